@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(
+  wavemma
+  VERSION 0.1.0
+  DESCRIPTION "The reference model of AMD's GPU matrix instructions"
+  LANGUAGES CXX)
+
+option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
+option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+
+add_library(wavemma STATIC)
+add_library(wavemma::wavemma ALIAS wavemma)
+wavemma_configure(wavemma)
+target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen OpenSSL::Crypto
+                                      Threads::Threads)
+
+# Each folder uses only those before it.
+foreach(folder isa layouts sim io validation)
+  wavemma_add_library_folder(${folder})
+endforeach()
+
+add_subdirectory(tools/cli)
+if(WAVEMMA_BUILD_BENCHMARKS)
+  add_subdirectory(tools/bench)
+endif()
+if(WAVEMMA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+# Compiler settings for every target of the project, and the include tree.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+function(wavemma_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # A contracted multiply-add would change the bits of the vector kernels.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+  if(WAVEMMA_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC bug 105329: false alarms in std::string's concatenation.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+endfunction()
+
+# Headers sit beside their sources. A link in the build tree gives them their installed name, <wavemma/FOLDER/...>.
+function(wavemma_add_library_folder folder)
+  set(include_root ${PROJECT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${include_root}/wavemma)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/wavemma/${folder} SYMBOLIC)
+  target_include_directories(wavemma PUBLIC $<BUILD_INTERFACE:${include_root}>)
+  add_subdirectory(${folder})
+endfunction()

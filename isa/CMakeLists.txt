@@ -1,0 +1,1 @@
+target_sources(wavemma PRIVATE format.cpp number.cpp text.cpp)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace wavemma {
+
+/// Bad input or a refused request. The message names the input and says what would be accepted.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace wavemma

@@ -1,0 +1,32 @@
+// Small text helpers that the parsers share. ASCII only, and independent of the locale.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavemma {
+
+[[nodiscard]] std::string to_lower(std::string_view text);
+[[nodiscard]] std::string to_upper(std::string_view text);
+[[nodiscard]] std::string_view trim(std::string_view text);
+[[nodiscard]] std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+/// The pieces between separators, empty ones included.
+[[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
+/// The runs of characters between white space.
+[[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
+
+/// The whole text as a decimal or `0x` integer with an optional sign; nothing if it is not one or does not fit.
+[[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
+/// The whole text as hex digits, with or without `0x`; nothing if it is not that or does not fit.
+[[nodiscard]] std::optional<std::uint64_t> parse_hex(std::string_view text);
+
+/// Up to `count` candidates, the closest to `name` by edit distance first.
+[[nodiscard]] std::vector<std::string> nearest_names(std::string_view name, std::span<const std::string> candidates,
+                                                     int count = 3);
+
+}  // namespace wavemma

@@ -1,0 +1,4 @@
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+
+wavemma_add_tests(isa_tests number_test.cpp)
+target_link_libraries(isa_tests PRIVATE ${MPFR_LIBRARY})
