@@ -1,0 +1,194 @@
+#include "wavemma/io/input_file.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <new>
+#include <tuple>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+
+namespace wavemma {
+namespace {
+
+/// Small enough that a vector's zeros are still in the cache when the file overwrites them.
+constexpr std::int64_t kChunkBytes = 256 << 10;
+/// A pipe has to deliver this much before memory is reserved for all that its header claims.
+constexpr std::int64_t kPipeTrialBytes = 8 << 20;
+
+int leave_open(std::FILE* /*file*/) { return 0; }
+int close_file(std::FILE* file) { return std::fclose(file); }
+
+void append_utf8(std::string& text, std::uint32_t point) {
+  constexpr std::array<std::uint32_t, 4> kLeadBits{0x00, 0xc0, 0xe0, 0xf0};
+  const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  text += static_cast<char>(kLeadBits[trailing] | (point >> (6 * trailing)));
+  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](std::size_t at) -> std::uint32_t {
+    return static_cast<std::uint8_t>(bytes[at + (big_endian ? 0 : 1)]) * 256U +
+           static_cast<std::uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
+  };
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    std::uint32_t point = unit(at);
+    if ((point & 0xfc00) == 0xd800 && at + 2 < bytes.size() && (unit(at + 2) & 0xfc00) == 0xdc00) {
+      at += 2;
+      point = 0x10000 + ((point & 0x3ff) << 10) + (unit(at) & 0x3ff);
+    }
+    append_utf8(text, point);
+  }
+  return text;
+}
+
+bool is_control(char c) { return static_cast<std::uint8_t>(c) < 0x20 || c == 0x7f; }
+
+bool is_binary(char c) { return is_control(c) && (c < '\t' || c > '\r') && c != '\x1b'; }
+
+/// Without a byte-order mark, UTF-16 shows by the zero half of its ASCII characters.
+bool is_utf16(std::string_view bytes, bool big_endian) {
+  if (bytes.size() < 2 || bytes.size() % 2 != 0) return false;
+  if (bytes.starts_with(big_endian ? "\xfe\xff" : "\xff\xfe")) return true;
+  return bytes[big_endian ? 0 : 1] == 0 && bytes[big_endian ? 1 : 0] != 0;
+}
+
+void unify_line_ends(std::string& text) {
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool doubled = text[at] == '\r' && text[at + 1] == '\n';
+    if (!doubled) text[kept++] = text[at] == '\r' ? '\n' : text[at];
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+InputFile::InputFile(std::string_view path) : name_(path == "-" ? "standard input" : path), file_(stdin, leave_open) {
+  if (path.empty()) throw Error("a file name is empty");
+  if (path != "-") file_ = {std::fopen(name_.c_str(), "rbe"), close_file};
+  struct stat status{};
+  if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail(fmt::format("cannot open: {}", std::strerror(errno)));
+  if (S_ISDIR(status.st_mode)) fail("this is a folder, not a file");
+  if (S_ISREG(status.st_mode) && status.st_size > 0) remaining_ = status.st_size - ftello(file_.get());
+}
+
+void InputFile::fail(std::string_view cause) const { throw Error(fmt::format("{}: {}", name_, cause)); }
+
+void InputFile::fail_short(std::int64_t needed, std::int64_t found, std::string_view what) const {
+  fail(fmt::format("the file is too short: {} takes {} bytes, but only {} are there", what, needed, found));
+}
+
+std::size_t InputFile::read_from_file(void* destination, std::size_t count) {
+  const std::size_t got = std::fread(destination, 1, count, file_.get());
+  if (std::ferror(file_.get()) != 0) fail(fmt::format("cannot read: {}", std::strerror(errno)));
+  return got;
+}
+
+std::size_t InputFile::read_some(std::span<std::byte> destination) {
+  std::size_t got = ahead_.copy(reinterpret_cast<char*>(destination.data()), destination.size(), ahead_used_);
+  ahead_used_ += got;
+  got += read_from_file(destination.data() + got, destination.size() - got);
+  if (remaining_) *remaining_ -= static_cast<std::int64_t>(got);
+  return got;
+}
+
+std::string_view InputFile::peek(std::int64_t count) try {
+  ahead_.erase(0, std::exchange(ahead_used_, 0));
+  if (remaining_) ahead_.reserve(std::min(count, *remaining_ + kChunkBytes));
+  while (std::ssize(ahead_) < count && std::feof(file_.get()) == 0) {
+    const std::size_t had = ahead_.size();
+    ahead_.resize(std::min(count, std::ssize(ahead_) + kChunkBytes));
+    ahead_.resize(had + read_from_file(ahead_.data() + had, ahead_.size() - had));
+  }
+  return std::string_view(ahead_).substr(0, count);
+} catch (const std::bad_alloc&) {
+  fail("there is not enough memory to read it");
+}
+
+void InputFile::require(std::int64_t count, std::string_view what) {
+  const std::int64_t found = remaining_ ? *remaining_ : std::ssize(peek(count));
+  if (found < count) fail_short(count, found, what);
+}
+
+std::vector<std::byte> InputFile::read(std::int64_t count, std::string_view what) try {
+  if (remaining_) require(count, what);
+  std::vector<std::byte> bytes;
+  while (std::ssize(bytes) < count) {
+    const std::int64_t had = std::ssize(bytes);
+    if (remaining_ || had >= kPipeTrialBytes) bytes.reserve(count);
+    bytes.resize(std::min(count, had + kChunkBytes));
+    const auto found = had + static_cast<std::int64_t>(read_some(std::span(bytes).subspan(had)));
+    if (found < std::ssize(bytes)) fail_short(count, found, what);
+  }
+  return bytes;
+} catch (const std::bad_alloc&) {
+  fail(fmt::format("there is not enough memory for {} ({} bytes)", what, count));
+}
+
+void InputFile::skip(std::int64_t count, std::string_view what) {
+  if (remaining_) {
+    require(count, what);
+    const std::int64_t unread_ahead = std::ssize(ahead_) - static_cast<std::int64_t>(ahead_used_);
+    if (fseeko(file_.get(), count - unread_ahead, SEEK_CUR) != 0) fail(std::strerror(errno));
+    ahead_used_ = ahead_.size();
+    *remaining_ -= count;
+    return;
+  }
+  std::vector<std::byte> scrap(kChunkBytes);
+  for (std::int64_t done = 0; done < count;) {
+    const std::size_t got = read_some(std::span(scrap).first(std::min(count - done, kChunkBytes)));
+    if (got == 0) fail_short(count, done, what);
+    done += static_cast<std::int64_t>(got);
+  }
+}
+
+void InputFile::expect_end(std::string_view what) {
+  if (peek(1).empty()) return;
+  fail(
+      fmt::format("the file is too long: {} bytes follow {}", remaining_ ? std::to_string(*remaining_) : "more", what));
+}
+
+std::string InputFile::read_text(std::int64_t limit) {
+  // Binary data is refused on sight, however much of it there is.
+  std::ignore = decode_text(std::string(peek(1024)), name_);
+  if (remaining_.value_or(0) > limit || std::ssize(peek(limit + 1)) > limit) {
+    fail(fmt::format("the text is longer than the limit of {} bytes", limit));
+  }
+  if (remaining_) remaining_ = 0;
+  return decode_text(std::exchange(ahead_, {}), name_);
+}
+
+std::string decode_text(std::string bytes, std::string_view source) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  for (const bool big_endian : {false, true}) {
+    if (is_utf16(bytes, big_endian)) bytes = from_utf16(bytes, big_endian);
+  }
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (bytes.ends_with('\x1a')) bytes.pop_back();  // DOS's end-of-file mark.
+  unify_line_ends(bytes);
+  if (const auto binary = std::ranges::find_if(bytes, is_binary); binary != bytes.end()) {
+    throw Error(fmt::format("{}: this is not UTF-8 or UTF-16 text: line {} has the byte {:#04x}", source,
+                            1 + std::count(bytes.begin(), binary, '\n'), static_cast<int>(*binary)));
+  }
+  return bytes;
+}
+
+std::string read_text_file(std::string_view path, std::int64_t limit) { return InputFile(path).read_text(limit); }
+
+std::string excerpt(std::string_view text, std::size_t longest) {
+  std::string shown;
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<std::uint8_t>(c);
+    shown += is_control(c) || byte >= 0x80 ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return text.size() > longest ? shown + "..." : shown;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,259 @@
+#include "wavemma/io/safetensors.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <new>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+
+namespace wavemma {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Index kLengthBytes = 8;
+constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
+constexpr int kMaxNesting = 8;
+constexpr std::size_t kLongestNameShown = 200;
+constexpr const char* kMetadataKey = "__metadata__";
+
+struct Dtype {
+  std::string_view name;
+  const Format* format;
+};
+
+constexpr auto kDtypes = std::to_array<Dtype>({{"F64", &kF64},
+                                               {"F32", &kF32},
+                                               {"F16", &kF16},
+                                               {"BF16", &kBf16},
+                                               {"F8_E4M3", &kE4m3Fn},
+                                               {"F8_E5M2", &kE5m2},
+                                               {"F8_E4M3FNUZ", &kE4m3Fnuz},
+                                               {"F8_E5M2FNUZ", &kE5m2Fnuz},
+                                               {"F8_E8M0", &kE8m0},
+                                               {"F4", &kE2m1},
+                                               {"I64", &kI64},
+                                               {"I32", &kI32},
+                                               {"I16", &kI16},
+                                               {"I8", &kI8},
+                                               {"U64", &kU64},
+                                               {"U32", &kU32},
+                                               {"U16", &kU16},
+                                               {"U8", &kU8},
+                                               {"BOOL", &kI8}});
+
+struct Entry {
+  std::string name;
+  std::string dtype;
+  std::vector<Index> shape;
+  Index begin = 0;
+  Index end = 0;
+};
+
+std::string label(std::string_view name) { return fmt::format("tensor '{}'", excerpt(name, kLongestNameShown)); }
+
+/// Counted before parsing, where each bracket would cost a hundred times its size.
+bool nests_too_deeply(std::span<const std::byte> json) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < json.size() && depth <= kMaxNesting; ++at) {
+    const auto c = static_cast<char>(json[at]);
+    if (c == '\\') ++at;
+    if (c == '"') in_string = !in_string;
+    if (!in_string && (c == '[' || c == '{')) ++depth;
+    if (!in_string && (c == ']' || c == '}')) --depth;
+  }
+  return depth > kMaxNesting;
+}
+
+Json read_header(InputFile& file) {
+  if (file.peek(1).empty()) file.fail("the file is empty");
+  const auto length = load_entry<std::uint64_t>(file.read(kLengthBytes, "the header's length").data(), 0);
+  if (length > kMaxHeaderBytes) {
+    file.fail(fmt::format("this is not a safetensors file: its header would take {} bytes, and the limit is {}", length,
+                          kMaxHeaderBytes));
+  }
+  const std::vector<std::byte> text = file.read(static_cast<Index>(length), "the header");
+  if (nests_too_deeply(text)) file.fail(fmt::format("the header nests deeper than the limit of {}", kMaxNesting));
+  const auto* characters = reinterpret_cast<const char*>(text.data());
+  try {
+    return Json::parse(characters, characters + text.size());
+  } catch (const Json::exception& error) {
+    file.fail(fmt::format("the header is not valid JSON: {}", excerpt(error.what(), 200)));
+  }
+}
+
+Entry parse_entry(const InputFile& file, const std::string& name, const Json& fields) {
+  const auto fail = [&](std::string_view key) { file.fail(fmt::format("{} has no valid '{}'", label(name), key)); };
+  const auto sizes = [&](const char* key) {
+    const auto is_size = [](const Json& size) {
+      return size.is_number_unsigned() && std::in_range<Index>(size.get<std::uint64_t>());
+    };
+    const auto list = fields.find(key);
+    if (list == fields.end() || !list->is_array() || !std::all_of(list->begin(), list->end(), is_size)) fail(key);
+    return list->get<std::vector<Index>>();
+  };
+  if (!fields.contains("dtype") || !fields["dtype"].is_string()) fail("dtype");
+  const std::vector<Index> offsets = sizes("data_offsets");
+  if (offsets.size() != 2 || offsets[0] > offsets[1]) fail("data_offsets");
+  return {name, fields["dtype"].get<std::string>(), sizes("shape"), offsets[0], offsets[1]};
+}
+
+/// In the order of their data, which they must cover without gap or overlap.
+std::vector<Entry> read_entries(InputFile& file) try {
+  const Json header = read_header(file);
+  if (!header.is_object()) file.fail("the header is not a JSON object");
+  std::vector<Entry> entries;
+  for (const auto& item : header.items()) {
+    if (item.key() != kMetadataKey) entries.push_back(parse_entry(file, item.key(), item.value()));
+  }
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return std::pair(entry.begin, entry.end); });
+  Index end = 0;
+  for (const Entry& entry : entries) {
+    if (entry.begin != end) {
+      file.fail(fmt::format("{} starts at offset {}, but the data before it ends at {}", label(entry.name), entry.begin,
+                            end));
+    }
+    end = entry.end;
+  }
+  return entries;
+} catch (const std::bad_alloc&) {
+  file.fail("there is not enough memory for the header");
+}
+
+std::vector<std::string> names_of(std::span<const Entry> entries) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) names.push_back(entry.name);
+  std::ranges::sort(names);
+  return names;
+}
+
+const Entry& find_entry(const InputFile& file, std::span<const Entry> entries, std::string_view name) {
+  constexpr int kNamesShown = 5;
+  if (entries.empty()) file.fail("the file holds no tensor");
+  if (name.empty() && entries.size() == 1) return entries.front();
+  if (const auto entry = std::ranges::find(entries, name, &Entry::name); entry != entries.end()) return *entry;
+
+  std::vector<std::string> shown = nearest_names(name, names_of(entries), kNamesShown);
+  for (std::string& other : shown) other = excerpt(other, kLongestNameShown);
+  if (!name.empty()) file.fail(fmt::format("there is no {}; the nearest are {}", label(name), fmt::join(shown, ", ")));
+  file.fail(fmt::format("the file holds {} tensors ({}{}); name one, as in {}:{}", entries.size(),
+                        fmt::join(shown, ", "), entries.size() > kNamesShown ? ", ..." : "", file.name(), shown[0]));
+}
+
+const Format& format_of(const InputFile& file, const Entry& entry) {
+  std::vector<std::string_view> names;
+  for (const Dtype& dtype : kDtypes) {
+    if (dtype.name == entry.dtype) return *dtype.format;
+    names.push_back(dtype.name);
+  }
+  file.fail(fmt::format("{} has the dtype {}; these can be read: {}", label(entry.name), excerpt(entry.dtype),
+                        fmt::join(names, ", ")));
+}
+
+std::vector<std::byte> unpack_nibbles(std::span<const std::byte> packed) {
+  std::vector<std::byte> codes(2 * packed.size());
+  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = (packed[i / 2] >> (4 * (i % 2))) & std::byte{0xf};
+  return codes;
+}
+
+std::vector<std::byte> pack_nibbles(std::span<const std::byte> codes) {
+  std::vector<std::byte> packed(codes.size() / 2);
+  for (std::size_t i = 0; i < packed.size(); ++i) packed[i] = codes[2 * i] | (codes[2 * i + 1] << 4);
+  return packed;
+}
+
+/// PyTorch's fp4 type is a pair of neighbours in a row.
+bool is_saved_packed(const Tensor& tensor) {
+  return *tensor.format == kE2m1 && !tensor.shape.empty() && tensor.shape.back() % 2 == 0;
+}
+
+std::string_view dtype_of(const Tensor& tensor) {
+  const Format& format = *tensor.format == kXf32 ? kF32 : *tensor.format == kI4 ? kI8 : *tensor.format;
+  if (format == kE2m1 && !is_saved_packed(tensor)) return "U8";
+  const auto* dtype = std::ranges::find_if(kDtypes, [&](const Dtype& known) { return *known.format == format; });
+  return dtype == kDtypes.end() ? "U8" : dtype->name;
+}
+
+std::string header_text(const OutputFile& file, std::span<const NamedTensor> tensors,
+                        const std::map<std::string, std::string>& metadata) {
+  Json header = Json::object();
+  Index offset = 0;
+  for (const auto& [name, tensor] : tensors) {
+    check_tensor(*tensor, file.name());
+    if (name == kMetadataKey || header.contains(name)) {
+      throw Error(fmt::format("{}: the name of {} is already taken", file.name(), label(name)));
+    }
+    const Index end = offset + std::ssize(tensor->bytes) / (is_saved_packed(*tensor) ? 2 : 1);
+    header[name] = {{"dtype", dtype_of(*tensor)}, {"shape", tensor->shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  if (!metadata.empty()) header[kMetadataKey] = metadata;
+  try {
+    return header.dump();
+  } catch (const Json::type_error&) {
+    throw Error(fmt::format("{}: tensor names and metadata must be UTF-8", file.name()));
+  }
+}
+
+}  // namespace
+
+bool looks_like_safetensors(InputFile& file) {
+  const std::string_view start = file.peek(kLengthBytes + 1);
+  return start.size() > kLengthBytes && start.back() == '{' &&
+         load_entry<std::uint64_t>(std::as_bytes(std::span(start)).data(), 0) <= kMaxHeaderBytes;
+}
+
+std::vector<std::string> read_safetensors_names(InputFile& file) { return names_of(read_entries(file)); }
+
+Tensor read_safetensors(InputFile& file, std::string_view name) {
+  const std::vector<Entry> entries = read_entries(file);
+  const Entry& entry = find_entry(file, entries, name);
+  const std::string what = label(entry.name);
+  const Format& format = format_of(file, entry);
+  const Index unpacked_bytes = tensor_bytes(format, entry.shape, fmt::format("{}: {}", file.name(), what));
+  const Index packing = format == kE2m1 ? 2 : 1;
+  if (unpacked_bytes % packing != 0 || unpacked_bytes / packing != entry.end - entry.begin) {
+    file.fail(fmt::format("{} is {} of {}, which does not match its {} bytes", what, shape_text(entry.shape),
+                          entry.dtype, entry.end - entry.begin));
+  }
+
+  Tensor tensor{.format = &format, .shape = entry.shape};
+  file.skip(entry.begin, "the data before " + what);
+  tensor.bytes = file.read(entry.end - entry.begin, what);
+  file.skip(entries.back().end - entry.end, "the data after " + what);
+  file.expect_end("the last tensor");
+  if (packing == 2) tensor.bytes = unpack_nibbles(tensor.bytes);
+  return tensor;
+}
+
+void write_safetensors(OutputFile& file, std::span<const NamedTensor> tensors,
+                       const std::map<std::string, std::string>& metadata) {
+  // The widest entries first, after a padded header: then every tensor is aligned for readers that map the file.
+  std::vector<NamedTensor> ordered(tensors.begin(), tensors.end());
+  std::ranges::stable_sort(ordered, std::greater{},
+                           [](const NamedTensor& named) { return named.tensor->format->storage_bytes(); });
+  std::string header = header_text(file, ordered, metadata);
+  header.resize((header.size() + 7) / 8 * 8, ' ');
+
+  const std::uint64_t length = header.size();
+  file.write(std::as_bytes(std::span(&length, 1)));
+  file.write(header);
+  for (const auto& [name, tensor] : ordered) {
+    if (is_saved_packed(*tensor)) {
+      file.write(pack_nibbles(tensor->bytes));
+    } else if (*tensor->format == kI4) {
+      file.write(widen_i4(*tensor).bytes);
+    } else {
+      file.write(tensor->bytes);
+    }
+  }
+}
+
+}  // namespace wavemma
