@@ -1,0 +1,44 @@
+// Inside the text reader: a table or a nested list is first cut into cells, and then the cells become numbers.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/io/text_matrix.h"
+
+namespace wavemma::text_cells {
+
+/// Text without its comments, and what to call it in messages.
+struct Source {
+  std::string_view name;
+  std::string_view text;
+
+  /// Throws Error("NAME, line N: cause"). `place` is a piece of `text`.
+  [[noreturn]] void fail(std::string_view place, std::string_view cause) const;
+};
+
+struct Cells {
+  std::vector<std::string_view> values;  ///< Row-major pieces of the source's text.
+  std::vector<Index> shape;
+  const Format* dtype = nullptr;  ///< If the text states one.
+  char separator = ' ';
+};
+
+/// Nothing if the text is not a nested list.
+[[nodiscard]] std::optional<Cells> cut_nested_list(const Source& source);
+[[nodiscard]] Cells cut_table(const Source& source, bool hex);
+[[nodiscard]] Tensor read_numbers(const Source& source, const Cells& cells, ReadOptions options);
+
+/// Throws the Error that says why this cell is not a number.
+[[noreturn]] void reject_cell(const Source& source, std::string_view cell);
+
+/// Whether a word stands for a value, even a mistyped or missing one, and so cannot be part of a heading.
+[[nodiscard]] bool resembles_value(std::string_view word);
+[[nodiscard]] bool is_hex_digits(std::string_view word);
+/// Whether it has the form `-12,5` or `1,5e-3`.
+[[nodiscard]] bool has_decimal_comma(std::string_view word);
+
+[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+}  // namespace wavemma::text_cells
