@@ -1,1 +1,19 @@
-target_sources(wavemma PRIVATE format.cpp number.cpp text.cpp)
+target_sources(
+  wavemma
+  PRIVATE catalog.cpp
+          catalog/cdna5.cpp
+          catalog/mfma.cpp
+          catalog/rdna.cpp
+          catalog/rows.cpp
+          catalog/virtual.cpp
+          evidence.cpp
+          format.cpp
+          instruction.cpp
+          legality.cpp
+          modifiers.cpp
+          names.cpp
+          number.cpp
+          operation.cpp
+          spellings.cpp
+          target.cpp
+          text.cpp)

@@ -1,0 +1,26 @@
+#include "wavemma/isa/evidence.h"
+
+#include <algorithm>
+
+namespace wavemma {
+
+std::string_view name_of(Grade grade) {
+  if (grade == Grade::kMeasured) return "measured";
+  return grade == Grade::kPublished ? "published" : "assumed";
+}
+
+void Evidence::add_note(std::string_view note) {
+  if (std::ranges::find(notes, note) == notes.end()) notes.emplace_back(note);
+}
+
+void Evidence::assume_all(std::string_view reason) {
+  layout = Grade::kAssumed;
+  assume_arithmetic(reason);
+}
+
+void Evidence::assume_arithmetic(std::string_view reason) {
+  arithmetic = Grade::kAssumed;
+  add_note(reason);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,32 @@
+// How well an answer is known.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavemma {
+
+/// In ascending order of confidence.
+enum class Grade {
+  kAssumed,    ///< Carried over from a relative or from compilers; not claimed bit-accurate.
+  kPublished,  ///< Follows AMD's documentation, or a published model that its authors checked on silicon.
+  kMeasured,   ///< Reproduces outputs captured on that architecture's silicon, for that kind of instruction.
+};
+
+[[nodiscard]] std::string_view name_of(Grade grade);
+
+struct Evidence {
+  Grade layout = Grade::kAssumed;
+  Grade arithmetic = Grade::kAssumed;
+  /// Why this answer's grades are below its instruction's, and warnings that go with it.
+  std::vector<std::string> notes;
+
+  /// Adds a note, once.
+  void add_note(std::string_view note);
+  /// For a modifier or an input with which silicon may read other operands than the model does.
+  void assume_all(std::string_view reason);
+  void assume_arithmetic(std::string_view reason);
+};
+
+}  // namespace wavemma

@@ -1,0 +1,142 @@
+// One row of the catalogue: an instruction on one target in one wave size.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/isa/evidence.h"
+#include "wavemma/isa/format.h"
+#include "wavemma/isa/modifiers.h"
+#include "wavemma/isa/target.h"
+
+namespace wavemma {
+
+enum class Operand { kA, kB, kC, kD, kIndex, kScaleA, kScaleB };
+inline constexpr std::array kAllOperands{Operand::kA,     Operand::kB,      Operand::kC,     Operand::kD,
+                                         Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
+
+/// `a`, `b`, `c`, `d`, `index`, `scale_a` or `scale_b`.
+[[nodiscard]] std::string_view name_of(Operand operand);
+/// The operand of that name, in any letter case. Throws Error for any other.
+[[nodiscard]] Operand find_operand(std::string_view name);
+
+/// Which rule of layouts/ places the elements.
+enum class LayoutFamily { kMfma, kRdna3, kRdna4, kCdna5, kVirtual };
+
+/// What a modifier does on an instruction. `cbsz`, for one, has three meanings.
+enum class Role {
+  kIgnored,
+  kBroadcastSize,
+  kBroadcastBlock,
+  kLanePattern,
+  kIndexSet,
+  kIndexSetOff,  ///< Unless it is a multiple of 4, index set 0 is read.
+  kAccumulatorHalf,
+  kFormatA,
+  kFormatB,
+  kScaleByteLow,
+  kScaleByteHigh,
+  kScaleLanesA,
+  kScaleLanesB,
+  kScaleFormatA,
+  kScaleFormatB,
+  kNegate,
+  kNegateEven,  ///< For C: negate.
+  kNegateOdd,   ///< For C: absolute value.
+  kSigned,
+  kSaturate,
+};
+
+struct ModifierRule {
+  Modifier modifier;
+  Role role = Role::kIgnored;
+  /// The largest legal value; for a modifier written `[a,b,c]`, the legal bits.
+  int legal = 0;
+  /// The same for machine code written by hand, where silicon's behaviour is known for more than LLVM assembles.
+  int by_hand = 0;
+  /// Why other values are refused.
+  std::string_view limit;
+};
+
+enum class ModeEffect {
+  kNone,
+  kSaturates,
+  kSaturatesAssumed,  ///< Documented, but not where among the steps.
+  kUnknown,
+};
+
+struct ModeRules {
+  ModeEffect fp16_ovfl = ModeEffect::kNone;
+  ModeEffect fp_round = ModeEffect::kNone;
+  ModeEffect fp_denorm = ModeEffect::kNone;
+};
+
+/// How a compiler builds a virtual instruction from real ones. layouts/virtual.h has the lowering.
+struct Recipe {
+  enum class Kind {
+    kVmfma,            ///< Dense MFMAs with k renumbered.
+    kVdmfma,           ///< An 8-row dense product from SMFMACs, as IREE lowers it.
+    kVdmfmaCorrected,  ///< The same, with A laid out so that gfx950's SMFMACs pair equal k.
+  };
+  Kind kind;
+  std::string real;  ///< The real instruction's mnemonic.
+  int count = 1;     ///< How many of it run.
+};
+
+struct Instruction {
+  const Target* target = nullptr;
+  std::string mnemonic;  ///< As LLVM prints it for this target; IREE's name for a virtual instruction.
+  int wave = 64;
+
+  int m = 0;
+  int n = 0;
+  int k = 0;  ///< For a sparse instruction, the expanded one.
+  int blocks = 1;
+  bool sparse = false;
+  int scale_block = 0;  ///< How many k share a scale; 0 if the instruction takes no scales.
+
+  /// Formats without modifiers. An `f8f6f4` or `iu8` operand has others too: see formats_of.
+  const Format* a = nullptr;
+  const Format* b = nullptr;
+  const Format* c = nullptr;
+  const Format* d = nullptr;
+  /// The input types as the mnemonic spells them: `f16`, `fp8`, `iu8`, `f8f6f4`.
+  std::string a_type;
+  std::string b_type;
+
+  LayoutFamily layout_family = LayoutFamily::kMfma;
+  std::string_view arithmetic;  ///< The name of a model in sim/arithmetic/models.h.
+  std::vector<ModifierRule> modifier_rules;
+  ModeRules mode_rules;
+  std::optional<Recipe> recipe;
+
+  std::optional<int> cycles;  ///< Absent where no source gives them. For `f8f6f4`, with an 8-bit operand.
+  Evidence evidence;
+  std::string layout_source;
+  std::string arithmetic_source;
+
+  [[nodiscard]] bool scaled() const { return scale_block != 0; }
+  [[nodiscard]] bool is_virtual() const { return recipe.has_value(); }
+  /// Products in one output, which is also the number of columns that A stores.
+  [[nodiscard]] int products() const { return sparse ? k / 2 : k; }
+  [[nodiscard]] bool has(Operand operand) const;
+  [[nodiscard]] const ModifierRule* rule_for(Modifier modifier) const;
+  [[nodiscard]] const ModifierRule* rule_for(Role role) const;
+};
+
+/// `dense`, `sparse`, `scaled` or `virtual`.
+[[nodiscard]] std::string_view kind_of(const Instruction& instruction);
+
+/// Every format that modifiers can give the operand, in the order of the modifier's values. Empty if it has no such
+/// operand.
+[[nodiscard]] std::vector<const Format*> formats_of(const Instruction& instruction, Operand operand);
+
+/// The legal values and the effect of a modifier, in a few words each.
+[[nodiscard]] std::string legal_values(const ModifierRule& rule);
+[[nodiscard]] std::string meaning_of(const ModifierRule& rule);
+
+}  // namespace wavemma

@@ -1,0 +1,78 @@
+// The steps of RDNA3 and RDNA4, as AMD's rocjitsu authors inferred them from the outputs of a W7900 and an R9700.
+
+#include "wavemma/sim/arithmetic/groups.h"
+
+namespace wavemma {
+namespace {
+
+bool has_f32_range(const Format& format) { return format.min_exponent() == kF32.min_exponent(); }
+
+/// f16 is rounded directly. bf16 is the f32 result without its low half. A result that rounds to zero is +0.
+Code round_result(const Number& value, const Step& step) {
+  const Format& rounded_format = step.d_format == kBf16 ? kF32 : step.d_format;
+  const Code code = encode(rounded_format, value, {.overflow = step.overflow()});
+  return code == rounded_format.sign_bit() ? 0 : code >> (rounded_format.width() - step.d_format.width());
+}
+
+/// A bf16 or f32 subnormal becomes the zero of its sign. f16 subnormals stay.
+Number flush(Number x) {
+  if (x.is_subnormal() && x.exponent == kF32.min_exponent()) x.significand = 0;
+  return x;
+}
+
+/// Whether the value is below 2^-126 even after rounding to 24 bits with an unbounded exponent.
+bool underflows_f32(Number value) {
+  if (value.leading_exponent() != kF32.min_exponent() - 1) return value.leading_exponent() < kF32.min_exponent();
+  ++value.exponent;
+  return decode(kF32, encode(kF32, value)).leading_exponent() == kF32.min_exponent();
+}
+
+}  // namespace
+
+Code run_step(const OnesComplementStep& model, const Step& step) {
+  const auto product = [&](int p) { return multiply(flush(step.a[p]), flush(step.b[p])); };
+  SpecialValues specials;
+  for (int p = 0; p < step.length(); ++p) specials.add_product(flush(step.a[p]), flush(step.b[p]));
+  if (const std::optional<Code> special = specials.result(step)) return *special;
+
+  const Number c = flush(step.c());
+  std::optional<int> grid;
+  if (!c.is_zero()) grid = c.leading_exponent() - model.accumulator_bits;
+  for (int p = 0; p < step.length(); ++p) {
+    if (!product(p).is_zero()) grid = std::max(grid, std::optional(product(p).exponent - model.product_bits));
+  }
+  if (!grid) return 0;
+  if (!has_f32_range(step.d_format)) grid = std::max(*grid, step.d_format.min_exponent() - model.accumulator_bits);
+
+  // The one that a ones' complement lacks is never made good, not even for a zero: (2, -1) . (1, 1) is 1 - 2^-23.
+  std::int64_t units = std::abs(cut(c, *grid, Toward::kZero));
+  for (int p = 0; p < step.length(); ++p) {
+    const std::int64_t magnitude = std::abs(cut(product(p), *grid, Toward::kZero));
+    units += product(p).negative == c.negative ? magnitude : ~magnitude;
+  }
+  const Number sum = Number::from_integer(c.negative ? -units : units, *grid);
+  if (sum.is_zero() || (has_f32_range(step.d_format) && underflows_f32(sum))) return 0;
+  return round_result(sum, step);
+}
+
+Code run_step(const FlooredStep& model, const Step& step) {
+  if (const std::optional<Code> special = special_result(step)) return *special;
+  const Number c = step.c();
+  const int min_exponent = step.d_format.min_exponent();
+  int grid = (c.is_zero() ? min_exponent : std::max(min_exponent, c.leading_exponent())) - model.accumulator_bits;
+  if (const std::optional<int> largest = largest_exponent(step, {0, step.length()})) {
+    grid = std::max(grid, *largest - model.product_bits);
+  }
+
+  // A negative accumulator wholly below the grid vanishes, except on the finest grids. A negative group never does.
+  const bool c_vanishes = cut(c, grid, Toward::kZero) == 0 && grid > min_exponent;
+  std::int64_t units = c_vanishes ? 0 : cut(c, grid, Toward::kMinusInfinity);
+  for (int g = 0; g < model.groups; ++g) {
+    const Number sum =
+        aligned_sum(step, consecutive_group(step, g, model.groups), model.product_bits, Toward::kMinusInfinity);
+    units += cut(sum, grid, Toward::kMinusInfinity);
+  }
+  return round_result(Number::from_integer(units, grid), step);
+}
+
+}  // namespace wavemma

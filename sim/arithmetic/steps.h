@@ -1,0 +1,80 @@
+// The step algorithms: the definition of every result. Integer arithmetic only.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "wavemma/isa/number.h"
+#include "wavemma/sim/arithmetic/models.h"
+
+namespace wavemma {
+
+/// What one step is given.
+struct Step {
+  std::span<const Number> a;  ///< Factors, with their scales and sign modifiers applied.
+  std::span<const Number> b;
+  int full_length;  ///< The model's step length. An instruction with fewer products gives a shorter step.
+  bool is_first;    ///< The accumulator is the instruction's C.
+  const Format& c_format;
+  Code c_code;
+  const Format& d_format;
+  bool saturate;
+  NanRule nans;
+
+  [[nodiscard]] int length() const { return static_cast<int>(a.size()); }
+  [[nodiscard]] Number product(int p) const { return multiply(a[p], b[p]); }
+  [[nodiscard]] Number c() const { return decode(c_format, c_code); }
+  [[nodiscard]] Overflow overflow() const { return saturate ? Overflow::kSaturate : Overflow::kInfinity; }
+};
+
+[[nodiscard]] Code run_step(const ExactStep& model, const Step& step);
+[[nodiscard]] Code run_step(const FlushedTreeStep& model, const Step& step);
+[[nodiscard]] Code run_step(const AlignedStep& model, const Step& step);
+[[nodiscard]] Code run_step(const OnesComplementStep& model, const Step& step);
+[[nodiscard]] Code run_step(const FlooredStep& model, const Step& step);
+[[nodiscard]] Code run_step(const IntegerStep& model, const Step& step);
+
+enum class Toward { kZero, kMinusInfinity };
+
+/// A finite value as a whole number of units of 2^grid. The result must fit in 63 bits; any amount may be dropped.
+/// Only negative values tell the directions apart: -2.5 is -2 toward zero, and -3 toward minus infinity.
+[[nodiscard]] constexpr std::int64_t cut(const Number& value, int grid, Toward direction) {
+  if (value.significand == 0) return 0;
+  const int dropped = std::min(grid - value.unit_exponent(), 63);
+  if (dropped <= 0) return value.signed_significand() << -dropped;
+  if (direction == Toward::kMinusInfinity) return value.signed_significand() >> dropped;
+  const auto magnitude = static_cast<std::int64_t>(value.significand >> dropped);
+  return value.negative ? -magnitude : magnitude;
+}
+
+/// Collects a step's infinities and NaNs, and says what they make of it.
+class SpecialValues {
+ public:
+  void add_product(const Number& a, const Number& b) {
+    if (a.is_nan() || b.is_nan()) nan_factor_ = true;
+    add_product(multiply(a, b));
+  }
+  void add_product(const Number& product) {
+    if (product.is_nan()) invalid_product_ = true;
+    if (product.is_infinity()) (product.negative ? minus_infinity_ : plus_infinity_) = true;
+  }
+
+  /// The step's result; nothing if the products and the accumulator are all finite.
+  [[nodiscard]] std::optional<Code> result(const Step& step) const;
+
+ private:
+  bool nan_factor_ = false;
+  bool invalid_product_ = false;
+  bool plus_infinity_ = false;
+  bool minus_infinity_ = false;
+};
+
+/// The same for the step's factors as they are.
+[[nodiscard]] std::optional<Code> special_result(const Step& step);
+
+/// The NaN that an invalid operation gives.
+[[nodiscard]] Code invalid_nan(NanRule rule, const Format& format);
+
+}  // namespace wavemma

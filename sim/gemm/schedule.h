@@ -1,0 +1,71 @@
+// The order in which a kernel adds things up. It is part of the answer: bits depend on which k meet in a step.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/isa/number.h"
+#include "wavemma/isa/operation.h"
+#include "wavemma/layouts/matrix.h"
+
+namespace wavemma {
+
+/// When a VDMFMA's two chains are added.
+enum class Collapse {
+  kPerTile,
+  kHoisted,  ///< Once, after the K loop.
+};
+
+struct Schedule {
+  /// How the kernel feeds k to lanes; see k_permutation. Empty means `isa`, with a note where compilers differ from it.
+  std::string k_order;
+
+  /// The kernel passes B as the instruction's A, and A as its B (Triton's `isTransposed`). A then has the format of the
+  /// instruction's B, and on a sparse instruction it is B that is sparse.
+  bool swap_operands = false;
+
+  /// K is cut into this many parts. Each is a chain from +0, except that part 0 starts from C if C comes first.
+  int split_k = 1;
+  /// If not 0, K is dealt to the parts in turn, this many at a time (Triton's BLOCK_K). Otherwise each part is one run
+  /// of equally many whole tiles, and the last ones are shorter or empty.
+  Index split_tile = 0;
+  /// The order in which the parts are added, in the epilogue's format: `ascending`, `descending`, `tree` (neighbours
+  /// first), or the parts' numbers as in `2,0,1,3`.
+  std::string reduction = "ascending";
+
+  Collapse collapse = Collapse::kPerTile;
+};
+
+enum class CEntry {
+  kFirst,  ///< C is the first accumulator, in the instruction's format for C.
+  kAfter,  ///< The chain starts from +0, and the epilogue adds beta * C. C may have any format.
+};
+
+/// What the kernel does with the finished sum: D = alpha * sum + beta * C. It computes in f32, rounding to nearest
+/// even; for f64 and integer instructions in f64 and wrapping i32. Factors of 1 and a beta of 0 are skipped.
+struct Epilogue {
+  CEntry c_entry = CEntry::kFirst;
+  double alpha = 1;
+  double beta = 1;  ///< Needs CEntry::kAfter.
+  /// fma(alpha, sum, beta * C), as clang contracts it. Otherwise both products are rounded.
+  bool fused = true;
+  const Format* format = nullptr;  ///< D's; null for the instruction's.
+  EncodeOptions rounding;          ///< To that format.
+};
+
+/// For each k of one or more consecutive instructions, in the ISA's numbering, the k of the matrices that the kernel
+/// puts there. The pattern repeats along K. `k_order` is one of:
+/// - `isa`;
+/// - a run length: each lane loads that many consecutive k (Triton's kWidth);
+/// - `iree` or `flydsl`, for the run length that these compilers use;
+/// - the permutation itself, such as `0-3,8-11,4-7,12-15`.
+/// Throws Error for an order that the instruction cannot follow, such as one that splits a group of four or a scale
+/// block.
+[[nodiscard]] std::vector<Index> k_permutation(const Operation& operation, std::string_view k_order);
+
+/// Reads numbers and inclusive ranges, as in `0-3,8,10`, or half-open ones, as in `0:4` and `8:`. Throws Error, which
+/// calls the list `what`, unless all are below `limit`.
+[[nodiscard]] std::vector<Index> parse_index_list(std::string_view text, Index limit, std::string_view what);
+
+}  // namespace wavemma
