@@ -1,6 +1,7 @@
 #include "wavemma/io/input_file.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -23,6 +24,17 @@ constexpr std::int64_t kPipeTrialBytes = 8 << 20;
 
 int leave_open(std::FILE* /*file*/) { return 0; }
 int close_file(std::FILE* file) { return std::fclose(file); }
+
+/// With ordinary pages, faulting the memory in takes longer than reading the file.
+void reserve_in_huge_pages(std::vector<std::byte>& bytes, std::size_t count) {
+  if (bytes.capacity() >= count) return;
+  bytes.reserve(count);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* start = bytes.data();
+  if (std::align(kHugePage, kHugePage, start, count) != nullptr) madvise(start, count, MADV_HUGEPAGE);
+#endif
+}
 
 void append_utf8(std::string& text, std::uint32_t point) {
   constexpr std::array<std::uint32_t, 4> kLeadBits{0x00, 0xc0, 0xe0, 0xf0};
@@ -122,7 +134,7 @@ std::vector<std::byte> InputFile::read(std::int64_t count, std::string_view what
   std::vector<std::byte> bytes;
   while (std::ssize(bytes) < count) {
     const std::int64_t had = std::ssize(bytes);
-    if (remaining_ || had >= kPipeTrialBytes) bytes.reserve(count);
+    if (remaining_ || had >= kPipeTrialBytes) reserve_in_huge_pages(bytes, count);
     bytes.resize(std::min(count, had + kChunkBytes));
     const auto found = had + static_cast<std::int64_t>(read_some(std::span(bytes).subspan(had)));
     if (found < std::ssize(bytes)) fail_short(count, found, what);

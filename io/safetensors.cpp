@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <new>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -237,8 +236,9 @@ void write_safetensors(OutputFile& file, std::span<const NamedTensor> tensors,
                        const std::map<std::string, std::string>& metadata) {
   // The widest entries first, after a padded header: then every tensor is aligned for readers that map the file.
   std::vector<NamedTensor> ordered(tensors.begin(), tensors.end());
-  std::ranges::stable_sort(ordered, std::greater{},
-                           [](const NamedTensor& named) { return named.tensor->format->storage_bytes(); });
+  std::ranges::sort(ordered, {}, [](const NamedTensor& named) {
+    return std::pair(-named.tensor->format->storage_bytes(), std::string_view(named.name));
+  });
   std::string header = header_text(file, ordered, metadata);
   header.resize((header.size() + 7) / 8 * 8, ' ');
 

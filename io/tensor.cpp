@@ -14,9 +14,9 @@ namespace {
 /// `[2][5]`.
 std::string position_text(std::span<const Index> shape, Index entry) {
   std::string text;
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size) {
-    text.insert(0, fmt::format("[{}]", entry % *size));
-    entry /= *size;
+  for (; !shape.empty(); shape = shape.first(shape.size() - 1)) {
+    text.insert(0, fmt::format("[{}]", entry % shape.back()));
+    entry /= shape.back();
   }
   return text;
 }

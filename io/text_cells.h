@@ -35,6 +35,7 @@ struct Cells {
 
 /// Whether a word stands for a value, even a mistyped or missing one, and so cannot be part of a heading.
 [[nodiscard]] bool resembles_value(std::string_view word);
+[[nodiscard]] bool is_whole_number(std::string_view word);
 [[nodiscard]] bool is_hex_digits(std::string_view word);
 /// Whether it has the form `-12,5` or `1,5e-3`.
 [[nodiscard]] bool has_decimal_comma(std::string_view word);

@@ -35,14 +35,16 @@ bool starts_comment(std::string_view text, std::size_t at) {
   if (std::ranges::any_of(kCells, [&](std::string_view cell) { return text.substr(at).starts_with(cell); })) {
     return false;
   }
-  return at == 0 || trim(text.substr(at - 1, 1)).empty();
+  return at == 0 || text[at - 1] == '\n' || (text[at] == '#' && trim(text.substr(at - 1, 1)).empty());
 }
 
-/// Overwrites them with spaces, so that line numbers stay.
+/// Overwrites comments and Markdown's code fences with spaces, so that line numbers stay.
 void blank_comments(std::string& text) {
-  for (auto at = text.find('#'); at != std::string::npos; at = text.find('#', at + 1)) {
-    if (!starts_comment(text, at)) continue;
-    for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
+  for (const std::string_view mark : {"#", "```"}) {
+    for (auto at = text.find(mark); at != std::string::npos; at = text.find(mark, at + 1)) {
+      if (!starts_comment(text, at)) continue;
+      for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
+    }
   }
 }
 
@@ -59,7 +61,8 @@ std::size_t lists_starting_at(std::span<const Index> shape, Index row) {
 
 void text_cells::Source::fail(std::string_view place, std::string_view cause) const {
   if (text.find('\n') == std::string_view::npos) throw Error(fmt::format("{}: {}", name, cause));
-  throw Error(fmt::format("{}, line {}: {}", name, 1 + std::count(text.data(), place.data(), '\n'), cause));
+  const std::string_view before = text.substr(0, place.data() - text.data());
+  throw Error(fmt::format("{}, line {}: {}", name, 1 + std::ranges::count(before, '\n'), cause));
 }
 
 Tensor parse_text_matrix(std::string_view text, std::string_view source_name, ReadOptions options) try {
@@ -96,7 +99,7 @@ void write_text_matrix(OutputFile& file, const Tensor& tensor, TextStyle style) 
       if (col > 0) line += separator;
       line += value;
       // A first row of 0,1,2 would pass for the column numbers that pandas writes.
-      if (!tensor.format->is_integer() && parse_integer(value) && !value.starts_with("0x")) line += ".0";
+      if (!tensor.format->is_integer() && text_cells::is_whole_number(value)) line += ".0";
     }
     if (nested) line.append(lists_starting_at(tensor.shape, row + 1), ']').append(row + 1 < rows ? "," : "");
     file.write(line + '\n');

@@ -37,10 +37,9 @@ std::optional<double> parse_value(std::string_view word) {
   const bool hex = has_hex_prefix(magnitude);
   if (digits.starts_with('-') || (hex && digits.find_first_of(".pP") == std::string_view::npos)) return std::nullopt;
   double value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result =
-      std::from_chars(digits.data(), end, value, hex ? std::chars_format::hex : std::chars_format::general);
-  if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
+  const auto notation = hex ? std::chars_format::hex : std::chars_format::general;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, notation);
+  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
   return word.starts_with('-') ? -value : value;
 }
 
@@ -81,7 +80,11 @@ bool uses_decimal_commas(const Source& source, const Cells& cells) {
   };
   const auto none = cells.values.end();
   const auto comma = find_mark(',', false);
-  if (comma == none && cells.separator != ';') return false;
+  // Points group thousands only in spreadsheets' files. With tabs, it takes bare integers beside them to raise the
+  // doubt.
+  const bool points_may_group =
+      cells.separator == ';' || (cells.separator == '\t' && std::ranges::any_of(cells.values, is_whole_number));
+  if (comma == none && !points_may_group) return false;
   if (comma != none && !has_decimal_comma(*comma)) reject_cell(source, *comma);
   const auto point = find_mark('.', false);
   if (comma != none && point != none) {
@@ -195,6 +198,8 @@ Tensor read_codes(const Source& source, const Cells& cells, ReadOptions options)
 
 }  // namespace
 
+bool is_whole_number(std::string_view word) { return !has_hex_prefix(word) && parse_integer(word); }
+
 bool is_hex_digits(std::string_view word) {
   return !word.empty() && std::ranges::all_of(word, [](char c) {
     return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
@@ -208,11 +213,12 @@ bool has_decimal_comma(std::string_view word) {
 bool resembles_value(std::string_view word) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"nan", "inf", "infinity", "na", "n/a", "<na>", "null", "none", "true", "false", "...", "-", "?"});
+  word = word.substr(0, word.find_first_of(" \t;"));
   const std::string_view bare = word.substr(std::min(word.find_first_not_of("+-.,([{\"'"), word.size()));
   if (bare.starts_with('#') && bare.size() > 1) return true;
   if (!bare.empty() && is_digit(bare[0])) return true;
   const auto is_listed = [&](std::string_view text) { return std::ranges::count(kWords, to_lower(text)) > 0; };
-  return is_listed(word) || is_listed(bare) || parse_value(word);
+  return is_listed(word) || is_listed(bare.substr(0, bare.find(','))) || parse_value(word);
 }
 
 void reject_cell(const Source& source, std::string_view cell) {
@@ -222,10 +228,10 @@ void reject_cell(const Source& source, std::string_view cell) {
                 "'...' stands for values that were not printed; save the array with numpy.save, or print it after "
                 "set_printoptions(threshold=sys.maxsize)");
   }
-  const std::string_view hint = is_hex_digits(cell) ? "for hex codes, write 0x before each or :hex after the file name"
-                                : resembles_value(cell)
-                                    ? "write values like -1.5, 2e-3, 0x1.8p3, inf or nan, within the range of f64"
-                                    : "if the line is not data, start it with #";
+  const std::string_view hint =
+      is_hex_digits(cell) && cell.size() % 2 == 0 ? "for hex codes, write 0x before each or :hex after the file name"
+      : resembles_value(cell) ? "write values like -1.5, 2e-3, 0x1.8p3, inf or nan, within the range of f64"
+                              : "if the line is not data, start it with #";
   source.fail(cell, fmt::format("'{}' is not a number; {}", excerpt(cell), hint));
 }
 

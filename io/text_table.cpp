@@ -168,9 +168,10 @@ class TableReader {
     if (last_row_.size() == 1 && cells.size() == 1 && !has_letters(cells[0], 2)) {
       return values == 0 && std::ranges::none_of(cells[0], is_digit);  // Not l.5 for 1.5.
     }
-    return values == 0 ||
-           (!is_value(cells[0]) && has_letters(cells[0], 2) && cells.size() != last_row_.size() &&
-            2 * values <= std::ssize(cells) && (separator_ == ' ' || values < std::ssize(last_row_) - 1));
+    if (values == 0) return true;
+    const bool starts_with_word = !is_value(cells[0]) && has_letters(cells[0], 2);
+    const bool ends_in_a_row = values >= std::ssize(last_row_) && is_value(cells.back());
+    return starts_with_word && !ends_in_a_row && cells.size() != last_row_.size() && 2 * values <= std::ssize(cells);
   }
 
   /// pandas' default header, with a gap above the index.
@@ -194,14 +195,27 @@ class TableReader {
   [[nodiscard]] bool has_index_column(Pieces names) const {
     constexpr auto kIndexNames = std::to_array<std::string_view>({"unnamed: 0", "index", "idx", "id", "row", "#"});
     if (names.empty() || last_row_.size() < 2) return false;
-    if (names.size() + 1 == last_row_.size()) {
-      // A title can be a word shorter than the rows by chance. Column names are indented or quoted.
-      const char before = names[0].data() == source_.text.data() ? '\n' : *(names[0].data() - 1);
-      return (before == ' ' || before == '"') && first_column_counts(lines_) && (names.size() > 1 || counts(names));
-    }
+    if (names.size() + 1 == last_row_.size()) return is_printed_frame(names);
     if (names.size() != last_row_.size()) return false;
-    return names[0].empty() || (std::ranges::count(kIndexNames, to_lower(names[0])) > 0 &&
-                                (first_column_counts(lines_) || !is_value(last_row_[0])));
+    if (!names[0].empty() && std::ranges::count(kIndexNames, to_lower(names[0])) == 0) return false;
+    if (first_column_counts(lines_) || !is_value(last_row_[0])) return true;
+    fail_on_first_column(names[0]);
+  }
+
+  /// A printed table has no name above its index. But a title, too, can be a word shorter than the rows.
+  [[nodiscard]] bool is_printed_frame(Pieces names) const {
+    if (counts(names)) return true;
+    if (names.size() < 2 || !first_column_counts(lines_)) return false;
+    const std::string_view before = source_.text.substr(0, names[0].data() - source_.text.data());
+    if (before.ends_with(' ') || before.ends_with('"')) return true;
+    if (std::ranges::none_of(Pieces(last_row_).subspan(1), is_whole_number)) fail_on_first_column(names[0]);
+    return false;
+  }
+
+  [[noreturn]] void fail_on_first_column(std::string_view header) const {
+    source_.fail(header,
+                 "under this header, the first column may be an index or data; delete the column if it is an index, or "
+                 "this line if not");
   }
 
   void check_row(std::string_view line, Pieces values, std::size_t width) const {
@@ -219,9 +233,8 @@ class TableReader {
   void check_first_row_is_data(const Cells& cells) const {
     const auto cols = static_cast<std::size_t>(cells.shape[1]);
     if (separator_ == ' ' || cols < 2 || lines_.size() < 2 || !contains(source_.text, "\n")) return;
-    const auto is_whole = [](std::string_view cell) { return parse_integer(cell).has_value(); };
     const Pieces values(cells.values);
-    if (counts_from(values.first(cols), 0) && std::ranges::none_of(values.subspan(cols), is_whole)) {
+    if (counts_from(values.first(cols), 0) && std::ranges::none_of(values.subspan(cols), is_whole_number)) {
       source_.fail(
           lines_.front(),
           fmt::format("'{}' may be data or the column numbers of pandas; write 0.0 for data, or delete the line",

@@ -1,0 +1,2 @@
+wavemma_add_tests(io_tests npy_test.cpp output_file_test.cpp safetensors_test.cpp tensor_file_test.cpp
+                  text_matrix_test.cpp)
