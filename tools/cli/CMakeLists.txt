@@ -1,0 +1,20 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(
+  wavemma_cli
+  arguments.cpp
+  commands.cpp
+  commands/run.cpp
+  commands/run_cases.cpp
+  help.cpp
+  main.cpp
+  options.cpp
+  output.cpp
+  parse.cpp)
+wavemma_configure(wavemma_cli)
+set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WAVEMMA_VERSION="${PROJECT_VERSION}")
+# It runs once, on a few words, and optimising CLI11 takes long.
+set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,15 @@
+// Every command. Each has a file in commands/, and a line here and in commands.cpp.
+#pragma once
+
+#include <vector>
+
+#include "tools/cli/command.h"
+
+namespace wavemma {
+
+[[nodiscard]] Command run_command();
+
+/// In the order that help shows them.
+[[nodiscard]] std::vector<Command> all_commands();
+
+}  // namespace wavemma

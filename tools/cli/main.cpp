@@ -1,0 +1,91 @@
+// Picks the command, and turns whatever goes wrong into a message and an exit status.
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <span>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/help.h"
+#include "tools/cli/output.h"
+#include "tools/cli/parse.h"
+#include "wavemma/io/input_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+#include "wavemma/sim/gemm/gemm.h"
+
+namespace wavemma {
+namespace {
+
+/// Set when the reader of our output has gone. Dying of the signal would leave temporary files behind.
+volatile std::sig_atomic_t pipe_closed = 0;
+
+const Command& find_command(std::span<const Command> commands, std::string_view name) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command;
+    names.emplace_back(command.name);
+  }
+  if (name.starts_with('-')) {
+    throw Error(fmt::format("a command must come before {}: one of {}", excerpt(name), fmt::join(names, ", ")));
+  }
+  throw Error(fmt::format("unknown command '{}'; the nearest is '{}'. The commands are {}", excerpt(name),
+                          nearest_names(name, names).front(), fmt::join(names, ", ")));
+}
+
+Exit dispatch(std::span<const std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.empty()) {
+    print_overview(commands);
+    return Exit::kBadInput;
+  }
+  const std::string& first = words.front();
+  if (first == "--version") {
+    fmt::print("wavemma {}\n", WAVEMMA_VERSION);
+  } else if (first == "--help" || first == "-h" || first == "help") {
+    words.size() > 1 ? print_help(find_command(commands, words[1])) : print_overview(commands);
+  } else {
+    const Command& command = find_command(commands, first);
+    if (const auto arguments = parse_arguments(command, words.subspan(1))) return command.run(*arguments);
+    print_help(command);
+  }
+  return Exit::kSuccess;
+}
+
+Exit fail(std::string_view message) {
+  if (pipe_closed != 0) return Exit::kClosedPipe;
+  print_error(message);
+  return Exit::kBadInput;
+}
+
+Exit fail_to_write(int error) { return fail(fmt::format("standard output: cannot write: {}", std::strerror(error))); }
+
+Exit run_program(std::span<char*> words) try {
+  const Exit status = dispatch(std::vector<std::string>(words.begin(), words.end()));
+  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0 ? status : fail_to_write(errno);
+} catch (const Cancelled&) {
+  print_error("interrupted");
+  return Exit::kInterrupted;
+} catch (const std::bad_alloc&) {
+  return fail("out of memory");
+} catch (const std::system_error& error) {
+  return std::ferror(stdout) != 0 ? fail_to_write(error.code().value()) : fail(error.what());
+} catch (const Error& error) {
+  return fail(error.what());
+} catch (const std::exception& error) {
+  return fail(fmt::format("internal error: {}", error.what()));
+}
+
+}  // namespace
+}  // namespace wavemma
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, [](int /*signal*/) { wavemma::pipe_closed = 1; });
+  return static_cast<int>(wavemma::run_program(std::span(argv, argc).subspan(argc > 0 ? 1 : 0)));
+}

@@ -1,0 +1,36 @@
+// The options that several commands share, and what they select.
+#pragma once
+
+#include <optional>
+
+#include "tools/cli/command.h"
+#include "wavemma/isa/operation.h"
+#include "wavemma/sim/datapath.h"
+
+namespace wavemma {
+
+[[nodiscard]] Option target_option();
+[[nodiscard]] Option instruction_option(bool required = true);
+[[nodiscard]] Option wave_option();
+[[nodiscard]] Option modifiers_option();
+[[nodiscard]] Option mode_option();
+[[nodiscard]] Option arithmetic_option();
+[[nodiscard]] Option format_option();
+
+[[nodiscard]] std::optional<int> wave_from(const Arguments& arguments);
+
+/// From `--target`, `INSTR`, `--wave`, `--modifiers` and `--mode`.
+[[nodiscard]] Operation operation_from(const Arguments& arguments);
+
+/// The model that `--arithmetic` names, or null.
+[[nodiscard]] const Arithmetic* arithmetic_from(const Arguments& arguments);
+
+/// The operation with its own arithmetic, or with that of `--arithmetic`.
+[[nodiscard]] Datapath datapath_from(const Arguments& arguments, const Operation& operation);
+/// The same for operation_from.
+[[nodiscard]] Datapath datapath_from(const Arguments& arguments);
+
+/// From `--format`.
+[[nodiscard]] bool wants_json(const Arguments& arguments);
+
+}  // namespace wavemma

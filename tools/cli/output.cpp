@@ -1,0 +1,70 @@
+#include "tools/cli/output.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "wavemma/isa/text.h"
+
+namespace wavemma {
+namespace {
+
+constexpr std::size_t kTextWidth = 100;
+
+void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1)); }
+
+}  // namespace
+
+void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
+
+void print_table(std::span<const std::vector<std::string>> rows) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], row[col].size());
+  }
+  for (const std::vector<std::string>& row : rows) {
+    std::string line;
+    for (std::size_t col = 0; col < row.size(); ++col) line += fmt::format("{:{}}", row[col], widths[col] + 2);
+    print_line(line);
+  }
+}
+
+void print_wrapped(std::string_view label, std::string_view text) {
+  std::string line(label);
+  const auto end_line = [&] {
+    print_line(line);
+    line.assign(label.size(), ' ');
+  };
+  for (const std::string_view paragraph : split(text, '\n')) {
+    for (const std::string_view word : split_words(paragraph)) {
+      if (line.size() > label.size() && line.size() + word.size() > kTextWidth) end_line();
+      line.append(word).push_back(' ');
+    }
+    end_line();
+  }
+}
+
+void print_error(std::string_view message) {
+  // Results come first where both streams go to one place. Unlike fmt::print, fprintf cannot throw in a handler.
+  std::fflush(stdout);
+  std::fprintf(stderr, "wavemma: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+void print_note(std::string_view note) { print_error(fmt::format("note: {}", note)); }
+
+void print_evidence_notes(const Evidence& evidence) { EvidenceNotes().print(evidence); }
+
+void EvidenceNotes::print(const Evidence& evidence) {
+  if (evidence.arithmetic == Grade::kAssumed) {
+    print_once("the arithmetic is assumed: it was not checked against silicon, whose bits may differ");
+  }
+  for (const std::string& note : evidence.notes) print_once(note);
+}
+
+void EvidenceNotes::print_once(std::string_view note) {
+  if (printed_.emplace(note).second) print_note(note);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,44 @@
+// What the commands print. Results go to standard output, through fmt::print; main() reports a failure to write them.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/io/json.h"
+#include "wavemma/isa/evidence.h"
+
+namespace wavemma {
+
+/// On one line.
+void print_json(const Json& value);
+
+/// Left-aligned columns, two spaces apart.
+void print_table(std::span<const std::vector<std::string>> rows);
+
+/// The label, then the text wrapped at 100 columns, with further lines indented as far as the label is long.
+void print_wrapped(std::string_view label, std::string_view text);
+
+/// `wavemma: MESSAGE` on standard error.
+void print_error(std::string_view message);
+/// `wavemma: note: NOTE` on standard error.
+void print_note(std::string_view note);
+
+/// For a computed result: one line if its arithmetic is assumed, and a line for each note.
+void print_evidence_notes(const Evidence& evidence);
+
+/// The same for a command with many results. No line is printed twice.
+class EvidenceNotes {
+ public:
+  void print(const Evidence& evidence);
+
+ private:
+  void print_once(std::string_view note);
+
+  std::set<std::string, std::less<>> printed_;
+};
+
+}  // namespace wavemma
