@@ -7,3 +7,4 @@ target_sources(
           arithmetic/rdna_steps.cpp
           arithmetic/special_values.cpp
           datapath.cpp)
+target_sources(wavemma PRIVATE convert.cpp mx.cpp)

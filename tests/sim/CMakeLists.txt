@@ -1,0 +1,1 @@
+wavemma_add_tests(convert_tests convert_test.cpp mx_test.cpp)
