@@ -8,6 +8,7 @@ add_executable(
   commands/run_cases.cpp
   help.cpp
   main.cpp
+  operand_input.cpp
   options.cpp
   output.cpp
   parse.cpp)

@@ -1,0 +1,49 @@
+// Operands from the command line: read from files or inline text, and converted to the instruction's formats.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "tools/cli/command.h"
+#include "wavemma/io/tensor.h"
+#include "wavemma/sim/gemm/gemm.h"
+
+namespace wavemma {
+
+/// `--a`, `--b`, `--c`, `--index`, `--scale-a` and `--scale-b`.
+[[nodiscard]] std::vector<Option> operand_options();
+/// `--a-format`, `--b-format`, `--scale-a-format` and `--scale-b-format`.
+[[nodiscard]] std::vector<Option> operand_format_options();
+
+/// The option that gives an operand: `--scale-a` for Operand::kScaleA.
+[[nodiscard]] std::string option_for(Operand operand);
+
+/// The operation with the formats that operand_format_options choose.
+[[nodiscard]] Operation with_format_options(const Arguments& arguments, const Operation& operation,
+                                            bool swap_operands = false);
+
+/// The tensor in `format`, by the rules of to_operand. Says on standard error what the conversion lost. `label` names
+/// the tensor there and in errors.
+[[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, int threads = 0);
+
+struct LoadedOperands {
+  Operation operation;  ///< With the formats that the options and the tensors' types chose.
+  std::array<Tensor, kAllOperands.size()> tensors;
+
+  [[nodiscard]] const Tensor& operator[](Operand operand) const { return tensors[static_cast<std::size_t>(operand)]; }
+  [[nodiscard]] Tensor& operator[](Operand operand) { return tensors[static_cast<std::size_t>(operand)]; }
+  [[nodiscard]] bool has(Operand operand) const { return (*this)[operand].format != nullptr; }
+};
+
+/// Reads and converts the operands that were given; their shapes are the caller's business. Where modifiers can choose
+/// an operand's format, its option chooses, or else the tensor's type: an integer array's signedness, or a small
+/// floating-point type. Floats for an `iu8` or `iu4` operand are signed if one is negative. Throws Error if these
+/// contradict a modifier. `options` say whether operands are swapped, and whether C may keep its own format.
+[[nodiscard]] LoadedOperands load_operands(const Arguments& arguments, const Operation& operation,
+                                           const GemmOptions& options = {});
+
+/// Throws Error if writing `output_spec` would replace a file that one of the operand options reads.
+void protect_operands(const Arguments& arguments, std::string_view output_spec);
+
+}  // namespace wavemma
