@@ -1,0 +1,190 @@
+// The vector twins of arithmetic/cdna_steps.cpp.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "wavemma/sim/vector/cdna_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "wavemma/sim/vector/groups-inl.h"
+#include "wavemma/sim/vector/sums-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+#if WAVEMMA_HAS_VECTORS
+namespace {
+
+template <int kCount, bool kSparse>
+HWY_INLINE Floats tree_sum(const RowFactors<kSparse>& factors, int first, int half) {
+  if constexpr (kCount == 1) {
+    return factors.product(first, half);
+  } else {
+    return tree_sum<kCount / 2>(factors, first, half) + tree_sum<kCount / 2>(factors, first + kCount / 2, half);
+  }
+}
+
+/// Within the window no result is subnormal, so the host's f32 operations are the model's.
+template <int kLength>
+void run_tree(TileJob& job) {
+  Sums sums(job, {});
+  const RowFactors<false> factors(job);
+  for (int row = 0; row < job.rows; row += 2) {
+    // Adding +0 turns a C of -0 into +0, as the flush does.
+    std::array<Floats, 4> running;
+    WAVEMMA_UNROLL
+    for (int i = 0; i < 4; ++i)
+      running[i] = row + i / 2 < job.rows ? sums.get(row + i / 2, i % 2) + floats(0) : floats(0);
+    for (int first = 0, depth = job.a.depth; first < depth; first += kLength) {
+      WAVEMMA_UNROLL
+      for (int i = 0; i < 4; ++i) running[i] = running[i] + tree_sum<kLength>(factors.at(row + i / 2, first), 0, i % 2);
+    }
+    WAVEMMA_UNROLL
+    for (int i = 0; i < 4; ++i) sums.set(row + i / 2, i % 2, running[i]);
+  }
+  sums.store();
+}
+
+/// An AlignedStep's numbers, where the compiler can see them.
+struct AlignedShape {
+  int length;
+  int groups = 1;
+  bool interleaved = false;
+  int product_bits = kAlignmentBits;
+  int accumulator_cutoff = 0;  ///< 0 for none.
+
+  friend bool operator==(const AlignedShape&, const AlignedShape&) = default;
+};
+
+/// A step's products, summed on the grid of the largest.
+struct ProductSum {
+  std::array<Ints, 2> units;
+  Halves terms;
+};
+
+template <AlignedShape kShape, bool kSparse>
+HWY_INLINE ProductSum sum_products(const RowFactors<kSparse>& factors) {
+  constexpr int kSize = kShape.length / kShape.groups;
+  constexpr int kStride = kShape.interleaved ? kShape.groups : 1;
+  constexpr int kSpacing = kShape.interleaved ? 1 : kSize;
+  constexpr int kUnusedBits = kAlignmentBits - kShape.product_bits;
+
+  ProductSum sum{{ints(0), ints(0)}, halves(kIdleTerm)};
+  std::array<Halves, kShape.groups> terms;
+  WAVEMMA_UNROLL
+  for (int g = 0; g < kShape.groups; ++g) {
+    terms[g] = hn::Min(least_terms<kSize, kStride>(factors, g * kSpacing), halves(kIdleTerm));
+    sum.terms = g == 0 ? terms[g] : hn::Min(sum.terms, terms[g]);
+  }
+  WAVEMMA_UNROLL
+  for (int i = 0; i < 2 * kShape.groups; ++i) {
+    const int g = i / 2;
+    const int half = i % 2;
+    const Floats scale = as_floats(unpack_terms(terms[g] - halves(kUnusedBits * kTermBinade), half));
+    Ints units = aligned_sum<kSize, kStride, false>(factors, g * kSpacing, half, scale);
+    if constexpr (kShape.groups > 1) {
+      units =
+          shift_down(hn::ShiftLeft<kUnusedBits>(units), hn::ShiftRight<23>(unpack_terms(terms[g] - sum.terms, half)));
+    }
+    sum.units[half] = sum.units[half] + units;
+  }
+  return sum;
+}
+
+/// The total fits 32 bits, with two to spare below the rounding, if the products' sum is at most this: 16 products of
+/// 8-bit floats, or 8 of any.
+constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
+constexpr int kSumBits = 31;
+
+/// Adds the accumulator and rounds. The grid is the products', or coarser so that c stays below 2^30.
+template <AlignedShape kShape>
+HWY_INLINE Floats add_accumulator(Ints products, Ints product_scale, Floats c) {
+  const Ints scale = limit_scale(product_scale, c, 29);
+  Floats aligned_c = c * as_floats(scale);
+  if constexpr (kShape.accumulator_cutoff != 0) {
+    const Floats least = as_floats(ints(power_bits(kAlignmentBits - kShape.accumulator_cutoff)));
+    aligned_c = hn::IfThenZeroElse(hn::Abs(aligned_c) < least, aligned_c);
+  }
+  const Ints shift = hn::Min(binades_between(product_scale, scale), ints(31));
+  const Ints sum = truncate(hn::Floor(aligned_c)) + (products >> shift);
+
+  // What the shift dropped decides a tie only if it reaches into the 31 bits below the sum's leading one. With the
+  // dropped bits moved up by 31, that is when their leading bit is not below the sum's.
+  const Ints dropped = hn::And(products << (ints(kSumBits) - shift), ints(~kSignBit));
+  const Ints sticky = hn::IfThenElseZero(dropped > hn::AndNot(dropped, hn::Abs(sum)), ints(1));
+  return hn::ConvertTo(kFloats, hn::Or(sum, sticky)) * reciprocal_of_power(scale);
+}
+
+template <AlignedShape kShape, bool kSparse>
+void run_aligned(TileJob& job) {
+  Sums sums(job, {});
+  const RowFactors<kSparse> factors(job);
+  const int rows = job.rows;
+  for (int first = 0, depth = job.a.depth; first < depth; first += kShape.length) {
+    // Two loops, so that the processor sees many short independent chains at once.
+    std::array<ProductSum, kTileRows> products;
+    for (int row = 0; row < rows; ++row) products[row] = sum_products<kShape>(factors.at(row, first));
+    for (int row = 0; row < rows; ++row) {
+      WAVEMMA_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        const Ints units = products[row].units[half];
+        if constexpr (kShape.length > 16) {
+          job.declined[row] |= lane_bits(kInts, hn::Abs(units) > ints(kLargestProductSum)) << (half * kLanes);
+        }
+        sums.set(row, half,
+                 add_accumulator<kShape>(units, unpack_terms(products[row].terms, half), sums.get(row, half)));
+      }
+    }
+  }
+  sums.store();
+}
+
+template <AlignedShape... kShapes>
+Kernel kernel_for(AlignedShape shape, bool sparse) {
+  Kernel kernel{.form = PanelForm::kAligned};
+  ((kernel.run = shape != kShapes ? kernel.run
+                 : sparse         ? run_aligned<kShapes, true>
+                                  : run_aligned<kShapes, false>),
+   ...);
+  return kernel;
+}
+
+}  // namespace
+
+Kernel tree_kernel(const Datapath& datapath) {
+  const Instruction& instruction = *datapath.operation.instruction;
+  if (!std::holds_alternative<FlushedTreeStep>(datapath.arithmetic.algorithm)) return {};
+  if (*datapath.d != kF32 || instruction.sparse || instruction.scaled()) return {};
+  const int length = datapath.step_length();
+  return {.run = length == 2 ? run_tree<2> : length == 4 ? run_tree<4> : nullptr, .form = PanelForm::kFlushedValues};
+}
+
+Kernel aligned_kernel(const Datapath& datapath) {
+  const Operation& op = datapath.operation;
+  const auto* model = std::get_if<AlignedStep>(&datapath.arithmetic.algorithm);
+  if (model == nullptr || model->merge_bits != kAlignmentBits || model->sum_bits != kSumBits) return {};
+  if (*datapath.d != kF32 || !products_fit_f32(op) || model->accumulator_cutoff == 0) return {};
+  const int length = datapath.step_length();
+  if (length > 8 && (op.a->width() > 8 || op.b->width() > 8)) return {};
+  if (model->groups > 1 && length != datapath.arithmetic.step_length) return {};
+  return kernel_for<AlignedShape{.length = 4}, AlignedShape{.length = 8},
+                    AlignedShape{.length = 16, .groups = 2, .interleaved = true, .accumulator_cutoff = 25},
+                    AlignedShape{.length = 32, .groups = 4, .product_bits = 13}>(
+      {length, model->groups, model->interleaved, model->product_bits, model->accumulator_cutoff.value_or(0)},
+      op.instruction->sparse);
+}
+#else
+Kernel tree_kernel(const Datapath& /*datapath*/) { return {}; }
+Kernel aligned_kernel(const Datapath& /*datapath*/) { return {}; }
+#endif
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavemma {
+
+HWY_EXPORT(tree_kernel);
+Kernel select_tree_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(tree_kernel)(datapath); }
+
+HWY_EXPORT(aligned_kernel);
+Kernel select_aligned_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(aligned_kernel)(datapath); }
+
+}  // namespace wavemma
+#endif

@@ -1,0 +1,151 @@
+// Chains of multiply-adds, in registers: f32 and f64 instructions, and integer ones, whose sums f32 holds exactly.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "wavemma/sim/vector/fma_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <cmath>
+
+#include "wavemma/sim/arithmetic/steps.h"
+#include "wavemma/sim/vector/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+#if WAVEMMA_HAS_VECTORS
+namespace {
+
+constexpr int kRowsAtOnce = 4;
+
+template <class V>
+using Block = std::array<std::array<V, 2>, kRowsAtOnce>;
+
+/// Highway's MulAdd rounds twice where the processor has no such instruction.
+template <class D, class V>
+HWY_INLINE V fused_multiply_add([[maybe_unused]] D d, V a, V b, V c) {
+#if HWY_NATIVE_FMA
+  return hn::MulAdd(a, b, c);
+#else
+  std::array<std::array<hn::TFromD<D>, hn::MaxLanes(D{})>, 3> lanes{};
+  hn::StoreU(a, d, lanes[0].data());
+  hn::StoreU(b, d, lanes[1].data());
+  hn::StoreU(c, d, lanes[2].data());
+  for (std::size_t i = 0; i < lanes[0].size(); ++i) lanes[2][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
+  return hn::LoadU(d, lanes[2].data());
+#endif
+}
+
+/// Calls visit(r, half) for each vector of a block.
+template <class Visit>
+HWY_INLINE void for_each_vector(const Visit& visit) {
+  WAVEMMA_UNROLL
+  for (int i = 0; i < 2 * kRowsAtOnce; ++i) visit(i / 2, i % 2);
+}
+
+/// Four rows and two vectors of outputs, from column `col` on.
+template <class D>
+HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const hn::TFromD<D>* b, int row, int col) {
+  using T = hn::TFromD<D>;
+  constexpr int kWidth = hn::MaxLanes(D{});
+  const auto place = [&](int r, int half) {
+    return job.accumulators + ((row + r) * kTileCols + col + half * kWidth) * (sizeof(T) / 4);
+  };
+  Block<decltype(hn::Zero(d))> sums;
+  for_each_vector([&](int r, int half) HWY_ATTR { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
+  a += row;
+  b += col;
+  _Pragma("GCC unroll 4") for (int left = job.a.depth; left > 0; --left, a += kTileRows, b += kTileCols) {
+    for_each_vector([&](int r, int half) HWY_ATTR {
+      sums[r][half] = fused_multiply_add(d, hn::Set(d, a[r]), hn::Load(d, b + half * kWidth), sums[r][half]);
+    });
+  }
+
+  const hn::RebindToUnsigned<D> codes;
+  const Code nan = invalid_nan(job.datapath.arithmetic.nans, *job.datapath.d);
+  const auto nans = hn::BitCast(d, hn::Set(codes, static_cast<hn::TFromD<decltype(codes)>>(nan)));
+  for_each_vector([&](int r, int half) HWY_ATTR {
+    auto sum = hn::IfThenElse(hn::IsNaN(sums[r][half]), nans, sums[r][half]);
+    if (job.datapath.operation.saturate) {
+      // An overflow anywhere in the chain leaves an infinity or a NaN at its end.
+      const auto finite = hn::IsFinite(sum);
+      job.declined[row + r] |= lane_bits(d, hn::Not(finite)) << (col + half * kWidth);
+      sum = hn::IfThenElse(finite, sum, hn::BitCast(d, load_codes(place(r, half))));
+    }
+    store_codes(as_ints(sum), place(r, half));
+  });
+}
+
+void run_f32(TileJob& job) {
+  for (int row = 0; row < job.rows; row += kRowsAtOnce)
+    run_fma_block(kFloats, job, job.a.values.data(), job.b.values.data(), row, 0);
+}
+
+void run_f64(TileJob& job) {
+  for (int col = 0; col < kTileCols; col += kLanes) {
+    for (int row = 0; row < job.rows; row += kRowsAtOnce) {
+      run_fma_block(kDoubles, job, job.a.wide_values.data(), job.b.wide_values.data(), row, col);
+    }
+  }
+}
+
+constexpr std::int64_t kLargestPanelSum = 1 << 24;
+static_assert(kMaxPanelProducts * 255 * 255 < kLargestPanelSum);
+
+template <bool kSparse>
+void run_integer(TileJob& job) {
+  const RowFactors<kSparse> factors(job);
+  // An accumulator that is further than a panel's sum from both limits cannot saturate.
+  const std::int64_t margin = job.datapath.operation.saturate ? kLargestPanelSum : 0;
+  for (int row = 0; row < job.rows; row += kRowsAtOnce) {
+    Block<Floats> sums;
+    for_each_vector([&](int r, int half) HWY_ATTR { sums[r][half] = floats(0); });
+    _Pragma("GCC unroll 4") for (int p = 0, depth = job.a.depth; p < depth; ++p) {
+      for_each_vector([&](int r, int half) HWY_ATTR {
+        const RowFactors<kSparse> here = factors.at(row + r, p);
+        sums[r][half] = hn::MulAdd(here.a(0), here.b(0, half), sums[r][half]);
+      });
+    }
+    for_each_vector([&](int r, int half) HWY_ATTR {
+      std::uint32_t* const place = job.accumulators + (row + r) * kTileCols + half * kLanes;
+      const Ints c = load_codes(place);
+      const IntMask near_limit = hn::Or(c > ints(kSignBit - 1 - margin), c < ints(margin - kSignBit));
+      job.declined[row + r] |= lane_bits(kInts, near_limit) << (half * kLanes);
+      store_codes(c + hn::IfThenZeroElse(near_limit, truncate(sums[r][half])), place);
+    });
+  }
+}
+
+}  // namespace
+
+Kernel fma_kernel(const Datapath& datapath) {
+  const Operation& op = datapath.operation;
+  const auto* model = std::get_if<ExactStep>(&datapath.arithmetic.algorithm);
+  const bool one_nan =
+      datapath.arithmetic.nans == NanRule::kNegativeQuiet || datapath.arithmetic.nans == NanRule::kPositiveQuiet;
+  if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 || !one_nan) return {};
+  if (*op.a != kF32 && *op.a != kF64) return {};
+  return {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
+}
+
+Kernel integer_kernel(const Datapath& datapath) {
+  if (!datapath.d->is_integer()) return {};
+  return {.run = datapath.operation.instruction->sparse ? run_integer<true> : run_integer<false>,
+          .form = PanelForm::kIntegers};
+}
+#else
+Kernel fma_kernel(const Datapath& /*datapath*/) { return {}; }
+Kernel integer_kernel(const Datapath& /*datapath*/) { return {}; }
+#endif
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavemma {
+
+HWY_EXPORT(fma_kernel);
+Kernel select_fma_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(fma_kernel)(datapath); }
+
+HWY_EXPORT(integer_kernel);
+Kernel select_integer_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(integer_kernel)(datapath); }
+
+}  // namespace wavemma
+#endif

@@ -1,0 +1,248 @@
+#include "wavemma/sim/wave.h"
+
+#include <algorithm>
+#include <array>
+
+#include "wavemma/layouts/sparsity.h"
+#include "wavemma/layouts/virtual.h"
+#include "wavemma/sim/arithmetic/exact_sum.h"
+#include "wavemma/sim/vector/engine.h"
+#include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/sim/vector/register_map.h"
+
+namespace wavemma {
+
+class WaveExecutor::Implementation {
+ public:
+  Implementation() = default;
+  Implementation(const Implementation&) = delete;
+  Implementation& operator=(const Implementation&) = delete;
+  virtual ~Implementation() = default;
+
+  virtual WaveResult run(const WaveOperands& operands) = 0;
+};
+
+namespace {
+
+constexpr std::string_view kUnequalCopiesNote =
+    "the copies of A or B in the groups of 16 lanes differ; what silicon does then is unknown, and each output takes "
+    "the "
+    "copies of its own group";
+
+/// Throws Error unless the operands are the instruction's.
+class OperandCheck {
+ public:
+  explicit OperandCheck(const Operation& op) : op_(op) {
+    for (const Operand operand : kAllOperands)
+      words_[static_cast<std::size_t>(operand)] = op.register_count(operand) * op.instruction->wave;
+  }
+
+  void operator()(const WaveOperands& operands) const {
+    for (const Operand operand : kAllOperands) {
+      const Registers& registers = operands[operand];
+      const std::size_t words = words_[static_cast<std::size_t>(operand)];
+      const bool optional = words == 0 || operand == Operand::kC || operand == Operand::kD;
+      const bool fits =
+          registers.present() ? registers.words.size() == words && registers.lanes == op_.instruction->wave : optional;
+      if (!fits) check_registers(op_, operand, registers);
+    }
+  }
+
+ private:
+  Operation op_;
+  std::array<std::size_t, kAllOperands.size()> words_{};
+};
+
+/// Some rows of A or columns of B in one block, and where their codes come from.
+struct Source {
+  Panel panel;
+  int count;
+  std::vector<RegisterMap> codes;  ///< For each copy.
+  RegisterMap index;
+  RegisterMap scales;
+};
+
+/// The outputs that one source of A and one of B give.
+struct Tile {
+  std::size_t a;
+  std::size_t b;
+  RegisterMap c;
+  RegisterMap d;
+};
+
+class RealExecutor : public WaveExecutor::Implementation {
+ public:
+  RealExecutor(const Datapath& datapath, Path path)
+      : engine_(datapath, path),
+        check_(datapath.operation),
+        accumulators_(*datapath.operation.instruction->c, engine_.tile_size()),
+        d_registers_(datapath.operation.register_count(Operand::kD)) {
+    const Operation& op = datapath.operation;
+    const Instruction& i = *op.instruction;
+    const Layout c = layout_of(op, Operand::kC);
+    const Layout d = layout_of(op, Operand::kD);
+    add_sources(Operand::kA, i.m, a_sources_);
+    add_sources(Operand::kB, i.n, b_sources_);
+    const std::size_t a_per_block = a_sources_.size() / i.blocks;
+    const std::size_t b_per_block = b_sources_.size() / i.blocks;
+    for (std::size_t a = 0; a < a_sources_.size(); ++a) {
+      const std::size_t block = a / a_per_block;
+      for (std::size_t b = block * b_per_block; b < (block + 1) * b_per_block; ++b) {
+        const Element corner{static_cast<int>(block), static_cast<int>(a % a_per_block) * kTileRows,
+                             static_cast<int>(b % b_per_block) * engine_.tile_cols()};
+        const MapRegion region{.corner = corner,
+                               .lines = b_sources_[b].count,
+                               .depth = a_sources_[a].count,
+                               .stride = engine_.tile_cols()};
+        tiles_.push_back({a, b, RegisterMap(c, region), RegisterMap(d, region)});
+      }
+    }
+  }
+
+  WaveResult run(const WaveOperands& operands) override {
+    check_(operands);
+    const DefaultFloatEnvironment environment;
+    const Instruction& i = *engine_.datapath().operation.instruction;
+    const Registers& before = i.sparse ? operands.c : operands.d_before;
+    WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave),
+                      engine_.datapath().operation.evidence};
+
+    const int copies = static_cast<int>(a_sources_.front().codes.size());
+    const bool copies_differ = copies > 1 && !(repeats_16_lanes(operands.a) && repeats_16_lanes(operands.b));
+    if (!copies_differ) {
+      run_tiles(operands, 0, result.d);
+    } else {
+      result.evidence.assume_all(kUnequalCopiesNote);
+      Registers from_copy = result.d;
+      for (int copy = 0; copy < copies; ++copy) {
+        run_tiles(operands, copy, from_copy);
+        for (int reg = 0; reg < d_registers_; ++reg)
+          std::copy_n(&from_copy.at(reg, 16 * copy), 16, &result.d.at(reg, 16 * copy));
+      }
+    }
+    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in))
+      result.evidence.assume_all(kUnorderedIndexNote);
+    return result;
+  }
+
+ private:
+  static bool repeats_16_lanes(const Registers& registers) {
+    for (auto first = registers.words.begin(); first != registers.words.end(); first += registers.lanes) {
+      if (!std::equal(first + 16, first + registers.lanes, first)) return false;
+    }
+    return true;
+  }
+
+  static bool positions_ascend_in(const Source& source) {
+    const auto* const index = reinterpret_cast<const std::byte*>(source.panel.index.words());
+    return positions_ascend({&kU32, index, source.count, source.panel.depth, 1, kTileRows});
+  }
+
+  void add_sources(Operand operand, int lines, std::vector<Source>& sources) const {
+    const Operation& op = engine_.datapath().operation;
+    const Instruction& i = *op.instruction;
+    const bool is_a = operand == Operand::kA;
+    const Layout layout = layout_of(op, operand);
+    const Panel panel = engine_.make_panel(operand, i.products());
+    for (int block = 0; block < i.blocks; ++block) {
+      for (int first = 0; first < lines; first += panel.lines) {
+        Source source{.panel = panel, .count = std::min(panel.lines, lines - first)};
+        MapRegion region{.corner = {block, is_a ? first : 0, is_a ? 0 : first},
+                         .lines_are_rows = is_a,
+                         .lines = source.count,
+                         .depth = panel.depth,
+                         .stride = panel.lines};
+        for (int copy = 0; copy < layout.copies(); ++copy) source.codes.emplace_back(layout, region, copy);
+        if (!panel.index.empty()) source.index = RegisterMap(layout_of(op, Operand::kIndex), region);
+        if (i.scaled()) {
+          region.depth /= i.scale_block;
+          source.scales = RegisterMap(layout_of(op, is_a ? Operand::kScaleA : Operand::kScaleB), region);
+        }
+        sources.push_back(std::move(source));
+      }
+    }
+  }
+
+  void run_tiles(const WaveOperands& operands, int copy, Registers& d) {
+    const auto load = [&](Source& source, const Registers& codes, const Registers& scales) {
+      source.codes[copy].read(codes, source.panel.codes);
+      source.index.read(operands.index, source.panel.index);
+      source.scales.read(scales, source.panel.scales);
+      engine_.decode(source.panel);
+    };
+    for (Source& source : a_sources_) load(source, operands.a, operands.scale_a);
+    for (Source& source : b_sources_) load(source, operands.b, operands.scale_b);
+    for (const Tile& tile : tiles_) {
+      if (operands.c.present()) {
+        tile.c.read(operands.c, accumulators_);
+      } else {
+        accumulators_.fill_with_zeros();
+      }
+      const Source& a = a_sources_[tile.a];
+      const Source& b = b_sources_[tile.b];
+      engine_.accumulate(a.panel, b.panel, a.count, b.count, accumulators_, 0);
+      tile.d.write(accumulators_, d);
+    }
+  }
+
+  TileEngine engine_;
+  OperandCheck check_;
+  CodeArray accumulators_;
+  int d_registers_;
+  std::vector<Source> a_sources_;
+  std::vector<Source> b_sources_;
+  std::vector<Tile> tiles_;
+};
+
+/// Runs the real instructions of a recipe on the registers that IREE's lowering gives them.
+class VirtualExecutor : public WaveExecutor::Implementation {
+ public:
+  VirtualExecutor(const Datapath& datapath, Path path)
+      : op_(datapath.operation), check_(op_), real_({real_operation_of(op_), datapath.arithmetic}, path) {}
+
+  WaveResult run(const WaveOperands& operands) override {
+    check_(operands);
+    Registers d = Registers::zeros(op_.register_count(Operand::kD), op_.instruction->wave);
+    Registers sums = lower_accumulator(op_, operands.c.present() ? operands.c : d);
+    for (int step = 0; step < op_.instruction->recipe->count; ++step) {
+      WaveOperands lowered = lower_inputs(op_, step, operands.a, operands.b);
+      lowered.c = std::move(sums);
+      sums = real_.run(lowered).d;
+    }
+    if (sums.count() == d.count()) return {std::move(sums), op_.evidence};
+    for (int reg = 0; reg < d.count(); ++reg) {
+      for (int lane = 0; lane < d.lanes; ++lane) {
+        d.at(reg, lane) = static_cast<std::uint32_t>(
+            add_codes(*op_.instruction->d, sums.at(2 * reg, lane), sums.at(2 * reg + 1, lane)));
+      }
+    }
+    return {std::move(d), op_.evidence};
+  }
+
+ private:
+  Operation op_;
+  OperandCheck check_;
+  RealExecutor real_;
+};
+
+}  // namespace
+
+WaveExecutor::WaveExecutor(const Datapath& datapath, Path path) {
+  if (datapath.operation.instruction->is_virtual()) {
+    implementation_ = std::make_unique<VirtualExecutor>(datapath, path);
+  } else {
+    implementation_ = std::make_unique<RealExecutor>(datapath, path);
+  }
+}
+
+WaveExecutor::WaveExecutor(WaveExecutor&&) noexcept = default;
+WaveExecutor& WaveExecutor::operator=(WaveExecutor&&) noexcept = default;
+WaveExecutor::~WaveExecutor() = default;
+
+WaveResult WaveExecutor::run(const WaveOperands& operands) { return implementation_->run(operands); }
+
+WaveResult execute(const Datapath& datapath, const WaveOperands& operands) {
+  return WaveExecutor(datapath, Path::kScalar).run(operands);
+}
+
+}  // namespace wavemma
