@@ -6,20 +6,26 @@ target_sources(
           arithmetic/models.cpp
           arithmetic/rdna_steps.cpp
           arithmetic/special_values.cpp
-          datapath.cpp)
-target_sources(wavemma PRIVATE convert.cpp mx.cpp)
-
-target_sources(
-  wavemma
-  PRIVATE vector/cdna_kernels.cpp
+          convert.cpp
+          datapath.cpp
+          gemm/block.cpp
+          gemm/checks.cpp
+          gemm/epilogue.cpp
+          gemm/gather.cpp
+          gemm/gemm.cpp
+          gemm/plan.cpp
+          gemm/schedule.cpp
+          mx.cpp
+          parallel.cpp
+          vector/cdna_kernels.cpp
           vector/decode.cpp
           vector/engine.cpp
           vector/exact_kernels.cpp
           vector/fma_kernels.cpp
           vector/rdna_kernels.cpp
           vector/register_map.cpp
-          parallel.cpp
           wave.cpp)
+
 # SSSE3 would add a fifth to the kernels' build time for processors from before 2009. The kernels need vectors of a
 # fixed size, so Arm processors use NEON.
 target_compile_definitions(wavemma PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

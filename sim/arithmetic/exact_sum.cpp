@@ -99,9 +99,15 @@ Number exact_add(const Number& x, const Number& y) {
   return exact_dot({&x, 1}, {&one, 1}, y);
 }
 
+Code nan_result(const Format& format, Code x, Code y) {
+  if (decode(format, x).is_nan()) return x | format.nan();
+  return (decode(format, y).is_nan() ? y : format.sign_bit()) | format.nan();
+}
+
 Code add_codes(const Format& format, Code x, Code y) {
   if (format.is_integer()) return (x + y) & format.code_mask();
-  return encode(format, exact_add(decode(format, x), decode(format, y)));
+  const Number sum = exact_add(decode(format, x), decode(format, y));
+  return sum.is_nan() ? nan_result(format, x, y) : encode(format, sum);
 }
 
 }  // namespace wavemma

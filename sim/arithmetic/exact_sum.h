@@ -15,6 +15,9 @@ namespace wavemma {
 /// x + y, likewise.
 [[nodiscard]] Number exact_add(const Number& x, const Number& y);
 
+/// The NaN that an ordinary operation on x and y gives: the first that is one, quieted; else the negative quiet NaN.
+[[nodiscard]] Code nan_result(const Format& format, Code x, Code y);
+
 /// x + y as a kernel's ordinary instruction gives it: rounded to nearest even, or wrapped for an integer format.
 [[nodiscard]] Code add_codes(const Format& format, Code x, Code y);
 

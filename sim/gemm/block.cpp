@@ -1,0 +1,158 @@
+#include "wavemma/sim/gemm/block.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "wavemma/sim/gemm/epilogue.h"
+#include "wavemma/sim/gemm/gather.h"
+#include "wavemma/sim/vector/float_environment.h"
+
+namespace wavemma {
+namespace {
+
+Datapath without_narrowing(Datapath datapath) {
+  datapath.d = datapath.operation.instruction->c;
+  return datapath;
+}
+
+Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+
+}  // namespace
+
+BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options, std::function<void(Index)> on_work)
+    : plan_(plan),
+      options_(options),
+      instruction_(*datapath.operation.instruction),
+      on_work_(std::move(on_work)),
+      engine_(without_narrowing(datapath), options.path),
+      last_engine_(datapath, engine_.is_vectorised() ? options.path : Path::kScalar),
+      a_panel_(engine_.make_panel(Operand::kA, kMaxPanelProducts)) {}
+
+void BlockComputer::compute(const Block& block, const Destination& destination) {
+  const DefaultFloatEnvironment environment;
+  block_ = block;
+  tiles_across_ = divide_up(std::ssize(block.cols), engine_.tile_cols());
+  while (std::ssize(b_panels_) < tiles_across_) b_panels_.push_back(engine_.make_panel(Operand::kB, kMaxPanelProducts));
+
+  const std::vector<Index>& order = plan_.reduction;
+  Sums total = order.empty() ? sum_of_tree(0, std::ssize(plan_.parts)) : sum_of_part(order.front());
+  for (std::size_t next = 1; next < order.size(); ++next) add(total, sum_of_part(order[next]));
+  write(total, destination);
+}
+
+template <class Visit>
+void BlockComputer::for_each_run(const Visit& visit) const {
+  const Index width = engine_.tile_cols();
+  for (Index i = 0; i < std::ssize(block_.rows); ++i) {
+    for (Index across = 0; across < tiles_across_; ++across) {
+      const Index tile = i / kTileRows * tiles_across_ + across;
+      visit(i, across * width, tile * engine_.tile_size() + i % kTileRows * width, std::min(width, std::ssize(block_.cols) - across * width));
+    }
+  }
+}
+
+BlockComputer::Sums BlockComputer::zeros() const {
+  const Index tiles = divide_up(std::ssize(block_.rows), kTileRows) * tiles_across_;
+  return {CodeArray(*instruction_.c, tiles * engine_.tile_size()), instruction_.c};
+}
+
+BlockComputer::Sums BlockComputer::first_accumulators() const {
+  Sums sums = zeros();
+  const MatrixView& c = plan_.operands.c;
+  if (!c.present() || options_.epilogue.c_entry != CEntry::kFirst) return sums;
+  for_each_run([&](Index i, Index j, Index place, Index count) {
+    for (Index at = 0; at < count; ++at) sums.codes.set(place + at, c.at(block_.rows[i], block_.cols[j + at]));
+  });
+  return sums;
+}
+
+BlockComputer::Sums BlockComputer::sum_of_part(Index number) {
+  const Part& part = plan_.parts[number];
+  const Index products = std::ssize(part.front().a_k);
+  const bool per_tile = part.size() == 2 && options_.schedule.collapse == Collapse::kPerTile;
+  const Index stretch = per_tile ? instruction_.k / 2 : products;
+  Sums sums = number == 0 ? first_accumulators() : zeros();
+  for (Index first = 0; first < products; first += stretch) {
+    run_pass(part.front(), first, first + stretch, sums);
+    if (part.size() == 1) continue;
+    Sums second = zeros();
+    run_pass(part.back(), first, first + stretch, second);
+    add(sums, std::move(second));
+  }
+  return sums;
+}
+
+BlockComputer::Sums BlockComputer::sum_of_tree(Index first, Index end) {
+  if (end - first == 1) return sum_of_part(first);
+  const Index middle = first + static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(end - first - 1)));
+  Sums sums = sum_of_tree(first, middle);
+  add(sums, sum_of_tree(middle, end));
+  return sums;
+}
+
+void BlockComputer::add(Sums& sums, Sums more) {
+  widen(*sums.format, sums.codes);
+  widen(*more.format, more.codes);
+  sums.format = &working_format(*sums.format);
+  add_into(*sums.format, sums.codes, more.codes);
+}
+
+void BlockComputer::run_pass(const Pass& pass, Index first, Index end, Sums& sums) {
+  const Datapath& datapath = engine_.datapath();
+  const Index slab = datapath.operation.signs.changes_c() ? datapath.products() : kMaxPanelProducts;
+  const Index last = *instruction_.d == *instruction_.c ? end : end - datapath.products();
+  for (; first < last; first += slab) run_slab(engine_, pass, first, std::min(first + slab, last), sums);
+  if (last < end) run_slab(last_engine_, pass, last, end, sums);
+  sums.format = instruction_.d;
+}
+
+void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sums& sums) {
+  load(Operand::kB, block_.cols, pass, first, end, std::span(b_panels_).first(tiles_across_));
+  const Index cols = std::ssize(block_.cols);
+  for (Index row = 0; row < std::ssize(block_.rows); row += kTileRows) {
+    const Index rows = std::min<Index>(kTileRows, std::ssize(block_.rows) - row);
+    load(Operand::kA, block_.rows.subspan(row, rows), pass, first, end, {&a_panel_, 1});
+    for (Index across = 0; across < tiles_across_; ++across) {
+      const Index width = std::min<Index>(engine.tile_cols(), cols - across * engine.tile_cols());
+      engine.accumulate(a_panel_, b_panels_[across], static_cast<int>(rows), static_cast<int>(width), sums.codes,
+                        row / kTileRows * tiles_across_ + across);
+    }
+    on_work_(rows * cols * (end - first));
+  }
+}
+
+void BlockComputer::load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,
+                         std::span<Panel> panels) const {
+  const GemmOperands& operands = plan_.operands;
+  const bool is_a = operand == Operand::kA;
+  const Index k_per_product = instruction_.sparse && !is_a ? 2 : 1;
+  const auto ks = std::span(is_a ? pass.a_k : pass.b_k).subspan(first * k_per_product, (end - first) * k_per_product);
+  gather(is_a ? operands.a : operands.b.transposed(), lines, ks, {0, 0}, panels, &Panel::codes);
+  if (instruction_.sparse && is_a) gather(operands.index, lines, ks, {0, 1}, panels, &Panel::index);
+  if (const int block = instruction_.scale_block; block != 0) {
+    const Code one = encode(engine_.datapath().operation.format(is_a ? Operand::kScaleA : Operand::kScaleB), 1.0);
+    gather(is_a ? operands.scale_a : operands.scale_b.transposed(), lines,
+           std::span(pass.scale_blocks).subspan(first / block, (end - first) / block), {one, one}, panels, &Panel::scales);
+  }
+  for (Panel& panel : panels) {
+    panel.depth = static_cast<int>(ks.size());
+    engine_.decode(panel);
+  }
+}
+
+void BlockComputer::write(const Sums& sums, const Destination& destination) const {
+  const Finisher finisher(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
+  const bool plain = finisher.changes_nothing();
+  std::byte* const d = destination.d.bytes().data();
+  with_storage_type(destination.d.format(), [&]<class T>(T) {
+    for_each_run([&](Index i, Index j, Index place, Index count) {
+      Index entry = destination.first + i * destination.row_stride + j * destination.col_stride;
+      for (Index at = 0; at < count; ++at, entry += destination.col_stride) {
+        const Code sum = sums.codes.get(place + at);
+        store_entry(d, entry, static_cast<T>(plain ? sum : finisher.finish(sum, block_.rows[i], block_.cols[j + at])));
+      }
+    });
+  });
+}
+
+}  // namespace wavemma

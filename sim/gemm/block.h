@@ -1,0 +1,74 @@
+// Computes one block of D from start to finish. Blocks share nothing that changes, so threads need no barrier.
+//
+// K is walked in slabs. For each, B's part is gathered and decoded once and stays in the L2 cache, while one panel of A
+// after another passes over it.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "wavemma/sim/gemm/plan.h"
+#include "wavemma/sim/vector/engine.h"
+
+namespace wavemma {
+
+/// Larger blocks would decode less often, but their panels would leave the L2 cache.
+inline constexpr Index kLargestBlockSide = 512;
+
+/// Rows and columns of the plan's product.
+struct Block {
+  std::span<const Index> rows;
+  std::span<const Index> cols;
+};
+
+/// Where a block's outputs go: output (i, j) is entry first + i * row_stride + j * col_stride of D.
+struct Destination {
+  Matrix& d;
+  Index first;
+  Index row_stride;
+  Index col_stride;
+};
+
+/// Owns scratch memory, so each thread needs its own.
+class BlockComputer {
+ public:
+  /// `on_work` is told of the products that each panel of A adds, and may throw to stop.
+  BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options, std::function<void(Index)> on_work);
+
+  void compute(const Block& block, const Destination& destination);
+
+ private:
+  /// A block's running values, tile after tile, and their format.
+  struct Sums {
+    CodeArray codes;
+    const Format* format;
+  };
+
+  [[nodiscard]] Sums zeros() const;
+  [[nodiscard]] Sums first_accumulators() const;
+  [[nodiscard]] Sums sum_of_part(Index number);
+  [[nodiscard]] Sums sum_of_tree(Index first, Index end);
+  static void add(Sums& sums, Sums more);
+  void run_pass(const Pass& pass, Index first, Index end, Sums& sums);
+  void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sums& sums);
+  void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end, std::span<Panel> panels) const;
+  void write(const Sums& sums, const Destination& destination) const;
+
+  /// Calls visit(i, j, place in Sums, count) for each run of a row's outputs within one tile.
+  template <class Visit>
+  void for_each_run(const Visit& visit) const;
+
+  const Plan& plan_;
+  const GemmOptions& options_;
+  const Instruction& instruction_;
+  std::function<void(Index)> on_work_;
+  TileEngine engine_;       ///< Keeps C's format.
+  TileEngine last_engine_;  ///< Gives D's.
+  Panel a_panel_;
+  std::vector<Panel> b_panels_;
+  Block block_;
+  Index tiles_across_ = 0;
+};
+
+}  // namespace wavemma

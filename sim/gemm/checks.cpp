@@ -1,0 +1,128 @@
+#include "wavemma/sim/gemm/checks.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/layouts/layout.h"
+
+namespace wavemma {
+namespace {
+
+constexpr int kMostParts = 4096;
+
+void check_shape(std::string_view name, const MatrixView& matrix, Index rows, Index cols, std::string_view reason) {
+  if (matrix.rows == rows && matrix.cols == cols) return;
+  throw Error(fmt::format("{} is {}x{}; it must be {}x{}, {}", name, matrix.rows, matrix.cols, rows, cols, reason));
+}
+
+void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
+  if (*matrix.format != format) throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
+  if (format.width() >= 8) return;
+  const auto largest = static_cast<std::uint8_t>(format.code_mask());
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for (Index col = 0; col < matrix.cols; ++col) {
+      const auto code = load_entry<std::uint8_t>(matrix.data, row * matrix.row_stride + col * matrix.col_stride);
+      if (code > largest) throw Error(fmt::format("code {:#x} at {}[{}][{}] is too wide for {}", code, name, row, col, format.name));
+    }
+  }
+}
+
+void check_modifiers(const Operation& op) {
+  if (op.placement.broadcast_size != 0 || op.placement.lane_pattern != 0) {
+    throw Error(fmt::format("{} moves operands between lanes, which has no meaning for whole matrices; run it as one "
+                            "instruction, or leave out cbsz, abid and blgp", to_string(op)));
+  }
+  if (op.instruction->sparse && layout_of(op, Operand::kIndex).required_item_bits != 0) {
+    throw Error(fmt::format("{} reads only half of its indices, so it cannot compute a GEMM; leave out index_key", to_string(op)));
+  }
+}
+
+/// Returns K.
+Index check_factors(const Operation& op, const GemmOperands& x, bool swapped) {
+  if (!x.index.present()) {
+    check_shape("B", x.b, x.a.cols, x.b.cols, fmt::format("since A is {}x{}", x.a.rows, x.a.cols));
+    return x.a.cols;
+  }
+  (void)op.format(Operand::kIndex);
+  const Index k = swapped ? x.a.cols : x.b.rows;
+  const Index stored = (k + 3) / 4 * 2;
+  const std::string reason = fmt::format("two stored values for every four of the {} k", k);
+  const MatrixView& values = swapped ? x.b : x.a;
+  check_shape(swapped ? "B" : "A", values, swapped ? stored : values.rows, swapped ? values.cols : stored, reason);
+  check_shape("the index", x.index, values.rows, values.cols, "like the stored values");
+  check_codes("the index", x.index, kU2);
+  return k;
+}
+
+void check_schedule(const Instruction& i, const Schedule& schedule) {
+  if (schedule.split_k < 1 || schedule.split_k > kMostParts) {
+    throw Error(fmt::format("K can be split into 1 to {} parts, not {}", kMostParts, schedule.split_k));
+  }
+  if (schedule.split_tile != 0 && schedule.split_k == 1) throw Error("a split tile needs K to be split into two or more parts");
+  const bool two_chains = i.is_virtual() && i.recipe->kind != Recipe::Kind::kVmfma;
+  if (schedule.collapse != Collapse::kPerTile && !two_chains) {
+    throw Error(fmt::format("{} has no collapse to hoist; only VDMFMA has one", i.mnemonic));
+  }
+}
+
+void check_epilogue(const Instruction& i, const Epilogue& epilogue) {
+  if (epilogue.beta != 1 && epilogue.c_entry == CEntry::kFirst) {
+    throw Error("beta needs C to be added afterwards; as the first accumulator C is not scaled");
+  }
+  for (const double factor : {epilogue.alpha, epilogue.beta}) {
+    if (!i.d->is_integer() || (std::isfinite(factor) && to_double(kI32, encode(kI32, factor)) == factor)) continue;
+    throw Error(fmt::format("{} computes in i32, so alpha and beta must be such integers, not {}", i.mnemonic, factor));
+  }
+}
+
+void check_selection(const std::optional<std::vector<Index>>& selection, Index count, std::string_view name) {
+  if (!selection) return;
+  for (const Index index : *selection) {
+    if (index < 0 || index >= count) throw Error(fmt::format("D has no {0} {1}; it has {2} {0}s", name, index, count));
+  }
+}
+
+}  // namespace
+
+const Format& gemm_format(const Operation& operation, const Schedule& schedule, Operand operand) {
+  using enum Operand;
+  constexpr std::array kSwapped{kB, kA, kC, kD, kIndex, kScaleB, kScaleA};
+  return operation.format(schedule.swap_operands ? kSwapped[static_cast<std::size_t>(operand)] : operand);
+}
+
+void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {
+  const Instruction& i = *operation.instruction;
+  const auto format = [&](Operand operand) -> const Format& { return gemm_format(operation, options.schedule, operand); };
+  check_modifiers(operation);
+  check_schedule(i, options.schedule);
+  check_epilogue(i, options.epilogue);
+  if (options.threads < 0) throw Error(fmt::format("the number of threads cannot be {}", options.threads));
+  if (!operands.a.present() || !operands.b.present()) throw Error("a GEMM needs both A and B");
+
+  const Index m = operands.a.rows;
+  const Index n = operands.b.cols;
+  const Index k = check_factors(operation, operands, options.schedule.swap_operands);
+  check_codes("A", operands.a, format(Operand::kA));
+  check_codes("B", operands.b, format(Operand::kB));
+  if (operands.c.present()) {
+    check_shape("C", operands.c, m, n, "like A x B");
+    check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format);
+  }
+  const Index blocks = i.scaled() ? (k + i.scale_block - 1) / i.scale_block : 0;
+  const std::string per_block = fmt::format("a scale for every {} of the {} k", i.scale_block, k);
+  if (operands.scale_a.present()) {
+    check_codes("scale_a", operands.scale_a, format(Operand::kScaleA));
+    check_shape("scale_a", operands.scale_a, m, blocks, per_block);
+  }
+  if (operands.scale_b.present()) {
+    check_codes("scale_b", operands.scale_b, format(Operand::kScaleB));
+    check_shape("scale_b", operands.scale_b, blocks, n, per_block);
+  }
+  check_selection(options.rows, m, "row");
+  check_selection(options.cols, n, "column");
+}
+
+}  // namespace wavemma

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "wavemma/sim/gemm/gemm.h"
+
+namespace wavemma {
+
+/// Throws Error, in the user's terms, unless the operands and options make a GEMM with this operation.
+void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options);
+
+}  // namespace wavemma

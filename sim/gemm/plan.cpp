@@ -1,0 +1,118 @@
+#include "wavemma/sim/gemm/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+#include "wavemma/layouts/k_order.h"
+#include "wavemma/layouts/virtual.h"
+#include "wavemma/sim/gemm/checks.h"
+
+namespace wavemma {
+namespace {
+
+GemmOperands transposed_product(const GemmOperands& x) {
+  return {.a = x.b.transposed(),
+          .b = x.a.transposed(),
+          .c = x.c.transposed(),
+          .index = x.index.transposed(),
+          .scale_a = x.scale_b.transposed(),
+          .scale_b = x.scale_a.transposed()};
+}
+
+/// For each part, the matrices' k in the order in which its instructions take them.
+std::vector<std::vector<Index>> split_k(const std::vector<Index>& permutation, Index k, const Schedule& schedule) {
+  const Index period = std::ssize(permutation);
+  if (schedule.split_tile < 0 || schedule.split_tile % period != 0) {
+    throw Error(fmt::format("the split tile must be a multiple of {}, the k of whole instructions in this order, not {}", period,
+                            schedule.split_tile));
+  }
+  const Index periods = (k + period - 1) / period;
+  const Index turn = schedule.split_tile != 0 ? schedule.split_tile / period : (periods + schedule.split_k - 1) / schedule.split_k;
+  std::vector<std::vector<Index>> parts(schedule.split_k);
+  for (Index number = 0; number < periods; ++number) {
+    for (const Index offset : permutation) parts[number / turn % schedule.split_k].push_back(number * period + offset);
+  }
+  return parts;
+}
+
+Pass real_pass(const Instruction& i, const std::vector<Index>& order) {
+  Pass pass{.b_k = order};
+  for (Index at = 0; at < std::ssize(order); ++at) {
+    if (!i.sparse) pass.a_k.push_back(order[at]);
+    if (i.sparse && at % 2 == 0) pass.a_k.push_back(order[at] / 2);
+    if (i.scaled() && at % i.scale_block == 0) pass.scale_blocks.push_back(order[at] / i.scale_block);
+  }
+  return pass;
+}
+
+/// A sparse instruction with fixed indices is a dense chain over the k that they select.
+Pass virtual_pass(const Instruction& i, const Chain& chain, const std::vector<Index>& order) {
+  Pass pass;
+  for (Index tile = 0; tile < std::ssize(order); tile += i.k) {
+    for (const Index k : chain.a_k) pass.a_k.push_back(order[tile + k]);
+    for (const Index k : chain.b_k) pass.b_k.push_back(order[tile + k]);
+  }
+  return pass;
+}
+
+std::vector<Index> reduction_order(const Schedule& schedule) {
+  const std::string name = to_lower(trim(schedule.reduction));
+  if (name == "tree") return {};
+  std::vector<Index> ascending(schedule.split_k);
+  std::iota(ascending.begin(), ascending.end(), 0);
+  if (name == "ascending") return ascending;
+  if (name == "descending") return {ascending.rbegin(), ascending.rend()};
+  if (name.find_first_of("0123456789") != std::string::npos) {
+    std::vector<Index> order = parse_index_list(name, schedule.split_k, "the reduction order");
+    if (std::ranges::is_permutation(order, ascending)) return order;
+  }
+  throw Error(fmt::format("bad reduction order '{}'; give ascending, descending, tree, or each of the parts 0 to {} once",
+                          schedule.reduction, schedule.split_k - 1));
+}
+
+void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
+  const Operation& op = datapath.operation;
+  const Instruction& i = *op.instruction;
+  if (i.d->is_integer() || i.sparse || i.scaled() || op.a->width() != op.b->width() || datapath.step_length() == datapath.products()) return;
+  const int run = run_length_of(op, Framework::kIree);
+  if (std::ranges::is_sorted(k_order_of_runs(op, run))) return;
+  evidence.add_note(fmt::format("k is in the ISA's order; compilers give each lane {0} consecutive k here, which changes low "
+                                "bits: use --k-order {0} to match them, or --k-order isa to keep this order", run));
+}
+
+}  // namespace
+
+Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
+    : operands(options.schedule.swap_operands ? transposed_product(given) : given), evidence(datapath.operation.evidence) {
+  const Operation& op = datapath.operation;
+  const Instruction& i = *op.instruction;
+  const Schedule& schedule = options.schedule;
+  check_gemm(op, given, options);
+  reduction = reduction_order(schedule);
+  if (schedule.k_order.empty()) note_other_k_order(datapath, evidence);
+
+  const std::vector<Chain> chains = i.is_virtual() ? chains_of(op) : std::vector<Chain>();
+  for (const std::vector<Index>& order : split_k(k_permutation(op, schedule.k_order), operands.b.rows, schedule)) {
+    Part& part = parts.emplace_back();
+    if (!i.is_virtual()) part.push_back(real_pass(i, order));
+    for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
+  }
+
+  if (operands.index.present()) {
+    if (!positions_ascend(operands.index)) evidence.assume_all(kUnorderedIndexNote);
+  } else if (i.sparse) {
+    try {
+      compressed_ = compress_2_4(operands.a);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{} is not sparse: {}", schedule.swap_operands ? "B, transposed," : "A", error.what()));
+    }
+    operands.a = compressed_.values;
+    operands.index = compressed_.index;
+  }
+}
+
+}  // namespace wavemma
