@@ -1,6 +1,9 @@
 target_sources(
   wavemma
-  PRIVATE catalog.cpp
+  PRIVATE assembly_parser.cpp
+          assembly_text.cpp
+          builtin_call.cpp
+          catalog.cpp
           catalog/cdna5.cpp
           catalog/mfma.cpp
           catalog/rdna.cpp
@@ -8,12 +11,15 @@ target_sources(
           catalog/virtual.cpp
           evidence.cpp
           format.cpp
+          inline_constant.cpp
           instruction.cpp
           legality.cpp
           modifiers.cpp
           names.cpp
           number.cpp
           operation.cpp
+          register_range.cpp
+          register_rules.cpp
           spellings.cpp
           target.cpp
           text.cpp)

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include "wavemma/isa/assembly.h"
+#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/register_rules.h"
+
+namespace wavemma {
+namespace {
+
+/// The modifiers that only a hand-made encoding can set.
+Modifiers refused_by_llvm(const Operation& operation) {
+  Modifiers refused;
+  for (const ModifierRule& rule : operation.instruction->modifier_rules) {
+    const int value = operation.modifiers[rule.modifier];
+    const int legal_bits = operation.instruction->sparse ? rule.legal & ~kBitC : rule.legal;
+    if (is_bit_list(rule.modifier)) {
+      refused.set(rule.modifier, value & ~legal_bits);
+    } else if (value > rule.legal) {
+      refused.set(rule.modifier, value);
+    }
+  }
+  return refused;
+}
+
+std::vector<std::string> example_registers(const Operation& operation) {
+  const RegisterRules rules = register_rules_of(*operation.instruction->target);
+  RegisterRange vgprs{RegisterKind::kVgpr, 0, 0};
+  RegisterRange agprs{RegisterKind::kAgpr, 0, 0};
+  std::vector<std::string> names;
+  for (const Operand operand : written_operands(*operation.instruction)) {
+    const bool accumulator = operand == Operand::kC || operand == Operand::kD;
+    RegisterRange& last = accumulator && !rules.accumulates_in_vgprs ? agprs : vgprs;
+    const int count = operation.register_count(operand);
+    last = {last.kind, last.end() + (rules.even_start && count > 1 ? last.end() % 2 : 0), count};
+    names.push_back(to_string(last));
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string assembly_text(const Operation& operation) {
+  const Instruction& instruction = *operation.instruction;
+  if (instruction.is_virtual()) {
+    return fmt::format("{} // {} is virtual, and runs {} of these",
+                       assembly_text(make_operation(real_instruction_of(instruction))), instruction.mnemonic,
+                       instruction.recipe->count);
+  }
+  std::string text = fmt::format("{} {}", instruction.mnemonic, fmt::join(example_registers(operation), ", "));
+  if (const std::string modifiers = to_string(operation.modifiers); !modifiers.empty()) text += " " + modifiers;
+  if (const std::string refused = to_string(refused_by_llvm(operation)); !refused.empty()) {
+    text += fmt::format(" // LLVM refuses {} here; it has to be encoded by hand", refused);
+  }
+  return text;
+}
+
+}  // namespace wavemma
