@@ -1,0 +1,104 @@
+#include "wavemma/io/line_reader.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "wavemma/io/input_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+
+namespace wavemma {
+namespace {
+
+constexpr std::size_t kChunkBytes = 64 << 10;
+
+int open_descriptor(const std::string& path) {
+  if (path.empty()) throw Error("a file name is empty");
+  const int descriptor =
+      path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw Error(fmt::format("{}: cannot open: {}", path, std::strerror(errno)));
+  return descriptor;
+}
+
+/// By its byte-order mark, or by the zero half of two ASCII characters.
+bool looks_like_utf16(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) return true;
+  const auto half_zero = [&](std::size_t at) { return (bytes[at] == 0) != (bytes[at + 1] == 0); };
+  return bytes.size() >= 4 && half_zero(0) && half_zero(2);
+}
+
+}  // namespace
+
+LineReader::LineReader(std::string_view path, std::size_t longest)
+    : name_(path == "-" ? "standard input" : path),
+      longest_(longest),
+      descriptor_(open_descriptor(std::string(path))) {}
+
+LineReader::~LineReader() { close(descriptor_); }
+
+bool LineReader::read_more() {
+  if (ended_) return false;
+  buffer_.erase(0, std::exchange(used_, 0));
+  const std::size_t had = buffer_.size();
+  buffer_.resize(had + kChunkBytes);
+  ssize_t got = 0;
+  do {
+    got = read(descriptor_, buffer_.data() + had, kChunkBytes);
+  } while (got < 0 && errno == EINTR);
+  if (got < 0) throw Error(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
+  buffer_.resize(had + got);
+  ended_ = got == 0;
+  return !ended_;
+}
+
+void LineReader::detect_encoding() {
+  while (buffer_.size() < 4 && read_more()) continue;
+  if (buffer_.starts_with("\x1f\x8b")) {
+    throw Error(fmt::format("{}: this is compressed with gzip; unpack it, or pipe it through zcat and read -", name_));
+  }
+  if (!looks_like_utf16(buffer_)) return;
+  while (read_more()) {
+    if (std::ssize(buffer_) <= kMaxTextBytes) continue;
+    throw Error(fmt::format("{}: UTF-16 text is limited to {} bytes; convert it to UTF-8", name_, kMaxTextBytes));
+  }
+  buffer_ = decode_text(std::move(buffer_), name_);
+}
+
+bool LineReader::has_unread() { return used_ < buffer_.size() || read_more(); }
+
+std::string LineReader::read_line() {
+  // The LF of a CRLF is skipped here rather than waited for after the CR.
+  if (after_carriage_return_ && buffer_[used_] == '\n') ++used_;
+  std::string text;
+  while (has_unread()) {
+    const std::string_view unread = std::string_view(buffer_).substr(used_);
+    const std::string_view to_line_feed = unread.substr(0, unread.find('\n'));
+    const std::string_view piece = to_line_feed.substr(0, to_line_feed.find('\r'));
+    text += piece.substr(0, longest_ + 1 - text.size());
+    used_ += piece.size();
+    if (piece.size() == unread.size()) continue;
+    after_carriage_return_ = buffer_[used_++] == '\r';
+    break;
+  }
+  return text;
+}
+
+std::optional<Line> LineReader::next() {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (!std::exchange(started_, true)) detect_encoding();
+  while (has_unread()) {
+    Line line{.number = ++lines_, .text = read_line()};
+    if (line.text.size() > longest_) return line;
+    // Files that were joined have one in the middle.
+    if (line.text.starts_with(kByteOrderMark)) line.text.erase(0, kByteOrderMark.size());
+    if (!trim(line.text).empty()) return line;
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavemma
