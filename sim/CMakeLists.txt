@@ -17,6 +17,7 @@ target_sources(
           gemm/schedule.cpp
           mx.cpp
           parallel.cpp
+          register_file.cpp
           vector/cdna_kernels.cpp
           vector/decode.cpp
           vector/engine.cpp

@@ -1,1 +1,2 @@
 wavemma_add_tests(convert_tests convert_test.cpp mx_test.cpp)
+wavemma_add_tests(register_file_tests register_file_test.cpp)
