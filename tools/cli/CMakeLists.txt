@@ -6,6 +6,9 @@ add_executable(
   commands.cpp
   commands/run.cpp
   commands/run_cases.cpp
+  commands/run_matrices.cpp
+  commands/run_output.cpp
+  commands/run_registers.cpp
   help.cpp
   main.cpp
   operand_input.cpp

@@ -1,20 +1,116 @@
+#include <fmt/core.h>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/run_cases.h"
+#include "tools/cli/commands/run_matrices.h"
+#include "tools/cli/commands/run_output.h"
+#include "tools/cli/commands/run_registers.h"
+#include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "wavemma/io/input_file.h"
+#include "wavemma/io/register_dump.h"
+#include "wavemma/io/tensor_file.h"
+#include "wavemma/isa/error.h"
 
 namespace wavemma {
+namespace {
+
+RunOutcome run_operands(const Arguments& arguments) {
+  if (arguments.has("--dump")) throw Error("--dump needs --asm, the line of assembly that names the registers");
+  const Operation named = operation_from(arguments);
+  if (!arguments.has("--a") || !arguments.has("--b")) {
+    throw Error("give --a and --b: a file, numbers such as \"1 2; 3 4\", or one number for every element");
+  }
+  if (arguments.has("--output")) protect_operands(arguments, arguments.text("--output"));
+  if (arguments.has("--registers")) {
+    const Operation operation = with_format_options(arguments, named);
+    return {operation, execute(datapath_from(arguments, operation), load_registers(arguments, operation))};
+  }
+  const PackedMatrices packed = pack_matrices(arguments, named);
+  return {.operation = packed.operation,
+          .result = execute(datapath_from(arguments, packed.operation), packed.operands),
+          .rows = packed.rows,
+          .cols = packed.cols};
+}
+
+RegisterDump load_dump(const Arguments& arguments) {
+  if (!arguments.has("--dump")) throw Error("--asm needs --dump, the content of the registers");
+  const std::string dump = arguments.text("--dump");
+  // Registers given inline have a separator between name and value.
+  if (!names_a_file(dump) && dump.find_first_of(" :={") != std::string::npos)
+    return parse_register_dump(dump, "--dump");
+  if (arguments.has("--output") && same_file(output_path(arguments.text("--output")), dump)) {
+    throw Error(fmt::format("writing {} would overwrite the input --dump; choose another file", dump));
+  }
+  return parse_register_dump(read_text_file(dump), dump == "-" ? "standard input" : dump);
+}
+
+RunOutcome run_assembly(const Arguments& arguments) {
+  arguments.refuse_all_but(
+      {"--asm", "--dump", "--target", "--wave", "--mode", "--arithmetic", "--view", "--hex", "--format", "--output"},
+      "--asm");
+  RegisterDump dump = load_dump(arguments);
+  const Mode mode = arguments.has("--mode") ? parse_mode(arguments.text("--mode")) : dump.mode.value_or(Mode{});
+  if (dump.mode && *dump.mode != mode) {
+    print_note("--mode overrides the dump's mode");
+  } else if (dump.mode && mode != Mode{}) {
+    print_note(fmt::format("the dump's mode is {}", to_string(mode)));
+  }
+  const std::string_view target = arguments.has("--target") ? find_target(arguments.text("--target")).name : "";
+  const AssemblyLine line =
+      parse_assembly(target, arguments.text("--asm"), {.wave = wave_from(arguments), .mode = mode});
+  return {.operation = line.operation,
+          .result = execute(datapath_from(arguments, line.operation), line.operands, dump.registers),
+          .first_register = *line.operands[Operand::kD].registers};
+}
+
+Exit run(const Arguments& arguments) {
+  if (arguments.has("--cases")) return run_cases(arguments);
+  report_outcome(arguments, arguments.has("--asm") ? run_assembly(arguments) : run_operands(arguments));
+  return Exit::kSuccess;
+}
+
+std::vector<Option> options() {
+  std::vector<Option> all{instruction_option(false), target_option(), wave_option(),
+                          modifiers_option(),        mode_option(),   arithmetic_option()};
+  const auto add = [&](const std::vector<Option>& more) { all.insert(all.end(), more.begin(), more.end()); };
+  add(operand_options());
+  add(operand_format_options());
+  add({{.name = "--registers",
+        .help = "The operands are registers, not matrices: hex words, a row per register or per lane."},
+       {.name = "--asm",
+        .value = "LINE",
+        .help = "A line from llvm-objdump, rocgdb or a compiler.",
+        .heading = "Instead of INSTR and its operands"},
+       {.name = "--dump",
+        .value = "FILE",
+        .help = "The registers for --asm, as rocgdb prints them, or text such as \"v[0:3]: 3c003c00; s4: 0x7f\"."},
+       {.name = "--cases",
+        .value = "FILE",
+        .help = "Print each case of a case file again, with its d computed. - is standard input."}});
+  add(run_output_options());
+  return all;
+}
+
+}  // namespace
 
 Command run_command() {
   return {
       .name = "run",
-      .summary = "Run single instructions",
-      .options = {{.name = "--cases",
-                   .value = "FILE",
-                   .help = "Print each case of a case file again, with its d computed. - is standard input.",
-                   .required = true},
-                  arithmetic_option()},
-      .examples = {{"Compute the result of every case in a file", "run --cases cases.jsonl"}},
-      .run = run_cases,
+      .summary = "Run one instruction on matrices, registers or a debugger's dump",
+      .description =
+          "Computes D = A x B + C with one instruction. One number fills an operand, and smaller matrices "
+          "are padded with zeros. See docs/run.md.",
+      .options = options(),
+      .examples = {{"Multiply two small matrices",
+                    R"(run -t gfx942 v_mfma_f32_16x16x16_f16 --a "1 2; 3 4" --b "5 6; 7 8")"},
+                   {"See which bits each lane gets",
+                    "run -t gfx1201 v_wmma_f32_16x16x16_f16 --a a.npy --b b.npy --view lanes --hex"},
+                   {"Replay a line of disassembly on registers from rocgdb",
+                    R"(run -t gfx942 --asm "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0" --dump wave.txt)"},
+                   {"Compute the result of every case in a file", "run --cases cases.jsonl"}},
+      .run = run,
   };
 }
 

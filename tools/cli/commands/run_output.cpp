@@ -1,0 +1,174 @@
+#include "tools/cli/commands/run_output.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "wavemma/io/register_dump.h"
+#include "wavemma/io/tensor_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/number.h"
+
+namespace wavemma {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+/// A register, counted from D's first, and a bit in it.
+using Place = std::pair<int, int>;
+
+RegisterRange destination_of(const RunOutcome& outcome) {
+  return {outcome.first_register.kind, outcome.first_register.first, outcome.result.d.count()};
+}
+
+/// Where a lane holds elements of D.
+std::set<Place> places_of(const Operation& operation) {
+  const Layout layout = layout_of(operation, Operand::kD);
+  std::set<Place> places;
+  for (const Element& element : layout.elements()) {
+    const Slot slot = *layout.slot_of(element);
+    places.emplace(slot.reg, slot.bit);
+  }
+  return places;
+}
+
+Tensor matrix_view(const RunOutcome& outcome) {
+  const Instruction& i = *outcome.operation.instruction;
+  const Matrix all = unpack(outcome.operation, Operand::kD, outcome.result.d);
+  const Index rows = outcome.rows.value_or(i.m);
+  Matrix shown(all.format(), i.blocks * rows, outcome.cols.value_or(i.n));
+  for (Index row = 0; row < shown.rows(); ++row) {
+    for (Index col = 0; col < shown.cols(); ++col) shown.set(row, col, all.at(row / rows * i.m + row % rows, col));
+  }
+  Tensor tensor = to_tensor(std::move(shown));
+  if (i.blocks > 1) tensor.shape = {i.blocks, rows, tensor.shape.back()};
+  return tensor;
+}
+
+Tensor lanes_view(const RunOutcome& outcome) {
+  const Registers& d = outcome.result.d;
+  const Format& format = outcome.operation.format(Operand::kD);
+  const std::set<Place> places = places_of(outcome.operation);
+  Matrix matrix(format, d.lanes, std::ssize(places));
+  for (int lane = 0; lane < d.lanes; ++lane) {
+    Index col = 0;
+    for (const auto& [reg, bit] : places) matrix.set(lane, col++, d.read({lane, reg, bit}, format.width()));
+  }
+  return to_tensor(std::move(matrix));
+}
+
+Tensor registers_view(const Registers& d) {
+  const auto bytes = std::as_bytes(std::span(d.words));
+  return {.format = &kU32, .shape = {d.count(), d.lanes}, .bytes = {bytes.begin(), bytes.end()}, .untyped = true};
+}
+
+Json json_of(const MatrixView& matrix, bool hex) {
+  const Format& format = *matrix.format;
+  Json rows = Json::array();
+  for (Index row = 0; row < matrix.rows; ++row) {
+    Json entries = Json::array();
+    for (Index col = 0; col < matrix.cols; ++col) {
+      const Code code = matrix.at(row, col);
+      const std::string text = hex ? to_hex(format, code) : to_decimal(format, code);
+      entries.push(!hex && decode(format, code).is_finite() ? Json::verbatim(text) : Json(text));
+    }
+    rows.push(entries);
+  }
+  return rows;
+}
+
+Json json_of(const RunOutcome& outcome, std::string_view view, const Tensor& tensor, bool hex) {
+  const Operation& operation = outcome.operation;
+  Json blocks = Json::array();
+  for (Index block = 0; block < tensor.batches(); ++block) blocks.push(json_of(tensor.matrix(block), hex));
+  Json object = Json::object({{"target", operation.instruction->target->name},
+                              {"instruction", operation.instruction->mnemonic},
+                              {"wave", operation.instruction->wave},
+                              {"modifiers", to_string(operation.modifiers)},
+                              {"view", view},
+                              {"format", operation.format(Operand::kD).name},
+                              {"d", tensor.batches() == 1 ? json_of(tensor.matrix(), hex) : blocks}});
+  set_evidence(object, outcome.result.evidence);
+  return object;
+}
+
+Rows cells_of(const MatrixView& matrix, bool hex) {
+  Rows rows(matrix.rows);
+  for (Index row = 0; row < matrix.rows; ++row) {
+    for (Index col = 0; col < matrix.cols; ++col) {
+      const Code code = matrix.at(row, col);
+      rows[row].push_back(hex ? "0x" + to_hex(*matrix.format, code) : to_decimal(*matrix.format, code));
+    }
+  }
+  return rows;
+}
+
+void print_right_aligned(Rows rows) {
+  for (std::size_t col = 0; col < rows.front().size(); ++col) {
+    std::size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row[col].size());
+    for (auto& row : rows) row[col].insert(0, width - row[col].size(), ' ');
+  }
+  print_table(rows);
+}
+
+void print_blocks(const Tensor& tensor, bool hex) {
+  for (Index block = 0; block < tensor.batches(); ++block) {
+    if (tensor.batches() > 1) fmt::print("# block {}\n", block);
+    print_right_aligned(cells_of(tensor.matrix(block), hex));
+  }
+}
+
+void print_lanes(const RunOutcome& outcome, const Tensor& tensor, bool hex) {
+  const int width = tensor.format->width();
+  std::vector<std::string> heading{"lane"};
+  for (const auto& [reg, bit] : places_of(outcome.operation)) {
+    RegisterRange range = destination_of(outcome)[reg];
+    range.count = (width + 31) / 32;
+    heading.push_back(to_string(range) + (width >= 32 ? "" : bit == 0 ? ".l" : ".h"));
+  }
+  Rows rows = cells_of(tensor.matrix(), hex);
+  for (std::size_t lane = 0; lane < rows.size(); ++lane) rows[lane].insert(rows[lane].begin(), std::to_string(lane));
+  rows.insert(rows.begin(), heading);
+  print_right_aligned(std::move(rows));
+}
+
+}  // namespace
+
+std::vector<Option> run_output_options() {
+  return {
+      {.name = "--view",
+       .choices = {"matrix", "lanes", "registers"},
+       .help = "D as a matrix (the default), as a row of values per lane, or as a row of words per register.",
+       .heading = "Result"},
+      {.name = "--hex", .help = "Bits instead of decimal values."},
+      format_option(),
+      {.name = "--output",
+       .short_name = "-o",
+       .value = "TENSOR",
+       .help = "Save that view instead of printing it: d.npy."},
+  };
+}
+
+void report_outcome(const Arguments& arguments, const RunOutcome& outcome) {
+  const std::string view = arguments.text("--view", "matrix");
+  const bool hex = arguments.has("--hex") || view == "registers";
+  const Tensor tensor = view == "matrix"  ? matrix_view(outcome)
+                        : view == "lanes" ? lanes_view(outcome)
+                                          : registers_view(outcome.result.d);
+  const std::string output = arguments.text("--output");
+  if (arguments.has("--output")) {
+    if (output_path(output) == "-" && wants_json(arguments)) throw Error("-o - cannot be used with --format json");
+    write_tensor(output, hex ? Tensor{&code_format(*tensor.format), tensor.shape, tensor.bytes, true} : tensor);
+  }
+  print_evidence_notes(outcome.result.evidence);
+  if (wants_json(arguments)) return print_json(json_of(outcome, view, tensor, hex));
+  if (arguments.has("--output")) return;
+  if (view == "matrix") return print_blocks(tensor, hex);
+  if (view == "lanes") return print_lanes(outcome, tensor, hex);
+  fmt::print("{}", register_dump_text(destination_of(outcome), outcome.result.d));
+}
+
+}  // namespace wavemma
