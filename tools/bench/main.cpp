@@ -1,0 +1,218 @@
+// The figures of docs/performance.md. Each is a ratio of times that were taken in turn, in one run: the least of a few
+// rounds, so that a busy machine shows as little as it can.
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <functional>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "baseline.h"
+#include "problem.h"
+#include "wavemma/layouts/registers.h"
+#include "wavemma/sim/wave.h"
+
+namespace wavemma::bench {
+namespace {
+
+constexpr int kSize = 1024;
+constexpr int kLargeSize = 8192;
+
+struct Case {
+  const char* target;
+  const char* instruction;
+  const char* modifiers = "";
+  bool also_one_wave = false;
+
+  [[nodiscard]] Operation operation() const { return find_operation(target, instruction, {.modifiers = modifiers}); }
+};
+
+/// Every model that an instruction uses, and every kernel of each.
+constexpr auto kCases = std::to_array<Case>({
+    {"gfx942", "v_mfma_f32_16x16x16_f16", "", true},
+    {"gfx942", "v_mfma_f32_16x16x16_bf16"},
+    {"gfx942", "v_mfma_f32_16x16x32_fp8_fp8"},
+    {"gfx942", "v_mfma_f32_16x16x8_xf32"},
+    {"gfx942", "v_mfma_f32_16x16x4_f32"},
+    {"gfx942", "v_mfma_f64_16x16x4_f64"},
+    {"gfx942", "v_mfma_i32_16x16x32_i8"},
+    {"gfx942", "v_smfmac_f32_16x16x32_f16"},
+    {"gfx942", "v_smfmac_f32_16x16x64_fp8_fp8"},
+    {"gfx942", "v_smfmac_i32_16x16x64_i8"},
+    {"gfx942", "VDMFMA_F32_8x16x64x2_F16"},
+    {"gfx1201", "v_wmma_f32_16x16x16_f16", "", true},
+    {"gfx1201", "v_wmma_f32_16x16x16_bf16"},
+    {"gfx1201", "v_wmma_f16_16x16x16_f16"},
+    {"gfx1201", "v_wmma_bf16_16x16x16_bf16"},
+    {"gfx1201", "v_wmma_f32_16x16x16_fp8_fp8"},
+    {"gfx1201", "v_wmma_i32_16x16x16_iu8", "neg_lo:[1,1,0] clamp"},
+    {"gfx1201", "v_wmma_i32_16x16x32_iu4", "neg_lo:[1,1,0] clamp"},
+    {"gfx1201", "v_swmmac_f32_16x16x32_bf16"},
+    {"gfx1201", "v_swmmac_f16_16x16x32_f16"},
+    {"gfx1100", "v_wmma_f32_16x16x16_f16", "", true},
+    {"gfx1100", "v_wmma_f32_16x16x16_bf16"},
+    {"gfx1100", "v_wmma_f16_16x16x16_f16"},
+    {"gfx1100", "v_wmma_bf16_16x16x16_bf16"},
+    {"gfx1100", "v_wmma_i32_16x16x16_iu8", "neg_lo:[1,1,0] clamp"},
+    {"gfx1100", "v_wmma_i32_16x16x16_iu4", "neg_lo:[1,1,0] clamp"},
+    {"gfx908", "v_mfma_f32_16x16x16f16", "", true},
+    {"gfx908", "v_mfma_f32_16x16x8bf16"},
+    {"gfx90a", "v_mfma_f32_16x16x16f16", "", true},
+    {"gfx90a", "v_mfma_f32_16x16x8bf16"},
+    {"gfx950", "v_mfma_f32_16x16x32_f16", "", true},
+    {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"},
+    {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "cbsz:4 blgp:4"},
+    {"gfx950", "v_smfmac_f32_16x16x128_fp8_fp8"},
+    {"gfx1250", "v_wmma_f32_16x16x4_f32"},
+    {"gfx1250", "v_wmma_f32_16x16x32_f16", "", true},
+    {"gfx1250", "v_wmma_f32_16x16x32_bf16"},
+    {"gfx1250", "v_wmma_f16_16x16x32_f16"},
+    {"gfx1250", "v_wmma_scale_f32_16x16x128_f8f6f4"},
+    {"gfx1250", "v_wmma_scale16_f32_32x16x128_f4", "matrix_a_scale_fmt:2 matrix_b_scale_fmt:2"},
+    {"gfx1250", "v_swmmac_f32_16x16x64_bf16"},
+});
+
+using Work = std::function<void()>;
+
+/// The least time of each piece of work, in seconds. The benchmark's own time is that of the first.
+std::vector<double> time_in_turn(benchmark::State& state, const std::vector<Work>& pieces) {
+  std::vector<double> least(pieces.size(), std::numeric_limits<double>::infinity());
+  while (state.KeepRunning()) {
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const auto start = std::chrono::steady_clock::now();
+      pieces[i]();
+      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      least[i] = std::min(least[i], seconds);
+      if (i == 0) state.SetIterationTime(seconds);
+    }
+  }
+  return least;
+}
+
+Work gemm_work(const Operation& op, const Problem& problem, int threads = 1) {
+  return [&op, &problem, threads] { benchmark::DoNotOptimize(gemm(op, problem.operands(), {.threads = threads})); };
+}
+
+template <class T>
+Work eigen_work() {
+  std::mt19937_64 random(1);
+  std::normal_distribution<T> normal;
+  std::vector<T> input(kSize * kSize);
+  std::ranges::generate(input, [&] { return normal(random); });
+  return [a = input, b = input, d = input]() mutable { eigen_gemm(kSize, a.data(), b.data(), d.data()); };
+}
+
+/// Time per product, over Eigen's.
+double over_eigen(double seconds, const Problem& problem, double eigen_seconds) {
+  return seconds / problem.products() / (eigen_seconds / kSize / kSize / kSize);
+}
+
+void against_eigen(benchmark::State& state, const Case& which) {
+  const Operation op = which.operation();
+  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  const auto seconds =
+      time_in_turn(state, {gemm_work(op, problem), *op.a == kF64 ? eigen_work<double>() : eigen_work<float>()});
+  state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
+  state.SetLabel(std::string(op.instruction->arithmetic));
+}
+
+void other_data(benchmark::State& state, const Case& which) {
+  const Operation op = which.operation();
+  const auto problem = [&](Data data) { return Problem(op, kSize, kSize, kSize, data); };
+  const std::array problems{problem(Data::kNormal), problem(Data::kHalfZeros), problem(Data::kSpread),
+                            problem(Data::kOneNan)};
+  const auto seconds = time_in_turn(state, {gemm_work(op, problems[0]), gemm_work(op, problems[1]),
+                                            gemm_work(op, problems[2]), gemm_work(op, problems[3])});
+  state.counters["half_zeros"] = seconds[1] / seconds[0];
+  state.counters["spread"] = seconds[2] / seconds[0];
+  state.counters["one_nan"] = seconds[3] / seconds[0];
+}
+
+void two_threads(benchmark::State& state, const Case& which) {
+  const Operation op = which.operation();
+  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  const auto seconds = time_in_turn(state, {gemm_work(op, problem, 2), gemm_work(op, problem, 1)});
+  state.counters["speed_up"] = seconds[1] / seconds[0];
+}
+
+void one_wave(benchmark::State& state, const Case& which) {
+  constexpr int kRepeats = 20000;
+  const Operation op = which.operation();
+  const Instruction& i = *op.instruction;
+  const Problem tile(op, i.m, i.n, i.k, Data::kNormal);
+  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  WaveExecutor executor(op);
+  WaveOperands operands{.a = pack(op, Operand::kA, tile.a), .b = pack(op, Operand::kB, tile.b)};
+  operands.c = executor.run(operands).d;
+  const Work repeat = [&] {
+    for (int run = 0; run < kRepeats; ++run) benchmark::DoNotOptimize(executor.run(operands));
+  };
+  const auto seconds = time_in_turn(state, {repeat, gemm_work(op, problem)});
+  state.counters["over_share"] = seconds[0] / kRepeats / (seconds[1] * tile.products() / problem.products());
+  state.counters["microseconds"] = 1e6 * seconds[0] / kRepeats;
+}
+
+void skinny(benchmark::State& state, const Case& which) {
+  const Operation op = which.operation();
+  const Problem problem(op, 8, kLargeSize, kLargeSize, Data::kNormal);
+  const auto seconds = time_in_turn(state, {gemm_work(op, problem), eigen_work<float>()});
+  state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
+}
+
+/// The process's peak memory counts, so this runs last.
+void large(benchmark::State& state, const Case& which) {
+  const Operation op = which.operation();
+  const Problem problem(op, kLargeSize, kLargeSize, kLargeSize, Data::kNormal);
+  const Problem small(op, kSize, kSize, kSize, Data::kNormal);
+  const Work usual = gemm_work(op, small);
+  const auto seconds = time_in_turn(state, {gemm_work(op, problem), usual, usual, usual});
+  const double usual_rate = small.products() / *std::min_element(seconds.begin() + 1, seconds.end());
+  state.counters["rate"] = problem.products() / seconds[0] / usual_rate;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const std::size_t output_bytes = problem.a.rows() * problem.b.cols() * op.instruction->d->storage_bytes();
+  state.counters["memory"] = 1024.0 * static_cast<double>(usage.ru_maxrss) /
+                             static_cast<double>(problem.a.bytes().size() + problem.b.bytes().size() + output_bytes);
+}
+
+void add(std::string_view group, void (*body)(benchmark::State&, const Case&), const Case& which, int rounds) {
+  const std::string name = fmt::format("{}/{}/{}{}{}", group, which.target, which.instruction,
+                                       *which.modifiers == 0 ? "" : " ", which.modifiers);
+  benchmark::RegisterBenchmark(name.c_str(), body, which)
+      ->Iterations(rounds)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+void add_all() {
+  for (const Case& which : kCases) add("gemm", against_eigen, which, 7);
+  for (const Case& which : kCases) add("data", other_data, which, 3);
+  for (const Case& which : kCases) {
+    if (which.also_one_wave) add("threads", two_threads, which, 9);
+  }
+  for (const Case& which : kCases) {
+    if (which.also_one_wave) add("wave", one_wave, which, 5);
+  }
+  const Case rdna4{"gfx1201", "v_wmma_f32_16x16x16_bf16"};
+  add("skinny", skinny, {"gfx942", "v_mfma_f32_16x16x16_bf16"}, 5);
+  add("skinny", skinny, {"gfx942", "VDMFMA_F32_8x16x64x2_BF16"}, 5);
+  add("skinny", skinny, rdna4, 5);
+  add("large", large, rdna4, 1);
+}
+
+}  // namespace
+}  // namespace wavemma::bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  wavemma::bench::add_all();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

@@ -1,0 +1,54 @@
+#include "problem.h"
+
+#include <cmath>
+#include <random>
+
+#include "wavemma/sim/mx.h"
+
+namespace wavemma::bench {
+namespace {
+
+Matrix draw(const Format& format, Index rows, Index cols, Data data, std::mt19937_64& random) {
+  std::normal_distribution<double> normal(0, format.is_integer() ? 1 << (format.width() - 3) : 1);
+  std::uniform_real_distribution<double> exponent(-20, 20);
+  Matrix matrix(format, rows, cols);
+  for (Index row = 0; row < rows; ++row) {
+    for (Index col = 0; col < cols; ++col) {
+      double value = normal(random);
+      if (data == Data::kSpread) value = std::copysign(std::exp2(exponent(random)), value);
+      if (data == Data::kHalfZeros && random() % 2 == 0) value = 0;
+      matrix.set(row, col, encode(format, value, {.overflow = Overflow::kSaturate}));
+    }
+  }
+  return matrix;
+}
+
+}  // namespace
+
+Problem::Problem(const Operation& operation, Index m, Index n, Index k, Data data) {
+  const Instruction& i = *operation.instruction;
+  std::mt19937_64 random(1);
+  a = draw(i.scaled() ? kF32 : *operation.a, m, i.sparse ? k / 2 : k, data, random);
+  b = draw(i.scaled() ? kF32 : *operation.b, k, n, data, random);
+  if (data == Data::kOneNan && a.format().has_nan()) a.set(m / 2, 0, a.format().nan());
+  if (i.scaled()) {
+    MxMatrix mx_a = quantize_mx(a, *operation.a, {.scale = operation.scale_a, .block = i.scale_block});
+    MxMatrix mx_b = quantize_mx(b, *operation.b,
+                                {.scale = operation.scale_b, .block = i.scale_block, .axis = BlockAxis::kAlongColumns});
+    a = std::move(mx_a.values);
+    b = std::move(mx_b.values);
+    scale_a = std::move(mx_a.scales);
+    scale_b = std::move(mx_b.scales);
+  }
+  if (!i.sparse) return;
+  index = Matrix(kU2, m, k / 2);
+  for (Index row = 0; row < m; ++row) {
+    for (Index stored = 0; stored < k / 2; stored += 2) {
+      const Code first = random() % 3;
+      index.set(row, stored, first);
+      index.set(row, stored + 1, first + 1 + random() % (3 - first));
+    }
+  }
+}
+
+}  // namespace wavemma::bench
