@@ -8,6 +8,11 @@
 namespace wavemma {
 namespace {
 
+/// Whether the line's values are known to be finite, and too small for a sum of products to overflow.
+bool is_tame(const Panel& panel, int line) { return panel.top[line] < 60; }
+
+}  // namespace
+
 Kernel select_kernel(const Datapath& datapath) {
   for (const auto select : {select_fma_kernel, select_integer_kernel, select_exact_kernel, select_tree_kernel,
                             select_aligned_kernel, select_ones_complement_kernel, select_floored_kernel}) {
@@ -15,11 +20,6 @@ Kernel select_kernel(const Datapath& datapath) {
   }
   return {};
 }
-
-/// Whether the line's values are known to be finite, and too small for a sum of products to overflow.
-bool is_tame(const Panel& panel, int line) { return panel.top[line] < 60; }
-
-}  // namespace
 
 TileEngine::TileEngine(const Datapath& datapath, Path path) : datapath_(datapath) {
   if (path == Path::kScalar) return;

@@ -44,6 +44,9 @@ struct Decoder {
 
 [[nodiscard]] Decoder select_decoder();
 
+/// The one of those below that serves the datapath.
+[[nodiscard]] Kernel select_kernel(const Datapath& datapath);
+
 [[nodiscard]] Kernel select_fma_kernel(const Datapath& datapath);
 [[nodiscard]] Kernel select_integer_kernel(const Datapath& datapath);
 [[nodiscard]] Kernel select_exact_kernel(const Datapath& datapath);

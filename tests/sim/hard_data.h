@@ -1,0 +1,37 @@
+// Seeded operands that reach the corners of the arithmetic.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+
+#include "wavemma/sim/gemm/gemm.h"
+
+namespace wavemma::test {
+
+struct Problem {
+  Matrix a;
+  Matrix b;
+  Matrix c;
+  Matrix index;
+  Matrix scale_a;
+  Matrix scale_b;
+
+  [[nodiscard]] GemmOperands operands() const { return {a, b, c, index, scale_a, scale_b}; }
+};
+
+enum class Mix {
+  kOrdinary,  ///< Finite values of moderate size, with all their bits.
+  /// Each row of A and column of B has a character of its own: zeros, subnormals, few bits (which make ties), pairs
+  /// that cancel, all bits set, a narrow or the widest spread of exponents, infinities and NaNs. C is near the
+  /// products, far above or below them, or special.
+  kHard,
+};
+
+/// A sparse A comes as stored values with an index.
+[[nodiscard]] Problem make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed);
+
+/// Equal in every bit; otherwise says where they first differ.
+[[nodiscard]] testing::AssertionResult same_bits(const MatrixView& got, const MatrixView& expected);
+
+}  // namespace wavemma::test

@@ -1,0 +1,52 @@
+// Operations for tests that sweep the catalogue.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/operation.h"
+
+namespace wavemma::test {
+
+/// The rows of one target for each instruction set, virtual ones included.
+inline std::vector<const Instruction*> every_row() {
+  std::vector<const Instruction*> rows;
+  for (const Target& target : all_targets()) {
+    if (!target.representative) continue;
+    for (const Instruction& row : instructions_of(target)) rows.push_back(&row);
+  }
+  return rows;
+}
+
+/// The row under every legal combination of the modifiers that have one of these roles.
+inline std::vector<Operation> with_every_value_of(const Instruction& row, const std::set<Role>& roles) {
+  std::vector<Modifiers> combinations(1);
+  for (const ModifierRule& rule : row.modifier_rules) {
+    if (!roles.contains(rule.role)) continue;
+    const std::size_t so_far = combinations.size();
+    for (int value = 1; value <= rule.legal; ++value) {
+      for (std::size_t i = 0; i < so_far; ++i) {
+        combinations.push_back(combinations[i]);
+        combinations.back().set(rule.modifier, value);
+      }
+    }
+  }
+  std::vector<Operation> operations;
+  for (const Modifiers& modifiers : combinations) {
+    try {
+      operations.push_back(make_operation(row, modifiers));
+    } catch (const Error&) {
+      continue;  // Not every combination of legal values is legal.
+    }
+  }
+  return operations;
+}
+
+inline std::string describe(const Operation& op) {
+  return std::string(op.instruction->target->name) + " " + to_string(op) + " wave" + std::to_string(op.instruction->wave) + " " + to_string(op.mode);
+}
+
+}  // namespace wavemma::test

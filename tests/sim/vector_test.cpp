@@ -1,0 +1,184 @@
+// The vector kernels against the scalar definition, on every Highway target that this machine runs.
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cfenv>
+#include <functional>
+#include <numeric>
+#include <random>
+#include <set>
+#include <tuple>
+
+#include "tests/sim/hard_data.h"
+#include "tests/sim/operations.h"
+#include "wavemma/sim/gemm/gather.h"
+#include "wavemma/sim/vector/engine.h"
+#include "wavemma/sim/wave.h"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+namespace wavemma::test {
+namespace {
+
+void on_every_highway_target(const std::function<void()>& body) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    if (select_decoder().run != nullptr) body();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+/// One operation for each way in which the kernels can be asked to compute.
+std::vector<Operation> distinct_operations() {
+  std::set<std::tuple<std::string_view, std::string, int, int, bool, bool>> seen;
+  std::vector<Operation> operations;
+  const auto add = [&](const Operation& op) {
+    const Instruction& i = *op.instruction;
+    std::string formats;
+    for (const Format* format : {op.a, op.b, i.c, i.d, op.scale_a, op.scale_b}) formats += format == nullptr ? "" : format->name;
+    if (seen.emplace(i.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate).second) operations.push_back(op);
+  };
+  for (const Instruction* row : every_row()) {
+    for (const Operation& op : with_every_value_of(*row, {Role::kFormatA, Role::kFormatB, Role::kScaleFormatA,
+                                                          Role::kScaleFormatB, Role::kSigned, Role::kSaturate})) {
+      const bool mixed_narrow = op.a->width() != op.b->width() && op.a->width() + op.b->width() != 12;
+      if (!mixed_narrow) add(op);
+    }
+    // Under fp16_ovfl, gfx942 refuses bf16 and xf32 products that overflow.
+    const ModeEffect effect = row->mode_rules.fp16_ovfl;
+    const bool refuses = row->arithmetic.starts_with("cdna3") && row->a->exponent_bits == 8;
+    if (effect != ModeEffect::kUnknown && !refuses) add(make_operation(*row, {}, {.fp16_ovfl = true}));
+  }
+  return operations;
+}
+
+void expect_paths_agree(const Datapath& datapath, Index size, Index k, std::uint64_t seed) {
+  SCOPED_TRACE(describe(datapath.operation) + " as " + datapath.arithmetic.name + ", k " + std::to_string(k) + ", seed " + std::to_string(seed));
+  const Problem problem = make_problem(datapath.operation, size, size, k, Mix::kHard, seed);
+  const Matrix expected = gemm(datapath, problem.operands(), {.threads = 1, .path = Path::kScalar}).d;
+  on_every_highway_target([&] { EXPECT_TRUE(same_bits(gemm(datapath, problem.operands(), {.threads = 1}).d, expected)); });
+}
+
+/// --gtest_shuffle --gtest_repeat=N tries new seeds.
+std::uint64_t first_seed() { return GTEST_FLAG_GET(shuffle) ? std::uint64_t{100000} * testing::UnitTest::GetInstance()->random_seed() : 0; }
+
+TEST(VectorPath, EqualsTheScalarPathOnHardData) {
+  std::uint64_t seed = first_seed();
+  for (const Operation& op : distinct_operations()) {
+    // Later steps hide a wrong last bit of an earlier one, so most of the outputs are short chains.
+    const Index step = std::max(Datapath(op).step_length(), 2) * (op.instruction->sparse ? 2 : 1);
+    expect_paths_agree(op, step <= 16 ? 150 : 50, step, ++seed);
+    expect_paths_agree(op, step <= 16 ? 70 : 30, 3 * step, ++seed);
+    expect_paths_agree(op, 18, 400, ++seed);
+    if (HasFailure()) return;
+  }
+}
+
+TEST(VectorPath, EqualsTheScalarPathUnderEverySwappedModel) {
+  std::uint64_t seed = first_seed();
+  for (const Operation& op : distinct_operations()) {
+    if (op.instruction->d->is_integer() || *op.a == kF64 || *op.a != *op.b) continue;
+    for (const Arithmetic& model : arithmetic_models()) {
+      if (std::holds_alternative<IntegerStep>(model.algorithm) || (op.saturate && op.a->exponent_bits == 8)) continue;
+      expect_paths_agree({op, model}, 12, 2 * op.instruction->k, ++seed);
+      if (HasFailure()) return;
+    }
+  }
+}
+
+TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {
+  std::uint64_t seed = first_seed();
+  for (const Instruction* row : every_row()) {
+    if (row->wave != row->target->default_wave || row->a_type != row->b_type) continue;
+    for (const Operation& op : with_every_value_of(*row, {Role::kNegate, Role::kNegateEven, Role::kNegateOdd})) {
+      if (!to_string(op.modifiers).empty()) expect_paths_agree(op, 8, 2 * row->k, ++seed);
+    }
+  }
+}
+
+TEST(VectorPath, EqualsTheScalarPathOnAWave) {
+  std::mt19937 random(1);
+  for (const Instruction* row : every_row()) {
+    const Operation op = make_operation(*row);
+    SCOPED_TRACE(describe(op));
+    WaveOperands operands;
+    for (const Operand operand : kAllOperands) {
+      operands[operand] = Registers::zeros(op.register_count(operand), row->wave);
+      // Clearing the top of each byte's exponent keeps most values finite and moderate.
+      for (std::uint32_t& word : operands[operand].words) word = random() % 64 == 0 ? random() : (random() & 0xbfbfbfbf) | 0x38003800;
+    }
+    const Registers expected = execute(op, operands).d;
+    on_every_highway_target([&] { EXPECT_EQ(WaveExecutor(op).run(operands).d, expected); });
+  }
+}
+
+/// Without this, the tests above could pass with kernels that decline everything.
+TEST(VectorPath, EveryInstructionHasAKernelThatTakesOrdinaryData) {
+  for (const Operation& op : distinct_operations()) {
+    SCOPED_TRACE(describe(op));
+    const Instruction& i = *op.instruction;
+    const Datapath datapath(op);
+    const Index k = i.sparse ? i.k : datapath.products();
+    const Problem problem = make_problem(op, kTileRows, kMaxTileCols, k, Mix::kOrdinary, 1);
+    std::vector<Index> count(2 * kMaxProducts);
+    std::iota(count.begin(), count.end(), 0);
+    on_every_highway_target([&] {
+      const TileEngine engine(datapath, Path::kVector);
+      ASSERT_TRUE(engine.is_vectorised());
+      const auto load = [&](Operand operand, const MatrixView& codes, const MatrixView& scales) {
+        Panel panel = engine.make_panel(operand, datapath.products());
+        const auto lines = std::span(count).first(panel.lines);
+        gather(codes, lines, std::span(count).first(panel.depth), {}, {&panel, 1}, &Panel::codes);
+        if (scales.present()) gather(scales, lines, std::span(count).first(scales.cols), {}, {&panel, 1}, &Panel::scales);
+        engine.decode(panel);
+        return panel;
+      };
+      const Panel a = load(Operand::kA, problem.a, problem.scale_a);
+      const Panel b = load(Operand::kB, problem.b.view().transposed(), problem.scale_b.view().transposed());
+      CodeArray accumulators(*i.c, engine.tile_size());
+      TileJob job{.datapath = datapath, .a = a, .b = b, .rows = kTileRows, .accumulators = accumulators.words()};
+      select_kernel(datapath).run(job);
+      EXPECT_EQ(job.declined, decltype(job.declined){});
+    });
+  }
+}
+
+/// Sets the host's rounding mode, and flushes subnormals where the host can.
+class UnusualFloatModes {
+ public:
+  explicit UnusualFloatModes(int rounding) {
+    std::fegetenv(&saved_);
+    std::fesetround(rounding);
+#ifdef __x86_64__
+    _mm_setcsr(_mm_getcsr() | 0x8040);
+#endif
+  }
+  UnusualFloatModes(const UnusualFloatModes&) = delete;
+  UnusualFloatModes& operator=(const UnusualFloatModes&) = delete;
+  ~UnusualFloatModes() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+TEST(VectorPath, IgnoresAndKeepsTheCallersFloatModes) {
+  for (const Operation& op : distinct_operations()) {
+    if (*op.a != *op.b) continue;
+    SCOPED_TRACE(describe(op));
+    const Problem problem = make_problem(op, 20, 20, 2 * op.instruction->k, Mix::kHard, 7);
+    const GemmOptions options{.schedule = {.split_k = 2}, .epilogue = {.alpha = 3}, .threads = 2};
+    const Matrix expected = gemm(op, problem.operands(), options).d;
+    for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+      const UnusualFloatModes modes(rounding);
+      EXPECT_TRUE(same_bits(gemm(op, problem.operands(), options).d, expected));
+      EXPECT_EQ(std::fegetround(), rounding);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace wavemma::test
