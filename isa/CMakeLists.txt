@@ -20,6 +20,7 @@ target_sources(
           operation.cpp
           register_range.cpp
           register_rules.cpp
+          search.cpp
           spellings.cpp
           target.cpp
           text.cpp)

@@ -76,6 +76,13 @@ std::vector<const Format*> formats_of(const Instruction& instruction, Operand op
   }
 }
 
+std::string_view type_name(const Instruction& instruction, Operand operand) {
+  const std::vector<const Format*> formats = formats_of(instruction, operand);
+  if (formats.size() > 1 && operand == Operand::kA) return instruction.a_type;
+  if (formats.size() > 1 && operand == Operand::kB) return instruction.b_type;
+  return formats.empty() ? "" : formats.front()->name;
+}
+
 std::string legal_values(const ModifierRule& rule) {
   if (is_bit_list(rule.modifier)) {
     const auto bit = [&](int mask, char letter) { return (rule.legal & mask) != 0 ? letter : '0'; };
@@ -126,6 +133,20 @@ std::string meaning_of(const ModifierRule& rule) {
       return "a, b: that operand is signed";
     case Role::kSaturate:
       return "saturate instead of wrapping";
+  }
+  return {};
+}
+
+std::string_view meaning_of(ModeEffect effect) {
+  switch (effect) {
+    case ModeEffect::kNone:
+      return "no effect";
+    case ModeEffect::kSaturates:
+      return "overflow saturates";
+    case ModeEffect::kSaturatesAssumed:
+      return "overflow saturates; the arithmetic is then assumed";
+    case ModeEffect::kUnknown:
+      return "unknown effect; only the default is accepted";
   }
   return {};
 }

@@ -135,8 +135,12 @@ struct Instruction {
 /// operand.
 [[nodiscard]] std::vector<const Format*> formats_of(const Instruction& instruction, Operand operand);
 
+/// The operand's format; where modifiers choose among several for A or B, the mnemonic's `f8f6f4`, `iu8` or `iu4`.
+[[nodiscard]] std::string_view type_name(const Instruction& instruction, Operand operand);
+
 /// The legal values and the effect of a modifier, in a few words each.
 [[nodiscard]] std::string legal_values(const ModifierRule& rule);
 [[nodiscard]] std::string meaning_of(const ModifierRule& rule);
+[[nodiscard]] std::string_view meaning_of(ModeEffect effect);
 
 }  // namespace wavemma

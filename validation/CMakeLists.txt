@@ -1,0 +1,1 @@
+target_sources(wavemma PRIVATE cases.cpp)

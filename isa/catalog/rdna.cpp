@@ -87,10 +87,11 @@ void grade(Instruction& i) {
   const Target& captured = representative_of(i.target->instruction_set);
   const Grade grade = i.target == &captured ? Grade::kMeasured : Grade::kPublished;
   i.evidence = {.layout = grade, .arithmetic = grade};
-  i.arithmetic_source = fmt::format("measured on {}: {} captures by AMD's rocjitsu authors", captured.name,
-                                    is_rdna3(i) ? "W7900" : "R9700");
-  i.layout_source = fmt::format("measured on {}: AMD's matrix instruction calculator, confirmed by whole-wave captures",
-                                captured.name);
+  const std::string where = i.target == &captured ? "" : fmt::format("measured on {}: ", captured.name);
+  i.arithmetic_source = fmt::format("{}{} captures by AMD's rocjitsu authors", where, is_rdna3(i) ? "W7900" : "R9700");
+  i.layout_source = where + "AMD's matrix instruction calculator, confirmed by whole-wave captures";
+  if (i.target != &captured)
+    i.evidence.add_note(fmt::format("measured on {}, not on {}", captured.name, i.target->name));
 }
 
 }  // namespace

@@ -4,11 +4,15 @@ add_executable(
   wavemma_cli
   arguments.cpp
   commands.cpp
+  commands/info.cpp
+  commands/layout.cpp
+  commands/list.cpp
   commands/run.cpp
   commands/run_cases.cpp
   commands/run_matrices.cpp
   commands/run_output.cpp
   commands/run_registers.cpp
+  commands/verify.cpp
   help.cpp
   main.cpp
   operand_input.cpp

@@ -5,7 +5,11 @@ namespace wavemma {
 std::vector<Command> all_commands() {
   // clang-format off
   return {
+      list_command(),
+      info_command(),
+      layout_command(),
       run_command(),
+      verify_command(),
   };
   // clang-format on
 }

@@ -7,7 +7,11 @@
 
 namespace wavemma {
 
+[[nodiscard]] Command list_command();
+[[nodiscard]] Command info_command();
+[[nodiscard]] Command layout_command();
 [[nodiscard]] Command run_command();
+[[nodiscard]] Command verify_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

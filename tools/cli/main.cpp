@@ -1,10 +1,8 @@
 // Picks the command, and turns whatever goes wrong into a message and an exit status.
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <new>
 #include <span>
 #include <string>
@@ -64,18 +62,17 @@ Exit fail(std::string_view message) {
   return Exit::kBadInput;
 }
 
-Exit fail_to_write(int error) { return fail(fmt::format("standard output: cannot write: {}", std::strerror(error))); }
-
 Exit run_program(std::span<char*> words) try {
   const Exit status = dispatch(std::vector<std::string>(words.begin(), words.end()));
-  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0 ? status : fail_to_write(errno);
+  flush_output();
+  return status;
 } catch (const Cancelled&) {
   print_error("interrupted");
   return Exit::kInterrupted;
 } catch (const std::bad_alloc&) {
   return fail("out of memory");
 } catch (const std::system_error& error) {
-  return std::ferror(stdout) != 0 ? fail_to_write(error.code().value()) : fail(error.what());
+  return fail(std::ferror(stdout) != 0 ? "standard output: cannot write: " + error.code().message() : error.what());
 } catch (const Error& error) {
   return fail(error.what());
 } catch (const std::exception& error) {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "wavemma/isa/text.h"
 
@@ -16,9 +18,13 @@ void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.
 
 }  // namespace
 
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::system_error(errno, std::generic_category());
+}
+
 void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
 
-void print_table(std::span<const std::vector<std::string>> rows) {
+void print_table(std::span<const std::vector<std::string>> rows, Align align) {
   std::vector<std::size_t> widths;
   for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -26,7 +32,10 @@ void print_table(std::span<const std::vector<std::string>> rows) {
   }
   for (const std::vector<std::string>& row : rows) {
     std::string line;
-    for (std::size_t col = 0; col < row.size(); ++col) line += fmt::format("{:{}}", row[col], widths[col] + 2);
+    for (std::size_t col = 0; col < row.size(); ++col) {
+      line += align == Align::kLeft ? fmt::format("{:{}}  ", row[col], widths[col])
+                                    : fmt::format(" {:>{}}", row[col], widths[col]);
+    }
     print_line(line);
   }
 }

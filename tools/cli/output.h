@@ -13,11 +13,18 @@
 
 namespace wavemma {
 
+/// Throws std::system_error if standard output cannot be written.
+void flush_output();
+
 /// On one line.
 void print_json(const Json& value);
 
-/// Left-aligned columns, two spaces apart.
-void print_table(std::span<const std::vector<std::string>> rows);
+enum class Align {
+  kLeft,   ///< For words: two spaces between columns.
+  kRight,  ///< For a grid of numbers: one space.
+};
+
+void print_table(std::span<const std::vector<std::string>> rows, Align align = Align::kLeft);
 
 /// The label, then the text wrapped at 100 columns, with further lines indented as far as the label is long.
 void print_wrapped(std::string_view label, std::string_view text);

@@ -22,7 +22,7 @@ const CLI::Option* declare(CLI::App& app, const Option& option) {
   const std::string names = fmt::format("{}{}{}", option.short_name, option.short_name.empty() ? "" : ",", option.name);
   if (option.is_flag()) return app.add_flag(names);
   CLI::Option* declared = app.add_option(names)->take_all();
-  return option.is_positional() && option.repeats ? declared->expected(1, -1) : declared;
+  return option.is_positional() && option.repeats ? declared->expected(1, -1)->allow_extra_args() : declared;
 }
 
 void collect(const Command& command, const Option& option, std::span<const std::string> values, Arguments& arguments) {
@@ -52,7 +52,7 @@ void refuse_leftovers(const Command& command, std::span<const std::string> words
                                       nearest_names(name, names).front()));
   }
   for (const std::string& word : words) {
-    if (word != "--") refuse_usage(command, fmt::format("unexpected argument '{}'", excerpt(word)));
+    if (word != "--") refuse_usage(command, fmt::format("unexpected argument '{}'", excerpt(word, 200)));
   }
 }
 

@@ -1,0 +1,20 @@
+// The catalogue as JSON. docs/commands.md lists the keys.
+#pragma once
+
+#include "wavemma/io/json.h"
+#include "wavemma/isa/operation.h"
+#include "wavemma/sim/arithmetic/models.h"
+
+namespace wavemma {
+
+[[nodiscard]] Json target_json(const Target& target);
+
+[[nodiscard]] Json model_json(const Arithmetic& model);
+
+/// Shape, formats, registers, cycles and evidence.
+[[nodiscard]] Json summary_json(const Operation& operation);
+
+/// The summary, with names, modifiers, sources and code to paste.
+[[nodiscard]] Json details_json(const Operation& operation);
+
+}  // namespace wavemma
