@@ -25,7 +25,7 @@ BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const G
       instruction_(*datapath.operation.instruction),
       on_work_(std::move(on_work)),
       engine_(without_narrowing(datapath), options.path),
-      last_engine_(datapath, engine_.is_vectorised() ? options.path : Path::kScalar),
+      last_engine_(datapath, options.path),
       a_panel_(engine_.make_panel(Operand::kA, kMaxPanelProducts)) {}
 
 void BlockComputer::compute(const Block& block, const Destination& destination) {

@@ -64,7 +64,7 @@ class BlockComputer {
   const Instruction& instruction_;
   std::function<void(Index)> on_work_;
   TileEngine engine_;       ///< Keeps C's format.
-  TileEngine last_engine_;  ///< Gives D's.
+  TileEngine last_engine_;  ///< Gives D's. It reads the other's panels.
   Panel a_panel_;
   std::vector<Panel> b_panels_;
   Block block_;

@@ -53,6 +53,7 @@ std::int64_t sign_flip(const Operation& op, const Panel& panel, int p) {
 }
 
 HWY_INLINE void store_terms(Ints terms, Panel& panel, std::size_t k, int line) {
+  terms = hn::And(terms, ints(0xffff));  // An irregular line's term must not spill into its neighbour's.
   const Ints upper = hn::ShiftLeft<16>(terms);
   if (panel.is_a) return store_codes(hn::Or(terms, upper), panel.terms.data() + k * kTileRows + line);
   std::uint32_t* const pair = panel.terms.data() + k * kLanes;
