@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wavemma/isa/catalog.h"
+
+namespace wavemma {
+
+/// Every row of every target, virtual ones included.
+inline std::vector<const Instruction*> every_row() {
+  std::vector<const Instruction*> rows;
+  for (const Target& target : all_targets()) {
+    for (const Instruction& row : instructions_of(target)) rows.push_back(&row);
+  }
+  return rows;
+}
+
+/// For a failure's message.
+inline std::string label_of(const Instruction& row) {
+  return std::string(row.target->name) + " " + row.mnemonic + " wave" + std::to_string(row.wave);
+}
+
+}  // namespace wavemma
