@@ -168,14 +168,13 @@ std::vector<Code> read_codes(const Operation& op, const Value& element, Operand 
   if (value == nullptr) return {};
   const std::string place = fmt::format("element.{}", name_of(operand));
   const std::vector<std::string_view> words = split_words(as_text(place, *value, "a string of hex codes"));
-  const int count = codes_in_element(*op.instruction, operand);
-  if (std::ssize(words) != count) {
-    throw Error(fmt::format("{} has {} code(s); {} takes {}", place, words.size(), op.instruction->mnemonic, count));
-  }
-  if (operand == Operand::kD && words.front() == kNotRecorded) return {};
+  if (operand == Operand::kD && words.size() == 1 && words.front() == kNotRecorded) return {};
   std::vector<Code> codes;
-  codes.reserve(count);
+  codes.reserve(words.size());
   for (const std::string_view word : words) codes.push_back(read_code(place, word, op.format(operand).width()));
+  if (const int count = codes_in_element(*op.instruction, operand); std::ssize(codes) != count) {
+    throw Error(fmt::format("{} has {} code(s); {} takes {}", place, codes.size(), op.instruction->mnemonic, count));
+  }
   return codes;
 }
 

@@ -181,7 +181,7 @@ TEST_F(Reference, ScaledWmmaIsLegalWhereTheIsaSaysSo) {
   EXPECT_EQ(rows, 3600);
 }
 
-TEST_F(Reference, EveryCaptureIsReproducedInEveryBit) {
+TEST_F(Reference, EveryCaptureVerifiesOnBothPaths) {
   CaseRunner runner;
   int cases = 0;
   for (const auto& file : std::filesystem::directory_iterator(reference("silicon"))) {
@@ -190,6 +190,10 @@ TEST_F(Reference, EveryCaptureIsReproducedInEveryBit) {
       const Verdict verdict = verify_case(runner, recorded);
       EXPECT_TRUE(verdict.mismatches.empty())
           << recorded.id << ": " << describe(*recorded.operation.instruction, verdict.mismatches.front());
+      if (const auto* wave = std::get_if<RegistersCase>(&recorded.data)) {
+        const Registers scalar = execute(recorded.operation, wave->operands).d;
+        EXPECT_TRUE(scalar == std::get<RegistersCase>(runner.run(recorded).data).d) << recorded.id;
+      }
     });
   }
   EXPECT_GE(cases, 2384);
