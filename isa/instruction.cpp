@@ -20,7 +20,7 @@ std::vector<const Format*> input_formats(const Instruction& instruction, const F
 }
 
 std::string sign_meaning(int legal, std::string_view parity, std::string_view effect_on_c) {
-  const std::string inputs = fmt::format("a, b: negate that factor of the {} products", parity);
+  std::string inputs = fmt::format("a, b: negate that factor of the {} products", parity);
   if ((legal & kBitC) == 0) return inputs;
   return (legal & kBitA) == 0 ? fmt::format("c: {}", effect_on_c) : fmt::format("{}; c: {}", inputs, effect_on_c);
 }

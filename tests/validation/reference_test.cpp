@@ -43,7 +43,7 @@ int for_each_row(const std::filesystem::path& path, const std::function<void(con
 std::string text(const json& row, const char* key) { return row.at(key).get<std::string>(); }
 
 Operation operation_of(const json& row) {
-  const json modifiers = row.at("modifiers");
+  const json& modifiers = row.at("modifiers");
   return find_operation(
       text(row, "target"), text(row, "instruction"),
       {.wave = row.at("wave").get<int>(), .modifiers = modifiers.is_string() ? modifiers.get<std::string>() : ""});
