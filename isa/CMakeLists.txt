@@ -13,6 +13,7 @@ target_sources(
           format.cpp
           inline_constant.cpp
           instruction.cpp
+          intrinsic.cpp
           legality.cpp
           modifiers.cpp
           names.cpp
@@ -21,6 +22,7 @@ target_sources(
           register_range.cpp
           register_rules.cpp
           search.cpp
+          signature.cpp
           spellings.cpp
           target.cpp
           text.cpp)
