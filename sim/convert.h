@@ -1,6 +1,7 @@
 // Matrices from one number format to another, with counts of what was lost. See docs/quantize.md.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "wavemma/isa/number.h"
@@ -23,6 +24,9 @@ struct Losses {
 
 /// `12 values changed, 1 saturated, 0 became zero`.
 [[nodiscard]] std::string to_string(const Losses& losses);
+
+/// Calls body(row) for each row, on several threads if there is enough work, and adds up what it returns.
+[[nodiscard]] Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body);
 
 struct Converted {
   Matrix matrix;

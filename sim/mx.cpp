@@ -7,7 +7,6 @@
 #include <limits>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "wavemma/isa/error.h"
 
@@ -100,10 +99,12 @@ MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOp
   MxMatrix result{.values = Matrix(element, source.rows, source.cols),
                   .scales = Matrix(*options.scale, along_rows ? source.rows : blocks(source.rows),
                                    along_rows ? blocks(source.cols) : source.cols)};
-  for (Index row = 0; row < result.scales.rows(); ++row) {
-    for (Index col = 0; col < result.scales.cols(); ++col)
-      quantize_block(source, options, row, col, result, result.losses);
-  }
+  const Index scales_in_row = result.scales.cols();
+  result.losses = sum_over_rows(result.scales.rows(), scales_in_row * options.block, options.threads, [&](Index row) {
+    Losses losses;
+    for (Index col = 0; col < scales_in_row; ++col) quantize_block(source, options, row, col, result, losses);
+    return losses;
+  });
   return result;
 }
 
