@@ -1,1 +1,20 @@
-target_sources(wavemma PRIVATE cases.cpp)
+target_sources(
+  wavemma
+  PRIVATE c_header.cpp
+          cases.cpp
+          comparison.cpp
+          digest.cpp
+          error_bound.cpp
+          f64_product.cpp
+          gemm_problem.cpp
+          golden.cpp
+          golden_folder.cpp
+          manifest.cpp
+          patterns.cpp
+          patterns/edges.cpp
+          patterns/exact.cpp
+          patterns/layout.cpp
+          random.cpp
+          reference.cpp)
+set_source_files_properties(manifest.cpp TARGET_DIRECTORY wavemma PROPERTIES COMPILE_DEFINITIONS
+                                                                             WAVEMMA_VERSION="${PROJECT_VERSION}")

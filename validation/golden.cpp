@@ -1,0 +1,120 @@
+#include "wavemma/validation/golden.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "wavemma/io/case_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/wave.h"
+
+namespace wavemma {
+namespace {
+
+/// Adds one execution to a tensor of registers.
+void push_registers(Tensor& tensor, const Registers& registers) {
+  const Index executions = tensor.shape.empty() ? 0 : tensor.shape.front();
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(registers.words));
+  tensor.format = &kU32;
+  tensor.shape = {executions + 1, registers.count(), registers.lanes};
+  tensor.bytes.insert(tensor.bytes.end(), bytes.begin(), bytes.end());
+}
+
+Registers registers_of(const Tensor& tensor, Index execution) {
+  if (*tensor.format != kU32 || tensor.shape.size() != 3 || tensor.entries() == 0) {
+    throw Error(fmt::format("a {} tensor of {} holds no registers; they are executions x registers x lanes in uint32",
+                            shape_text(tensor.shape), tensor.format->name));
+  }
+  const MatrixView words = tensor.matrix(execution);
+  Registers registers = Registers::zeros(static_cast<int>(words.rows), static_cast<int>(words.cols));
+  std::memcpy(registers.words.data(), words.data, std::span(registers.words).size_bytes());
+  return registers;
+}
+
+WaveOperands wave_of(const OperandTensors& inputs, Index execution) {
+  WaveOperands operands;
+  for (const Operand operand : kAllOperands) {
+    if (inputs.has(operand)) operands[operand] = registers_of(inputs[operand], execution);
+  }
+  return operands;
+}
+
+OperandTensors generate_waves(const GoldenRecipe& recipe) {
+  OperandTensors inputs;
+  for (Index execution = 0; execution < recipe.count; ++execution) {
+    const WaveOperands wave = generate_wave(recipe.datapath.operation, recipe.pattern, execution);
+    for (const Operand operand : kAllOperands) {
+      if (wave[operand].present()) push_registers(inputs[operand], wave[operand]);
+    }
+  }
+  return inputs;
+}
+
+TensorResult run_waves(const GoldenRecipe& recipe, const OperandTensors& inputs) {
+  WaveExecutor executor(recipe.datapath);
+  TensorResult result;
+  for (Index execution = 0; execution < recipe.count; ++execution) {
+    WaveResult wave = executor.run(wave_of(inputs, execution));
+    push_registers(result.d, wave.d);
+    result.evidence = std::move(wave.evidence);
+  }
+  return result;
+}
+
+GoldenSet complete(const GoldenRecipe& recipe, OperandTensors inputs) {
+  GemmProblem problem{recipe.datapath, recipe.options, std::move(inputs)};
+  TensorResult result = recipe.size ? compute(problem) : run_waves(recipe, problem.inputs);
+  return {recipe, std::move(problem.inputs), std::move(result.d), std::move(result.evidence)};
+}
+
+}  // namespace
+
+GoldenSet make_golden(const GoldenRecipe& recipe) {
+  if (!recipe.size && recipe.count < 1) throw Error("a golden set needs at least one execution");
+  const Operation& operation = recipe.datapath.operation;
+  return complete(recipe, recipe.size
+                              ? to_tensors(generate_gemm(operation, *recipe.size, recipe.pattern, recipe.options))
+                              : generate_waves(recipe));
+}
+
+TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs) {
+  GoldenSet set = complete(recipe, std::move(inputs));
+  return {std::move(set.d), std::move(set.evidence)};
+}
+
+Tensor unpack_results(const Operation& operation, const Tensor& registers) {
+  const Instruction& i = *operation.instruction;
+  Tensor results{.format = i.d, .shape = {registers.batches(), Index{i.blocks} * i.m, i.n}};
+  for (Index execution = 0; execution < registers.batches(); ++execution) {
+    const Registers d = registers_of(registers, execution);
+    check_registers(operation, Operand::kD, d);
+    const Matrix matrix = unpack(operation, Operand::kD, d);
+    results.bytes.insert(results.bytes.end(), matrix.bytes().begin(), matrix.bytes().end());
+  }
+  return results;
+}
+
+std::string to_case_file(const GoldenSet& set) {
+  const GoldenRecipe& recipe = set.recipe;
+  if (recipe.size) throw Error("a case is one execution of one instruction, so a whole GEMM has no case file");
+  std::string text;
+  for (Index execution = 0; execution < recipe.count; ++execution) {
+    text += format_case({
+        .id = fmt::format("{}-{}-{}", name_of(recipe.pattern.pattern), recipe.pattern.seed, execution),
+        .operation = recipe.datapath.operation,
+        .source = fmt::format("computed by wavemma's model '{}'; {}", recipe.datapath.arithmetic.name,
+                              to_string(recipe.pattern)),
+        .data = RegistersCase{.operands = wave_of(set.inputs, execution), .d = registers_of(set.d, execution)},
+        .evidence = set.evidence,
+    });
+    text += '\n';
+  }
+  return text;
+}
+
+std::string to_string(const PatternOptions& pattern) {
+  return fmt::format("{} pattern, seed {}", name_of(pattern.pattern), pattern.seed);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,45 @@
+// Golden sets: seeded operands with their result, for a whole GEMM or for one instruction. See docs/golden.md.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wavemma/validation/gemm_problem.h"
+
+namespace wavemma {
+
+/// Everything that decides a set's bytes.
+struct GoldenRecipe {
+  Datapath datapath;
+  PatternOptions pattern;
+  std::optional<GemmSize> size;  ///< Absent for one instruction.
+  GemmOptions options;           ///< Of a GEMM.
+  Index count = 8;               ///< Executions of one instruction.
+};
+
+struct GoldenSet {
+  GoldenRecipe recipe;
+  /// A GEMM's matrices; or an instruction's registers, as u32 tensors of executions x registers x lanes.
+  OperandTensors inputs;
+  Tensor d;
+  Evidence evidence;
+
+  [[nodiscard]] const Tensor& operator[](Operand operand) const { return operand == Operand::kD ? d : inputs[operand]; }
+  [[nodiscard]] bool has(Operand operand) const { return (*this)[operand].format != nullptr; }
+};
+
+[[nodiscard]] GoldenSet make_golden(const GoldenRecipe& recipe);
+
+/// D from a set's inputs, by this version's models.
+[[nodiscard]] TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs);
+
+/// The matrices in a tensor of D's registers: executions x (blocks * m) x n. Throws Error for any other tensor.
+[[nodiscard]] Tensor unpack_results(const Operation& operation, const Tensor& registers);
+
+/// A case file with a line for each execution. Throws Error for a GEMM.
+[[nodiscard]] std::string to_case_file(const GoldenSet& set);
+
+/// `random pattern, seed 0`.
+[[nodiscard]] std::string to_string(const PatternOptions& pattern);
+
+}  // namespace wavemma

@@ -1,0 +1,231 @@
+#include "wavemma/validation/manifest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "wavemma/io/input_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/validation/digest.h"
+
+namespace wavemma {
+namespace {
+
+using Document = nlohmann::ordered_json;
+
+constexpr std::string_view kFormatName = "wavemma-golden";
+
+/// The names of an enumeration's values, in their order.
+using Names = std::array<std::string_view, 2>;
+constexpr Names kKinds{"instruction", "gemm"};
+constexpr Names kCollapses{"per-tile", "hoisted"};
+constexpr Names kCEntries{"first", "after"};
+constexpr Names kRoundings{"nearest-even", "toward-zero"};
+constexpr Names kOverflows{"infinity", "saturate"};
+constexpr Names kNanMatches{"bits", "class"};
+constexpr std::array<std::string_view, 3> kGrades{"assumed", "published", "measured"};
+
+std::string_view name_in(const Names& names, auto value) { return names[static_cast<std::size_t>(value)]; }
+
+/// A member of an object. Errors name its key.
+template <class T>
+T field(const Document& object, const char* key) try {
+  const Document& value = object.at(key);
+  if (std::is_same_v<T, Index> && !value.is_number_unsigned()) throw Error(fmt::format("'{}' is not a count", key));
+  return value.get<T>();
+} catch (const Document::exception&) {
+  throw Error(fmt::format("'{}' is missing, or has the wrong type", key));
+}
+
+std::string text_field(const Document& object, const char* key) { return field<std::string>(object, key); }
+
+int small_field(const Document& object, const char* key) {
+  return static_cast<int>(std::clamp<Index>(field<Index>(object, key), -1, 1 << 30));
+}
+
+const Document& object_field(const Document& object, const char* key) {
+  const auto member = object.find(key);
+  if (member == object.end() || !member->is_object())
+    throw Error(fmt::format("'{}' is missing, or is not an object", key));
+  return *member;
+}
+
+template <class Enum>
+Enum named_field(const Document& object, const char* key, std::span<const std::string_view> names) {
+  const std::string name = text_field(object, key);
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw Error(fmt::format("'{}' is '{}', not {}", key, excerpt(name), fmt::join(names, " or ")));
+  }
+  return static_cast<Enum>(found - names.begin());
+}
+
+/// A set never reaches outside its folder.
+std::string checked_file_name(std::string name) {
+  if (name.empty() || name.starts_with('.') || name.find_first_of(std::string_view("/:\0", 3)) != std::string::npos) {
+    throw Error(fmt::format("'{}' is not the plain name of a file", excerpt(name)));
+  }
+  return name;
+}
+
+Datapath parse_datapath(const Document& manifest) {
+  const Operation operation = find_operation(text_field(manifest, "target"), text_field(manifest, "instruction"),
+                                             {.wave = small_field(manifest, "wave"),
+                                              .modifiers = text_field(manifest, "modifiers"),
+                                              .mode = parse_mode(text_field(manifest, "mode"))});
+  return {operation, find_arithmetic(text_field(manifest, "arithmetic"))};
+}
+
+void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
+  const Document& size = object_field(manifest, "size");
+  const Document& schedule = object_field(manifest, "schedule");
+  const Document& epilogue = object_field(manifest, "epilogue");
+  recipe.size = {field<Index>(size, "m"), field<Index>(size, "n"), field<Index>(size, "k")};
+  // What a preset such as `iree` means may change; the permutation cannot.
+  const std::string permutation = text_field(schedule, "k_permutation");
+  recipe.options.schedule = {.k_order = fmt::format("[{}]", permutation),
+                             .swap_operands = field<bool>(schedule, "swap_operands"),
+                             .split_k = small_field(schedule, "split_k"),
+                             .split_tile = field<Index>(schedule, "split_tile"),
+                             .reduction = text_field(schedule, "reduction"),
+                             .collapse = named_field<Collapse>(schedule, "collapse", kCollapses)};
+  const Format& format = find_format(text_field(epilogue, "format"));
+  recipe.options.epilogue = {.c_entry = named_field<CEntry>(epilogue, "c_entry", kCEntries),
+                             .alpha = field<double>(epilogue, "alpha"),
+                             .beta = field<double>(epilogue, "beta"),
+                             .fused = field<bool>(epilogue, "fused"),
+                             .format = format == *recipe.datapath.d ? nullptr : &format,
+                             .rounding = {named_field<Rounding>(epilogue, "rounding", kRoundings),
+                                          named_field<Overflow>(epilogue, "overflow", kOverflows)}};
+}
+
+void parse_files(const Document& document, Manifest& manifest) {
+  const Document& tensors = object_field(document, "tensors");
+  for (const Operand operand : kAllOperands) {
+    if (!manifest.recipe.datapath.operation.instruction->has(operand)) continue;
+    const Document& tensor = object_field(tensors, std::string(name_of(operand)).c_str());
+    manifest.tensors[operand] = {&find_format(text_field(tensor, "format")), field<std::vector<Index>>(tensor, "shape"),
+                                 text_field(tensor, "sha256")};
+    manifest.files.tensors[operand] = checked_file_name(text_field(tensor, "file"));
+  }
+  const Document& exports = object_field(document, "exports");
+  for (const auto& item : exports.items()) {
+    manifest.files.exports[checked_file_name(item.key())] = text_field(item.value(), "sha256");
+  }
+}
+
+void check_extent(const Manifest& manifest) {
+  const std::optional<GemmSize>& size = manifest.recipe.size;
+  const std::vector<Index>& shape = manifest.tensors.at(Operand::kD).shape;
+  if (size ? shape == std::vector{size->m, size->n} : shape.size() == 3 && shape.front() == manifest.recipe.count)
+    return;
+  throw Error(fmt::format("'{}' does not fit the shape of d, {}", size ? "size" : "count", shape_text(shape)));
+}
+
+Json tensors_json(const GoldenSet& set, const SetFiles& files) {
+  Json tensors = Json::object();
+  for (const Operand operand : kAllOperands) {
+    if (!set.has(operand)) continue;
+    const Tensor& tensor = set[operand];
+    Json record = Json::object({{"format", tensor.format->name}, {"shape", Json::array_of(tensor.shape)}});
+    if (files.tensors.contains(operand)) record.set("file", files.tensors.at(operand));
+    tensors.set(name_of(operand), record.set("sha256", digest_of(tensor)));
+  }
+  return tensors;
+}
+
+}  // namespace
+
+void set_datapath(Json& object, const Datapath& datapath) {
+  const Operation& operation = datapath.operation;
+  object.set("target", operation.instruction->target->name)
+      .set("instruction", operation.instruction->mnemonic)
+      .set("wave", operation.instruction->wave)
+      .set("modifiers", to_string(operation.modifiers))
+      .set("mode", to_string(operation.mode))
+      .set("arithmetic", datapath.arithmetic.name);
+}
+
+void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options) {
+  const Schedule& schedule = options.schedule;
+  const Epilogue& epilogue = options.epilogue;
+  object.set("size", Json::object({{"m", size.m}, {"n", size.n}, {"k", size.k}}));
+  object.set("schedule",
+             Json::object({{"k_order", schedule.k_order.empty() ? "isa" : schedule.k_order},
+                           {"k_permutation", index_list_text(k_permutation(datapath.operation, schedule.k_order))},
+                           {"swap_operands", schedule.swap_operands},
+                           {"split_k", schedule.split_k},
+                           {"split_tile", schedule.split_tile},
+                           {"reduction", schedule.reduction},
+                           {"collapse", name_in(kCollapses, schedule.collapse)}}));
+  object.set("epilogue", Json::object({{"c_entry", name_in(kCEntries, epilogue.c_entry)},
+                                       {"alpha", epilogue.alpha},
+                                       {"beta", epilogue.beta},
+                                       {"fused", epilogue.fused},
+                                       {"format", (epilogue.format != nullptr ? epilogue.format : datapath.d)->name},
+                                       {"rounding", name_in(kRoundings, epilogue.rounding.rounding)},
+                                       {"overflow", name_in(kOverflows, epilogue.rounding.overflow)}}));
+}
+
+std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
+  const GoldenRecipe& recipe = set.recipe;
+  Json manifest = Json::object({{"format", kFormatName},
+                                {"version", kManifestVersion},
+                                {"written_by", "wavemma " WAVEMMA_VERSION},
+                                {"kind", name_in(kKinds, recipe.size.has_value())}});
+  set_datapath(manifest, recipe.datapath);
+  if (recipe.size) {
+    set_gemm(manifest, recipe.datapath, *recipe.size, recipe.options);
+  } else {
+    manifest.set("count", recipe.count);
+  }
+  manifest.set("pattern", name_of(recipe.pattern.pattern)).set("seed", recipe.pattern.seed);
+  set_evidence(manifest, set.evidence);
+  manifest.set("nan", name_in(kNanMatches, nan_match_for(set.evidence, recipe.options)));
+  Json exports = Json::object();
+  for (const auto& [name, digest] : files.exports) exports.set(name, Json::object({{"sha256", digest}}));
+  manifest.set("tensors", tensors_json(set, files)).set("exports", exports);
+  return Document::parse(manifest.text()).dump(2) + '\n';
+}
+
+Manifest parse_manifest(std::string_view text) {
+  constexpr int kDeepest = 16;
+  const auto drop_deep = [](int depth, Document::parse_event_t /*event*/, Document& /*value*/) {
+    return depth < kDeepest;
+  };
+  const Document document = Document::parse(text, drop_deep, /*allow_exceptions=*/false);
+  if (!document.is_object()) throw Error("it is not a JSON object");
+  if (text_field(document, "format") != kFormatName) throw Error(fmt::format("its 'format' is not '{}'", kFormatName));
+  if (const auto version = field<Index>(document, "version"); version != kManifestVersion) {
+    throw Error(fmt::format("it has version {}, and this wavemma reads version {}; use a newer one", version,
+                            kManifestVersion));
+  }
+  Manifest manifest{
+      .recipe = {.datapath = parse_datapath(document),
+                 .pattern = {find_pattern(text_field(document, "pattern")), field<std::uint64_t>(document, "seed")}}};
+  if (named_field<bool>(document, "kind", kKinds)) {
+    parse_gemm(document, manifest.recipe);
+  } else {
+    manifest.recipe.count = field<Index>(document, "count");
+  }
+  const Document& grade = object_field(document, "grade");
+  manifest.evidence = {named_field<Grade>(grade, "layout", kGrades), named_field<Grade>(grade, "arithmetic", kGrades)};
+  if (document.contains("notes")) manifest.evidence.notes = field<std::vector<std::string>>(document, "notes");
+  parse_files(document, manifest);
+  check_extent(manifest);
+  return manifest;
+}
+
+std::string index_list_text(std::span<const Index> list) {
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, end = 1; first < list.size(); first = end++) {
+    while (end < list.size() && list[end] == list[end - 1] + 1) ++end;
+    runs.push_back(end == first + 1 ? fmt::format("{}", list[first])
+                                    : fmt::format("{}-{}", list[first], list[end - 1]));
+  }
+  return fmt::format("{}", fmt::join(runs, ","));
+}
+
+}  // namespace wavemma
