@@ -4,21 +4,30 @@ add_executable(
   wavemma_cli
   arguments.cpp
   commands.cpp
+  commands/compare.cpp
+  commands/gemm.cpp
+  commands/golden.cpp
   commands/info.cpp
   commands/layout.cpp
   commands/list.cpp
+  commands/quantize.cpp
   commands/run.cpp
   commands/run_cases.cpp
   commands/run_matrices.cpp
   commands/run_output.cpp
   commands/run_registers.cpp
   commands/verify.cpp
+  gemm_options.cpp
   help.cpp
+  judgement.cpp
+  judgement_report.cpp
   main.cpp
   operand_input.cpp
   options.cpp
   output.cpp
-  parse.cpp)
+  parse.cpp
+  progress.cpp
+  tensor_output.cpp)
 wavemma_configure(wavemma_cli)
 set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})

@@ -10,6 +10,10 @@ std::vector<Command> all_commands() {
       layout_command(),
       run_command(),
       verify_command(),
+      gemm_command(),
+      quantize_command(),
+      golden_command(),
+      compare_command(),
   };
   // clang-format on
 }

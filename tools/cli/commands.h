@@ -12,6 +12,10 @@ namespace wavemma {
 [[nodiscard]] Command layout_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command verify_command();
+[[nodiscard]] Command gemm_command();
+[[nodiscard]] Command quantize_command();
+[[nodiscard]] Command golden_command();
+[[nodiscard]] Command compare_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "tools/cli/output.h"
@@ -82,16 +83,8 @@ const Format& format_of_late_c(const Tensor& tensor, const Format& accumulator, 
   return output != nullptr && !output->is_integer() && type == code_format(*output) ? *output : accumulator;
 }
 
-/// NumPy saves the types of ml_dtypes without their names. The only one of two bytes is bfloat16.
-void name_ml_dtype(Tensor& tensor, const std::string& spec, const Format& format, std::string_view label) {
-  if (!tensor.untyped || !to_lower(spec).ends_with(".npy")) return;
-  if (*tensor.format == kU16) {
-    tensor.format = &kBf16;
-    tensor.untyped = false;
-  } else if (*tensor.format == code_format(format)) {
-    print_note(
-        fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label, format.name, spec));
-  }
+bool is_untyped_npy(const Tensor& tensor, std::string_view spec) {
+  return tensor.untyped && to_lower(spec).ends_with(".npy");
 }
 
 }  // namespace
@@ -129,11 +122,19 @@ Operation with_format_options(const Arguments& arguments, const Operation& opera
   return with_chosen(operation, format_options(arguments), swap_operands);
 }
 
+MatrixView stacked(const Tensor& tensor) {
+  const Index cols = tensor.shape.empty() ? 1 : tensor.shape.back();
+  return {tensor.format, tensor.bytes.data(), cols == 0 ? 0 : tensor.entries() / cols, cols, cols};
+}
+
+void recognise_bfloat16(Tensor& tensor, std::string_view spec) {
+  if (!is_untyped_npy(tensor, spec) || *tensor.format != kU16) return;
+  tensor.format = &kBf16;
+  tensor.untyped = false;
+}
+
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, int threads) try {
-  MatrixView stacked{tensor.format, tensor.bytes.data(), 1, tensor.shape.empty() ? 1 : tensor.shape.back()};
-  stacked.row_stride = stacked.cols;
-  stacked.rows = stacked.cols == 0 ? 0 : tensor.entries() / stacked.cols;
-  OperandMatrix operand = to_operand(stacked, format, tensor.untyped, threads);
+  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads);
   if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
     print_note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
   }
@@ -158,7 +159,11 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
     const Format* format = choice != nullptr ? choice : &operation.format(role);
 
     Tensor tensor = read_tensor_or_text(spec, option, {.expected = *format == kXf32 ? &kF32 : format});
-    name_ml_dtype(tensor, spec, *format, label);
+    recognise_bfloat16(tensor, spec);
+    if (is_untyped_npy(tensor, spec) && choice == nullptr && *tensor.format == code_format(*format)) {
+      print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
+                             format->name, spec));
+    }
     if (operand == kC && options.epilogue.c_entry == CEntry::kAfter) {
       format = &format_of_late_c(tensor, *format, options.epilogue.format);
     } else if (operand != kC && operand != kIndex) {

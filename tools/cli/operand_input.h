@@ -1,12 +1,11 @@
 // Operands from the command line: read from files or inline text, and converted to the instruction's formats.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
 #include "tools/cli/command.h"
-#include "wavemma/io/tensor.h"
+#include "wavemma/io/operand_tensors.h"
 #include "wavemma/sim/gemm/gemm.h"
 
 namespace wavemma {
@@ -23,17 +22,18 @@ namespace wavemma {
 [[nodiscard]] Operation with_format_options(const Arguments& arguments, const Operation& operation,
                                             bool swap_operands = false);
 
+/// All the tensor's rows as one matrix.
+[[nodiscard]] MatrixView stacked(const Tensor& tensor);
+
+/// NumPy saves the types of ml_dtypes without their names. This names the only one of two bytes, bfloat16.
+void recognise_bfloat16(Tensor& tensor, std::string_view spec);
+
 /// The tensor in `format`, by the rules of to_operand. Says on standard error what the conversion lost. `label` names
 /// the tensor there and in errors.
 [[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, int threads = 0);
 
-struct LoadedOperands {
+struct LoadedOperands : OperandTensors {
   Operation operation;  ///< With the formats that the options and the tensors' types chose.
-  std::array<Tensor, kAllOperands.size()> tensors;
-
-  [[nodiscard]] const Tensor& operator[](Operand operand) const { return tensors[static_cast<std::size_t>(operand)]; }
-  [[nodiscard]] Tensor& operator[](Operand operand) { return tensors[static_cast<std::size_t>(operand)]; }
-  [[nodiscard]] bool has(Operand operand) const { return (*this)[operand].format != nullptr; }
 };
 
 /// Reads and converts the operands that were given; their shapes are the caller's business. Where modifiers can choose

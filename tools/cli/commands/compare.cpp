@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+
+#include <optional>
+#include <utility>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/judgement_report.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/validation/golden_folder.h"
+
+namespace wavemma {
+namespace {
+
+/// The expected result, and as much as is known of where it comes from.
+struct Expectation {
+  Tensor d;
+  CompareOptions defaults;
+  std::optional<Evidence> evidence;
+  std::optional<GemmProblem> problem;
+  std::optional<Operation> registers_of;  ///< If both results are an instruction's registers.
+};
+
+bool holds_codes(const Tensor& tensor) {
+  return tensor.untyped || (tensor.format->is_integer() && !tensor.format->is_signed);
+}
+
+Expectation from_golden_set(const Arguments& arguments) {
+  arguments.refuse_all_but({"GOT", "EXPECTED", "--bound", "--nan", "--tile", "--worst", "--threads", "--format"},
+                           "a golden set, whose manifest says how D was computed");
+  StoredGolden stored = read_golden(arguments.text("EXPECTED"));
+  if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
+  GoldenSet& set = stored.set;
+  GoldenRecipe& recipe = set.recipe;
+  recipe.options.threads = threads_from(arguments);
+  Expectation expectation{
+      .d = std::move(set.d),
+      .defaults = compare_defaults(*recipe.datapath.operation.instruction, set.evidence, recipe.options),
+      .evidence = set.evidence};
+  if (recipe.size) {
+    expectation.problem = {recipe.datapath, recipe.options, std::move(set.inputs)};
+  } else {
+    arguments.refuse({"--bound"}, "one instruction's registers; make the set with --size");
+    expectation.registers_of = recipe.datapath.operation;
+  }
+  return expectation;
+}
+
+Expectation from_instruction(const Arguments& arguments) {
+  arguments.refuse({"--as"}, "an instruction; --out-format names another format than its own");
+  std::optional<GemmProblem> problem;
+  if (arguments.has("--bound")) {
+    problem = problem_from(arguments);
+  } else {
+    constexpr std::string_view kContext =
+        "a comparison of bits, which computes nothing; add --bound, or use 'gemm --got'";
+    refuse_options(arguments, gemm_input_options(), kContext);
+    arguments.refuse(
+        {"--k-order", "--split-tile", "--reduction", "--collapse", "--unfused", "--rounding", "--overflow"}, kContext);
+  }
+  const Datapath datapath = problem ? problem->datapath : datapath_from(arguments);
+  const GemmOptions options = gemm_options_from(arguments);
+  const Evidence& evidence = datapath.operation.evidence;
+  const Format& format = options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
+  const std::string spec = arguments.text("EXPECTED");
+  return {.d = result_in(format, read_result(spec, &format), spec),
+          .defaults = compare_defaults(*datapath.operation.instruction, evidence, options),
+          .evidence = evidence,
+          .problem = std::move(problem)};
+}
+
+/// The narrower of two types, unless it is only a container of codes.
+const Format& common_format(const Tensor& got, const Tensor& expected) {
+  if (holds_codes(got) != holds_codes(expected)) return holds_codes(got) ? *expected.format : *got.format;
+  return got.format->width() < expected.format->width() ? *got.format : *expected.format;
+}
+
+/// With nothing but the two files. Reads both.
+Expectation from_files(const Arguments& arguments, Tensor& got) {
+  arguments.refuse_all_but({"GOT", "EXPECTED", "--as", "--nan", "--tile", "--worst", "--format"},
+                           "two files alone; name the instruction, or give a golden set");
+  const Format* format = arguments.has("--as") ? &find_format(arguments.text("--as")) : nullptr;
+  const std::string spec = arguments.text("EXPECTED");
+  got = read_result(arguments.text("GOT"), format);
+  Tensor expected = read_result(spec, format);
+  if (format == nullptr) {
+    format = &common_format(got, expected);
+    if (holds_codes(got) && holds_codes(expected) && got.bytes != expected.bytes) {
+      print_note("both files hold unsigned integers; if these are codes, name their format, as in --as bf16");
+    }
+  }
+  return {.d = result_in(*format, std::move(expected), spec)};
+}
+
+Exit run_compare(const Arguments& arguments) {
+  stop_on_interrupt();
+  const std::string got_spec = arguments.text("GOT");
+  Tensor got;
+  Expectation expected = names_a_golden_set(arguments.text("EXPECTED")) ? from_golden_set(arguments)
+                         : arguments.has("INSTR")                       ? from_instruction(arguments)
+                                                                        : from_files(arguments, got);
+  if (got.format == nullptr) got = read_result(got_spec, expected.d.format);
+  got = result_in(*expected.d.format, std::move(got), got_spec);
+  if (got.shape != expected.d.shape) {
+    throw Error(fmt::format("{} is {}, but {} is {}; they must have one shape", got_spec, shape_text(got.shape),
+                            arguments.text("EXPECTED"), shape_text(expected.d.shape)));
+  }
+  if (expected.registers_of) {
+    got = unpack_results(*expected.registers_of, got);
+    expected.d = unpack_results(*expected.registers_of, expected.d);
+  }
+
+  const CompareOptions options = compare_options_from(arguments, expected.defaults);
+  Judgement judgement{.comparison = compare(got, expected.d, options), .batched = got.batches() > 1};
+  if (arguments.has("--bound") && !judgement.comparison.matches()) {
+    judgement.bound = check_bound(expected.problem.value(), got, options);
+  }
+  const Exit status = judgement.status();
+  if (status != Exit::kSuccess && !judgement.bound && expected.evidence &&
+      expected.evidence->arithmetic == Grade::kAssumed) {
+    print_note("the arithmetic is assumed, so a right kernel may differ in its low bits; --bound allows for that");
+  }
+  if (wants_json(arguments)) {
+    Json report = judgement_json(judgement);
+    if (expected.evidence) set_evidence(report, *expected.evidence);
+    print_json(report);
+  } else {
+    print_judgement(judgement);
+  }
+  return status;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return {
+      .name = "compare",
+      .summary = "Compare a kernel's result with the expected one",
+      .description =
+          "Exit status 0 means identical, and 1 different: then it says by how many ulps, and where. An "
+          "instruction gives the format, the tile and the rule for NaNs. --bound also needs the operands, "
+          "unless EXPECTED is a golden set.",
+      .options = join_options({
+          {{.name = "GOT", .help = "The kernel's result.", .required = true},
+           {.name = "EXPECTED", .help = "A tensor file, or the folder of a golden set.", .required = true},
+           {.name = "--as", .value = "FORMAT", .help = "The format of both, for files of raw codes."}},
+          judgement_options(),
+          {format_option(), threads_option()},
+          datapath_options(/*instruction_required=*/false),
+          gemm_input_options(),
+          schedule_options(),
+      }),
+      .examples = {{"Compare two results", "compare got.npy d.npy"},
+                   {"Judge a result by the error bound, for arithmetic that is assumed",
+                    "compare got.npy set --bound"}},
+      .run = run_compare,
+  };
+}
+
+}  // namespace wavemma

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/judgement_report.h"
+#include "tools/cli/operand_input.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/validation/c_header.h"
+#include "wavemma/validation/digest.h"
+#include "wavemma/validation/golden_folder.h"
+
+namespace wavemma {
+namespace {
+
+GoldenRecipe recipe_from(const Arguments& arguments) {
+  constexpr Index kMostExecutions = 1 << 16;
+  if (arguments.has("--size")) {
+    arguments.refuse({"--count"}, "--size");
+  } else {
+    refuse_options(arguments, schedule_options(), "one instruction; add --size for a whole GEMM");
+  }
+  const GemmOptions options = gemm_options_from(arguments);
+  const Operation operation = with_format_options(arguments, operation_from(arguments), options.schedule.swap_operands);
+  GoldenRecipe recipe{.datapath = datapath_from(arguments, operation),
+                      .pattern = {find_pattern(arguments.text("--pattern", "random")), seed_from(arguments)},
+                      .options = options};
+  if (arguments.has("--size")) recipe.size = size_from(arguments, "--size");
+  recipe.count = arguments.integer("--count", 1, kMostExecutions).value_or(recipe.count);
+  return recipe;
+}
+
+GoldenOutput output_from(const Arguments& arguments) {
+  const std::string folder = arguments.text("--output");
+  const std::string extension = std::filesystem::path(folder).extension().string();
+  if (folder == "-" || extension == ".npy" || extension == ".safetensors" || extension == ".jsonl" ||
+      extension == ".h") {
+    throw Error(fmt::format("--output takes a folder, not '{}'; --tensors, --cases and --header choose the files in it",
+                            folder));
+  }
+  if (arguments.has("--header")) check_header_name(arguments.text("--header"));
+  return {.folder = folder,
+          .safetensors = arguments.text("--tensors") == "safetensors",
+          .cases = arguments.has("--cases"),
+          .header = arguments.text("--header")};
+}
+
+GoldenSet make_with_progress(GoldenRecipe recipe) {
+  ProgressBar bar;
+  recipe.options.progress = bar.callback();
+  GoldenSet set = make_golden(recipe);
+  set.recipe.options.progress = {};
+  return set;
+}
+
+/// The exact pattern's result does not rest on the arithmetic, so it needs no warning about that.
+void print_set_notes(const GoldenSet& set) {
+  if (set.recipe.pattern.pattern == Pattern::kExact && set.evidence.arithmetic == Grade::kAssumed) {
+    print_note("the arithmetic is assumed, but no known model rounds the exact pattern");
+    for (const std::string& note : set.evidence.notes) print_note(note);
+  } else {
+    print_evidence_notes(set.evidence);
+  }
+}
+
+void print_description(const GoldenSet& set) {
+  const GoldenRecipe& recipe = set.recipe;
+  fmt::print("{}\n", describe_operation(recipe.datapath.operation));
+  const std::string extent =
+      recipe.size ? fmt::format("{}x{}x{} GEMM", recipe.size->m, recipe.size->n, recipe.size->k)
+                  : fmt::format("{} execution{} in lane layout", recipe.count, recipe.count == 1 ? "" : "s");
+  print_field("set", fmt::format("{}, {}", extent, to_string(recipe.pattern)));
+  if (recipe.size) print_field("schedule", describe_schedule(recipe.options));
+  print_field("evidence", describe_evidence(recipe.datapath, set.evidence));
+}
+
+Exit print_cases(const Arguments& arguments) {
+  arguments.refuse({"--size", "--tensors", "--header", "--format"}, "cases on standard output; add -o FOLDER");
+  const GoldenSet set = make_golden(recipe_from(arguments));
+  print_set_notes(set);
+  fmt::print("{}", to_case_file(set));
+  return Exit::kSuccess;
+}
+
+Exit write_set(const Arguments& arguments) {
+  const GoldenRecipe recipe = recipe_from(arguments);
+  const GoldenOutput output = output_from(arguments);
+  check_golden_output(recipe, output);
+  const GoldenSet set = make_with_progress(recipe);
+  print_set_notes(set);
+  const WritingFiles writing;
+  const std::vector<std::string> files = write_golden(set, output, WritingFiles::before_commit);
+  if (wants_json(arguments)) {
+    Json summary =
+        Json::object({{"folder", output.folder}, {"files", Json::array_of(files)}, {"sha256", digest_of(set.d)}});
+    set_evidence(summary, set.evidence);
+    print_json(summary);
+  } else {
+    print_description(set);
+    print_field("sha256", digest_of(set.d));
+    print_field("saved", fmt::format("{}: {}", output.folder, fmt::join(files, ", ")));
+  }
+  return Exit::kSuccess;
+}
+
+/// Compares the stored D with what this version computes from the stored inputs, which it takes.
+Judgement recompute(GoldenSet& set, int threads) {
+  ProgressBar bar;
+  GoldenRecipe recipe = set.recipe;
+  recipe.options.threads = threads;
+  recipe.options.progress = bar.callback();
+  const Tensor d = compute_golden(recipe, std::move(set.inputs)).d;
+  const Operation& operation = recipe.datapath.operation;
+  const CompareOptions options = compare_defaults(*operation.instruction, set.evidence, recipe.options);
+  if (recipe.size) return {compare(set.d, d, options)};
+  return {.comparison = compare(unpack_results(operation, set.d), unpack_results(operation, d), options),
+          .batched = true};
+}
+
+Exit check_set(const Arguments& arguments) {
+  arguments.refuse_all_but({"--check", "--threads", "--format"}, "--check");
+  StoredGolden stored = read_golden(arguments.text("--check"));
+  std::optional<Judgement> judgement;
+  if (stored.damage.empty()) judgement = recompute(stored.set, threads_from(arguments));
+  const Exit status = judgement ? judgement->status() : Exit::kDifference;
+  print_set_notes(stored.set);
+  if (wants_json(arguments)) {
+    Json summary = Json::object({{"match", status == Exit::kSuccess},
+                                 {"damage", Json::array_of(stored.damage)},
+                                 {"comparison", judgement ? judgement_json(*judgement) : Json()}});
+    set_evidence(summary, stored.set.evidence);
+    print_json(summary);
+    return status;
+  }
+  print_description(stored.set);
+  for (const std::string& line : stored.damage) print_field("damaged", line);
+  if (judgement) {
+    print_field("files", "all have their recorded digests; D was computed again from them");
+    print_judgement(*judgement);
+  }
+  return status;
+}
+
+Exit run_golden(const Arguments& arguments) {
+  stop_on_interrupt();
+  if (arguments.has("--check")) return check_set(arguments);
+  return arguments.has("--output") ? write_set(arguments) : print_cases(arguments);
+}
+
+}  // namespace
+
+Command golden_command() {
+  return {
+      .name = "golden",
+      .summary = "Write test vectors for one instruction or a whole GEMM",
+      .description =
+          "A set is a folder with a manifest and a tensor for each operand and for D. Without --size they are "
+          "one instruction's registers; without --output too, these are printed as a case file.",
+      .options = join_options({
+          datapath_options(/*instruction_required=*/false),
+          operand_format_options(),
+          {{.name = "--pattern",
+            .choices = {kPatternNames.begin(), kPatternNames.end()},
+            .help = "random (the default); edges: ties, cancellation, subnormals, overflow, NaN; layout: each output "
+                    "names its place; exact: no model rounds.",
+            .heading = "Data"},
+           seed_option(),
+           {.name = "--count", .value = "N", .help = "Executions of one instruction. Default: 8."},
+           {.name = "--size", .value = "MxNxK", .help = "A whole GEMM of this size."}},
+          schedule_options(),
+          {{.name = "--output",
+            .short_name = "-o",
+            .value = "FOLDER",
+            .help = "Where the set goes.",
+            .heading = "Files"},
+           {.name = "--tensors", .choices = {"npy", "safetensors"}, .help = "Default: npy."},
+           {.name = "--cases", .help = "Also write cases.jsonl."},
+           {.name = "--header",
+            .value = "NAME",
+            .help = "Also write the C header NAME.h, with arrays NAME_a, NAME_b, ..."},
+           {.name = "--check",
+            .value = "FOLDER",
+            .help =
+                "Check a stored set: its digests, and its D by computing it again. Exit status 1 if either differs."},
+           threads_option(),
+           format_option()},
+      }),
+      .examples = {{"Test vectors for a whole GEMM",
+                    "golden -t gfx1201 v_wmma_f32_16x16x16_f16 --size 256x192x320 --k-order 8 -o set"},
+                   {"Hard cases for one instruction, as a C header",
+                    "golden -t mi300x v_mfma_f32_16x16x16_f16 --pattern edges --header mfma -o edges"},
+                   {"Check a stored set", "golden --check set"}},
+      .run = run_golden,
+  };
+}
+
+}  // namespace wavemma

@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/operand_input.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/tensor_output.h"
+#include "wavemma/io/tensor_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/mx.h"
+
+namespace wavemma {
+namespace {
+
+struct Quantized {
+  Tensor values;
+  Tensor scales;  ///< Without a format unless it is MX.
+  Losses losses;
+};
+
+void check_usage(const Arguments& arguments) {
+  const std::string output = arguments.text("--output");
+  if (arguments.has("--scales")) {
+    arguments.refuse({"--overflow"}, "--scales: MX elements always saturate");
+    if (!arguments.has("--operand"))
+      throw Error("--scales needs --operand a or --operand b, to know along which axis k runs");
+    if (same_file(output_path(output), output_path(arguments.text("--scales"))) ||
+        (is_standard_output(output) && is_standard_output(arguments.text("--scales")))) {
+      throw Error("--output and --scales are the same file; give two");
+    }
+  } else {
+    arguments.refuse({"--operand", "--block", "--scale-format"}, "a plain conversion; add --scales for MX blocks");
+  }
+  for (const std::string_view option : {"--output", "--scales"}) {
+    if (!arguments.has(option)) continue;
+    const std::string spec = arguments.text(option);
+    if (overwrites(spec, arguments.text("INPUT"))) {
+      throw Error(fmt::format("writing {} would overwrite the input; choose another file", spec));
+    }
+    if (is_standard_output(spec)) arguments.refuse({"--format"}, "a tensor on standard output");
+    check_tensor_output(spec);
+  }
+}
+
+Tensor read_values(const Arguments& arguments, const Format& format) {
+  const std::string spec = arguments.text("INPUT");
+  const bool rounds_once = !arguments.has("--scales") && rounding_from(arguments) == Rounding::kNearestEven;
+  Tensor tensor = read_tensor_or_text(spec, "INPUT", {.expected = rounds_once ? &format : nullptr});
+  recognise_bfloat16(tensor, spec);
+  // To gemm an unsigned array holds codes, so reading it as values here would be a trap.
+  const bool is_unsigned = tensor.format->is_integer() && !tensor.format->is_signed;
+  if (tensor.untyped || (is_unsigned && !format.is_integer())) {
+    throw Error(
+        fmt::format("{0} holds raw codes; name their format, as in {0}:bf16", names_a_file(spec) ? spec : "FILE"));
+  }
+  return tensor;
+}
+
+Quantized convert_values(const Arguments& arguments, const Tensor& source, const Format& format) {
+  const Overflow overflow = arguments.text("--overflow") == "infinity" ? Overflow::kInfinity : Overflow::kSaturate;
+  Converted converted =
+      convert(stacked(source), format, {{rounding_from(arguments), overflow}, threads_from(arguments)});
+  return {.values = {&format, source.shape, std::move(converted.matrix).release()}, .losses = converted.losses};
+}
+
+Quantized quantize_blocks(const Arguments& arguments, const Tensor& source, const Format& format) {
+  const bool along_rows = arguments.text("--operand") == "a";
+  const MxOptions options{.scale = &find_format(arguments.text("--scale-format", "e8m0")),
+                          .block = static_cast<int>(arguments.integer("--block", 16, 32).value_or(32)),
+                          .axis = along_rows ? BlockAxis::kAlongRows : BlockAxis::kAlongColumns,
+                          .rounding = rounding_from(arguments),
+                          .threads = threads_from(arguments)};
+  if (source.shape.size() < (along_rows ? 1U : 2U)) {
+    throw Error(fmt::format("the input's shape is {}; MX blocks need a matrix", shape_text(source.shape)));
+  }
+  Quantized result{.values = {&format, source.shape}, .scales = {options.scale, source.shape}};
+  Index& blocks = result.scales.shape[source.shape.size() - (along_rows ? 1 : 2)];
+  blocks = (blocks + options.block - 1) / options.block;
+  for (Index batch = 0; batch < source.batches(); ++batch) {
+    const MxMatrix mx = quantize_mx(source.matrix(batch), format, options);
+    result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());
+    result.scales.bytes.insert(result.scales.bytes.end(), mx.scales.bytes().begin(), mx.scales.bytes().end());
+    result.losses += mx.losses;
+  }
+  return result;
+}
+
+Json summary_json(const Quantized& result) {
+  const auto tensor_json = [](const Tensor& tensor) {
+    if (tensor.format == nullptr) return Json();
+    return Json::object({{"format", tensor.format->name}, {"shape", Json::array_of(tensor.shape)}});
+  };
+  return Json::object({{"values", tensor_json(result.values)},
+                       {"scales", tensor_json(result.scales)},
+                       {"changed", result.losses.changed},
+                       {"saturated", result.losses.saturated},
+                       {"became_zero", result.losses.zeroed},
+                       {"became_not_finite", result.losses.not_finite}});
+}
+
+std::string summary_text(const Tensor& source, const Quantized& result) {
+  const Tensor& scales = result.scales;
+  return fmt::format(
+      "{} {} -> {}{}: {}", shape_text(source.shape), source.format->name, result.values.format->name,
+      scales.format == nullptr ? "" : fmt::format(" with {} {} scales", shape_text(scales.shape), scales.format->name),
+      to_string(result.losses));
+}
+
+Exit run_quantize(const Arguments& arguments) {
+  stop_on_interrupt();
+  const Format& format = find_format(arguments.text("--to"));
+  check_usage(arguments);
+  const Tensor source = read_values(arguments, format);
+  const bool mx = arguments.has("--scales");
+  const Quantized result = mx ? quantize_blocks(arguments, source, format) : convert_values(arguments, source, format);
+
+  std::vector<TensorOutput> outputs{{arguments.text("--output"), result.values}};
+  if (mx) outputs.push_back({arguments.text("--scales"), result.scales});
+  save_tensors(outputs);
+  if (is_standard_output(outputs.front().spec) || is_standard_output(outputs.back().spec)) {
+    print_note(summary_text(source, result));
+  } else if (wants_json(arguments)) {
+    print_json(summary_json(result));
+  } else {
+    fmt::print("{}\n", summary_text(source, result));
+  }
+  return Exit::kSuccess;
+}
+
+}  // namespace
+
+Command quantize_command() {
+  return {
+      .name = "quantize",
+      .summary = "Round a tensor to an operand format, or to MX blocks with scales",
+      .description =
+          "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
+          "one in each entry, as gemm reads them.",
+      .options =
+          {{.name = "INPUT", .help = "A tensor file, or numbers such as \"1 2; 3 4\".", .required = true},
+           {.name = "--to",
+            .value = "FORMAT",
+            .help = "f32, xf32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, fp6, bf6, fp4, i8, i4, ...",
+            .required = true},
+           {.name = "--output",
+            .short_name = "-o",
+            .value = "TENSOR",
+            .help = "Where the values go; - is text on standard output.",
+            .required = true},
+           rounding_option(),
+           {.name = "--overflow",
+            .choices = {"saturate", "infinity"},
+            .help = "What becomes of a finite value that is too large. Default: saturate."},
+           threads_option(),
+           format_option(),
+           {.name = "--scales",
+            .value = "TENSOR",
+            .help = "Quantize to MX blocks, and save their scales here.",
+            .heading = "MX blocks"},
+           {.name = "--operand",
+            .choices = {"a", "b"},
+            .help = "a: k runs along rows, as in M x K, and in a B for --transpose-b. b: down columns, as in K x N."},
+           {.name = "--block", .choices = {"32", "16"}, .help = "How many k share a scale. Default: 32."},
+           {.name = "--scale-format", .value = "FORMAT", .help = "e8m0 (the default), e4m3 or e5m3."}},
+      .examples = {{"Round to gfx942's FP8", "quantize a.npy --to e4m3fnuz -o a8.npy"},
+                   {"Make an MXFP4 operand", "quantize a.npy --to fp4 --operand a -o a4.npy --scales scale_a.npy"}},
+      .run = run_quantize,
+  };
+}
+
+}  // namespace wavemma

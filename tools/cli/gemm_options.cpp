@@ -1,0 +1,191 @@
+#include "tools/cli/gemm_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "tools/cli/operand_input.h"
+#include "tools/cli/options.h"
+#include "wavemma/isa/error.h"
+
+namespace wavemma {
+namespace {
+
+Schedule schedule_from(const Arguments& arguments) {
+  if (arguments.has("--k-order") && arguments.text("--k-order").empty())
+    throw Error("--k-order is empty; give isa for the default");
+  if (!arguments.has("--split-k")) arguments.refuse({"--split-tile", "--reduction"}, "an unsplit K; add --split-k");
+  return {.k_order = arguments.text("--k-order"),
+          .swap_operands = arguments.has("--swap-operands"),
+          .split_k = static_cast<int>(arguments.integer("--split-k", 1, 4096).value_or(1)),
+          .split_tile = arguments.integer("--split-tile", 1, Index{1} << 40).value_or(0),
+          .reduction = arguments.text("--reduction", "ascending"),
+          .collapse = arguments.text("--collapse") == "hoisted" ? Collapse::kHoisted : Collapse::kPerTile};
+}
+
+Epilogue epilogue_from(const Arguments& arguments) {
+  const bool scales = arguments.has("--alpha") || arguments.has("--beta");
+  const bool after = arguments.text("--c-entry", scales ? "after" : "first") == "after";
+  if (!after) arguments.refuse({"--beta", "--unfused"}, "C as the first accumulator; add --c-entry after");
+  if (!arguments.has("--out-format") && !scales && !after && !arguments.has("--split-k")) {
+    arguments.refuse({"--rounding", "--overflow"},
+                     "the instruction's own result, which is not rounded again; add --out-format");
+  }
+  return {.c_entry = after ? CEntry::kAfter : CEntry::kFirst,
+          .alpha = arguments.number("--alpha").value_or(1),
+          .beta = arguments.number("--beta").value_or(1),
+          .fused = !arguments.has("--unfused"),
+          .format = arguments.has("--out-format") ? &find_format(arguments.text("--out-format")) : nullptr,
+          .rounding = {rounding_from(arguments),
+                       arguments.text("--overflow") == "saturate" ? Overflow::kSaturate : Overflow::kInfinity}};
+}
+
+}  // namespace
+
+std::vector<Option> join_options(std::initializer_list<std::vector<Option>> lists) {
+  std::vector<Option> all;
+  for (const std::vector<Option>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+void refuse_options(const Arguments& arguments, const std::vector<Option>& options, std::string_view context) {
+  for (const Option& option : options) arguments.refuse({option.name}, context);
+}
+
+std::vector<Option> datapath_options(bool instruction_required) {
+  return {target_option(), instruction_option(instruction_required),
+          wave_option(),   modifiers_option(),
+          mode_option(),   arithmetic_option()};
+}
+
+std::vector<Option> gemm_input_options() {
+  return join_options(
+      {operand_options(),
+       {{.name = "--transpose-a", .help = "A is given as K x M. Its scales and index are transposed too."},
+        {.name = "--transpose-b", .help = "B is given as N x K, likewise."}},
+       operand_format_options()});
+}
+
+std::vector<Option> schedule_options() {
+  return {
+      {.name = "--k-order",
+       .value = "ORDER",
+       .help = "How the kernel feeds k to lanes: isa (the default), a run length per lane (Triton's kWidth), iree, "
+               "flydsl, or a permutation such as 0-3,8-11,4-7,12-15.",
+       .heading = "Schedule"},
+      {.name = "--swap-operands", .help = "The kernel passes B as the instruction's A, and A as its B."},
+      {.name = "--split-k", .value = "PARTS", .help = "K is cut into parts, whose sums are added afterwards."},
+      {.name = "--split-tile",
+       .value = "K",
+       .help = "The parts take turns, this many k at a time. Default: one run each."},
+      {.name = "--reduction",
+       .value = "ORDER",
+       .help = "How the parts are added: ascending (the default), descending, tree, or a list such as 2,0,1,3."},
+      {.name = "--collapse",
+       .choices = {"per-tile", "hoisted"},
+       .help = "When a VDMFMA's two chains are added. Default: per-tile."},
+      {.name = "--c-entry",
+       .choices = {"first", "after"},
+       .help =
+           "C is the first accumulator (the default), or is added after the sum (the default with --alpha or --beta).",
+       .heading = "Epilogue"},
+      {.name = "--alpha", .value = "NUMBER", .help = "D = alpha * sum + beta * C. Default: 1."},
+      {.name = "--beta", .value = "NUMBER", .help = "Default: 1."},
+      {.name = "--unfused", .help = "alpha * sum is rounded before the addition. Default: a fused multiply-add."},
+      {.name = "--out-format", .value = "FORMAT", .help = "D is converted to this format. Default: the instruction's."},
+      rounding_option(),
+      {.name = "--overflow",
+       .choices = {"infinity", "saturate"},
+       .help = "What becomes of a value too large for that format. Default: infinity."},
+  };
+}
+
+Option seed_option() {
+  return {.name = "--seed", .value = "N", .help = "Gives the same data on every machine. Default: 0."};
+}
+
+Option threads_option() {
+  return {.name = "--threads", .value = "N", .help = "The result does not depend on it. Default: one per processor."};
+}
+
+Option rounding_option() {
+  return {.name = "--rounding", .choices = {"nearest-even", "toward-zero"}, .help = "Default: nearest-even."};
+}
+
+GemmOptions gemm_options_from(const Arguments& arguments) {
+  return {
+      .schedule = schedule_from(arguments), .epilogue = epilogue_from(arguments), .threads = threads_from(arguments)};
+}
+
+Rounding rounding_from(const Arguments& arguments) {
+  return arguments.text("--rounding") == "toward-zero" ? Rounding::kTowardZero : Rounding::kNearestEven;
+}
+
+int threads_from(const Arguments& arguments) {
+  return static_cast<int>(arguments.integer("--threads", 0, 4096).value_or(0));
+}
+
+std::uint64_t seed_from(const Arguments& arguments) {
+  return arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0);
+}
+
+GemmSize size_from(const Arguments& arguments, std::string_view option) {
+  const std::string text = arguments.text(option);
+  const std::vector<Index> sizes = parse_shape(text);
+  if (sizes.size() != 3 || std::ranges::min(sizes) < 1) {
+    throw Error(fmt::format("{} takes MxNxK with sizes of at least 1, such as 512x512x512, not '{}'", option, text));
+  }
+  for (std::size_t i = 0; i < 3; ++i) (void)tensor_bytes(kF32, std::array{sizes[i], sizes[(i + 1) % 3]}, option);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+GemmProblem problem_from(const Arguments& arguments) {
+  const GemmOptions options = gemm_options_from(arguments);
+  const Operation operation = operation_from(arguments);
+  if (!arguments.has("--a") || !arguments.has("--b")) throw Error("a GEMM needs both --a and --b");
+  if (!arguments.has("--c") && options.epilogue.beta != 0) arguments.refuse({"--beta"}, "an absent C; add --c");
+  LoadedOperands loaded = load_operands(arguments, operation, options);
+  return {.datapath = datapath_from(arguments, loaded.operation),
+          .options = options,
+          .inputs = {std::move(loaded.tensors)},
+          .transpose_a = arguments.has("--transpose-a"),
+          .transpose_b = arguments.has("--transpose-b")};
+}
+
+std::string describe_operation(const Operation& operation) {
+  const Instruction& instruction = *operation.instruction;
+  const std::string mode = to_string(operation.mode);
+  return fmt::format("{} {}, wave{}{}", instruction.target->name, to_string(operation), instruction.wave,
+                     mode.empty() ? "" : ", MODE " + mode);
+}
+
+std::string describe_schedule(const GemmOptions& options) {
+  const Schedule& schedule = options.schedule;
+  const Epilogue& epilogue = options.epilogue;
+  std::vector<std::string> parts{"k order " + (schedule.k_order.empty() ? "isa" : schedule.k_order)};
+  if (schedule.swap_operands) parts.emplace_back("operands swapped");
+  if (schedule.split_k > 1) {
+    parts.push_back(fmt::format("K in {} parts{} ({})", schedule.split_k,
+                                schedule.split_tile == 0 ? "" : fmt::format(" by turns of {}", schedule.split_tile),
+                                schedule.reduction));
+  }
+  if (schedule.collapse == Collapse::kHoisted) parts.emplace_back("collapse hoisted");
+  if (epilogue.c_entry == CEntry::kAfter) {
+    parts.push_back(
+        fmt::format("then {} * sum + {} * C{}", epilogue.alpha, epilogue.beta, epilogue.fused ? "" : " unfused"));
+  } else if (epilogue.alpha != 1) {
+    parts.push_back(fmt::format("then {} * sum", epilogue.alpha));
+  }
+  if (epilogue.rounding.rounding == Rounding::kTowardZero) parts.emplace_back("rounded toward zero");
+  if (epilogue.rounding.overflow == Overflow::kSaturate) parts.emplace_back("saturated");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe_evidence(const Datapath& datapath, const Evidence& evidence) {
+  return fmt::format("arithmetic {} (model {}), layout {}", name_of(evidence.arithmetic), datapath.arithmetic.name,
+                     name_of(evidence.layout));
+}
+
+}  // namespace wavemma

@@ -1,0 +1,82 @@
+#include "tools/cli/judgement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "tools/cli/operand_input.h"
+#include "wavemma/io/tensor_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/convert.h"
+
+namespace wavemma {
+
+std::vector<Option> judgement_options() {
+  return {
+      {.name = "--bound",
+       .help = "Accept every element within its error bound of the f64 product. For arithmetic that is assumed, or a "
+               "schedule that is unknown."},
+      {.name = "--nan",
+       .choices = {"bits", "class"},
+       .help =
+           "How NaNs are compared. Default: by class if the instruction is known and its NaN bits are not measured."},
+      {.name = "--tile",
+       .value = "MxN",
+       .help = "The tile in which differences are located. Default: the instruction's, or 16x16."},
+      {.name = "--worst", .value = "N", .help = "How many elements to show. Default: 5."},
+  };
+}
+
+CompareOptions compare_options_from(const Arguments& arguments, CompareOptions defaults) {
+  constexpr Index kLargestSide = 512;
+  CompareOptions options = defaults;
+  if (arguments.has("--nan")) options.nans = arguments.text("--nan") == "bits" ? NanMatch::kBits : NanMatch::kClass;
+  options.worst = static_cast<int>(arguments.integer("--worst", 0, 10000).value_or(options.worst));
+  if (!arguments.has("--tile")) return options;
+  const std::vector<Index> tile = parse_shape(arguments.text("--tile"));
+  if (tile.size() != 2 || std::ranges::min(tile) < 1 || std::ranges::max(tile) > kLargestSide) {
+    throw Error(
+        fmt::format("--tile takes MxN with sides from 1 to {}, not '{}'", kLargestSide, arguments.text("--tile")));
+  }
+  options.tile_rows = tile[0];
+  options.tile_cols = tile[1];
+  return options;
+}
+
+CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence, const GemmOptions& options) {
+  const bool swapped = options.schedule.swap_operands;
+  return {.nans = nan_match_for(evidence, options),
+          .tile_rows = swapped ? instruction.n : instruction.m,
+          .tile_cols = swapped ? instruction.m : instruction.n};
+}
+
+Tensor read_result(const std::string& spec, const Format* format) {
+  Tensor result = read_tensor(spec, {.expected = format});
+  recognise_bfloat16(result, spec);
+  return result;
+}
+
+Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
+  const Format& type = *result.format;
+  if (type == code_format(format)) result.untyped = true;
+  if (type == kF64 || type == format || result.untyped || (type.is_integer() && !type.is_signed)) {
+    return convert_operand(std::move(result), format, spec);
+  }
+  Converted converted = convert(stacked(result), format == kXf32 ? kF32 : format);
+  if (converted.losses.changed != 0) {
+    throw Error(fmt::format("{} is {}, and {} of its values are not {} values; is D's format another?", spec, type.name,
+                            converted.losses.changed, format.name));
+  }
+  return {.format = &format, .shape = std::move(result.shape), .bytes = std::move(converted.matrix).release()};
+}
+
+Exit Judgement::status() const {
+  if (comparison.matches()) return Exit::kSuccess;
+  if (bound && bound->judged == 0) {
+    throw Error("no element has an error bound: each has an input that is not finite, or may overflow");
+  }
+  return bound && bound->passes() ? Exit::kSuccess : Exit::kDifference;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,37 @@
+// Judging a kernel's result, for `compare` and `gemm --got`: the options, reading it, and the verdict.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/cli/command.h"
+#include "wavemma/validation/comparison.h"
+
+namespace wavemma {
+
+/// `--bound`, `--nan`, `--tile` and `--worst`.
+[[nodiscard]] std::vector<Option> judgement_options();
+
+/// `defaults`, changed by those options.
+[[nodiscard]] CompareOptions compare_options_from(const Arguments& arguments, CompareOptions defaults);
+/// The instruction's tile, and NaNs by nan_match_for.
+[[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
+                                              const GemmOptions& options);
+
+/// A result as its file holds it. `format`, which may be null, is the one that it will be compared in.
+[[nodiscard]] Tensor read_result(const std::string& spec, const Format* format);
+
+/// The result in `format`. Throws Error if that would change a value; only f64 may be rounded, with a note.
+[[nodiscard]] Tensor result_in(const Format& format, Tensor result, const std::string& spec);
+
+struct Judgement {
+  Comparison comparison;
+  std::optional<BoundCheck> bound;  ///< If present, it decides.
+  bool batched = false;
+
+  /// Throws Error if there are differences, and the bound could judge no element.
+  [[nodiscard]] Exit status() const;
+};
+
+}  // namespace wavemma

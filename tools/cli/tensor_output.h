@@ -1,0 +1,24 @@
+// Tensors that a command saves together.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "wavemma/io/tensor.h"
+
+namespace wavemma {
+
+/// Throws Error unless the spec can be written, so that a long computation is not in vain.
+void check_tensor_output(const std::string& spec);
+
+[[nodiscard]] bool is_standard_output(const std::string& spec);
+
+struct TensorOutput {
+  std::string spec;
+  const Tensor& tensor;
+};
+
+/// All of them, or none if one fails or the user interrupts.
+void save_tensors(const std::vector<TensorOutput>& outputs);
+
+}  // namespace wavemma
