@@ -10,4 +10,10 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// An optional part is absent: LLVM, clang or a GPU. The message says what to install.
+class MissingPart : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace wavemma

@@ -73,6 +73,9 @@ Exit run_program(std::span<char*> words) try {
   return fail("out of memory");
 } catch (const std::system_error& error) {
   return fail(std::ferror(stdout) != 0 ? "standard output: cannot write: " + error.code().message() : error.what());
+} catch (const MissingPart& error) {
+  print_error(error.what());
+  return Exit::kMissingPart;
 } catch (const Error& error) {
   return fail(error.what());
 } catch (const std::exception& error) {
