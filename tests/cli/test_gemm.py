@@ -264,6 +264,18 @@ def test_the_epilogue(wavemma: Program) -> None:
     np.testing.assert_array_equal(truncated, finish().view(np.uint32) >> 16)
 
 
+def test_a_late_c_keeps_its_own_format(wavemma: Program) -> None:
+    half = ("gemm", "-t", "gfx1201", "v_wmma_f16_16x16x16_f16", "--a", "1", "--b", "1", "--c-entry", "after")
+    assert product(wavemma, *half, "--out-format", "f32", c=np.array([[2.0**20]], np.float32)) == 2**20 + 1
+    assert product(wavemma, *half, "--out-format", "bf16", c=np.array([[0x4000]], np.uint16)) == 0x4040
+
+
+@pytest.mark.parametrize(("m", "n", "k"), [(0, 3, 4), (2, 0, 4), (2, 3, 0)])
+def test_empty_dimensions(wavemma: Program, m: int, n: int, k: int) -> None:
+    c = integers(m, n)
+    np.testing.assert_array_equal(product(wavemma, *F16, a=integers(m, k), b=integers(k, n), c=c), c, strict=True)
+
+
 def test_parts_equal_the_whole(wavemma: Program) -> None:
     a, b = normal(2, 40, 50), normal(50, 30)
     whole = product(wavemma, *F16, a=a, b=b)

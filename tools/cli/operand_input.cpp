@@ -75,12 +75,12 @@ const Format* format_asked_for(const Tensor& tensor, const Operation& operation,
 }
 
 /// A C that the epilogue adds keeps a floating-point type of its own; its raw codes are D's if they have their size.
-const Format& format_of_late_c(const Tensor& tensor, const Format& accumulator, const Format* output) {
+const Format* format_of_late_c(const Tensor& tensor, const Format* accumulator, const Format* output) {
   const Format& type = *tensor.format;
-  if (accumulator.is_integer()) return accumulator;
-  if (!type.is_integer() && type != kF64) return type;
-  if (type.is_signed) return accumulator == kF64 ? kF64 : kF32;
-  return output != nullptr && !output->is_integer() && type == code_format(*output) ? *output : accumulator;
+  if (accumulator->is_integer()) return accumulator;
+  if (!type.is_integer() && type != kF64) return &type;
+  if (type.is_signed) return *accumulator == kF64 ? &kF64 : &kF32;
+  return output != nullptr && !output->is_integer() && type == code_format(*output) ? output : accumulator;
 }
 
 bool is_untyped_npy(const Tensor& tensor, std::string_view spec) {
@@ -165,7 +165,7 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
                              format->name, spec));
     }
     if (operand == kC && options.epilogue.c_entry == CEntry::kAfter) {
-      format = &format_of_late_c(tensor, *format, options.epilogue.format);
+      format = format_of_late_c(tensor, format, options.epilogue.format);
     } else if (operand != kC && operand != kIndex) {
       try {
         choice = format_asked_for(tensor, operation, role, choice);
