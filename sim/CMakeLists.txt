@@ -31,3 +31,10 @@ target_sources(
 # fixed size, so Arm processors use NEON.
 target_compile_definitions(wavemma PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 add_subdirectory(launch)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC interleaves independent chains only if asked to, and would otherwise pack the kernels' pointers into vectors.
+  set_source_files_properties(
+    vector/cdna_kernels.cpp vector/exact_kernels.cpp vector/rdna_kernels.cpp
+    TARGET_DIRECTORY wavemma
+    PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-tree-vectorize")
+endif()

@@ -25,19 +25,19 @@ HWY_INLINE Floats tree_sum(const RowFactors<kSparse>& factors, int first, int ha
 template <int kLength>
 void run_tree(TileJob& job) {
   Sums sums(job, {});
-  const RowFactors<false> factors(job);
+  const PanelArrays arrays(job);
   for (int row = 0; row < job.rows; row += 2) {
     // Adding +0 turns a C of -0 into +0, as the flush does.
     std::array<Floats, 4> running;
-    WAVEMMA_UNROLL
-    for (int i = 0; i < 4; ++i)
+    unroll<4>([&](int i) WAVEMMA_INLINE {
       running[i] = row + i / 2 < job.rows ? sums.get(row + i / 2, i % 2) + floats(0) : floats(0);
+    });
     for (int first = 0, depth = job.a.depth; first < depth; first += kLength) {
-      WAVEMMA_UNROLL
-      for (int i = 0; i < 4; ++i) running[i] = running[i] + tree_sum<kLength>(factors.at(row + i / 2, first), 0, i % 2);
+      unroll<4>([&](int i) WAVEMMA_INLINE {
+        running[i] = running[i] + tree_sum<kLength>(RowFactors<false>(arrays, row + i / 2, first), 0, i % 2);
+      });
     }
-    WAVEMMA_UNROLL
-    for (int i = 0; i < 4; ++i) sums.set(row + i / 2, i % 2, running[i]);
+    unroll<4>([&](int i) WAVEMMA_INLINE { sums.set(row + i / 2, i % 2, running[i]); });
   }
   sums.store();
 }
@@ -54,37 +54,29 @@ struct AlignedShape {
 };
 
 /// A step's products, summed on the grid of the largest.
-struct ProductSum {
-  std::array<Ints, 2> units;
-  Halves terms;
-};
-
 template <AlignedShape kShape, bool kSparse>
-HWY_INLINE ProductSum sum_products(const RowFactors<kSparse>& factors) {
+HWY_INLINE AlignedSum sum_products(const RowFactors<kSparse>& factors) {
   constexpr int kSize = kShape.length / kShape.groups;
   constexpr int kStride = kShape.interleaved ? kShape.groups : 1;
   constexpr int kSpacing = kShape.interleaved ? 1 : kSize;
   constexpr int kUnusedBits = kAlignmentBits - kShape.product_bits;
 
-  ProductSum sum{{ints(0), ints(0)}, halves(kIdleTerm)};
   std::array<Halves, kShape.groups> terms;
-  WAVEMMA_UNROLL
-  for (int g = 0; g < kShape.groups; ++g) {
+  unroll<kShape.groups>([&](int g) WAVEMMA_INLINE {
     terms[g] = hn::Min(least_terms<kSize, kStride>(factors, g * kSpacing), halves(kIdleTerm));
-    sum.terms = g == 0 ? terms[g] : hn::Min(sum.terms, terms[g]);
-  }
-  WAVEMMA_UNROLL
-  for (int i = 0; i < 2 * kShape.groups; ++i) {
+  });
+  AlignedSum sum{{ints(0), ints(0)}, terms[0]};
+  unroll<kShape.groups - 1>([&](int g) WAVEMMA_INLINE { sum.terms = hn::Min(sum.terms, terms[g + 1]); });
+  unroll<2 * kShape.groups>([&](int i) WAVEMMA_INLINE {
     const int g = i / 2;
     const int half = i % 2;
     const Floats scale = as_floats(unpack_terms(terms[g] - halves(kUnusedBits * kTermBinade), half));
     Ints units = aligned_sum<kSize, kStride, false>(factors, g * kSpacing, half, scale);
-    if constexpr (kShape.groups > 1) {
-      units =
-          shift_down(hn::ShiftLeft<kUnusedBits>(units), hn::ShiftRight<23>(unpack_terms(terms[g] - sum.terms, half)));
-    }
+    if constexpr (kUnusedBits != 0) units = hn::ShiftLeft<kUnusedBits>(units);
+    if constexpr (kShape.groups > 1)
+      units = shift_down(units, unpack_counts(binades_between(terms[g], sum.terms), half));
     sum.units[half] = sum.units[half] + units;
-  }
+  });
   return sum;
 }
 
@@ -93,16 +85,14 @@ HWY_INLINE ProductSum sum_products(const RowFactors<kSparse>& factors) {
 constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
 constexpr int kSumBits = 31;
 
-/// Adds the accumulator and rounds. The grid is the products', or coarser so that c stays below 2^30.
+/// Adds the accumulator to products that must first be shifted down by up to 31 bits, and rounds.
 template <AlignedShape kShape>
-HWY_INLINE Floats add_accumulator(Ints products, Ints product_scale, Floats c) {
-  const Ints scale = limit_scale(product_scale, c, 29);
+HWY_INLINE Floats add_accumulator(Ints products, Ints shift, Floats c, Ints scale) {
   Floats aligned_c = c * as_floats(scale);
   if constexpr (kShape.accumulator_cutoff != 0) {
     const Floats least = as_floats(ints(power_bits(kAlignmentBits - kShape.accumulator_cutoff)));
     aligned_c = hn::IfThenZeroElse(hn::Abs(aligned_c) < least, aligned_c);
   }
-  const Ints shift = hn::Min(binades_between(product_scale, scale), ints(31));
   const Ints sum = truncate(hn::Floor(aligned_c)) + (products >> shift);
 
   // What the shift dropped decides a tie only if it reaches into the 31 bits below the sum's leading one. With the
@@ -115,23 +105,25 @@ HWY_INLINE Floats add_accumulator(Ints products, Ints product_scale, Floats c) {
 template <AlignedShape kShape, bool kSparse>
 void run_aligned(TileJob& job) {
   Sums sums(job, {});
-  const RowFactors<kSparse> factors(job);
+  const PanelArrays arrays(job);
   const int rows = job.rows;
   for (int first = 0, depth = job.a.depth; first < depth; first += kShape.length) {
-    // Two loops, so that the processor sees many short independent chains at once.
-    std::array<ProductSum, kTileRows> products;
-    for (int row = 0; row < rows; ++row) products[row] = sum_products<kShape>(factors.at(row, first));
-    for (int row = 0; row < rows; ++row) {
-      WAVEMMA_UNROLL
-      for (int half = 0; half < 2; ++half) {
-        const Ints units = products[row].units[half];
+    const auto sum_row = [&](int row)
+                             WAVEMMA_INLINE { return sum_products<kShape>(RowFactors<kSparse>(arrays, row, first)); };
+    pipeline(rows, sum_row, [&](int row, const AlignedSum& products) WAVEMMA_INLINE {
+      // The grid is the products', or coarser so that c stays below 2^30.
+      const Halves terms = limit_terms(products.terms, upper_halves(sums.get(row, 0), sums.get(row, 1)), 29);
+      const Halves shifts = hn::Min(binades_between(products.terms, terms), halves(31));
+      unroll<2>([&](int half) WAVEMMA_INLINE {
         if constexpr (kShape.length > 16) {
-          job.declined[row] |= lane_bits(kInts, hn::Abs(units) > ints(kLargestProductSum)) << (half * kLanes);
+          job.declined[row] |= lane_bits(kInts, hn::Abs(products.units[half]) > ints(kLargestProductSum))
+                               << (half * kLanes);
         }
         sums.set(row, half,
-                 add_accumulator<kShape>(units, unpack_terms(products[row].terms, half), sums.get(row, half)));
-      }
-    }
+                 add_accumulator<kShape>(products.units[half], unpack_counts(shifts, half), sums.get(row, half),
+                                         unpack_terms(terms, half)));
+      });
+    });
   }
   sums.store();
 }

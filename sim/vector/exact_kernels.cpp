@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "wavemma/sim/vector/sums-inl.h"
 
@@ -24,14 +25,20 @@ constexpr int kTileSize = kTileRows * kTileCols;
 
 using WideMask = decltype(hn::FirstN(kDoubles, 0));
 
-/// x + y rounded to odd, given their rounded sum and its error: rounding that again gives what rounding x + y would.
+/// A rounded sum, and exactly what the rounding left out.
+template <class V>
+struct SumAndError {
+  V sum;
+  V error;
+};
+
+/// The sum rounded to odd instead. Rounding that to fewer bits gives what rounding the exact sum would.
 template <class D, class V>
-HWY_INLINE V round_to_odd(D d, V sum, V error) {
-  const hn::RebindToSigned<D> bits;
-  const auto inexact = hn::RebindMask(bits, error != hn::Zero(d));
-  const auto rounded_away = hn::And(inexact, hn::BitCast(bits, hn::Xor(sum, error)) < hn::Zero(bits));
-  const auto toward_zero = hn::BitCast(bits, sum) + hn::VecFromMask(bits, rounded_away);
-  return hn::BitCast(d, hn::Or(toward_zero, hn::IfThenElseZero(inexact, hn::Set(bits, 1))));
+HWY_INLINE V round_to_odd(D d, const SumAndError<V>& x) {
+  const hn::RebindToUnsigned<D> bits;
+  const auto inexact = hn::IfThenElseZero(hn::RebindMask(bits, x.error != hn::Zero(d)), hn::Set(bits, 1));
+  const auto opposite_signs = hn::ShiftRight<8 * sizeof(hn::TFromD<D>) - 1>(hn::BitCast(bits, hn::Xor(x.sum, x.error)));
+  return hn::BitCast(d, hn::Or(hn::BitCast(bits, x.sum) - hn::And(opposite_signs, inexact), inexact));
 }
 
 /// For each output, its running value and its grid.
@@ -74,45 +81,95 @@ HWY_INLINE void choose_grids(const TileJob& job, const Sums& sums, WideTile& til
   }
 }
 
-/// Rounds high + low to the output's format.
+HWY_INLINE Doubles power_of_two(int exponent) {
+  return hn::BitCast(kDoubles, hn::Set(kLongs, std::int64_t{1023 + exponent} << 52));
+}
+
+/// Rounds to the output's format.
 class Rounder {
  public:
-  explicit Rounder(const TileJob& job)
-      : least_binade_(std::ldexp(1.0, job.datapath.d->min_exponent())),
-        half_unit_(std::ldexp(0.5, -job.datapath.d->fraction_bits)),
-        overflow_(job.datapath.operation.saturate ? kF16Largest : kF16InfinityMark),
-        is_f16_(*job.datapath.d == kF16) {}
+  HWY_INLINE explicit Rounder(const Datapath& datapath)
+      : least_binade_(power_of_two(datapath.d->min_exponent())),
+        shifter_(doubles(1.5) * power_of_two(52 - datapath.d->fraction_bits)),
+        half_unit_(power_of_two(-datapath.d->fraction_bits - 1)),
+        overflow_(doubles(datapath.operation.saturate ? kF16Largest : kF16InfinityMark)),
+        is_f16_(*datapath.d == kF16) {}
 
-  /// Sets `doubtful` where the result may be wrong. `error` is null if the low parts are exact.
-  HWY_INLINE Doubles round(Doubles high, Doubles low, const double* error, std::uint32_t& doubtful, int col) const {
-    const Doubles sum = high + low;
-    const Doubles left_out = (high - sum) + low;
-    const Doubles exponent_mask = hn::BitCast(kDoubles, hn::Set(kLongs, 0x7ff0000000000000));
-    const Doubles binade = hn::Max(hn::And(sum, exponent_mask), doubles(least_binade_));
-    const Doubles shifter = doubles(0x1.8p53 * half_unit_);
-    Doubles rounded =
-        hn::NegMulAdd(binade, shifter, hn::MulAdd(binade, shifter, round_to_odd(kDoubles, sum, left_out)));
-    if (error != nullptr) {
-      const Doubles bound = hn::Load(kDoubles, error);
-      const WideMask tie = hn::Abs(sum - rounded) == binade * doubles(half_unit_);
-      const WideMask too_small = hn::Abs(sum) < bound * doubles(0x1p56);
-      doubtful |= lane_bits(kDoubles, hn::Or(too_small, hn::And(tie, hn::Abs(left_out) < bound))) << col;
-    }
-    if (is_f16_) {
-      const WideMask negative_zero = hn::And(rounded == doubles(0), sum < doubles(0));
-      doubtful |= lane_bits(kDoubles, negative_zero) << col;
-      rounded = hn::IfThenElse(hn::Abs(rounded) > doubles(kF16Largest), hn::CopySignToAbs(doubles(overflow_), rounded),
-                               rounded);
-    }
-    return rounded;
+  [[nodiscard]] bool is_f16() const { return is_f16_; }
+
+  [[nodiscard]] HWY_INLINE Doubles round(const SumAndError<Doubles>& x) const {
+    return hn::NegMulAdd(binade(x.sum), shifter_, hn::MulAdd(binade(x.sum), shifter_, round_to_odd(kDoubles, x)));
+  }
+
+  /// The lanes whose rounding an error below `bound` could change, or that should have been an f16's -0.
+  [[nodiscard]] HWY_INLINE WideMask doubtful(const SumAndError<Doubles>& x, Doubles rounded, Doubles bound) const {
+    const WideMask near_tie = hn::And(hn::Abs(x.sum - rounded) == binade(x.sum) * half_unit_, hn::Abs(x.error) < bound);
+    const WideMask too_small = hn::Abs(x.sum) < bound * doubles(0x1p56);
+    return hn::Or(hn::Or(near_tie, too_small), hn::And(rounded == doubles(0), x.sum < doubles(0)));
+  }
+
+  [[nodiscard]] HWY_INLINE Doubles limit(Doubles rounded) const {
+    if (!is_f16_) return rounded;
+    return hn::IfThenElse(hn::Abs(rounded) > doubles(kF16Largest), hn::CopySignToAbs(overflow_, rounded), rounded);
   }
 
  private:
-  double least_binade_;
-  double half_unit_;
-  double overflow_;
+  [[nodiscard]] HWY_INLINE Doubles binade(Doubles x) const {
+    return hn::Max(hn::And(x, power_of_two(1024)), least_binade_);
+  }
+
+  Doubles least_binade_;
+  Doubles shifter_;
+  Doubles half_unit_;
+  Doubles overflow_;
   bool is_f16_;
 };
+
+/// `kLength` is the step's length, or 0 if only the job knows it.
+template <bool kSparse, int kLength, bool kCareful>
+HWY_INLINE void run_steps(TileJob& job, WideTile& tile, const Rounder& rounder) {
+  constexpr int kUnrolled = kLength == 0 ? 1 : kLength;
+  const PanelArrays arrays(job);
+  const int length = kLength == 0 ? job.datapath.step_length() : kLength;
+  const int rows = job.rows;
+  for (int first = 0, depth = job.a.depth; first < depth; first += length) {
+    const auto at = [](int row, int quarter) { return row * kTileCols + quarter * kWideLanes; };
+    const auto sum_row = [&](int row) WAVEMMA_INLINE {
+      std::array<Doubles, kQuarters> high;
+      std::array<Doubles, kQuarters> low;
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+        const Doubles c = hn::Load(kDoubles, &tile.sums[at(row, q)]);
+        const Doubles offset = hn::Load(kDoubles, &tile.offsets[at(row, q)]);
+        high[q] = offset + c;
+        low[q] = c + (offset - high[q]);
+      });
+      for (int done = 0; done < length; done += kUnrolled) {
+        const RowFactors<kSparse> factors(arrays, row, first + done);
+        unroll<kUnrolled * kQuarters>([&](int i) WAVEMMA_INLINE {
+          const Doubles a = factors.wide_a(i / kQuarters);
+          const Doubles b = factors.wide_b(i / kQuarters, i % kQuarters);
+          const Doubles before = std::exchange(high[i % kQuarters], hn::MulAdd(a, b, high[i % kQuarters]));
+          low[i % kQuarters] = low[i % kQuarters] + hn::MulAdd(a, b, before - high[i % kQuarters]);
+        });
+      }
+      return std::array{high, low};
+    };
+    pipeline(rows, sum_row, [&](int row, const std::array<std::array<Doubles, kQuarters>, 2>& parts) WAVEMMA_INLINE {
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+        const Doubles high = parts[0][q] - hn::Load(kDoubles, &tile.offsets[at(row, q)]);
+        const Doubles sum = high + parts[1][q];
+        const SumAndError<Doubles> total{sum, (high - sum) + parts[1][q]};
+        Doubles rounded = rounder.round(total);
+        if constexpr (kCareful) {
+          const WideMask doubtful = rounder.doubtful(total, rounded, hn::Load(kDoubles, &tile.errors[at(row, q)]));
+          job.declined[row] |= lane_bits(kDoubles, doubtful) << (q * kWideLanes);
+          rounded = rounder.limit(rounded);
+        }
+        hn::Store(rounded, kDoubles, &tile.sums[at(row, q)]);
+      });
+    });
+  }
+}
 
 template <bool kSparse>
 void run_exact(TileJob& job) {
@@ -120,54 +177,22 @@ void run_exact(TileJob& job) {
   Sums sums(job, {.top = 116, .bottom = -126, .c_top = 124, .takes_negative_zero = !keeps_negative_zero});
   WideTile tile;
   choose_grids(job, sums, tile);
-  const Rounder rounder(job);
-  const RowFactors<kSparse> all_factors(job);
-  const int length = job.datapath.step_length();
-  const int rows = job.rows;
-  for (int first = 0, depth = job.a.depth; first < depth; first += length) {
-    for (int row = 0; row < rows; ++row) {
-      const auto at = [&](int quarter) { return row * kTileCols + quarter * kWideLanes; };
-      std::array<Doubles, kQuarters> high;
-      std::array<Doubles, kQuarters> low;
-      WAVEMMA_UNROLL
-      for (int q = 0; q < kQuarters; ++q) {
-        const Doubles c = hn::Load(kDoubles, &tile.sums[at(q)]);
-        const Doubles offset = hn::Load(kDoubles, &tile.offsets[at(q)]);
-        high[q] = offset + c;
-        low[q] = c + (offset - high[q]);
-      }
-      _Pragma("GCC unroll 2") for (int p = first; p < first + length; ++p) {
-        const RowFactors<kSparse> factors = all_factors.at(row, p);
-        WAVEMMA_UNROLL
-        for (int q = 0; q < kQuarters; ++q) {
-          const Doubles next = hn::MulAdd(factors.wide_a(0), factors.wide_b(0, q), high[q]);
-          low[q] = low[q] + hn::MulAdd(factors.wide_a(0), factors.wide_b(0, q), high[q] - next);
-          high[q] = next;
-        }
-      }
-      WAVEMMA_UNROLL
-      for (int q = 0; q < kQuarters; ++q) {
-        const Doubles rounded =
-            rounder.round(high[q] - hn::Load(kDoubles, &tile.offsets[at(q)]), low[q],
-                          tile.all_exact ? nullptr : &tile.errors[at(q)], job.declined[row], q * kWideLanes);
-        hn::Store(rounded, kDoubles, &tile.sums[at(q)]);
-      }
-    }
+  const Rounder rounder(job.datapath);
+  // Only short steps round so often that the checks show in their time.
+  if (!kSparse && job.datapath.step_length() == 4 && tile.all_exact && !rounder.is_f16()) {
+    run_steps<false, 4, false>(job, tile, rounder);
+  } else {
+    run_steps<kSparse, 0, true>(job, tile, rounder);
   }
   const hn::Half<decltype(kFloats)> narrow;
-  for (int at = 0; at < rows * kTileCols; at += kWideLanes) {
+  for (int at = 0; at < job.rows * kTileCols; at += kWideLanes) {
     hn::Store(hn::DemoteTo(narrow, hn::Load(kDoubles, &tile.sums[at])), narrow, sums.data() + at);
   }
   sums.store();
 }
 
-struct SumAndError {
-  Floats sum;
-  Floats error;
-};
-
 /// Knuth's TwoSum.
-HWY_INLINE SumAndError two_sum(Floats x, Floats y) {
+HWY_INLINE SumAndError<Floats> two_sum(Floats x, Floats y) {
   const Floats sum = x + y;
   const Floats y_part = sum - x;
   return {sum, (x - (sum - y_part)) + (y - y_part)};
@@ -177,23 +202,27 @@ HWY_INLINE SumAndError two_sum(Floats x, Floats y) {
 /// of a FMA and correctly-rounded sums" (2008).
 void run_exact_pairs(TileJob& job) {
   Sums sums(job, {.takes_negative_zero = false});
-  const RowFactors<false> all_factors(job);
+  const PanelArrays arrays(job);
   const int rows = job.rows;
+  struct Terms {
+    SumAndError<Floats> total;
+    Floats pair_error;
+  };
   for (int first = 0, depth = job.a.depth; first < depth; first += 2) {
-    std::array<SumAndError, 2 * kTileRows> pairs;
-    for (int i = 0; i < 2 * rows; ++i) {
-      const RowFactors<false> factors = all_factors.at(i / 2, first);
-      pairs[i] = two_sum(factors.product(0, i % 2), factors.product(1, i % 2));
-    }
-    for (int i = 0; i < 2 * rows; ++i) {
-      const SumAndError total = two_sum(sums.get(i / 2, i % 2), pairs[i].sum);
-      sums.set(i / 2, i % 2, total.sum);
-      pairs[i].sum = total.error;
-    }
-    for (int i = 0; i < 2 * rows; ++i) {
-      const SumAndError rest = two_sum(pairs[i].sum, pairs[i].error);
-      sums.set(i / 2, i % 2, sums.get(i / 2, i % 2) + round_to_odd(kFloats, rest.sum, rest.error));
-    }
+    const auto add_row = [&](int row) WAVEMMA_INLINE {
+      const RowFactors<false> factors(arrays, row, first);
+      const auto add = [&](int half) WAVEMMA_INLINE {
+        const SumAndError pair = two_sum(factors.product(0, half), factors.product(1, half));
+        return Terms{two_sum(sums.get(row, half), pair.sum), pair.error};
+      };
+      return std::array{add(0), add(1)};
+    };
+    pipeline(rows, add_row, [&](int row, const std::array<Terms, 2>& terms) WAVEMMA_INLINE {
+      unroll<2>([&](int half) WAVEMMA_INLINE {
+        const Floats rest = round_to_odd(kFloats, two_sum(terms[half].total.error, terms[half].pair_error));
+        sums.set(row, half, terms[half].total.sum + rest);
+      });
+    });
   }
   sums.store();
 }

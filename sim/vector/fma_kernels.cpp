@@ -36,9 +36,8 @@ HWY_INLINE V fused_multiply_add([[maybe_unused]] D d, V a, V b, V c) {
 
 /// Calls visit(r, half) for each vector of a block.
 template <class Visit>
-HWY_INLINE void for_each_vector(const Visit& visit) {
-  WAVEMMA_UNROLL
-  for (int i = 0; i < 2 * kRowsAtOnce; ++i) visit(i / 2, i % 2);
+HWY_INLINE void for_each_in_block(const Visit& visit) {
+  unroll<2 * kRowsAtOnce>([&](int i) WAVEMMA_INLINE { visit(i / 2, i % 2); });
 }
 
 /// Four rows and two vectors of outputs, from column `col` on.
@@ -50,11 +49,13 @@ HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const h
     return job.accumulators + ((row + r) * kTileCols + col + half * kWidth) * (sizeof(T) / 4);
   };
   Block<decltype(hn::Zero(d))> sums;
-  for_each_vector([&](int r, int half) HWY_ATTR { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
+  for_each_in_block([&](int r, int half)
+                        WAVEMMA_INLINE { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
   a += row;
   b += col;
-  _Pragma("GCC unroll 4") for (int left = job.a.depth; left > 0; --left, a += kTileRows, b += kTileCols) {
-    for_each_vector([&](int r, int half) HWY_ATTR {
+#pragma GCC unroll 4
+  for (int left = job.a.depth; left > 0; --left, a += kTileRows, b += kTileCols) {
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
       sums[r][half] = fused_multiply_add(d, hn::Set(d, a[r]), hn::Load(d, b + half * kWidth), sums[r][half]);
     });
   }
@@ -62,7 +63,7 @@ HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const h
   const hn::RebindToUnsigned<D> codes;
   const Code nan = invalid_nan(job.datapath.arithmetic.nans, *job.datapath.d);
   const auto nans = hn::BitCast(d, hn::Set(codes, static_cast<hn::TFromD<decltype(codes)>>(nan)));
-  for_each_vector([&](int r, int half) HWY_ATTR {
+  for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
     auto sum = hn::IfThenElse(hn::IsNaN(sums[r][half]), nans, sums[r][half]);
     if (job.datapath.operation.saturate) {
       // An overflow anywhere in the chain leaves an infinity or a NaN at its end.
@@ -92,19 +93,20 @@ static_assert(kMaxPanelProducts * 255 * 255 < kLargestPanelSum);
 
 template <bool kSparse>
 void run_integer(TileJob& job) {
-  const RowFactors<kSparse> factors(job);
+  const PanelArrays arrays(job);
   // An accumulator that is further than a panel's sum from both limits cannot saturate.
   const std::int64_t margin = job.datapath.operation.saturate ? kLargestPanelSum : 0;
   for (int row = 0; row < job.rows; row += kRowsAtOnce) {
     Block<Floats> sums;
-    for_each_vector([&](int r, int half) HWY_ATTR { sums[r][half] = floats(0); });
-    _Pragma("GCC unroll 4") for (int p = 0, depth = job.a.depth; p < depth; ++p) {
-      for_each_vector([&](int r, int half) HWY_ATTR {
-        const RowFactors<kSparse> here = factors.at(row + r, p);
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { sums[r][half] = floats(0); });
+#pragma GCC unroll 4
+    for (int p = 0, depth = job.a.depth; p < depth; ++p) {
+      for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
+        const RowFactors<kSparse> here(arrays, row + r, p);
         sums[r][half] = hn::MulAdd(here.a(0), here.b(0, half), sums[r][half]);
       });
     }
-    for_each_vector([&](int r, int half) HWY_ATTR {
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
       std::uint32_t* const place = job.accumulators + (row + r) * kTileCols + half * kLanes;
       const Ints c = load_codes(place);
       const IntMask near_limit = hn::Or(c > ints(kSignBit - 1 - margin), c < ints(margin - kSignBit));

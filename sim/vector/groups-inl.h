@@ -16,6 +16,20 @@ namespace wavemma::HWY_NAMESPACE {
 /// The scale of a step whose products are all zero: the largest whose reciprocal is a normal f32.
 constexpr int kIdleTerm = (127 + 126) * kTermBinade;
 
+/// A vector for the left and one for the right half of a row.
+using Both = std::array<Ints, 2>;
+
+template <class Compute>
+HWY_INLINE Both for_both_halves(const Compute& compute) {
+  return {compute(0), compute(1)};
+}
+
+/// Some products' sum, in units of the reciprocal of a scale.
+struct AlignedSum {
+  Both units;
+  Halves terms;
+};
+
 /// The least scale that products first, first + kStride, ... ask for.
 template <int kCount, int kStride, bool kSparse>
 HWY_INLINE Halves least_terms(const RowFactors<kSparse>& factors, int first) {
@@ -39,15 +53,23 @@ HWY_INLINE Ints aligned_sum(const RowFactors<kSparse>& factors, int first, int h
   }
 }
 
-/// By how many bits a sum on the grid of one scale must be shifted to reach that of a smaller one.
-HWY_INLINE Ints binades_between(Ints scale, Ints smaller_scale) {
-  return as_ints(hn::ShiftRight<23>(as_words(scale - smaller_scale)));
+/// The upper 16 bits of a row's f32, packed as terms are.
+HWY_INLINE Halves upper_halves(Floats left, Floats right) {
+  return hn::OddEven(hn::BitCast(kHalves, right), hn::BitCast(kHalves, hn::ShiftRight<16>(as_words(left))));
 }
 
-/// The lesser of a scale and the one that puts the accumulator's leading bit `bits` above the grid.
-HWY_INLINE Ints limit_scale(Ints scale, Floats c, int bits) {
-  const Ints own = ints(power_bits(0) + power_bits(bits)) - hn::And(as_ints(c), ints(kExponentMask));
-  return as_ints(hn::Min(as_words(scale), as_words(own)));
+/// The lesser of these scales and those that put each accumulator's leading bit `bits` above the grid.
+HWY_INLINE Halves limit_terms(Halves terms, Halves accumulators, int bits) {
+  return hn::Min(terms, halves((2 * 127 + bits) * kTermBinade) - hn::And(accumulators, halves(kExponentMask >> 16)));
+}
+
+/// By how many bits a sum on the grid of one scale must be shifted to reach that of a smaller one.
+HWY_INLINE Halves binades_between(Halves terms, Halves smaller_terms) {
+  return hn::ShiftRight<7>(terms - smaller_terms);
+}
+
+HWY_INLINE Ints unpack_counts(Halves counts, int half) {
+  return half == 0 ? hn::And(as_ints(counts), ints(0xffff)) : as_ints(hn::ShiftRight<16>(as_words(counts)));
 }
 
 }  // namespace wavemma::HWY_NAMESPACE

@@ -22,7 +22,8 @@
 #define WAVEMMA_HAS_VECTORS 1
 #endif
 
-#define WAVEMMA_UNROLL _Pragma("GCC unroll 32")
+// For lambdas.
+#define WAVEMMA_INLINE __attribute__((always_inline)) HWY_ATTR
 
 #if WAVEMMA_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
@@ -46,6 +47,27 @@ using IntMask = decltype(hn::FirstN(kInts, 0));
 
 constexpr int kLanes = hn::MaxLanes(kFloats);
 constexpr int kTileCols = 2 * kLanes;
+
+/// Calls visit(0) to visit(kCount - 1) without a loop, so that small arrays stay in registers.
+template <int kCount, class Visit>
+HWY_INLINE void unroll(const Visit& visit) {
+  if constexpr (kCount > 0) {
+    unroll<kCount - 1>(visit);
+    visit(kCount - 1);
+  }
+}
+
+/// Calls finish(row, start(row)) for each row. One row's finish shares its loop body with the next row's start: a
+/// processor overlaps two independent chains better than the parts of one long one.
+template <class Start, class Finish>
+HWY_INLINE void pipeline(int rows, const Start& start, const Finish& finish) {
+  auto started = start(0);
+  for (int row = 1; row < rows; ++row) {
+    finish(row - 1, started);
+    started = start(row);
+  }
+  finish(rows - 1, started);
+}
 
 HWY_INLINE Floats floats(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Ints ints(std::int64_t value) { return hn::Set(kInts, static_cast<std::int32_t>(value)); }
@@ -122,58 +144,59 @@ HWY_INLINE Ints unpack_terms(Halves terms, int half) {
   return half == 0 ? hn::ShiftLeft<16>(as_ints(terms)) : hn::And(as_ints(terms), ints(0xffff0000));
 }
 
-/// The factors of one row of the tile, from some product on.
+/// The arrays of a job's panels. A local copy lets the compiler keep them in registers.
+struct PanelArrays {
+  explicit PanelArrays(const TileJob& job)
+      : a_values(job.a.values.data()),
+        a_wide_values(job.a.wide_values.data()),
+        a_terms(job.a.terms.data()),
+        meets(job.a.meets.data()),
+        b_values(job.b.values.data()),
+        b_wide_values(job.b.wide_values.data()),
+        b_terms(job.b.terms.data()) {}
+
+  const float* a_values;
+  const double* a_wide_values;
+  const std::uint32_t* a_terms;
+  const std::uint32_t* meets;
+  const float* b_values;
+  const double* b_wide_values;
+  const std::uint32_t* b_terms;
+};
+
+/// The factors of one row of the tile, with products counted from `first`.
 template <bool kSparse>
 class RowFactors {
  public:
-  HWY_INLINE explicit RowFactors(const TileJob& job)
-      : a_values_(job.a.values.data()),
-        a_wide_values_(job.a.wide_values.data()),
-        a_terms_(job.a.terms.data()),
-        meets_(job.a.meets.data()),
-        b_values_(job.b.values.data()),
-        b_wide_values_(job.b.wide_values.data()),
-        b_terms_(job.b.terms.data()) {}
+  HWY_INLINE RowFactors(const PanelArrays& arrays, std::size_t row, std::size_t first)
+      : arrays_(arrays), a_start_(first * kTileRows + row), b_start_(first * kLanes) {}
 
-  [[nodiscard]] HWY_INLINE RowFactors at(int row, int first_product) const {
-    RowFactors moved = *this;
-    moved.a_start_ = static_cast<std::size_t>(first_product) * kTileRows + row;
-    moved.b_start_ = static_cast<std::size_t>(first_product) * kLanes;
-    return moved;
-  }
-
-  [[nodiscard]] HWY_INLINE Floats a(int p) const { return floats(a_values_[a_at(p)]); }
+  [[nodiscard]] HWY_INLINE Floats a(int p) const { return floats(arrays_.a_values[a_at(p)]); }
   [[nodiscard]] HWY_INLINE Floats b(int p, int half) const {
-    return hn::Load(kFloats, b_values_ + 2 * b_at(p) + half * kLanes);
+    return hn::Load(kFloats, arrays_.b_values + 2 * b_at(p) + half * kLanes);
   }
   [[nodiscard]] HWY_INLINE Floats product(int p, int half) const { return a(p) * b(p, half); }
 
-  [[nodiscard]] HWY_INLINE Doubles wide_a(int p) const { return doubles(a_wide_values_[a_at(p)]); }
+  [[nodiscard]] HWY_INLINE Doubles wide_a(int p) const { return doubles(arrays_.a_wide_values[a_at(p)]); }
   [[nodiscard]] HWY_INLINE Doubles wide_b(int p, int quarter) const {
-    return hn::Load(kDoubles, b_wide_values_ + 2 * b_at(p) + quarter * kLanes / 2);
+    return hn::Load(kDoubles, arrays_.b_wide_values + 2 * b_at(p) + quarter * kLanes / 2);
   }
 
   /// The scales that product p asks for, in both vectors.
   [[nodiscard]] HWY_INLINE Halves terms(int p) const {
-    return hn::SaturatedAdd(hn::BitCast(kHalves, hn::Set(kWords, a_terms_[a_at(p)])),
-                            hn::BitCast(kHalves, hn::Load(kWords, b_terms_ + b_at(p))));
+    return hn::SaturatedAdd(hn::BitCast(kHalves, hn::Set(kWords, arrays_.a_terms[a_at(p)])),
+                            hn::BitCast(kHalves, hn::Load(kWords, arrays_.b_terms + b_at(p))));
   }
 
  private:
   [[nodiscard]] HWY_INLINE std::size_t a_at(std::size_t p) const { return a_start_ + p * kTileRows; }
   [[nodiscard]] HWY_INLINE std::size_t b_at(std::size_t p) const {
-    return kSparse ? meets_[a_at(p)] : b_start_ + p * kLanes;
+    return kSparse ? arrays_.meets[a_at(p)] : b_start_ + p * kLanes;
   }
 
-  const float* a_values_;
-  const double* a_wide_values_;
-  const std::uint32_t* a_terms_;
-  const std::uint32_t* meets_;
-  const float* b_values_;
-  const double* b_wide_values_;
-  const std::uint32_t* b_terms_;
-  std::size_t a_start_ = 0;
-  std::size_t b_start_ = 0;
+  const PanelArrays& arrays_;
+  std::size_t a_start_;
+  std::size_t b_start_;
 };
 
 }  // namespace wavemma::HWY_NAMESPACE

@@ -22,26 +22,37 @@ constexpr int finest_term(int otherwise) {
   return kOutput == Output::kF16 ? (127 + kAccumulatorBits - kF16.min_exponent()) * kTermBinade : otherwise;
 }
 
-/// units / scale in the output's format; never -0. `overflow` replaces an f16 magnitude beyond the largest.
+/// units / scale as an f32 that rounds to the output's format as the exact quotient would; never -0.
 template <Output kOutput>
-HWY_INLINE Floats round_result(Ints units, Ints scale, Floats overflow) {
+HWY_INLINE Floats to_value(Ints units, Ints scale) {
   if constexpr (kOutput == Output::kF16) {
     // Fold the low bits of a sum that f32 cannot hold into one, so that it is rounded only once.
-    const Ints folded = hn::And(hn::Or(units, hn::And(units, ints(31)) + ints(31)), ints(~31));
-    units = hn::IfThenElse(hn::Abs(units) > ints(1 << 24), folded, units);
-    const Floats sum = hn::ConvertTo(kFloats, units) * reciprocal_of_power(scale);
-    const Floats binade = hn::Max(hn::And(sum, as_floats(ints(kExponentMask))), floats(0x1p-14F));
-    const Floats shifter = floats(0x1.8p13F);
-    const Floats rounded = hn::NegMulAdd(binade, shifter, hn::MulAdd(binade, shifter, sum));
-    return hn::IfThenElse(hn::Abs(rounded) > floats(kF16Largest), hn::CopySignToAbs(overflow, rounded), rounded);
-  } else {
-    const Floats sum = hn::MulAdd(hn::ConvertTo(kFloats, units), reciprocal_of_power(scale), floats(0));
-    return kOutput == Output::kBf16 ? hn::And(sum, as_floats(ints(0xffff0000))) : sum;
+    const Ints low_bits = hn::IfThenElseZero(hn::Abs(units) > ints(1 << 24), ints(31));
+    units = hn::AndNot(low_bits, hn::Or(units, hn::And(units, low_bits) + low_bits));
   }
+  const Floats value = hn::MulAdd(hn::ConvertTo(kFloats, units), reciprocal_of_power(scale), floats(0));
+  return kOutput == Output::kBf16 ? hn::And(value, as_floats(ints(0xffff0000))) : value;
 }
 
-HWY_INLINE Floats f16_overflow(const TileJob& job) {
-  return floats(job.datapath.operation.saturate ? kF16Largest : kF16InfinityMark);
+/// Rounds each running value to f16.
+HWY_INLINE void round_to_f16(Sums& sums, int rows, bool saturate) {
+  const auto round_all = [&](const auto& limit) WAVEMMA_INLINE {
+    for (int row = 0; row < rows; ++row) {
+      unroll<2>([&](int half) WAVEMMA_INLINE {
+        const Floats sum = sums.get(row, half);
+        const Floats binade = hn::Max(hn::And(sum, as_floats(ints(kExponentMask))), floats(0x1p-14F));
+        const Floats shifter = floats(0x1.8p13F);
+        sums.set(row, half, limit(hn::NegMulAdd(binade, shifter, hn::MulAdd(binade, shifter, sum))));
+      });
+    }
+  };
+  if (saturate)
+    return round_all([](Floats x)
+                         WAVEMMA_INLINE { return hn::Max(hn::Min(x, floats(kF16Largest)), floats(-kF16Largest)); });
+  // These exponent bits lift anything from 2^16 to 2^64 above 2^48, which is as good as the mark of an infinity.
+  round_all([](Floats x) WAVEMMA_INLINE {
+    return hn::Or(x, hn::IfThenElseZero(hn::Abs(x) > floats(kF16Largest), as_floats(ints(48 * kBinade))));
+  });
 }
 
 template <Output kOutput>
@@ -50,80 +61,75 @@ void run_ones_complement(TileJob& job) {
   const Operation& op = job.datapath.operation;
   const int fraction_bits = std::min(op.a->fraction_bits + op.b->fraction_bits, kAlignmentBits - 1);
   Sums sums(job, {.bottom = Window{}.bottom + kAlignmentBits - fraction_bits});
-  const RowFactors<false> all_factors(job);
-  const Floats overflow = f16_overflow(job);
+  const PanelArrays arrays(job);
   const int rows = job.rows;
   for (int first = 0, depth = job.a.depth; first < depth; first += 2) {
-    for (int row = 0; row < rows; ++row) {
-      const RowFactors<false> factors = all_factors.at(row, first);
+    const auto choose_scales = [&](int row) WAVEMMA_INLINE {
       // Only three zeros keep the scale 2^127. Its reciprocal is 0, which gives them their +0.
-      const Halves terms =
-          hn::Min(least_terms<2, 1>(factors, 0), halves(finest_term<kOutput>(kIdleTerm + kTermBinade)));
-      WAVEMMA_UNROLL
-      for (int half = 0; half < 2; ++half) {
-        const Floats c = sums.get(row, half);
-        // With c's sign in the scale, the terms that differ from it are negative, and their complement is one less.
-        const Ints scale =
-            hn::Or(limit_scale(unpack_terms(terms, half), c, kAccumulatorBits), hn::And(as_ints(c), ints(kSignBit)));
-        Ints units = truncate(c * as_floats(scale));
-        WAVEMMA_UNROLL
-        for (int p = 0; p < 2; ++p) {
-          const Floats aligned = factors.product(p, half) * as_floats(scale);
-          units = units + (truncate(aligned) + hn::BroadcastSignBit(as_ints(aligned)));
-        }
-        sums.set(row, half, round_result<kOutput>(units, scale, overflow));
-      }
-    }
+      const Halves asked = hn::Min(least_terms<2, 1>(RowFactors<false>(arrays, row, first), 0),
+                                   halves(finest_term<kOutput>(kIdleTerm + kTermBinade)));
+      const Halves c = upper_halves(sums.get(row, 0), sums.get(row, 1));
+      // With c's sign in the scale, the terms that differ from it are negative, and their complement is one less.
+      const Halves terms = hn::Or(limit_terms(asked, c, kAccumulatorBits), hn::And(c, halves(0x8000)));
+      return Both{unpack_terms(terms, 0), unpack_terms(terms, 1)};
+    };
+    pipeline(rows, choose_scales, [&](int row, const Both& scales) WAVEMMA_INLINE {
+      const RowFactors<false> factors(arrays, row, first);
+      const Both units = for_both_halves([&](int half) WAVEMMA_INLINE {
+        const Floats scale = as_floats(scales[half]);
+        Ints sum = truncate(sums.get(row, half) * scale);
+        unroll<2>([&](int p) WAVEMMA_INLINE {
+          const Floats aligned = factors.product(p, half) * scale;
+          sum = sum + (truncate(aligned) + hn::BroadcastSignBit(as_ints(aligned)));
+        });
+        return sum;
+      });
+      unroll<2>([&](int half) WAVEMMA_INLINE { sums.set(row, half, to_value<kOutput>(units[half], scales[half])); });
+    });
+    if constexpr (kOutput == Output::kF16) round_to_f16(sums, rows, op.saturate);
   }
   sums.store();
 }
 
-/// A step's two groups, each summed on its own grid.
-struct GroupSums {
-  std::array<std::array<Ints, 2>, 2> units;
-  std::array<Halves, 2> terms;
-};
-
 template <int kGroupSize, Output kOutput, bool kSparse>
 void run_floored(TileJob& job) {
   Sums sums(job, {});
-  const RowFactors<kSparse> all_factors(job);
-  const Floats overflow = f16_overflow(job);
+  const PanelArrays arrays(job);
   const int rows = job.rows;
   for (int first = 0, depth = job.a.depth; first < depth; first += 2 * kGroupSize) {
-    std::array<GroupSums, kTileRows> groups;
-    for (int row = 0; row < rows; ++row) {
-      const RowFactors<kSparse> factors = all_factors.at(row, first);
-      WAVEMMA_UNROLL
-      for (int g = 0; g < 2; ++g) {
-        const Halves terms = hn::Min(least_terms<kGroupSize, 1>(factors, g * kGroupSize), halves(kIdleTerm));
-        groups[row].terms[g] = terms;
-        WAVEMMA_UNROLL
-        for (int half = 0; half < 2; ++half) {
-          groups[row].units[g][half] =
-              aligned_sum<kGroupSize, 1, true>(factors, g * kGroupSize, half, as_floats(unpack_terms(terms, half)));
-        }
-      }
-    }
-    for (int row = 0; row < rows; ++row) {
-      Halves terms = hn::Min(groups[row].terms[0], groups[row].terms[1]);
-      if constexpr (kOutput == Output::kF16) terms = hn::Min(terms, halves(finest_term<kOutput>(kIdleTerm)));
-      WAVEMMA_UNROLL
-      for (int half = 0; half < 2; ++half) {
+    const auto sum_groups = [&](int row) WAVEMMA_INLINE {
+      const RowFactors<kSparse> factors(arrays, row, first);
+      const auto sum_group = [&](int start) WAVEMMA_INLINE {
+        const Halves terms = hn::Min(least_terms<kGroupSize, 1>(factors, start), halves(kIdleTerm));
+        return AlignedSum{for_both_halves([&](int half) WAVEMMA_INLINE {
+                            return aligned_sum<kGroupSize, 1, true>(factors, start, half,
+                                                                    as_floats(unpack_terms(terms, half)));
+                          }),
+                          terms};
+      };
+      return std::array{sum_group(0), sum_group(kGroupSize)};
+    };
+    pipeline(rows, sum_groups, [&](int row, const std::array<AlignedSum, 2>& groups) WAVEMMA_INLINE {
+      Halves terms = hn::Min(groups[0].terms, groups[1].terms);
+      if constexpr (kOutput == Output::kF16) terms = hn::Min(terms, halves(finest_term<kOutput>(0)));
+      terms = limit_terms(terms, upper_halves(sums.get(row, 0), sums.get(row, 1)), kAccumulatorBits);
+      const std::array shifts{binades_between(groups[0].terms, terms), binades_between(groups[1].terms, terms)};
+      unroll<2>([&](int half) WAVEMMA_INLINE {
         const Floats c = sums.get(row, half);
-        const Ints scale = limit_scale(unpack_terms(terms, half), c, kAccumulatorBits);
+        const Ints scale = unpack_terms(terms, half);
         const Floats aligned_c = c * as_floats(scale);
-        auto vanishes = hn::Abs(aligned_c) < floats(1);
-        if constexpr (kOutput == Output::kF16) vanishes = hn::And(vanishes, as_floats(scale) < floats(0x1p14F));
-        Ints units = truncate(hn::IfThenZeroElse(vanishes, hn::Floor(aligned_c)));
-        WAVEMMA_UNROLL
-        for (int g = 0; g < 2; ++g) {
-          units = units + shift_down(groups[row].units[g][half],
-                                     binades_between(unpack_terms(groups[row].terms[g], half), scale));
-        }
-        sums.set(row, half, round_result<kOutput>(units, scale, overflow));
-      }
-    }
+        // As integers, the bits of the f32 from -0 to just above -1 are the least of all.
+        IntMask vanishes = as_ints(aligned_c) < as_ints(floats(-1));
+        if constexpr (kOutput == Output::kF16)
+          vanishes = hn::And(vanishes, scale < ints(power_bits(-kF16.min_exponent())));
+        Ints sum = hn::IfThenZeroElse(vanishes, truncate(hn::Floor(aligned_c)));
+        unroll<2>([&](int g) WAVEMMA_INLINE {
+          sum = sum + shift_down(groups[g].units[half], unpack_counts(shifts[g], half));
+        });
+        sums.set(row, half, to_value<kOutput>(sum, scale));
+      });
+    });
+    if constexpr (kOutput == Output::kF16) round_to_f16(sums, rows, job.datapath.operation.saturate);
   }
   sums.store();
 }
