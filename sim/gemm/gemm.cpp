@@ -60,16 +60,15 @@ struct Pieces {
   }
 };
 
-/// Makes blocks smaller until the last round of them keeps the threads about equally busy.
+/// Halves the blocks until each thread has several, so that a slow one holds nobody up for long.
 void share_out(Pieces& rows, Pieces& cols, Index threads) {
   constexpr Index kSmallestSide = 64;
   rows.cut_into(rows.count());
   cols.cut_into(cols.count());
-  for (Index blocks = 0; (blocks = rows.count() * cols.count()) % threads != 0 && blocks < 8 * threads;) {
+  while (threads > 1 && rows.count() * cols.count() < 4 * threads) {
     Pieces& larger = rows.side >= cols.side ? rows : cols;
     if (larger.side <= kSmallestSide) break;
-    larger.side -= kMaxTileCols;
-    larger.cut_into(larger.count());
+    larger.cut_into(2 * larger.count());
   }
 }
 

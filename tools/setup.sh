@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Shared by tools/run, tools/test and tools/lint: installs what is missing, and builds. Prints to standard error only.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# Each entry is a Debian package and what shows that it is there: a command, or a file under an installation prefix.
+core_packages=(
+  g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:include/CLI/CLI.hpp libfmt-dev:include/fmt/core.h
+  nlohmann-json3-dev:include/nlohmann/json.hpp libhwy-dev:include/hwy/highway.h
+  libeigen3-dev:include/eigen3/Eigen/Core libssl-dev:include/openssl/evp.h
+)
+# shellcheck disable=SC2034
+{
+  kernel_packages=(
+    clang-22:clang-22 lld-22:ld.lld-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
+    libboost-context-dev:'lib/*/libboost_context.so'
+  )
+  python_packages=(python3-venv:'lib*/python3*/ensurepip')
+  test_packages=(
+    libgtest-dev:include/gtest/gtest.h libgmock-dev:include/gmock/gmock.h libmpfr-dev:include/mpfr.h
+    zlib1g-dev:include/zlib.h libbenchmark-dev:include/benchmark/benchmark.h
+  )
+  # Tests that compare with these skip without them.
+  peer_packages=(llvm-22:llvm-mc-22 mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h)
+  lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
+}
+
+say() { echo "wavemma: $*" >&2; }
+
+is_present() {
+  [[ $1 == */* ]] || { command -v "$1" >/dev/null; return; }
+  local prefixes prefix
+  IFS=: read -ra prefixes <<<"/usr:/usr/local:/opt/homebrew:${CMAKE_PREFIX_PATH:-}"
+  for prefix in "${prefixes[@]}"; do
+    compgen -G "$prefix/$1" >/dev/null && return 0
+  done
+  return 1
+}
+
+missing_of() {
+  local entry
+  for entry in "$@"; do
+    is_present "${entry#*:}" || echo "${entry%%:*}"
+  done
+}
+
+apt_get() {
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null >&2
+}
+
+# Installs those of the entries that are missing and that the system offers. Fails if any is still missing.
+install_packages() {
+  local missing offered=() package
+  missing=$(missing_of "$@")
+  [[ -n $missing ]] || return 0
+  if command -v apt-get >/dev/null && { ((EUID == 0)) || command -v sudo >/dev/null; }; then
+    say "installing ${missing//$'\n'/ }"
+    apt_get update || true
+    for package in $missing; do
+      apt-cache show "$package" >/dev/null 2>&1 && offered+=("$package")
+    done
+    ((${#offered[@]} == 0)) || apt_get install -y --no-install-recommends "${offered[@]}" || true
+    # CMake must look for the optional parts again.
+    rm -f "$build/build.ninja"
+    missing=$(missing_of "$@")
+    [[ -n $missing ]] || return 0
+  fi
+  say "these Debian packages, or their like on this system, are missing: ${missing//$'\n'/ }"
+  return 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" </dev/null 2>&1) || { echo "$output" >&2; return 1; }
+}
+
+configure() {
+  install_packages "${core_packages[@]}" || exit 3
+  quietly cmake -S "$root" --preset "$1"
+}
+
+# A virtual environment with the packages that the tests and the linters use.
+python_environment() {
+  local wanted=$root/tests/requirements.txt installed=$build/venv/requirements.txt
+  cmp -s "$wanted" "$installed" && return
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages "${python_packages[@]}" || exit 3
+  say "installing the Python packages of tests/requirements.txt"
+  quietly python3 -m venv "$build/venv"
+  quietly "$build/venv/bin/pip" install -r "$wanted"
+  cp "$wanted" "$installed"
+}
