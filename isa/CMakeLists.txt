@@ -14,6 +14,7 @@ target_sources(
           inline_constant.cpp
           instruction.cpp
           intrinsic.cpp
+          lane_features.cpp
           legality.cpp
           modifiers.cpp
           names.cpp

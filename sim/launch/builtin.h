@@ -16,6 +16,7 @@
 #include <string>
 #include <string_view>
 
+#include "wavemma/isa/modifiers.h"
 #include "wavemma/isa/target.h"
 #include "wavemma/sim/launch/call_site.h"
 
@@ -33,6 +34,7 @@ struct WaveCall {
   std::size_t stride = 0;
   int wave_index = 0;  ///< Within the workgroup.
   Workgroup* workgroup = nullptr;
+  Mode mode;  ///< The wave's MODE register.
 
   [[nodiscard]] bool is_active(int lane) const { return lane >= 0 && lane < wave && ((active >> lane) & 1) != 0; }
   [[nodiscard]] int first_active() const { return std::countr_zero(active); }
