@@ -19,7 +19,8 @@ Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 
 }  // namespace
 
-BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options, std::function<void(Index)> on_work)
+BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options,
+                             std::function<void(Index)> on_work)
     : plan_(plan),
       options_(options),
       instruction_(*datapath.operation.instruction),
@@ -46,7 +47,8 @@ void BlockComputer::for_each_run(const Visit& visit) const {
   for (Index i = 0; i < std::ssize(block_.rows); ++i) {
     for (Index across = 0; across < tiles_across_; ++across) {
       const Index tile = i / kTileRows * tiles_across_ + across;
-      visit(i, across * width, tile * engine_.tile_size() + i % kTileRows * width, std::min(width, std::ssize(block_.cols) - across * width));
+      visit(i, across * width, tile * engine_.tile_size() + i % kTileRows * width,
+            std::min(width, std::ssize(block_.cols) - across * width));
     }
   }
 }
@@ -132,7 +134,8 @@ void BlockComputer::load(Operand operand, std::span<const Index> lines, const Pa
   if (const int block = instruction_.scale_block; block != 0) {
     const Code one = encode(engine_.datapath().operation.format(is_a ? Operand::kScaleA : Operand::kScaleB), 1.0);
     gather(is_a ? operands.scale_a : operands.scale_b.transposed(), lines,
-           std::span(pass.scale_blocks).subspan(first / block, (end - first) / block), {one, one}, panels, &Panel::scales);
+           std::span(pass.scale_blocks).subspan(first / block, (end - first) / block), {one, one}, panels,
+           &Panel::scales);
   }
   for (Panel& panel : panels) {
     panel.depth = static_cast<int>(ks.size());
@@ -142,14 +145,17 @@ void BlockComputer::load(Operand operand, std::span<const Index> lines, const Pa
 
 void BlockComputer::write(const Sums& sums, const Destination& destination) const {
   const Finisher finisher(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
-  const bool plain = finisher.changes_nothing();
+  const bool plain = finisher.changes_nothing() && !sums.codes.wide();
   std::byte* const d = destination.d.bytes().data();
   with_storage_type(destination.d.format(), [&]<class T>(T) {
     for_each_run([&](Index i, Index j, Index place, Index count) {
-      Index entry = destination.first + i * destination.row_stride + j * destination.col_stride;
-      for (Index at = 0; at < count; ++at, entry += destination.col_stride) {
-        const Code sum = sums.codes.get(place + at);
-        store_entry(d, entry, static_cast<T>(plain ? sum : finisher.finish(sum, block_.rows[i], block_.cols[j + at])));
+      const Index stride = destination.col_stride;
+      const Index first = destination.first + i * destination.row_stride + j * stride;
+      const std::uint32_t* const words = sums.codes.words(place);
+      for (Index at = 0; plain && at < count; ++at) store_entry(d, first + at * stride, static_cast<T>(words[at]));
+      for (Index at = 0; !plain && at < count; ++at) {
+        const Code code = finisher.finish(sums.codes.get(place + at), block_.rows[i], block_.cols[j + at]);
+        store_entry(d, first + at * stride, static_cast<T>(code));
       }
     });
   });

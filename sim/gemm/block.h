@@ -34,7 +34,8 @@ struct Destination {
 class BlockComputer {
  public:
   /// `on_work` is told of the products that each panel of A adds, and may throw to stop.
-  BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options, std::function<void(Index)> on_work);
+  BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options,
+                std::function<void(Index)> on_work);
 
   void compute(const Block& block, const Destination& destination);
 
@@ -52,7 +53,8 @@ class BlockComputer {
   static void add(Sums& sums, Sums more);
   void run_pass(const Pass& pass, Index first, Index end, Sums& sums);
   void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sums& sums);
-  void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end, std::span<Panel> panels) const;
+  void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,
+            std::span<Panel> panels) const;
   void write(const Sums& sums, const Destination& destination) const;
 
   /// Calls visit(i, j, place in Sums, count) for each run of a row's outputs within one tile.

@@ -19,24 +19,29 @@ void check_shape(std::string_view name, const MatrixView& matrix, Index rows, In
 }
 
 void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
-  if (*matrix.format != format) throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
+  if (*matrix.format != format)
+    throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
   if (format.width() >= 8) return;
   const auto largest = static_cast<std::uint8_t>(format.code_mask());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index col = 0; col < matrix.cols; ++col) {
       const auto code = load_entry<std::uint8_t>(matrix.data, row * matrix.row_stride + col * matrix.col_stride);
-      if (code > largest) throw Error(fmt::format("code {:#x} at {}[{}][{}] is too wide for {}", code, name, row, col, format.name));
+      if (code > largest)
+        throw Error(fmt::format("code {:#x} at {}[{}][{}] is too wide for {}", code, name, row, col, format.name));
     }
   }
 }
 
 void check_modifiers(const Operation& op) {
   if (op.placement.broadcast_size != 0 || op.placement.lane_pattern != 0) {
-    throw Error(fmt::format("{} moves operands between lanes, which has no meaning for whole matrices; run it as one "
-                            "instruction, or leave out cbsz, abid and blgp", to_string(op)));
+    throw Error(
+        fmt::format("{} moves operands between lanes, which has no meaning for whole matrices; run it as one "
+                    "instruction, or leave out cbsz, abid and blgp",
+                    to_string(op)));
   }
   if (op.instruction->sparse && layout_of(op, Operand::kIndex).required_item_bits != 0) {
-    throw Error(fmt::format("{} reads only half of its indices, so it cannot compute a GEMM; leave out index_key", to_string(op)));
+    throw Error(fmt::format("{} reads only half of its indices, so it cannot compute a GEMM; leave out index_key",
+                            to_string(op)));
   }
 }
 
@@ -61,7 +66,8 @@ void check_schedule(const Instruction& i, const Schedule& schedule) {
   if (schedule.split_k < 1 || schedule.split_k > kMostParts) {
     throw Error(fmt::format("K can be split into 1 to {} parts, not {}", kMostParts, schedule.split_k));
   }
-  if (schedule.split_tile != 0 && schedule.split_k == 1) throw Error("a split tile needs K to be split into two or more parts");
+  if (schedule.split_tile != 0 && schedule.split_k == 1)
+    throw Error("a split tile needs K to be split into two or more parts");
   const bool two_chains = i.is_virtual() && i.recipe->kind != Recipe::Kind::kVmfma;
   if (schedule.collapse != Collapse::kPerTile && !two_chains) {
     throw Error(fmt::format("{} has no collapse to hoist; only VDMFMA has one", i.mnemonic));
@@ -95,7 +101,9 @@ const Format& gemm_format(const Operation& operation, const Schedule& schedule, 
 
 void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {
   const Instruction& i = *operation.instruction;
-  const auto format = [&](Operand operand) -> const Format& { return gemm_format(operation, options.schedule, operand); };
+  const auto format = [&](Operand operand) -> const Format& {
+    return gemm_format(operation, options.schedule, operand);
+  };
   check_modifiers(operation);
   check_schedule(i, options.schedule);
   check_epilogue(i, options.epilogue);

@@ -11,13 +11,17 @@ template <class T>
 using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
 template <class T>
-T value_of(Code code) { return std::bit_cast<T>(static_cast<Bits<T>>(code)); }
+T value_of(Code code) {
+  return std::bit_cast<T>(static_cast<Bits<T>>(code));
+}
 template <class T>
-Code code_of(T value) { return std::bit_cast<Bits<T>>(value); }
+Code code_of(T value) {
+  return std::bit_cast<Bits<T>>(value);
+}
 
 /// A NaN keeps the high bits of its payload between IEEE formats, as it does in a conversion instruction.
 Code convert(const Format& from, const Format& to, Code code, EncodeOptions options = {}) {
-  if (from == to) return code;
+  if (&from == &to || from == to) return code;
   const Number value = decode(from, code);
   const Code converted = encode(to, value, options);
   if (!value.is_nan() || !from.has_infinity() || !to.has_infinity()) return converted;

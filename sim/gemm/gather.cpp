@@ -14,12 +14,14 @@ constexpr int kRun = 8;
 template <class T>
 using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
-std::byte* entries(Panel& panel, CodeArray Panel::* array) { return reinterpret_cast<std::byte*>((panel.*array).words()); }
+std::byte* entries(Panel& panel, CodeArray Panel::* array) {
+  return reinterpret_cast<std::byte*>((panel.*array).words());
+}
 
 /// Follows each line along k: for a matrix whose k lie close together.
 template <class T>
-void gather_by_line(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks, std::span<Panel> panels,
-                    CodeArray Panel::* array) {
+void gather_by_line(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks,
+                    std::span<Panel> panels, CodeArray Panel::* array) {
   const Index width = panels.front().lines;
   const Index k_count = matrix.cols;
   const Index k_stride = matrix.col_stride;
@@ -36,11 +38,12 @@ void gather_by_line(const MatrixView& matrix, std::span<const Index> lines, std:
 
 /// Takes all lines at each k: for a matrix whose lines lie close together.
 template <class T>
-void gather_by_k(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks, std::span<Panel> panels,
-                 CodeArray Panel::* array) {
+void gather_by_k(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks,
+                 std::span<Panel> panels, CodeArray Panel::* array) {
   const Index width = panels.front().lines;
   const Index count = std::ssize(lines);
-  const bool contiguous = matrix.row_stride == 1 && std::ranges::adjacent_find(lines, [](Index a, Index b) { return b != a + 1; }) == lines.end();
+  const bool contiguous = matrix.row_stride == 1 &&
+                          std::ranges::adjacent_find(lines, [](Index a, Index b) { return b != a + 1; }) == lines.end();
   for (Index depth = 0; depth < std::ssize(ks); ++depth) {
     if (ks[depth] >= matrix.cols) continue;
     const std::byte* const from = matrix.data + ks[depth] * matrix.col_stride * Index{sizeof(T)};
@@ -54,15 +57,16 @@ void gather_by_k(const MatrixView& matrix, std::span<const Index> lines, std::sp
         for (int i = 0; i < kRun; ++i) wide[i] = narrow[i];
         store_entry(to, at / kRun, wide);
       }
-      for (; at < width && j < count; ++at, ++j) store_entry<Word<T>>(to, at, load_entry<T>(from, lines[j] * matrix.row_stride));
+      for (; at < width && j < count; ++at, ++j)
+        store_entry<Word<T>>(to, at, load_entry<T>(from, lines[j] * matrix.row_stride));
     }
   }
 }
 
 }  // namespace
 
-void gather(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks, std::array<Code, 2> padding,
-            std::span<Panel> panels, CodeArray Panel::* array) {
+void gather(const MatrixView& matrix, std::span<const Index> lines, std::span<const Index> ks,
+            std::array<Code, 2> padding, std::span<Panel> panels, CodeArray Panel::* array) {
   for (std::size_t depth = 0; depth < ks.size(); ++depth) {
     if (matrix.present() && ks[depth] < matrix.cols) continue;
     for (Panel& panel : panels) {

@@ -20,7 +20,8 @@ namespace {
 void run_tasks(const Datapath& datapath, const Plan& plan, const GemmOptions& options, Index tasks, Index outputs,
                const std::function<void(Index, BlockComputer&)>& compute) {
   double total = 0;
-  for (const Part& part : plan.parts) total += static_cast<double>(part.size() * part.front().a_k.size()) * static_cast<double>(outputs);
+  for (const Part& part : plan.parts)
+    total += static_cast<double>(part.size() * part.front().a_k.size()) * static_cast<double>(outputs);
   std::atomic<Index> done = 0;
   std::atomic<bool> cancelled = false;
   const int threads = static_cast<int>(std::clamp<Index>(tasks, 1, thread_count(options.threads)));
@@ -102,12 +103,14 @@ GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const Ge
   return result;
 }
 
-GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, std::span<const Cell> cells, const GemmOptions& options) {
+GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, std::span<const Cell> cells,
+                      const GemmOptions& options) {
   if (options.rows || options.cols) throw Error("single elements cannot be combined with a choice of rows or columns");
   const Plan plan(datapath, operands, options);
   for (const Cell& cell : cells) {
     if (cell.row >= 0 && cell.row < operands.a.rows && cell.col >= 0 && cell.col < operands.b.cols) continue;
-    throw Error(fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, operands.a.rows, operands.b.cols));
+    throw Error(
+        fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, operands.a.rows, operands.b.cols));
   }
   GemmResult result{Matrix(output_format(datapath, options), std::ssize(cells), 1), plan.evidence};
   run_tasks(datapath, plan, options, std::ssize(cells), std::ssize(cells), [&](Index task, BlockComputer& computer) {

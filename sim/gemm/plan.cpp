@@ -27,11 +27,13 @@ GemmOperands transposed_product(const GemmOperands& x) {
 std::vector<std::vector<Index>> split_k(const std::vector<Index>& permutation, Index k, const Schedule& schedule) {
   const Index period = std::ssize(permutation);
   if (schedule.split_tile < 0 || schedule.split_tile % period != 0) {
-    throw Error(fmt::format("the split tile must be a multiple of {}, the k of whole instructions in this order, not {}", period,
-                            schedule.split_tile));
+    throw Error(
+        fmt::format("the split tile must be a multiple of {}, the k of whole instructions in this order, not {}",
+                    period, schedule.split_tile));
   }
   const Index periods = (k + period - 1) / period;
-  const Index turn = schedule.split_tile != 0 ? schedule.split_tile / period : (periods + schedule.split_k - 1) / schedule.split_k;
+  const Index turn =
+      schedule.split_tile != 0 ? schedule.split_tile / period : (periods + schedule.split_k - 1) / schedule.split_k;
   std::vector<std::vector<Index>> parts(schedule.split_k);
   for (Index number = 0; number < periods; ++number) {
     for (const Index offset : permutation) parts[number / turn % schedule.split_k].push_back(number * period + offset);
@@ -70,24 +72,30 @@ std::vector<Index> reduction_order(const Schedule& schedule) {
     std::vector<Index> order = parse_index_list(name, schedule.split_k, "the reduction order");
     if (std::ranges::is_permutation(order, ascending)) return order;
   }
-  throw Error(fmt::format("bad reduction order '{}'; give ascending, descending, tree, or each of the parts 0 to {} once",
-                          schedule.reduction, schedule.split_k - 1));
+  throw Error(
+      fmt::format("bad reduction order '{}'; give ascending, descending, tree, or each of the parts 0 to {} once",
+                  schedule.reduction, schedule.split_k - 1));
 }
 
 void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
-  if (i.d->is_integer() || i.sparse || i.scaled() || op.a->width() != op.b->width() || datapath.step_length() == datapath.products()) return;
+  if (i.d->is_integer() || i.sparse || i.scaled() || op.a->width() != op.b->width() ||
+      datapath.step_length() == datapath.products())
+    return;
   const int run = run_length_of(op, Framework::kIree);
   if (std::ranges::is_sorted(k_order_of_runs(op, run))) return;
-  evidence.add_note(fmt::format("k is in the ISA's order; compilers give each lane {0} consecutive k here, which changes low "
-                                "bits: use --k-order {0} to match them, or --k-order isa to keep this order", run));
+  evidence.add_note(
+      fmt::format("k is in the ISA's order; compilers give each lane {0} consecutive k here, which changes low "
+                  "bits: use --k-order {0} to match them, or --k-order isa to keep this order",
+                  run));
 }
 
 }  // namespace
 
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
-    : operands(options.schedule.swap_operands ? transposed_product(given) : given), evidence(datapath.operation.evidence) {
+    : operands(options.schedule.swap_operands ? transposed_product(given) : given),
+      evidence(datapath.operation.evidence) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const Schedule& schedule = options.schedule;

@@ -1,4 +1,5 @@
-// A GEMM as the instruction sees it: operands checked, swapped and compressed, and the schedule spelled out as lists of k.
+// A GEMM as the instruction sees it: operands checked, swapped and compressed, and the schedule spelled out as lists of
+// k.
 #pragma once
 
 #include <vector>

@@ -18,12 +18,14 @@ std::vector<Index> listed_permutation(const Instruction& instruction, std::strin
   std::vector<Index> order = parse_index_list(text, kLongestPermutation, "the k order");
   const Index size = std::ssize(order);
   if (size % instruction.k != 0) {
-    throw Error(fmt::format("the k order lists {} values; {} needs a multiple of {}", size, instruction.mnemonic, instruction.k));
+    throw Error(fmt::format("the k order lists {} values; {} needs a multiple of {}", size, instruction.mnemonic,
+                            instruction.k));
   }
   std::vector<bool> listed(kLongestPermutation);
   for (const Index k : order) listed[k] = true;
   const Index missing = std::find(listed.begin(), listed.end(), false) - listed.begin();
-  if (missing < size) throw Error(fmt::format("the k order lacks {}; it must list each of 0 to {} once", missing, size - 1));
+  if (missing < size)
+    throw Error(fmt::format("the k order lacks {}; it must list each of 0 to {} once", missing, size - 1));
   return order;
 }
 
@@ -36,10 +38,13 @@ std::vector<Index> unchecked_permutation(const Operation& op, std::string_view k
   }
   if (name == "iree") return k_order_of_runs(op, run_length_of(op, Framework::kIree));
   if (name == "flydsl") return k_order_of_runs(op, run_length_of(op, Framework::kFlyDsl));
-  if (const auto run = parse_integer(name)) return k_order_of_runs(op, static_cast<int>(std::clamp<Index>(*run, -(1 << 30), 1 << 30)));
+  if (const auto run = parse_integer(name))
+    return k_order_of_runs(op, static_cast<int>(std::clamp<Index>(*run, -(1 << 30), 1 << 30)));
   if (name.find_first_of("0123456789") != 0 && !name.starts_with('[')) {
-    throw Error(fmt::format("unknown k order '{}'; give isa, iree, flydsl, a run length, or a permutation such as "
-                            "0-3,8-11,4-7,12-15", k_order));
+    throw Error(
+        fmt::format("unknown k order '{}'; give isa, iree, flydsl, a run length, or a permutation such as "
+                    "0-3,8-11,4-7,12-15",
+                    k_order));
   }
   return listed_permutation(*op.instruction, name);
 }
@@ -51,13 +56,15 @@ std::vector<Index> k_permutation(const Operation& operation, std::string_view k_
   std::vector<Index> order = unchecked_permutation(operation, k_order);
   for (Index at = 0; at < std::ssize(order); ++at) {
     if (i.sparse && order[at] != order[at - at % 4] / 4 * 4 + at % 4) {
-      throw Error(fmt::format("k order '{}' splits a group of four k, which {} needs whole and in order", k_order, i.mnemonic));
+      throw Error(
+          fmt::format("k order '{}' splits a group of four k, which {} needs whole and in order", k_order, i.mnemonic));
     }
     const Index first = i.scaled() ? order[at - at % i.scale_block] : order[at];
     if (i.scaled() && order[at] / i.scale_block != first / i.scale_block) {
-      throw Error(fmt::format("k order '{}' puts k = {} and k = {} under one scale of {}, so it is another product; an order "
-                              "must keep each block of {} together, as isa does",
-                              k_order, first, order[at], i.mnemonic, i.scale_block));
+      throw Error(
+          fmt::format("k order '{}' puts k = {} and k = {} under one scale of {}, so it is another product; an order "
+                      "must keep each block of {} together, as isa does",
+                      k_order, first, order[at], i.mnemonic, i.scale_block));
     }
   }
   return order;
@@ -78,9 +85,11 @@ std::vector<Index> parse_index_list(std::string_view text, Index limit, std::str
       throw Error(fmt::format("cannot read '{}' in {}; write numbers and ranges, as in 5,8-11 or 16:32", word, what));
     }
     const Index last = half_open ? *end - 1 : *end;
-    if (*first >= limit || last >= limit) throw Error(fmt::format("'{}' in {} goes beyond the last index, {}", word, what, limit - 1));
+    if (*first >= limit || last >= limit)
+      throw Error(fmt::format("'{}' in {} goes beyond the last index, {}", word, what, limit - 1));
     if (last < *first) throw Error(fmt::format("the range '{}' in {} is empty", word, what));
-    if (last - *first >= kMostEntries - std::ssize(list)) throw Error(fmt::format("{} has more than {} entries", what, kMostEntries));
+    if (last - *first >= kMostEntries - std::ssize(list))
+      throw Error(fmt::format("{} has more than {} entries", what, kMostEntries));
     for (Index index = *first; index <= last; ++index) list.push_back(index);
   }
   if (list.empty()) throw Error(fmt::format("{} is empty; write numbers and ranges, as in 5,8-11 or 16:32", what));

@@ -13,89 +13,75 @@ namespace {
 
 /// Codes of any floating-point format of up to 32 bits, taken apart.
 struct Fields {
-  Floats significand;  ///< A signed integer.
-  Ints exponent;       ///< Nominal.
-  IntMask special;     ///< Infinity or NaN.
+  Ints significand;
+  Ints sign;      ///< As in an f32.
+  Ints exponent;  ///< Nominal.
+  IntMask special;
 };
 
-class FieldReader {
- public:
-  explicit FieldReader(const Format& format)
-      : format_(format),
-        magnitude_mask_(ints(static_cast<std::int64_t>(format.code_mask() & ~format.sign_bit()))),
-        largest_(ints(static_cast<std::int64_t>(format.largest() >> format.ignored_bits))),
-        // -1 is no code of a format that has such a NaN.
-        lone_nan_(ints(format.specials == Specials::kNanAtNegativeZero ? static_cast<std::int64_t>(format.nan()) : -1)),
-        sign_shift_(32 - format.width()) {}
-
-  [[nodiscard]] HWY_INLINE Fields read(Ints codes) const {
-    const Ints unsigned_codes = hn::And(codes, magnitude_mask_);
-    const Ints magnitude = hn::ShiftRightSame(unsigned_codes, format_.ignored_bits);
-    const Ints field = hn::Max(hn::ShiftRightSame(magnitude, format_.fraction_bits), ints(format_.has_zero ? 1 : 0));
-    const Ints significand = magnitude - hn::ShiftLeftSame(field - ints(1), format_.fraction_bits);
-    const Ints sign = hn::ShiftLeftSame(hn::Xor(codes, unsigned_codes), sign_shift_);
-    return {.significand = hn::Or(hn::ConvertTo(kFloats, significand), as_floats(sign)),
-            .exponent = field - ints(format_.bias),
-            .special = hn::Or(magnitude > largest_, codes == lone_nan_)};
-  }
-
- private:
-  Format format_;
-  Ints magnitude_mask_;
-  Ints largest_;
-  Ints lone_nan_;
-  int sign_shift_;
-};
+HWY_INLINE Fields read_fields(const Format& format, Ints codes) {
+  const Ints unsigned_codes = hn::And(codes, ints(static_cast<std::int64_t>(format.code_mask() & ~format.sign_bit())));
+  const Ints magnitude = hn::ShiftRightSame(unsigned_codes, format.ignored_bits);
+  const Ints field = hn::Max(hn::ShiftRightSame(magnitude, format.fraction_bits), ints(format.has_zero ? 1 : 0));
+  const bool lone_nan = format.specials == Specials::kNanAtNegativeZero;
+  return {.significand = magnitude - hn::ShiftLeftSame(field - ints(1), format.fraction_bits),
+          .sign = hn::ShiftLeftSame(hn::Xor(codes, unsigned_codes), 32 - format.width()),
+          .exponent = field - ints(format.bias),
+          .special = lone_nan ? codes == ints(static_cast<std::int64_t>(format.nan()))
+                              : magnitude > ints(static_cast<std::int64_t>(format.largest() >> format.ignored_bits))};
+}
 
 /// The sign bit that the modifiers give the factor of A in product p.
 std::int64_t sign_flip(const Operation& op, const Panel& panel, int p) {
   return panel.is_a && op.signs.negates_product(p) ? kSignBit : 0;
 }
 
-HWY_INLINE void store_terms(Ints terms, Panel& panel, std::size_t k, int line) {
-  terms = hn::And(terms, ints(0xffff));  // An irregular line's term must not spill into its neighbour's.
-  const Ints upper = hn::ShiftLeft<16>(terms);
-  if (panel.is_a) return store_codes(hn::Or(terms, upper), panel.terms.data() + k * kTileRows + line);
-  std::uint32_t* const pair = panel.terms.data() + k * kLanes;
-  store_codes(line == 0 ? terms : hn::Or(load_codes(pair), upper), pair);
-}
-
+/// The formats come by value, so that the compiler knows that no store changes them.
 template <bool kScaled>
-void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
-  const Format& format = panel.is_a ? *op.a : *op.b;
-  const Format& scale_format = !kScaled ? kE8m0 : panel.is_a ? *op.scale_a : *op.scale_b;
-  const FieldReader reader(format);
+HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, PanelForm form,
+                              Panel& panel) {
   const int fraction_bits = format.fraction_bits + scale_format.fraction_bits;
-  const int block = kScaled ? op.instruction->scale_block : panel.depth;
-  const Floats least_significand =
-      floats(form == PanelForm::kFlushedValues ? static_cast<float>(1 << fraction_bits) : 1);
-  const std::array flips{sign_flip(op, panel, 0), sign_flip(op, panel, 1)};
+  const int depth = panel.depth;
+  const int block = kScaled ? op.instruction->scale_block : depth;
+  const Ints least_significand = ints(form == PanelForm::kFlushedValues ? 1 << fraction_bits : 1);
+  const std::array flips{ints(sign_flip(op, panel, 0)), ints(sign_flip(op, panel, 1))};
+  const bool is_a = panel.is_a;
   const std::size_t lines = panel.lines;
   const std::uint32_t* const codes = panel.codes.words();
   float* const values = panel.values.data();
+  std::uint32_t* const all_terms = panel.terms.data();
 
-  for (int line = 0; line < panel.lines; line += kLanes) {
-    Ints highest = ints(-kIrregularTop / 4);
-    Ints lowest = ints(kIrregularTop / 4);
+  for (std::size_t line = 0; line < lines; line += kLanes) {
+    // A zero's exponent is moved aside, so that it is neither the least nor the greatest.
+    constexpr int kAside = kIrregularTop / 4;
+    Ints highest = ints(-kAside);
+    Ints lowest = ints(kAside);
     IntMask irregular = hn::FirstN(kInts, 0);
-    for (int first = 0; first < panel.depth; first += block) {
+    for (int first = 0; first < depth; first += block) {
       Fields scale{};
       if constexpr (kScaled)
-        scale = FieldReader(scale_format).read(load_codes(panel.scales.words(first / block * lines + line)));
-      for (int k = first; k < first + block; ++k) {
-        Fields x = reader.read(load_codes(codes + k * lines + line));
-        if constexpr (kScaled)
-          x = {x.significand * scale.significand, x.exponent + scale.exponent, hn::Or(x.special, scale.special)};
-        const IntMask zero = hn::RebindMask(kInts, hn::Abs(x.significand) < least_significand);
-        const Ints unit = hn::IfThenZeroElse(zero, hn::ShiftLeft<23>(x.exponent + ints(127 - fraction_bits)));
-        hn::Store(x.significand * as_floats(hn::Xor(unit, ints(flips[k % 2]))), kFloats, values + k * lines + line);
-        if (form == PanelForm::kAligned) {
-          store_terms(hn::IfThenElse(zero, ints(0xffff), ints(kTermOfOne) - hn::ShiftLeft<7>(x.exponent)), panel, k,
-                      line);
+        scale = read_fields(scale_format, load_codes(panel.scales.words(first / block * lines + line)));
+      for (std::size_t k = first, end = first + block; k < end; ++k) {
+        Fields x = read_fields(format, load_codes(codes + k * lines + line));
+        if constexpr (kScaled) {
+          x = {x.significand * scale.significand, hn::Xor(x.sign, scale.sign), x.exponent + scale.exponent,
+               hn::Or(x.special, scale.special)};
         }
-        highest = hn::IfThenElse(zero, highest, hn::Max(highest, x.exponent));
-        lowest = hn::IfThenElse(zero, lowest, hn::Min(lowest, x.exponent));
+        const IntMask zero = x.significand < least_significand;
+        const Ints unit = hn::IfThenZeroElse(zero, hn::ShiftLeft<23>(x.exponent + ints(127 - fraction_bits)));
+        const Floats signed_unit = as_floats(hn::Xor(unit, hn::Xor(x.sign, flips[k % 2])));
+        hn::Store(hn::ConvertTo(kFloats, x.significand) * signed_unit, kFloats, values + k * lines + line);
+        const Ints aside = hn::IfThenElseZero(zero, ints(kAside));
+        highest = hn::Max(highest, x.exponent - aside);
+        lowest = hn::Min(lowest, x.exponent + aside);
         irregular = hn::Or(irregular, x.special);
+        if (form != PanelForm::kAligned) continue;
+
+        const Ints term = hn::Or(ints(kTermOfOne) - hn::ShiftLeft<7>(x.exponent), hn::VecFromMask(kInts, zero));
+        std::uint32_t* const place = all_terms + (is_a ? k * kTileRows + line : k * kLanes);
+        const Ints lower = is_a || line == 0 ? term : load_codes(place);
+        store_codes(as_ints(hn::OddEven(hn::BitCast(kHalves, hn::ShiftLeft<16>(term)), hn::BitCast(kHalves, lower))),
+                    place);
       }
     }
     const Ints bottom = lowest - ints(fraction_bits);
@@ -104,6 +90,16 @@ void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
     hn::Store(hn::IfThenElse(irregular, ints(kIrregularTop), top), kInts, panel.top.data() + line);
     hn::Store(bottom, kInts, panel.bottom.data() + line);
   }
+}
+
+void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
+  const Format& format = panel.is_a ? *op.a : *op.b;
+  if (op.instruction->scaled())
+    return decode_floats<true>(op, format, panel.is_a ? *op.scale_a : *op.scale_b, form, panel);
+  // The commonest formats get loops with constant shifts.
+  if (&format == &kF16) return decode_floats<false>(op, kF16, kE8m0, form, panel);
+  if (&format == &kBf16) return decode_floats<false>(op, kBf16, kE8m0, form, panel);
+  decode_floats<false>(op, format, kE8m0, form, panel);
 }
 
 void decode_integers(const Format& format, Panel& panel) {
@@ -147,7 +143,7 @@ void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
   if (form == PanelForm::kIntegers) return decode_integers(panel.is_a ? *op.a : *op.b, panel);
   if (form == PanelForm::kCodes && panel.codes.wide()) return copy_codes(kDoubles, op, panel, panel.wide_values.data());
   if (form == PanelForm::kCodes) return copy_codes(kFloats, op, panel, panel.values.data());
-  (op.instruction->scaled() ? decode_floats<true> : decode_floats<false>)(op, form, panel);
+  decode_floats(op, form, panel);
   if (form == PanelForm::kWideValues) widen_values(panel);
 }
 

@@ -29,12 +29,12 @@ class RegisterMap {
   void write(const CodeArray& codes, Registers& registers) const;
 
  private:
-  /// In every real instruction's layout, four neighbouring lines lie in four neighbouring lanes.
-  static constexpr int kRunLength = 4;
+  /// Neighbouring entries in neighbouring lanes. In every real instruction's layout they come in fours.
+  static constexpr int kQuad = 4;
   struct Run {
-    std::uint16_t entry;
-    std::uint16_t word;
-    std::uint32_t bit;
+    int entry;
+    int length;
+    Slot slot;
   };
 
   [[nodiscard]] bool crosses_registers() const { return 32 % width_ != 0; }

@@ -5,21 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/catalog.h"
+#include "tests/support/rows.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/operation.h"
 
 namespace wavemma::test {
-
-/// The rows of one target for each instruction set, virtual ones included.
-inline std::vector<const Instruction*> every_row() {
-  std::vector<const Instruction*> rows;
-  for (const Target& target : all_targets()) {
-    if (!target.representative) continue;
-    for (const Instruction& row : instructions_of(target)) rows.push_back(&row);
-  }
-  return rows;
-}
 
 /// The row under every legal combination of the modifiers that have one of these roles.
 inline std::vector<Operation> with_every_value_of(const Instruction& row, const std::set<Role>& roles) {
@@ -46,7 +36,7 @@ inline std::vector<Operation> with_every_value_of(const Instruction& row, const 
 }
 
 inline std::string describe(const Operation& op) {
-  return std::string(op.instruction->target->name) + " " + to_string(op) + " wave" + std::to_string(op.instruction->wave) + " " + to_string(op.mode);
+  return label_of(*op.instruction) + " " + to_string(op.modifiers) + " " + to_string(op.mode);
 }
 
 }  // namespace wavemma::test

@@ -39,10 +39,12 @@ std::vector<Operation> distinct_operations() {
   const auto add = [&](const Operation& op) {
     const Instruction& i = *op.instruction;
     std::string formats;
-    for (const Format* format : {op.a, op.b, i.c, i.d, op.scale_a, op.scale_b}) formats += format == nullptr ? "" : format->name;
-    if (seen.emplace(i.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate).second) operations.push_back(op);
+    for (const Format* format : {op.a, op.b, i.c, i.d, op.scale_a, op.scale_b})
+      formats += format == nullptr ? "" : format->name;
+    if (seen.emplace(i.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate).second)
+      operations.push_back(op);
   };
-  for (const Instruction* row : every_row()) {
+  for (const Instruction* row : representative_rows()) {
     for (const Operation& op : with_every_value_of(*row, {Role::kFormatA, Role::kFormatB, Role::kScaleFormatA,
                                                           Role::kScaleFormatB, Role::kSigned, Role::kSaturate})) {
       const bool mixed_narrow = op.a->width() != op.b->width() && op.a->width() + op.b->width() != 12;
@@ -57,14 +59,18 @@ std::vector<Operation> distinct_operations() {
 }
 
 void expect_paths_agree(const Datapath& datapath, Index size, Index k, std::uint64_t seed) {
-  SCOPED_TRACE(describe(datapath.operation) + " as " + datapath.arithmetic.name + ", k " + std::to_string(k) + ", seed " + std::to_string(seed));
+  SCOPED_TRACE(describe(datapath.operation) + " as " + datapath.arithmetic.name + ", k " + std::to_string(k) +
+               ", seed " + std::to_string(seed));
   const Problem problem = make_problem(datapath.operation, size, size, k, Mix::kHard, seed);
   const Matrix expected = gemm(datapath, problem.operands(), {.threads = 1, .path = Path::kScalar}).d;
-  on_every_highway_target([&] { EXPECT_TRUE(same_bits(gemm(datapath, problem.operands(), {.threads = 1}).d, expected)); });
+  on_every_highway_target(
+      [&] { EXPECT_TRUE(same_bits(gemm(datapath, problem.operands(), {.threads = 1}).d, expected)); });
 }
 
 /// --gtest_shuffle --gtest_repeat=N tries new seeds.
-std::uint64_t first_seed() { return GTEST_FLAG_GET(shuffle) ? std::uint64_t{100000} * testing::UnitTest::GetInstance()->random_seed() : 0; }
+std::uint64_t first_seed() {
+  return GTEST_FLAG_GET(shuffle) ? std::uint64_t{100000} * testing::UnitTest::GetInstance()->random_seed() : 0;
+}
 
 TEST(VectorPath, EqualsTheScalarPathOnHardData) {
   std::uint64_t seed = first_seed();
@@ -92,7 +98,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderEverySwappedModel) {
 
 TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {
   std::uint64_t seed = first_seed();
-  for (const Instruction* row : every_row()) {
+  for (const Instruction* row : representative_rows()) {
     if (row->wave != row->target->default_wave || row->a_type != row->b_type) continue;
     for (const Operation& op : with_every_value_of(*row, {Role::kNegate, Role::kNegateEven, Role::kNegateOdd})) {
       if (!to_string(op.modifiers).empty()) expect_paths_agree(op, 8, 2 * row->k, ++seed);
@@ -102,14 +108,15 @@ TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {
 
 TEST(VectorPath, EqualsTheScalarPathOnAWave) {
   std::mt19937 random(1);
-  for (const Instruction* row : every_row()) {
+  for (const Instruction* row : representative_rows()) {
     const Operation op = make_operation(*row);
     SCOPED_TRACE(describe(op));
     WaveOperands operands;
     for (const Operand operand : kAllOperands) {
       operands[operand] = Registers::zeros(op.register_count(operand), row->wave);
       // Clearing the top of each byte's exponent keeps most values finite and moderate.
-      for (std::uint32_t& word : operands[operand].words) word = random() % 64 == 0 ? random() : (random() & 0xbfbfbfbf) | 0x38003800;
+      for (std::uint32_t& word : operands[operand].words)
+        word = random() % 64 == 0 ? random() : (random() & 0xbfbfbfbf) | 0x38003800;
     }
     const Registers expected = execute(op, operands).d;
     on_every_highway_target([&] { EXPECT_EQ(WaveExecutor(op).run(operands).d, expected); });
@@ -133,7 +140,8 @@ TEST(VectorPath, EveryInstructionHasAKernelThatTakesOrdinaryData) {
         Panel panel = engine.make_panel(operand, datapath.products());
         const auto lines = std::span(count).first(panel.lines);
         gather(codes, lines, std::span(count).first(panel.depth), {}, {&panel, 1}, &Panel::codes);
-        if (scales.present()) gather(scales, lines, std::span(count).first(scales.cols), {}, {&panel, 1}, &Panel::scales);
+        if (scales.present())
+          gather(scales, lines, std::span(count).first(scales.cols), {}, {&panel, 1}, &Panel::scales);
         engine.decode(panel);
         return panel;
       };

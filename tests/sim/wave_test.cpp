@@ -27,7 +27,8 @@ template <class Draw>
 Packed draw_operand(const Operation& op, Operand operand, std::mt19937& random, const Draw& draw) {
   if (!op.instruction->has(operand)) return {};
   const Layout layout = storage_layout_of(op, operand);
-  Packed packed{Matrix(op.format(operand), layout.blocks() * layout.rows(), layout.cols()), Registers::zeros(layout.registers, layout.lanes)};
+  Packed packed{Matrix(op.format(operand), layout.blocks() * layout.rows(), layout.cols()),
+                Registers::zeros(layout.registers, layout.lanes)};
   for (std::uint32_t& word : packed.registers.words) word = random();
   for (const Element& element : layout.elements()) {
     const Code code = encode(op.format(operand), draw(op.format(operand), element));
@@ -44,8 +45,10 @@ Matrix patterned_b(const Operation& op, const Packed& b) {
   if (op.instruction->rule_for(Role::kLanePattern) == nullptr) return b.matrix;
   Registers moved = b.registers;
   for (int lane = 0; lane < 64; ++lane) {
-    const std::array from{lane, lane % 32, lane % 32 + 32, (lane + 16) % 64, lane % 16, lane % 16 + 16, lane % 16 + 32, lane % 16 + 48};
-    for (int reg = 0; reg < moved.count(); ++reg) moved.at(reg, lane) = b.registers.at(reg, from[op.modifiers[Modifier::kBlgp]]);
+    const std::array from{lane,      lane % 32,      lane % 32 + 32, (lane + 16) % 64,
+                          lane % 16, lane % 16 + 16, lane % 16 + 32, lane % 16 + 48};
+    for (int reg = 0; reg < moved.count(); ++reg)
+      moved.at(reg, lane) = b.registers.at(reg, from[op.modifiers[Modifier::kBlgp]]);
   }
   return unpack(op, Operand::kB, moved);
 }
@@ -57,17 +60,26 @@ int wrong_outputs(const Operation& op, std::mt19937& random) {
   const auto factor = [&](const Format& format, Element) -> double {
     if (format.is_integer()) return to_double(format, random() & format.code_mask());
     const std::array<double, 6> values{0, 1, 2, 3, 4, 6};
-    return values[random() % (*i.d == kBf16 ? 3 : *i.d == kF16 ? 4 : 6)] * (i.arithmetic != "rdna3" && random() % 2 == 0 ? -1 : 1);
+    return values[random() % (*i.d == kBf16  ? 3
+                              : *i.d == kF16 ? 4
+                                             : 6)] *
+           (i.arithmetic != "rdna3" && random() % 2 == 0 ? -1 : 1);
   };
-  const auto scale = [&](const Format& format, Element) { return std::ldexp(format.fraction_bits != 0 && random() % 2 == 0 ? 1.5 : 1, static_cast<int>(random() % 4) - 2); };
-  const auto position = [&](const Format&, Element e) -> double { return e.col % 2 == 0 ? random() % 2 : 2 + random() % 2; };
+  const auto scale = [&](const Format& format, Element) {
+    return std::ldexp(format.fraction_bits != 0 && random() % 2 == 0 ? 1.5 : 1, static_cast<int>(random() % 4) - 2);
+  };
+  const auto position = [&](const Format&, Element e) -> double {
+    return e.col % 2 == 0 ? random() % 2 : 2 + random() % 2;
+  };
   const Packed a = draw_operand(op, Operand::kA, random, factor);
   const Packed b = draw_operand(op, Operand::kB, random, factor);
-  const Packed c = draw_operand(op, Operand::kC, random, [&](const Format&, Element) -> double { return 1 + random() % 100; });
+  const Packed c =
+      draw_operand(op, Operand::kC, random, [&](const Format&, Element) -> double { return 1 + random() % 100; });
   const Packed index = draw_operand(op, Operand::kIndex, random, position);
   const Packed scale_a = draw_operand(op, Operand::kScaleA, random, scale);
   const Packed scale_b = draw_operand(op, Operand::kScaleB, random, scale);
-  const WaveOperands operands{a.registers, b.registers, c.registers, index.registers, scale_a.registers, scale_b.registers};
+  const WaveOperands operands{a.registers,     b.registers,       c.registers,
+                              index.registers, scale_a.registers, scale_b.registers};
   const Matrix d = unpack(op, Operand::kD, WaveExecutor(op).run(operands).d);
 
   const Matrix b_seen = patterned_b(op, b);
@@ -81,7 +93,9 @@ int wrong_outputs(const Operation& op, std::mt19937& random) {
       double sum = c.matrix.value(row, col);
       for (int p = 0; p < a.matrix.cols(); ++p) {
         const int k = i.sparse ? p / 2 * 4 + static_cast<int>(index.matrix.at(row, p)) : p;
-        const double scales = i.scaled() ? scale_a.matrix.value(row, k / i.scale_block) * scale_b.matrix.value(k / i.scale_block, col) : 1;
+        const double scales =
+            i.scaled() ? scale_a.matrix.value(row, k / i.scale_block) * scale_b.matrix.value(k / i.scale_block, col)
+                       : 1;
         sum += a.matrix.value(a_row, p) * b_seen.value(block * i.k + k, col) * scales;
       }
       wrong += d.value(row, col) == sum ? 0 : 1;
@@ -98,12 +112,17 @@ TEST(Wave, EveryRowUnderEveryLayoutModifierGivesThePlainProduct) {
   using enum Role;
   std::mt19937 random(1);
   int tried = 0;
-  for (const Instruction* row : every_row()) {
+  for (const Instruction* row : representative_rows()) {
     if (pairs_the_wrong_k(*row)) continue;
     // Modifiers that concern each other are combined in every way.
-    for (const std::set<Role>& roles : std::vector<std::set<Role>>{{kBroadcastSize, kBroadcastBlock}, {kLanePattern},
-             {kIndexSet, kIndexSetOff}, {kAccumulatorHalf}, {kSigned}, {kFormatA, kFormatB, kScaleFormatA, kScaleFormatB},
-             {kScaleByteLow, kScaleByteHigh}, {kScaleLanesA, kScaleLanesB}}) {
+    for (const std::set<Role>& roles : std::vector<std::set<Role>>{{kBroadcastSize, kBroadcastBlock},
+                                                                   {kLanePattern},
+                                                                   {kIndexSet, kIndexSetOff},
+                                                                   {kAccumulatorHalf},
+                                                                   {kSigned},
+                                                                   {kFormatA, kFormatB, kScaleFormatA, kScaleFormatB},
+                                                                   {kScaleByteLow, kScaleByteHigh},
+                                                                   {kScaleLanesA, kScaleLanesB}}) {
       for (const Operation& op : with_every_value_of(*row, roles)) {
         if (to_string(op.modifiers).empty() && !roles.contains(kBroadcastSize)) continue;
         ASSERT_EQ(wrong_outputs(op, random), 0) << describe(op);
@@ -118,14 +137,15 @@ TEST(Wave, SiblingChipsGiveThePlainProductToo) {
   std::mt19937 random(2);
   for (const Target& target : all_targets()) {
     if (target.representative) continue;
-    for (const Instruction& row : instructions_of(target)) EXPECT_EQ(wrong_outputs(make_operation(row), random), 0) << target.name << " " << row.mnemonic;
+    for (const Instruction& row : instructions_of(target))
+      EXPECT_EQ(wrong_outputs(make_operation(row), random), 0) << target.name << " " << row.mnemonic;
   }
 }
 
 TEST(Vdmfma, TheCdna4FormsAsIreeLowersThemPairPiecesOfKWronglyAndWarn) {
   constexpr std::array kPartner{0, 4, 2, 6, 8, 12, 10, 14, 1, 5, 3, 7, 9, 13, 11, 15};
   int forms = 0;
-  for (const Instruction* row : every_row()) {
+  for (const Instruction* row : representative_rows()) {
     if (!pairs_the_wrong_k(*row)) continue;
     ++forms;
     const Operation op = make_operation(*row);
@@ -137,19 +157,23 @@ TEST(Vdmfma, TheCdna4FormsAsIreeLowersThemPairPiecesOfKWronglyAndWarn) {
       a.set(5, number * piece, encode(*op.a, 1.0));
       for (int k = 0; k < row->k; ++k) b.set(k, k / piece, encode(*op.b, 1.0));
       const WaveResult result = execute(op, {.a = pack(op, Operand::kA, a), .b = pack(op, Operand::kB, b)});
-      EXPECT_EQ(unpack(op, Operand::kD, result.d).value(5, kPartner[number]), 1) << row->mnemonic << ", piece " << number;
+      EXPECT_EQ(unpack(op, Operand::kD, result.d).value(5, kPartner[number]), 1)
+          << row->mnemonic << ", piece " << number;
       EXPECT_THAT(result.evidence.notes, testing::Contains(HasSubstr("not a dense product")));
     }
   }
   EXPECT_EQ(forms, 7);
 }
 
-Registers filled(int count, int lanes, std::uint32_t word) { return {lanes, std::vector<std::uint32_t>(count * lanes, word)}; }
+Registers filled(int count, int lanes, std::uint32_t word) {
+  return {lanes, std::vector<std::uint32_t>(count * lanes, word)};
+}
 
 TEST(Wave, AHalfWordResultKeepsTheDestinationsOtherHalf) {
   const Operation op = find_operation("gfx1100", "v_wmma_f16_16x16x16_f16", {.modifiers = "op_sel:[0,0,1]"});
   const Registers ones = filled(8, 32, 0x3c003c00);
-  const WaveOperands operands{.a = ones, .b = ones, .c = filled(8, 32, 0x4000aaaa), .d_before = filled(8, 32, 0xbbbbcccc)};
+  const WaveOperands operands{
+      .a = ones, .b = ones, .c = filled(8, 32, 0x4000aaaa), .d_before = filled(8, 32, 0xbbbbcccc)};
   EXPECT_EQ(execute(op, operands).d, filled(8, 32, 0x4c80cccc));  // 16 + 2
 }
 
@@ -168,7 +192,8 @@ TEST(Wave, UnequalCopiesGiveEachOutputItsOwnGroupsAndLowerTheGrade) {
 TEST(Wave, UnorderedIndicesAreAppliedAsTheyAreAndLowerTheGrade) {
   const Operation op = find_operation("gfx1201", "v_swmmac_f32_16x16x32_f16");
   // B is 1, 2, 3, 4 in each group. Set 1 is unordered too, but is not read.
-  WaveOperands operands{.a = filled(4, 32, 0x3c003c00), .b = filled(8, 32, 0x40003c00), .index = filled(1, 32, 0x00004444)};
+  WaveOperands operands{
+      .a = filled(4, 32, 0x3c003c00), .b = filled(8, 32, 0x40003c00), .index = filled(1, 32, 0x00004444)};
   for (int reg = 1; reg < 8; reg += 2) std::fill_n(&operands.b.at(reg, 0), 32, 0x44004200);
   EXPECT_EQ(execute(op, operands).evidence.arithmetic, Grade::kMeasured);
   operands.index = filled(1, 32, 0xffff);

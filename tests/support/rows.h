@@ -16,6 +16,13 @@ inline std::vector<const Instruction*> every_row() {
   return rows;
 }
 
+/// Those of one target for each instruction set.
+inline std::vector<const Instruction*> representative_rows() {
+  std::vector<const Instruction*> rows = every_row();
+  std::erase_if(rows, [](const Instruction* row) { return !row->target->representative; });
+  return rows;
+}
+
 /// For a failure's message.
 inline std::string label_of(const Instruction& row) {
   return std::string(row.target->name) + " " + row.mnemonic + " wave" + std::to_string(row.wave);
