@@ -5,67 +5,74 @@
 
 namespace wavemma {
 
-RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int copy) : width_(layout.width) {
+// In every real instruction's layout, the lines of a tile lie in neighbouring lanes, 16 or 4 at a time.
+RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int copy)
+    : run_length_(region.lines % 16 == 0 ? 16 : 4), width_(layout.width) {
   for (int k = 0; k < region.depth; ++k) {
-    for (int line = 0; line < region.lines; line += kQuad) {
+    for (int line = 0; line < region.lines; line += run_length_) {
       Element element = region.corner;
       element.row += region.lines_are_rows ? line : k;
       element.col += region.lines_are_rows ? k : line;
-      const std::optional<Slot> slot = layout.slot_of(element, copy);
-      if (!slot) continue;
-      const int entry = k * region.stride + line;
-      Run* const last = runs_.empty() ? nullptr : &runs_.back();
-      if (last != nullptr && entry == last->entry + last->length &&
-          *slot == Slot{last->slot.lane + last->length, last->slot.reg, last->slot.bit}) {
-        last->length += kQuad;
-      } else {
-        runs_.push_back({entry, kQuad, *slot});
-      }
+      if (const std::optional<Slot> slot = layout.slot_of(element, copy))
+        runs_.push_back({k * region.stride + line, *slot});
     }
+  }
+}
+
+void RegisterMap::copy_run(const std::uint32_t* from, std::uint32_t* to) const {
+  run_length_ == 16 ? std::memcpy(to, from, 16 * sizeof *to) : std::memcpy(to, from, 4 * sizeof *to);
+}
+
+template <class MoveFour, class MoveOne>
+void RegisterMap::for_each_run(int lanes, const MoveFour& move_four, const MoveOne& move_one) const {
+  if (32 % width_ != 0) {
+    for (const auto& [entry, slot] : runs_) {
+      for (int j = 0; j < run_length_; ++j) move_one(entry + j, Slot{slot.lane + j, slot.reg, slot.bit});
+    }
+    return;
+  }
+  const bool long_runs = run_length_ == 16;
+  for (const Run& run : runs_) {
+    const std::size_t entry = run.entry;
+    const std::size_t word = run.slot.reg * lanes + run.slot.lane;
+    const int bit = run.slot.bit;
+    move_four(entry, word, bit);
+    if (!long_runs) continue;
+    move_four(entry + 4, word + 4, bit);
+    move_four(entry + 8, word + 8, bit);
+    move_four(entry + 12, word + 12, bit);
   }
 }
 
 void RegisterMap::read(const Registers& registers, CodeArray& codes) const {
-  if (crosses_registers()) {
-    for (Run run : runs_) {
-      for (; run.length > 0; --run.length, ++run.slot.lane) codes.set(run.entry++, registers.read(run.slot, width_));
-    }
+  if (width_ == 32) {
+    for (const auto& [entry, slot] : runs_)
+      copy_run(&registers.words[slot.reg * registers.lanes + slot.lane], codes.words(entry));
     return;
   }
-  const std::uint32_t mask = ~0U >> (32 - width_);
-  const std::uint32_t* const words = registers.words.data();
-  std::uint32_t* const entries = codes.words();
-  const int lanes = registers.lanes;
-  for (const Run run : runs_) {
-    const std::uint32_t* from = words + run.slot.reg * lanes + run.slot.lane;
-    for (std::uint32_t *to = entries + run.entry, *end = to + run.length; to != end; to += kQuad, from += kQuad) {
-      std::array<std::uint32_t, kQuad> quad;
-      for (int j = 0; j < kQuad; ++j) quad[j] = (from[j] >> run.slot.bit) & mask;
-      std::memcpy(to, quad.data(), sizeof quad);
-    }
-  }
+  const auto read_four = [words = registers.words.data(), entries = codes.words(), mask = word_mask()](
+                             std::size_t entry, std::size_t word, int bit) {
+    std::array<std::uint32_t, 4> four;
+    for (int j = 0; j < 4; ++j) four[j] = (words[word + j] >> bit) & mask;
+    std::memcpy(entries + entry, four.data(), sizeof four);
+  };
+  for_each_run(registers.lanes, read_four,
+               [&](int entry, Slot slot) { codes.set(entry, registers.read(slot, width_)); });
 }
 
 void RegisterMap::write(const CodeArray& codes, Registers& registers) const {
-  if (crosses_registers()) {
-    for (Run run : runs_) {
-      for (; run.length > 0; --run.length, ++run.slot.lane) registers.write(run.slot, width_, codes.get(run.entry++));
-    }
+  if (width_ == 32) {
+    for (const auto& [entry, slot] : runs_) copy_run(codes.words(entry), &registers.at(slot.reg, slot.lane));
     return;
   }
-  const std::uint32_t mask = ~0U >> (32 - width_);
-  const std::uint32_t* const entries = codes.words();
-  std::uint32_t* const words = registers.words.data();
-  const int lanes = registers.lanes;
-  for (const Run run : runs_) {
-    std::uint32_t* to = words + run.slot.reg * lanes + run.slot.lane;
-    for (const std::uint32_t *from = entries + run.entry, *end = from + run.length; from != end;
-         to += kQuad, from += kQuad) {
-      std::array<std::uint32_t, kQuad> quad;
-      for (int j = 0; j < kQuad; ++j) quad[j] = (to[j] & ~(mask << run.slot.bit)) | from[j] << run.slot.bit;
-      std::memcpy(to, quad.data(), sizeof quad);
-    }
-  }
+  const auto write_four = [words = registers.words.data(), entries = codes.words(), mask = word_mask()](
+                              std::size_t entry, std::size_t word, int bit) {
+    std::array<std::uint32_t, 4> four;
+    for (int j = 0; j < 4; ++j) four[j] = (words[word + j] & ~(mask << bit)) | entries[entry + j] << bit;
+    std::memcpy(words + word, four.data(), sizeof four);
+  };
+  for_each_run(registers.lanes, write_four,
+               [&](int entry, Slot slot) { registers.write(slot, width_, codes.get(entry)); });
 }
 
 }  // namespace wavemma

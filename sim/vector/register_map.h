@@ -29,16 +29,22 @@ class RegisterMap {
   void write(const CodeArray& codes, Registers& registers) const;
 
  private:
-  /// Neighbouring entries in neighbouring lanes. In every real instruction's layout they come in fours.
-  static constexpr int kQuad = 4;
+  /// `run_length_` neighbouring entries, which lie in neighbouring lanes.
   struct Run {
     int entry;
-    int length;
     Slot slot;
   };
 
-  [[nodiscard]] bool crosses_registers() const { return 32 % width_ != 0; }
+  void copy_run(const std::uint32_t* from, std::uint32_t* to) const;
 
+  /// Calls move_four(entry, word, bit) for every four entries; or, for items that can cross registers, move_one(entry,
+  /// slot).
+  template <class MoveFour, class MoveOne>
+  void for_each_run(int lanes, const MoveFour& move_four, const MoveOne& move_one) const;
+
+  [[nodiscard]] std::uint32_t word_mask() const { return static_cast<std::uint32_t>(~Code{0} >> (64 - width_)); }
+
+  int run_length_ = 0;
   std::vector<Run> runs_;
   int width_ = 32;
 };

@@ -33,19 +33,23 @@ class Sums {
     const Format& format = *job.datapath.operation.instruction->c;
     const bool f16 = format.exponent_bits == kF16.exponent_bits;
     const float infinity = job.datapath.operation.saturate ? 0x1p127F : kF16InfinityMark;
-    for (int row = 0; row < job.rows; ++row) {
-      for (int half = 0; half < 2; ++half) {
-        const Ints codes = load_codes(job.accumulators + at(row, half));
-        const Ints c = f16 ? from_f16(codes, infinity) : hn::ShiftLeftSame(codes, 32 - format.width());
+    const int shift = 32 - format.width();
+    const std::uint32_t* const accumulators = job.accumulators;
+    for (int row = 0, rows = job.rows; row < rows; ++row) {
+      std::uint32_t declined_in_row = 0;
+      unroll<2>([&](int half) WAVEMMA_INLINE {
+        const Ints codes = load_codes(accumulators + at(row, half));
+        const Ints c = f16 ? from_f16(codes, infinity) : hn::ShiftLeftSame(codes, shift);
         const Ints magnitude = hn::And(c, ints(~kSignBit));
         IntMask declined =
             hn::Or(products_top(row, half) > ints(window.top), products_bottom(row, half) < ints(window.bottom));
         declined = hn::Or(declined, magnitude > ints(power_bits(window.c_top) - 1));
         declined = hn::Or(declined, hn::And(magnitude > ints(0), magnitude < ints(power_bits(window.bottom + 23))));
         if (!window.takes_negative_zero) declined = hn::Or(declined, c == ints(kSignBit));
-        job.declined[row] |= lane_bits(kInts, declined) << (half * kLanes);
+        declined_in_row |= lane_bits(kInts, declined) << (half * kLanes);
         set(row, half, as_floats(hn::IfThenZeroElse(declined, c)));
-      }
+      });
+      job.declined[row] = declined_in_row;
     }
   }
 
@@ -66,15 +70,19 @@ class Sums {
   HWY_INLINE void store() const {
     const Format& format = *job_.datapath.d;
     const bool f16 = format.exponent_bits == kF16.exponent_bits;
+    const int shift = 32 - format.width();
     const Ints lane_bit = ints(1) << hn::Iota(kInts, 0);
-    for (int row = 0; row < job_.rows; ++row) {
-      for (int half = 0; half < 2; ++half) {
+    std::uint32_t* const accumulators = job_.accumulators;
+    for (int row = 0, rows = job_.rows; row < rows; ++row) {
+      const std::uint32_t declined = job_.declined[row];
+      unroll<2>([&](int half) WAVEMMA_INLINE {
         const Floats sum = get(row, half);
-        const Ints codes = f16 ? to_f16(sum) : as_ints(hn::ShiftRightSame(as_words(sum), 32 - format.width()));
-        const IntMask taken = hn::And(ints(job_.declined[row] >> (half * kLanes)), lane_bit) == ints(0);
-        std::uint32_t* const place = job_.accumulators + at(row, half);
-        store_codes(hn::IfThenElse(taken, codes, load_codes(place)), place);
-      }
+        std::uint32_t* const place = accumulators + at(row, half);
+        Ints codes = f16 ? to_f16(sum) : as_ints(hn::ShiftRightSame(as_words(sum), shift));
+        if (declined != 0)
+          codes = hn::IfThenElse(hn::TestBit(ints(declined >> (half * kLanes)), lane_bit), load_codes(place), codes);
+        store_codes(codes, place);
+      });
     }
   }
 
