@@ -9,6 +9,7 @@ option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
+include(cmake/embed.cmake)
 include(cmake/settings.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)

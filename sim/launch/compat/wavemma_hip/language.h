@@ -1,0 +1,86 @@
+// What every source file gets without asking: HIP's keywords, a work-item's ids, and barriers.
+// It includes nothing of the C++ library, so a file that needs no more compiles in a tenth of a second.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__ 1
+#endif
+
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((managed))
+#define __forceinline__ inline __attribute__((always_inline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __launch_bounds__(items, ...) \
+  __attribute__((amdgpu_flat_work_group_size(1, items) __VA_OPT__(, amdgpu_waves_per_eu(__VA_ARGS__))))
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+
+// These functions have no line tables, so a finding names the line that calls them.
+#define WAVEMMA_DEVICE __device__ inline __attribute__((always_inline, nodebug))
+#define WAVEMMA_ANYWHERE __host__ WAVEMMA_DEVICE
+
+// clang's <new> names these two.
+extern "C" __device__ void* malloc(size_t bytes);
+extern "C" __device__ void free(void* memory);
+
+struct dim3 {
+  uint32_t x, y, z;
+  WAVEMMA_ANYWHERE constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+};
+
+namespace wavemma_hip {
+
+enum class Id { kThreadIdx, kBlockIdx, kBlockDim, kGridDim };
+
+template <Id kId>
+struct Coordinates {
+#define WAVEMMA_AXIS(axis)                                                                 \
+  static WAVEMMA_DEVICE uint32_t get_##axis() {                                            \
+    if (kId == Id::kThreadIdx) return __builtin_amdgcn_workitem_id_##axis();               \
+    if (kId == Id::kBlockIdx) return __builtin_amdgcn_workgroup_id_##axis();               \
+    if (kId == Id::kBlockDim) return __builtin_amdgcn_workgroup_size_##axis();             \
+    return __builtin_amdgcn_grid_size_##axis() / __builtin_amdgcn_workgroup_size_##axis(); \
+  }                                                                                        \
+  __declspec(property(get = get_##axis)) uint32_t axis
+  WAVEMMA_AXIS(x);
+  WAVEMMA_AXIS(y);
+  WAVEMMA_AXIS(z);
+#undef WAVEMMA_AXIS
+
+  WAVEMMA_DEVICE operator dim3() const { return {x, y, z}; }
+};
+
+}  // namespace wavemma_hip
+
+static constexpr __device__ wavemma_hip::Coordinates<wavemma_hip::Id::kThreadIdx> threadIdx;
+static constexpr __device__ wavemma_hip::Coordinates<wavemma_hip::Id::kBlockIdx> blockIdx;
+static constexpr __device__ wavemma_hip::Coordinates<wavemma_hip::Id::kBlockDim> blockDim;
+static constexpr __device__ wavemma_hip::Coordinates<wavemma_hip::Id::kGridDim> gridDim;
+static constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE__;
+
+WAVEMMA_DEVICE unsigned __lane_id() {
+  const unsigned low = __builtin_amdgcn_mbcnt_lo(~0U, 0);
+  return warpSize == 32 ? low : __builtin_amdgcn_mbcnt_hi(~0U, low);
+}
+
+WAVEMMA_DEVICE void __threadfence_block() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup"); }
+WAVEMMA_DEVICE void __threadfence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
+WAVEMMA_DEVICE void __threadfence_system() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, ""); }
+
+WAVEMMA_DEVICE void __syncthreads() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+WAVEMMA_DEVICE void __syncwarp(unsigned long long /*mask*/ = ~0ULL) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}

@@ -1,0 +1,153 @@
+#include "wavemma/sim/launch/hip_compiler.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <system_error>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/target.h"
+#include "wavemma/isa/text.h"
+
+namespace wavemma {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+int wave_of(const HipOptions& options) {
+  const Target& target = find_target(options.target);
+  const int wave = options.wave.value_or(target.default_wave);
+  const bool has_both =
+      target.instruction_set == InstructionSet::kRdna3 || target.instruction_set == InstructionSet::kRdna4;
+  if (wave != target.default_wave && !(has_both && wave == 64)) {
+    throw Error(fmt::format("{} has no wave of {} lanes; it has {}{}", target.name, wave, target.default_wave,
+                            has_both ? " or 64" : ""));
+  }
+  return wave;
+}
+
+Words code_generation_flags(const HipOptions& options) {
+  if (options.code_object_version < 4 || options.code_object_version > 6) {
+    throw Error(fmt::format("code object version {} is not one of 4, 5 and 6", options.code_object_version));
+  }
+  return {"-O3", "-w", "-fno-crash-diagnostics", wave_of(options) == 64 ? "-mwavefrontsize64" : "-mno-wavefrontsize64",
+          fmt::format("-mcode-object-version={}", options.code_object_version)};
+}
+
+/// Where <hip/...> comes from.
+Words header_flags(const HipOptions& options, TemporaryFolder& folder) {
+  if (options.rocm.empty()) {
+    for (const EmbeddedFile& header : compatibility_headers()) {
+      folder.write(fmt::format("compat/{}", header.name), header.text);
+    }
+    return {"-nogpuinc", "-isystem", folder.path("compat"), "-include", folder.path("compat/wavemma_hip/language.h")};
+  }
+  if (!is_present(fs::path(options.rocm) / "include/hip/hip_runtime.h")) {
+    throw Error(fmt::format("'{}' is not a ROCm installation such as /opt/rocm: it has no include/hip/hip_runtime.h",
+                            options.rocm));
+  }
+  return {"--rocm-path=" + options.rocm};
+}
+
+Words preprocessor_flags(const HipOptions& options) {
+  // Older clangs defined these two, and both ROCm's headers and its users' code read them.
+  Words flags{fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wave_of(options)),
+              fmt::format("-D__AMDGCN_WAVEFRONT_SIZE__={}", wave_of(options))};
+  for (const std::string& include : options.include_folders) {
+    if (!is_present(include)) throw Error(fmt::format("the include folder '{}' does not exist", include));
+    flags.push_back("-I" + fs::absolute(include).string());
+  }
+  for (const std::string& define : options.defines) {
+    if (define.empty() || define.starts_with('@')) {
+      throw Error(fmt::format("the definition '{}' is neither NAME nor NAME=VALUE", define));
+    }
+    flags.push_back("-D" + define);
+  }
+  return flags;
+}
+
+/// The path to give clang, which must not look like an option or a response file.
+std::string source_path(const HipSource& source, TemporaryFolder& folder) {
+  if (source.text) {
+    const std::string name = fs::path(source.name).filename();
+    return folder.write("source/" + (name.empty() ? "kernel.hip" : name), *source.text);
+  }
+  std::error_code error;
+  if (!fs::is_regular_file(source.name, error)) {
+    throw Error(fmt::format("{}: cannot read: {}", source.name, error ? error.message() : "not a regular file"));
+  }
+  return source.name.starts_with('-') || source.name.starts_with('@') ? "./" + source.name : source.name;
+}
+
+/// Runs a tool on files of the folder, whose name is of no use in a message.
+std::string run_or_fail(const Tool& tool, const Words& arguments, const TemporaryFolder& folder,
+                        std::string_view failure) {
+  ToolResult result = run_tool(tool, arguments);
+  if (result.succeeded) return std::move(result.output);
+  const std::string message = replace_all(replace_all(result.output, folder.path("source/"), ""), folder.path(""), "");
+  throw Error(fmt::format("{}:\n{}", failure, trim(message)));
+}
+
+void compile_hip(const HipSource& source, const HipOptions& options, Words flags, TemporaryFolder& folder) {
+  const std::string_view target = find_target(options.target).name;
+  for (const EmbeddedFile& header : source.headers) folder.write(fmt::format("source/{}", header.name), header.text);
+  append(flags, {"-x", "hip", "-std=gnu++20", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none",
+                 fmt::format("--offload-arch={}", target), "-I" + folder.path("source"),
+                 "-ffile-prefix-map=" + folder.path("") + "=", "-ffile-prefix-map=" + folder.path("source/") + "="});
+  append(flags, code_generation_flags(options));
+  append(flags, header_flags(options, folder));
+  append(flags, preprocessor_flags(options));
+  flags.push_back(source_path(source, folder));
+  run_or_fail(kClang, flags, folder, fmt::format("{} does not compile for {}", source.name, target));
+}
+
+std::string link(const TemporaryFolder& folder, std::string_view name) {
+  run_or_fail(kLinker, {"-shared", "--no-undefined", folder.path("kernel.o"), "-o", folder.path("kernel.co")}, folder,
+              fmt::format("{} does not link; ROCm's device libraries may have what it lacks", name));
+  return folder.read("kernel.co");
+}
+
+}  // namespace
+
+std::string compile_to_ir(const HipSource& source, const HipOptions& options) {
+  TemporaryFolder folder;
+  compile_hip(source, options, {"-nogpulib", "-S", "-emit-llvm", "-gline-tables-only", "-o", folder.path("kernel.ll")},
+              folder);
+  return folder.read("kernel.ll");
+}
+
+std::string compile_to_code_object(const HipSource& source, const HipOptions& options) {
+  TemporaryFolder folder;
+  Words flags{"-c", "-fhip-emit-relocatable", "-o", folder.path("kernel.o")};
+  if (options.rocm.empty() || !is_present(fs::path(options.rocm) / "amdgcn/bitcode")) {
+    append(flags, {"-nogpulib", "-DWAVEMMA_OWN_DEVICE_LIBRARY"});
+  }
+  compile_hip(source, options, std::move(flags), folder);
+  return link(folder, source.name);
+}
+
+std::string compile_ir_to_code_object(std::string_view ir, const HipOptions& options) {
+  TemporaryFolder folder;
+  const std::string_view target = find_target(options.target).name;
+  Words flags = code_generation_flags(options);
+  append(flags, {"--target=amdgcn-amd-amdhsa", fmt::format("-mcpu={}", target), "-nogpulib", "-c",
+                 folder.write("kernel.ll", ir), "-o", folder.path("kernel.o")});
+  run_or_fail(kClang, flags, folder, fmt::format("the IR does not compile for {}", target));
+  return link(folder, "the IR");
+}
+
+std::string disassemble(std::string_view code_object) {
+  TemporaryFolder folder;
+  return run_or_fail(kDisassembler, {"--disassemble", folder.write("kernel.co", code_object)}, folder,
+                     "the code object cannot be disassembled");
+}
+
+}  // namespace wavemma
