@@ -25,6 +25,7 @@ wavemma_configure(wavemma)
 target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen OpenSSL::Crypto
                                       Threads::Threads)
 
+add_subdirectory(kernels)
 # Each folder uses only those before it.
 foreach(folder isa layouts sim io validation)
   wavemma_add_library_folder(${folder})

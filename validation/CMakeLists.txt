@@ -6,6 +6,7 @@ target_sources(
           digest.cpp
           error_bound.cpp
           f64_product.cpp
+          gemm_kernels.cpp
           gemm_problem.cpp
           golden.cpp
           golden_folder.cpp
