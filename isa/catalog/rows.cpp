@@ -1,7 +1,5 @@
 #include "wavemma/isa/catalog/rows.h"
 
-#include <charconv>
-
 #include "wavemma/isa/text.h"
 
 namespace wavemma::catalog {
@@ -33,8 +31,9 @@ Instruction from_mnemonic(const std::string& mnemonic, const Row& row, const Tar
   const std::vector<std::string_view> shape = split(*++word, 'x');
   instruction.m = static_cast<int>(*parse_integer(shape[0]));
   instruction.n = static_cast<int>(*parse_integer(shape[1]));
-  const char* const shape_end = shape[2].data() + shape[2].size();
-  const std::string joined_type(std::from_chars(shape[2].data(), shape_end, instruction.k).ptr, shape_end);
+  const std::string_view k = shape[2].substr(0, shape[2].find_first_not_of("0123456789"));
+  instruction.k = static_cast<int>(*parse_integer(k));
+  const std::string joined_type(shape[2].substr(k.size()));
   if (joined_type.empty() && (++word)->ends_with('b')) ++word;
   instruction.a_type = joined_type.empty() ? std::string(*word) : joined_type;
   instruction.b_type = joined_type.empty() ? std::string(words.back()) : joined_type;

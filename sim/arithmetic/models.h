@@ -62,6 +62,9 @@ enum class NanRule {
   kRdnaFp8,  ///< As kRdna, but an invalid operation gives 0xffc00a3d too.
 };
 
+/// Whether there is more than one NaN.
+[[nodiscard]] constexpr bool has_payloads(NanRule rule) { return rule == NanRule::kRdna || rule == NanRule::kRdnaFp8; }
+
 struct Arithmetic {
   std::string name;
   std::string summary;

@@ -5,8 +5,6 @@
 namespace wavemma {
 namespace {
 
-bool has_payloads(NanRule rule) { return rule == NanRule::kRdna || rule == NanRule::kRdnaFp8; }
-
 /// 0xffc00a3d in f32, 0xfe3d in f16, 0xfffd in bf16: the low bits of one payload.
 Code factor_nan(NanRule rule, const Format& format) {
   if (!has_payloads(rule)) return invalid_nan(rule, format);

@@ -40,7 +40,10 @@ void add_all(const Format& format, CodeArray& sums, const CodeArray& more) {
 
 }  // namespace
 
-const Format& working_format(const Format& accumulator) { return accumulator.width() == 16 ? kF32 : accumulator; }
+const Format& working_format(const Format& accumulator) {
+  if (accumulator.is_integer()) return kI32;
+  return accumulator.width() == 64 ? kF64 : kF32;
+}
 
 void widen(const Format& format, CodeArray& codes) {
   if (format == working_format(format)) return;

@@ -23,7 +23,7 @@ std::vector<Index> listed_permutation(const Instruction& instruction, std::strin
   }
   std::vector<bool> listed(kLongestPermutation);
   for (const Index k : order) listed[k] = true;
-  const Index missing = std::find(listed.begin(), listed.end(), false) - listed.begin();
+  const Index missing = std::ranges::find(listed, false) - listed.begin();
   if (missing < size)
     throw Error(fmt::format("the k order lacks {}; it must list each of 0 to {} once", missing, size - 1));
   return order;

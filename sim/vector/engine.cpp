@@ -102,6 +102,7 @@ Code TileEngine::accumulate_by_definition(const Panel& a, const Panel& b, int ro
       b_scales[block] = b.scales.get((first / instruction.scale_block + block) * b.lines + col);
     }
     c = accumulate_products(datapath_, codes, c);
+    if (!has_payloads(datapath_.arithmetic.nans) && wavemma::decode(*datapath_.d, c).is_nan()) break;  // It stays.
   }
   return c;
 }

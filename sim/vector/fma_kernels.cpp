@@ -121,9 +121,9 @@ void run_integer(TileJob& job) {
 Kernel fma_kernel(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto* model = std::get_if<ExactStep>(&datapath.arithmetic.algorithm);
-  const bool one_nan =
-      datapath.arithmetic.nans == NanRule::kNegativeQuiet || datapath.arithmetic.nans == NanRule::kPositiveQuiet;
-  if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 || !one_nan) return {};
+  if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 ||
+      has_payloads(datapath.arithmetic.nans))
+    return {};
   if (*op.a != kF32 && *op.a != kF64) return {};
   return {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
 }

@@ -29,11 +29,15 @@ struct Case {
   const char* instruction;
   const char* modifiers = "";
   bool also_one_wave = false;
+  const char* arithmetic = nullptr;
 
-  [[nodiscard]] Operation operation() const { return find_operation(target, instruction, {.modifiers = modifiers}); }
+  [[nodiscard]] Datapath datapath() const {
+    const Operation op = find_operation(target, instruction, {.modifiers = modifiers});
+    return arithmetic == nullptr ? Datapath(op) : Datapath(op, find_arithmetic(arithmetic));
+  }
 };
 
-/// Every model that an instruction uses, and every kernel of each.
+/// Every model, and every kernel of each.
 constexpr auto kCases = std::to_array<Case>({
     {"gfx942", "v_mfma_f32_16x16x16_f16", "", true},
     {"gfx942", "v_mfma_f32_16x16x16_bf16"},
@@ -76,6 +80,7 @@ constexpr auto kCases = std::to_array<Case>({
     {"gfx1250", "v_wmma_scale_f32_16x16x128_f8f6f4"},
     {"gfx1250", "v_wmma_scale16_f32_32x16x128_f4", "matrix_a_scale_fmt:2 matrix_b_scale_fmt:2"},
     {"gfx1250", "v_swmmac_f32_16x16x64_bf16"},
+    {"gfx942", "v_mfma_f32_32x32x8_bf16", "", false, "exact"},
 });
 
 using Work = std::function<void()>;
@@ -95,8 +100,10 @@ std::vector<double> time_in_turn(benchmark::State& state, const std::vector<Work
   return least;
 }
 
-Work gemm_work(const Operation& op, const Problem& problem, int threads = 1) {
-  return [&op, &problem, threads] { benchmark::DoNotOptimize(gemm(op, problem.operands(), {.threads = threads})); };
+Work gemm_work(const Datapath& datapath, const Problem& problem, int threads = 1) {
+  return [&datapath, &problem, threads] {
+    benchmark::DoNotOptimize(gemm(datapath, problem.operands(), {.threads = threads}));
+  };
 }
 
 template <class T>
@@ -114,64 +121,70 @@ double over_eigen(double seconds, const Problem& problem, double eigen_seconds) 
 }
 
 void against_eigen(benchmark::State& state, const Case& which) {
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
   const auto seconds =
-      time_in_turn(state, {gemm_work(op, problem), *op.a == kF64 ? eigen_work<double>() : eigen_work<float>()});
+      time_in_turn(state, {gemm_work(datapath, problem), *op.a == kF64 ? eigen_work<double>() : eigen_work<float>()});
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
-  state.SetLabel(std::string(op.instruction->arithmetic));
+  state.SetLabel(datapath.arithmetic.name);
 }
 
 void other_data(benchmark::State& state, const Case& which) {
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const auto problem = [&](Data data) { return Problem(op, kSize, kSize, kSize, data); };
   const std::array problems{problem(Data::kNormal), problem(Data::kHalfZeros), problem(Data::kSpread),
                             problem(Data::kOneNan)};
-  const auto seconds = time_in_turn(state, {gemm_work(op, problems[0]), gemm_work(op, problems[1]),
-                                            gemm_work(op, problems[2]), gemm_work(op, problems[3])});
+  const auto seconds = time_in_turn(state, {gemm_work(datapath, problems[0]), gemm_work(datapath, problems[1]),
+                                            gemm_work(datapath, problems[2]), gemm_work(datapath, problems[3])});
   state.counters["half_zeros"] = seconds[1] / seconds[0];
   state.counters["spread"] = seconds[2] / seconds[0];
   state.counters["one_nan"] = seconds[3] / seconds[0];
 }
 
 void two_threads(benchmark::State& state, const Case& which) {
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
-  const auto seconds = time_in_turn(state, {gemm_work(op, problem, 2), gemm_work(op, problem, 1)});
+  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem, 2), gemm_work(datapath, problem, 1)});
   state.counters["speed_up"] = seconds[1] / seconds[0];
 }
 
 void one_wave(benchmark::State& state, const Case& which) {
   constexpr int kRepeats = 20000;
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const Problem tile(op, i.m, i.n, i.k, Data::kNormal);
   const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
-  WaveExecutor executor(op);
+  WaveExecutor executor(datapath);
   WaveOperands operands{.a = pack(op, Operand::kA, tile.a), .b = pack(op, Operand::kB, tile.b)};
   operands.c = executor.run(operands).d;
   const Work repeat = [&] {
     for (int run = 0; run < kRepeats; ++run) benchmark::DoNotOptimize(executor.run(operands));
   };
-  const auto seconds = time_in_turn(state, {repeat, gemm_work(op, problem)});
+  const auto seconds = time_in_turn(state, {repeat, gemm_work(datapath, problem)});
   state.counters["over_share"] = seconds[0] / kRepeats / (seconds[1] * tile.products() / problem.products());
   state.counters["microseconds"] = 1e6 * seconds[0] / kRepeats;
 }
 
 void skinny(benchmark::State& state, const Case& which) {
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const Problem problem(op, 8, kLargeSize, kLargeSize, Data::kNormal);
-  const auto seconds = time_in_turn(state, {gemm_work(op, problem), eigen_work<float>()});
+  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), eigen_work<float>()});
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
 /// The process's peak memory counts, so this runs last.
 void large(benchmark::State& state, const Case& which) {
-  const Operation op = which.operation();
+  const Datapath datapath = which.datapath();
+  const Operation& op = datapath.operation;
   const Problem problem(op, kLargeSize, kLargeSize, kLargeSize, Data::kNormal);
   const Problem small(op, kSize, kSize, kSize, Data::kNormal);
-  const Work usual = gemm_work(op, small);
-  const auto seconds = time_in_turn(state, {gemm_work(op, problem), usual, usual, usual});
+  const Work usual = gemm_work(datapath, small);
+  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), usual, usual, usual});
   const double usual_rate = small.products() / *std::min_element(seconds.begin() + 1, seconds.end());
   state.counters["rate"] = problem.products() / seconds[0] / usual_rate;
   rusage usage{};
