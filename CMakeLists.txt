@@ -5,6 +5,7 @@ project(
   DESCRIPTION "The reference model of AMD's GPU matrix instructions"
   LANGUAGES CXX)
 
+option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM and Boost are found" ON)
 option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)

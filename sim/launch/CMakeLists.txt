@@ -1,5 +1,6 @@
 # The runtime is part of the library. Only jit/ needs LLVM and Boost.
-target_sources(wavemma PRIVATE report.cpp)
+target_sources(wavemma PRIVATE kernel_module.cpp launch.cpp report.cpp)
+add_subdirectory(runtime)
 add_subdirectory(intrinsics)
 
 # Compiling HIP needs clang only when it is asked for.
@@ -20,3 +21,7 @@ wavemma_embed(
   wavemma_hip/language.h
   wavemma_hip/maths.h
   wavemma_hip/wave.h)
+
+if(WAVEMMA_BUILD_LAUNCH)
+  add_subdirectory(jit)
+endif()

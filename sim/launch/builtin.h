@@ -141,7 +141,7 @@ class BuiltinTable {
   std::map<std::string, Builtin, std::less<>> builtins_;
 };
 
-/// Every builtin. Each file of builtins/ has a line in builtins/all.cpp.
+/// Every builtin. runtime/builtins.cpp lists the files that add them.
 [[nodiscard]] const BuiltinTable& all_builtins();
 
 }  // namespace wavemma

@@ -27,7 +27,7 @@ struct LaunchOptions {
   Dim3 block{1, 1, 1};
   std::int64_t shared_bytes = 0;  ///< Dynamic LDS.
   bool check_races = true;
-  double time_limit = 60;  ///< In seconds, for each workgroup; 0 for none.
+  double time_limit = 30;  ///< In seconds, for each workgroup; 0 for none.
   int threads = 0;         ///< 0 for one per processor.
   /// Called on the calling thread, many times a second, with the fraction done. Returning false throws Cancelled.
   std::function<bool(double)> progress;

@@ -15,9 +15,11 @@ std::string_view name_of(FindingKind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+std::string_view name_of(Severity severity) { return severity == Severity::kError ? "error" : "warning"; }
+
 std::string to_string(const Finding& finding) {
   std::string text = finding.source.empty() ? "" : finding.source + ": ";
-  text += fmt::format("{}: {}: ", finding.severity == Severity::kError ? "error" : "warning", name_of(finding.kind));
+  text += fmt::format("{}: {}: ", name_of(finding.severity), name_of(finding.kind));
   if (const std::optional<LanePosition>& at = finding.position) {
     text += fmt::format("workgroup ({}, {}, {}), wave {}, lane {}: ", at->workgroup.x, at->workgroup.y, at->workgroup.z,
                         at->wave, at->lane);

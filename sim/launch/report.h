@@ -45,6 +45,8 @@ enum class Severity {
   kError,
 };
 
+[[nodiscard]] std::string_view name_of(Severity severity);
+
 struct LanePosition {
   Dim3 workgroup;
   int wave = 0;  ///< Within the workgroup.

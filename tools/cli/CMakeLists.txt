@@ -8,6 +8,8 @@ add_executable(
   commands/gemm.cpp
   commands/golden.cpp
   commands/info.cpp
+  commands/launch.cpp
+  commands/launch_arguments.cpp
   commands/layout.cpp
   commands/list.cpp
   commands/quantize.cpp

@@ -14,6 +14,7 @@ std::vector<Command> all_commands() {
       quantize_command(),
       golden_command(),
       compare_command(),
+      launch_command(),
   };
   // clang-format on
 }

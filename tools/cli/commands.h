@@ -16,6 +16,7 @@ namespace wavemma {
 [[nodiscard]] Command quantize_command();
 [[nodiscard]] Command golden_command();
 [[nodiscard]] Command compare_command();
+[[nodiscard]] Command launch_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

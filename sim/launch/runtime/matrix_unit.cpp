@@ -1,0 +1,96 @@
+#include "wavemma/sim/launch/runtime/matrix_unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace wavemma {
+namespace {
+
+void lower(std::optional<Evidence>& lowest, const Evidence& other) {
+  if (!lowest) lowest = other;
+  lowest->layout = std::min(lowest->layout, other.layout);
+  lowest->arithmetic = std::min(lowest->arithmetic, other.arithmetic);
+  for (const std::string& note : other.notes) lowest->add_note(note);
+}
+
+void gather(const WaveCall& call, const IntrinsicOperand& operand, Registers& registers) {
+  registers.lanes = call.wave;
+  registers.words.assign(operand.registers * call.wave, operand.fill.value_or(0));
+  if (operand.fill) return;
+  const int whole = operand.bytes / 4;
+  const int rest = operand.bytes % 4;
+  const int lanes = call.wave;
+  for_each_lane(call, [&](const LaneCall& lane) {
+    const std::byte* const from = lane.bytes(operand.argument).data();
+    std::uint32_t* const to = &registers.words[lane.lane];
+    for (int reg = 0; reg < whole; ++reg) std::memcpy(to + reg * lanes, from + 4 * reg, 4);
+    if (rest != 0) std::memcpy(to + whole * lanes, from + 4 * whole, rest);
+  });
+}
+
+void scatter(const WaveCall& call, const Registers& d) {
+  const int count = std::min(d.count(), call.site->results.front().type.bytes() / 4);
+  const int lanes = call.wave;
+  for_each_lane(call, [&](const LaneCall& lane) {
+    std::byte* const to = lane.result_bytes().data();
+    const std::uint32_t* const from = &d.words[lane.lane];
+    for (int reg = 0; reg < count; ++reg) std::memcpy(to + 4 * reg, from + reg * lanes, 4);
+  });
+}
+
+}  // namespace
+
+MatrixUnit::MatrixUnit(const Program& program, FindingLog& findings)
+    : program_(program), findings_(findings), pipes_(program.operations.size()) {}
+
+void MatrixUnit::run(const WaveCall& call) {
+  const auto& site = static_cast<const Site&>(*call.site);
+  const Operation& operation = program_.operations[site.operation];
+  Pipe& pipe = pipes_[site.operation];
+  if (!pipe.executor) {
+    pipe.executor.emplace(operation);
+    pipe.replicated = layout_of(operation, Operand::kA).copies() > 1;
+  }
+  if (std::popcount(call.active) != call.wave) {
+    findings_.add(FindingKind::kPartialMatrixInstruction, Severity::kError, {call, std::countr_one(call.active)}, [&] {
+      return fmt::format("this lane does not reach {}, which needs the whole wave; {} of {} lanes do",
+                         operation.instruction->mnemonic, std::popcount(call.active), call.wave);
+    });
+  }
+  pipe.operands.d_before.words.clear();
+  for (const IntrinsicOperand& operand : site.operands) gather(call, operand, pipe.operands[operand.operand]);
+  const WaveResult result = pipe.executor->run(pipe.operands);
+  if (pipe.replicated) check_copies(call, pipe.operands);
+  scatter(call, result.d);
+  lower(evidence_, result.evidence);
+  ++pipe.count;
+}
+
+void MatrixUnit::check_copies(const WaveCall& call, const WaveOperands& operands) {
+  for (const Operand operand : {Operand::kA, Operand::kB}) {
+    const Registers& registers = operands[operand];
+    for (int reg = 0; reg < registers.count(); ++reg) {
+      for (int lane = 16; lane < call.wave; ++lane) {
+        if (registers.at(reg, lane) == registers.at(reg, lane % 16)) continue;
+        return findings_.add(FindingKind::kUnequalCopies, Severity::kWarning, {call, lane}, [&] {
+          return fmt::format("register {} of operand {} differs from lane {}'s; each half wave must hold the same copy",
+                             reg, name_of(operand), lane % 16);
+        });
+      }
+    }
+  }
+}
+
+void MatrixUnit::add_to(LaunchReport& report) const {
+  for (std::size_t i = 0; i < pipes_.size(); ++i) {
+    MatrixInstructionCount& entry = report.matrix_instructions[i];
+    entry.count += pipes_[i].count;
+    if (const std::optional<int> cycles = program_.operations[i].cycles()) entry.cycles = entry.count * *cycles;
+  }
+  if (evidence_) lower(report.evidence, *evidence_);
+}
+
+}  // namespace wavemma

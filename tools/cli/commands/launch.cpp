@@ -1,0 +1,230 @@
+#include "wavemma/sim/launch/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/commands/launch_arguments.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "wavemma/io/input_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+#include "wavemma/sim/launch/hip_compiler.h"
+
+namespace wavemma {
+namespace {
+
+constexpr std::size_t kFindingsShown = 20;
+
+Dim3 dim3_from(const Arguments& arguments, std::string_view option) {
+  const std::string text = arguments.text(option);
+  std::array<std::int64_t, 3> sizes{1, 1, 1};
+  for (std::size_t axis = 0; const std::string_view part : split(text, ',')) {
+    const std::int64_t size = parse_integer(trim(part)).value_or(0);
+    if (axis == sizes.size() || size < 1) {
+      throw Error(fmt::format("{} is '{}'; write X, X,Y or X,Y,Z with positive whole numbers", option, excerpt(text)));
+    }
+    sizes[axis++] = size;
+  }
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+LaunchOptions launch_options_from(const Arguments& arguments) {
+  LaunchOptions options{.grid = dim3_from(arguments, "--grid"),
+                        .block = dim3_from(arguments, "--block"),
+                        .shared_bytes = arguments.integer("--shared", 0, INT32_MAX).value_or(0),
+                        .check_races = !arguments.has("--no-race-check"),
+                        .threads = threads_from(arguments)};
+  options.time_limit = arguments.number("--time-limit").value_or(options.time_limit);
+  if (options.time_limit < 0) throw Error("--time-limit must be a number of seconds, or 0 for none");
+  return options;
+}
+
+std::string ir_from(const Arguments& arguments) {
+  const std::string path = arguments.text("FILE");
+  InputFile file(path);
+  if (path.ends_with(".ll") || path.ends_with(".bc") || path.ends_with(".llir") || path == "-") {
+    arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
+    const std::string_view ir = file.peek(std::min(file.remaining().value_or(kMaxTextBytes), kMaxTextBytes) + 1);
+    if (std::ssize(ir) > kMaxTextBytes) file.fail("it is larger than 512 MiB");
+    return std::string(ir);
+  }
+  if (!path.ends_with(".hip") && !path.ends_with(".cpp") && !path.ends_with(".cu")) {
+    file.fail("the name must end in .hip, .cpp or .cu for HIP, or in .ll, .llir or .bc for LLVM IR");
+  }
+  const std::span<const std::string> folders = arguments.texts("--include");
+  const std::span<const std::string> defines = arguments.texts("--define");
+  return compile_to_ir({.name = path}, {.target = arguments.text("--target"),
+                                        .wave = wave_from(arguments),
+                                        .include_folders = {folders.begin(), folders.end()},
+                                        .defines = {defines.begin(), defines.end()},
+                                        .rocm = arguments.text("--rocm")});
+}
+
+Json finding_json(const Finding& finding) {
+  Json object = Json::object({{"kind", name_of(finding.kind)},
+                              {"severity", name_of(finding.severity)},
+                              {"message", finding.message},
+                              {"count", finding.count}});
+  if (const std::optional<LanePosition>& at = finding.position) {
+    object.set("workgroup", Json::array({at->workgroup.x, at->workgroup.y, at->workgroup.z}));
+    object.set("wave", at->wave).set("lane", at->lane);
+  }
+  if (!finding.source.empty()) object.set("source", finding.source);
+  return object;
+}
+
+Json report_json(const Kernel& kernel, const Target& target, const LaunchReport& report) {
+  Json instructions = Json::array();
+  for (const MatrixInstructionCount& entry : report.matrix_instructions) {
+    instructions.push(
+        Json::object({{"instruction", entry.instruction}, {"count", entry.count}, {"cycles", entry.cycles}}));
+  }
+  Json findings = Json::array();
+  for (const Finding& finding : report.findings) findings.push(finding_json(finding));
+  std::vector<std::string> notes = report.notes;
+  if (report.evidence) notes.insert(notes.end(), report.evidence->notes.begin(), report.evidence->notes.end());
+  return Json::object({{"kernel", kernel.name()},
+                       {"target", target.name},
+                       {"wave", kernel.wave()},
+                       {"completed", report.completed},
+                       {"matrix_instructions", instructions},
+                       {"matrix_count", report.matrix_count()},
+                       {"matrix_cycles", report.matrix_cycles()},
+                       {"grade", report.evidence ? grades_json(*report.evidence) : Json()},
+                       {"approximate", Json::array_of(report.approximate)},
+                       {"notes", Json::array_of(notes)},
+                       {"findings", findings}});
+}
+
+void print_summary(const Kernel& kernel, const Target& target, const LaunchReport& report,
+                   const LaunchArguments& passed) {
+  const auto counted = [](std::int64_t count, std::optional<std::int64_t> cycles) {
+    return cycles ? fmt::format("{} ({} cycles)", count, *cycles) : fmt::format("{} (cycles unknown)", count);
+  };
+  std::vector<std::vector<std::string>> rows{
+      {"kernel", fmt::format("{} on {}, wave{}", kernel.name(), target.name, kernel.wave())},
+      {"matrix instructions", counted(report.matrix_count(), report.matrix_cycles())}};
+  for (const MatrixInstructionCount& entry : report.matrix_instructions) {
+    rows.push_back({"", fmt::format("{}: {}", entry.instruction, counted(entry.count, entry.cycles))});
+  }
+  if (report.evidence) {
+    rows.push_back({"evidence", fmt::format("arithmetic {}, layout {}", name_of(report.evidence->arithmetic),
+                                            name_of(report.evidence->layout))});
+  }
+  rows.push_back({"findings", std::to_string(report.findings.size())});
+  for (const TensorOutput& output : passed.outputs())
+    rows.push_back({report.completed ? "saved" : "not saved", output.spec});
+  print_table(rows);
+}
+
+void print_remarks(const LaunchReport& report) {
+  std::vector<Finding> findings = report.findings;
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kFindingsShown)))
+    print_error(to_string(finding));
+  if (findings.size() > kFindingsShown) {
+    print_note(fmt::format("there are {} more findings; --format json lists all", findings.size() - kFindingsShown));
+  }
+  if (report.evidence) print_evidence_notes(*report.evidence);
+  if (!report.approximate.empty()) {
+    print_note(fmt::format("the kernel uses approximate operations, whose last bits may differ on a GPU: {}",
+                           fmt::join(report.approximate, ", ")));
+  }
+  for (const std::string& note : report.notes) print_note(note);
+}
+
+LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, const LaunchArguments& passed) {
+  ProgressBar bar;
+  options.progress = bar.callback();
+  return kernel.launch(options, passed.arguments());
+}
+
+Exit launch(const Arguments& arguments) {
+  stop_on_interrupt();
+  const Target& target = find_target(arguments.text("--target"));
+  const LaunchOptions options = launch_options_from(arguments);
+  const std::string file = arguments.text("FILE");
+  const LaunchArguments passed(arguments.texts("--arg"), file);
+  const bool prints_tensor = std::ranges::any_of(passed.outputs(), is_standard_output, &TensorOutput::spec);
+  if (prints_tensor) arguments.refuse({"--format"}, "an output on standard output");
+
+  const Kernel kernel =
+      KernelModule(ir_from(arguments), file, target, wave_from(arguments)).kernel(arguments.text("--kernel"));
+  const LaunchReport report = launch_with_progress(kernel, options, passed);
+  print_remarks(report);
+  if (report.completed) save_tensors(passed.outputs());
+  if (wants_json(arguments)) {
+    print_json(report_json(kernel, target, report));
+  } else if (!prints_tensor) {
+    print_summary(kernel, target, report, passed);
+  }
+  const bool fails = arguments.has("--strict") ? !report.findings.empty() : report.has_errors();
+  return fails ? Exit::kDifference : Exit::kSuccess;
+}
+
+}  // namespace
+
+Command launch_command() {
+  Option target = target_option();
+  target.required = true;
+  return {
+      .name = "launch",
+      .summary = "Run a HIP kernel or LLVM IR on the processor, with the model's matrix instructions",
+      .description =
+          "It reports what a GPU hides: access out of bounds, LDS races, reads of unwritten LDS, and barriers or "
+          "matrix "
+          "instructions that part of a wave reaches. The exit status is 1 if a finding is an error. The kernel's code "
+          "runs in this process, with your rights.",
+      .options =
+          {{.name = "FILE", .help = "HIP source (.hip), or LLVM IR for an AMD target (.ll, .bc).", .required = true},
+           target,
+           wave_option(),
+           {.name = "--kernel",
+            .value = "NAME",
+            .help = "The kernel's name, mangled or not. Needed if there are several."},
+           {.name = "--grid", .value = "X[,Y,Z]", .help = "The number of workgroups.", .required = true},
+           {.name = "--block", .value = "X[,Y,Z]", .help = "The work-items in a workgroup.", .required = true},
+           {.name = "--shared", .value = "BYTES", .help = "Dynamic LDS. Default: 0."},
+           {.name = "--arg",
+            .value = "ARG",
+            .help = "One for each parameter: in:FILE, out:FILE:FORMAT:SHAPE, inout:FILE:RESULT, FORMAT:VALUE (i32:64, "
+                    "f32:0.5), bool:1, null, struct:FIELD,FIELD or bytes:HEX.",
+            .repeats = true},
+           format_option(),
+           threads_option(),
+           {.name = "--include",
+            .short_name = "-I",
+            .value = "FOLDER",
+            .help = "Search it for headers.",
+            .repeats = true,
+            .heading = "Compiling HIP"},
+           {.name = "--define",
+            .short_name = "-D",
+            .value = "NAME[=VALUE]",
+            .help = "Define a macro.",
+            .repeats = true},
+           {.name = "--rocm",
+            .value = "FOLDER",
+            .help = "Use this ROCm installation's headers instead of wavemma's own."},
+           {.name = "--no-race-check", .help = "Do not look for LDS races. This is faster.", .heading = "Checks"},
+           {.name = "--strict", .help = "Let warnings give exit status 1 too."},
+           {.name = "--time-limit",
+            .value = "SECONDS",
+            .help = "The longest that one workgroup may run; 0 for no limit. Default: 30."}},
+      .examples =
+          {{"Run a HIP kernel",
+            "launch scale.hip -t gfx1201 --grid 4 --block 64 --arg in:x.npy --arg out:y.npy:f32:256 --arg f32:0.5"},
+           {"Run Triton's IR, whose last two pointers are unused",
+            "launch matmul.ll -t gfx942 --grid 2,2 --block 256 --shared 8192 --arg in:a.npy --arg in:b.npy "
+            "--arg out:d.npy:f32:128x128 --arg i32:128 --arg i32:128 --arg i32:64 --arg null --arg null"}},
+      .run = launch,
+  };
+}
+
+}  // namespace wavemma
