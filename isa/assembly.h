@@ -38,6 +38,9 @@ struct AssemblyLine {
 /// it is made of. A comment at the end says so, and names any modifier that LLVM refuses.
 [[nodiscard]] std::string assembly_text(const Operation& operation);
 
+/// The modifier bits that only a hand-made encoding can set.
+[[nodiscard]] Modifiers refused_by_llvm(const Operation& operation);
+
 struct AssemblyOptions {
   std::optional<int> wave;  ///< If absent, the size of D tells it.
   Mode mode;

@@ -7,21 +7,6 @@
 namespace wavemma {
 namespace {
 
-/// The modifiers that only a hand-made encoding can set.
-Modifiers refused_by_llvm(const Operation& operation) {
-  Modifiers refused;
-  for (const ModifierRule& rule : operation.instruction->modifier_rules) {
-    const int value = operation.modifiers[rule.modifier];
-    const int legal_bits = operation.instruction->sparse ? rule.legal & ~kBitC : rule.legal;
-    if (is_bit_list(rule.modifier)) {
-      refused.set(rule.modifier, value & ~legal_bits);
-    } else if (value > rule.legal) {
-      refused.set(rule.modifier, value);
-    }
-  }
-  return refused;
-}
-
 std::vector<std::string> example_registers(const Operation& operation) {
   const RegisterRules rules = register_rules_of(*operation.instruction->target);
   RegisterRange vgprs{RegisterKind::kVgpr, 0, 0};
@@ -38,6 +23,20 @@ std::vector<std::string> example_registers(const Operation& operation) {
 }
 
 }  // namespace
+
+Modifiers refused_by_llvm(const Operation& operation) {
+  Modifiers refused;
+  for (const ModifierRule& rule : operation.instruction->modifier_rules) {
+    const int value = operation.modifiers[rule.modifier];
+    const int legal_bits = operation.instruction->sparse ? rule.legal & ~kBitC : rule.legal;
+    if (is_bit_list(rule.modifier)) {
+      refused.set(rule.modifier, value & ~legal_bits);
+    } else if (value > rule.legal) {
+      refused.set(rule.modifier, value);
+    }
+  }
+  return refused;
+}
 
 std::string assembly_text(const Operation& operation) {
   const Instruction& instruction = *operation.instruction;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -49,7 +48,42 @@ Type type_of(const Operation& operation, Operand operand) {
 /// A call in the making. It keeps track of the modifiers that no argument has expressed yet.
 class Call {
  public:
-  explicit Call(const Operation& operation) : operation_(operation), unexpressed_(operation.modifiers) {}
+  explicit Call(const Operation& operation) : operation_(operation), unexpressed_(operation.modifiers) {
+    const Instruction& i = *operation.instruction;
+    if (i.wave != i.target->default_wave) comment("Compile with -mwavefrontsize64.");
+    for (const Parameter& parameter : signature_of(i)) {
+      if (parameter.in_builtin) pass(parameter);
+    }
+  }
+
+  [[nodiscard]] std::string unexpressed() const { return to_string(unexpressed_); }
+
+  std::string source(bool tied) {
+    if (!unexpressed().empty())
+      comment(fmt::format("The builtin has no argument for {}; that takes inline assembly.", unexpressed()));
+    if (operation_.mode != Mode{}) comment(fmt::format("The call does not set MODE {}.", to_string(operation_.mode)));
+    const std::string result = declare(type_of(operation_, kD));
+    std::string callee = spelling(Spelling::Kind::kBuiltin, tied);
+    std::string declaration;
+    if (operation_.register_count(kIndex) == 2) {
+      comment("clang 22's builtin passes only 32 of the index's 64 bits, so this calls LLVM's intrinsic.");
+      callee = "intrinsic";
+      declaration = fmt::format("__device__ {} {}({}) __asm(\"{}\");\n", result, callee, fmt::join(types_, ", "),
+                                spelling(Spelling::Kind::kIntrinsic, tied));
+    }
+    return fmt::format("{}{}{}__device__ {} mma({}) {{\n  return {}({});\n}}", comments_, fmt::join(aliases_, ""),
+                       declaration, result, fmt::join(parameters_, ", "), callee, fmt::join(arguments_, ", "));
+  }
+
+ private:
+  void comment(std::string_view text) { comments_ += fmt::format("// {}\n", text); }
+
+  /// A tied name follows the plain one.
+  [[nodiscard]] std::string spelling(Spelling::Kind kind, bool tied) const {
+    std::vector<Spelling> spellings = spellings_of(*operation_.instruction);
+    std::erase_if(spellings, [&](const Spelling& other) { return other.kind != kind; });
+    return (tied ? spellings.back() : spellings.front()).text;
+  }
 
   void pass(const Parameter& parameter) {
     if (!parameter.operand) return pass_constant(parameter);
@@ -59,29 +93,15 @@ class Call {
     pass_operand(operand, declare(type_of(operation_, operand)));
   }
 
-  void comment(std::string_view text) { comments_ += fmt::format("// {}\n", text); }
-
-  std::string source() {
-    if (const std::string rest = to_string(unexpressed_); !rest.empty()) {
-      comment(fmt::format("The builtin has no argument for {}; that takes inline assembly.", rest));
-    }
-    if (operation_.mode != Mode{}) comment(fmt::format("The call does not set MODE {}.", to_string(operation_.mode)));
-    const std::vector<Spelling> spellings = spellings_of(*operation_.instruction);
-    const std::string result = declare(type_of(operation_, kD));
-    return fmt::format("{}{}__device__ {} mma({}) {{\n  return {}({});\n}}", comments_, fmt::join(aliases_, ""), result,
-                       fmt::join(parameters_, ", "),
-                       std::ranges::find(spellings, Spelling::Kind::kBuiltin, &Spelling::kind)->text,
-                       fmt::join(arguments_, ", "));
-  }
-
- private:
   void pass_operand(Operand operand, std::string_view type, std::string_view suffix = "") {
+    types_.emplace_back(type);
     parameters_.push_back(fmt::format("{} {}", type, name_of(operand)));
     arguments_.push_back(fmt::format("{}{}", name_of(operand), suffix));
   }
 
   void pass_constant(const Parameter& parameter) {
     const int value = take_constant(parameter, unexpressed_);
+    types_.emplace_back(parameter.is_flag ? "bool" : "int");
     arguments_.push_back(parameter.is_flag ? fmt::format("/*{}=*/{}", parameter.name, value != 0)
                                            : fmt::format("/*{}=*/{}", parameter.name, value));
   }
@@ -97,14 +117,11 @@ class Call {
   void pass_index() {
     const ModifierRule* const key = operation_.instruction->rule_for(Modifier::kIndexKey);
     if (key == nullptr) return pass_operand(kIndex, "int");
-    if (operation_.register_count(kIndex) == 2) {
-      comment("clang 22 passes only 32 of the index's 64 bits; LLVM's intrinsic and inline assembly take all.");
-      return pass_operand(kIndex, "unsigned");
-    }
+    const int bits = 32 * operation_.register_count(kIndex);
     const int sets = key->legal + 1;
-    const int shift = unexpressed_[key->modifier] % sets * 32 / sets;
+    const int shift = unexpressed_[key->modifier] % sets * bits / sets;
     unexpressed_.set(key->modifier, 0);
-    pass_operand(kIndex, "unsigned", shift == 0 ? "" : fmt::format(" >> {}", shift));
+    pass_operand(kIndex, bits == 64 ? "unsigned long" : "unsigned", shift == 0 ? "" : fmt::format(" >> {}", shift));
   }
 
   std::string declare(const Type& type) {
@@ -119,24 +136,22 @@ class Call {
   Modifiers unexpressed_;
   std::string comments_;
   std::set<std::string> aliases_;
+  std::vector<std::string> types_;  ///< Of all the arguments.
   std::vector<std::string> parameters_;
   std::vector<std::string> arguments_;
 };
 
 }  // namespace
 
-std::string builtin_call(const Operation& operation) {
+std::string builtin_call(const Operation& operation, bool tied) {
   const Instruction& i = *operation.instruction;
   if (i.is_virtual()) {
     return fmt::format("// {} is virtual and has no builtin. It runs {} of these:\n{}", i.mnemonic, i.recipe->count,
                        builtin_call(make_operation(real_instruction_of(i), {}, operation.mode)));
   }
-  Call call(operation);
-  if (i.wave != i.target->default_wave) call.comment("Compile with -mwavefrontsize64.");
-  for (const Parameter& parameter : signature_of(i)) {
-    if (parameter.in_builtin) call.pass(parameter);
-  }
-  return call.source();
+  return Call(operation).source(tied);
 }
+
+bool builtin_expresses(const Operation& operation) { return Call(operation).unexpressed().empty(); }
 
 }  // namespace wavemma

@@ -8,6 +8,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/inline_constant.h"
 #include "wavemma/isa/names.h"
+#include "wavemma/isa/register_rules.h"
 #include "wavemma/isa/signature.h"
 #include "wavemma/isa/text.h"
 
@@ -114,6 +115,34 @@ IntrinsicCall read_intrinsic_call(const Target& target, int wave, std::string_vi
   } catch (const Error& error) {
     throw Error(fmt::format("cannot run {}: {}", stem, error.what()));
   }
+}
+
+IntrinsicCall read_assembly_call(const Target& target, int wave, std::string_view text,
+                                 std::span<const IntrinsicArgument> arguments) {
+  if (trim(text).find('\n') != std::string_view::npos)
+    throw Error("inline assembly with a matrix instruction may hold nothing else");
+  // From the top down, so that $1 is not found in $10.
+  std::string line(text);
+  std::vector<RegisterRange> ranges(arguments.size());
+  int next = 0;
+  for (std::size_t i = arguments.size(); i-- > 0;) {
+    ranges[i] = {RegisterKind::kVgpr, next, (arguments[i].bits + 31) / 32};
+    next = (ranges[i].end() + 1) / 2 * 2;
+    line = replace_all(line, fmt::format("${}", i), to_string(ranges[i]));
+  }
+  const AssemblyLine parsed = parse_assembly(target.name, line, {.wave = wave});
+  const std::vector<Operand> written = written_operands(*parsed.operation.instruction);
+  if (std::ranges::count(text, '$') != std::ssize(written) || parsed.operands[kD].registers != ranges.at(0))
+    throw Error("each operand of a matrix instruction in inline assembly must be a variable, and D the only output");
+
+  IntrinsicCall call{.operation = parsed.operation};
+  for (const Operand operand : kAllOperands) {
+    if (!parsed.operation.instruction->has(operand)) continue;
+    const RegisterRange range = parsed.operands[operand].registers.value();
+    const auto argument = static_cast<int>(std::ranges::find(ranges, range) - ranges.begin());
+    call.operands.push_back({operand, argument, range.count, arguments[argument].bits / 8});
+  }
+  return call;
 }
 
 }  // namespace wavemma

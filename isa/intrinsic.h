@@ -40,4 +40,9 @@ struct IntrinsicCall {
 [[nodiscard]] IntrinsicCall read_intrinsic_call(const Target& target, int wave, std::string_view name,
                                                 std::span<const IntrinsicArgument> arguments, const Mode& mode = {});
 
+/// The same for inline assembly that is one matrix instruction on VGPRs, and in which `$N` is argument N. Argument 0
+/// is the result's earlier content. Throws Error for any other text.
+[[nodiscard]] IntrinsicCall read_assembly_call(const Target& target, int wave, std::string_view text,
+                                               std::span<const IntrinsicArgument> arguments);
+
 }  // namespace wavemma

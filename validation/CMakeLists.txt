@@ -1,3 +1,5 @@
+add_subdirectory(device)
+
 target_sources(
   wavemma
   PRIVATE c_header.cpp

@@ -97,18 +97,19 @@ Verdict verify_case(CaseRunner& runner, const Case& recorded) {
   return verdict;
 }
 
-std::string describe(const Instruction& instruction, const Mismatch& mismatch) {
+std::string describe(const Instruction& instruction, const Mismatch& mismatch, std::string_view expected,
+                     std::string_view computed) {
   const std::string where =
       mismatch.slot ? fmt::format(" (lane {}, register {})", mismatch.slot->lane, mismatch.slot->reg) : "";
   if (!mismatch.element) {
-    return fmt::format("bits beside D{}: expected the word {:08x}, computed {:08x}", where, mismatch.expected,
+    return fmt::format("bits beside D{}: {} the word {:08x}, {} {:08x}", where, expected, mismatch.expected, computed,
                        mismatch.computed);
   }
   const Format& format = *instruction.d;
   const auto code = [&](Code bits) { return fmt::format("{} ({})", to_hex(format, bits), to_decimal(format, bits)); };
   const std::string block = instruction.blocks > 1 ? fmt::format(" of block {}", mismatch.element->block) : "";
-  return fmt::format("D[{}][{}]{}{}: expected {}, computed {}", mismatch.element->row, mismatch.element->col, block,
-                     where, code(mismatch.expected), code(mismatch.computed));
+  return fmt::format("D[{}][{}]{}{}: {} {}, {} {}", mismatch.element->row, mismatch.element->col, block, where,
+                     expected, code(mismatch.expected), computed, code(mismatch.computed));
 }
 
 }  // namespace wavemma

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "wavemma/io/case_file.h"
@@ -47,6 +48,7 @@ struct Verdict {
 [[nodiscard]] Verdict verify_case(CaseRunner& runner, const Case& recorded);
 
 /// `D[1][2] (lane 2, register 1): expected 3f800000 (1), computed 40000000 (2)`.
-[[nodiscard]] std::string describe(const Instruction& instruction, const Mismatch& mismatch);
+[[nodiscard]] std::string describe(const Instruction& instruction, const Mismatch& mismatch,
+                                   std::string_view expected = "expected", std::string_view computed = "computed");
 
 }  // namespace wavemma

@@ -243,7 +243,7 @@ Modifiers disclaimed_by(std::string_view source, const Operation& operation) {
   const std::size_t start = source.find(kStart);
   if (start == std::string_view::npos) return {};
   const Modifiers disclaimed = parse_modifiers(split(source.substr(start + kStart.size()), ';').front());
-  // Builtins lack RDNA's floating-point signs, bits without effect, and the key of an index that clang cuts short.
+  // Builtins lack RDNA's floating-point signs, and bits without effect.
   const Instruction& row = *operation.instruction;
   const bool rdna = row.target->architecture.starts_with("RDNA");
   for (const ModifierRule& rule : row.modifier_rules) {
@@ -251,8 +251,7 @@ Modifiers disclaimed_by(std::string_view source, const Operation& operation) {
     const bool expected = bits == 0 || (rdna && (rule.role == Role::kNegateEven || rule.role == Role::kNegateOdd)) ||
                           (rdna && rule.role == Role::kIgnored) ||
                           (rdna && rule.role == Role::kSigned && bits == kBitC) ||
-                          (rule.role == Role::kAccumulatorHalf && bits < kBitC) || (row.scaled() && bits == kBitC) ||
-                          (rule.role == Role::kIndexSet && operation.register_count(Operand::kIndex) == 2);
+                          (rule.role == Role::kAccumulatorHalf && bits < kBitC) || (row.scaled() && bits == kBitC);
     EXPECT_TRUE(expected) << source;
   }
   return disclaimed;

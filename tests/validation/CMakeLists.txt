@@ -7,3 +7,5 @@ target_compile_definitions(reference_tests PRIVATE WAVEMMA_SOURCE_DIR="${PROJECT
 target_link_libraries(reference_tests PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 wavemma_add_tests(validation_tests comparison_test.cpp error_bound_test.cpp patterns_test.cpp)
+
+add_subdirectory(device)

@@ -5,6 +5,8 @@ add_executable(
   arguments.cpp
   commands.cpp
   commands/compare.cpp
+  commands/device.cpp
+  commands/device_run.cpp
   commands/gemm.cpp
   commands/golden.cpp
   commands/info.cpp

@@ -15,6 +15,7 @@ std::vector<Command> all_commands() {
       golden_command(),
       compare_command(),
       launch_command(),
+      device_command(),
   };
   // clang-format on
 }

@@ -17,6 +17,7 @@ namespace wavemma {
 [[nodiscard]] Command golden_command();
 [[nodiscard]] Command compare_command();
 [[nodiscard]] Command launch_command();
+[[nodiscard]] Command device_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

@@ -1,0 +1,25 @@
+wavemma_add_tests(device_tests capture_test.cpp probe_test.cpp)
+
+# The stand-ins for the HIP runtime, which tests/cli/test_device.py finds here.
+find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h)
+if(NOT HIP_INCLUDE_DIR)
+  message(STATUS "HIP's headers (libamdhip64-dev) are absent: the tests with a stand-in runtime will skip")
+  return()
+endif()
+
+add_executable(stand_in_kernel stand_in_kernel.cpp)
+wavemma_configure(stand_in_kernel)
+target_compile_options(stand_in_kernel PRIVATE -Og)
+target_link_libraries(stand_in_kernel PRIVATE wavemma fmt::fmt)
+
+foreach(rocm 5 7)
+  set(stand_in stand_in_rocm${rocm})
+  add_library(${stand_in} MODULE stand_in_runtime.cpp)
+  wavemma_configure(${stand_in})
+  target_compile_options(${stand_in} PRIVATE -Og)
+  target_include_directories(${stand_in} PRIVATE ${PROJECT_BINARY_DIR}/include)
+  target_include_directories(${stand_in} SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
+  target_compile_definitions(${stand_in} PRIVATE __HIP_PLATFORM_AMD__ STAND_IN_ROCM=${rocm}
+                                                 STAND_IN_KERNEL="$<TARGET_FILE:stand_in_kernel>")
+  add_dependencies(${stand_in} stand_in_kernel)
+endforeach()

@@ -1,0 +1,44 @@
+// The two halves of `device`: choosing what to check, and running it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/cli/command.h"
+#include "wavemma/io/case_file.h"
+#include "wavemma/validation/device/gpu.h"
+#include "wavemma/validation/device/probe_set.h"
+
+namespace wavemma {
+
+struct DeviceWork {
+  std::vector<Operation> operations;  ///< No two are the same.
+  /// From `--cases`, a list for each operation. Without it, there are none.
+  std::vector<std::vector<Case>> cases;
+  std::vector<std::string> gemms;
+};
+
+/// `v_wmma_f16_16x16x16_f16 neg_lo:[1,0,0] (wave 64, fp16_ovfl:1)`.
+[[nodiscard]] std::string probe_label(const Operation& operation);
+
+/// An object with `instruction`, `wave`, `modifiers` and `mode`, and its `kernel` or the `reason` that it has none.
+[[nodiscard]] Json probe_json(const Operation& operation);
+
+struct DeviceSettings {
+  int count = 0;
+  std::uint64_t seed = 0;
+  const Arithmetic* model = nullptr;
+  std::optional<std::string> output;
+  bool save_all = true;
+  bool json = false;
+};
+
+[[nodiscard]] DeviceSettings device_settings_from(const Arguments& arguments);
+
+/// Prints a report, and saves the cases. If the runtime fails midway, those that it returned until then are saved.
+[[nodiscard]] Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes,
+                                 const DeviceWork& work);
+
+}  // namespace wavemma

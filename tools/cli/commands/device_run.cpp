@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "tools/cli/commands/device.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "wavemma/io/output_file.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/isa/number.h"
+#include "wavemma/validation/device/capture.h"
+#include "wavemma/validation/device/cross_check.h"
+#include "wavemma/validation/device/gemm_check.h"
+#include "wavemma/validation/device/probe.h"
+#include "wavemma/validation/device/survey.h"
+
+namespace wavemma {
+namespace {
+
+constexpr std::size_t kInputsShown = 12;
+
+/// In a Mismatch the recorded code is the expected one, and here that is the device's.
+std::string describe_both(const Instruction& instruction, const Mismatch& mismatch) {
+  return describe(instruction, mismatch, "the device returned", "the model computed");
+}
+
+void print_difference(const ProbeOutcome& outcome, std::int64_t different) {
+  const JudgedCase& first = *std::ranges::find_if(outcome.cases, &JudgedCase::differs);
+  const Operation& operation = first.captured.operation;
+  const Evidence& evidence = first.verdict.evidence;
+  fmt::print("{}: {} of {} cases differ (layout: {}, arithmetic: {})\n", probe_label(operation), different,
+             outcome.cases.size(), name_of(evidence.layout), name_of(evidence.arithmetic));
+  fmt::print("  case {}, {}\n", first.captured.id,
+             describe_both(*operation.instruction, first.verdict.mismatches.front()));
+  if (!outcome.shrunk) return fmt::print("  the difference did not repeat when the case ran again\n");
+
+  const std::vector<std::string> inputs = describe_inputs(outcome.shrunk->captured);
+  fmt::print("  shrunk to {} input(s), {}\n", inputs.size(),
+             describe_both(*operation.instruction, outcome.shrunk->verdict.mismatches.front()));
+  for (const std::string& input : std::span(inputs).first(std::min(inputs.size(), kInputsShown)))
+    fmt::print("    {}\n", input);
+  if (inputs.size() > kInputsShown) fmt::print("    and {} more\n", inputs.size() - kInputsShown);
+}
+
+void print_gemm(const std::string& name, const Comparison& comparison) {
+  if (comparison.matches()) return;
+  const Difference& worst = comparison.worst.front();
+  const auto code = [&](Code bits) {
+    return fmt::format("{} ({})", to_hex(*comparison.format, bits), to_decimal(*comparison.format, bits));
+  };
+  fmt::print("{}: {} of {} outputs differ\n  D[{}][{}]: the device returned {}, the model computed {}\n", name,
+             comparison.differences.count, comparison.elements, worst.place.row, worst.place.col, code(worst.got),
+             code(worst.expected));
+}
+
+Json device_json(const GpuInfo& info) {
+  return Json::object({{"number", info.number},
+                       {"name", info.name},
+                       {"architecture", info.architecture},
+                       {"target", info.target->name},
+                       {"runtime", info.runtime},
+                       {"runtime_version", info.runtime_version},
+                       {"driver_version", info.driver_version},
+                       {"system", info.system}});
+}
+
+/// One run of the command: it prints as it goes, and counts.
+class Run {
+ public:
+  Run(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes)
+      : settings_(settings), gpu_(gpu), probes_(probes) {
+    if (settings.output) output_.emplace(*settings.output);
+    if (!settings.json) fmt::print("device {}: {}\n", gpu.info().number, to_string(gpu.info()));
+  }
+
+  void check(const Operation& operation, std::vector<Case> cases) {
+    Json entry = probe_json(operation);
+    if (const std::optional<std::string> obstacle = probe_obstacle(operation)) {
+      ++omitted_;
+      probe_entries_.push(entry);
+      if (!settings_.json) fmt::print("{}: no probe: {}\n", probe_label(operation), *obstacle);
+      return;
+    }
+    if (cases.empty()) cases = survey_cases(operation, settings_.count, settings_.seed);
+    const ProbeOutcome outcome = cross_check(gpu_, probes_, std::move(cases), settings_.model);
+    const std::int64_t different = std::ranges::count_if(outcome.cases, &JudgedCase::differs);
+    ++probes_run_;
+    cases_run_ += std::ssize(outcome.cases);
+    cases_different_ += different;
+    for (const JudgedCase& judged : outcome.cases) save(judged);
+    if (outcome.shrunk) save(*outcome.shrunk);
+
+    entry.set("cases", outcome.cases.size()).set("different", different);
+    entry.set("shrunk", outcome.shrunk ? Json::verbatim(format_case(outcome.shrunk->captured)) : Json());
+    set_evidence(entry, outcome.cases.front().verdict.evidence);
+    probe_entries_.push(entry);
+    if (different > 0 && !settings_.json) print_difference(outcome, different);
+  }
+
+  void check(const std::string& gemm) {
+    const CodeObject& object = *std::ranges::find(probes_.objects, gemm, &CodeObject::gemm);
+    const Comparison comparison = cross_check_gemm(gpu_, object.bytes, gemm, settings_.seed, settings_.model);
+    ++gemms_run_;
+    if (!comparison.matches()) ++gemms_different_;
+    gemm_entries_.push(Json::object(
+        {{"kernel", gemm}, {"outputs", comparison.elements}, {"different", comparison.differences.count}}));
+    if (!settings_.json) print_gemm(gemm, comparison);
+  }
+
+  /// An older file is not given up for an empty one after a failure.
+  void commit(bool even_if_empty) {
+    if (output_ && (even_if_empty || saved_ > 0)) output_->commit();
+  }
+
+  [[nodiscard]] bool matches() const { return cases_different_ == 0 && gemms_different_ == 0; }
+
+  void print_summary() const {
+    if (settings_.json) {
+      return print_json(Json::object({{"match", matches()},
+                                      {"device", device_json(gpu_.info())},
+                                      {"code_object_version", probes_.code_object_version},
+                                      {"probes", probe_entries_},
+                                      {"gemms", gemm_entries_}}));
+    }
+    fmt::print("{} probe(s), {} case(s): {} matched, {} differed", probes_run_, cases_run_,
+               cases_run_ - cases_different_, cases_different_);
+    if (omitted_ > 0) fmt::print("; {} without a probe", omitted_);
+    if (gemms_run_ > 0)
+      fmt::print("\n{} GEMM kernel(s): {} matched, {} differed", gemms_run_, gemms_run_ - gemms_different_,
+                 gemms_different_);
+    if (output_) fmt::print("\n{}: {} case(s) saved", output_->name(), saved_);
+    fmt::print("\n");
+  }
+
+ private:
+  void save(const JudgedCase& judged) {
+    if (!output_ || !(settings_.save_all || judged.differs())) return;
+    output_->write(format_case(judged.captured) + '\n');
+    ++saved_;
+  }
+
+  const DeviceSettings& settings_;
+  Gpu& gpu_;
+  const ProbeSet& probes_;
+  std::optional<OutputFile> output_;
+  Json probe_entries_ = Json::array();
+  Json gemm_entries_ = Json::array();
+  std::int64_t probes_run_ = 0;
+  std::int64_t omitted_ = 0;
+  std::int64_t cases_run_ = 0;
+  std::int64_t cases_different_ = 0;
+  std::int64_t gemms_run_ = 0;
+  std::int64_t gemms_different_ = 0;
+  std::int64_t saved_ = 0;
+};
+
+}  // namespace
+
+DeviceSettings device_settings_from(const Arguments& arguments) {
+  constexpr std::int64_t kMostCases = 10'000;
+  return {.count = static_cast<int>(arguments.integer("--count", 1, kMostCases).value_or(4)),
+          .seed = static_cast<std::uint64_t>(
+              arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0)),
+          .model = arithmetic_from(arguments),
+          .output = arguments.has("--output") ? std::optional(arguments.text("--output")) : std::nullopt,
+          .save_all = arguments.text("--save") != "differences",
+          .json = wants_json(arguments)};
+}
+
+Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes, const DeviceWork& work) {
+  const auto has_probe = [](const Operation& operation) { return !probe_obstacle(operation); };
+  if (work.gemms.empty() && std::ranges::none_of(work.operations, has_probe)) {
+    throw Error(fmt::format("there is nothing to run{}",
+                            work.operations.empty() ? "" : ": " + probe_obstacle(work.operations.front()).value()));
+  }
+  for (const Operation& operation : work.operations) {
+    if (has_probe(operation)) (void)probes.object_with(operation);
+  }
+
+  const WritingFiles writing;
+  Run run(settings, gpu, probes);
+  try {
+    for (std::size_t i = 0; i < work.operations.size(); ++i) {
+      run.check(work.operations[i], work.cases.empty() ? std::vector<Case>() : work.cases[i]);
+      flush_output();
+      WritingFiles::before_commit();
+    }
+    for (const std::string& gemm : work.gemms) run.check(gemm);
+    gpu.unload();
+  } catch (const Error&) {
+    run.commit(/*even_if_empty=*/false);
+    throw;
+  }
+  WritingFiles::before_commit();
+  run.commit(/*even_if_empty=*/true);
+  run.print_summary();
+  return run.matches() ? Exit::kSuccess : Exit::kDifference;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,61 @@
+#include "wavemma/validation/device/gemm_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/validation/digest.h"
+#include "wavemma/validation/gemm_kernels.h"
+
+namespace wavemma {
+namespace {
+
+const GemmKernel& kernel_for(const Target& target, const std::string& name) {
+  const GemmKernel& kernel = find_gemm_kernel(name);
+  if (!kernel.runs_on(target)) throw Error(fmt::format("{} does not run on {}", name, target.name));
+  return kernel;
+}
+
+}  // namespace
+
+std::vector<std::string> gemm_names(const Target& target) {
+  std::vector<std::string> names;
+  for (const GemmKernel& kernel : gemm_kernels()) {
+    if (kernel.runs_on(target)) names.emplace_back(kernel.name);
+  }
+  return names;
+}
+
+std::string compile_gemm(const Target& target, const std::string& name, int code_object_version) {
+  return compile_to_code_object(kernel_source(kernel_for(target, name).file),
+                                {.target = std::string(target.name), .code_object_version = code_object_version});
+}
+
+std::string gemm_source_digest(const Target& target, const std::string& name) {
+  const std::string text = kernel_source(kernel_for(target, name).file).text.value();
+  return sha256(std::as_bytes(std::span(text)));
+}
+
+Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std::string& name, std::uint64_t seed,
+                            const Arithmetic* model) {
+  const GemmKernel& kernel = kernel_for(*gpu.info().target, name);
+  const Operation operation = kernel.operation(*gpu.info().target);
+  const GemmOptions options{.schedule = kernel.schedule};
+  const GemmSize size{2 * kernel.tile.m, 3 * kernel.tile.n, 5 * kernel.tile.k};
+  GemmData data = generate_gemm(operation, size, {.seed = seed}, options);
+  data.c = {};
+  const GemmResult expected = gemm(model != nullptr ? Datapath(operation, *model) : operation, data.view(), options);
+
+  GemmCall call = make_gemm_call(kernel, data.view());
+  std::ranges::fill(call.d.bytes(), kUnwrittenByte);
+  gpu.launch(code_object, name, call.grid, call.block, call.arguments());
+  Comparison comparison(call.d.format(), {.nans = nan_match_for(expected.evidence, options)});
+  for (Index row = 0; row < size.m; ++row) {
+    for (Index col = 0; col < size.n; ++col)
+      comparison.add({0, row, col}, call.d.at(row, col), expected.d.at(row, col));
+  }
+  return comparison;
+}
+
+}  // namespace wavemma
