@@ -343,9 +343,26 @@ class Translator {
     return b_.call_runtime(name, arguments, call.getType(), text);
   }
 
-  /// The runtime accepts only instructions that write no register, so an output is the input that it is tied to.
+  /// The runtime gets `$N` as its argument N. For `$0`, the result, that is the input which it is tied to, or zero.
+  Value* translate_matrix_assembly(llvm::CallInst& call, const llvm::InlineAsm& assembly) {
+    Type* const type = call.getType();
+    if (!type->isVectorTy()) return b_.refuse("a matrix instruction in inline assembly without one output", type);
+    // Only the output has no argument, so constraint N is argument N - 1.
+    const int tied = assembly.ParseConstraints().front().MatchingInput;
+    std::vector<GpuValue> arguments{tied > 0 ? typed(call.getArgOperand(tied - 1))
+                                             : GpuValue{.value = b_.zero(type), .type = type}};
+    for (Value* const argument : call.args()) arguments.push_back(typed(argument));
+    return b_.call_runtime("matrix asm", arguments, type, assembly.getAsmString());
+  }
+
+  /// Otherwise the runtime accepts only instructions that write no register, so an output is the input that it is tied
+  /// to.
   Value* translate_assembly(llvm::CallInst& call) {
     const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
+    const llvm::StringRef text = llvm::StringRef(assembly.getAsmString()).ltrim();
+    for (const char* const start : {"v_mfma", "v_smfmac", "v_wmma", "v_swmmac"}) {
+      if (text.starts_with(start)) return translate_matrix_assembly(call, assembly);
+    }
     b_.call_runtime("asm", {}, b_.getVoidTy(), assembly.getAsmString());
     const llvm::InlineAsm::ConstraintInfoVector constraints = assembly.ParseConstraints();
     auto output = constraints.begin();

@@ -10,6 +10,9 @@
 namespace wavemma {
 namespace {
 
+/// What jit/translate.cpp calls inline assembly that starts with a matrix instruction.
+constexpr std::string_view kMatrixAssembly = "matrix asm";
+
 const Builtin& matrix_builtin() {
   static const Builtin builtin{.wave_wide = [](const WaveCall& call) { call.workgroup->matrix_unit().run(call); }};
   return builtin;
@@ -26,7 +29,9 @@ void bind_matrix_instruction(Site& site, Program& program) {
   std::vector<IntrinsicArgument> arguments;
   arguments.reserve(site.arguments.size());
   for (const CallValue& argument : site.arguments) arguments.push_back({argument.type.bits(), argument.constant});
-  IntrinsicCall call = read_intrinsic_call(*program.target, program.wave, site.name, arguments);
+  IntrinsicCall call = site.name == kMatrixAssembly
+                           ? read_assembly_call(*program.target, program.wave, site.text, arguments)
+                           : read_intrinsic_call(*program.target, program.wave, site.name, arguments);
   const auto known = std::ranges::find_if(
       program.operations, [&](const Operation& other) { return to_string(other) == to_string(call.operation); });
   site.builtin = &matrix_builtin();
@@ -45,7 +50,8 @@ Binding bind_site(Site site, Program& program) {
   use_own_formats(site.arguments);
   use_own_formats(site.results);
   site.builtin = all_builtins().find(site.name);
-  if (site.builtin == nullptr && !is_matrix_intrinsic(site.name)) throw Error(site.name);
+  if (site.builtin == nullptr && !is_matrix_intrinsic(site.name) && site.name != kMatrixAssembly)
+    throw Error(site.name);
   try {
     if (site.builtin == nullptr) bind_matrix_instruction(site, program);
     if (site.builtin->check) site.builtin->check(site, *program.target, program.wave);

@@ -103,6 +103,47 @@ TEST_P(Probes, DisassembleToTheirRowModifiersAndMode) {
   }
 }
 
+void expect_launch_equals_model(const KernelModule& module, const Operation& operation) {
+  const ProbeRunner run_probe = [&](const Operation& /*same*/, std::span<const WaveOperands> waves) {
+    const int lanes = operation.instruction->wave;
+    const std::vector<std::uint32_t> in = probe_input(operation, waves);
+    std::vector<std::uint32_t> out(waves.size() * lanes * operation.register_count(Operand::kD));
+    const LaunchReport report = module.kernel(probe_name(operation))
+                                    .launch({.grid = {std::ssize(waves)}, .block = {lanes}, .threads = 1},
+                                            {input_buffer(in), output_buffer(out)});
+    for (const Finding& finding : report.findings) ADD_FAILURE() << probe_name(operation) << ": " << to_string(finding);
+    return probe_results(operation, out);
+  };
+  CaseRunner model;
+  for (const Case& captured : capture(run_probe, survey_cases(operation, 2, 1))) {
+    const Verdict verdict = verify_case(model, captured);
+    if (verdict.mismatches.empty()) continue;
+    ADD_FAILURE() << captured.id << ": " << describe(*operation.instruction, verdict.mismatches.front());
+  }
+}
+
+TEST_P(Probes, EqualTheModelUnderLaunch) {
+  if (!launch_is_available()) GTEST_SKIP() << "the launch module was not built";
+  constexpr std::size_t kProbesInModule = 24;
+  std::vector<std::vector<Operation>> modules;
+  for (const Operation& operation : operations_) {
+    // `launch` refuses to change the rounding of a whole kernel.
+    if (operation.mode.fp_round != Mode{}.fp_round) continue;
+    if (modules.empty() || modules.back().size() == kProbesInModule ||
+        modules.back().front().instruction->wave != operation.instruction->wave) {
+      modules.emplace_back();
+    }
+    modules.back().push_back(operation);
+  }
+  parallel_for(std::ssize(modules), 0, [&](Index number, int /*worker*/) {
+    const std::vector<Operation>& operations = modules[number];
+    const std::string ir = compile_to_ir({"probes.hip", probe_source(operations)},
+                                         {.target = GetParam(), .wave = operations.front().instruction->wave});
+    const KernelModule module(ir, "probes.hip", target_);
+    for (const Operation& operation : operations) expect_launch_equals_model(module, operation);
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(InstructionSets, Probes,
                          testing::Values("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"),
                          [](const auto& test) { return std::string(test.param); });
