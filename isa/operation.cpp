@@ -83,6 +83,10 @@ void apply_rule(const ModifierRule& rule, int value, Operation& op) {
 /// Lowers the grades where the modifiers or MODE go beyond what is known of the instruction.
 void regrade(Operation& op) {
   const Instruction& instruction = *op.instruction;
+  const bool signs_factors = ((op.modifiers[Modifier::kNegLo] | op.modifiers[Modifier::kNegHi]) & (kBitA | kBitB)) != 0;
+  if (signs_factors && instruction.sparse && instruction.rule_for(Modifier::kNegLo)->role == Role::kIgnored) {
+    op.evidence.assume_arithmetic("what sign bits for A and B do on this instruction is unknown; they are ignored");
+  }
   const int broadcast = 1 << op.placement.broadcast_size;
   if (broadcast > 1 && broadcast < instruction.blocks) {
     op.evidence.assume_all("AMD's sources disagree on a broadcast to only some blocks; this follows its calculator");

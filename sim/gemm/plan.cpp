@@ -110,6 +110,11 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
     for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
   }
 
+  if (op.signs.changes_c() && (parts.size() > 1 || std::ssize(parts.front().front().b_k) > i.k)) {
+    evidence.add_note(
+        "the modifiers of C act on the running sum in every instruction of the chain; for A x B - C, use --beta -1");
+  }
+
   if (operands.index.present()) {
     if (!positions_ascend(operands.index)) evidence.assume_all(kUnorderedIndexNote);
   } else if (i.sparse) {

@@ -62,8 +62,8 @@ std::vector<Index> k_permutation(const Operation& operation, std::string_view k_
     const Index first = i.scaled() ? order[at - at % i.scale_block] : order[at];
     if (i.scaled() && order[at] / i.scale_block != first / i.scale_block) {
       throw Error(
-          fmt::format("k order '{}' puts k = {} and k = {} under one scale of {}, so it is another product; an order "
-                      "must keep each block of {} together, as isa does",
+          fmt::format("k order '{}' puts k = {} and k = {} under one scale of {}; an order must keep each block of {} "
+                      "together, as isa does. Without scales, name the unscaled instruction",
                       k_order, first, order[at], i.mnemonic, i.scale_block));
     }
   }

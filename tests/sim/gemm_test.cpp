@@ -291,6 +291,15 @@ TEST(Gemm, NotesTheCompilersOrderOnlyWhereItDiffersAndNoneWasGiven) {
   EXPECT_THAT(notes("gfx942", "v_mfma_f32_16x16x16_f16", ""), testing::IsEmpty());
 }
 
+TEST(Gemm, NotesThatAModifierOfCActsOnEveryInstruction) {
+  const Operation op = find_operation("gfx1100", "v_wmma_f32_16x16x16_f16", {.modifiers = "neg_lo:[0,0,1]"});
+  const auto notes = [&](Index k) {
+    return gemm(op, make_problem(op, 1, 1, k, Mix::kOrdinary, 1).operands()).evidence.notes;
+  };
+  EXPECT_THAT(notes(16), testing::IsEmpty());
+  EXPECT_THAT(notes(17), testing::ElementsAre(HasSubstr("running sum")));
+}
+
 TEST(Gemm, SaysWhatItRefuses) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x4_4b_f16");
   const Problem x = make_problem(op, 3, 4, 5, Mix::kOrdinary, 14);

@@ -24,7 +24,9 @@ constexpr double kS = 0x1p-23 + 0x1p-24;
 /// One output; factors that are not given are +0.
 Code output(const Datapath& datapath, const Factors& factors, double c) {
   const Operation& op = datapath.operation;
-  ElementOperands operands{.a = std::vector<Code>(op.instruction->k), .b = std::vector<Code>(op.instruction->k), .c = encode(*op.instruction->c, c)};
+  ElementOperands operands{.a = std::vector<Code>(op.instruction->k),
+                           .b = std::vector<Code>(op.instruction->k),
+                           .c = encode(*op.instruction->c, c)};
   for (std::size_t k = 0; k < factors.size(); ++k) {
     operands.a[k] = encode(*op.a, factors[k].first);
     operands.b[k] = encode(*op.b, factors[k].second);
@@ -44,7 +46,8 @@ Operation saturating(const char* target, const char* instruction) {
 /// Xie et al., arXiv:2511.10909, table IV. The exact value is -0.875.
 TEST(Cdna, OneInputGivesEachGenerationsPublishedResult) {
   const auto result = [](const char* target, const char* instruction) {
-    return to_double(kF32, output(op(target, instruction), {{-0x1p13, 0x1p10}, {-0.5, 1}, {-0.25, 1}, {-0.125, 1}}, 0x1p23));
+    return to_double(kF32,
+                     output(op(target, instruction), {{-0x1p13, 0x1p10}, {-0.5, 1}, {-0.25, 1}, {-0.125, 1}}, 0x1p23));
   };
   EXPECT_EQ(result("gfx908", "v_mfma_f32_16x16x4f32"), -0.875);
   EXPECT_EQ(result("gfx908", "v_mfma_f32_16x16x16f16"), -0.875);
@@ -112,7 +115,9 @@ TEST(Cdna3, Fp16OvflSaturatesAndRefusesAnOverflowingProduct) {
 }
 
 TEST(Cdna3, NegFlipsEachF64Operand) {
-  const auto result = [](const char* neg) { return to_double(kF64, output(op("gfx942", "v_mfma_f64_16x16x4_f64", neg), {{2, 3}, {1, 4}}, 1)); };
+  const auto result = [](const char* neg) {
+    return to_double(kF64, output(op("gfx942", "v_mfma_f64_16x16x4_f64", neg), {{2, 3}, {1, 4}}, 1));
+  };
   EXPECT_EQ(result("neg:[1,0,0]"), -9);
   EXPECT_EQ(result("neg:[1,1,0]"), 11);
   EXPECT_EQ(result("neg:[0,0,1]"), 9);
@@ -133,7 +138,11 @@ TEST(Cdna4, F8f6f4KeepsThirteenBitsWithinAGroupOfEight) {
 TEST(Scales, ZeroIsTinyAndNanPoisonsABlockOfZeros) {
   const auto result = [](const char* target, const char* instruction, Code element, Code scale) {
     const std::vector<Code> elements(128, element);
-    return compute_element(op(target, instruction), {.a = elements, .b = elements, .scale_a = {scale, scale, scale, scale}, .scale_b = {0x7f, 0x7f, 0x7f, 0x7f}}).d;
+    return compute_element(op(target, instruction), {.a = elements,
+                                                     .b = elements,
+                                                     .scale_a = {scale, scale, scale, scale},
+                                                     .scale_b = {0x7f, 0x7f, 0x7f, 0x7f}})
+        .d;
   };
   EXPECT_EQ(result("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", 0x38, 0x00), f32(0x1p-120));
   EXPECT_EQ(result("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", 0x00, 0xff), 0xffc00000);
@@ -181,7 +190,8 @@ TEST(Rdna, TheLastStepWithABadFactorDecidesTheNan) {
   EXPECT_EQ(output(op("gfx1201", "v_wmma_f16_16x16x16_f16"), {{kNan, 1}}, 0), 0xfe3d);
   EXPECT_EQ(output(op("gfx1201", "v_wmma_bf16_16x16x16_bf16"), {{kNan, 1}}, 0), 0xfffd);
   EXPECT_EQ(output(op("gfx1201", "v_wmma_f32_16x16x16_bf8_bf8"), {{kInfinity, 0}}, 0), 0xffc00a3d);
-  EXPECT_EQ(compute_element(f16, {.a = std::vector<Code>(16), .b = std::vector<Code>(16), .c = 0x7f800123}).d, 0x7fc00123);
+  EXPECT_EQ(compute_element(f16, {.a = std::vector<Code>(16), .b = std::vector<Code>(16), .c = 0x7f800123}).d,
+            0x7fc00123);
 }
 
 /// An R9700 capture by AMD's rocjitsu authors.
@@ -214,6 +224,17 @@ TEST(Sparse, AnElementThatNoIndexSelectsHasNoEffect) {
   EXPECT_EQ(compute_element(op("gfx1201", "v_swmmac_f32_16x16x32_f16", "neg_lo:[0,1,0]"), operands).d, f32(8));
 }
 
+TEST(Sparse, HandEncodedSignBitsOfFp8FactorsLowerTheGrade) {
+  const auto grade = [](const char* modifiers) {
+    return find_operation("gfx1201", "v_swmmac_f32_16x16x32_fp8_fp8",
+                          {.modifiers = modifiers, .encoding = Encoding::kByHand})
+        .evidence.arithmetic;
+  };
+  EXPECT_EQ(grade("neg_lo:[0,0,1] clamp"), Grade::kMeasured);
+  EXPECT_EQ(grade("neg_lo:[1,0,0]"), Grade::kAssumed);
+  EXPECT_EQ(grade("neg_hi:[0,1,0]"), Grade::kAssumed);
+}
+
 TEST(Datapath, AnotherModelChangesTheBitsAndTheGrade) {
   const Operation own = op("gfx1100", "v_wmma_f32_16x16x16_f16");
   const Datapath exact(own, find_arithmetic("exact"));
@@ -236,7 +257,8 @@ TEST(ExactDot, RoundsLikeMpfr) {
     const int spread = std::array{2, 30, 70, 1000}[trial % 4];
     const auto any = [&] {
       const auto significand = static_cast<double>(random() >> (11 + random() % 53));
-      return std::ldexp(random() % 2 == 0 ? significand : -significand, static_cast<int>(random() % spread) - spread / 2 - 52);
+      return std::ldexp(random() % 2 == 0 ? significand : -significand,
+                        static_cast<int>(random() % spread) - spread / 2 - 52);
     };
     const auto number = [](double x) { return decode(kF64, std::bit_cast<Code>(x)); };
     const double c = any();
