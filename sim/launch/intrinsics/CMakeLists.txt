@@ -3,6 +3,7 @@ target_sources(
   PRIVATE approximate_maths.cpp
           bit_operations.cpp
           conversions.cpp
+          declaration.cpp
           dot_products.cpp
           elementary.cpp
           exact_maths.cpp

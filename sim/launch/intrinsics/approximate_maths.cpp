@@ -1,6 +1,7 @@
 // Functions that a GPU approximates. Here they are computed in f64 and rounded to the result's format.
 #include <fmt/format.h>
 
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/elementary.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/real_function.h"
@@ -76,7 +77,7 @@ Builtin sine_and_cosine(Unary sine, Unary cosine) {
     call.store(1, call.result_bytes());
     set_real_result(call, sine(real_argument(call, 0)));
   };
-  return {.per_lane = apply, .approximate = true};
+  return {.per_lane = apply, .approximate = true, .check = declared_as("fp", 'f')};
 }
 
 void add_library_functions(BuiltinTable& table) {

@@ -1,6 +1,7 @@
 // Integer instructions that compilers name directly.
 #include <algorithm>
 
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
 
@@ -73,8 +74,8 @@ Code pack_saturated(const LaneCall& call, const Format& format, bool from_signed
 
 void add_bit_operations(BuiltinTable& table) {
   using Call = const LaneCall&;
-  const auto add = [&](std::string_view name, Code (*function)(Call)) {
-    table.add_per_lane(name, [function](Call call) { call.set_result(function(call)); });
+  const auto add = [&](std::string_view name, Code (*function)(Call)) -> Builtin& {
+    return table.add_per_lane(name, [function](Call call) { call.set_result(function(call)); });
   };
   add("llvm.amdgcn.perm", permute_bytes);
   add("llvm.amdgcn.alignbyte", [](Call c) { return (c.code(0) << 32 | c.code(1)) >> (8 * (c.code(2) % 4)); });
@@ -94,13 +95,16 @@ void add_bit_operations(BuiltinTable& table) {
   add("llvm.amdgcn.ashr.pk.i8.i32", [](Call c) { return pack_saturated(c, kI8, true, c.code(2)); });
   add("llvm.amdgcn.ashr.pk.u8.i32", [](Call c) { return pack_saturated(c, kU8, true, c.code(2)); });
 
-  add("__ockl_mul24_i32", signed_product_24);
-  add("__ockl_mul24_u32", unsigned_product_24);
-  add("__ockl_mul_hi_i32", [](Call c) -> Code { return (signed_argument(c, 0) * signed_argument(c, 1)) >> 32; });
-  add("__ockl_mul_hi_u32", [](Call c) { return (c.code(0) * c.code(1)) >> 32; });
-  add("__ockl_sadd_u32", [](Call c) { return absolute_differences(c, 32); });
+  const auto two_words = declared_as("ww", 'w');
+  add("__ockl_mul24_i32", signed_product_24).check = two_words;
+  add("__ockl_mul24_u32", unsigned_product_24).check = two_words;
+  add("__ockl_mul_hi_i32", [](Call c) -> Code { return (signed_argument(c, 0) * signed_argument(c, 1)) >> 32; }).check =
+      two_words;
+  add("__ockl_mul_hi_u32", [](Call c) { return (c.code(0) * c.code(1)) >> 32; }).check = two_words;
+  add("__ockl_sadd_u32", [](Call c) { return absolute_differences(c, 32); }).check = declared_as("www", 'w');
   for (const std::string_view name : {"__ockl_clz_u8", "__ockl_clz_u16", "__ockl_clz_u32", "__ockl_clz_u64"}) {
-    add(name, [](Call c) -> Code { return c.type(0).element_bits - std::bit_width(c.code(0)); });
+    add(name, [](Call c) -> Code { return c.type(0).element_bits - std::bit_width(c.code(0)); }).check =
+        declared_as("i", 'i');
   }
 }
 

@@ -1,6 +1,7 @@
 // Dot products within a lane.
 #include <fmt/format.h>
 
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
 
@@ -25,7 +26,7 @@ void integer_dot(const LaneCall& call, int count, Packed a, Packed b, const Form
 }
 
 /// Sums in f64 and rounds once. How a GPU rounds and flushes on the way differs between targets.
-void add_real_dot(BuiltinTable& table, std::string_view name, const Format& a, const Format& b, const Format& c) {
+Builtin& add_real_dot(BuiltinTable& table, std::string_view name, const Format& a, const Format& b, const Format& c) {
   Builtin& builtin = table.add_per_lane(name, [&a, &b, &c](const LaneCall& call) {
     double sum = to_double(c, call.code(2));
     for (int i = 0; i < 32 / a.width(); ++i) {
@@ -37,6 +38,7 @@ void add_real_dot(BuiltinTable& table, std::string_view name, const Format& a, c
     call.set_result_code(std::isnan(sum) ? c.nan() : encode(c, sum));
   });
   builtin.approximate = true;
+  return builtin;
 }
 
 }  // namespace
@@ -44,10 +46,14 @@ void add_real_dot(BuiltinTable& table, std::string_view name, const Format& a, c
 void add_dot_products(BuiltinTable& table) {
   for (const int count : {2, 4, 8}) {
     for (const std::string_view prefix : {"llvm.amdgcn.", "__ockl_"}) {
-      table.add_per_lane(fmt::format("{}sdot{}", prefix, count),
-                         [count](const LaneCall& call) { integer_dot(call, count, {0, true}, {1, true}, kI32); });
-      table.add_per_lane(fmt::format("{}udot{}", prefix, count),
-                         [count](const LaneCall& call) { integer_dot(call, count, {0, false}, {1, false}, kU32); });
+      table
+          .add_per_lane(fmt::format("{}sdot{}", prefix, count),
+                        [count](const LaneCall& call) { integer_dot(call, count, {0, true}, {1, true}, kI32); })
+          .check = declared_as("wwwi", 'w');
+      table
+          .add_per_lane(fmt::format("{}udot{}", prefix, count),
+                        [count](const LaneCall& call) { integer_dot(call, count, {0, false}, {1, false}, kU32); })
+          .check = declared_as("wwwi", 'w');
     }
   }
   for (const int count : {4, 8}) {
@@ -55,7 +61,7 @@ void add_dot_products(BuiltinTable& table) {
       integer_dot(call, count, {1, call.code(0) != 0}, {3, call.code(2) != 0}, kI32);
     });
   }
-  add_real_dot(table, "__ockl_fdot2", kF16, kF16, kF32);
+  add_real_dot(table, "__ockl_fdot2", kF16, kF16, kF32).check = declared_as("wwwi", 'w');
   add_real_dot(table, "llvm.amdgcn.fdot2", kF16, kF16, kF32);
   add_real_dot(table, "llvm.amdgcn.fdot2.f16.f16", kF16, kF16, kF16);
   add_real_dot(table, "llvm.amdgcn.fdot2.bf16.bf16", kBf16, kBf16, kBf16);

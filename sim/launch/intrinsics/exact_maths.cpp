@@ -1,4 +1,5 @@
 // Floating-point functions with one right answer. The C library's are used where IEEE 754 fixes their result.
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/elementary.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/real_function.h"
@@ -118,7 +119,7 @@ void add_library_functions(BuiltinTable& table) {
   add("fmax", larger_number);
   add("ldexp", scaled);
   add("scalbn", scaled);
-  add_ocml(table, "fma", {.per_lane = multiply_add, .elementwise = true});
+  add_ocml(table, "fma", {.per_lane = multiply_add, .elementwise = true, .check = declared_as("fff", 'f')});
 }
 
 }  // namespace

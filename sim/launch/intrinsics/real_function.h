@@ -4,6 +4,7 @@
 #include <string>
 #include <type_traits>
 
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
 
 namespace wavemma {
@@ -27,7 +28,8 @@ template <class Function>
     if (call.result_type().format != nullptr) return set_real_result(call, value);
     call.set_result_code(std::isnan(value) ? 0 : encode(kI64, value));
   };
-  return {.per_lane = apply, .elementwise = true};
+  const int count = std::is_invocable_v<Function, double> ? 1 : std::is_invocable_v<Function, double, double> ? 2 : 3;
+  return {.per_lane = apply, .elementwise = true, .check = declared_as(std::string(count, 'n'), 'n')};
 }
 
 /// Adds `__ocml_NAME_f32` and the same for the other types.

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "wavemma/sim/launch/intrinsics/declaration.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
 
@@ -49,9 +50,12 @@ void add_ballots(BuiltinTable& table) {
   add("llvm.amdgcn.ballot", is_set);
   add("llvm.amdgcn.icmp", compare_integers);
   add("llvm.amdgcn.fcmp", compare_reals);
-  table.add_wave_wide("__ockl_wfany_i32", [](const WaveCall& call) { broadcast(call, ballot(call, is_set) != 0); });
-  table.add_wave_wide("__ockl_wfall_i32",
-                      [](const WaveCall& call) { broadcast(call, ballot(call, is_set) == call.active); });
+  table.add_wave_wide("__ockl_wfany_i32", [](const WaveCall& call) { broadcast(call, ballot(call, is_set) != 0); })
+      .check = declared_as("i", 'i');
+  table
+      .add_wave_wide("__ockl_wfall_i32",
+                     [](const WaveCall& call) { broadcast(call, ballot(call, is_set) == call.active); })
+      .check = declared_as("i", 'i');
 }
 
 void add_lane_counts(BuiltinTable& table) {
@@ -63,10 +67,16 @@ void add_lane_counts(BuiltinTable& table) {
   table.add_per_lane("llvm.amdgcn.mbcnt.hi", [](const LaneCall& call) {
     call.set_result_code(call.code(1) + count_below(call.lane, call.code(0) << 32));
   });
-  table.add_per_lane("__ockl_lane_u32", [](const LaneCall& call) { call.set_result_code(call.lane); });
-  table.add_wave_wide("__ockl_activelane_u32", [](const WaveCall& call) {
-    for_each_lane(call, [&](const LaneCall& lane) { lane.set_result_code(count_below(lane.lane, call.active)); });
-  });
+  table.add_per_lane("__ockl_lane_u32", [](const LaneCall& call) { call.set_result_code(call.lane); }).check =
+      declared_as("", 'i');
+  table
+      .add_wave_wide("__ockl_activelane_u32",
+                     [](const WaveCall& call) {
+                       for_each_lane(call, [&](const LaneCall& lane) {
+                         lane.set_result_code(count_below(lane.lane, call.active));
+                       });
+                     })
+      .check = declared_as("", 'i');
 }
 
 /// Combines the lanes in ascending order. A difference starts from zero, so it is minus the sum.
