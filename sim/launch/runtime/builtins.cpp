@@ -20,7 +20,9 @@ const BuiltinTable& all_builtins() {
   static const BuiltinTable builtins = [] {
     BuiltinTable table;
     table.add_elementwise("narrow", [](const LaneCall& call) {
-      call.set_result_code(encode(*call.result_type().format, decode(kF64, call.code(0))));
+      const Format& format = *call.result_type().format;
+      const Overflow overflow = call.wave.mode.fp16_ovfl && format == kF16 ? Overflow::kSaturate : Overflow::kInfinity;
+      call.set_result_code(encode(format, decode(kF64, call.code(0)), {.overflow = overflow}));
     });
     for (const auto add : {add_id_builtins, add_control_builtins, add_memory_builtins, add_bit_operations,
                            add_conversions, add_dot_products, add_exact_maths, add_approximate_maths, add_lane_moves,

@@ -71,6 +71,15 @@ void check_barrier_number(const CallSite& site, const Target& /*target*/, int /*
     throw Error("only the workgroup's barrier, -1, is supported");
 }
 
+void set_overflow_mode(const WaveCall& call) {
+  call.workgroup->set_mode(call, {.fp16_ovfl = (LaneCall{call, call.first_active()}.code(1) & 1) != 0});
+}
+
+void check_register_field(const CallSite& site, const Target& /*target*/, int /*wave*/) {
+  constexpr std::uint64_t kOverflowField = 1 | 23 << 6;  // hwreg(HW_REG_MODE, 23, 1)
+  if (site.arguments.front().constant != kOverflowField) throw Error("only MODE.FP16_OVFL can be set");
+}
+
 void fail(const WaveCall& call, const std::string& message) {
   call.workgroup->fail(FindingKind::kTrap, {call, call.first_active()}, message);
 }
@@ -108,6 +117,7 @@ void add_control_builtins(BuiltinTable& table) {
     read_assembly(site.text);
   };
 
+  table.add_wave_wide("llvm.amdgcn.s.setreg", set_overflow_mode).check = check_register_field;
   table.add_wave_wide("llvm.amdgcn.endpgm", [](const WaveCall& call) { call.workgroup->end_lanes(call); });
   for (const char* const name : {"llvm.trap", "llvm.debugtrap", "llvm.ubsantrap"}) {
     table.add_wave_wide(name, [](const WaveCall& call) { fail(call, "the kernel traps"); });

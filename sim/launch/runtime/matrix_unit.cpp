@@ -16,6 +16,16 @@ void lower(std::optional<Evidence>& lowest, const Evidence& other) {
   for (const std::string& note : other.notes) lowest->add_note(note);
 }
 
+/// Triton sets FP16_OVFL for the sake of its conversions, so an unknown effect on the instruction is no reason to stop.
+Operation in_mode(Operation operation, const Mode& mode) {
+  if (mode == operation.mode) return operation;
+  if (operation.instruction->mode_rules.fp16_ovfl != ModeEffect::kUnknown) {
+    return make_operation(*operation.instruction, operation.modifiers, mode, operation.encoding);
+  }
+  operation.evidence.assume_arithmetic("MODE.FP16_OVFL is set, and is taken to have no effect on matrix instructions");
+  return operation;
+}
+
 void gather(const WaveCall& call, const IntrinsicOperand& operand, Registers& registers) {
   registers.lanes = call.wave;
   registers.words.assign(operand.registers * call.wave, operand.fill.value_or(0));
@@ -50,8 +60,9 @@ void MatrixUnit::run(const WaveCall& call) {
   const auto& site = static_cast<const Site&>(*call.site);
   const Operation& operation = program_.operations[site.operation];
   Pipe& pipe = pipes_[site.operation];
-  if (!pipe.executor) {
-    pipe.executor.emplace(operation);
+  if (!pipe.executor || pipe.mode != call.mode) {
+    pipe.mode = call.mode;
+    pipe.executor.emplace(in_mode(operation, call.mode));
     pipe.replicated = layout_of(operation, Operand::kA).copies() > 1;
   }
   if (std::popcount(call.active) != call.wave) {

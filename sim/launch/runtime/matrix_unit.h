@@ -24,6 +24,7 @@ class MatrixUnit {
  private:
   struct Pipe {
     std::optional<WaveExecutor> executor;
+    Mode mode;  ///< The executor's.
     WaveOperands operands;
     bool replicated = false;  ///< Every 16 lanes hold all of A and B.
     std::int64_t count = 0;

@@ -56,6 +56,7 @@ void Workgroup::start(std::int64_t index) {
   for (Wave& wave : waves_) {
     wave.live = wave.call.active = wave.launched;
     wave.clock = {};
+    wave.call.mode = {};
     for_each_lane(wave.call, [&](const LaneCall& lane) {
       std::byte* const top = stacks_.get() + (work_item_of(lane) + 1) * stack_bytes_;
       wave.lanes[lane.lane] = {

@@ -41,6 +41,7 @@ class Workgroup {
   bool signal_barrier(const WaveCall& call);
   /// Holds the wave, once the call returns, until every wave has signalled or ended.
   void wait_at_barrier(const WaveCall& call) { ++waves_[call.wave_index].clock.waited; }
+  void set_mode(const WaveCall& call, const Mode& mode) { waves_[call.wave_index].call.mode = mode; }
   void end_lanes(const WaveCall& call);
   /// Reports an error, and ends the launch.
   void fail(FindingKind kind, const LaneCall& call, const std::string& message);
