@@ -1,5 +1,5 @@
 # The runtime is part of the library. Only jit/ needs LLVM and Boost.
-target_sources(wavemma PRIVATE kernel_module.cpp launch.cpp report.cpp)
+target_sources(wavemma PRIVATE kernel_module.cpp launch.cpp newer_ir.cpp report.cpp)
 add_subdirectory(runtime)
 add_subdirectory(intrinsics)
 

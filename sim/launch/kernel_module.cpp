@@ -6,6 +6,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/launch.h"
+#include "wavemma/sim/launch/newer_ir.h"
 #include "wavemma/sim/launch/runtime/jit_loader.h"
 #include "wavemma/sim/launch/runtime/program.h"
 #include "wavemma/sim/vector/float_environment.h"
@@ -65,7 +66,10 @@ bool runs_on(const KernelHeader& kernel, const Target& target) try {
 }  // namespace
 
 KernelModule::KernelModule(std::string_view ir, std::string_view name, const Target& target, std::optional<int> wave)
-    : ir_(load_jit().read(ir, name)), name_(name), target_(&target), wave_(wave) {}
+    : ir_(load_jit().read(is_newer_ir(ir) ? respell_newer_ir(ir) : ir, name)),
+      name_(name),
+      target_(&target),
+      wave_(wave) {}
 
 std::vector<std::string> KernelModule::kernel_names() const {
   std::vector<std::string> names;

@@ -13,12 +13,17 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/launch/newer_ir.h"
 
 namespace wavemma {
 namespace {
 
 /// Says which LLVM wrote the IR and which one reads it. `producer` is any text that may hold the former's version.
 std::string version_remark(llvm::StringRef producer) {
+  if (producer.ends_with(kRespelledMark)) {
+    return fmt::format("It was written by an LLVM later than 22, and wavemma reads IR up to LLVM {}",
+                       LLVM_VERSION_STRING);
+  }
   llvm::SmallVector<llvm::StringRef> match;
   if (!llvm::Regex("(LLVM|LLVM version |clang version )(([0-9]+)\\.[0-9a-z.]+)").match(producer, &match)) {
     return fmt::format("wavemma reads IR up to LLVM {}, and this file does not say which version wrote it",
