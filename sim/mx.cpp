@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <limits>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/narrowing.h"
 
 namespace wavemma {
 namespace {
@@ -61,33 +64,73 @@ Code choose_scale(std::span<const Number> block, const Format& element, const Fo
   return std::max(encode(scale, wanted, {.overflow = Overflow::kSaturate}), smallest_scale);
 }
 
-/// Fills in the scale at (row, col) and the elements that it belongs to.
-void quantize_block(const MatrixView& source, const MxOptions& options, Index row, Index col, MxMatrix& result,
+/// Replaces a block's codes by its elements', and returns its scale.
+Code quantize_block(const Format& from, std::span<Code> codes, const Format& element, const MxOptions& options,
                     Losses& losses) {
-  const bool along_rows = options.axis == BlockAxis::kAlongRows;
-  const Index first = (along_rows ? col : row) * options.block;
-  const auto place = [&](Index i) { return along_rows ? std::pair(row, first + i) : std::pair(first + i, col); };
-  const Index length = std::min<Index>(options.block, (along_rows ? source.cols : source.rows) - first);
-
   std::array<Number, kLongestBlock> values;
-  for (Index i = 0; i < length; ++i) {
-    const Number value = decode(*source.format, source.at(place(i).first, place(i).second));
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const Number value = decode(from, codes[i]);
     values[i] = value.is_finite() ? normalised(value) : value;
   }
-  const Format& element = result.values.format();
-  const Code scale_code = choose_scale(std::span(values).first(length), element, *options.scale);
-  result.scales.set(row, col, scale_code);
-
+  const Code scale_code = choose_scale(std::span(values).first(codes.size()), element, *options.scale);
   const Number scale = decode(*options.scale, scale_code);
-  for (Index i = 0; i < length; ++i) {
+  for (std::size_t i = 0; i < codes.size(); ++i) {
     if (scale.is_nan()) {
       losses.add(*options.scale, {.code = scale_code, .inexact = !values[i].is_nan()});
+      codes[i] = 0;
       continue;
     }
     const Encoded encoded = encode_checked(element, divide(values[i], scale), {options.rounding, Overflow::kSaturate});
     losses.add(element, encoded);
-    result.values.set(place(i).first, place(i).second, encoded.code);
+    codes[i] = encoded.code;
   }
+  return scale_code;
+}
+
+/// The same for the usual block, and nothing for any other. Dividing by an E8M0 scale only moves the source's bias.
+std::optional<Code> narrow_block(const Format& from, std::span<Code> codes, const Format& element,
+                                 const MxOptions& options, Losses& losses) {
+  if (options.scale->fraction_bits != 0 || !from.has_infinity()) return std::nullopt;
+  const Code magnitude_mask = from.sign_bit() - 1;
+  Code largest = 0;
+  for (const Code code : codes) largest = std::max(largest, code & magnitude_mask);
+  const int field = static_cast<int>(largest >> from.fraction_bits);
+  const int exponent = field - from.bias - element.max_exponent();
+  if (field == 0 || largest >= from.infinity() || std::abs(exponent) > kE8m0.bias) return std::nullopt;
+
+  Format scaled = from;
+  scaled.bias += exponent;
+  if (!Narrowing::applies(scaled, element, {options.rounding, Overflow::kSaturate})) return std::nullopt;
+  const Narrowing narrowing(scaled, element);
+  Losses lost;
+  for (Code& code : codes) code = narrowing(code, lost);
+  losses += lost;
+  return exponent + kE8m0.bias;
+}
+
+/// Fills in one row of scales, and the elements that they belong to.
+template <class From>
+Losses quantize_row(const MatrixView source, const MxOptions& options, Index row, MxMatrix& result) {
+  const bool along_rows = options.axis == BlockAxis::kAlongRows;
+  const Index source_step = along_rows ? source.col_stride : source.row_stride;
+  const Index result_step = along_rows ? 1 : source.cols;
+  const Format& element = result.values.format();
+  std::byte* const out = result.values.bytes().data();
+  std::array<Code, kLongestBlock> buffer{};
+  Losses losses;
+  for (Index col = 0; col < result.scales.cols(); ++col) {
+    const Index top = along_rows ? row : row * options.block;
+    const Index left = along_rows ? col * options.block : col;
+    const Index length = std::min<Index>(options.block, along_rows ? source.cols - left : source.rows - top);
+    const Index first = top * source.row_stride + left * source.col_stride;
+    const std::span<Code> codes = std::span(buffer).first(length);
+    for (Index i = 0; i < length; ++i) codes[i] = load_entry<From>(source.data, first + i * source_step);
+    const std::optional<Code> scale = narrow_block(*source.format, codes, element, options, losses);
+    result.scales.set(row, col, scale ? *scale : quantize_block(*source.format, codes, element, options, losses));
+    for (Index i = 0; i < length; ++i)
+      out[top * source.cols + left + i * result_step] = static_cast<std::byte>(codes[i]);
+  }
+  return losses;
 }
 
 }  // namespace
@@ -99,12 +142,9 @@ MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOp
   MxMatrix result{.values = Matrix(element, source.rows, source.cols),
                   .scales = Matrix(*options.scale, along_rows ? source.rows : blocks(source.rows),
                                    along_rows ? blocks(source.cols) : source.cols)};
-  const Index scales_in_row = result.scales.cols();
-  result.losses = sum_over_rows(result.scales.rows(), scales_in_row * options.block, options.threads, [&](Index row) {
-    Losses losses;
-    for (Index col = 0; col < scales_in_row; ++col) quantize_block(source, options, row, col, result, losses);
-    return losses;
-  });
+  const auto quantize_one_row = with_storage_type(*source.format, []<class From>(From) { return &quantize_row<From>; });
+  result.losses = sum_over_rows(result.scales.rows(), result.scales.cols() * options.block, options.threads,
+                                [&](Index row) { return quantize_one_row(source, options, row, result); });
   return result;
 }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 #include <random>
 #include <vector>
@@ -59,6 +61,31 @@ TEST(Mx, BlocksAlongColumnsAreThoseOfTheTranspose) {
   EXPECT_EQ(columns.scales, Matrix(rows.scales.view().transposed()));
   EXPECT_EQ(columns.values, Matrix(rows.values.view().transposed()));
   EXPECT_EQ(columns.losses, rows.losses);
+}
+
+TEST(Mx, EachElementIsItsValueOverTheScaleAtAnyMagnitude) {
+  std::mt19937_64 random(2);
+  for (const Format* from : {&kF16, &kBf16, &kF32}) {
+    for (const Format* element : {&kE2m1, &kE2m3, &kE3m2, &kE4m3Fn, &kE5m2, &kE4m3Fnuz}) {
+      for (int trial = 0; trial < 400; ++trial) {
+        const Code top = 1 + random() % from->largest();
+        Matrix source(*from, 1, 32);
+        for (Index i = 0; i < 32; ++i) {
+          const Code below = random() % (std::min(top, Code{20} << from->fraction_bits) + 1);
+          source.set(0, i, (i == 0 ? top : top - below) | (random() % 2 * from->sign_bit()));
+        }
+        const double scale = std::ldexp(1, std::max(std::ilogb(source.value(0, 0)) - element->max_exponent(), -127));
+        std::vector<double> quotients(32);
+        for (Index i = 0; i < 32; ++i) quotients[i] = source.value(0, i) / scale;
+        const Converted expected = convert(Matrix::from_values(kF64, 1, 32, quotients), *element);
+
+        const MxMatrix mx = quantize_mx(source, *element);
+        ASSERT_EQ(mx.scales.value(0, 0), scale) << from->name << " " << top;
+        ASSERT_EQ(mx.values, expected.matrix) << from->name << " to " << element->name << " " << top;
+        ASSERT_EQ(mx.losses, expected.losses) << from->name << " to " << element->name << " " << top;
+      }
+    }
+  }
 }
 
 TEST(Mx, RefusesWhatNoInstructionReads) {
