@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/catalog.h"
+#include "tests/support/rows.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/datapath.h"
 
@@ -14,19 +14,17 @@ namespace wavemma {
 /// Every instruction of every instruction set in its default wave size, and those with a choice of formats in several.
 inline std::vector<Operation> every_operation() {
   std::vector<Operation> operations;
-  for (const Target& target : all_targets()) {
-    for (const Instruction& i : instructions_of(target)) {
-      if (!target.representative || i.wave != target.default_wave) continue;
-      const Operation plain = make_operation(i);
-      operations.push_back(plain);
-      const std::vector<const Format*> formats = formats_of(i, Operand::kA);
-      for (std::size_t f = 1; f < formats.size(); ++f) {
-        operations.push_back(with_formats(plain, {.a = formats[f], .b = formats[f % 2 == 0 ? f : f - 1]}));
-      }
-      if (*i.a == kE2m1 && i.scaled()) {
-        operations.push_back(with_formats(plain, {.scale_a = &kE4m3Fn, .scale_b = &kE4m3Fn}));
-        operations.push_back(with_formats(plain, {.scale_a = &kE5m3, .scale_b = &kE5m3}));
-      }
+  for (const Instruction* row : representative_rows()) {
+    if (row->wave != row->target->default_wave) continue;
+    const Operation plain = make_operation(*row);
+    operations.push_back(plain);
+    const std::vector<const Format*> formats = formats_of(*row, Operand::kA);
+    for (std::size_t f = 1; f < formats.size(); ++f) {
+      operations.push_back(with_formats(plain, {.a = formats[f], .b = formats[f % 2 == 0 ? f : f - 1]}));
+    }
+    if (*row->a == kE2m1 && row->scaled()) {
+      operations.push_back(with_formats(plain, {.scale_a = &kE4m3Fn, .scale_b = &kE4m3Fn}));
+      operations.push_back(with_formats(plain, {.scale_a = &kE5m3, .scale_b = &kE5m3}));
     }
   }
   return operations;
