@@ -1,6 +1,7 @@
 #include "wavemma/io/tensor.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -74,6 +75,19 @@ Index tensor_bytes(const Format& format, std::span<const Index> shape, std::stri
     bytes *= std::max<Index>(size, 1);
   }
   return std::ranges::count(shape, 0) == 0 ? bytes : 0;
+}
+
+MatrixView stacked(const Tensor& tensor) {
+  const Index cols = tensor.shape.empty() ? 1 : tensor.shape.back();
+  return {tensor.format, tensor.bytes.data(), cols == 0 ? 0 : tensor.entries() / cols, cols, cols};
+}
+
+void check_memory(double bytes, std::string_view what) {
+  constexpr double kGibibyte = 1 << 30;
+  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (memory <= 0 || bytes <= memory) return;
+  throw Error(fmt::format("{} would take {:.1f} GiB, and this machine has {:.1f} GiB of memory", what,
+                          bytes / kGibibyte, memory / kGibibyte));
 }
 
 void check_tensor(const Tensor& tensor, std::string_view source) {

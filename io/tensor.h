@@ -40,6 +40,9 @@ struct Tensor {
 
 [[nodiscard]] Tensor to_tensor(Matrix matrix);
 
+/// All the tensor's rows as one matrix.
+[[nodiscard]] MatrixView stacked(const Tensor& tensor);
+
 /// `2x64x64`, or `scalar`.
 [[nodiscard]] std::string shape_text(std::span<const Index> shape);
 /// Reads `2x64x64`. Throws Error for anything else.
@@ -47,6 +50,9 @@ struct Tensor {
 
 /// The storage that a tensor takes. Throws Error, naming `source`, if the shape is negative or beyond the limits.
 [[nodiscard]] Index tensor_bytes(const Format& format, std::span<const Index> shape, std::string_view source);
+
+/// Throws Error, naming `what`, if that is more than the machine has. The system may grant it, then kill the process.
+void check_memory(double bytes, std::string_view what);
 
 /// Throws Error, naming `source`, unless the storage fits the shape and every code fits the format's width.
 void check_tensor(const Tensor& tensor, std::string_view source);

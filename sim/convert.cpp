@@ -53,8 +53,10 @@ Losses convert_row(const MatrixView source, Index row, const Format& to, EncodeO
 
 MatrixView as_codes(const MatrixView& source, const Format& format) {
   if (source.format->storage_bytes() != format.storage_bytes()) {
-    throw Error(fmt::format("its {}-bit raw codes cannot be {}, whose codes go in uint{}; give values as floats",
-                            8 * source.format->storage_bytes(), format.name, code_format(format).width()));
+    throw Error(
+        fmt::format("its {}-bit raw codes cannot be {}, whose codes go in uint{}; give values as floats, or name the "
+                    "codes' format, as in FILE:e4m3fn",
+                    8 * source.format->storage_bytes(), format.name, code_format(format).width()));
   }
   if (format.width() < 8) {
     refuse_entries(

@@ -9,6 +9,7 @@ target_sources(
           error_bound.cpp
           f64_product.cpp
           gemm_kernels.cpp
+          gemm_check.cpp
           gemm_problem.cpp
           golden.cpp
           golden_folder.cpp

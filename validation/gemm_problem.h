@@ -14,6 +14,7 @@ struct GemmProblem {
   Datapath datapath;
   GemmOptions options;
   /// Dimensions before the last two count batches. An operand with one matrix serves every batch.
+  /// As in NumPy, a vector B is a column, a vector C is added to every row, and one number fills C or the scales.
   OperandTensors inputs;
   /// The tensors hold the operand transposed, and with it its scales and its index.
   bool transpose_a = false;
@@ -46,25 +47,5 @@ struct TensorResult {
 
 /// The options' `progress` runs from 0 to 1 over all batches.
 [[nodiscard]] TensorResult compute(const GemmProblem& problem);
-
-/// Compares a kernel's output with the result `d`. `got` is either all of D or the computed part; for any other shape
-/// or format this throws Error.
-[[nodiscard]] Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
-                                        const CompareOptions& options);
-/// The same check of `got` alone, to be made before a long computation.
-void check_result_shape(const GemmProblem& problem, const Tensor& got);
-
-/// Judges the same elements of `got` against the f64 reference and its error bound.
-[[nodiscard]] BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const CompareOptions& options);
-
-/// Over elements where both sides are finite.
-struct ErrorSummary {
-  Index elements = 0;
-  double largest = 0;
-  double relative = 0;  ///< The errors' root mean square over the reference's.
-};
-
-/// The error of `d` against the f64 reference, on at most 4096 elements. Nothing if modifiers change signs.
-[[nodiscard]] std::optional<ErrorSummary> measure_error(const GemmProblem& problem, const Tensor& d);
 
 }  // namespace wavemma

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "wavemma/io/tensor.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/parallel.h"
@@ -162,6 +163,11 @@ Matrix& GemmData::operator[](Operand operand) {
 
 GemmData generate_gemm(const Operation& operation, const GemmSize& size, const PatternOptions& pattern,
                        const GemmOptions& options) {
+  const auto bytes = [&](Operand operand, Index rows, Index cols) {
+    return static_cast<double>(rows) * static_cast<double>(cols) * operation.format(operand).storage_bytes();
+  };
+  check_memory(bytes(kA, size.m, size.k) + bytes(kB, size.k, size.n) + bytes(kD, size.m, size.n) * 2,
+               fmt::format("a {}x{}x{} GEMM", size.m, size.n, size.k));
   return generate(pattern.pattern, {operation, options, size, Random{pattern.seed}});
 }
 

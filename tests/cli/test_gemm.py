@@ -360,3 +360,35 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_old_file(wavemma: Progr
     assert [(path.name, path.read_text()) for path in wavemma.folder.iterdir()] == [("d.npy", "older")]
     os.close(terminal)
     os.close(its_end)
+
+
+SMALL_GEMM = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x16_f16")
+
+
+@pytest.mark.parametrize("schedule", [(), ("--swap-operands",), ("--c-entry", "after"), ("--split-k", 2)])
+def test_vectors_and_single_numbers_mean_what_they_do_in_numpy(wavemma: Program, schedule: tuple[object, ...]) -> None:
+    rng = np.random.default_rng(3)
+    a, b, bias = (rng.integers(-9, 9, shape).astype(np.float32) for shape in ((37, 70), (70, 21), 21))
+    for name, array in {"a": a, "b": b, "v": b[:, 0], "bias": bias}.items():
+        np.save(wavemma.folder / f"{name}.npy", array)
+    for operands, expected in [
+        (("--b", "v.npy"), a @ b[:, :1]),
+        (("--b", "b.npy", "--c", "bias.npy"), a @ b + bias),
+        (("--b", "b.npy", "--c", 3), a @ b + 3),
+    ]:
+        wavemma(*SMALL_GEMM, "--a", "a.npy", *operands, *schedule, "-o", "d.npy")
+        assert np.array_equal(np.load(wavemma.folder / "d.npy"), expected)
+    scaled = ("gemm", "-t", "gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "--scale-a", 2, "--scale-b", 4)
+    wavemma(*scaled, "--a", "a.npy", "--b", "b.npy", *schedule, "-o", "d.npy")
+    assert np.array_equal(np.load(wavemma.folder / "d.npy"), 8 * a @ b)
+
+
+def test_an_operand_the_wrong_way_round_gets_the_option_that_turns_it(wavemma: Program) -> None:
+    assert "with --transpose-b" in wavemma.error(*SMALL_GEMM, "--a", "1 2 3", "--b", "1 2 3; 4 5 6")
+    assert "with --transpose-a" in wavemma.error(*SMALL_GEMM, "--a", "1; 2; 3", "--b", "1 2; 3 4; 5 6")
+    assert "without --transpose-b" in wavemma.error(*SMALL_GEMM, "--a", "1 2", "--b", "1; 2", "--transpose-b")
+
+
+def test_fp8_names_the_instructions_own_format(wavemma: Program) -> None:
+    gemm = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_bf8", "--a", 448, "--b", 1, "-o", "-")
+    assert float(wavemma(*gemm, "--a-format", "fp8", "--b-format", "bf8").stdout) == 240

@@ -89,3 +89,20 @@ def test_a_closed_pipe_ends_it_quietly(wavemma: Program) -> None:
     result = subprocess.run([wavemma.path, "list"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_a_likely_slip_gets_what_to_type(wavemma: Program) -> None:
+    assert "write --format json" in wavemma.error("list", "--json")
+    assert "after -t" in wavemma.error("list", "mi300x")
+    assert "--asm" in wavemma.error("run", "-t", "gfx942", "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0")
+    assert "--scales" in wavemma.error("quantize", "1 2", "--to", "mxfp4", "-o", "q.npy")
+    wavemma("quantize", "1 2", "--to", "mxfp4", "-o", "q.npy", "--scales", "s.npy", "--operand", "a")
+    assert "q.npy:e4m3fn" in wavemma.error("quantize", "q.npy", "--to", "f32", "-o", "f.npy")
+    assert "wavemma compare" in wavemma("verify", "q.npy", status=2).stderr
+
+
+def test_formats_can_be_named_in_place_of_their_modifiers(wavemma: Program) -> None:
+    for command in ("info", "layout"):
+        scaled = (command, "-t", "gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4")
+        by_name = wavemma(*scaled, "--a-format", "fp4", "--b-format", "fp6")
+        assert by_name.stdout == wavemma(*scaled, "--modifiers", "cbsz:4 blgp:2").stdout

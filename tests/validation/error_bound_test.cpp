@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/validation/every_operation.h"
-#include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/reference.h"
 
 namespace wavemma {
@@ -23,7 +23,7 @@ void expect_every_model_within(const Operation& op, Pattern pattern, const GemmO
   }
 }
 
-TEST(Reference, AppliesScalesAlphaAndBeta) {
+TEST(F64Reference, AppliesScalesAlphaAndBeta) {
   const Operation op = find_operation("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4");
   const auto matrix = [](const Format& format, Index rows, const std::vector<double>& values) {
     return Matrix::from_values(format, rows, std::ssize(values) / rows, values);
@@ -37,7 +37,7 @@ TEST(Reference, AppliesScalesAlphaAndBeta) {
   EXPECT_EQ(reference_product(op, data.view(), options).values, (std::vector<double>{-56 + 30, -144 + 60}));
 }
 
-TEST(Reference, IsTheSameInPiecesAndForSingleElements) {
+TEST(F64Reference, IsTheSameInPiecesAndForSingleElements) {
   const Operation op = find_operation("gfx942", "v_smfmac_i32_16x16x64_i8");
   const GemmData data = generate_gemm(op, {515, 514, 518}, {});
   const Matrix d = gemm(op, data.view()).d;

@@ -162,5 +162,12 @@ TEST(EdgePattern, RunsOnEveryInstruction) {
   }
 }
 
+TEST(Patterns, AGemmLargerThanMemoryIsRefusedBeforeAnyOfItIsMade) {
+  constexpr Index kSide = Index{1} << 28;
+  const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
+  EXPECT_THAT([&] { return generate_gemm(op, {kSide, kSide, kSide}, {}, {}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("GiB of memory")));
+}
+
 }  // namespace
 }  // namespace wavemma

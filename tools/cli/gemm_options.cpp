@@ -147,11 +147,16 @@ GemmProblem problem_from(const Arguments& arguments) {
   if (!arguments.has("--a") || !arguments.has("--b")) throw Error("a GEMM needs both --a and --b");
   if (!arguments.has("--c") && options.epilogue.beta != 0) arguments.refuse({"--beta"}, "an absent C; add --c");
   LoadedOperands loaded = load_operands(arguments, operation, options);
-  return {.datapath = datapath_from(arguments, loaded.operation),
-          .options = options,
-          .inputs = {std::move(loaded.tensors)},
-          .transpose_a = arguments.has("--transpose-a"),
-          .transpose_b = arguments.has("--transpose-b")};
+  GemmProblem problem{.datapath = datapath_from(arguments, loaded.operation),
+                      .options = options,
+                      .inputs = {std::move(loaded.tensors)},
+                      .transpose_a = arguments.has("--transpose-a"),
+                      .transpose_b = arguments.has("--transpose-b")};
+  const GemmOperands x = problem.operands(0);
+  if (x.a.cols == x.b.rows || x.index.present() || (x.a.cols != x.b.cols && x.a.rows != x.b.rows)) return problem;
+  const std::string_view flag = x.a.cols == x.b.cols ? "--transpose-b" : "--transpose-a";
+  throw Error(fmt::format("A is {}x{} and B is {}x{}, so their K differ; they would fit {} {}", x.a.rows, x.a.cols,
+                          x.b.rows, x.b.cols, arguments.has(flag) ? "without" : "with", flag));
 }
 
 std::string describe_operation(const Operation& operation) {

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "tools/cli/output.h"
+#include "wavemma/io/operand_formats.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
@@ -19,68 +19,20 @@ using enum Operand;
 
 constexpr std::array kInputs{kA, kB, kC, kIndex, kScaleA, kScaleB};
 
-/// The instruction's operand that the user's operand is passed as.
-Operand passed_as(Operand operand, bool swapped) {
-  constexpr std::array kPartners{kB, kA, kC, kD, kIndex, kScaleB, kScaleA};
-  return swapped ? kPartners[static_cast<std::size_t>(operand)] : operand;
-}
-
-using FormatsByOperand = std::array<const Format*, kAllOperands.size()>;
-
-FormatsByOperand format_options(const Arguments& arguments) {
-  FormatsByOperand formats{};
+OperandFormats format_options(const Arguments& arguments, const Operation& operation, const GemmOptions& options) {
+  OperandFormats formats(operation, options);
   for (const Operand operand : {kA, kB, kScaleA, kScaleB}) {
     const std::string option = option_for(operand) + "-format";
-    if (arguments.has(option)) formats[static_cast<std::size_t>(operand)] = &find_format(arguments.text(option));
+    if (arguments.has(option)) formats.choose(operand, arguments.text(option));
   }
   return formats;
 }
 
-Operation with_chosen(const Operation& operation, const FormatsByOperand& formats, bool swapped) {
-  const auto of = [&](Operand operand) { return formats[static_cast<std::size_t>(passed_as(operand, swapped))]; };
-  return with_formats(operation, {of(kA), of(kB), of(kScaleA), of(kScaleB)});
-}
-
-bool has_negative_value(const Tensor& tensor) {
-  for (Index entry = 0; entry < tensor.entries(); ++entry) {
-    const Number value = decode(*tensor.format, tensor.at(entry));
-    if (value.negative && !value.is_zero()) return true;
-  }
-  return false;
-}
-
-const Format& integer_format(int width, bool is_signed) {
-  return find_format(fmt::format("{}{}", is_signed ? 'i' : 'u', width));
-}
-
-/// The format that a tensor's type asks for, given the one that an option asked for. Either may be null.
-const Format* format_asked_for(const Tensor& tensor, const Operation& operation, Operand operand,
-                               const Format* by_option) {
-  const Format& type = *tensor.format;
-  const Format& current = operation.format(operand);
-  if (tensor.untyped) return by_option;
-  if (current.is_integer() && type.is_integer()) {
-    if (by_option != nullptr && by_option->is_signed != type.is_signed) {
-      throw Error(fmt::format("its type {} contradicts the format {}", type.name, by_option->name));
-    }
-    return by_option != nullptr ? by_option : &integer_format(current.width(), type.is_signed);
-  }
-  if (by_option != nullptr) return by_option;
-  if (current.is_integer()) {
-    const bool is_open = !operation.modifiers.has(Modifier::kNegLo);
-    return is_open && has_negative_value(tensor) ? &integer_format(current.width(), true) : nullptr;
-  }
-  const std::vector<const Format*> choices = formats_of(*operation.instruction, operand);
-  return std::ranges::any_of(choices, [&](const Format* choice) { return *choice == type; }) ? &type : nullptr;
-}
-
-/// A C that the epilogue adds keeps a floating-point type of its own; its raw codes are D's if they have their size.
-const Format* format_of_late_c(const Tensor& tensor, const Format* accumulator, const Format* output) {
-  const Format& type = *tensor.format;
-  if (accumulator->is_integer()) return accumulator;
-  if (!type.is_integer() && type != kF64) return &type;
-  if (type.is_signed) return *accumulator == kF64 ? &kF64 : &kF32;
-  return output != nullptr && !output->is_integer() && type == code_format(*output) ? output : accumulator;
+const Format& choose_format(OperandFormats& formats, Operand operand, const Tensor& tensor,
+                            std::string_view label) try {
+  return formats.choose_for(operand, tensor);
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", label, error.what()));
 }
 
 bool is_untyped_npy(const Tensor& tensor, std::string_view spec) {
@@ -119,12 +71,7 @@ std::vector<Option> operand_format_options() {
 std::string option_for(Operand operand) { return "--" + replace_all(name_of(operand), "_", "-"); }
 
 Operation with_format_options(const Arguments& arguments, const Operation& operation, bool swap_operands) {
-  return with_chosen(operation, format_options(arguments), swap_operands);
-}
-
-MatrixView stacked(const Tensor& tensor) {
-  const Index cols = tensor.shape.empty() ? 1 : tensor.shape.back();
-  return {tensor.format, tensor.bytes.data(), cols == 0 ? 0 : tensor.entries() / cols, cols, cols};
+  return format_options(arguments, operation, {.schedule = {.swap_operands = swap_operands}}).operation();
 }
 
 void recognise_bfloat16(Tensor& tensor, std::string_view spec) {
@@ -146,37 +93,25 @@ Tensor convert_operand(Tensor tensor, const Format& format, std::string_view lab
 }
 
 LoadedOperands load_operands(const Arguments& arguments, const Operation& operation, const GemmOptions& options) {
-  const bool swapped = options.schedule.swap_operands;
-  FormatsByOperand chosen = format_options(arguments);
+  OperandFormats formats = format_options(arguments, operation, options);
   LoadedOperands loaded;
   for (const Operand operand : kInputs) {
     const std::string option = option_for(operand);
     if (!arguments.has(option)) continue;
     const std::string spec = arguments.text(option);
     const std::string label = names_a_file(spec) ? fmt::format("{} {}", option, spec) : option;
-    const Operand role = passed_as(operand, swapped);
-    const Format*& choice = chosen[static_cast<std::size_t>(operand)];
-    const Format* format = choice != nullptr ? choice : &operation.format(role);
+    const Format* format = &formats.format(operand);
 
     Tensor tensor = read_tensor_or_text(spec, option, {.expected = *format == kXf32 ? &kF32 : format});
     recognise_bfloat16(tensor, spec);
-    if (is_untyped_npy(tensor, spec) && choice == nullptr && *tensor.format == code_format(*format)) {
+    if (is_untyped_npy(tensor, spec) && !formats.is_chosen(operand) && *tensor.format == code_format(*format)) {
       print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
                              format->name, spec));
     }
-    if (operand == kC && options.epilogue.c_entry == CEntry::kAfter) {
-      format = format_of_late_c(tensor, format, options.epilogue.format);
-    } else if (operand != kC && operand != kIndex) {
-      try {
-        choice = format_asked_for(tensor, operation, role, choice);
-      } catch (const Error& error) {
-        throw Error(fmt::format("{}: {}", label, error.what()));
-      }
-      if (choice != nullptr) format = choice;
-    }
+    format = &choose_format(formats, operand, tensor, label);
     loaded[operand] = convert_operand(std::move(tensor), *format, label, options.threads);
   }
-  loaded.operation = with_chosen(operation, chosen, swapped);
+  loaded.operation = formats.operation();
   return loaded;
 }
 

@@ -22,9 +22,6 @@ namespace wavemma {
 [[nodiscard]] Operation with_format_options(const Arguments& arguments, const Operation& operation,
                                             bool swap_operands = false);
 
-/// All the tensor's rows as one matrix.
-[[nodiscard]] MatrixView stacked(const Tensor& tensor);
-
 /// NumPy saves the types of ml_dtypes without their names. This names the only one of two bytes, bfloat16.
 void recognise_bfloat16(Tensor& tensor, std::string_view spec);
 
@@ -36,10 +33,8 @@ struct LoadedOperands : OperandTensors {
   Operation operation;  ///< With the formats that the options and the tensors' types chose.
 };
 
-/// Reads and converts the operands that were given; their shapes are the caller's business. Where modifiers can choose
-/// an operand's format, its option chooses, or else the tensor's type: an integer array's signedness, or a small
-/// floating-point type. Floats for an `iu8` or `iu4` operand are signed if one is negative. Throws Error if these
-/// contradict a modifier. `options` say whether operands are swapped, and whether C may keep its own format.
+/// Reads and converts the operands that were given; their shapes are the caller's business.
+/// Formats are chosen by the rules of OperandFormats.
 [[nodiscard]] LoadedOperands load_operands(const Arguments& arguments, const Operation& operation,
                                            const GemmOptions& options = {});
 

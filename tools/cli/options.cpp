@@ -45,6 +45,9 @@ std::optional<int> wave_from(const Arguments& arguments) { return arguments.inte
 
 Operation operation_from(const Arguments& arguments) {
   if (!arguments.has("INSTR")) throw Error("name an instruction; 'wavemma list -t TARGET' shows them");
+  if (arguments.text("INSTR").find(", ") != std::string::npos) {
+    throw Error("INSTR is a name, without operands; 'wavemma run --asm LINE --dump FILE' runs a line of assembly");
+  }
   // To the library an empty name means "any target", but here it is more likely an unset shell variable.
   const std::string_view target = arguments.has("--target") ? find_target(arguments.text("--target")).name : "";
   return find_operation(target, arguments.text("INSTR"),

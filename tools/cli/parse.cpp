@@ -8,6 +8,7 @@
 
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/target.h"
 #include "wavemma/isa/text.h"
 
 namespace wavemma {
@@ -40,6 +41,18 @@ void collect(const Command& command, const Option& option, std::span<const std::
   }
 }
 
+bool is_target(std::string_view word) try { return !find_target(word).name.empty(); } catch (const Error&) {
+  return false;
+}
+
+/// The option that has `word` among its choices, as `--format` has `json`.
+const Option* option_taking(const Command& command, std::string_view word) {
+  const auto found = std::ranges::find_if(command.options, [&](const Option& option) {
+    return std::ranges::find(option.choices, word) != option.choices.end();
+  });
+  return found == command.options.end() ? nullptr : &*found;
+}
+
 void refuse_leftovers(const Command& command, std::span<const std::string> words) {
   std::vector<std::string> names{"--help"};
   for (const Option& option : command.options) {
@@ -48,11 +61,18 @@ void refuse_leftovers(const Command& command, std::span<const std::string> words
   for (const std::string& word : words) {
     if (word == "--" || word == "-" || !word.starts_with('-')) continue;
     const std::string_view name = split(word, '=').front();
+    const std::string_view bare = name.substr(name.starts_with("--") ? 2 : 1);
+    if (const Option* option = option_taking(command, bare)) {
+      refuse_usage(command, fmt::format("{} has no option {}; write {} {}", command.name, name, option->name, bare));
+    }
     refuse_usage(command, fmt::format("{} has no option {}; the nearest is {}", command.name, excerpt(name),
                                       nearest_names(name, names).front()));
   }
   for (const std::string& word : words) {
-    if (word != "--") refuse_usage(command, fmt::format("unexpected argument '{}'", excerpt(word, 200)));
+    if (word == "--") continue;
+    const bool may_be_target = std::ranges::find(names, "--target") != names.end() && is_target(word);
+    refuse_usage(command, fmt::format("unexpected argument '{}'{}", excerpt(word, 200),
+                                      may_be_target ? "; a target goes after -t" : ""));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/golden_folder.h"
 
 namespace wavemma {

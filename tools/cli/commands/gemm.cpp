@@ -14,6 +14,7 @@
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
+#include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/manifest.h"
 
 namespace wavemma {

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "wavemma/io/catalog_json.h"
@@ -83,7 +85,7 @@ Rows name_rows(const Instruction& i) {
 }
 
 Exit info(const Arguments& arguments) {
-  const Operation op = operation_from(arguments);
+  const Operation op = with_format_options(arguments, operation_from(arguments));
   if (wants_json(arguments)) {
     print_json(details_json(op));
     return Exit::kSuccess;
@@ -104,10 +106,12 @@ Command info_command() {
   return {
       .name = "info",
       .summary = "Describe one instruction: names, operands, modifiers, evidence, code to paste",
-      .options = {instruction_option(), target_option(), wave_option(), modifiers_option(), format_option()},
+      .options =
+          join_options({{instruction_option(), target_option(), wave_option(), modifiers_option(), format_option()},
+                        operand_format_options()}),
       .examples = {{"Which instruction is this builtin?", "info -t mi300x __builtin_amdgcn_mfma_f32_16x16x16f16"},
                    {"Registers and the builtin call for fp4 operands",
-                    "info -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --modifiers \"cbsz:4 blgp:4\""}},
+                    "info -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --a-format fp4 --b-format fp4"}},
       .run = info,
   };
 }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/gemm_options.h"
+#include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "wavemma/io/layout_table.h"
@@ -40,7 +42,7 @@ void print_pictures(const Operation& op, std::span<const Operand> operands) {
 }
 
 Exit layout(const Arguments& arguments) {
-  const Operation op = operation_from(arguments);
+  const Operation op = with_format_options(arguments, operation_from(arguments));
   const std::vector<Operand> operands = operands_from(arguments, op);
   if (wants_json(arguments)) {
     for (const Operand operand : operands) print_json(layout_json(op, operand));
@@ -59,15 +61,17 @@ Command layout_command() {
       .summary = "Show the lane, register and bits of each element",
       .description =
           "Registers are counted from the operand's first. JSON is one layout table a line, for each operand.",
-      .options = {instruction_option(),
-                  target_option(),
-                  {.name = "--operand",
-                   .value = "NAME",
-                   .help = "a, b, c, d, index, scale_a or scale_b. Default: all that the instruction has.",
-                   .repeats = true},
-                  wave_option(),
-                  modifiers_option(),
-                  format_option()},
+      .options =
+          join_options({{instruction_option(),
+                         target_option(),
+                         {.name = "--operand",
+                          .value = "NAME",
+                          .help = "a, b, c, d, index, scale_a or scale_b. Default: all that the instruction has.",
+                          .repeats = true},
+                         wave_option(),
+                         modifiers_option(),
+                         format_option()},
+                        operand_format_options()}),
       .examples =
           {{"Which lane holds which element of A?", "layout -t mi300x v_mfma_f32_16x16x16_f16 --operand a"},
            {"Where are A's scales?", "layout -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --operand scale_a"},

@@ -11,6 +11,7 @@
 #include "tools/cli/tensor_output.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/sim/mx.h"
 
 namespace wavemma {
@@ -46,6 +47,16 @@ void check_usage(const Arguments& arguments) {
   }
 }
 
+/// `mxfp4` is fp4 with scales.
+const Format& format_from(const Arguments& arguments) {
+  const std::string name = to_lower(arguments.text("--to"));
+  if (!name.starts_with("mx")) return find_format(name);
+  const Format& element = find_format(name.substr(2));
+  if (!arguments.has("--scales"))
+    throw Error(fmt::format("{} has block scales; add --scales FILE --operand a|b", name));
+  return element;
+}
+
 Tensor read_values(const Arguments& arguments, const Format& format) {
   const std::string spec = arguments.text("INPUT");
   const bool rounds_once = !arguments.has("--scales") && rounding_from(arguments) == Rounding::kNearestEven;
@@ -54,8 +65,8 @@ Tensor read_values(const Arguments& arguments, const Format& format) {
   // To gemm an unsigned array holds codes, so reading it as values here would be a trap.
   const bool is_unsigned = tensor.format->is_integer() && !tensor.format->is_signed;
   if (tensor.untyped || (is_unsigned && !format.is_integer())) {
-    throw Error(
-        fmt::format("{0} holds raw codes; name their format, as in {0}:bf16", names_a_file(spec) ? spec : "FILE"));
+    throw Error(fmt::format("{0} holds raw codes; name their format, as in {0}:{1}", names_a_file(spec) ? spec : "FILE",
+                            tensor.format->width() == 8 ? "e4m3fn" : "bf16"));
   }
   return tensor;
 }
@@ -112,7 +123,7 @@ std::string summary_text(const Tensor& source, const Quantized& result) {
 
 Exit run_quantize(const Arguments& arguments) {
   stop_on_interrupt();
-  const Format& format = find_format(arguments.text("--to"));
+  const Format& format = format_from(arguments);
   check_usage(arguments);
   const Tensor source = read_values(arguments, format);
   const bool mx = arguments.has("--scales");

@@ -41,6 +41,9 @@ void verify_file(std::string_view path, CaseRunner& runner, EvidenceNotes& notes
   LineReader lines(path, kMaxCaseBytes);
   const std::int64_t cases_before = counts.cases();
   while (const std::optional<Line> line = lines.next()) {
+    if (counts.cases() == cases_before && line->text.find('\0') != std::string::npos && !line->text.starts_with('{')) {
+      throw Error(fmt::format("{} is not text, so not a case file; 'wavemma compare' checks tensors", lines.name()));
+    }
     std::string place = fmt::format("{}: line {}", lines.name(), line->number);
     try {
       const CaseLine text(line->text);
