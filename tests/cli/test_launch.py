@@ -1,0 +1,220 @@
+"""The engine behind `launch`: its memory, its lockstep, its findings and its arguments."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+FEATURES = Path(__file__).parent / "engine" / "features.hip"
+MISTAKES = FEATURES.with_name("mistakes.hip")
+LANES = np.arange(64)
+ONE_WAVE = ("--grid", 1, "--block", 64)
+OUT = "out:out.npy:i32:64"
+
+
+@pytest.fixture(autouse=True)
+def needs_launch(wavemma):
+    if not (shutil.which("clang-22") and wavemma.path.with_name("libwavemma_jit.so").exists()):
+        pytest.skip("launch needs clang-22 and the module libwavemma_jit")
+
+
+def arguments(*values):
+    return [word for value in values for word in ("--arg", value)]
+
+
+def feature(kernel, *values, sizes=ONE_WAVE):
+    return ["launch", FEATURES, "-t", "gfx942", "-DVALUE=9", "--kernel", kernel, *sizes, *arguments(*values)]
+
+
+def mistake(kernel):
+    values = arguments("out:out.npy:f32:64", "i32:1")
+    return ["launch", MISTAKES, "-t", "gfx1100", "--kernel", kernel, *ONE_WAVE, "--shared", 256, *values]
+
+
+def from_ir(wavemma, body, target="gfx942", prelude=""):
+    """The command for a kernel that has `%out` and the work-item's number `%i`."""
+    (wavemma.folder / "k.ll").write_text(f"""{prelude}
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+          %i = call i32 @llvm.amdgcn.workitem.id.x()
+          {body}
+          ret void
+        }}""")
+    return ["launch", "k.ll", "-t", target, *ONE_WAVE, *arguments(OUT)]
+
+
+def result(wavemma, command):
+    wavemma(*command, "--strict")
+    return np.load(wavemma.folder / "out.npy").tolist()
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        (feature("lds_addresses", OUT, sizes=(*ONE_WAVE, "--shared", 256)), 163 - LANES),
+        (feature("flat_pointers", OUT, "i32:8"), np.where(LANES < 32, (LANES % 8) ** 2, -1) - 1),
+        (feature("by_value", f"struct:i16:-3,{OUT},f32:2"), 2 * LANES - 3),
+        (feature("lockstep", OUT), np.cumsum(LANES)[::-1]),
+        (feature("reconverge", OUT), 64000 + np.cumsum([0, 48, 32, 16])[LANES % 4]),
+        (
+            feature("assembly_barrier", "out:out.npy:i32:128", sizes=("--grid", 1, "--block", 128)),
+            127 - np.arange(128),
+        ),
+        (
+            feature("ids", "out:out.npy:i32:72", sizes=("--grid", "2,3", "--block", "3,2,2")),
+            [1000 * y + 100 * x + 10 * k + i for y, x, k, _, i in np.ndindex(3, 2, 2, 2, 3)],
+        ),
+        (feature("instance<9>", "out:out.npy:i32:1"), [9]),
+        (feature("multiply_add", "out:out.npy:f32:2", "f32:4097", "f32:-16785408", "i32:0"), [1, 7]),
+    ],
+)
+def test_kernels_compute_what_their_source_says(wavemma, command, expected):
+    assert result(wavemma, command) == list(expected)
+
+
+def test_a_direct_load_fills_lds_in_lane_order(wavemma):
+    np.save(wavemma.folder / "in.npy", LANES.astype(np.int32))
+    assert result(wavemma, feature("direct_to_lds", "in:in.npy", OUT)) == list(63 - LANES)
+
+
+def test_16_bit_floats_round_to_nearest_even(wavemma):
+    values = (np.random.default_rng(1).normal(size=64) * 2.0 ** (LANES // 2 - 24)).astype(np.float32)
+    np.save(wavemma.folder / "in.npy", values)
+    half = result(wavemma, feature("narrow", "in:in.npy", "out:brain.npy:bf16:64", "out:out.npy:f16:64"))
+    bits = values.view(np.uint32)
+    assert np.array_equal(np.load(wavemma.folder / "brain.npy"), (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+    assert half == (values.astype(np.float16) / np.float16(3)).tolist()
+
+
+def test_float_atomics_add_in_the_order_of_the_work_items(wavemma):
+    values = np.random.default_rng(2).normal(size=64 * 200).astype(np.float32)
+    np.save(wavemma.folder / "in.npy", values)
+    command = feature("sum", "in:in.npy", "out:out.npy:f32:1", sizes=("--grid", 200, "--block", 64, "--threads", 4))
+    assert result(wavemma, command) == [np.cumsum(values)[-1]]
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1201", "gfx1250"])
+def test_a_buffer_pointer_drops_stores_beyond_its_range(wavemma, target):
+    body = """
+        %r = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 160, i32 0)
+        %base = addrspacecast ptr addrspace(8) %r to ptr addrspace(7)
+        %p = getelementptr i32, ptr addrspace(7) %base, i32 %i
+        store i32 %i, ptr addrspace(7) %p"""
+    report = wavemma.json(*from_ir(wavemma, body, target))
+    assert np.array_equal(np.load(wavemma.folder / "out.npy"), np.where(LANES < 40, LANES, 0))
+    assert [finding["message"][:19] for finding in report["findings"]] == ["24 of the 64 elemen"]
+
+
+@pytest.mark.parametrize("waits_first", [True, False])
+def test_a_split_barrier_orders_only_what_follows_its_wait(wavemma, waits_first):
+    steps = ["call void @llvm.amdgcn.s.barrier.wait(i16 -1)", "%v = load i32, ptr addrspace(3) %other"]
+    body = """
+        %own = getelementptr i32, ptr addrspace(3) @lds, i32 %i
+        %j = xor i32 %i, 32
+        %other = getelementptr i32, ptr addrspace(3) @lds, i32 %j
+        %p = getelementptr i32, ptr addrspace(1) %out, i32 %i
+        store i32 %i, ptr addrspace(3) %own
+        call void @llvm.amdgcn.s.barrier.signal(i32 -1)
+        {}
+        {}
+        store i32 %v, ptr addrspace(1) %p""".format(*(steps if waits_first else steps[::-1]))
+    command = from_ir(wavemma, body, "gfx1201", "@lds = addrspace(3) global [64 x i32] poison")
+    if waits_first:
+        assert result(wavemma, command) == list(LANES ^ 32)
+    else:
+        assert "lds-race" in wavemma(*command, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("kernel", "kind", "status", "wave", "lane"),
+    [
+        ("past_buffer", "out-of-bounds", 1, 1, 31),
+        ("past_lds", "out-of-bounds", 1, 1, 31),
+        ("past_array", "out-of-bounds", 1, 1, 31),
+        ("partial_barrier", "partial-barrier", 1, 0, 5),
+        ("partial_matrix", "partial-matrix-instruction", 1, 0, 7),
+        ("race", "lds-race", 1, 1, 0),
+        ("trap", "trap", 1, 1, 3),
+        ("unequal_copies", "unequal-copies", 0, 0, 16),
+        ("unwritten_lds", "unwritten-lds", 0, 0, 0),
+    ],
+)
+def test_a_mistake_is_reported_with_its_lane_and_line(wavemma, kernel, kind, status, wave, lane):
+    findings = wavemma.json(*mistake(kernel), status=status)["findings"]
+    (finding,) = (finding for finding in findings if finding["kind"] == kind)
+    assert (finding["workgroup"], finding["wave"], finding["lane"]) == ([0, 0, 0], wave, lane)
+    line = int(finding["source"].rpartition(":")[2])
+    assert MISTAKES.read_text().splitlines()[line - 1].endswith(f"// {kernel}")
+
+
+def test_checks_can_be_loosened_and_tightened(wavemma):
+    assert "lds-race" not in wavemma(*mistake("race"), "--no-race-check").stderr
+    assert "32 of the 64 elements" in wavemma(*mistake("half_written"), "--strict", status=1).stderr
+
+
+def test_an_endless_kernel_ends_at_the_time_limit_and_saves_nothing(wavemma):
+    assert "time-limit" in wavemma(*mistake("endless"), "--time-limit", 0.1, status=1).stderr
+    assert list(wavemma.folder.iterdir()) == []
+
+
+def test_everything_unsupported_is_named_at_once(wavemma):
+    body = 'call void @mystery()\n call void asm sideeffect "v_mov_b32 v0, 0", ""()'
+    message = wavemma.error(*from_ir(wavemma, body, prelude="declare void @mystery()"))
+    assert "mystery" in message
+    assert "v_mov_b32" in message
+
+
+def test_ir_that_is_too_new_names_both_versions(wavemma):
+    message = wavemma.error(*from_ir(wavemma, "novelty", prelude='!0 = !{!"clang version 99.1.0"}'))
+    assert "LLVM 99.1.0" in message
+    assert "LLVM 22" in message
+
+
+def test_bitcode_runs_like_text(wavemma):
+    if not shutil.which("llvm-as-22"):
+        pytest.skip("llvm-as-22 is not installed")
+    body = "%p = getelementptr i32, ptr addrspace(1) %out, i32 %i\n store i32 %i, ptr addrspace(1) %p"
+    command = from_ir(wavemma, body)
+    subprocess.run(["llvm-as-22", "k.ll"], cwd=wavemma.folder, check=True)
+    assert result(wavemma, ["launch", "k.bc", *command[2:]]) == list(LANES)
+
+
+def test_ctrl_c_stops_an_endless_kernel_and_saves_nothing(wavemma):
+    command = [wavemma.path, *map(str, from_ir(wavemma, "br label %again\n again:\n br label %again\n never:"))]
+    with subprocess.Popen(command, cwd=wavemma.folder, stderr=subprocess.DEVNULL) as process:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(timeout=1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=10) == 130
+    assert not (wavemma.folder / "out.npy").exists()
+
+
+def test_ir_for_another_target_is_refused(wavemma):
+    prelude = 'define amdgpu_kernel void @other() "target-cpu"="gfx1201" { ret void }'
+    assert "compiled for gfx1201" in wavemma.error(*from_ir(wavemma, "", prelude=prelude), "--kernel", "other")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (feature("instance", OUT), "name one of these kernels"),
+        (feature("flat_pointers", OUT), "takes 2 arguments (pointer, i32), not 1"),
+        (feature("flat_pointers", OUT, "f32:8"), "argument 2 is f32, but the parameter's type is i32"),
+        (feature("by_value", "struct:i16:1,null"), "too few fields"),
+        (feature("flat_pointers", OUT, "i32:3000000000"), "fits i32"),
+        (feature("lockstep", OUT, sizes=(*ONE_WAVE, "--shared", 65536)), "do not fit"),
+    ],
+)
+def test_a_launch_that_does_not_fit_the_kernel_is_refused(wavemma, command, message):
+    assert message in wavemma.error(*command)
+
+
+def test_a_missing_module_gives_status_3(wavemma):
+    command = [wavemma.path, *map(str, from_ir(wavemma, ""))]
+    environment = {**os.environ, "WAVEMMA_JIT_MODULE": str(wavemma.folder / "absent.so")}
+    outcome = subprocess.run(command, cwd=wavemma.folder, env=environment, capture_output=True, text=True)
+    assert outcome.returncode == 3
+    assert "llvm-22-dev" in outcome.stderr
