@@ -107,12 +107,18 @@ std::unique_ptr<IrModule> read(std::string_view ir, std::string_view name) {
 namespace context = boost::context::detail;
 static_assert(sizeof(FiberSwitch) == sizeof(context::transfer_t));
 
+/// The function under a type that has FiberSwitch for Boost's transfer_t.
+template <class Function>
+Function same_abi(auto* function) {
+  return reinterpret_cast<Function>(reinterpret_cast<void (*)()>(function));
+}
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const Jit wavemma_jit_1{
     .read = read,
-    .make_fiber = std::bit_cast<decltype(Jit::make_fiber)>(&context::make_fcontext),
-    .switch_to = std::bit_cast<decltype(Jit::switch_to)>(&context::jump_fcontext),
+    .make_fiber = same_abi<decltype(Jit::make_fiber)>(&context::make_fcontext),
+    .switch_to = same_abi<decltype(Jit::switch_to)>(&context::jump_fcontext),
 };
 
 }  // namespace wavemma

@@ -60,7 +60,7 @@ void read_modify_write(const LaneCall& call, const Pointer& pointer, int operand
   for (int element = 0; element < type.elements; ++element) {
     const LaneCall part{call.wave, call.lane, element};
     Pointer place = advanced(pointer, element * size);
-    if (pointer.in_range < static_cast<Code>(type.bytes())) place.in_range = 0;
+    if (pointer.in_range < call.bytes(operand).size()) place.in_range = 0;
     Code value = 0;
     const std::span<std::byte> bytes = std::as_writable_bytes(std::span(&value, 1)).first(size);
     memory_of(call).read(call, place, bytes, Ordering::kAtomic);

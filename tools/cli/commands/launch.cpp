@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/launch_arguments.h"
@@ -124,8 +125,11 @@ void print_summary(const Kernel& kernel, const Target& target, const LaunchRepor
 }
 
 void print_remarks(const LaunchReport& report) {
-  std::vector<Finding> findings = report.findings;
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  std::vector<Finding> findings;
+  for (const Severity severity : {Severity::kError, Severity::kWarning}) {
+    std::ranges::copy_if(report.findings, std::back_inserter(findings),
+                         [&](const Finding& finding) { return finding.severity == severity; });
+  }
   for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kFindingsShown)))
     print_error(to_string(finding));
   if (findings.size() > kFindingsShown) {
