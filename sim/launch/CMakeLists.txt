@@ -10,6 +10,7 @@ wavemma_embed(
   ${CMAKE_CURRENT_SOURCE_DIR}/compat
   hip/hip_bf16.h
   hip/hip_bfloat16.h
+  hip/hip_ext_ocp.h
   hip/hip_fp16.h
   hip/hip_fp8.h
   hip/hip_runtime.h

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <filesystem>
 #include <system_error>
 
@@ -42,19 +43,35 @@ Words code_generation_flags(const HipOptions& options) {
           fmt::format("-mcode-object-version={}", options.code_object_version)};
 }
 
+/// Inner headers of ROCm that programs include directly.
+constexpr auto kForwardingHeaders = std::to_array<EmbeddedFile>({
+    {"hip/amd_detail/amd_hip_bf16.h", "#include <hip/hip_bf16.h>"},
+    {"hip/amd_detail/amd_hip_fp16.h", "#include <hip/hip_fp16.h>"},
+    {"hip/amd_detail/amd_hip_fp8.h", "#include <hip/hip_fp8.h>"},
+    {"hip/amd_detail/amd_hip_runtime.h", "#include <hip/hip_runtime.h>"},
+    {"hip/device_functions.h", "#include <hip/hip_runtime.h>"},
+    {"hip/hip_common.h", "#include <hip/hip_runtime.h>"},
+    {"hip/hip_version.h", "#include <hip/hip_runtime_api.h>"},
+    {"hip/math_functions.h", "#include <hip/hip_runtime.h>"},
+});
+
+void write_all(TemporaryFolder& folder, std::string_view subfolder, std::span<const EmbeddedFile> files) {
+  for (const EmbeddedFile& file : files) folder.write(fmt::format("{}/{}", subfolder, file.name), file.text);
+}
+
 /// Where <hip/...> comes from.
 Words header_flags(const HipOptions& options, TemporaryFolder& folder) {
   if (options.rocm.empty()) {
-    for (const EmbeddedFile& header : compatibility_headers()) {
-      folder.write(fmt::format("compat/{}", header.name), header.text);
-    }
+    write_all(folder, "compat", compatibility_headers());
+    write_all(folder, "compat", kForwardingHeaders);
     return {"-nogpuinc", "-isystem", folder.path("compat"), "-include", folder.path("compat/wavemma_hip/language.h")};
   }
   if (!is_present(fs::path(options.rocm) / "include/hip/hip_runtime.h")) {
     throw Error(fmt::format("'{}' is not a ROCm installation such as /opt/rocm: it has no include/hip/hip_runtime.h",
                             options.rocm));
   }
-  return {"--rocm-path=" + options.rocm};
+  // On its own, clang would prefer the headers in /usr/include.
+  return {"--rocm-path=" + options.rocm, "-I" + (fs::absolute(options.rocm) / "include").string()};
 }
 
 Words preprocessor_flags(const HipOptions& options) {
@@ -87,24 +104,27 @@ std::string source_path(const HipSource& source, TemporaryFolder& folder) {
   return source.name.starts_with('-') || source.name.starts_with('@') ? "./" + source.name : source.name;
 }
 
-/// Runs a tool on files of the folder, whose name is of no use in a message.
+/// The temporary folder's name tells a reader nothing, and differs from run to run.
+std::string without_folder(std::string_view text, const TemporaryFolder& folder) {
+  return replace_all(replace_all(text, folder.path("source/"), ""), folder.path(""), "");
+}
+
 std::string run_or_fail(const Tool& tool, const Words& arguments, const TemporaryFolder& folder,
                         std::string_view failure) {
   ToolResult result = run_tool(tool, arguments);
   if (result.succeeded) return std::move(result.output);
-  const std::string message = replace_all(replace_all(result.output, folder.path("source/"), ""), folder.path(""), "");
-  throw Error(fmt::format("{}:\n{}", failure, trim(message)));
+  throw Error(fmt::format("{}:\n{}", failure, trim(without_folder(result.output, folder))));
 }
 
 void compile_hip(const HipSource& source, const HipOptions& options, Words flags, TemporaryFolder& folder) {
   const std::string_view target = find_target(options.target).name;
-  for (const EmbeddedFile& header : source.headers) folder.write(fmt::format("source/{}", header.name), header.text);
+  write_all(folder, "source", source.headers);
   append(flags, {"-x", "hip", "-std=gnu++20", "--cuda-device-only", "--no-gpu-bundle-output", "-fuse-cuid=none",
                  fmt::format("--offload-arch={}", target), "-I" + folder.path("source"),
                  "-ffile-prefix-map=" + folder.path("") + "=", "-ffile-prefix-map=" + folder.path("source/") + "="});
   append(flags, code_generation_flags(options));
-  append(flags, header_flags(options, folder));
   append(flags, preprocessor_flags(options));
+  append(flags, header_flags(options, folder));
   flags.push_back(source_path(source, folder));
   run_or_fail(kClang, flags, folder, fmt::format("{} does not compile for {}", source.name, target));
 }
@@ -121,7 +141,7 @@ std::string compile_to_ir(const HipSource& source, const HipOptions& options) {
   TemporaryFolder folder;
   compile_hip(source, options, {"-nogpulib", "-S", "-emit-llvm", "-gline-tables-only", "-o", folder.path("kernel.ll")},
               folder);
-  return folder.read("kernel.ll");
+  return without_folder(folder.read("kernel.ll"), folder);
 }
 
 std::string compile_to_code_object(const HipSource& source, const HipOptions& options) {

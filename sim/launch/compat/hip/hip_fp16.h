@@ -19,6 +19,11 @@ struct __half {
   WAVEMMA_ANYWHERE constexpr __half(T value) : data(static_cast<_Float16>(value)) {}
   WAVEMMA_ANYWHERE __half(__half_raw raw) : data(raw.data) {}
   WAVEMMA_ANYWHERE constexpr operator float() const { return data; }
+  WAVEMMA_ANYWHERE operator float() const volatile { return data; }
+  template <class = void>  // A template leaves the type trivially copyable.
+  WAVEMMA_ANYWHERE void operator=(__half other) volatile {
+    data = other.data;
+  }
   WAVEMMA_ANYWHERE operator __half_raw() const { return {data}; }
 };
 

@@ -28,6 +28,8 @@
 extern "C" __device__ int printf(const char* format, ...);
 WAVEMMA_DEVICE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 WAVEMMA_DEVICE void* memset(void* to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+WAVEMMA_DEVICE long long clock64() { return __builtin_readcyclecounter(); }
+WAVEMMA_DEVICE long long wall_clock64() { return __builtin_readsteadycounter(); }
 WAVEMMA_DEVICE void __trap() { __builtin_trap(); }
 WAVEMMA_DEVICE void abort() { __builtin_trap(); }
 WAVEMMA_DEVICE void __assert_fail(const char* /*condition*/, const char* /*file*/, unsigned /*line*/,

@@ -80,9 +80,9 @@ inline constexpr wavemma_hip::HostFunction hipInit, hipGetLastError, hipPeekAtLa
     hipRuntimeGetVersion;
 inline constexpr wavemma_hip::HostFunction hipGetDevice, hipSetDevice, hipGetDeviceCount, hipGetDeviceProperties,
     hipDeviceGetAttribute, hipDeviceSynchronize, hipDeviceReset;
-inline constexpr wavemma_hip::HostFunction hipMalloc, hipMallocAsync, hipMallocManaged, hipMallocPitch, hipMallocHost,
-    hipHostMalloc, hipHostAlloc, hipHostRegister, hipHostUnregister, hipHostGetDevicePointer, hipFree, hipFreeAsync,
-    hipFreeHost, hipHostFree, hipMemGetInfo, hipMemPrefetchAsync;
+inline constexpr wavemma_hip::HostFunction hipMallocAsync, hipMallocManaged, hipMallocPitch, hipMallocHost,
+    hipHostMalloc, hipHostAlloc, hipHostRegister, hipHostUnregister, hipHostGetDevicePointer, hipFreeAsync, hipFreeHost,
+    hipHostFree, hipMemGetInfo, hipMemPrefetchAsync;
 inline constexpr wavemma_hip::HostFunction hipMemcpy, hipMemcpyAsync, hipMemcpyWithStream, hipMemcpy2D,
     hipMemcpy2DAsync, hipMemcpyHtoD, hipMemcpyDtoH, hipMemcpyDtoD, hipMemcpyHtoDAsync, hipMemcpyDtoHAsync,
     hipMemcpyToSymbol, hipMemcpyFromSymbol, hipGetSymbolAddress, hipMemset, hipMemsetAsync, hipMemsetD32;
@@ -94,6 +94,13 @@ inline constexpr wavemma_hip::HostFunction hipEventCreate, hipEventCreateWithFla
 inline constexpr wavemma_hip::HostFunction hipModuleLoad, hipModuleLoadData, hipModuleUnload, hipModuleGetFunction,
     hipModuleLaunchKernel, hipFuncGetAttributes, hipFuncSetAttribute, hipOccupancyMaxPotentialBlockSize,
     hipOccupancyMaxActiveBlocksPerMultiprocessor;
+
+// These two are also used with template arguments, or by their address.
+template <class T>
+hipError_t hipMalloc(T** memory, size_t bytes) {
+  return hipMallocAsync(memory, bytes);
+}
+hipError_t hipFree(void* memory);
 
 const char* hipGetErrorName(hipError_t error);
 const char* hipGetErrorString(hipError_t error);

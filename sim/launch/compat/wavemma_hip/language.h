@@ -53,7 +53,12 @@ struct Coordinates {
   WAVEMMA_AXIS(z);
 #undef WAVEMMA_AXIS
 
-  WAVEMMA_DEVICE operator dim3() const { return {x, y, z}; }
+  /// To dim3 or uint3.
+  template <class Triple>
+    requires(sizeof(Triple) == sizeof(dim3))
+  WAVEMMA_DEVICE operator Triple() const {
+    return {x, y, z};
+  }
 };
 
 }  // namespace wavemma_hip
