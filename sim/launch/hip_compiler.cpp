@@ -70,8 +70,9 @@ Words header_flags(const HipOptions& options, TemporaryFolder& folder) {
     throw Error(fmt::format("'{}' is not a ROCm installation such as /opt/rocm: it has no include/hip/hip_runtime.h",
                             options.rocm));
   }
-  // On its own, clang would prefer the headers in /usr/include.
-  return {"--rocm-path=" + options.rocm, "-I" + (fs::absolute(options.rocm) / "include").string()};
+  // Left to itself, clang searches the installation last, after /usr/include.
+  return {"--rocm-path=" + options.rocm, "-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h",
+          "-I" + (fs::absolute(options.rocm) / "include").string()};
 }
 
 Words preprocessor_flags(const HipOptions& options) {
