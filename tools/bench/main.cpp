@@ -14,8 +14,10 @@
 #include <vector>
 
 #include "baseline.h"
+#include "launch.h"
 #include "problem.h"
 #include "wavemma/layouts/registers.h"
+#include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma::bench {
@@ -177,7 +179,15 @@ void skinny(benchmark::State& state, const Case& which) {
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
-/// The process's peak memory counts, so this runs last.
+void tiled_kernel(benchmark::State& state, const Case& which) {
+  const Datapath datapath = which.datapath();
+  const Problem problem(datapath.operation, kSize, kSize, kSize, Data::kNormal);
+  const Work launch = launch_work(find_gemm_kernel("tiled_gemm_f16"), find_target(which.target), problem.operands());
+  const auto seconds = time_in_turn(state, {launch, gemm_work(datapath, problem)});
+  state.counters["over_gemm"] = seconds[0] / seconds[1];
+}
+
+/// The process's peak memory counts, so this runs before anything else that needs much.
 void large(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
@@ -217,6 +227,9 @@ void add_all() {
   add("skinny", skinny, {"gfx942", "VDMFMA_F32_8x16x64x2_BF16"}, 5);
   add("skinny", skinny, rdna4, 5);
   add("large", large, rdna4, 1);
+  // After `large`, whose figure LLVM's memory would spoil.
+  if (launch_is_available() && is_installed(kClang))
+    add("launch", tiled_kernel, {"gfx1201", "v_wmma_f32_16x16x16_f16"}, 3);
 }
 
 }  // namespace
