@@ -207,19 +207,22 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
   return hipSuccess;
 }
 
-hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                                 unsigned block_y, unsigned block_z, unsigned shared_bytes, hipStream_t /*stream*/,
-                                 void** parameters, void** extra) {
+// NOLINTBEGIN(readability-identifier-naming): the names are those in HIP's header.
+hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                                 unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
+                                 hipStream_t /*stream*/, void** kernelParams, void** extra) {
   if (fails(__func__)) return hipErrorUnknown;
-  if (shared_bytes != 0 || parameters != nullptr || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
+  if (sharedMemBytes != 0 || kernelParams != nullptr || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
       extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE || extra[4] != HIP_LAUNCH_PARAM_END) {
     return hipErrorInvalidValue;
   }
   std::vector<std::string> command{STAND_IN_KERNEL, devices().at(state.device), f->name};
-  for (const unsigned size : {grid_x, grid_y, grid_z, block_x, block_y, block_z})
+  for (const unsigned size : {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ})
     command.push_back(std::to_string(size));
   const std::string_view packed(static_cast<const char*>(extra[1]), *static_cast<const std::size_t*>(extra[3]));
   return run_kernel(command, packed) ? hipSuccess : hipErrorLaunchFailure;
 }
+
+// NOLINTEND(readability-identifier-naming)
 
 hipError_t hipDeviceSynchronize() { return fails(__func__) ? hipErrorUnknown : hipSuccess; }
