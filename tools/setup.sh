@@ -13,7 +13,7 @@ core_packages=(
 # shellcheck disable=SC2034
 {
   kernel_packages=(
-    clang-22:clang-22 lld-22:ld.lld-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
+    clang-22:clang-22 lld-22:ld.lld-22 llvm-22:llvm-mc-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
     libboost-context-dev:'lib/*/libboost_context.so'
   )
   python_packages=(python3-venv:'lib*/python3*/ensurepip')
@@ -22,7 +22,7 @@ core_packages=(
     zlib1g-dev:include/zlib.h libbenchmark-dev:include/benchmark/benchmark.h
   )
   # Tests that compare with these skip without them.
-  peer_packages=(llvm-22:llvm-mc-22 mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h)
+  peer_packages=(mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h)
   lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +46,12 @@ def wavemma(tmp_path: Path) -> Program:
     path = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve()
     assert path.is_file(), f"{path} does not exist: build it, or set WAVEMMA"
     return Program(path, tmp_path)
+
+
+@pytest.fixture
+def needs_launch(wavemma: Program) -> None:
+    if not (shutil.which("clang-22") and wavemma.path.with_name("libwavemma_jit.so").exists()):
+        pytest.skip("launch needs clang-22 and the module libwavemma_jit")
 
 
 @pytest.fixture(scope="session")

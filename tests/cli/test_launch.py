@@ -16,10 +16,7 @@ ONE_WAVE = ("--grid", 1, "--block", 64)
 OUT = "out:out.npy:i32:64"
 
 
-@pytest.fixture(autouse=True)
-def needs_launch(wavemma):
-    if not (shutil.which("clang-22") and wavemma.path.with_name("libwavemma_jit.so").exists()):
-        pytest.skip("launch needs clang-22 and the module libwavemma_jit")
+pytestmark = pytest.mark.usefixtures("needs_launch")
 
 
 def arguments(*values):
@@ -106,6 +103,53 @@ def test_a_buffer_pointer_drops_stores_beyond_its_range(wavemma, target):
     report = wavemma.json(*from_ir(wavemma, body, target))
     assert np.array_equal(np.load(wavemma.folder / "out.npy"), np.where(LANES < 40, LANES, 0))
     assert [finding["message"][:19] for finding in report["findings"]] == ["24 of the 64 elemen"]
+
+
+def test_a_structured_buffer_is_checked_by_index_and_its_atomics_add(wavemma):
+    body = """
+        %r = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 8, i64 20, i32 0)
+        call void @llvm.amdgcn.struct.ptr.buffer.store.i32(i32 %i, ptr addrspace(8) %r, i32 %i, i32 4, i32 0, i32 0)
+        %raw = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %out, i16 0, i64 4, i32 0)
+        %odd = and i32 %i, 1
+        %at = mul i32 %odd, 8
+        %old = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i32(i32 %i, ptr addrspace(8) %raw, i32 %at, i32 0, i32 0)
+        """
+    wavemma(*from_ir(wavemma, body))
+    expected = np.where((LANES % 2 == 1) & (LANES < 40), LANES // 2, 0)
+    expected[0] = LANES[::2].sum()
+    assert np.array_equal(np.load(wavemma.folder / "out.npy"), expected)
+
+
+def test_asynchronous_copies_go_through_lds(wavemma):
+    body = """
+        %p = getelementptr i32, ptr addrspace(1) %out, i32 %i
+        %own = getelementptr i32, ptr addrspace(3) @lds, i32 %i
+        %j = xor i32 %i, 1
+        %other = getelementptr i32, ptr addrspace(3) @lds, i32 %j
+        store i32 %i, ptr addrspace(1) %p
+        call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %p, ptr addrspace(3) %other, i32 0, i32 0)
+        call void @llvm.amdgcn.s.wait.asynccnt(i16 0)
+        call void @llvm.amdgcn.global.store.async.from.lds.b32(ptr addrspace(1) %p, ptr addrspace(3) %own, i32 0, i32 0)
+        """
+    command = from_ir(wavemma, body, "gfx1250", "@lds = addrspace(3) global [64 x i32] poison")
+    assert result(wavemma, command) == list(LANES ^ 1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("deadlock", "call void @llvm.amdgcn.s.barrier.wait(i16 -1)"),
+        ("read-only-write", "store volatile i32 %i, ptr addrspace(1) @fixed"),
+    ],
+)
+def test_an_unsignalled_wait_and_a_write_to_a_constant_are_reported(wavemma, kind, body):
+    command = from_ir(wavemma, body, "gfx1201", "@fixed = addrspace(1) constant i32 7")
+    assert kind in [finding["kind"] for finding in wavemma.json(*command, status=1)["findings"]]
+
+
+def test_bytes_pass_a_parameter_as_it_lies_in_memory(wavemma):
+    command = feature("flat_pointers", OUT, "bytes:08000000")
+    assert result(wavemma, command) == list(np.where(LANES < 32, (LANES % 8) ** 2, -1) - 1)
 
 
 @pytest.mark.parametrize("waits_first", [True, False])

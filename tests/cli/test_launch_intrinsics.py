@@ -5,6 +5,8 @@ import pytest
 from conftest import Program
 from launching import launch
 
+pytestmark = pytest.mark.usefixtures("needs_launch")
+
 # Each lane puts 16 bytes in LDS, and then loads from there or from the input with a transposing load.
 TRANSPOSE = """
 @lds = addrspace(3) global [64 x <16 x i8>] poison

@@ -11,6 +11,8 @@ import pytest
 from conftest import Program
 from launching import E2M1, launch, pack_nibbles
 
+pytestmark = pytest.mark.usefixtures("needs_launch")
+
 
 def tool(name: str, source: str) -> str:
     return shutil.which(name) or pytest.skip(f"needs {name}, from {source}")

@@ -12,6 +12,7 @@ from launching import E2M1, launch, pack_nibbles
 
 triton = pytest.importorskip("triton", reason="needs Triton: pip install triton==3.6.0")
 kernels = pytest.importorskip("triton_sources")
+pytestmark = pytest.mark.usefixtures("needs_launch")
 
 TYPES = {
     "fp16": np.float16,

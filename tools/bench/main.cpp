@@ -18,6 +18,7 @@
 #include "problem.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/launch/launch.h"
+#include "wavemma/sim/parallel.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma::bench {
@@ -149,8 +150,12 @@ void two_threads(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
   const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
-  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem, 2), gemm_work(datapath, problem, 1)});
+  const Work alone = gemm_work(datapath, problem, 1);
+  const Work side_by_side = [&] { parallel_for(2, 2, [&](Index, int) { alone(); }); };
+  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem, 2), alone, side_by_side});
   state.counters["speed_up"] = seconds[1] / seconds[0];
+  // What the machine gives two products that share nothing.
+  state.counters["ceiling"] = 2 * seconds[1] / seconds[2];
 }
 
 void one_wave(benchmark::State& state, const Case& which) {
@@ -217,7 +222,7 @@ void add_all() {
   for (const Case& which : kCases) add("gemm", against_eigen, which, 7);
   for (const Case& which : kCases) add("data", other_data, which, 3);
   for (const Case& which : kCases) {
-    if (which.also_one_wave) add("threads", two_threads, which, 9);
+    if (which.also_one_wave) add("threads", two_threads, which, 15);
   }
   for (const Case& which : kCases) {
     if (which.also_one_wave) add("wave", one_wave, which, 5);
