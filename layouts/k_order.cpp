@@ -22,11 +22,14 @@ std::vector<Position> positions_by_k(const Operation& op, Operand operand) {
     positions[k] = layout.position_of(operand == Operand::kA ? Element{.col = k} : Element{.row = k});
     lanes.insert(positions[k].lane);
   }
-  for (Position& position : positions) position.lane = static_cast<int>(std::distance(lanes.begin(), lanes.find(position.lane)));
+  for (Position& position : positions)
+    position.lane = static_cast<int>(std::distance(lanes.begin(), lanes.find(position.lane)));
   return positions;
 }
 
-int items_per_lane(const std::vector<Position>& positions) { return std::ranges::max(positions, {}, &Position::item).item + 1; }
+int items_per_lane(const std::vector<Position>& positions) {
+  return std::ranges::max(positions, {}, &Position::item).item + 1;
+}
 
 std::vector<Index> order_in(const Operation& op, Operand operand, int run) {
   const std::vector<Position> positions = positions_by_k(op, operand);
@@ -58,9 +61,10 @@ std::vector<Index> k_order_of_runs(const Operation& operation, int run_length) {
   const Instruction& i = *operation.instruction;
   std::vector<Index> order = order_in(operation, Operand::kB, run_length);
   if (!i.sparse && !i.is_virtual() && order != order_in(operation, Operand::kA, run_length)) {
-    throw Error(fmt::format("with runs of {} in both operands, {} data in A would meet other k of {} data in B, since {} lays "
-                            "them out differently; use isa or a permutation",
-                            run_length, operation.a->name, operation.b->name, i.mnemonic));
+    throw Error(
+        fmt::format("with runs of {} in both operands, {} data in A would meet other k of {} data in B, since {} lays "
+                    "them out differently; use isa or a permutation",
+                    run_length, operation.a->name, operation.b->name, i.mnemonic));
   }
   return order;
 }

@@ -14,8 +14,8 @@ enum class Framework { kIree, kFlyDsl };
 /// The run length that a framework loads for this instruction.
 [[nodiscard]] int run_length_of(const Operation& operation, Framework framework);
 
-/// For each k of the instructions that one run feeds, in the ISA's numbering, the framework's k. Throws Error unless the
-/// length is a power of two and gives A and B the same order.
+/// For each k of the instructions that one run feeds, in the ISA's numbering, the framework's k. Throws Error unless
+/// the length is a power of two and gives A and B the same order.
 [[nodiscard]] std::vector<Index> k_order_of_runs(const Operation& operation, int run_length);
 
 }  // namespace wavemma

@@ -34,15 +34,17 @@ struct Character {
 
 Character any_character(const Format& format, Dice& dice) {
   const int wide = std::min(format.max_exponent(), 40);
-  return {.centre = dice.one_in(8) ? dice.between(format.min_exponent() - 2, format.max_exponent())
-                    : dice.one_in(3) ? dice.between(std::max(format.min_exponent(), -45), wide) : 0,
-          .spread = dice.one_in(16) ? 2 * format.max_exponent() : std::min(dice.any_of({0, 0, 1, 3, 7, 13, 24}), wide + 1),
-          .fraction_bits = dice.any_of({0, 1, 3, 52, 52}),
-          .all_ones = dice.one_in(8),
-          .one_sign = dice.one_in(3),
-          .zero_in = dice.any_of({0, 0, 0, 8, 2, -4, -16}),
-          .special_in = dice.one_in(16) ? 24 : 0,
-          .repeats_at = dice.any_of({0, 0, 1, 1, 2, 4})};
+  return {
+      .centre = dice.one_in(8)   ? dice.between(format.min_exponent() - 2, format.max_exponent())
+                : dice.one_in(3) ? dice.between(std::max(format.min_exponent(), -45), wide)
+                                 : 0,
+      .spread = dice.one_in(16) ? 2 * format.max_exponent() : std::min(dice.any_of({0, 0, 1, 3, 7, 13, 24}), wide + 1),
+      .fraction_bits = dice.any_of({0, 1, 3, 52, 52}),
+      .all_ones = dice.one_in(8),
+      .one_sign = dice.one_in(3),
+      .zero_in = dice.any_of({0, 0, 0, 8, 2, -4, -16}),
+      .special_in = dice.one_in(16) ? 24 : 0,
+      .repeats_at = dice.any_of({0, 0, 1, 1, 2, 4})};
 }
 
 Code draw(const Format& format, const Character& character, Dice& dice) {
@@ -50,25 +52,30 @@ Code draw(const Format& format, const Character& character, Dice& dice) {
   const double sign = !character.one_sign && format.is_signed && dice.one_in(2) ? -1 : 1;
   if (dice.one_in(character.special_in)) {
     if (format.has_infinity() && dice.one_in(2)) return encode(format, sign * std::numeric_limits<double>::infinity());
-    if (format.has_infinity()) return (dice.bits() & format.code_mask()) | format.infinity() | Code{1} << format.ignored_bits;
+    if (format.has_infinity())
+      return (dice.bits() & format.code_mask()) | format.infinity() | Code{1} << format.ignored_bits;
     if (format.has_nan()) return format.nan();
   }
   const bool zero = character.zero_in < 0 ? !dice.one_in(-character.zero_in) : dice.one_in(character.zero_in);
   if (zero && format.has_zero) return encode(format, sign * 0.0);
-  const std::uint64_t fraction = (character.all_ones ? ~std::uint64_t{0} : dice.bits()) >> 12 >> (52 - character.fraction_bits);
+  const std::uint64_t fraction =
+      (character.all_ones ? ~std::uint64_t{0} : dice.bits()) >> 12 >> (52 - character.fraction_bits);
   const Number value{.significand = std::uint64_t{1} << character.fraction_bits | fraction,
                      .exponent = character.centre + dice.between(-character.spread, character.spread),
                      .fraction_bits = static_cast<std::int16_t>(character.fraction_bits),
                      .negative = sign < 0};
-  return encode(format, value, {.rounding = Rounding::kTowardZero}) | (dice.bits() & ((Code{1} << format.ignored_bits) - 1));
+  return encode(format, value, {.rounding = Rounding::kTowardZero}) |
+         (dice.bits() & ((Code{1} << format.ignored_bits) - 1));
 }
 
 /// A line for each row. Repeats in A are negated, so against repeats in B they cancel.
-Matrix draw_lines(const Format& format, Index lines, Index length, bool negates, Mix mix, Dice& dice, std::vector<int>& centres) {
+Matrix draw_lines(const Format& format, Index lines, Index length, bool negates, Mix mix, Dice& dice,
+                  std::vector<int>& centres) {
   Matrix matrix(format, lines, length);
   for (Index line = 0; line < lines; ++line) {
-    const Character character = mix == Mix::kHard && !format.is_integer() ? any_character(format, dice)
-                                                                          : Character{.all_ones = mix == Mix::kHard && dice.one_in(4)};
+    const Character character = mix == Mix::kHard && !format.is_integer()
+                                    ? any_character(format, dice)
+                                    : Character{.all_ones = mix == Mix::kHard && dice.one_in(4)};
     centres.push_back(character.centre);
     for (Index k = 0; k < length; ++k) {
       const bool repeats = character.repeats_at != 0 && k / character.repeats_at % 2 == 1 && !dice.one_in(6);
@@ -83,7 +90,8 @@ Code draw_c(const Format& format, int centre, Mix mix, Dice& dice) {
   if (mix == Mix::kOrdinary) return format.is_integer() ? dice.bits() % 1000 : draw(format, {}, dice);
   if (format.is_integer()) {
     const Code limit = format.sign_bit();
-    return dice.one_in(2) ? dice.bits() & format.code_mask() : limit + dice.between(-(1 << 16), 1 << 16) / dice.any_of({1, 100});
+    return dice.one_in(2) ? dice.bits() & format.code_mask()
+                          : limit + dice.between(-(1 << 16), 1 << 16) / dice.any_of({1, 100});
   }
   return draw(format,
               {.centre = dice.one_in(16) ? format.min_exponent() : centre,
@@ -99,7 +107,8 @@ Matrix draw_scales(const Format& format, Index lines, Index blocks, Mix mix, Dic
   Matrix scales(format, lines, blocks);
   for (Index line = 0; line < lines; ++line) {
     const Character hard{.spread = dice.any_of({0, 1, 4, 12, 25, 127}), .zero_in = 16, .special_in = 64};
-    for (Index block = 0; block < blocks; ++block) scales.set(line, block, draw(format, mix == Mix::kHard ? hard : Character{}, dice));
+    for (Index block = 0; block < blocks; ++block)
+      scales.set(line, block, draw(format, mix == Mix::kHard ? hard : Character{}, dice));
   }
   return scales;
 }
@@ -115,7 +124,8 @@ Problem make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, st
   problem.a = draw_lines(*op.a, m, i.sparse ? (k + 3) / 4 * 2 : k, true, mix, dice, a_centres);
   problem.b = Matrix(draw_lines(*op.b, n, k, false, mix, dice, b_centres).view().transposed());
   problem.c = Matrix(*i.c, m, n);
-  for (Index at = 0; at < m * n; ++at) problem.c.set(at / n, at % n, draw_c(*i.c, a_centres[at / n] + b_centres[at % n], mix, dice));
+  for (Index at = 0; at < m * n; ++at)
+    problem.c.set(at / n, at % n, draw_c(*i.c, a_centres[at / n] + b_centres[at % n], mix, dice));
   if (i.sparse) {
     problem.index = Matrix(kU2, m, problem.a.cols());
     for (Index at = 0; at < m * problem.a.cols(); at += 2) {
@@ -139,8 +149,9 @@ testing::AssertionResult same_bits(const MatrixView& got, const MatrixView& expe
   for (Index row = 0; row < got.rows; ++row) {
     for (Index col = 0; col < got.cols; ++col) {
       if (got.at(row, col) == expected.at(row, col)) continue;
-      return testing::AssertionFailure() << "[" << row << "][" << col << "] is " << to_hex(*got.format, got.at(row, col))
-                                         << ", not " << to_hex(*got.format, expected.at(row, col));
+      return testing::AssertionFailure() << "[" << row << "][" << col << "] is "
+                                         << to_hex(*got.format, got.at(row, col)) << ", not "
+                                         << to_hex(*got.format, expected.at(row, col));
     }
   }
   return testing::AssertionSuccess();

@@ -32,9 +32,12 @@ WaveOperands load_inputs(const Operation& op, const Problem& x, Index top, Index
   return {
       .a = load(op, Operand::kA, [&](const Element& e) { return masked_load(x.a, row(e), stored(e)); }),
       .b = load(op, Operand::kB, [&](const Element& e) { return masked_load(x.b, ks[e.row], left + e.col); }),
-      .index = load(op, Operand::kIndex, [&](const Element& e) { return masked_load(x.index, row(e), stored(e), e.col % 2); }),
-      .scale_a = load(op, Operand::kScaleA, [&](const Element& e) { return masked_load(x.scale_a, row(e), k_block(e.col)); }),
-      .scale_b = load(op, Operand::kScaleB, [&](const Element& e) { return masked_load(x.scale_b, k_block(e.row), left + e.col); }),
+      .index = load(op, Operand::kIndex,
+                    [&](const Element& e) { return masked_load(x.index, row(e), stored(e), e.col % 2); }),
+      .scale_a =
+          load(op, Operand::kScaleA, [&](const Element& e) { return masked_load(x.scale_a, row(e), k_block(e.col)); }),
+      .scale_b = load(op, Operand::kScaleB,
+                      [&](const Element& e) { return masked_load(x.scale_b, k_block(e.row), left + e.col); }),
   };
 }
 
@@ -44,14 +47,17 @@ Registers collapse_pairs(const Format& format, const Registers& real) {
   for (int at = 0; at < 2 * real.lanes; ++at) {
     const std::uint32_t even = real.at(at / real.lanes * 2, at % real.lanes);
     const std::uint32_t odd = real.at(at / real.lanes * 2 + 1, at % real.lanes);
-    d.words[at] = format.is_integer() ? even + odd : std::bit_cast<std::uint32_t>(std::bit_cast<float>(even) + std::bit_cast<float>(odd));
+    d.words[at] = format.is_integer()
+                      ? even + odd
+                      : std::bit_cast<std::uint32_t>(std::bit_cast<float>(even) + std::bit_cast<float>(odd));
   }
   return d;
 }
 
 }  // namespace
 
-Matrix run_register_kernel(const Operation& op, const Problem& problem, const MatrixView& c, const std::vector<Index>& ks, Collapse collapse) {
+Matrix run_register_kernel(const Operation& op, const Problem& problem, const MatrixView& c,
+                           const std::vector<Index>& ks, Collapse collapse) {
   const Instruction& i = *op.instruction;
   const bool hoisted = collapse == Collapse::kHoisted;
   const Operation twin = find_operation(i.target->name, replace_all(i.mnemonic, "bf16f32", "f32"),
@@ -61,7 +67,8 @@ Matrix run_register_kernel(const Operation& op, const Problem& problem, const Ma
   Matrix d(*i.d, problem.a.rows(), problem.b.cols());
   for (Index top = 0; top < d.rows(); top += i.blocks * i.m) {
     for (Index left = 0; left < d.cols(); left += i.n) {
-      Registers sums = load(op, Operand::kC, [&](const Element& e) { return masked_load(c, top + e.block * i.m + e.row, left + e.col); });
+      Registers sums = load(
+          op, Operand::kC, [&](const Element& e) { return masked_load(c, top + e.block * i.m + e.row, left + e.col); });
       if (hoisted) sums = lower_accumulator(op, sums);
       for (Index first = 0; first < std::ssize(ks); first += i.k) {
         const WaveOperands inputs = load_inputs(op, problem, top, left, &ks[first]);
@@ -73,7 +80,8 @@ Matrix run_register_kernel(const Operation& op, const Problem& problem, const Ma
       }
       const Matrix tile = unpack(op, Operand::kD, hoisted ? collapse_pairs(*i.d, sums) : sums);
       for (Index row = top; row < std::min(top + tile.rows(), d.rows()); ++row) {
-        for (Index col = left; col < std::min(left + tile.cols(), d.cols()); ++col) d.set(row, col, tile.at(row - top, col - left));
+        for (Index col = left; col < std::min(left + tile.cols(), d.cols()); ++col)
+          d.set(row, col, tile.at(row - top, col - left));
       }
     }
   }

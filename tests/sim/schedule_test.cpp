@@ -11,7 +11,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-std::vector<Index> order(const char* target, const char* instruction, const char* k_order, const OperationOptions& options = {}) {
+std::vector<Index> order(const char* target, const char* instruction, const char* k_order,
+                         const OperationOptions& options = {}) {
   return k_permutation(find_operation(target, instruction, options), k_order);
 }
 std::vector<Index> list(const char* text) { return parse_index_list(text, 1000, "the list"); }
@@ -38,8 +39,10 @@ TEST(KOrder, TheCompilersOrderIsTheIsasElsewhere) {
 }
 
 TEST(KOrder, RefusesWhatWouldBeAnotherProduct) {
-  const auto refused = [](const char* target, const char* instruction, const char* k_order, const char* message, const char* modifiers = "") {
-    EXPECT_THAT([&] { order(target, instruction, k_order, {.modifiers = modifiers}); }, ThrowsMessage<Error>(HasSubstr(message)));
+  const auto refused = [](const char* target, const char* instruction, const char* k_order, const char* message,
+                          const char* modifiers = "") {
+    EXPECT_THAT([&] { order(target, instruction, k_order, {.modifiers = modifiers}); },
+                ThrowsMessage<Error>(HasSubstr(message)));
   };
   refused("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "32", "under one scale");
   refused("gfx950", "v_mfma_f32_16x16x128_f8f6f4", "32", "would meet other k", "blgp:4");
