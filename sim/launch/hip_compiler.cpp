@@ -43,6 +43,11 @@ Words code_generation_flags(const HipOptions& options) {
           fmt::format("-mcode-object-version={}", options.code_object_version)};
 }
 
+// The checks of `launch` must see the source's own accesses. Otherwise a small array becomes a vector whose index
+// wraps, and a load is hoisted out of its condition. The attribute only stops that: no sanitizer runs.
+constexpr const char* kKeepPrivateArrays = "-disable-promote-alloca-to-vector";
+constexpr const char* kNoSpeculativeLoads = "-force-attribute=sanitize_thread";
+
 /// Inner headers of ROCm that programs include directly.
 constexpr auto kForwardingHeaders = std::to_array<EmbeddedFile>({
     {"hip/amd_detail/amd_hip_bf16.h", "#include <hip/hip_bf16.h>"},
@@ -140,7 +145,9 @@ std::string link(const TemporaryFolder& folder, std::string_view name) {
 
 std::string compile_to_ir(const HipSource& source, const HipOptions& options) {
   TemporaryFolder folder;
-  compile_hip(source, options, {"-nogpulib", "-S", "-emit-llvm", "-gline-tables-only", "-o", folder.path("kernel.ll")},
+  compile_hip(source, options,
+              {"-nogpulib", "-S", "-mllvm", kKeepPrivateArrays, "-mllvm", kNoSpeculativeLoads, "-emit-llvm",
+               "-gline-tables-only", "-o", folder.path("kernel.ll")},
               folder);
   return without_folder(folder.read("kernel.ll"), folder);
 }

@@ -194,6 +194,39 @@ def test_a_mistake_is_reported_with_its_lane_and_line(wavemma, kernel, kind, sta
     assert MISTAKES.read_text().splitlines()[line - 1].endswith(f"// {kernel}")
 
 
+def from_hip(wavemma, body, target="gfx942", block=64):
+    """The command for a kernel that has `out`, of 64 ints, and the work-item's number `t`."""
+    source = f"#include <hip/hip_runtime.h>\n__global__ void k(int* out) {{ const int t = threadIdx.x; {body} }}"
+    (wavemma.folder / "k.hip").write_text(source)
+    return ["launch", "k.hip", "-t", target, "--wave", 64, "--grid", 1, "--block", block, *arguments(OUT)]
+
+
+def test_an_overrun_of_a_small_private_array_is_reported(wavemma):
+    command = from_hip(wavemma, "int a[8]; for (int i = 0; i < 8; ++i) a[i] = out[i] + i; out[t] = a[t];")
+    assert "out-of-bounds" in wavemma(*command, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("__shared__ int s; int v = 1; if (!t) s = out[0] + 5; __syncwarp(); if (t < 64) v = s; out[t % 64] |= v;", 5),
+        ("__shared__ int s; int n = out[0]; if (n && !t) s = n; __syncthreads(); out[t % 64] = n ? s : 7;", 7),
+    ],
+)
+def test_a_guarded_read_of_lds_is_not_reported(wavemma, body, expected):
+    assert result(wavemma, from_hip(wavemma, body, block=128)) == [expected] * 64
+
+
+def test_a_workgroup_votes_after_its_first_wave_has_returned(wavemma):
+    command = from_hip(wavemma, "if (t < 64) return; out[t - 64] = __syncthreads_count(t % 2);", block=128)
+    assert result(wavemma, command) == [32] * 64
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100", "gfx1201"])
+def test_shuffles_reach_across_a_wave_of_64(wavemma, target):
+    assert result(wavemma, from_hip(wavemma, "out[t] = __shfl(t, 63 - t / 2);", target)) == list(63 - LANES // 2)
+
+
 def test_checks_can_be_loosened_and_tightened(wavemma):
     assert "lds-race" not in wavemma(*mistake("race"), "--no-race-check").stderr
     assert "32 of the 64 elements" in wavemma(*mistake("half_written"), "--strict", status=1).stderr

@@ -82,6 +82,7 @@ TEST(Maths, ResultsHaveTheExpectedBits) {
   };
   for (const Case& each : cases) {
     std::vector<Argument> arguments;
+    arguments.reserve(each.arguments.size());
     for (const double value : each.arguments) arguments.push_back(real(value));
     EXPECT_EQ(kLane.code(each.name, arguments, reals(kF32)), encode(kF32, each.result)) << each.name;
   }

@@ -3,12 +3,23 @@
 
 namespace wavemma_hip {
 
+WAVEMMA_DEVICE int word_from_lane(int word, int lane) {
+#if defined(__GFX11__) && __AMDGCN_WAVEFRONT_SIZE__ == 64
+  // Here ds_bpermute stays within each half of the wave.
+  const int own_half = __builtin_amdgcn_ds_bpermute(4 * lane, word);
+  const int other_half = __builtin_amdgcn_ds_bpermute(4 * lane, __builtin_amdgcn_permlane64(word));
+  return ((lane ^ __lane_id()) & 32) == 0 ? own_half : other_half;
+#else
+  return __builtin_amdgcn_ds_bpermute(4 * lane, word);
+#endif
+}
+
 /// The value that another lane holds, moved a register at a time.
 template <class T>
 WAVEMMA_DEVICE T from_lane(T value, int lane) {
   int words[(sizeof(T) + 3) / 4] = {};
   __builtin_memcpy(words, &value, sizeof(T));
-  for (int& word : words) word = __builtin_amdgcn_ds_bpermute(4 * lane, word);
+  for (int& word : words) word = word_from_lane(word, lane);
   __builtin_memcpy(&value, words, sizeof(T));
   return value;
 }
@@ -71,11 +82,12 @@ WAVEMMA_DEVICE int __all_sync(unsigned long long lanes, int vote) { return __bal
 
 WAVEMMA_DEVICE unsigned long long __lanemask_eq() { return 1ULL << __lane_id(); }
 WAVEMMA_DEVICE unsigned long long __lanemask_lt() { return __lanemask_eq() - 1; }
+WAVEMMA_DEVICE unsigned long long __lanemask_gt() { return (~1ULL << __lane_id()) & (~0ULL >> (64 - warpSize)); }
 
 /// A barrier that also counts the workgroup's votes.
 WAVEMMA_DEVICE int __syncthreads_count(int vote) {
   __shared__ int votes;
-  if (threadIdx.x + threadIdx.y + threadIdx.z == 0) votes = 0;
+  votes = 0;  // By every thread, since any of them may have returned.
   __syncthreads();
   if (vote != 0) __hip_atomic_fetch_add(&votes, 1, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
   __syncthreads();
