@@ -26,4 +26,5 @@ target_sources(
           signature.cpp
           spellings.cpp
           target.cpp
-          text.cpp)
+          text.cpp
+          wave_size.cpp)

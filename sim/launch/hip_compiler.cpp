@@ -9,6 +9,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/target.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 namespace {
@@ -26,12 +27,7 @@ bool is_present(const fs::path& path) {
 int wave_of(const HipOptions& options) {
   const Target& target = find_target(options.target);
   const int wave = options.wave.value_or(target.default_wave);
-  const bool has_both =
-      target.instruction_set == InstructionSet::kRdna3 || target.instruction_set == InstructionSet::kRdna4;
-  if (wave != target.default_wave && !(has_both && wave == 64)) {
-    throw Error(fmt::format("{} has no wave of {} lanes; it has {}{}", target.name, wave, target.default_wave,
-                            has_both ? " or 64" : ""));
-  }
+  check_wave_size(target, wave);
   return wave;
 }
 

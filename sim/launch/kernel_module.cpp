@@ -5,6 +5,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/isa/wave_size.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/launch/newer_ir.h"
 #include "wavemma/sim/launch/runtime/jit_loader.h"
@@ -88,12 +89,7 @@ Kernel KernelModule::kernel(std::string_view name) const {
     throw Error(
         fmt::format("{}: {} was compiled for waves of {} lanes, not {}", name_, kernel.demangled, wave, *wave_));
   }
-  const InstructionSet set = target_->instruction_set;
-  if (wave != target_->default_wave &&
-      !(wave == 64 && (set == InstructionSet::kRdna3 || set == InstructionSet::kRdna4))) {
-    throw Error(
-        fmt::format("{} has no waves of {} lanes; its default is {}", target_->name, wave, target_->default_wave));
-  }
+  check_wave_size(*target_, wave);
   const DefaultFloatEnvironment environment;  // LLVM folds some constants with the host's arithmetic.
   return Kernel(std::make_shared<Program>(make_program(*ir_, kernel, *target_, wave)));
 }
