@@ -23,6 +23,9 @@ find_package(Threads REQUIRED)
 add_library(wavemma STATIC)
 add_library(wavemma::wavemma ALIAS wavemma)
 wavemma_configure(wavemma)
+# Shared libraries, such as the Python module, link it too.
+set_target_properties(wavemma PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(wavemma PRIVATE -fno-semantic-interposition)
 target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen OpenSSL::Crypto
                                       Threads::Threads)
 
