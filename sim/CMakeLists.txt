@@ -6,6 +6,7 @@ target_sources(
           arithmetic/models.cpp
           arithmetic/rdna_steps.cpp
           arithmetic/special_values.cpp
+          arithmetic/trace.cpp
           convert.cpp
           datapath.cpp
           gemm/block.cpp

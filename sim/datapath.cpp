@@ -11,6 +11,7 @@
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/arithmetic/steps.h"
+#include "wavemma/sim/traced_products.h"
 
 namespace wavemma {
 namespace {
@@ -38,6 +39,41 @@ void check_codes(const Operation& op, Operand operand, std::span<const Code> cod
     throw Error(
         fmt::format("code {:x} of operand {} is too wide for {}", code, name_of(operand), op.format(operand).name));
   }
+}
+
+Code run_steps(const Datapath& datapath, const PairedCodes& codes, Code c, std::vector<StepTrace>* trace) {
+  const Operation& op = datapath.operation;
+  const int count = static_cast<int>(codes.a.size());
+  thread_local std::array<Number, kMaxProducts> a;
+  thread_local std::array<Number, kMaxProducts> b;
+  for (int p = 0; p < count; ++p) {
+    a[p] = decode(*op.a, codes.a[p]);
+    b[p] = decode(*op.b, codes.b[p]);
+    a[p].negative = a[p].negative != op.signs.negates_product(p);
+    if (codes.scale_a.empty()) continue;
+    a[p] = multiply(a[p], decode(*op.scale_a, codes.scale_a[p / op.instruction->scale_block]));
+    b[p] = multiply(b[p], decode(*op.scale_b, codes.scale_b[p / op.instruction->scale_block]));
+  }
+
+  const Arithmetic& model = datapath.arithmetic;
+  const int full_length = model.step_length == 0 ? count : model.step_length;
+  for (int first = 0; first < count; first += full_length) {
+    const int length = std::min(full_length, count - first);
+    const Format& d_format = first + length == count ? *datapath.d : *op.instruction->c;
+    const Step step{.a = std::span(a).subspan(first, length),
+                    .b = std::span(b).subspan(first, length),
+                    .full_length = full_length,
+                    .is_first = first == 0,
+                    .c_format = *op.instruction->c,
+                    .c_code = c,
+                    .d_format = d_format,
+                    .saturate = op.saturate,
+                    .nans = model.nans,
+                    .trace = trace == nullptr ? nullptr : &trace->emplace_back(StepTrace{length, &d_format})};
+    c = std::visit([&](const auto& algorithm) { return run_step(algorithm, step); }, model.algorithm);
+    if (trace != nullptr) trace->back().result = c;
+  }
+  return c;
 }
 
 Code compute_virtual_element(const Datapath& datapath, const ElementOperands& operands) {
@@ -85,35 +121,13 @@ int Datapath::step_length() const {
 }
 
 Code accumulate_products(const Datapath& datapath, const PairedCodes& codes, Code c) {
-  const Operation& op = datapath.operation;
-  const int count = static_cast<int>(codes.a.size());
-  thread_local std::array<Number, kMaxProducts> a;
-  thread_local std::array<Number, kMaxProducts> b;
-  for (int p = 0; p < count; ++p) {
-    a[p] = decode(*op.a, codes.a[p]);
-    b[p] = decode(*op.b, codes.b[p]);
-    a[p].negative = a[p].negative != op.signs.negates_product(p);
-    if (codes.scale_a.empty()) continue;
-    a[p] = multiply(a[p], decode(*op.scale_a, codes.scale_a[p / op.instruction->scale_block]));
-    b[p] = multiply(b[p], decode(*op.scale_b, codes.scale_b[p / op.instruction->scale_block]));
-  }
+  return run_steps(datapath, codes, c, nullptr);
+}
 
-  const Arithmetic& model = datapath.arithmetic;
-  const int full_length = model.step_length == 0 ? count : model.step_length;
-  for (int first = 0; first < count; first += full_length) {
-    const int length = std::min(full_length, count - first);
-    const Step step{.a = std::span(a).subspan(first, length),
-                    .b = std::span(b).subspan(first, length),
-                    .full_length = full_length,
-                    .is_first = first == 0,
-                    .c_format = *op.instruction->c,
-                    .c_code = c,
-                    .d_format = first + length == count ? *datapath.d : *op.instruction->c,
-                    .saturate = op.saturate,
-                    .nans = model.nans};
-    c = std::visit([&](const auto& algorithm) { return run_step(algorithm, step); }, model.algorithm);
-  }
-  return c;
+std::vector<StepTrace> trace_products(const Datapath& datapath, const PairedCodes& codes, Code c) {
+  std::vector<StepTrace> trace;
+  run_steps(datapath, codes, c, &trace);
+  return trace;
 }
 
 ElementResult compute_element(const Datapath& datapath, const ElementOperands& operands) {

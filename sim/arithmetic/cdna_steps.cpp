@@ -11,16 +11,20 @@ namespace {
 Number flush_input(const Number& x) { return x.is_zero() || x.is_subnormal() ? Number{} : x; }
 
 /// An f32 operation's result; a subnormal one becomes the zero of its own sign.
-Number flush_result(const Number& exact, Overflow overflow) {
-  const Number rounded = decode(kF32, encode(kF32, exact, {.overflow = overflow}));
-  return rounded.is_subnormal() ? Number{.negative = rounded.negative} : rounded;
+Number f32_result(const Step& step, Group group, const Number& exact) {
+  const Number rounded = decode(kF32, step.round(group, exact, kF32));
+  return rounded.is_subnormal() ? step.becomes(group, Action::kFlush, {.negative = rounded.negative}) : rounded;
 }
 
 Number tree_sum(const Step& step, int first, int count) {
-  if (count == 1)
-    return flush_result(multiply(flush_input(step.a[first]), flush_input(step.b[first])), step.overflow());
-  const Number sum = exact_add(tree_sum(step, first, count / 2), tree_sum(step, first + count / 2, count - count / 2));
-  return flush_result(sum, step.overflow());
+  const Group group{first, first + count};
+  if (count == 1) {
+    const Number product = multiply(flush_input(step.a[first]), flush_input(step.b[first]));
+    return f32_result(step, group, step.becomes(group, Action::kFlush, product));
+  }
+  const Number left = tree_sum(step, first, count / 2);
+  const Number right = tree_sum(step, first + count / 2, count - count / 2);
+  return f32_result(step, group, exact_add(left, right));
 }
 
 std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
@@ -31,7 +35,8 @@ std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
     if (!model.products_overflow || !product.is_finite() || product.is_zero() || product.leading_exponent() < 128)
       continue;
     if (step.saturate) throw Error("a product reaches 2^128 under fp16_ovfl, and what silicon does then is unknown");
-    specials.add_product({.negative = product.negative, .kind = Number::Kind::kInfinity});
+    const Number infinity{.negative = product.negative, .kind = Number::Kind::kInfinity};
+    specials.add_product(step.becomes(only_product(p), Action::kOverflow, infinity));
   }
   return specials.result(step);
 }
@@ -39,18 +44,17 @@ std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
 }  // namespace
 
 Code run_step(const FlushedTreeStep& /*model*/, const Step& step) {
-  const Number c = step.is_first ? flush_input(step.c()) : step.c();
-  const Number sum = flush_result(exact_add(c, tree_sum(step, 0, step.length())), step.overflow());
-  return sum.is_nan() ? invalid_nan(step.nans, step.d_format)
-                      : encode(step.d_format, sum, {.overflow = step.overflow()});
+  const Number c = step.is_first ? step.becomes(kAccumulator, Action::kFlush, flush_input(step.c())) : step.c();
+  const Number sum = f32_result(step, step.all(), exact_add(c, tree_sum(step, 0, step.length())));
+  return sum.is_nan() ? invalid_nan(step.nans, step.d_format) : step.round(step.all(), sum, step.d_format);
 }
 
 Code run_step(const AlignedStep& model, const Step& step) {
   if (const std::optional<Code> special = special_result(model, step)) return *special;
-  const EncodeOptions rounding{.overflow = step.overflow()};
   const Number c = step.c();
-  const std::optional<int> largest = largest_exponent(step, {0, step.length()});
-  if (!largest) return c.is_zero() ? 0 : encode(step.d_format, c, rounding);
+  const Group all_products{0, step.length()};
+  const std::optional<int> largest = largest_exponent(step, all_products);
+  if (!largest) return c.is_zero() ? 0 : step.round(step.all(), c, step.d_format);
 
   // The largest exponent sets the grid even if the products cancel.
   const int grid = *largest - model.merge_bits;
@@ -58,21 +62,23 @@ Code run_step(const AlignedStep& model, const Step& step) {
   for (int g = 0; g < model.groups; ++g) {
     const Group group =
         model.interleaved ? Group{g, step.length(), model.groups} : consecutive_group(step, g, model.groups);
-    products += cut(aligned_sum(step, group, model.product_bits, Toward::kZero), grid, Toward::kMinusInfinity);
+    const Number sum = aligned_sum(step, group, model.product_bits, Toward::kZero);
+    products += step.cut(group, sum, grid, Toward::kMinusInfinity);
   }
   const bool c_vanishes = model.accumulator_cutoff && c.exponent < *largest - *model.accumulator_cutoff;
 
   // Beside a much larger accumulator, the products' low bits would fall to the next cut anyway; dropping them now keeps
   // the sum within 64 bits.
   const int sum_grid = c.is_zero() ? grid : std::max(grid, c.exponent - 56);
-  const std::int64_t units = cut(Number::from_integer(products, grid), sum_grid, Toward::kMinusInfinity) +
-                             (c_vanishes ? 0 : cut(c, sum_grid, Toward::kMinusInfinity));
+  std::int64_t units = step.cut(all_products, Number::from_integer(products, grid), sum_grid, Toward::kMinusInfinity);
+  units += c_vanishes ? step.becomes(kAccumulator, Action::kDiscard, 0, sum_grid)
+                      : step.cut(kAccumulator, c, sum_grid, Toward::kMinusInfinity);
   if (units == 0) return 0;
 
   const Number sum = Number::from_integer(units, sum_grid);
   const int narrow_grid = std::max(sum.leading_exponent(), kF32.min_exponent()) - model.sum_bits;
-  return encode(step.d_format, Number::from_integer(cut(sum, narrow_grid, Toward::kMinusInfinity), narrow_grid),
-                rounding);
+  const std::int64_t narrow = step.cut(step.all(), sum, narrow_grid, Toward::kMinusInfinity);
+  return step.round(step.all(), Number::from_integer(narrow, narrow_grid), step.d_format);
 }
 
 }  // namespace wavemma

@@ -8,13 +8,6 @@
 
 namespace wavemma {
 
-/// Products first, first + stride, ... below end.
-struct Group {
-  int first;
-  int end;
-  int stride = 1;
-};
-
 /// Group number `number` of `count` consecutive ones. A step that is shorter than its model's leaves the last ones
 /// empty.
 [[nodiscard]] inline Group consecutive_group(const Step& step, int number, int count) {
@@ -36,7 +29,8 @@ struct Group {
 [[nodiscard]] inline Number aligned_sum(const Step& step, Group group, int bits, Toward direction) {
   const int grid = largest_exponent(step, group).value_or(0) - bits;
   std::int64_t units = 0;
-  for (int p = group.first; p < group.end; p += group.stride) units += cut(step.product(p), grid, direction);
+  for (int p = group.first; p < group.end; p += group.stride)
+    units += step.cut(only_product(p), step.product(p), grid, direction);
   return Number::from_integer(units, grid);
 }
 

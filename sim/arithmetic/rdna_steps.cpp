@@ -10,8 +10,9 @@ bool has_f32_range(const Format& format) { return format.min_exponent() == kF32.
 /// f16 is rounded directly. bf16 is the f32 result without its low half. A result that rounds to zero is +0.
 Code round_result(const Number& value, const Step& step) {
   const Format& rounded_format = step.d_format == kBf16 ? kF32 : step.d_format;
-  const Code code = encode(rounded_format, value, {.overflow = step.overflow()});
-  return code == rounded_format.sign_bit() ? 0 : code >> (rounded_format.width() - step.d_format.width());
+  const Code code = step.round(step.all(), value, rounded_format);
+  if (code == rounded_format.sign_bit()) return 0;
+  return step.d_format == kBf16 ? step.becomes(step.all(), Action::kTruncate, kBf16, code >> 16) : code;
 }
 
 /// A bf16 or f32 subnormal becomes the zero of its sign. f16 subnormals stay.
@@ -32,10 +33,13 @@ bool underflows_f32(Number value) {
 Code run_step(const OnesComplementStep& model, const Step& step) {
   const auto product = [&](int p) { return multiply(flush(step.a[p]), flush(step.b[p])); };
   SpecialValues specials;
-  for (int p = 0; p < step.length(); ++p) specials.add_product(flush(step.a[p]), flush(step.b[p]));
+  for (int p = 0; p < step.length(); ++p) {
+    specials.add_product(flush(step.a[p]), flush(step.b[p]));
+    if (step.trace != nullptr) step.becomes(only_product(p), Action::kFlush, product(p));
+  }
   if (const std::optional<Code> special = specials.result(step)) return *special;
 
-  const Number c = flush(step.c());
+  const Number c = step.becomes(kAccumulator, Action::kFlush, flush(step.c()));
   std::optional<int> grid;
   if (!c.is_zero()) grid = c.leading_exponent() - model.accumulator_bits;
   for (int p = 0; p < step.length(); ++p) {
@@ -45,13 +49,19 @@ Code run_step(const OnesComplementStep& model, const Step& step) {
   if (!has_f32_range(step.d_format)) grid = std::max(*grid, step.d_format.min_exponent() - model.accumulator_bits);
 
   // The one that a ones' complement lacks is never made good, not even for a zero: (2, -1) . (1, 1) is 1 - 2^-23.
-  std::int64_t units = std::abs(cut(c, *grid, Toward::kZero));
+  const int c_sign = c.negative ? -1 : 1;
+  std::int64_t units = step.cut(kAccumulator, c, *grid, Toward::kZero);
   for (int p = 0; p < step.length(); ++p) {
-    const std::int64_t magnitude = std::abs(cut(product(p), *grid, Toward::kZero));
-    units += product(p).negative == c.negative ? magnitude : ~magnitude;
+    const Number value = product(p);
+    const std::int64_t term = step.cut(only_product(p), value, *grid, Toward::kZero);
+    units += value.negative == c.negative
+                 ? term
+                 : step.becomes(only_product(p), Action::kComplement, c_sign * ~std::abs(term), *grid);
   }
-  const Number sum = Number::from_integer(c.negative ? -units : units, *grid);
-  if (sum.is_zero() || (has_f32_range(step.d_format) && underflows_f32(sum))) return 0;
+  const Number sum = Number::from_integer(units, *grid);
+  if (sum.is_zero()) return 0;
+  if (has_f32_range(step.d_format) && underflows_f32(sum))
+    return step.becomes(step.all(), Action::kFlush, step.d_format, 0);
   return round_result(sum, step);
 }
 
@@ -66,11 +76,12 @@ Code run_step(const FlooredStep& model, const Step& step) {
 
   // A negative accumulator wholly below the grid vanishes, except on the finest grids. A negative group never does.
   const bool c_vanishes = cut(c, grid, Toward::kZero) == 0 && grid > min_exponent;
-  std::int64_t units = c_vanishes ? 0 : cut(c, grid, Toward::kMinusInfinity);
+  std::int64_t units = c_vanishes ? step.becomes(kAccumulator, Action::kDiscard, 0, grid)
+                                  : step.cut(kAccumulator, c, grid, Toward::kMinusInfinity);
   for (int g = 0; g < model.groups; ++g) {
-    const Number sum =
-        aligned_sum(step, consecutive_group(step, g, model.groups), model.product_bits, Toward::kMinusInfinity);
-    units += cut(sum, grid, Toward::kMinusInfinity);
+    const Group group = consecutive_group(step, g, model.groups);
+    const Number sum = aligned_sum(step, group, model.product_bits, Toward::kMinusInfinity);
+    units += step.cut(group, sum, grid, Toward::kMinusInfinity);
   }
   return round_result(Number::from_integer(units, grid), step);
 }

@@ -8,33 +8,9 @@
 
 #include "wavemma/isa/number.h"
 #include "wavemma/sim/arithmetic/models.h"
+#include "wavemma/sim/arithmetic/trace.h"
 
 namespace wavemma {
-
-/// What one step is given.
-struct Step {
-  std::span<const Number> a;  ///< Factors, with their scales and sign modifiers applied.
-  std::span<const Number> b;
-  int full_length;  ///< The model's step length. An instruction with fewer products gives a shorter step.
-  bool is_first;    ///< The accumulator is the instruction's C.
-  const Format& c_format;
-  Code c_code;
-  const Format& d_format;
-  bool saturate;
-  NanRule nans;
-
-  [[nodiscard]] int length() const { return static_cast<int>(a.size()); }
-  [[nodiscard]] Number product(int p) const { return multiply(a[p], b[p]); }
-  [[nodiscard]] Number c() const { return decode(c_format, c_code); }
-  [[nodiscard]] Overflow overflow() const { return saturate ? Overflow::kSaturate : Overflow::kInfinity; }
-};
-
-[[nodiscard]] Code run_step(const ExactStep& model, const Step& step);
-[[nodiscard]] Code run_step(const FlushedTreeStep& model, const Step& step);
-[[nodiscard]] Code run_step(const AlignedStep& model, const Step& step);
-[[nodiscard]] Code run_step(const OnesComplementStep& model, const Step& step);
-[[nodiscard]] Code run_step(const FlooredStep& model, const Step& step);
-[[nodiscard]] Code run_step(const IntegerStep& model, const Step& step);
 
 enum class Toward { kZero, kMinusInfinity };
 
@@ -48,6 +24,57 @@ enum class Toward { kZero, kMinusInfinity };
   const auto magnitude = static_cast<std::int64_t>(value.significand >> dropped);
   return value.negative ? -magnitude : magnitude;
 }
+
+/// What one step is given. Whatever may change a value goes through its members, which keep the trace.
+struct Step {
+  std::span<const Number> a;  ///< Factors, with their scales and sign modifiers applied.
+  std::span<const Number> b;
+  int full_length;  ///< The model's step length. An instruction with fewer products gives a shorter step.
+  bool is_first;    ///< The accumulator is the instruction's C.
+  const Format& c_format;
+  Code c_code;
+  const Format& d_format;
+  bool saturate;
+  NanRule nans;
+  StepTrace* trace = nullptr;
+
+  [[nodiscard]] int length() const { return static_cast<int>(a.size()); }
+  [[nodiscard]] Number product(int p) const { return multiply(a[p], b[p]); }
+  [[nodiscard]] Number c() const { return decode(c_format, c_code); }
+  [[nodiscard]] Overflow overflow() const { return saturate ? Overflow::kSaturate : Overflow::kInfinity; }
+  [[nodiscard]] Group all() const { return {.end = length(), .accumulator = true}; }
+
+  /// Cuts `value`, which is the group's sum.
+  [[nodiscard]] std::int64_t cut(Group group, const Number& value, int grid, Toward direction) const {
+    const Action action = direction == Toward::kZero ? Action::kCutTowardZero : Action::kCutDown;
+    return becomes(group, action, wavemma::cut(value, grid, direction), grid);
+  }
+  /// Rounds it to nearest even.
+  [[nodiscard]] Code round(Group group, const Number& value, const Format& format) const {
+    return becomes(group, Action::kRound, format, encode(format, value, {.overflow = overflow()}));
+  }
+
+  // Each of these records what a group's sum becomes, and returns that: units of a grid, a code, or a number.
+  std::int64_t becomes(Group group, Action action, std::int64_t units, int grid) const {
+    if (trace != nullptr) trace->record(group, action, units, grid);
+    return units;
+  }
+  Code becomes(Group group, Action action, const Format& format, Code code) const {
+    if (trace != nullptr) trace->record(group, action, format, code);
+    return code;
+  }
+  Number becomes(Group group, Action action, const Number& value) const {
+    if (trace != nullptr) trace->record(group, action, value);
+    return value;
+  }
+};
+
+[[nodiscard]] Code run_step(const ExactStep& model, const Step& step);
+[[nodiscard]] Code run_step(const FlushedTreeStep& model, const Step& step);
+[[nodiscard]] Code run_step(const AlignedStep& model, const Step& step);
+[[nodiscard]] Code run_step(const OnesComplementStep& model, const Step& step);
+[[nodiscard]] Code run_step(const FlooredStep& model, const Step& step);
+[[nodiscard]] Code run_step(const IntegerStep& model, const Step& step);
 
 /// Collects a step's infinities and NaNs, and says what they make of it.
 class SpecialValues {
