@@ -346,6 +346,8 @@ Json CaseLine::id() const {
   return id == nullptr ? Json() : Json::verbatim(dump(*id));
 }
 
+bool CaseLine::is_computed() const { return member(document_->line, "grade") != nullptr; }
+
 Case CaseLine::parse() const { return read_case(document_->line, true); }
 
 Case CaseLine::parse_inputs() const { return read_case(document_->line, false); }

@@ -60,6 +60,8 @@ class CaseLine {
 
   /// As it was written; `null` if there is none.
   [[nodiscard]] Json id() const;
+  /// Whether it has a `grade`, which marks a `d` that wavemma computed.
+  [[nodiscard]] bool is_computed() const;
   /// As parse_case.
   [[nodiscard]] Case parse() const;
   /// The same without looking at `d`.

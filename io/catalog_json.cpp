@@ -1,5 +1,6 @@
 #include "wavemma/io/catalog_json.h"
 
+#include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
 #include "wavemma/isa/names.h"
@@ -55,7 +56,9 @@ Json target_json(const Target& target) {
                        {"aliases", Json::array_of(split_words(target.aliases))}});
 }
 
-Json model_json(const Arithmetic& model) { return Json::object({{"name", model.name}, {"summary", model.summary}}); }
+Json model_json(const Arithmetic& model) {
+  return Json::object({{"name", model.name}, {"summary", model.summary}, {"definition", arithmetic_json(model)}});
+}
 
 Json summary_json(const Operation& operation) {
   const Instruction& i = *operation.instruction;

@@ -4,6 +4,7 @@ target_sources(
           arithmetic/exact_steps.cpp
           arithmetic/exact_sum.cpp
           arithmetic/models.cpp
+          arithmetic/parameters.cpp
           arithmetic/rdna_steps.cpp
           arithmetic/special_values.cpp
           arithmetic/trace.cpp
@@ -16,6 +17,7 @@ target_sources(
           gemm/gemm.cpp
           gemm/plan.cpp
           gemm/schedule.cpp
+          model_choice.cpp
           mx.cpp
           parallel.cpp
           register_file.cpp

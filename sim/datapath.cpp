@@ -11,6 +11,7 @@
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/arithmetic/steps.h"
+#include "wavemma/sim/model_choice.h"
 #include "wavemma/sim/traced_products.h"
 
 namespace wavemma {
@@ -101,13 +102,9 @@ Datapath::Datapath(const Operation& own)
     : operation(own), arithmetic(find_arithmetic(own.instruction->arithmetic)), d(own.instruction->d) {}
 
 Datapath::Datapath(const Operation& base, const Arithmetic& model)
-    : operation(base),
-      arithmetic(base.instruction->d->is_integer() && model.name == "exact" ? find_arithmetic("integer") : model),
-      d(base.instruction->d) {
+    : operation(base), arithmetic(model_for(base, model)), d(base.instruction->d) {
   check_model(*base.instruction, arithmetic);
-  if (arithmetic.name == base.instruction->arithmetic) return;
-  operation.evidence.assume_arithmetic(fmt::format("model '{}' stands in for the instruction's own, '{}'",
-                                                   arithmetic.name, base.instruction->arithmetic));
+  operation.evidence = evidence_with(base, model);
 }
 
 int Datapath::products() const {

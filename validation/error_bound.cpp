@@ -31,7 +31,11 @@ Alignment alignment_of(const Arithmetic& model) {
                      product_bits};
   };
   if (const auto* step = std::get_if<AlignedStep>(&model.algorithm)) {
-    return grouped(step->groups, step->product_bits, step->merge_bits);
+    Alignment alignment = grouped(step->groups, step->product_bits, step->merge_bits);
+    // An accumulator that would lie below the grid anyway loses no more by vanishing.
+    const int cutoff = step->accumulator_cutoff.value_or(step->merge_bits);
+    if (cutoff < step->merge_bits) alignment.loss += power_of_two(-cutoff);
+    return alignment;
   }
   if (const auto* step = std::get_if<FlooredStep>(&model.algorithm)) {
     return grouped(step->groups, step->product_bits, step->product_bits);
@@ -54,6 +58,17 @@ double alignment_loss(const Datapath& datapath) {
     if (narrow || alignment.product_bits > kF32.fraction_bits) loss = std::max(loss, alignment.loss);
   }
   return loss;
+}
+
+/// What a cut below the running value's leading bit loses for each product, relative to that value. From 26 bits on,
+/// the allowance for the rounding covers it.
+double running_loss(const Arithmetic& model) {
+  constexpr int kCovered = 26;
+  int bits = kCovered;
+  if (const auto* step = std::get_if<AlignedStep>(&model.algorithm)) bits = step->sum_bits;
+  if (const auto* step = std::get_if<FlooredStep>(&model.algorithm)) bits = step->accumulator_bits;
+  if (const auto* step = std::get_if<OnesComplementStep>(&model.algorithm)) bits = step->accumulator_bits;
+  return bits < kCovered ? power_of_two(1 - bits) : 0;
 }
 
 std::optional<int> flushed_exponent(const Arithmetic& model) {
@@ -89,12 +104,13 @@ ErrorBound::ErrorBound(const Datapath& datapath, Index k, const GemmOptions& opt
   // A chain that narrows at its end does so before the epilogue, where the output's own rounding does not cover it.
   const bool narrows_early = result != accumulator && (options.schedule.split_k > 1 || *output_ != result ||
                                                        options.epilogue.c_entry == CEntry::kAfter || alpha != 1);
-  const double growth = std::pow(1 + epsilon(accumulator), n) * (1 + (narrows_early ? epsilon(result) : 0));
+  const double cut = running_loss(datapath.arithmetic);
+  const double growth = std::pow(1 + epsilon(accumulator) + cut, n) * (1 + (narrows_early ? epsilon(result) : 0));
   relative_ = (1 + alignment_loss(datapath)) * growth - 1 + n * epsilon(kF64);
 
   const bool may_flush = flushes_anything() || accumulator.min_exponent() <= kF32.min_exponent();
   const double underflow = may_flush ? power_of_two(accumulator.min_exponent()) : smallest_step(accumulator);
-  absolute_ = 2 * n * underflow * growth * std::max(alpha, 1.0);
+  absolute_ = 2 * n * (underflow + cut * power_of_two(accumulator.min_exponent())) * growth * std::max(alpha, 1.0);
 }
 
 bool ErrorBound::flushes(const Number& input) const {

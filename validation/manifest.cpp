@@ -6,6 +6,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "wavemma/io/arithmetic_file.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
@@ -75,7 +76,11 @@ Datapath parse_datapath(const Document& manifest) {
                                              {.wave = small_field(manifest, "wave"),
                                               .modifiers = text_field(manifest, "modifiers"),
                                               .mode = parse_mode(text_field(manifest, "mode"))});
-  return {operation, find_arithmetic(text_field(manifest, "arithmetic"))};
+  const std::string name = text_field(manifest, "arithmetic");
+  if (!manifest.contains("arithmetic_model")) return {operation, find_arithmetic(name)};
+  const Arithmetic model = parse_arithmetic(object_field(manifest, "arithmetic_model").dump());
+  if (model.name != name) throw Error("'arithmetic' is not the name of 'arithmetic_model'");
+  return {operation, model};
 }
 
 void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
@@ -146,6 +151,7 @@ void set_datapath(Json& object, const Datapath& datapath) {
       .set("modifiers", to_string(operation.modifiers))
       .set("mode", to_string(operation.mode))
       .set("arithmetic", datapath.arithmetic.name);
+  if (!is_built_in(datapath.arithmetic.name)) object.set("arithmetic_model", arithmetic_json(datapath.arithmetic));
 }
 
 void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options) {

@@ -34,7 +34,8 @@ struct Manifest {
   SetFiles files;
 };
 
-/// Adds `target`, `instruction`, `wave`, `modifiers`, `mode` and `arithmetic` to an object.
+/// Adds `target`, `instruction`, `wave`, `modifiers`, `mode` and `arithmetic` to an object; for a model from a file,
+/// also the whole of it as `arithmetic_model`.
 void set_datapath(Json& object, const Datapath& datapath);
 /// Adds `size`, `schedule` and `epilogue`.
 void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options);

@@ -4,11 +4,13 @@
 // accumulator's format. "Down" is toward minus infinity; a "grid" is the power of two that a term is cut to.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace wavemma {
 
@@ -65,12 +67,26 @@ enum class NanRule {
 /// Whether there is more than one NaN.
 [[nodiscard]] constexpr bool has_payloads(NanRule rule) { return rule == NanRule::kRdna || rule == NanRule::kRdnaFp8; }
 
+/// An instruction that a model from a file is meant for.
+struct ServedInstruction {
+  std::string target;
+  std::string mnemonic;
+  std::vector<std::string> inputs;  ///< Pairs of A's and B's formats, as `e4m3fn*e5m2`. Empty for any.
+  std::int64_t cases = 0;           ///< How many recorded cases of it the model reproduces.
+};
+
 struct Arithmetic {
   std::string name;
   std::string summary;
   int step_length = 0;  ///< Products in a step; 0 for all of the instruction's. A shorter instruction is one step.
   StepAlgorithm algorithm;
   NanRule nans = NanRule::kNegativeQuiet;
+
+  // The rest is for models from files: see docs/fit.md.
+  std::vector<ServedInstruction> instructions;
+  bool measured = false;  ///< A GPU returned those cases, and they leave no parameter open.
+  /// If there are any, this is a set. Each instruction takes the member that lists it, and only `name` counts here.
+  std::vector<Arithmetic> members;
 };
 
 [[nodiscard]] std::span<const Arithmetic> arithmetic_models();

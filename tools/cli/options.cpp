@@ -1,7 +1,9 @@
 #include "tools/cli/options.h"
 
+#include <map>
 #include <string>
 
+#include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
@@ -35,8 +37,8 @@ Option mode_option() {
 
 Option arithmetic_option() {
   return {.name = "--arithmetic",
-          .value = "NAME",
-          .help = "Compute with another model, such as 'exact'. See 'wavemma list --models'."};
+          .value = "MODEL",
+          .help = "Compute with another model: one of 'wavemma list --models', such as 'exact', or a JSON file."};
 }
 
 Option format_option() { return {.name = "--format", .choices = {"text", "json"}, .help = "Default: text."}; }
@@ -57,7 +59,12 @@ Operation operation_from(const Arguments& arguments) {
 }
 
 const Arithmetic* arithmetic_from(const Arguments& arguments) {
-  return arguments.has("--arithmetic") ? &find_arithmetic(arguments.text("--arithmetic")) : nullptr;
+  if (!arguments.has("--arithmetic")) return nullptr;
+  // Callers keep the pointer, and a pipe can be read only once.
+  static std::map<std::string, Arithmetic> loaded;
+  const std::string given = arguments.text("--arithmetic");
+  if (!loaded.contains(given)) loaded.emplace(given, load_arithmetic(given));
+  return &loaded.at(given);
 }
 
 Datapath datapath_from(const Arguments& arguments, const Operation& operation) {

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/launch.h"
@@ -55,7 +56,7 @@ Operation operation_named(const std::string& target, const std::string& kernel) 
 
 void run_probe(const Operation& operation, const LaunchOptions& sizes, std::span<const std::string> files) {
   const char* const model = std::getenv("STAND_IN_ARITHMETIC");
-  WaveExecutor executor(model != nullptr ? Datapath(operation, find_arithmetic(model)) : Datapath(operation));
+  WaveExecutor executor(model != nullptr ? Datapath(operation, load_arithmetic(model)) : Datapath(operation));
   const Words in = read_words(files[0]);
   Words out = read_words(files[1]);
   std::size_t read = 0;
