@@ -1,4 +1,5 @@
 add_subdirectory(device)
+add_subdirectory(fit)
 
 target_sources(
   wavemma

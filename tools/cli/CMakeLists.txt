@@ -7,6 +7,7 @@ add_executable(
   commands/compare.cpp
   commands/device.cpp
   commands/device_run.cpp
+  commands/fit.cpp
   commands/gemm.cpp
   commands/golden.cpp
   commands/info.cpp

@@ -16,6 +16,7 @@ std::vector<Command> all_commands() {
       compare_command(),
       launch_command(),
       device_command(),
+      fit_command(),
   };
   // clang-format on
 }

@@ -18,6 +18,7 @@ namespace wavemma {
 [[nodiscard]] Command compare_command();
 [[nodiscard]] Command launch_command();
 [[nodiscard]] Command device_command();
+[[nodiscard]] Command fit_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

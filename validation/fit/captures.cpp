@@ -1,0 +1,66 @@
+#include "wavemma/validation/fit/captures.h"
+
+#include <fmt/core.h>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/layouts/virtual.h"
+
+namespace wavemma {
+namespace {
+
+Capture read_capture(const std::string& place, std::string_view text) try {
+  const CaseLine line(text);
+  Capture capture{.recorded = line.parse(), .place = place};
+  if (recorded_outputs(capture.recorded).empty())
+    throw Error("the case records no d; 'wavemma device --cases' gets one from a GPU");
+  capture.from_device = capture.recorded.source.starts_with("returned by ") && !line.is_computed();
+  return capture;
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", place, error.what()));
+}
+
+}  // namespace
+
+std::vector<Capture> read_captures(std::string_view path) {
+  std::vector<Capture> captures;
+  LineReader lines(path, kMaxCaseBytes);
+  while (const std::optional<Line> line = lines.next())
+    captures.push_back(read_capture(fmt::format("{}: line {}", lines.name(), line->number), line->text));
+  if (captures.empty()) throw Error(fmt::format("{}: there are no cases in it", lines.name()));
+  return captures;
+}
+
+std::vector<Element> recorded_outputs(const Case& recorded) {
+  if (const auto* element = std::get_if<ElementCase>(&recorded.data)) return std::vector<Element>(element->d ? 1 : 0);
+  const auto& wave = std::get<RegistersCase>(recorded.data);
+  if (!wave.d.present()) return {};
+  check_registers(recorded.operation, Operand::kD, wave.d);
+  const Layout layout = layout_of(recorded.operation, Operand::kD);
+  std::vector<Element> outputs = layout.elements();
+  if (wave.recorded.empty()) return outputs;
+
+  Registers missing = wave.d;
+  for (std::size_t word = 0; word < missing.words.size(); ++word) missing.words[word] = wave.recorded[word] ? 0 : ~0U;
+  std::erase_if(outputs,
+                [&](const Element& output) { return missing.read(layout.slot_of(output).value(), layout.width) != 0; });
+  return outputs;
+}
+
+std::string input_class(const Instruction& instruction) {
+  const int width = instruction.a->width();
+  if (instruction.a->is_integer()) return fmt::format("int{}", width);
+  const bool has_twin = (width == 8 || width == 16) && formats_of(instruction, Operand::kA).size() == 1;
+  return has_twin ? fmt::format("{}bit", width) : instruction.a_type;
+}
+
+Operation on_hardware(const Operation& operation) {
+  return operation.instruction->is_virtual() ? real_operation_of(operation) : operation;
+}
+
+std::string kind_key(const Operation& operation) {
+  const Instruction& i = *on_hardware(operation).instruction;
+  const int in_a_lane = i.blocks * i.m * i.products() / i.target->default_wave;
+  return fmt::format("{:>8} {} {} {:3}", i.target->name, kind_of(i), input_class(i), in_a_lane);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,310 @@
+#include "wavemma/validation/fit/fit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/model_choice.h"
+#include "wavemma/sim/parallel.h"
+#include "wavemma/validation/cases.h"
+#include "wavemma/validation/device/probe.h"
+#include "wavemma/validation/fit/search.h"
+#include "wavemma/validation/fit/separation.h"
+#include "wavemma/validation/random.h"
+
+namespace wavemma {
+namespace {
+
+using Captures = std::vector<const Capture*>;
+using KeyOf = std::string (*)(const Operation&);
+
+std::vector<Captures> grouped(const Captures& captures, KeyOf key_of) {
+  std::map<std::string, Captures> by_key;
+  for (const Capture* capture : captures) by_key[key_of(capture->recorded.operation)].push_back(capture);
+  std::vector<Captures> groups;
+  for (auto& [key, group] : by_key) groups.push_back(std::move(group));
+  return groups;
+}
+
+std::string instruction_key(const Operation& operation) { return on_hardware(operation).instruction->mnemonic; }
+std::string width_key(const Operation& operation) {
+  return std::to_string(std::max(operation.a->width(), operation.b->width()));
+}
+std::string formats_key(const Operation& operation) {
+  return instruction_key(operation) + ' ' + inputs_name(operation);
+}
+
+/// Whether the layout holds for the case's modifiers and operands. Only sparse indices and copies can put it in doubt.
+bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
+  const Operation& op = capture.recorded.operation;
+  const bool depends_on_data = op.instruction->sparse || layout_of(op, Operand::kA).copies() > 1;
+  const Evidence evidence = depends_on_data ? runner.run(capture.recorded).evidence.value() : op.evidence;
+  return evidence.layout >= op.instruction->evidence.layout;
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", capture.place, error.what()));
+}
+
+/// The outputs that the search works on.
+class Sample {
+ public:
+  /// Takes the cases' outputs in turns, so that a short case is wholly in it. Every case has at least one.
+  explicit Sample(const Captures& captures) {
+    constexpr std::int64_t kMostProducts = 1 << 20;
+    constexpr std::int64_t kLeastCharge = 64;
+    std::vector<std::vector<Element>> outputs;
+    for (const Capture* capture : captures) {
+      outputs.push_back(recorded_outputs(capture->recorded));
+      total_ += std::ssize(outputs.back());
+    }
+    for (std::int64_t products = 0; products < kMostProducts && std::ssize(observations_) < total_;) {
+      for (std::size_t i = 0; i < captures.size(); ++i) {
+        std::vector<Element>& left = outputs[i];
+        if (left.empty()) continue;
+        std::swap(left[Random{}[std::ssize(observations_)].between(0, std::ssize(left) - 1)], left.back());
+        add(*captures[i], left.back());
+        left.pop_back();
+        products += std::max<std::int64_t>(observations_.back().datapath().products(), kLeastCharge);
+      }
+    }
+  }
+
+  void add(const Capture& capture, const Element& output) {
+    std::shared_ptr<Datapath>& datapath = datapaths_[&capture];
+    if (datapath == nullptr) datapath = scratch_datapath(capture.recorded.operation);
+    observations_.emplace_back(datapath, capture.recorded, output);
+  }
+
+  [[nodiscard]] std::span<const Observation> observations() const { return observations_; }
+  [[nodiscard]] std::int64_t total() const { return total_; }
+
+ private:
+  std::map<const Capture*, std::shared_ptr<Datapath>> datapaths_;
+  std::vector<Observation> observations_;
+  std::int64_t total_ = 0;
+};
+
+std::vector<ServedInstruction> instructions_in(const Captures& captures) {
+  std::vector<ServedInstruction> instructions;
+  for (const Captures& group : grouped(captures, instruction_key)) {
+    const Instruction& i = *on_hardware(group.front()->recorded.operation).instruction;
+    std::set<std::string> inputs;
+    for (const Capture* capture : group) {
+      if (formats_of(i, Operand::kA).size() > 1) inputs.insert(inputs_name(capture->recorded.operation));
+    }
+    instructions.push_back(
+        {std::string(i.target->name), i.mnemonic, {inputs.begin(), inputs.end()}, std::ssize(group)});
+  }
+  return instructions;
+}
+
+/// `gfx950-dense-16bit-k32`, after the longest instruction.
+std::string name_for(const Captures& captures) {
+  int k = 0;
+  for (const Capture* capture : captures) k = std::max(k, on_hardware(capture->recorded.operation).instruction->k);
+  const Instruction& i = *on_hardware(captures.front()->recorded.operation).instruction;
+  return fmt::format("{}-{}-{}-k{}", i.target->name, kind_of(i), input_class(i), k);
+}
+
+/// An integer step's length shows only when it saturates.
+Operation revealing(const Operation& operation) {
+  const Instruction& i = *operation.instruction;
+  if (!i.d->is_integer() || operation.saturate) return operation;
+  Modifiers modifiers = operation.modifiers;
+  const ModifierRule* clamp = i.rule_for(Role::kSaturate);
+  if (clamp != nullptr) modifiers.set(clamp->modifier, 1);
+  const ModeEffect overflow = i.mode_rules.fp16_ovfl;
+  const bool by_mode = overflow == ModeEffect::kSaturates || overflow == ModeEffect::kSaturatesAssumed;
+  return make_operation(i, modifiers, {.fp16_ovfl = clamp == nullptr && by_mode});
+}
+
+/// For deciding cases: each instruction in each of its captured formats, with no other modifier.
+std::vector<Operation> operations_to_ask(const Captures& captures) {
+  std::map<std::string, Operation> operations;
+  for (const Capture* capture : captures) {
+    const Operation op = on_hardware(capture->recorded.operation);
+    const Operation plain = op.instruction->d->is_integer()
+                                ? revealing(make_operation(*op.instruction))
+                                : with_formats(make_operation(*op.instruction), {op.a, op.b, op.scale_a, op.scale_b});
+    operations.try_emplace(probe_name(plain), plain);
+  }
+  std::vector<Operation> distinct;
+  for (const auto& [name, operation] : operations) distinct.push_back(operation);
+  return distinct;
+}
+
+AlgorithmRange range_of(const StepAlgorithm& algorithm, std::span<const Arithmetic> models,
+                        const std::vector<bool>& differs) {
+  AlgorithmRange range{.algorithm = algorithm};
+  const bool is_chosen = models.front().algorithm.index() == algorithm.index();
+  for (const ModelParameter& parameter : parameters_of(algorithm)) {
+    std::set<int> values;
+    std::set<int> harmless;
+    for (std::size_t m = 0; m < models.size(); ++m) {
+      if (models[m].algorithm.index() != algorithm.index()) continue;
+      values.insert(parameter.get(models[m]));
+      if (!differs[m]) harmless.insert(parameter.get(models[m]));
+      range.differs = range.differs || differs[m];
+    }
+    range.parameters.push_back({&parameter, {values.begin(), values.end()}, is_chosen && values != harmless});
+  }
+  return range;
+}
+
+void describe_rivals(std::span<const Arithmetic> models, const Captures& captures, KindFit& kind) {
+  Separation separation = separate(models, operations_to_ask(captures));
+  kind.deciding_cases = std::move(separation.cases);
+  std::set<std::size_t> seen;
+  for (const Arithmetic& model : models) {
+    if (seen.insert(model.algorithm.index()).second)
+      kind.ranges.push_back(range_of(model.algorithm, models, separation.differs));
+  }
+}
+
+/// A kind's fit, with the cases behind it.
+struct Attempt {
+  KindFit kind;
+  std::vector<std::pair<const Capture*, Element>> wrong_outputs;  ///< The first of each case.
+  std::set<std::string> wrong_formats;                            ///< By formats_key.
+};
+
+/// Runs every case whole, as `verify` does.
+void check_cases(const Captures& captures, Attempt& attempt) {
+  CaseRunner runner(&attempt.kind.model);
+  for (const Capture* capture : captures) {
+    const Case& recorded = capture->recorded;
+    FailingCase failure{capture->place, recorded.id};
+    try {
+      const std::vector<Mismatch> mismatches = verify_case(runner, recorded).mismatches;
+      if (mismatches.empty()) continue;
+      const Mismatch& first = mismatches.front();
+      failure.difference = describe(*recorded.operation.instruction, first, "recorded", "the model computed");
+      attempt.kind.failing_outputs += std::ssize(mismatches);
+      if (first.element) attempt.wrong_outputs.emplace_back(capture, *first.element);
+    } catch (const Error& error) {
+      failure.difference = error.what();
+    }
+    attempt.kind.failing_cases.push_back(std::move(failure));
+    attempt.wrong_formats.insert(formats_key(recorded.operation));
+  }
+}
+
+Attempt attempt_with(const Candidates& candidates, const Captures& captures, const Sample& sample) {
+  Attempt attempt{.kind = {.model = candidates.nearest,
+                           .cases = std::ssize(captures),
+                           .outputs = sample.total(),
+                           .sampled_outputs = std::min<std::int64_t>(std::ssize(sample.observations()), sample.total()),
+                           .from_device = std::ranges::all_of(captures, &Capture::from_device),
+                           .nan_bits_match = candidates.nan_bits_match}};
+  Arithmetic& model = attempt.kind.model;
+  model.name = name_for(captures);
+  model.instructions = instructions_in(captures);
+  // For the check only: a measured model answers for the bits of its NaNs.
+  model.measured = !candidates.fitting.empty() && candidates.nan_bits_match;
+  check_cases(captures, attempt);
+  model.measured = false;
+  return attempt;
+}
+
+/// One model for all the cases. Outputs beyond the sample that refute it join the sample, and the search runs again.
+Attempt fit_together(const Captures& captures) {
+  constexpr int kMostRounds = 12;
+  Sample sample(captures);
+  for (int round = 1;; ++round) {
+    const Candidates candidates = search_models(sample.observations());
+    Attempt attempt = attempt_with(candidates, captures, sample);
+    KindFit& kind = attempt.kind;
+    if (kind.fits() && !candidates.fitting.empty()) {
+      describe_rivals(candidates.fitting, captures, kind);
+      kind.model.measured = kind.from_device && kind.nan_bits_match && kind.deciding_cases.empty();
+      return attempt;
+    }
+    if (candidates.fitting.empty() || attempt.wrong_outputs.empty() || round == kMostRounds) {
+      for (ServedInstruction& instruction : kind.model.instructions) instruction.cases = 0;
+      return attempt;
+    }
+    for (const auto& [capture, output] : attempt.wrong_outputs) sample.add(*capture, output);
+  }
+}
+
+/// The instructions that the nearest model serves and those that it does not; failing that, each apart.
+std::vector<Captures> parts_after(const Attempt& attempt, const Captures& captures) {
+  std::vector<Captures> parts(2);
+  for (const Capture* capture : captures)
+    parts[attempt.wrong_formats.count(formats_key(capture->recorded.operation))].push_back(capture);
+  if (!parts.front().empty()) return parts;
+  parts = grouped(captures, instruction_key);
+  return parts.size() > 1 ? parts : grouped(captures, width_key);
+}
+
+std::vector<KindFit> fit_kind(const Captures& captures) {
+  const Attempt whole = fit_together(captures);
+  if (whole.kind.fits()) return {whole.kind};
+  const std::vector<Captures> parts = parts_after(whole, captures);
+  if (parts.size() == 1) return {whole.kind};
+  std::vector<KindFit> fits;
+  for (const Captures& part : parts) std::ranges::move(fit_kind(part), std::back_inserter(fits));
+  return std::ranges::any_of(fits, &KindFit::fits) ? fits : std::vector{whole.kind};
+}
+
+void name_uniquely(std::vector<KindFit>& kinds) {
+  std::map<std::string, int> uses;
+  for (KindFit& kind : kinds) {
+    if (const int use = ++uses[kind.model.name]; use > 1) kind.model.name += fmt::format("-{}", use);
+    int number = 0;
+    for (Case& asked : kind.deciding_cases) asked.id = fmt::format("{}-deciding-{}", kind.model.name, number++);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string_view> KindFit::open() const {
+  if (ranges.empty()) return {};
+  std::vector<std::string_view> names;
+  if (std::any_of(ranges.begin() + 1, ranges.end(), std::mem_fn(&AlgorithmRange::differs)))
+    names.emplace_back("algorithm");
+  for (const ParameterRange& range : ranges.front().parameters) {
+    if (range.open) names.push_back(range.parameter->name);
+  }
+  return names;
+}
+
+bool FitResult::fits() const { return std::ranges::all_of(kinds, &KindFit::fits); }
+
+FitResult fit(std::span<const Capture> captures, const FitOptions& options) {
+  Captures usable;
+  CaseRunner runner(&find_arithmetic("exact"));
+  for (const Capture& capture : captures) {
+    if (has_known_operands(capture, runner)) usable.push_back(&capture);
+  }
+  if (usable.empty()) throw Error("there is no case of which it is known what operands silicon reads");
+
+  const std::vector<Captures> kinds = grouped(usable, kind_key);
+  std::vector<std::vector<KindFit>> fits(kinds.size());
+  std::atomic<int> done = 0;
+  parallel_for(std::ssize(kinds), options.threads, [&](Index kind, int worker) {
+    fits[kind] = fit_kind(kinds[kind]);
+    ++done;
+    if (worker == 0 && options.progress) options.progress(done / static_cast<double>(kinds.size()));
+  });
+  FitResult result{.left_out = std::ssize(captures) - std::ssize(usable)};
+  for (std::vector<KindFit>& some : fits) std::ranges::move(some, std::back_inserter(result.kinds));
+  name_uniquely(result.kinds);
+  return result;
+}
+
+std::optional<Arithmetic> fitted_model(const FitResult& result) {
+  Arithmetic set{.name = "fitted"};
+  for (const KindFit& kind : result.kinds) {
+    if (kind.fits()) set.members.push_back(kind.model);
+  }
+  if (set.members.empty()) return std::nullopt;
+  return result.kinds.size() == 1 ? set.members.front() : set;
+}
+
+}  // namespace wavemma
