@@ -1,4 +1,5 @@
 add_subdirectory(device)
+add_subdirectory(explain)
 add_subdirectory(fit)
 
 target_sources(
@@ -6,6 +7,7 @@ target_sources(
   PRIVATE c_header.cpp
           cases.cpp
           comparison.cpp
+          description.cpp
           digest.cpp
           error_bound.cpp
           f64_product.cpp

@@ -86,7 +86,7 @@ BlockComputer::Sums BlockComputer::sum_of_part(Index number) {
 
 BlockComputer::Sums BlockComputer::sum_of_tree(Index first, Index end) {
   if (end - first == 1) return sum_of_part(first);
-  const Index middle = first + static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(end - first - 1)));
+  const Index middle = tree_middle(first, end);
   Sums sums = sum_of_tree(first, middle);
   add(sums, sum_of_tree(middle, end));
   return sums;

@@ -2,6 +2,7 @@
 // k.
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "wavemma/layouts/sparsity.h"
@@ -18,6 +19,11 @@ struct Pass {
 
 /// One part of a split K: one pass, or a VDMFMA's two.
 using Part = std::vector<Pass>;
+
+/// Where a tree of additions divides the parts from `first` to below `end`: neighbours are added first.
+[[nodiscard]] constexpr Index tree_middle(Index first, Index end) {
+  return first + static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(end - first - 1)));
+}
 
 class Plan {
  public:

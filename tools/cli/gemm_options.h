@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/cli/command.h"
+#include "wavemma/validation/description.h"
 #include "wavemma/validation/gemm_problem.h"
 
 namespace wavemma {
@@ -36,12 +37,5 @@ void refuse_options(const Arguments& arguments, const std::vector<Option>& optio
 
 /// From datapath_options, gemm_input_options and schedule_options. Reads the operands.
 [[nodiscard]] GemmProblem problem_from(const Arguments& arguments);
-
-/// `gfx942 v_mfma_f32_16x16x16_bf16, wave64`.
-[[nodiscard]] std::string describe_operation(const Operation& operation);
-/// The schedule and the epilogue in a few words.
-[[nodiscard]] std::string describe_schedule(const GemmOptions& options);
-/// `arithmetic measured (model cdna3), layout published`.
-[[nodiscard]] std::string describe_evidence(const Datapath& datapath, const Evidence& evidence);
 
 }  // namespace wavemma

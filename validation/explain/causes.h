@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "wavemma/validation/explain/explanation.h"
+
+namespace wavemma {
+
+/// What made the last step's result infinite or NaN, earliest first. Nothing if it is finite.
+[[nodiscard]] std::vector<SpecialCause> find_special_causes(std::span<const ExplainedStep> steps);
+
+}  // namespace wavemma

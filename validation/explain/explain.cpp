@@ -1,0 +1,281 @@
+// Finds the entries behind one output, and takes them through the recorder in the kernel's order.
+
+#include "wavemma/validation/explain/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/plan.h"
+#include "wavemma/validation/cases.h"
+#include "wavemma/validation/explain/recorder.h"
+
+namespace wavemma {
+namespace {
+
+using enum Operand;
+
+/// The row and column of an operand's entry number `k` behind an output.
+Cell cell_behind(Operand operand, Cell output, Index k) {
+  if (operand == kC || operand == kD) return output;
+  return operand == kB || operand == kScaleB ? Cell{k, output.col} : Cell{output.row, k};
+}
+
+/// Where one instruction has the entries behind one output.
+class SlotFinder {
+ public:
+  SlotFinder(const Operation& op, Element output, Layout (*layout)(const Operation&, Operand) = layout_of)
+      : op_(op), output_(output) {
+    for (const Operand operand : kAllOperands) {
+      if (op.instruction->has(operand)) layouts_[operand] = layout(op, operand);
+    }
+  }
+
+  /// The entry without its code.
+  [[nodiscard]] OperandEntry entry(Operand operand, Index k) const {
+    const Cell cell = cell_behind(operand, {output_.row, output_.col}, k);
+    const Element element{output_.block, static_cast<int>(cell.row), static_cast<int>(cell.col)};
+    // Where groups of 16 lanes have their own copy of A and B, an output reads its group's.
+    const bool own_copy =
+        (operand == kA || operand == kB) && layouts_.at(kA).copies() > 1 && !op_.instruction->is_virtual();
+    const int copy = own_copy ? layouts_.at(kD).position_of(output_).lane / 16 : 0;
+    return {operand, cell.row, cell.col, &op_.format(operand), 0, true, layouts_.at(operand).slot_of(element, copy)};
+  }
+
+ private:
+  const Operation& op_;
+  Element output_;
+  std::map<Operand, Layout> layouts_;
+};
+
+Explanation explain_instruction(const Datapath& datapath, const Evidence& evidence, const EntryReader& read) {
+  StepRecorder recorder;
+  RunningSum sum = RunningSum::of(read(kC, 0));
+  if (datapath.operation.instruction->is_virtual()) {
+    const std::vector<Chain> chains = chains_of(datapath.operation);
+    sum = recorder.run_chain(datapath, chains.front(), read, sum);
+    if (chains.size() == 2)
+      sum = recorder.add(sum, recorder.run_chain(datapath, chains.back(), read, RunningSum::zero(*sum.format)));
+  } else {
+    sum = recorder.run_instruction(datapath, read, sum);
+  }
+  Explanation explanation{.datapath = datapath, .evidence = evidence, .d = read(kD, 0)};
+  recorder.finish(explanation);
+  return explanation;
+}
+
+/// One output of a GEMM, by its plan.
+class GemmWalk {
+ public:
+  GemmWalk(const Datapath& datapath, const Plan& plan, const GemmOptions& options, Cell cell)
+      : datapath_(datapath),
+        instruction_(*datapath.operation.instruction),
+        plan_(plan),
+        options_(options),
+        cell_(options.schedule.swap_operands ? Cell{cell.col, cell.row} : cell),
+        slots_(datapath.operation,
+               {0, static_cast<int>(cell_.row % instruction_.m), static_cast<int>(cell_.col % instruction_.n)}),
+        chains_(instruction_.is_virtual() ? chains_of(datapath.operation) : std::vector<Chain>()) {}
+
+  void explain(Explanation& explanation) {
+    const std::vector<Index>& order = plan_.reduction;
+    RunningSum sum = order.empty() ? sum_of_tree(0, std::ssize(plan_.parts)) : sum_of_part(order.front());
+    for (std::size_t next = 1; next < order.size(); ++next) sum = recorder_.add(sum, sum_of_part(order[next]));
+
+    const Epilogue& epilogue = options_.epilogue;
+    const bool adds_c = epilogue.c_entry == CEntry::kAfter && epilogue.beta != 0 && plan_.operands.c.present();
+    OperandEntry c = entry(kC, 0, 0);
+    c.slot.reset();
+    if (adds_c || epilogue.alpha != 1) sum = recorder_.run_epilogue(epilogue, sum, adds_c ? &c : nullptr);
+    const Format& format = epilogue.format != nullptr ? *epilogue.format : *datapath_.d;
+    if (*sum.format != format || recorder_.empty()) sum = recorder_.convert(sum, format, epilogue.rounding);
+    explanation.d = entry(kD, 0, 0);
+    explanation.d.given = true;
+    recorder_.finish(explanation);
+  }
+
+ private:
+  /// The instruction's entry number `place`, which is number `k` of the matrix.
+  [[nodiscard]] OperandEntry entry(Operand operand, Index place, Index k) const {
+    const GemmOperands& x = plan_.operands;
+    const MatrixView matrix =
+        std::array{x.a, x.b, x.c, MatrixView(), x.index, x.scale_a, x.scale_b}[static_cast<std::size_t>(operand)];
+    const Cell cell = cell_behind(operand, cell_, k);
+    OperandEntry found = slots_.entry(operand, place);
+    found.row = cell.row;
+    found.col = cell.col;
+    found.given = matrix.present() && cell.row < matrix.rows && cell.col < matrix.cols;
+    if (found.given) {
+      found.format = matrix.format;
+      found.code = matrix.at(cell.row, cell.col);
+    } else if (operand == kIndex) {
+      found.code = place % 2;
+    } else if (operand == kScaleA || operand == kScaleB) {
+      found.code = encode(*found.format, 1.0);
+    }
+    if (options_.schedule.swap_operands) {
+      found.operand = std::array{kB, kA, kC, kD, kIndex, kScaleB, kScaleA}[static_cast<std::size_t>(operand)];
+      std::swap(found.row, found.col);
+    }
+    return found;
+  }
+
+  RunningSum run_real(const Pass& pass, Index tile, const RunningSum& sum) {
+    const Instruction& i = instruction_;
+    Datapath datapath = datapath_;
+    if ((tile + 1) * i.k < std::ssize(pass.b_k)) datapath.d = i.c;
+    recorder_.instruction = tile;
+    const auto read = [&](Operand operand, Index place) {
+      if (operand == kB) return entry(kB, place, pass.b_k[tile * i.k + place]);
+      if (operand == kA || operand == kIndex) return entry(operand, place, pass.a_k[tile * i.products() + place]);
+      return entry(operand, place, pass.scale_blocks[tile * (i.k / i.scale_block) + place]);
+    };
+    return recorder_.run_instruction(datapath, read, sum);
+  }
+
+  RunningSum run_virtual(const Pass& pass, const Chain& chain, Index tile, const RunningSum& sum) {
+    recorder_.instruction = tile;
+    const auto read = [&](Operand operand, Index place) {
+      const std::vector<Index>& places = operand == kA ? chain.a_k : chain.b_k;
+      const Index at = tile * std::ssize(places) + (std::ranges::find(places, place) - places.begin());
+      return entry(operand, place, (operand == kA ? pass.a_k : pass.b_k)[at]);
+    };
+    return recorder_.run_chain(datapath_, chain, read, sum);
+  }
+
+  RunningSum sum_of_part(Index number) {
+    const Part& part = plan_.parts[number];
+    const Index tiles = std::ssize(part) * std::ssize(part.front().b_k) / instruction_.k;
+    const bool from_c = number == 0 && options_.epilogue.c_entry == CEntry::kFirst;
+    const RunningSum zero = RunningSum::zero(*instruction_.c);
+    RunningSum sum = from_c ? RunningSum::of(entry(kC, 0, 0)) : zero;
+    recorder_.part = number;
+    const Index stretch = options_.schedule.collapse == Collapse::kHoisted ? tiles : 1;
+    for (Index first = 0; first < tiles; first += stretch) {
+      for (Index tile = first; tile < first + stretch; ++tile)
+        sum =
+            chains_.empty() ? run_real(part.front(), tile, sum) : run_virtual(part.front(), chains_.front(), tile, sum);
+      if (part.size() == 1) continue;
+      RunningSum second = zero;
+      for (Index tile = first; tile < first + stretch; ++tile)
+        second = run_virtual(part.back(), chains_.back(), tile, second);
+      sum = recorder_.add(sum, second);
+    }
+    return sum;
+  }
+
+  RunningSum sum_of_tree(Index first, Index end) {
+    if (end - first == 1) return sum_of_part(first);
+    const RunningSum lower = sum_of_tree(first, tree_middle(first, end));
+    return recorder_.add(lower, sum_of_tree(tree_middle(first, end), end));
+  }
+
+  const Datapath& datapath_;
+  const Instruction& instruction_;
+  const Plan& plan_;
+  const GemmOptions& options_;
+  Cell cell_;  ///< Of the plan's product.
+  SlotFinder slots_;
+  std::vector<Chain> chains_;
+  StepRecorder recorder_;
+};
+
+/// The first element that is not as the case records it; else D[0][0].
+Element telling_element(const Datapath& datapath, const Case& given, const RegistersCase& wave) {
+  if (!wave.d.present()) return {};
+  CaseRunner runner(&datapath.arithmetic);
+  for (const Mismatch& mismatch : verify_case(runner, given).mismatches) {
+    if (mismatch.element) return *mismatch.element;
+  }
+  return {};
+}
+
+std::optional<Code> recorded_code(const RegistersCase& wave, Slot slot, int width) {
+  if (!wave.d.present()) return std::nullopt;
+  for (int reg = slot.reg; !wave.recorded.empty() && reg <= slot.reg + (width - 1) / 32; ++reg) {
+    if (!wave.recorded.at(reg * wave.d.lanes + slot.lane)) return std::nullopt;
+  }
+  return wave.d.read(slot, width);
+}
+
+}  // namespace
+
+ExactValue ExplainedStep::own_error() const {
+  ExactValue error = result();
+  for (const StepTerm& term : terms) error = error - term.value;
+  return error;
+}
+
+std::optional<int> Explanation::ulp_exponent() const {
+  const ExactValue value = exact().has_bits() ? exact() : d.value();
+  if (d.format->is_integer() || !value.has_bits() || !d.value().is_finite()) return std::nullopt;
+  return std::clamp(value.leading_exponent(), d.format->min_exponent(), d.format->max_exponent()) -
+         d.format->fraction_bits;
+}
+
+Explanation explain_element(const Datapath& datapath, const ElementOperands& operands) {
+  const Evidence evidence = compute_element(datapath, operands).evidence;
+  const SlotFinder slots(datapath.operation, {}, storage_layout_of);
+  const std::vector<Code> c{operands.c};
+  const std::array codes{&operands.a, &operands.b, &c, &c, &operands.index, &operands.scale_a, &operands.scale_b};
+  return explain_instruction(datapath, evidence, [&](Operand operand, Index k) {
+    OperandEntry entry = slots.entry(operand, k);
+    entry.code = codes[static_cast<std::size_t>(operand)]->at(k);
+    return entry;
+  });
+}
+
+Explanation explain_wave(const Datapath& datapath, const WaveOperands& operands, Element element) {
+  const Instruction& i = *datapath.operation.instruction;
+  if (element.row < 0 || element.row >= i.m || element.col < 0 || element.col >= i.n) {
+    throw Error(
+        fmt::format("D has no element [{}][{}]; {} gives {}x{}", element.row, element.col, i.mnemonic, i.m, i.n));
+  }
+  if (element.block < 0 || element.block >= i.blocks)
+    throw Error(fmt::format("D has no block {}; {} has {}, counted from 0", element.block, i.mnemonic, i.blocks));
+  const Evidence evidence = execute(datapath, operands).evidence;
+  const SlotFinder slots(datapath.operation, element);
+  Explanation explanation = explain_instruction(datapath, evidence, [&](Operand operand, Index k) {
+    OperandEntry entry = slots.entry(operand, k);
+    entry.given = operand == kD || (entry.slot && operands[operand].present());
+    if (entry.given && operand != kD) entry.code = operands[operand].read(*entry.slot, entry.format->width());
+    return entry;
+  });
+  explanation.block = element.block;
+  return explanation;
+}
+
+Explanation explain_gemm(const Datapath& datapath, const GemmOperands& operands, Cell cell,
+                         const GemmOptions& options) {
+  const Plan plan(datapath, operands, options);
+  const GemmSize size{operands.a.rows, operands.b.cols, plan.operands.b.rows};
+  if (cell.row < 0 || cell.row >= size.m || cell.col < 0 || cell.col >= size.n)
+    throw Error(fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, size.m, size.n));
+  Explanation explanation{.datapath = datapath,
+                          .evidence = plan.evidence,
+                          .size = size,
+                          .options = {.schedule = options.schedule, .epilogue = options.epilogue}};
+  GemmWalk(datapath, plan, options, cell).explain(explanation);
+  return explanation;
+}
+
+Explanation explain_case(const Case& given, std::optional<Element> element, const Arithmetic* model) {
+  const Datapath datapath = model == nullptr ? Datapath(given.operation) : Datapath(given.operation, *model);
+  if (const auto* single = std::get_if<ElementCase>(&given.data)) {
+    if (element && *element != Element{}) throw Error("an element case has only D[0][0]");
+    Explanation explanation = explain_element(datapath, single->operands);
+    explanation.recorded = single->d;
+    return explanation;
+  }
+  const auto& wave = std::get<RegistersCase>(given.data);
+  Explanation explanation =
+      explain_wave(datapath, wave.operands, element ? *element : telling_element(datapath, given, wave));
+  explanation.recorded = recorded_code(wave, *explanation.d.slot, explanation.d.format->width());
+  return explanation;
+}
+
+}  // namespace wavemma
