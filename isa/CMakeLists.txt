@@ -3,6 +3,7 @@ target_sources(
   PRIVATE assembly_parser.cpp
           assembly_text.cpp
           builtin_call.cpp
+          calculator_facts.cpp
           catalog.cpp
           catalog/cdna5.cpp
           catalog/mfma.cpp
@@ -19,6 +20,7 @@ target_sources(
           modifiers.cpp
           names.cpp
           number.cpp
+          opcodes.cpp
           operation.cpp
           register_range.cpp
           register_rules.cpp
@@ -27,4 +29,7 @@ target_sources(
           spellings.cpp
           target.cpp
           text.cpp
+          version.cpp
           wave_size.cpp)
+set_source_files_properties(version.cpp TARGET_DIRECTORY wavemma PROPERTIES COMPILE_DEFINITIONS
+                                                                            WAVEMMA_VERSION="${PROJECT_VERSION}")

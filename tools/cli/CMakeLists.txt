@@ -2,9 +2,12 @@ find_package(CLI11 REQUIRED)
 
 add_executable(
   wavemma_cli
+  argparse.cpp
   arguments.cpp
   commands.cpp
+  commands/calculator.cpp
   commands/compare.cpp
+  commands/completion.cpp
   commands/device.cpp
   commands/device_run.cpp
   commands/fit.cpp
@@ -33,10 +36,11 @@ add_executable(
   parse.cpp
   progress.cpp
   tensor_output.cpp)
+wavemma_embed_in(wavemma_cli completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion wavemma.bash wavemma.fish
+                 wavemma.zsh)
 wavemma_configure(wavemma_cli)
 set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WAVEMMA_VERSION="${PROJECT_VERSION}")
 # It runs once, on a few words, and optimising CLI11 takes long.
 set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)

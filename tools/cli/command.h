@@ -48,6 +48,8 @@ struct Command {
   std::vector<Example> examples;
   /// Throws Error for bad input.
   Exit (*run)(const Arguments&) = nullptr;
+  /// Null for parse_arguments.
+  std::optional<Arguments> (*parse)(const Command&, std::span<const std::string>) = nullptr;
 };
 
 }  // namespace wavemma

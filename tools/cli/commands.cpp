@@ -17,6 +17,8 @@ std::vector<Command> all_commands() {
       launch_command(),
       device_command(),
       fit_command(),
+      calculator_command(),
+      completion_command(),
   };
   // clang-format on
 }

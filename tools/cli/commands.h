@@ -19,6 +19,8 @@ namespace wavemma {
 [[nodiscard]] Command launch_command();
 [[nodiscard]] Command device_command();
 [[nodiscard]] Command fit_command();
+[[nodiscard]] Command calculator_command();
+[[nodiscard]] Command completion_command();
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

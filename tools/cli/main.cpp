@@ -16,6 +16,7 @@
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/isa/version.h"
 #include "wavemma/sim/gemm/gemm.h"
 
 namespace wavemma {
@@ -45,12 +46,13 @@ Exit dispatch(std::span<const std::string> words) {
   }
   const std::string& first = words.front();
   if (first == "--version") {
-    fmt::print("wavemma {}\n", WAVEMMA_VERSION);
+    fmt::print("wavemma {}\n", version());
   } else if (first == "--help" || first == "-h" || first == "help") {
     words.size() > 1 ? print_help(find_command(commands, words[1])) : print_overview(commands);
   } else {
     const Command& command = find_command(commands, first);
-    if (const auto arguments = parse_arguments(command, words.subspan(1))) return command.run(*arguments);
+    const auto parse = command.parse != nullptr ? command.parse : parse_arguments;
+    if (const auto arguments = parse(command, words.subspan(1))) return command.run(*arguments);
     print_help(command);
   }
   return Exit::kSuccess;
