@@ -2,5 +2,6 @@ add_subdirectory(calculator)
 
 target_sources(wavemma PRIVATE input_file.cpp npy.cpp output_file.cpp register_dump.cpp safetensors.cpp tensor.cpp)
 target_sources(wavemma PRIVATE tensor_file.cpp text_matrix.cpp text_nested_list.cpp text_numbers.cpp text_table.cpp)
+target_sources(wavemma PRIVATE layout_difference.cpp layout_query.cpp layout_svg.cpp layout_text.cpp wrap_words.cpp)
 target_sources(wavemma PRIVATE case_file.cpp catalog_json.cpp json.cpp layout_table.cpp line_reader.cpp)
 target_sources(wavemma PRIVATE arithmetic_file.cpp operand_formats.cpp)

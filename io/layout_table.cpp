@@ -7,7 +7,6 @@
 #include <iterator>
 
 #include "wavemma/isa/text.h"
-#include "wavemma/layouts/layout.h"
 
 namespace wavemma {
 namespace {
@@ -94,15 +93,27 @@ Row start_row(const Layout& layout, const std::string& block, const std::string&
   return layout.blocks() > 1 ? Row{block, label} : Row{label};
 }
 
+LayoutPicture::Cell cell_of(const Layout& layout, Element first, int run) {
+  const std::optional<Slot> slot = layout.slot_of(first);
+  if (!slot) return {first, std::nullopt};
+  const bool lighter = (32 * slot->reg + slot->bit) / std::max(32, run * layout.width) % 2 == 1;
+  return {first, tint(lane_colour(slot->lane), lighter ? 50 : 0)};
+}
+
+void add_row(LayoutPicture& picture, Row row, std::vector<LayoutPicture::Cell> cells = {}) {
+  picture.rows.push_back(std::move(row));
+  picture.cells.push_back(std::move(cells));
+}
+
 /// Registers and bits head the columns. They are given again where they change, as in the lower half of a 32-row A.
-std::vector<Row> rows_with_items_across(const Layout& layout, const Axes& axes, int run) {
-  std::vector<Row> rows;
+void add_rows_with_items_across(LayoutPicture& picture, const Layout& layout, const Axes& axes, int run) {
   std::vector<Row> heading_shown;
   for (const Element& first : layout.elements()) {
     if (first.col != 0) continue;
     std::vector<Row> heading{start_row(layout, "", "register"), start_row(layout, "", "bits"),
                              start_row(layout, "block", fmt::format("{} \\ {}", axes.row, axes.col))};
     Row lanes = start_row(layout, std::to_string(first.block), std::to_string(first.row));
+    std::vector<LayoutPicture::Cell> cells;
     for (Row& line : heading) line.emplace_back("|");
     lanes.emplace_back("|");
     for (Element element = first; element.col < layout.cols(); element.col += run) {
@@ -111,28 +122,32 @@ std::vector<Row> rows_with_items_across(const Layout& layout, const Axes& axes, 
       heading[1].push_back(bits);
       heading[2].push_back(range_text(element.col, run));
       lanes.push_back(lane_text(layout, element));
+      cells.push_back(cell_of(layout, element, run));
     }
-    if (heading != heading_shown) std::ranges::copy(heading_shown = heading, std::back_inserter(rows));
-    rows.push_back(lanes);
+    if (heading != heading_shown) {
+      heading_shown = heading;
+      for (const Row& line : heading) add_row(picture, line);
+    }
+    add_row(picture, lanes, cells);
   }
-  return rows;
 }
 
-std::vector<Row> rows_with_items_down(const Layout& layout, const Axes& axes, int run) {
+void add_rows_with_items_down(LayoutPicture& picture, const Layout& layout, const Axes& axes, int run) {
   Row heading = start_row(layout, "block", "register");
   heading.insert(heading.end(), {"bits", fmt::format("{} \\ {}", axes.row, axes.col), "|"});
   for (int col = 0; col < layout.cols(); ++col) heading.push_back(std::to_string(col));
-  std::vector<Row> rows{heading};
+  add_row(picture, heading);
   for (const Element& element : layout.elements()) {
     if (element.row % run != 0) continue;
     if (element.col == 0) {
       const auto [registers, bits] = place_text(layout, element, run);
-      rows.push_back(start_row(layout, std::to_string(element.block), registers));
-      rows.back().insert(rows.back().end(), {bits, range_text(element.row, run), "|"});
+      Row margin = start_row(layout, std::to_string(element.block), registers);
+      margin.insert(margin.end(), {bits, range_text(element.row, run), "|"});
+      add_row(picture, margin);
     }
-    rows.back().push_back(lane_text(layout, element));
+    picture.rows.back().push_back(lane_text(layout, element));
+    picture.cells.back().push_back(cell_of(layout, element, run));
   }
-  return rows;
 }
 
 std::vector<std::string> caption_of(const Operation& op, Operand operand, const Layout& layout, int run) {
@@ -178,9 +193,31 @@ LayoutPicture layout_picture(const Operation& operation, Operand operand) {
   const Axes axes = axes_of(*operation.instruction, operand);
   const int run =
       axes.items_across ? run_length(layout.col_bases, kMostColumns) : run_length(layout.row_bases, kMostRows);
-  return {
-      .caption = caption_of(operation, operand, layout, run),
-      .rows = axes.items_across ? rows_with_items_across(layout, axes, run) : rows_with_items_down(layout, axes, run)};
+  LayoutPicture picture{.caption = caption_of(operation, operand, layout, run), .blocks = layout.blocks()};
+  (axes.items_across ? add_rows_with_items_across : add_rows_with_items_down)(picture, layout, axes, run);
+  picture.margin = std::ranges::find(picture.rows.front(), "|") - picture.rows.front().begin();
+  return picture;
+}
+
+std::string layout_title(const Operation& operation) {
+  const Instruction& i = *operation.instruction;
+  return fmt::format("{} on {}, wave{}", to_string(operation), i.target->name, i.wave);
+}
+
+std::string layout_evidence(const Operation& operation) {
+  return fmt::format("{} ({})", name_of(operation.evidence.layout), operation.instruction->layout_source);
+}
+
+std::string element_name(const Instruction& instruction, Operand operand, Element element) {
+  const std::string name = fmt::format("{}[{}][{}]", to_upper(name_of(operand)), element.row, element.col);
+  return instruction.blocks > 1 || element.block != 0 ? fmt::format("{} of block {}", name, element.block) : name;
+}
+
+std::string slot_name(Slot slot, int width) {
+  const int last = slot.bit + width - 1;
+  if (width >= 32) return fmt::format("lane {}, v{}", slot.lane, range_text(slot.reg, width / 32));
+  const std::string first = fmt::format("lane {}, v{} bits {}:{}", slot.lane, slot.reg, std::min(last, 31), slot.bit);
+  return last < 32 ? first : fmt::format("{} and v{} bits {}:0", first, slot.reg + 1, last - 32);
 }
 
 }  // namespace wavemma

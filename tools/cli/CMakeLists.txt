@@ -17,6 +17,7 @@ add_executable(
   commands/launch.cpp
   commands/launch_arguments.cpp
   commands/layout.cpp
+  commands/layout_views.cpp
   commands/list.cpp
   commands/quantize.cpp
   commands/run.cpp

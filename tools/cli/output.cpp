@@ -7,12 +7,12 @@
 #include <cstdio>
 #include <system_error>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/io/wrap_words.h"
 
 namespace wavemma {
 namespace {
 
-constexpr std::size_t kTextWidth = 100;
+constexpr int kTextWidth = 100;
 
 void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1)); }
 
@@ -41,18 +41,7 @@ void print_table(std::span<const std::vector<std::string>> rows, Align align) {
 }
 
 void print_wrapped(std::string_view label, std::string_view text) {
-  std::string line(label);
-  const auto end_line = [&] {
-    print_line(line);
-    line.assign(label.size(), ' ');
-  };
-  for (const std::string_view paragraph : split(text, '\n')) {
-    for (const std::string_view word : split_words(paragraph)) {
-      if (line.size() > label.size() && line.size() + word.size() > kTextWidth) end_line();
-      line.append(word).push_back(' ');
-    }
-    end_line();
-  }
+  fmt::print("{}", wrap_words(label, text, kTextWidth));
 }
 
 void print_error(std::string_view message) {

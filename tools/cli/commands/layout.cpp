@@ -1,56 +1,109 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tools/cli/commands.h"
+#include "tools/cli/commands/layout_views.h"
 #include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
-#include "wavemma/io/layout_table.h"
+#include "wavemma/isa/error.h"
 
 namespace wavemma {
 namespace {
 
-std::vector<Operand> operands_from(const Arguments& arguments, const Operation& op) {
+bool has_any(const Arguments& arguments, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) { return arguments.has(name); });
+}
+
+/// The instruction, and the one that it is compared with. That one is the same but for what `--compare...` says.
+std::vector<Operation> operations_from(const Arguments& arguments) {
+  std::vector<Operation> operations{with_format_options(arguments, operation_from(arguments))};
+  if (!has_any(arguments, {"--compare", "--compare-instruction", "--compare-wave", "--compare-modifiers"}))
+    return operations;
+  const Instruction& i = *operations.front().instruction;
+  const std::optional<int> wave = arguments.integer("--compare-wave", 32, 64);
+  try {
+    const Operation other =
+        find_operation(find_target(arguments.text("--compare", i.target->name)).name,
+                       arguments.text("--compare-instruction", arguments.text("INSTR")),
+                       {.wave = wave ? wave : wave_from(arguments),
+                        .modifiers = arguments.text("--compare-modifiers", arguments.text("--modifiers"))});
+    operations.push_back(with_format_options(arguments, other));
+  } catch (const Error& error) {
+    throw Error(
+        fmt::format("{}\nThat is about the second instruction, which --compare, --compare-instruction, "
+                    "--compare-wave and --compare-modifiers choose.",
+                    error.what()));
+  }
+  return operations;
+}
+
+std::vector<Operand> operands_from(const Arguments& arguments, std::span<const Operation> operations) {
+  const auto exists = [&](Operand operand) {
+    return std::ranges::any_of(operations, [&](const Operation& op) { return op.instruction->has(operand); });
+  };
   std::vector<Operand> operands;
   for (const std::string& name : arguments.texts("--operand")) {
     operands.push_back(find_operand(name));
-    // This throws, before anything is printed, if the instruction has no such operand.
-    static_cast<void>(op.format(operands.back()));
+    // This throws before anything is printed.
+    if (!exists(operands.back())) static_cast<void>(operations.front().format(operands.back()));
   }
-  for (const Operand operand : kAllOperands) {
-    if (!arguments.has("--operand") && op.instruction->has(operand)) operands.push_back(operand);
-  }
+  if (operands.empty()) std::ranges::copy_if(kAllOperands, std::back_inserter(operands), exists);
   return operands;
 }
 
-void print_pictures(const Operation& op, std::span<const Operand> operands) {
-  const Instruction& i = *op.instruction;
-  fmt::print("{} on {}, wave{}\n", to_string(op), i.target->name, i.wave);
-  print_wrapped("Layout: ", fmt::format("{} ({})", name_of(op.evidence.layout), i.layout_source));
-  LayoutPicture c;
-  for (const Operand operand : operands) {
-    const LayoutPicture picture = layout_picture(op, operand);
-    fmt::print("\n");
-    if (operand == Operand::kC) c = picture;
-    if (operand == Operand::kD && picture.rows == c.rows) {
-      fmt::print("D: as C.\n");
-      continue;
-    }
-    for (const std::string& line : picture.caption) fmt::print("{}\n", line);
-    print_table(picture.rows, Align::kRight);
+Exit print_what_is_asked(const Arguments& arguments, std::span<const Operation> operations) {
+  const std::vector<Operand> operands = operands_from(arguments, operations);
+  const std::string format = arguments.text("--format", "text");
+  if (format != "text") arguments.refuse({"--width", "--color"}, "--format " + format);
+  if (has_any(arguments, {"--element", "--lane", "--register"})) {
+    if (arguments.has("--element")) arguments.refuse({"--lane", "--register"}, "--element");
+    if (format == "svg") arguments.refuse({"--element", "--lane", "--register"}, "--format svg");
+    print_answers(arguments, operations, operands);
+  } else if (operations.size() > 1) {
+    return print_differences(arguments, operations, operands);
+  } else {
+    print_layouts(arguments, operations, operands);
   }
+  return Exit::kSuccess;
 }
 
 Exit layout(const Arguments& arguments) {
-  const Operation op = with_format_options(arguments, operation_from(arguments));
-  const std::vector<Operand> operands = operands_from(arguments, op);
-  if (wants_json(arguments)) {
-    for (const Operand operand : operands) print_json(layout_json(op, operand));
-  } else {
-    print_pictures(op, operands);
+  const std::vector<Operation> operations = operations_from(arguments);
+  const Exit exit = print_what_is_asked(arguments, operations);
+  for (const Operation& op : operations) {
+    for (const std::string& note : op.evidence.notes) print_note(note);
   }
-  for (const std::string& note : op.evidence.notes) print_note(note);
-  return Exit::kSuccess;
+  return exit;
+}
+
+std::vector<Option> view_options() {
+  return {
+      {.name = "--format",
+       .choices = {"text", "json", "csv", "markdown", "svg"},
+       .help = "Default: text.",
+       .heading = "Output"},
+      {.name = "--width", .value = "N", .help = "Columns of text; 0 for no limit. Default: the window's."},
+      {.name = "--color",
+       .choices = {"auto", "always", "never"},
+       .help = "Default: on a terminal, unless NO_COLOR is set."},
+      {.name = "--element",
+       .value = "A[3][70]",
+       .help = "Where is this element?",
+       .repeats = true,
+       .heading = "Questions"},
+      {.name = "--lane", .value = "N", .help = "What is in this lane?"},
+      {.name = "--register", .value = "vN", .help = "What is in this register, of the --lane or of every lane?"},
+      {.name = "--compare",
+       .value = "TARGET",
+       .help = "Show what differs on this target. The exit status is 1 if anything does.",
+       .heading = "Comparing"},
+      {.name = "--compare-instruction", .value = "INSTR", .help = "Compare with another instruction."},
+      {.name = "--compare-wave", .choices = {"32", "64"}, .help = "Compare with another wave size."},
+      {.name = "--compare-modifiers", .value = "TEXT", .help = "Compare with other modifiers."},
+  };
 }
 
 }  // namespace
@@ -69,12 +122,15 @@ Command layout_command() {
                           .help = "a, b, c, d, index, scale_a or scale_b. Default: all that the instruction has.",
                           .repeats = true},
                          wave_option(),
-                         modifiers_option(),
-                         format_option()},
-                        operand_format_options()}),
+                         modifiers_option()},
+                        operand_format_options(),
+                        view_options()}),
       .examples =
           {{"Which lane holds which element of A?", "layout -t mi300x v_mfma_f32_16x16x16_f16 --operand a"},
            {"Where are A's scales?", "layout -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --operand scale_a"},
+           {"Where is A[3][70]?", "layout -t gfx950 v_mfma_f32_16x16x128_f8f6f4 --element 'A[3][70]'"},
+           {"What is in lane 19, v5?", "layout -t gfx1201 v_wmma_f32_16x16x16_f16 --lane 19 --register v5"},
+           {"Did anything move between MI200 and MI300?", "layout -t gfx90a v_mfma_f32_32x32x8f16 --compare gfx942"},
            {"A table for a code generator",
             "layout -t gfx1201 v_swmmac_f32_16x16x32_f16 --operand index --modifiers index_key:1 --format json"}},
       .run = layout,
