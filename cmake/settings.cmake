@@ -1,7 +1,17 @@
-# Compiler settings for every target of the project, and the include tree.
+# Compiler settings for every target of the project, its dependencies, and the include tree.
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+set(wavemma_module_folder ${CMAKE_INSTALL_LIBDIR}/wavemma)
+
+# Finds a package, unless an enclosing project has made its target.
+macro(wavemma_find target package)
+  if(NOT TARGET ${target})
+    find_package(${package} REQUIRED ${ARGN})
+  endif()
+endmacro()
 
 function(wavemma_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -15,6 +15,10 @@ target_sources(
           program.cpp
           workgroup.cpp)
 target_link_libraries(wavemma PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(
-  jit_loader.cpp TARGET_DIRECTORY wavemma
-  PROPERTIES COMPILE_DEFINITIONS WAVEMMA_BUILT_JIT_MODULE="${PROJECT_BINARY_DIR}/libwavemma_jit${CMAKE_SHARED_MODULE_SUFFIX}")
+
+cmake_path(APPEND CMAKE_INSTALL_PREFIX ${wavemma_module_folder} OUTPUT_VARIABLE installed)
+cmake_path(RELATIVE_PATH installed BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE from_program)
+set_property(
+  SOURCE jit_loader.cpp TARGET_DIRECTORY wavemma
+  PROPERTY COMPILE_DEFINITIONS WAVEMMA_BUILT_JIT_MODULE="${PROJECT_BINARY_DIR}/libwavemma_jit${CMAKE_SHARED_MODULE_SUFFIX}"
+           WAVEMMA_INSTALLED_MODULES="${installed}" WAVEMMA_MODULES_FROM_PROGRAM="${from_program}")

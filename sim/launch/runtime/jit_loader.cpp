@@ -5,29 +5,53 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <vector>
 
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
 namespace {
 
-std::filesystem::path module_path() {
-  if (const char* const chosen = std::getenv("WAVEMMA_JIT_MODULE")) return chosen;
-  const std::filesystem::path built = WAVEMMA_BUILT_JIT_MODULE;
+using Path = std::filesystem::path;
+
+/// The file that this code is linked into, such as the Python module, and the program.
+std::vector<Path> own_binaries() {
+  Dl_info own{};
+  const bool known = dladdr(reinterpret_cast<const void*>(&own_binaries), &own) != 0;
   std::error_code ignored;
-  const std::filesystem::path beside =
-      std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(built.filename());
-  return beside.is_absolute() && std::filesystem::exists(beside, ignored) ? beside : built;
+  return {known ? own.dli_fname : "", std::filesystem::read_symlink("/proc/self/exe", ignored)};
+}
+
+/// Where the module may be, in order. The bare name has the loader search the run path, which find_package extends.
+std::vector<Path> candidates() {
+  if (const char* const chosen = std::getenv("WAVEMMA_JIT_MODULE")) return {chosen};
+  const Path built = WAVEMMA_BUILT_JIT_MODULE;
+  const Path name = built.filename();
+  std::vector<Path> paths;
+  for (const Path& binary : own_binaries()) {
+    if (!binary.is_absolute()) continue;
+    paths.push_back(binary.parent_path() / name);
+    paths.push_back(binary.parent_path() / WAVEMMA_MODULES_FROM_PROGRAM / name);
+  }
+  paths.insert(paths.end(), {name, built, WAVEMMA_INSTALLED_MODULES / name});
+  return paths;
 }
 
 const Jit* open_module() {
-  void* const module = dlopen(module_path().c_str(), RTLD_NOW | RTLD_LOCAL);
-  const void* const jit = module != nullptr ? dlsym(module, kJitSymbol) : nullptr;
-  if (jit != nullptr) return static_cast<const Jit*>(jit);
+  std::string reason;
+  for (const Path& path : candidates()) {
+    void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    const void* const jit = module != nullptr ? dlsym(module, kJitSymbol) : nullptr;
+    if (jit != nullptr) return static_cast<const Jit*>(jit);
+    reason = dlerror();
+    // A module that is there but does not load is the one to report.
+    std::error_code ignored;
+    if (path.is_absolute() && std::filesystem::exists(path, ignored)) break;
+  }
   throw MissingPart(
       fmt::format("running kernels needs the module libwavemma_jit ({}). Install llvm-22-dev and libboost-context-dev, "
                   "and build again",
-                  dlerror()));
+                  reason));
 }
 
 }  // namespace
