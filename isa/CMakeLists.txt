@@ -29,6 +29,7 @@ target_sources(
           spellings.cpp
           target.cpp
           text.cpp
+          usual.cpp
           version.cpp
           wave_size.cpp)
 set_source_files_properties(version.cpp TARGET_DIRECTORY wavemma PROPERTIES COMPILE_DEFINITIONS

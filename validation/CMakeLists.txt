@@ -14,6 +14,7 @@ target_sources(
           gemm_kernels.cpp
           gemm_check.cpp
           gemm_problem.cpp
+          gemm_settings.cpp
           golden.cpp
           golden_folder.cpp
           manifest.cpp

@@ -90,6 +90,13 @@ void check_result_shape(const GemmProblem& problem, const Tensor& got) {
                           part == whole ? "" : fmt::format(", and its computed part {}", shape_text(part))));
 }
 
+CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence, const GemmOptions& options) {
+  const bool swapped = options.schedule.swap_operands;
+  return {.nans = nan_match_for(evidence, options),
+          .tile_rows = swapped ? instruction.n : instruction.m,
+          .tile_cols = swapped ? instruction.m : instruction.n};
+}
+
 Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
                           const CompareOptions& options) {
   if (problem.sample.empty() && !problem.options.rows && !problem.options.cols) return compare(got, d, options);

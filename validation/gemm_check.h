@@ -7,6 +7,10 @@
 
 namespace wavemma {
 
+/// The instruction's tile, and NaNs by nan_match_for.
+[[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
+                                              const GemmOptions& options);
+
 /// Compares a kernel's output with the result `d`. `got` is either all of D or the computed part; for any other shape
 /// or format this throws Error.
 [[nodiscard]] Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,

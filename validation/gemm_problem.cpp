@@ -67,8 +67,16 @@ GemmOperands GemmProblem::operands(Index batch) const {
 }
 
 GemmSize GemmProblem::size() const {
-  const GemmOperands first = operands(0);
-  return {first.a.rows, first.b.cols, options.schedule.swap_operands ? first.a.cols : first.b.rows};
+  // From the shapes alone, since there may be no batch.
+  const auto sides = [&](Operand operand, bool transpose) {
+    const std::vector<Index>& shape = inputs[operand].shape;
+    const Index cols = shape.empty() ? 1 : shape.back();
+    const Index rows = shape.size() < 2 ? 1 : shape[shape.size() - 2];
+    return transpose ? std::pair(cols, rows) : std::pair(rows, cols);
+  };
+  const auto [m, a_k] = sides(kA, transpose_a);
+  const auto [b_k, n] = sides(kB, transpose_b || inputs[kB].shape.size() == 1);
+  return {m, n, options.schedule.swap_operands ? a_k : b_k};
 }
 
 std::vector<Index> GemmProblem::batch_shape() const {

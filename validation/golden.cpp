@@ -78,6 +78,15 @@ GoldenSet make_golden(const GoldenRecipe& recipe) {
                               : generate_waves(recipe));
 }
 
+void note_evidence(const GoldenSet& set, const Front& front) {
+  if (set.recipe.pattern.pattern == Pattern::kExact && set.evidence.arithmetic == Grade::kAssumed) {
+    front.note("the arithmetic is assumed, but no known model rounds the exact pattern");
+    for (const std::string& note : set.evidence.notes) front.note(note);
+  } else {
+    front.note(set.evidence);
+  }
+}
+
 TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs) {
   GoldenSet set = complete(recipe, std::move(inputs));
   return {std::move(set.d), std::move(set.evidence)};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "wavemma/io/front.h"
 #include "wavemma/validation/gemm_problem.h"
 
 namespace wavemma {
@@ -29,6 +30,10 @@ struct GoldenSet {
 };
 
 [[nodiscard]] GoldenSet make_golden(const GoldenRecipe& recipe);
+
+/// Front::note for the set's evidence. The exact pattern's result does not rest on the arithmetic, and the note says
+/// so.
+void note_evidence(const GoldenSet& set, const Front& front);
 
 /// D from a set's inputs, by this version's models.
 [[nodiscard]] TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs);

@@ -22,7 +22,6 @@ add_executable(
   commands/quantize.cpp
   commands/run.cpp
   commands/run_cases.cpp
-  commands/run_matrices.cpp
   commands/run_output.cpp
   commands/run_registers.cpp
   commands/verify.cpp

@@ -8,38 +8,31 @@
 
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
+#include "tools/cli/output.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/gemm_settings.h"
 
 namespace wavemma {
 namespace {
 
-Schedule schedule_from(const Arguments& arguments) {
-  if (arguments.has("--k-order") && arguments.text("--k-order").empty())
-    throw Error("--k-order is empty; give isa for the default");
-  if (!arguments.has("--split-k")) arguments.refuse({"--split-tile", "--reduction"}, "an unsplit K; add --split-k");
-  return {.k_order = arguments.text("--k-order"),
+GemmSettings settings_from(const Arguments& arguments) {
+  const auto text = [&](std::string_view name) {
+    return arguments.has(name) ? std::optional(arguments.text(name)) : std::nullopt;
+  };
+  return {.k_order = text("--k-order"),
           .swap_operands = arguments.has("--swap-operands"),
-          .split_k = static_cast<int>(arguments.integer("--split-k", 1, 4096).value_or(1)),
-          .split_tile = arguments.integer("--split-tile", 1, Index{1} << 40).value_or(0),
-          .reduction = arguments.text("--reduction", "ascending"),
-          .collapse = arguments.text("--collapse") == "hoisted" ? Collapse::kHoisted : Collapse::kPerTile};
-}
-
-Epilogue epilogue_from(const Arguments& arguments) {
-  const bool scales = arguments.has("--alpha") || arguments.has("--beta");
-  const bool after = arguments.text("--c-entry", scales ? "after" : "first") == "after";
-  if (!after) arguments.refuse({"--beta", "--unfused"}, "C as the first accumulator; add --c-entry after");
-  if (!arguments.has("--out-format") && !scales && !after && !arguments.has("--split-k")) {
-    arguments.refuse({"--rounding", "--overflow"},
-                     "the instruction's own result, which is not rounded again; add --out-format");
-  }
-  return {.c_entry = after ? CEntry::kAfter : CEntry::kFirst,
-          .alpha = arguments.number("--alpha").value_or(1),
-          .beta = arguments.number("--beta").value_or(1),
-          .fused = !arguments.has("--unfused"),
-          .format = arguments.has("--out-format") ? &find_format(arguments.text("--out-format")) : nullptr,
-          .rounding = {rounding_from(arguments),
-                       arguments.text("--overflow") == "saturate" ? Overflow::kSaturate : Overflow::kInfinity}};
+          .split_k = arguments.integer("--split-k", 1, 4096),
+          .split_tile = arguments.integer("--split-tile", 1, Index{1} << 40),
+          .reduction = text("--reduction"),
+          .collapse = text("--collapse"),
+          .c_entry = text("--c-entry"),
+          .alpha = arguments.number("--alpha"),
+          .beta = arguments.number("--beta"),
+          .unfused = arguments.has("--unfused"),
+          .out_format = text("--out-format"),
+          .rounding = text("--rounding"),
+          .overflow = text("--overflow"),
+          .threads = threads_from(arguments)};
 }
 
 }  // namespace
@@ -115,12 +108,11 @@ Option rounding_option() {
 }
 
 GemmOptions gemm_options_from(const Arguments& arguments) {
-  return {
-      .schedule = schedule_from(arguments), .epilogue = epilogue_from(arguments), .threads = threads_from(arguments)};
+  return to_gemm_options(settings_from(arguments), command_line());
 }
 
 Rounding rounding_from(const Arguments& arguments) {
-  return arguments.text("--rounding") == "toward-zero" ? Rounding::kTowardZero : Rounding::kNearestEven;
+  return find_rounding(arguments.text("--rounding", "nearest-even"));
 }
 
 int threads_from(const Arguments& arguments) {
@@ -145,7 +137,7 @@ GemmProblem problem_from(const Arguments& arguments) {
   const GemmOptions options = gemm_options_from(arguments);
   const Operation operation = operation_from(arguments);
   if (!arguments.has("--a") || !arguments.has("--b")) throw Error("a GEMM needs both --a and --b");
-  if (!arguments.has("--c") && options.epilogue.beta != 0) arguments.refuse({"--beta"}, "an absent C; add --c");
+  if (!arguments.has("--c")) check_without_c(settings_from(arguments), command_line());
   LoadedOperands loaded = load_operands(arguments, operation, options);
   GemmProblem problem{.datapath = datapath_from(arguments, loaded.operation),
                       .options = options,

@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "tools/cli/operand_input.h"
+#include "tools/cli/output.h"
+#include "wavemma/io/tensor_conversion.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/sim/convert.h"
 
 namespace wavemma {
 
@@ -44,13 +45,6 @@ CompareOptions compare_options_from(const Arguments& arguments, CompareOptions d
   return options;
 }
 
-CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence, const GemmOptions& options) {
-  const bool swapped = options.schedule.swap_operands;
-  return {.nans = nan_match_for(evidence, options),
-          .tile_rows = swapped ? instruction.n : instruction.m,
-          .tile_cols = swapped ? instruction.m : instruction.n};
-}
-
 Tensor read_result(const std::string& spec, const Format* format) {
   Tensor result = read_tensor(spec, {.expected = format});
   recognise_bfloat16(result, spec);
@@ -58,17 +52,7 @@ Tensor read_result(const std::string& spec, const Format* format) {
 }
 
 Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
-  const Format& type = *result.format;
-  if (type == code_format(format)) result.untyped = true;
-  if (type == kF64 || type == format || result.untyped || (type.is_integer() && !type.is_signed)) {
-    return convert_operand(std::move(result), format, spec);
-  }
-  Converted converted = convert(stacked(result), format == kXf32 ? kF32 : format);
-  if (converted.losses.changed != 0) {
-    throw Error(fmt::format("{} is {}, and {} of its values are not {} values; is D's format another?", spec, type.name,
-                            converted.losses.changed, format.name));
-  }
-  return {.format = &format, .shape = std::move(result.shape), .bytes = std::move(converted.matrix).release()};
+  return result_in(format, std::move(result), spec, command_line());
 }
 
 Exit Judgement::status() const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tools/cli/command.h"
-#include "wavemma/validation/comparison.h"
+#include "wavemma/validation/gemm_check.h"
 
 namespace wavemma {
 
@@ -15,14 +15,11 @@ namespace wavemma {
 
 /// `defaults`, changed by those options.
 [[nodiscard]] CompareOptions compare_options_from(const Arguments& arguments, CompareOptions defaults);
-/// The instruction's tile, and NaNs by nan_match_for.
-[[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
-                                              const GemmOptions& options);
 
 /// A result as its file holds it. `format`, which may be null, is the one that it will be compared in.
 [[nodiscard]] Tensor read_result(const std::string& spec, const Format* format);
 
-/// The result in `format`. Throws Error if that would change a value; only f64 may be rounded, with a note.
+/// The library's result_in, with its notes on standard error.
 [[nodiscard]] Tensor result_in(const Format& format, Tensor result, const std::string& spec);
 
 struct Judgement {

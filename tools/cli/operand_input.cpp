@@ -6,11 +6,10 @@
 #include <utility>
 
 #include "tools/cli/output.h"
-#include "wavemma/io/operand_formats.h"
+#include "wavemma/io/tensor_conversion.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/sim/convert.h"
 
 namespace wavemma {
 namespace {
@@ -26,13 +25,6 @@ OperandFormats format_options(const Arguments& arguments, const Operation& opera
     if (arguments.has(option)) formats.choose(operand, arguments.text(option));
   }
   return formats;
-}
-
-const Format& choose_format(OperandFormats& formats, Operand operand, const Tensor& tensor,
-                            std::string_view label) try {
-  return formats.choose_for(operand, tensor);
-} catch (const Error& error) {
-  throw Error(fmt::format("{}: {}", label, error.what()));
 }
 
 bool is_untyped_npy(const Tensor& tensor, std::string_view spec) {
@@ -68,7 +60,7 @@ std::vector<Option> operand_format_options() {
   };
 }
 
-std::string option_for(Operand operand) { return "--" + replace_all(name_of(operand), "_", "-"); }
+std::string option_for(Operand operand) { return command_line().option(operand); }
 
 Operation with_format_options(const Arguments& arguments, const Operation& operation, bool swap_operands) {
   return format_options(arguments, operation, {.schedule = {.swap_operands = swap_operands}}).operation();
@@ -78,18 +70,6 @@ void recognise_bfloat16(Tensor& tensor, std::string_view spec) {
   if (!is_untyped_npy(tensor, spec) || *tensor.format != kU16) return;
   tensor.format = &kBf16;
   tensor.untyped = false;
-}
-
-Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, int threads) try {
-  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads);
-  if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
-    print_note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
-  }
-  if (!operand.borrowed.present()) tensor.bytes = std::move(operand.copy.matrix).release();
-  return {.format = &format, .shape = std::move(tensor.shape), .bytes = std::move(tensor.bytes)};
-} catch (const Error& error) {
-  throw Error(
-      fmt::format("{}{}: {}", label, tensor.shape.size() > 2 ? ", with its matrices stacked" : "", error.what()));
 }
 
 LoadedOperands load_operands(const Arguments& arguments, const Operation& operation, const GemmOptions& options) {
@@ -108,8 +88,7 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
       print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
                              format->name, spec));
     }
-    format = &choose_format(formats, operand, tensor, label);
-    loaded[operand] = convert_operand(std::move(tensor), *format, label, options.threads);
+    loaded[operand] = convert_operand(std::move(tensor), operand, formats, label, command_line(), options.threads);
   }
   loaded.operation = formats.operation();
   return loaded;

@@ -25,10 +25,6 @@ namespace wavemma {
 /// NumPy saves the types of ml_dtypes without their names. This names the only one of two bytes, bfloat16.
 void recognise_bfloat16(Tensor& tensor, std::string_view spec);
 
-/// The tensor in `format`, by the rules of to_operand. Says on standard error what the conversion lost. `label` names
-/// the tensor there and in errors.
-[[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, int threads = 0);
-
 struct LoadedOperands : OperandTensors {
   Operation operation;  ///< With the formats that the options and the tensors' types chose.
 };

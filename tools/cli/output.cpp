@@ -52,13 +52,12 @@ void print_error(std::string_view message) {
 
 void print_note(std::string_view note) { print_error(fmt::format("note: {}", note)); }
 
+Front command_line() { return {.spelling = Front::Spelling::kFlags, .on_note = print_note}; }
+
 void print_evidence_notes(const Evidence& evidence) { EvidenceNotes().print(evidence); }
 
 void EvidenceNotes::print(const Evidence& evidence) {
-  if (evidence.arithmetic == Grade::kAssumed) {
-    print_once("the arithmetic is assumed: it was not checked against silicon, whose bits may differ");
-  }
-  for (const std::string& note : evidence.notes) print_once(note);
+  Front{.on_note = [this](std::string_view note) { print_once(note); }}.note(evidence);
 }
 
 void EvidenceNotes::print_once(std::string_view note) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavemma/io/front.h"
 #include "wavemma/io/json.h"
 #include "wavemma/isa/evidence.h"
 
@@ -33,6 +34,8 @@ void print_wrapped(std::string_view label, std::string_view text);
 void print_error(std::string_view message);
 /// `wavemma: note: NOTE` on standard error.
 void print_note(std::string_view note);
+/// Has the library name options as flags, and print its notes.
+[[nodiscard]] Front command_line();
 
 /// For a computed result: one line if its arithmetic is assumed, and a line for each note.
 void print_evidence_notes(const Evidence& evidence);

@@ -9,6 +9,7 @@
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "wavemma/io/tensor_conversion.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/golden_folder.h"
@@ -24,10 +25,6 @@ struct Expectation {
   std::optional<GemmProblem> problem;
   std::optional<Operation> registers_of;  ///< If both results are an instruction's registers.
 };
-
-bool holds_codes(const Tensor& tensor) {
-  return tensor.untyped || (tensor.format->is_integer() && !tensor.format->is_signed);
-}
 
 Expectation from_golden_set(const Arguments& arguments) {
   arguments.refuse_all_but({"GOT", "EXPECTED", "--bound", "--nan", "--tile", "--worst", "--threads", "--format"},
@@ -71,12 +68,6 @@ Expectation from_instruction(const Arguments& arguments) {
           .defaults = compare_defaults(*datapath.operation.instruction, evidence, options),
           .evidence = evidence,
           .problem = std::move(problem)};
-}
-
-/// The narrower of two types, unless it is only a container of codes.
-const Format& common_format(const Tensor& got, const Tensor& expected) {
-  if (holds_codes(got) != holds_codes(expected)) return holds_codes(got) ? *expected.format : *got.format;
-  return got.format->width() < expected.format->width() ? *got.format : *expected.format;
 }
 
 /// With nothing but the two files. Reads both.

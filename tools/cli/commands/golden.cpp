@@ -58,16 +58,6 @@ GoldenSet make_with_progress(GoldenRecipe recipe) {
   return set;
 }
 
-/// The exact pattern's result does not rest on the arithmetic, so it needs no warning about that.
-void print_set_notes(const GoldenSet& set) {
-  if (set.recipe.pattern.pattern == Pattern::kExact && set.evidence.arithmetic == Grade::kAssumed) {
-    print_note("the arithmetic is assumed, but no known model rounds the exact pattern");
-    for (const std::string& note : set.evidence.notes) print_note(note);
-  } else {
-    print_evidence_notes(set.evidence);
-  }
-}
-
 void print_description(const GoldenSet& set) {
   const GoldenRecipe& recipe = set.recipe;
   fmt::print("{}\n", describe_operation(recipe.datapath.operation));
@@ -82,7 +72,7 @@ void print_description(const GoldenSet& set) {
 Exit print_cases(const Arguments& arguments) {
   arguments.refuse({"--size", "--tensors", "--header", "--format"}, "cases on standard output; add -o FOLDER");
   const GoldenSet set = make_golden(recipe_from(arguments));
-  print_set_notes(set);
+  note_evidence(set, command_line());
   fmt::print("{}", to_case_file(set));
   return Exit::kSuccess;
 }
@@ -92,7 +82,7 @@ Exit write_set(const Arguments& arguments) {
   const GoldenOutput output = output_from(arguments);
   check_golden_output(recipe, output);
   const GoldenSet set = make_with_progress(recipe);
-  print_set_notes(set);
+  note_evidence(set, command_line());
   const WritingFiles writing;
   const std::vector<std::string> files = write_golden(set, output, WritingFiles::before_commit);
   if (wants_json(arguments)) {
@@ -128,7 +118,7 @@ Exit check_set(const Arguments& arguments) {
   std::optional<Judgement> judgement;
   if (stored.damage.empty()) judgement = recompute(stored.set, threads_from(arguments));
   const Exit status = judgement ? judgement->status() : Exit::kDifference;
-  print_set_notes(stored.set);
+  note_evidence(stored.set, command_line());
   if (wants_json(arguments)) {
     Json summary = Json::object({{"match", status == Exit::kSuccess},
                                  {"damage", Json::array_of(stored.damage)},

@@ -13,9 +13,10 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/kernel_file.h"
+#include "wavemma/io/launch_report.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/sim/launch/hip_compiler.h"
 
 namespace wavemma {
 namespace {
@@ -48,59 +49,14 @@ LaunchOptions launch_options_from(const Arguments& arguments) {
 
 std::string ir_from(const Arguments& arguments) {
   const std::string path = arguments.text("FILE");
-  InputFile file(path);
-  if (path.ends_with(".ll") || path.ends_with(".bc") || path.ends_with(".llir") || path == "-") {
-    arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
-    const std::string_view ir = file.peek(std::min(file.remaining().value_or(kMaxTextBytes), kMaxTextBytes) + 1);
-    if (std::ssize(ir) > kMaxTextBytes) file.fail("it is larger than 512 MiB");
-    return std::string(ir);
-  }
-  if (!path.ends_with(".hip") && !path.ends_with(".cpp") && !path.ends_with(".cu")) {
-    file.fail("the name must end in .hip, .cpp or .cu for HIP, or in .ll, .llir or .bc for LLVM IR");
-  }
+  if (names_llvm_ir(path)) arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
   const std::span<const std::string> folders = arguments.texts("--include");
   const std::span<const std::string> defines = arguments.texts("--define");
-  return compile_to_ir({.name = path}, {.target = arguments.text("--target"),
-                                        .wave = wave_from(arguments),
-                                        .include_folders = {folders.begin(), folders.end()},
-                                        .defines = {defines.begin(), defines.end()},
-                                        .rocm = arguments.text("--rocm")});
-}
-
-Json finding_json(const Finding& finding) {
-  Json object = Json::object({{"kind", name_of(finding.kind)},
-                              {"severity", name_of(finding.severity)},
-                              {"message", finding.message},
-                              {"count", finding.count}});
-  if (const std::optional<LanePosition>& at = finding.position) {
-    object.set("workgroup", Json::array({at->workgroup.x, at->workgroup.y, at->workgroup.z}));
-    object.set("wave", at->wave).set("lane", at->lane);
-  }
-  if (!finding.source.empty()) object.set("source", finding.source);
-  return object;
-}
-
-Json report_json(const Kernel& kernel, const Target& target, const LaunchReport& report) {
-  Json instructions = Json::array();
-  for (const MatrixInstructionCount& entry : report.matrix_instructions) {
-    instructions.push(
-        Json::object({{"instruction", entry.instruction}, {"count", entry.count}, {"cycles", entry.cycles}}));
-  }
-  Json findings = Json::array();
-  for (const Finding& finding : report.findings) findings.push(finding_json(finding));
-  std::vector<std::string> notes = report.notes;
-  if (report.evidence) notes.insert(notes.end(), report.evidence->notes.begin(), report.evidence->notes.end());
-  return Json::object({{"kernel", kernel.name()},
-                       {"target", target.name},
-                       {"wave", kernel.wave()},
-                       {"completed", report.completed},
-                       {"matrix_instructions", instructions},
-                       {"matrix_count", report.matrix_count()},
-                       {"matrix_cycles", report.matrix_cycles()},
-                       {"grade", report.evidence ? grades_json(*report.evidence) : Json()},
-                       {"approximate", Json::array_of(report.approximate)},
-                       {"notes", Json::array_of(notes)},
-                       {"findings", findings}});
+  return load_ir({.name = path}, {.target = arguments.text("--target"),
+                                  .wave = wave_from(arguments),
+                                  .include_folders = {folders.begin(), folders.end()},
+                                  .defines = {defines.begin(), defines.end()},
+                                  .rocm = arguments.text("--rocm")});
 }
 
 void print_summary(const Kernel& kernel, const Target& target, const LaunchReport& report,
@@ -135,12 +91,7 @@ void print_remarks(const LaunchReport& report) {
   if (findings.size() > kFindingsShown) {
     print_note(fmt::format("there are {} more findings; --format json lists all", findings.size() - kFindingsShown));
   }
-  if (report.evidence) print_evidence_notes(*report.evidence);
-  if (!report.approximate.empty()) {
-    print_note(fmt::format("the kernel uses approximate operations, whose last bits may differ on a GPU: {}",
-                           fmt::join(report.approximate, ", ")));
-  }
-  for (const std::string& note : report.notes) print_note(note);
+  note_report(report, command_line());
 }
 
 LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, const LaunchArguments& passed) {

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <utility>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
@@ -9,19 +7,14 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "tools/cli/tensor_output.h"
+#include "wavemma/io/tensor_conversion.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/sim/mx.h"
+#include "wavemma/validation/gemm_settings.h"
 
 namespace wavemma {
 namespace {
-
-struct Quantized {
-  Tensor values;
-  Tensor scales;  ///< Without a format unless it is MX.
-  Losses losses;
-};
 
 void check_usage(const Arguments& arguments) {
   const std::string output = arguments.text("--output");
@@ -63,44 +56,29 @@ Tensor read_values(const Arguments& arguments, const Format& format) {
   Tensor tensor = read_tensor_or_text(spec, "INPUT", {.expected = rounds_once ? &format : nullptr});
   recognise_bfloat16(tensor, spec);
   // To gemm an unsigned array holds codes, so reading it as values here would be a trap.
-  const bool is_unsigned = tensor.format->is_integer() && !tensor.format->is_signed;
-  if (tensor.untyped || (is_unsigned && !format.is_integer())) {
+  if (tensor.untyped || (holds_codes(tensor) && !format.is_integer())) {
     throw Error(fmt::format("{0} holds raw codes; name their format, as in {0}:{1}", names_a_file(spec) ? spec : "FILE",
                             tensor.format->width() == 8 ? "e4m3fn" : "bf16"));
   }
   return tensor;
 }
 
-Quantized convert_values(const Arguments& arguments, const Tensor& source, const Format& format) {
-  const Overflow overflow = arguments.text("--overflow") == "infinity" ? Overflow::kInfinity : Overflow::kSaturate;
-  Converted converted =
-      convert(stacked(source), format, {{rounding_from(arguments), overflow}, threads_from(arguments)});
-  return {.values = {&format, source.shape, std::move(converted.matrix).release()}, .losses = converted.losses};
+QuantizedTensor convert_values(const Arguments& arguments, const Tensor& source, const Format& format) {
+  const Overflow overflow = find_overflow(arguments.text("--overflow", "saturate"));
+  return quantize(source, format, {{rounding_from(arguments), overflow}, threads_from(arguments)});
 }
 
-Quantized quantize_blocks(const Arguments& arguments, const Tensor& source, const Format& format) {
+QuantizedTensor quantize_blocks(const Arguments& arguments, const Tensor& source, const Format& format) {
   const bool along_rows = arguments.text("--operand") == "a";
   const MxOptions options{.scale = &find_format(arguments.text("--scale-format", "e8m0")),
                           .block = static_cast<int>(arguments.integer("--block", 16, 32).value_or(32)),
                           .axis = along_rows ? BlockAxis::kAlongRows : BlockAxis::kAlongColumns,
                           .rounding = rounding_from(arguments),
                           .threads = threads_from(arguments)};
-  if (source.shape.size() < (along_rows ? 1U : 2U)) {
-    throw Error(fmt::format("the input's shape is {}; MX blocks need a matrix", shape_text(source.shape)));
-  }
-  Quantized result{.values = {&format, source.shape}, .scales = {options.scale, source.shape}};
-  Index& blocks = result.scales.shape[source.shape.size() - (along_rows ? 1 : 2)];
-  blocks = (blocks + options.block - 1) / options.block;
-  for (Index batch = 0; batch < source.batches(); ++batch) {
-    const MxMatrix mx = quantize_mx(source.matrix(batch), format, options);
-    result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());
-    result.scales.bytes.insert(result.scales.bytes.end(), mx.scales.bytes().begin(), mx.scales.bytes().end());
-    result.losses += mx.losses;
-  }
-  return result;
+  return quantize_mx(source, format, options);
 }
 
-Json summary_json(const Quantized& result) {
+Json summary_json(const QuantizedTensor& result) {
   const auto tensor_json = [](const Tensor& tensor) {
     if (tensor.format == nullptr) return Json();
     return Json::object({{"format", tensor.format->name}, {"shape", Json::array_of(tensor.shape)}});
@@ -113,7 +91,7 @@ Json summary_json(const Quantized& result) {
                        {"became_not_finite", result.losses.not_finite}});
 }
 
-std::string summary_text(const Tensor& source, const Quantized& result) {
+std::string summary_text(const Tensor& source, const QuantizedTensor& result) {
   const Tensor& scales = result.scales;
   return fmt::format(
       "{} {} -> {}{}: {}", shape_text(source.shape), source.format->name, result.values.format->name,
@@ -127,7 +105,8 @@ Exit run_quantize(const Arguments& arguments) {
   check_usage(arguments);
   const Tensor source = read_values(arguments, format);
   const bool mx = arguments.has("--scales");
-  const Quantized result = mx ? quantize_blocks(arguments, source, format) : convert_values(arguments, source, format);
+  const QuantizedTensor result =
+      mx ? quantize_blocks(arguments, source, format) : convert_values(arguments, source, format);
 
   std::vector<TensorOutput> outputs{{arguments.text("--output"), result.values}};
   if (mx) outputs.push_back({arguments.text("--scales"), result.scales});

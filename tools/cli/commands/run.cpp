@@ -2,7 +2,6 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/run_cases.h"
-#include "tools/cli/commands/run_matrices.h"
 #include "tools/cli/commands/run_output.h"
 #include "tools/cli/commands/run_registers.h"
 #include "tools/cli/operand_input.h"
@@ -11,6 +10,7 @@
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/register_dump.h"
 #include "wavemma/io/tensor_file.h"
+#include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
@@ -27,9 +27,10 @@ RunOutcome run_operands(const Arguments& arguments) {
     const Operation operation = with_format_options(arguments, named);
     return {operation, execute(datapath_from(arguments, operation), load_registers(arguments, operation))};
   }
-  const PackedMatrices packed = pack_matrices(arguments, named);
-  return {.operation = packed.operation,
-          .result = execute(datapath_from(arguments, packed.operation), packed.operands),
+  const LoadedOperands loaded = load_operands(arguments, named);
+  const PackedMatrices packed = pack_matrices(loaded.operation, loaded, command_line());
+  return {.operation = loaded.operation,
+          .result = execute(datapath_from(arguments, loaded.operation), packed.operands),
           .rows = packed.rows,
           .cols = packed.cols};
 }

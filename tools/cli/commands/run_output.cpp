@@ -9,6 +9,7 @@
 #include "tools/cli/output.h"
 #include "wavemma/io/register_dump.h"
 #include "wavemma/io/tensor_file.h"
+#include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
 
@@ -34,19 +35,6 @@ std::set<Place> places_of(const Operation& operation) {
   return places;
 }
 
-Tensor matrix_view(const RunOutcome& outcome) {
-  const Instruction& i = *outcome.operation.instruction;
-  const Matrix all = unpack(outcome.operation, Operand::kD, outcome.result.d);
-  const Index rows = outcome.rows.value_or(i.m);
-  Matrix shown(all.format(), i.blocks * rows, outcome.cols.value_or(i.n));
-  for (Index row = 0; row < shown.rows(); ++row) {
-    for (Index col = 0; col < shown.cols(); ++col) shown.set(row, col, all.at(row / rows * i.m + row % rows, col));
-  }
-  Tensor tensor = to_tensor(std::move(shown));
-  if (i.blocks > 1) tensor.shape = {i.blocks, rows, tensor.shape.back()};
-  return tensor;
-}
-
 Tensor lanes_view(const RunOutcome& outcome) {
   const Registers& d = outcome.result.d;
   const Format& format = outcome.operation.format(Operand::kD);
@@ -57,11 +45,6 @@ Tensor lanes_view(const RunOutcome& outcome) {
     for (const auto& [reg, bit] : places) matrix.set(lane, col++, d.read({lane, reg, bit}, format.width()));
   }
   return to_tensor(std::move(matrix));
-}
-
-Tensor registers_view(const Registers& d) {
-  const auto bytes = std::as_bytes(std::span(d.words));
-  return {.format = &kU32, .shape = {d.count(), d.lanes}, .bytes = {bytes.begin(), bytes.end()}, .untyped = true};
 }
 
 Json json_of(const MatrixView& matrix, bool hex) {
@@ -155,9 +138,10 @@ std::vector<Option> run_output_options() {
 void report_outcome(const Arguments& arguments, const RunOutcome& outcome) {
   const std::string view = arguments.text("--view", "matrix");
   const bool hex = arguments.has("--hex") || view == "registers";
-  const Tensor tensor = view == "matrix"  ? matrix_view(outcome)
-                        : view == "lanes" ? lanes_view(outcome)
-                                          : registers_view(outcome.result.d);
+  const Tensor tensor =
+      view == "matrix"  ? unpack_tensor(outcome.operation, Operand::kD, outcome.result.d, outcome.rows, outcome.cols)
+      : view == "lanes" ? lanes_view(outcome)
+                        : to_tensor(outcome.result.d);
   const std::string output = arguments.text("--output");
   if (arguments.has("--output")) {
     if (output_path(output) == "-" && wants_json(arguments)) throw Error("-o - cannot be used with --format json");

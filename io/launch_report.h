@@ -1,0 +1,15 @@
+// What a launch did, for programs and for people. docs/launch.md lists the JSON's keys.
+#pragma once
+
+#include "wavemma/io/front.h"
+#include "wavemma/io/json.h"
+#include "wavemma/sim/launch/launch.h"
+
+namespace wavemma {
+
+[[nodiscard]] Json report_json(const Kernel& kernel, const Target& target, const LaunchReport& report);
+
+/// Notes on the evidence, on approximate operations, and the report's own; not the findings.
+void note_report(const LaunchReport& report, const Front& front);
+
+}  // namespace wavemma

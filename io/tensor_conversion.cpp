@@ -1,0 +1,108 @@
+#include "wavemma/io/tensor_conversion.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+
+namespace wavemma {
+namespace {
+
+const Format& choose_format(OperandFormats& formats, Operand operand, const Tensor& tensor,
+                            std::string_view label) try {
+  return formats.choose_for(operand, tensor);
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", label, error.what()));
+}
+
+/// 32, unless the scales' shape fits 16 alone.
+int scale_block_of(const OperandTensors& operands) {
+  using enum Operand;
+  if (!operands.has(kScaleA) && !operands.has(kScaleB)) return 0;
+  const Index blocks = std::max(operands.has(kScaleA) ? operands[kScaleA].matrix().cols : 0,
+                                operands.has(kScaleB) ? operands[kScaleB].matrix().rows : 0);
+  const Index k = operands[kA].matrix().cols;
+  return blocks > (k + 31) / 32 && blocks == (k + 15) / 16 ? 16 : 32;
+}
+
+}  // namespace
+
+bool holds_codes(const Tensor& tensor) {
+  return tensor.untyped || (tensor.format->is_integer() && !tensor.format->is_signed);
+}
+
+WantedTypes types_of(const OperandTensors& operands, WantedTypes stated, bool swapped) {
+  if (!operands.has(Operand::kA) || !operands.has(Operand::kB)) throw Error("a GEMM needs both A and B");
+  if (stated.a.empty()) stated.a = operands[Operand::kA].format->name;
+  if (stated.b.empty()) stated.b = operands[Operand::kB].format->name;
+  if (swapped) std::swap(stated.a, stated.b);
+  stated.sparse = operands.has(Operand::kIndex);
+  stated.scale_block = scale_block_of(operands);
+  return stated;
+}
+
+Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
+                       int threads) try {
+  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads);
+  if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
+    front.note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
+  }
+  if (!operand.borrowed.present()) tensor.bytes = std::move(operand.copy.matrix).release();
+  return {.format = &format, .shape = std::move(tensor.shape), .bytes = std::move(tensor.bytes)};
+} catch (const Error& error) {
+  throw Error(
+      fmt::format("{}{}: {}", label, tensor.shape.size() > 2 ? ", with its matrices stacked" : "", error.what()));
+}
+
+Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats, std::string_view label,
+                       const Front& front, int threads) {
+  const Format& format = choose_format(formats, operand, tensor, label);
+  return convert_operand(std::move(tensor), format, label, front, threads);
+}
+
+Tensor result_in(const Format& format, Tensor result, std::string_view label, const Front& front) {
+  const Format& type = *result.format;
+  if (type == code_format(format)) result.untyped = true;
+  if (type == kF64 || type == format || holds_codes(result)) {
+    return convert_operand(std::move(result), format, label, front);
+  }
+  Converted converted = convert(stacked(result), format == kXf32 ? kF32 : format);
+  if (converted.losses.changed != 0) {
+    throw Error(fmt::format("{} is {}, and {} of its values are not {} values; is D's format another?", label,
+                            type.name, converted.losses.changed, format.name));
+  }
+  return {.format = &format, .shape = std::move(result.shape), .bytes = std::move(converted.matrix).release()};
+}
+
+const Format& common_format(const Tensor& got, const Tensor& expected) {
+  if (holds_codes(got) != holds_codes(expected)) return holds_codes(got) ? *expected.format : *got.format;
+  return got.format->width() < expected.format->width() ? *got.format : *expected.format;
+}
+
+QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options) {
+  Converted converted = convert(stacked(source), format, options);
+  return {.values = {&format, source.shape, std::move(converted.matrix).release()}, .losses = converted.losses};
+}
+
+QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options) {
+  const std::size_t axes_from_k = options.axis == BlockAxis::kAlongRows ? 1 : 2;
+  if (source.shape.size() < axes_from_k) {
+    throw Error(fmt::format("the input's shape is {}; MX blocks need a matrix", shape_text(source.shape)));
+  }
+  // This checks the options, even if there are no batches.
+  (void)quantize_mx(MatrixView{.format = source.format}, element, options);
+  QuantizedTensor result{.values = {&element, source.shape}, .scales = {options.scale, source.shape}};
+  Index& blocks = result.scales.shape[source.shape.size() - axes_from_k];
+  blocks = (blocks + options.block - 1) / options.block;
+  for (Index batch = 0; batch < source.batches(); ++batch) {
+    const MxMatrix mx = quantize_mx(source.matrix(batch), element, options);
+    result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());
+    result.scales.bytes.insert(result.scales.bytes.end(), mx.scales.bytes().begin(), mx.scales.bytes().end());
+    result.losses += mx.losses;
+  }
+  return result;
+}
+
+}  // namespace wavemma

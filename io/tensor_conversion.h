@@ -1,0 +1,48 @@
+// A user's tensors in other formats: as operands, as results to judge, and quantized. In each function, `label` names
+// the tensor in notes and errors.
+#pragma once
+
+#include <string_view>
+
+#include "wavemma/io/front.h"
+#include "wavemma/io/operand_formats.h"
+#include "wavemma/io/operand_tensors.h"
+#include "wavemma/isa/usual.h"
+#include "wavemma/sim/mx.h"
+
+namespace wavemma {
+
+/// Whether it may be only a container of codes: it is untyped, or of unsigned integers.
+[[nodiscard]] bool holds_codes(const Tensor& tensor);
+
+/// What usual_instruction needs to know of a GEMM's operands. Types that `stated` has are kept, and the rest is read
+/// off the tensors. `swapped` is the schedule's.
+[[nodiscard]] WantedTypes types_of(const OperandTensors& operands, WantedTypes stated, bool swapped);
+
+/// The tensor in `format`, by the rules of to_operand. A note says what the conversion lost.
+[[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
+                                     int threads = 0);
+
+/// The same, in the format that `formats` choose for it.
+[[nodiscard]] Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats, std::string_view label,
+                                     const Front& front, int threads = 0);
+
+/// A result in `format`. Throws Error if that would change a value; only f64 may be rounded, with a note.
+[[nodiscard]] Tensor result_in(const Format& format, Tensor result, std::string_view label, const Front& front);
+
+/// The format to compare two results in: the narrower of their types, unless that is only a container of codes.
+[[nodiscard]] const Format& common_format(const Tensor& got, const Tensor& expected);
+
+struct QuantizedTensor {
+  Tensor values;
+  Tensor scales;  ///< Without a format unless it is MX.
+  Losses losses;
+};
+
+/// convert() for a tensor.
+[[nodiscard]] QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options = {});
+
+/// quantize_mx() for each of a tensor's matrices.
+[[nodiscard]] QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options = {});
+
+}  // namespace wavemma
