@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM and Boost are found" ON)
+option(WAVEMMA_BUILD_PYTHON "Build the Python package, if Python and nanobind are found" OFF)
 option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
@@ -36,6 +37,9 @@ foreach(folder isa layouts sim io validation)
 endforeach()
 
 add_subdirectory(tools/cli)
+if(WAVEMMA_BUILD_PYTHON)
+  add_subdirectory(tools/python)
+endif()
 if(WAVEMMA_BUILD_BENCHMARKS)
   add_subdirectory(tools/bench)
 endif()

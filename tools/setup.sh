@@ -16,7 +16,7 @@ core_packages=(
     clang-22:clang-22 lld-22:ld.lld-22 llvm-22:llvm-mc-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
     libboost-context-dev:'lib/*/libboost_context.so'
   )
-  python_packages=(python3-venv:'lib*/python3*/ensurepip')
+  python_packages=(python3-venv:'lib*/python3*/ensurepip' python3-dev:'include/python3*/Python.h')
   test_packages=(
     libgtest-dev:include/gtest/gtest.h libgmock-dev:include/gmock/gmock.h libmpfr-dev:include/mpfr.h
     zlib1g-dev:include/zlib.h libbenchmark-dev:include/benchmark/benchmark.h
@@ -87,7 +87,8 @@ configure() {
 python_environment() {
   local wanted=$root/tests/requirements.txt installed=$build/venv/requirements.txt
   cmp -s "$wanted" "$installed" && return
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages "${python_packages[@]}" || exit 3
+  python3 -c 'import ensurepip, sysconfig; open(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+    install_packages "${python_packages[@]}" || exit 3
   say "installing the Python packages of tests/requirements.txt"
   quietly python3 -m venv "$build/venv"
   quietly "$build/venv/bin/pip" install -r "$wanted"

@@ -1,0 +1,5 @@
+# Lets pip make the wheel from a finished build tree, by the same install rules, without compiling it all again.
+cmake_minimum_required(VERSION 3.22)
+project(prebuilt NONE)
+add_custom_target(wavemma_python)
+install(SCRIPT ${BUILD_TREE}/tools/python/cmake_install.cmake COMPONENT python)

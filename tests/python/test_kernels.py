@@ -1,0 +1,84 @@
+"""wavemma.launch."""
+
+import shutil
+
+import numpy as np
+import pytest
+from support import ROOT, normal, python, same_bits
+
+import wavemma
+
+needs_launch = pytest.mark.skipif(
+    not (wavemma.launch_is_available() and shutil.which("clang-22")), reason="launch needs LLVM 22 and clang-22"
+)
+
+SCALE = """
+#include <hip/hip_runtime.h>
+struct Line { float slope; long offset; };
+__global__ void scale(const float* x, float* y, float* spare, Line line, int n, bool negate) {
+  const int i = threadIdx.x;
+  if (i < n) y[i] = (negate ? -x[i] : x[i]) * line.slope + line.offset + EXTRA + (spare ? 1 : 0);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def scale():
+    return wavemma.Kernel("scale.hip", text=SCALE, target="gfx1201", define={"EXTRA": 100})
+
+
+@needs_launch
+def test_a_kernel_gives_the_bits_of_gemm():
+    a, b, d = normal((32, 48), np.float16), normal((48, 64), np.float16), np.zeros((32, 64), np.float32)
+    columns = np.asfortranarray(b)
+    report = wavemma.launch(ROOT / "kernels/mfma_gemm.hip", a, columns, wavemma.Out(d), 64, 48, grid=(2, 1), block=256)
+    assert same_bits(d, wavemma.gemm(a, b, instruction="v_mfma_f32_16x16x16_f16"))
+    assert report.matrix_instructions == {"v_mfma_f32_16x16x16_f16": 2 * 4 * 3}
+    assert report.evidence.arithmetic == "measured"
+
+
+@needs_launch
+def test_each_kind_of_argument(scale):
+    x, y = np.arange(8, dtype=np.float32), np.zeros(8, np.float32)
+    with pytest.warns(wavemma.Note, match="2 of the 8 elements"):
+        scale.launch(x, wavemma.Out(y), None, (0.5, np.int64(10)), 6, True, grid=1, block=32)
+    assert y.tolist() == [110, 109.5, 109, 108.5, 108, 107.5, 0, 0]
+
+
+@needs_launch
+def test_an_error_in_the_kernel_is_raised(scale):
+    x = np.zeros(8, np.float32)
+    line = bytes(16)
+    with pytest.raises(wavemma.KernelError, match=r"scale\.hip:6.*out-of-bounds"):
+        scale.launch(x, x, None, line, 9, False, grid=1, block=32)
+    frozen = np.frombuffer(bytes(32), np.float32)
+    report = scale.launch(x, frozen, None, line, 8, False, grid=1, block=32, check=False)
+    assert [(finding.kind, finding.count) for finding in report.findings] == [("read-only-write", 8)]
+    assert not frozen.any()
+    with pytest.raises(wavemma.Error, match="argument 2 must be contiguous"):
+        scale.launch(x, x[::2], None, line, 4, False, grid=1, block=32)
+    with pytest.raises(wavemma.Error, match="argument 5 is f32"):
+        scale.launch(x, x, None, line, 4.0, False, grid=1, block=32)
+
+
+ENDLESS = """
+import os, signal, threading, numpy as np, wavemma
+signal.signal(signal.SIGINT, signal.default_int_handler)
+kernel = wavemma.Kernel("spin.ll", text="define amdgpu_kernel void @spin() {\\n br label %l\\nl:\\n br label %l\\n}")
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    kernel.launch(grid=1, block=64, time_limit=0)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@needs_launch
+def test_ctrl_c_stops_an_endless_kernel():
+    assert python("-c", ENDLESS) == "interrupted\n"
+
+
+def test_without_the_module_the_exception_says_what_to_install(tmp_path):
+    output = python("-c", ENDLESS, status=1, WAVEMMA_JIT_MODULE=str(tmp_path / "absent.so"))
+    assert "wavemma.MissingPart" in output
+    assert "llvm-22" in output

@@ -1,0 +1,55 @@
+# The package is put together in python/wavemma of the build tree, where the tests import it. The component `python`
+# installs its compiled files into a wheel.
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind QUIET CONFIG)
+endif()
+if(NOT nanobind_FOUND)
+  set(severity STATUS)
+  if(SKBUILD)
+    set(severity FATAL_ERROR)
+  endif()
+  message(${severity} "The Python package is left out: it needs Python's headers (python3-dev) and nanobind")
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/wavemma)
+nanobind_add_module(wavemma_python NB_SUPPRESS_WARNINGS gemm.cpp instructions.cpp judging.cpp launch.cpp module.cpp
+                    request.cpp)
+wavemma_configure(wavemma_python)
+set_target_properties(wavemma_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(wavemma_python PRIVATE wavemma fmt::fmt)
+# Other extensions in the process may hold their own Eigen, Highway or JSON library.
+target_link_options(wavemma_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+add_dependencies(wavemma_python wavemma_cli)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/wavemma wavemma/*.py wavemma/*.pyi wavemma/py.typed)
+foreach(source ${sources})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/wavemma/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/wavemma ${package}/wavemma SYMBOLIC)
+set(compiled wavemma_python wavemma_cli)
+
+if(TARGET wavemma_jit AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The same module, linked so that the wheel does not depend on LLVM: the loader takes an auxiliary library if the
+  # system has it, and auditwheel does not bundle one.
+  file(REAL_PATH ${WAVEMMA_LLVM_LIBRARY} llvm)
+  cmake_path(GET llvm FILENAME llvm_name)
+  cmake_path(GET llvm PARENT_PATH llvm_folder)
+  find_package(Boost REQUIRED CONFIG COMPONENTS context)
+  add_library(wavemma_python_jit MODULE $<TARGET_OBJECTS:wavemma_jit>)
+  set_target_properties(wavemma_python_jit PROPERTIES OUTPUT_NAME wavemma_jit LIBRARY_OUTPUT_DIRECTORY ${package}
+                                                      LINKER_LANGUAGE CXX)
+  if(NOT llvm_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+    set(llvm_name ${llvm})
+  endif()
+  target_link_options(wavemma_python_jit PRIVATE LINKER:--auxiliary=${llvm_name})
+  target_link_libraries(wavemma_python_jit PRIVATE Boost::context fmt::fmt)
+  add_dependencies(wavemma_python wavemma_python_jit)
+  list(APPEND compiled wavemma_python_jit)
+endif()
+
+install(TARGETS ${compiled} DESTINATION wavemma COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,116 @@
+// The catalogue, layouts, and one instruction.
+#include "bindings.h"
+#include "wavemma/io/catalog_json.h"
+#include "wavemma/io/layout_svg.h"
+#include "wavemma/io/layout_text.h"
+#include "wavemma/io/wave_tensors.h"
+#include "wavemma/isa/search.h"
+#include "wavemma/sim/wave.h"
+
+namespace wavemma {
+namespace {
+
+using Text = std::optional<std::string>;
+
+template <class Items, class ToJson>
+std::string array_text(const Items& items, ToJson to_json) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push(to_json(item));
+  return array.text();
+}
+
+std::string list_instructions(Text target, std::optional<int> wave, Text type, Text shape, Text kind) {
+  return array_text(find_instructions({std::move(target), wave, std::move(type), std::move(shape), std::move(kind)}),
+                    [](const Instruction* row) { return summary_json(make_operation(*row)); });
+}
+
+std::string usual_mnemonic(std::string_view target, std::string a, std::string b, bool sparse, int scale_block,
+                           std::optional<int> wave) {
+  return usual_instruction(find_target(target), {std::move(a), std::move(b), sparse, scale_block, wave}).mnemonic;
+}
+
+/// blocks x rows x cols x copies x (lane, register, bit), with -1 for an element that is in no register.
+ReturnedCodes slots(Request& request, std::string_view operand) {
+  const Layout layout = layout_of(request.operation(), find_operand(operand));
+  Tensor table{.format = &kI32, .shape = {layout.blocks(), layout.rows(), layout.cols(), layout.copies(), 3}};
+  table.bytes.resize(tensor_bytes(kI32, table.shape, operand));
+  Index entry = 0;
+  for (const Element& element : layout.elements()) {
+    std::vector<Slot> copies = layout.slots_of(element);
+    copies.resize(layout.copies(), {-1, -1, -1});
+    for (const Slot& slot : copies) {
+      for (const int number : {slot.lane, slot.reg, slot.bit}) table.set(entry++, number);
+    }
+  }
+  return to_codes(std::move(table));
+}
+
+std::vector<std::tuple<int, int, int>> elements_at(Request& request, std::string_view operand, int lane, int reg,
+                                                   int bit) {
+  std::vector<std::tuple<int, int, int>> found;
+  for (const Element& element : layout_of(request.operation(), find_operand(operand)).elements_at({lane, reg, bit})) {
+    found.emplace_back(element.block, element.row, element.col);
+  }
+  return found;
+}
+
+ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
+  const Operand operand = find_operand(name);
+  OperandTensors operands;
+  operands[operand] = to_tensor(matrix);
+  const Operation operation = request.convert(operands);
+  return to_codes(to_tensor(pack_tensor(operation, operand, operands[operand])));
+}
+
+ReturnedCodes unpack_registers(Request& request, std::string_view name, const GivenCodes& words) {
+  const Operand operand = find_operand(name);
+  const Operation operation = request.operation();
+  const Registers registers = to_registers(operation, operand, to_tensor(words), request.front());
+  return to_codes(unpack_tensor(operation, operand, registers));
+}
+
+Registers run_wave(Request& request, const Operation& operation, const WaveOperands& operands) {
+  WaveResult result = execute(request.datapath(operation), operands);
+  request.front().note(result.evidence);
+  return std::move(result.d);
+}
+
+ReturnedCodes run_matrices(Request& request, const GivenOperands& given) {
+  OperandTensors matrices = to_tensors(given);
+  const Operation operation = request.convert(matrices);
+  const PackedMatrices packed = pack_matrices(operation, matrices, request.front());
+  const Registers d = run_wave(request, operation, packed.operands);
+  return to_codes(unpack_tensor(operation, Operand::kD, d, packed.rows, packed.cols));
+}
+
+ReturnedCodes run_registers(Request& request, const GivenOperands& given) {
+  const Operation operation = request.operation();
+  const WaveOperands operands = to_wave_operands(operation, to_tensors(given), request.front());
+  return to_codes(to_tensor(run_wave(request, operation, operands)));
+}
+
+}  // namespace
+
+void bind_instructions(nb::module_& core) {
+  core.def("targets", [] { return array_text(all_targets(), target_json); });
+  core.def("models", [] { return array_text(arithmetic_models(), model_json); });
+  core.def("instructions", list_instructions);
+  core.def("usual_mnemonic", usual_mnemonic);
+  core.def("details", [](Request& request) { return details_json(request.operation()).text(); });
+  core.def("target_name", [](std::string_view name) { return find_target(name).name; });
+  core.def("operand_name", [](std::string_view name) { return name_of(find_operand(name)); });
+  core.def("slots", slots);
+  core.def("elements_at", elements_at);
+  core.def("layout_svg", [](Request& request, std::string_view operand) {
+    return layout_svg(request.operation(), find_operand(operand));
+  });
+  core.def("layout_text", [](Request& request, std::string_view operand) {
+    return layout_text(request.operation(), {{find_operand(operand)}});
+  });
+  core.def("pack", pack_matrix);
+  core.def("unpack", unpack_registers);
+  core.def("run", run_matrices);
+  core.def("run_registers", run_registers);
+}
+
+}  // namespace wavemma

@@ -1,0 +1,83 @@
+"""The reference model of AMD's GPU matrix instructions: where each element lives, and which bits come out.
+
+    d = wavemma.gemm(a, b, target="gfx942", instruction="v_mfma_f32_16x16x16_bf16")
+    wavemma.testing.assert_matches(my_kernel(a, b), a, b, target="gfx942")
+
+Functions take NumPy arrays or torch tensors, and return the same kind. Bad input raises `Error`, a ValueError. Remarks
+on a result are warnings of the category `Note`.
+"""
+
+from wavemma import _core
+from wavemma._arrays import dtype_of
+from wavemma._catalog import Target, find_instruction, info, instructions, models, targets, usual_instruction
+from wavemma._core import Error, MissingPart
+from wavemma._evidence import Evidence, Note
+from wavemma._explain import Explanation, explain
+from wavemma._gemm import GemmResult, gemm, gemm_result
+from wavemma._golden import GoldenSet, golden, load_golden
+from wavemma._instruction import Instruction
+from wavemma._launch import CompileOptions, Finding, Kernel, KernelError, LaunchReport, Out, launch, launch_is_available
+from wavemma._layouts import Layout, layout, pack, unpack
+from wavemma._options import (
+    ArithmeticOptions,
+    ExtraOperands,
+    GemmOptions,
+    InstructionOptions,
+    RunOptions,
+    ScheduleOptions,
+)
+from wavemma._quantize import decode, quantize, quantize_mx
+from wavemma._run import run, run_registers
+
+__version__: str = _core.version
+
+__all__ = [
+    "ArithmeticOptions",
+    "CompileOptions",
+    "Error",
+    "Evidence",
+    "Explanation",
+    "ExtraOperands",
+    "Finding",
+    "GemmOptions",
+    "GemmResult",
+    "GoldenSet",
+    "Instruction",
+    "InstructionOptions",
+    "Kernel",
+    "KernelError",
+    "LaunchReport",
+    "Layout",
+    "MissingPart",
+    "Note",
+    "Out",
+    "RunOptions",
+    "ScheduleOptions",
+    "Target",
+    "decode",
+    "dtype_of",
+    "explain",
+    "find_instruction",
+    "gemm",
+    "gemm_result",
+    "golden",
+    "info",
+    "instructions",
+    "launch",
+    "launch_is_available",
+    "layout",
+    "load_golden",
+    "models",
+    "pack",
+    "quantize",
+    "quantize_mx",
+    "run",
+    "run_registers",
+    "targets",
+    "unpack",
+    "usual_instruction",
+]
+
+# Tracebacks and pickles then name the classes as users do.
+for _class in (Error, KernelError, MissingPart, Note):
+    _class.__module__ = __name__

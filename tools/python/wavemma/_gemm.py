@@ -1,0 +1,94 @@
+"""Whole GEMMs."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from wavemma import _core
+from wavemma._arrays import Array, Codes, from_codes, to_operands
+from wavemma._evidence import Evidence, evidence_from, warn
+from wavemma._instruction import Instruction, instruction_from
+from wavemma._options import GemmOptions, KOrder, extra_operands, make_request
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True, eq=False)
+class GemmResult:
+    """D, with the instruction that gave it and how well its bits are known.
+
+    Attributes:
+        notes: What `gemm` would issue as warnings.
+    """
+
+    d: Array
+    instruction: Instruction
+    evidence: Evidence
+    notes: tuple[str, ...]
+
+
+def gemm_operands(a: Array, b: Array, c: Array | None, options: GemmOptions) -> dict[str, Codes]:
+    operands = to_operands(a=a, b=b, c=c, **extra_operands(options))
+    for name, as_matrix in (("a", "a[None, :]"), ("b", "b[:, None]")):
+        if name not in operands or operands[name][1].ndim < 2:
+            raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
+    return operands
+
+
+def gemm_result(
+    a: Array,
+    b: Array,
+    c: Array | None = None,
+    target: str | None = None,
+    instruction: str | Instruction | None = None,
+    k_order: KOrder | None = None,
+    **options: Unpack[GemmOptions],
+) -> GemmResult:
+    """The same as `gemm`, but returns the instruction, the evidence and the notes along with D, and issues no Note."""
+    request = make_request(GemmOptions, options, target, instruction, k_order)
+    d, details, evidence = _core.gemm(request, gemm_operands(a, b, c, options))
+    return GemmResult(
+        d=from_codes(d, like=a),
+        instruction=instruction_from(json.loads(details)),
+        evidence=evidence_from(json.loads(evidence)),
+        notes=tuple(request.notes),
+    )
+
+
+def gemm(
+    a: Array,
+    b: Array,
+    c: Array | None = None,
+    target: str | None = None,
+    instruction: str | Instruction | None = None,
+    k_order: KOrder | None = None,
+    **options: Unpack[GemmOptions],
+) -> Array:
+    """D = A x B + C, with the bits that a kernel built from one matrix instruction gives.
+
+    Operands are NumPy arrays, ml_dtypes' types included, or torch tensors, with any strides. Values in another type
+    than the instruction's are rounded to nearest even, with a Note. For a floating-point operand, an unsigned array
+    holds raw codes. Dimensions before the last two are batches.
+
+    Args:
+        a: M x K.
+        b: K x N.
+        c: M x N, a row for every row, or one number. Default: zero.
+        target: A chip, architecture or product: "gfx942" (the default), "rdna4", "mi355x".
+        instruction: Any of its names, or an Instruction. Default: `usual_instruction` for the types, with a Note.
+        k_order: How the kernel feeds k to lanes: "isa" (the default), a run length per lane (Triton's kWidth), "iree",
+            "flydsl", or a permutation.
+        **options: See GemmOptions.
+
+    Returns:
+        A new array in the instruction's format or `out_format`; a CPU tensor if `a` is a tensor.
+
+    Raises:
+        Error: The shapes do not fit, or the target or the instruction cannot do what is asked.
+    """
+    result = gemm_result(a, b, c, target, instruction, k_order, **options)
+    warn(result.notes)
+    return result.d

@@ -1,0 +1,164 @@
+"""The keyword arguments that several functions share."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from wavemma import _core
+from wavemma._arrays import Array, Format, format_name
+from wavemma._instruction import Instruction
+
+DEFAULT_TARGET = "gfx942"
+
+KOrder: TypeAlias = str | int | Sequence[int]
+Rounding: TypeAlias = Literal["nearest-even", "toward-zero"]
+Overflow: TypeAlias = Literal["infinity", "saturate"]
+
+
+class InstructionOptions(TypedDict, total=False):
+    """What completes an instruction's name. None stands for the default everywhere.
+
+    Attributes:
+        wave: 32 or 64 lanes. Default: HIP's for the target.
+        modifiers: As the assembler writes them: "cbsz:1 abid:1".
+        a_format: For an f8f6f4, iu8 or iu4 instruction, where the array's type does not say: "fp4", "u8".
+        b_format: The same for B.
+        scale_a_format: "e8m0" (the default), "e4m3" or "e5m3".
+        scale_b_format: The same for B's scales.
+    """
+
+    wave: int | None
+    modifiers: str | None
+    a_format: Format | None
+    b_format: Format | None
+    scale_a_format: Format | None
+    scale_b_format: Format | None
+
+
+class ArithmeticOptions(InstructionOptions, total=False):
+    """InstructionOptions, and what else decides an instruction's result.
+
+    Attributes:
+        mode: Fields of the MODE register: "fp16_ovfl:1".
+        arithmetic: Another model than the instruction's own, by a name in `models` or the path of a JSON model file.
+    """
+
+    mode: str | None
+    arithmetic: str | os.PathLike[str] | None
+
+
+class ExtraOperands(TypedDict, total=False):
+    """The operands of sparse and scaled instructions.
+
+    Attributes:
+        index: Each stored value's position, 0 to 3. Without it, the sparse operand is given dense.
+        scale_a: A's block scales, M x K/block. Default: 1.
+        scale_b: B's block scales, K/block x N. Default: 1.
+    """
+
+    index: Array | None
+    scale_a: Array | None
+    scale_b: Array | None
+
+
+class RunOptions(ArithmeticOptions, ExtraOperands, total=False):
+    """ArithmeticOptions and ExtraOperands."""
+
+
+class ScheduleOptions(ArithmeticOptions, total=False):
+    """ArithmeticOptions, and how a GEMM kernel adds up and finishes its result.
+
+    Attributes:
+        swap_operands: The kernel passes B as the instruction's A, and A as its B.
+        split_k: K is cut into this many parts, whose sums are added afterwards.
+        split_tile: The parts take turns, this many k at a time. Default: one run each.
+        reduction: How the parts are added: "ascending" (the default), "descending", "tree", or their numbers.
+        collapse: When a VDMFMA's two chains are added. Default: "per-tile".
+        c_entry: C is the "first" accumulator, or is added "after" the sum (the default with alpha or beta).
+        alpha: D = alpha * sum + beta * C.
+        beta: Likewise.
+        unfused: alpha * sum is rounded before the addition.
+        out_format: D is converted to this format. Default: the instruction's.
+        rounding: To that format. Default: "nearest-even".
+        overflow: What becomes of a value too large for it. Default: "infinity".
+        threads: The result does not depend on it. Default: one per processor.
+    """
+
+    swap_operands: bool
+    split_k: int | None
+    split_tile: int | None
+    reduction: str | Sequence[int] | None
+    collapse: Literal["per-tile", "hoisted"] | None
+    c_entry: Literal["first", "after"] | None
+    alpha: float | None
+    beta: float | None
+    unfused: bool
+    out_format: Format | None
+    rounding: Rounding | None
+    overflow: Overflow | None
+    threads: int | None
+
+
+class GemmOptions(ScheduleOptions, ExtraOperands, total=False):
+    """ScheduleOptions and ExtraOperands."""
+
+
+def extra_operands(options: Mapping[str, Any]) -> dict[str, Array]:
+    return {name: value for name, value in options.items() if name in ExtraOperands.__annotations__}
+
+
+def _plain(keyword: str, value: Any) -> Any:
+    """The value as the extension takes it."""
+    if keyword.endswith("_format"):
+        return format_name(value, keyword)
+    if keyword in ("k_order", "reduction") and not isinstance(value, str):
+        return ",".join(map(str, np.ravel(value)))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def check_keywords(options: Mapping[str, Any], accepted: type) -> None:
+    known = accepted.__annotations__
+    for keyword in options.keys() - known.keys():
+        nearest = difflib.get_close_matches(keyword, known, n=1)
+        hint = f"did you mean {nearest[0]!r}?" if nearest else f"the options are {', '.join(known)}"
+        raise TypeError(f"unexpected keyword argument {keyword!r}; {hint}")
+
+
+def _naming(instruction: Instruction, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that an Instruction stands for."""
+    own = {"target": instruction.target, "wave": instruction.wave, "modifiers": instruction.modifiers}
+    for keyword, value in own.items():
+        other = given.get(keyword, value)
+        if value and value != (_core.target_name(other) if keyword == "target" else other):
+            raise _core.Error(f"{keyword}={other!r} contradicts the instruction, which has {value!r}")
+    return {**own, **given, "instruction": instruction.name}
+
+
+def make_request(
+    accepted: type,
+    options: Mapping[str, Any],
+    target: str | None,
+    instruction: str | Instruction | None,
+    k_order: KOrder | None = None,
+) -> _core.Request:
+    """A call's keywords for the extension. `accepted` is the TypedDict of its `options`."""
+    check_keywords(options, accepted)
+    given = {"target": target, "instruction": instruction, "k_order": k_order, **options}
+    given = {key: value for key, value in given.items() if value is not None and key not in extra_operands(options)}
+    if isinstance(instruction, Instruction):
+        given = _naming(instruction, given)
+    request = _core.Request()
+    for keyword, value in {"target": DEFAULT_TARGET, **given}.items():
+        plain = _plain(keyword, value)
+        try:
+            setattr(request, keyword, plain)
+        except TypeError:
+            raise TypeError(f"{keyword} cannot be {value!r}") from None
+    return request
