@@ -129,8 +129,8 @@ void run_aligned(TileJob& job) {
 }
 
 template <AlignedShape... kShapes>
-Kernel kernel_for(AlignedShape shape, bool sparse) {
-  Kernel kernel{.form = PanelForm::kAligned};
+TileKernel kernel_for(AlignedShape shape, bool sparse) {
+  TileKernel kernel{.form = PanelForm::kAligned};
   ((kernel.run = shape != kShapes ? kernel.run
                  : sparse         ? run_aligned<kShapes, true>
                                   : run_aligned<kShapes, false>),
@@ -140,7 +140,7 @@ Kernel kernel_for(AlignedShape shape, bool sparse) {
 
 }  // namespace
 
-Kernel tree_kernel(const Datapath& datapath) {
+TileKernel tree_kernel(const Datapath& datapath) {
   const Instruction& instruction = *datapath.operation.instruction;
   if (!std::holds_alternative<FlushedTreeStep>(datapath.arithmetic.algorithm)) return {};
   if (*datapath.d != kF32 || instruction.sparse || instruction.scaled()) return {};
@@ -148,7 +148,7 @@ Kernel tree_kernel(const Datapath& datapath) {
   return {.run = length == 2 ? run_tree<2> : length == 4 ? run_tree<4> : nullptr, .form = PanelForm::kFlushedValues};
 }
 
-Kernel aligned_kernel(const Datapath& datapath) {
+TileKernel aligned_kernel(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto* model = std::get_if<AlignedStep>(&datapath.arithmetic.algorithm);
   if (model == nullptr || model->merge_bits != kAlignmentBits || model->sum_bits != kSumBits) return {};
@@ -163,8 +163,8 @@ Kernel aligned_kernel(const Datapath& datapath) {
       op.instruction->sparse);
 }
 #else
-Kernel tree_kernel(const Datapath& /*datapath*/) { return {}; }
-Kernel aligned_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel tree_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel aligned_kernel(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -173,10 +173,10 @@ HWY_AFTER_NAMESPACE();
 namespace wavemma {
 
 HWY_EXPORT(tree_kernel);
-Kernel select_tree_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(tree_kernel)(datapath); }
+TileKernel select_tree_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(tree_kernel)(datapath); }
 
 HWY_EXPORT(aligned_kernel);
-Kernel select_aligned_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(aligned_kernel)(datapath); }
+TileKernel select_aligned_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(aligned_kernel)(datapath); }
 
 }  // namespace wavemma
 #endif

@@ -13,10 +13,10 @@ bool is_tame(const Panel& panel, int line) { return panel.top[line] < 60; }
 
 }  // namespace
 
-Kernel select_kernel(const Datapath& datapath) {
+TileKernel select_kernel(const Datapath& datapath) {
   for (const auto select : {select_fma_kernel, select_integer_kernel, select_exact_kernel, select_tree_kernel,
                             select_aligned_kernel, select_ones_complement_kernel, select_floored_kernel}) {
-    if (const Kernel kernel = select(datapath); kernel.run != nullptr) return kernel;
+    if (const TileKernel kernel = select(datapath); kernel.run != nullptr) return kernel;
   }
   return {};
 }

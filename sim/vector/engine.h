@@ -32,7 +32,7 @@ class TileEngine {
 
   Datapath datapath_;
   Decoder decoder_;
-  Kernel kernel_;
+  TileKernel kernel_;
 };
 
 }  // namespace wavemma

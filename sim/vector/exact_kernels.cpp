@@ -229,7 +229,7 @@ void run_exact_pairs(TileJob& job) {
 
 }  // namespace
 
-Kernel exact_kernel(const Datapath& datapath) {
+TileKernel exact_kernel(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   if (!std::holds_alternative<ExactStep>(datapath.arithmetic.algorithm) || *op.a == kF64) return {};
   const int length = datapath.step_length();
@@ -241,7 +241,7 @@ Kernel exact_kernel(const Datapath& datapath) {
   return {sparse ? run_exact<true> : run_exact<false>, PanelForm::kWideValues};
 }
 #else
-Kernel exact_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel exact_kernel(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -250,7 +250,7 @@ HWY_AFTER_NAMESPACE();
 namespace wavemma {
 
 HWY_EXPORT(exact_kernel);
-Kernel select_exact_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(exact_kernel)(datapath); }
+TileKernel select_exact_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(exact_kernel)(datapath); }
 
 }  // namespace wavemma
 #endif

@@ -118,7 +118,7 @@ void run_integer(TileJob& job) {
 
 }  // namespace
 
-Kernel fma_kernel(const Datapath& datapath) {
+TileKernel fma_kernel(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto* model = std::get_if<ExactStep>(&datapath.arithmetic.algorithm);
   if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 ||
@@ -128,14 +128,14 @@ Kernel fma_kernel(const Datapath& datapath) {
   return {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
 }
 
-Kernel integer_kernel(const Datapath& datapath) {
+TileKernel integer_kernel(const Datapath& datapath) {
   if (!datapath.d->is_integer()) return {};
   return {.run = datapath.operation.instruction->sparse ? run_integer<true> : run_integer<false>,
           .form = PanelForm::kIntegers};
 }
 #else
-Kernel fma_kernel(const Datapath& /*datapath*/) { return {}; }
-Kernel integer_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel fma_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel integer_kernel(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -144,10 +144,10 @@ HWY_AFTER_NAMESPACE();
 namespace wavemma {
 
 HWY_EXPORT(fma_kernel);
-Kernel select_fma_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(fma_kernel)(datapath); }
+TileKernel select_fma_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(fma_kernel)(datapath); }
 
 HWY_EXPORT(integer_kernel);
-Kernel select_integer_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(integer_kernel)(datapath); }
+TileKernel select_integer_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(integer_kernel)(datapath); }
 
 }  // namespace wavemma
 #endif

@@ -32,7 +32,7 @@ enum class PanelForm {
   kAligned,        ///< `values`, `terms` and the bounds.
 };
 
-struct Kernel {
+struct TileKernel {
   void (*run)(TileJob& job) = nullptr;  ///< Null if there is no kernel for the datapath.
   PanelForm form = PanelForm::kValues;
 };
@@ -45,15 +45,15 @@ struct Decoder {
 [[nodiscard]] Decoder select_decoder();
 
 /// The one of those below that serves the datapath.
-[[nodiscard]] Kernel select_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_kernel(const Datapath& datapath);
 
-[[nodiscard]] Kernel select_fma_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_integer_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_exact_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_tree_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_aligned_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_ones_complement_kernel(const Datapath& datapath);
-[[nodiscard]] Kernel select_floored_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_fma_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_integer_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_exact_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_tree_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_aligned_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_ones_complement_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernel select_floored_kernel(const Datapath& datapath);
 
 /// Whether f32 holds every product exactly, scales included, when it is within range.
 [[nodiscard]] inline bool products_fit_f32(const Operation& op) {

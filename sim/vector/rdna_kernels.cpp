@@ -148,7 +148,7 @@ bool has_measured_widths(const Model* model, const Datapath& datapath) {
 
 }  // namespace
 
-Kernel ones_complement_kernel(const Datapath& datapath) {
+TileKernel ones_complement_kernel(const Datapath& datapath) {
   const Instruction& instruction = *datapath.operation.instruction;
   if (!has_measured_widths(std::get_if<OnesComplementStep>(&datapath.arithmetic.algorithm), datapath)) return {};
   if (datapath.step_length() != 2 || instruction.sparse || instruction.scaled()) return {};
@@ -157,7 +157,7 @@ Kernel ones_complement_kernel(const Datapath& datapath) {
           PanelForm::kAligned};
 }
 
-Kernel floored_kernel(const Datapath& datapath) {
+TileKernel floored_kernel(const Datapath& datapath) {
   const auto* model = std::get_if<FlooredStep>(&datapath.arithmetic.algorithm);
   if (!has_measured_widths(model, datapath) || model->groups != 2) return {};
   const bool sparse = datapath.operation.instruction->sparse;
@@ -169,8 +169,8 @@ Kernel floored_kernel(const Datapath& datapath) {
           PanelForm::kAligned};
 }
 #else
-Kernel ones_complement_kernel(const Datapath& /*datapath*/) { return {}; }
-Kernel floored_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel ones_complement_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernel floored_kernel(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -179,12 +179,12 @@ HWY_AFTER_NAMESPACE();
 namespace wavemma {
 
 HWY_EXPORT(ones_complement_kernel);
-Kernel select_ones_complement_kernel(const Datapath& datapath) {
+TileKernel select_ones_complement_kernel(const Datapath& datapath) {
   return HWY_DYNAMIC_DISPATCH(ones_complement_kernel)(datapath);
 }
 
 HWY_EXPORT(floored_kernel);
-Kernel select_floored_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(floored_kernel)(datapath); }
+TileKernel select_floored_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(floored_kernel)(datapath); }
 
 }  // namespace wavemma
 #endif

@@ -35,7 +35,7 @@ struct ParameterField {
   bool may_be_padding = false;  ///< It is in an array of bytes within a struct.
 };
 
-struct Parameter {
+struct KernelParameter {
   std::string type_name;
   std::int64_t offset = 0;
   std::int64_t bytes = 0;
@@ -51,7 +51,7 @@ struct Variable {
 };
 
 struct KernelLayout {
-  std::vector<Parameter> parameters;
+  std::vector<KernelParameter> parameters;
   std::int64_t kernarg_bytes = 0;
   std::int64_t static_lds_bytes = 0;  ///< Also where dynamic LDS starts.
   std::int64_t private_bytes = 0;

@@ -44,7 +44,8 @@ void place_parameters(llvm::Function& kernel, VariablePlacement& placement) {
     llvm::Type* const pointee = argument.getPointeeInMemoryValueType();
     llvm::Type* const type = pointee != nullptr ? pointee : argument.getType();
     const llvm::MaybeAlign align = pointee != nullptr ? argument.getParamAlign() : std::nullopt;
-    Parameter parameter{.type_name = type_name(*type), .bytes = static_cast<std::int64_t>(data.getTypeAllocSize(type))};
+    KernelParameter parameter{.type_name = type_name(*type),
+                              .bytes = static_cast<std::int64_t>(data.getTypeAllocSize(type))};
     parameter.offset =
         append(placement.layout.kernarg_bytes, parameter.bytes, data.getValueOrABITypeAlignment(align, type));
     for (const Member& member : members_of(type, data)) {

@@ -25,7 +25,7 @@ std::string describe(const ValueType& type) {
   return type.format != nullptr ? std::string(type.format->name) : fmt::format("i{}", type.bits());
 }
 
-std::string describe(const Parameter& parameter) {
+std::string describe(const KernelParameter& parameter) {
   std::vector<std::string> fields;
   for (const ParameterField& field :
        std::span(parameter.fields).first(std::min<std::size_t>(parameter.fields.size(), 32))) {
@@ -56,7 +56,7 @@ void append_leaves(const KernelArgument& argument, std::vector<const KernelArgum
   for (const KernelArgument& field : argument.fields) append_leaves(field, leaves);
 }
 
-void pass_argument(const KernelArgument& argument, std::size_t position, const Parameter& parameter,
+void pass_argument(const KernelArgument& argument, std::size_t position, const KernelParameter& parameter,
                    std::span<std::byte> segment, const BufferPlacer& place) {
   const auto name_of = [&](const KernelArgument& part) {
     return part.name.empty() ? fmt::format("argument {}", position + 1)
@@ -106,10 +106,11 @@ void put_implicit_arguments(std::span<std::byte> to, const LaunchOptions& option
 
 std::vector<std::byte> kernarg_segment(const Program& program, const LaunchOptions& options,
                                        std::span<const KernelArgument> arguments, const BufferPlacer& place) {
-  const std::vector<Parameter>& parameters = program.compiled.layout.parameters;
+  const std::vector<KernelParameter>& parameters = program.compiled.layout.parameters;
   if (arguments.size() != parameters.size()) {
     std::vector<std::string> types(parameters.size());
-    std::ranges::transform(parameters, types.begin(), [](const Parameter& parameter) { return describe(parameter); });
+    std::ranges::transform(parameters, types.begin(),
+                           [](const KernelParameter& parameter) { return describe(parameter); });
     throw Error(fmt::format("the kernel {} takes {} argument{} ({}), not {}", program.header.demangled, types.size(),
                             types.size() == 1 ? "" : "s", fmt::join(types, ", "), arguments.size()));
   }
