@@ -99,7 +99,7 @@ class Tally:
     def show(self, title: str) -> None:
         print(
             f"{title}: {self.outcomes.total():,} elements; wavemma {self.our_seconds:.3f} s, "
-            f"MMA-Sim {self.their_seconds:.2f} s, ratio {self.their_seconds / self.our_seconds:.0f}"
+            f"MMA-Sim {self.their_seconds:.2f} s, ratio {self.their_seconds / self.our_seconds:.1f}"
         )
         for outcome, count in self.outcomes.most_common():
             print(f"  {count:>12,}  {outcome}")
