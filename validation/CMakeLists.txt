@@ -17,6 +17,8 @@ target_sources(
           gemm_settings.cpp
           golden.cpp
           golden_folder.cpp
+          heat_map.cpp
+          heat_map_svg.cpp
           manifest.cpp
           patterns.cpp
           patterns/edges.cpp

@@ -9,10 +9,13 @@
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor_conversion.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/golden_folder.h"
+#include "wavemma/validation/heat_map.h"
 
 namespace wavemma {
 namespace {
@@ -27,8 +30,9 @@ struct Expectation {
 };
 
 Expectation from_golden_set(const Arguments& arguments) {
-  arguments.refuse_all_but({"GOT", "EXPECTED", "--bound", "--nan", "--tile", "--worst", "--threads", "--format"},
-                           "a golden set, whose manifest says how D was computed");
+  arguments.refuse_all_but(
+      {"GOT", "EXPECTED", "--bound", "--nan", "--tile", "--worst", "--heat-map", "--threads", "--format"},
+      "a golden set, whose manifest says how D was computed");
   StoredGolden stored = read_golden(arguments.text("EXPECTED"));
   if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
   GoldenSet& set = stored.set;
@@ -72,7 +76,7 @@ Expectation from_instruction(const Arguments& arguments) {
 
 /// With nothing but the two files. Reads both.
 Expectation from_files(const Arguments& arguments, Tensor& got) {
-  arguments.refuse_all_but({"GOT", "EXPECTED", "--as", "--nan", "--tile", "--worst", "--format"},
+  arguments.refuse_all_but({"GOT", "EXPECTED", "--as", "--nan", "--tile", "--worst", "--heat-map", "--format"},
                            "two files alone; name the instruction, or give a golden set");
   const Format* format = arguments.has("--as") ? &find_format(arguments.text("--as")) : nullptr;
   const std::string spec = arguments.text("EXPECTED");
@@ -87,8 +91,18 @@ Expectation from_files(const Arguments& arguments, Tensor& got) {
   return {.d = result_in(*format, std::move(expected), spec)};
 }
 
+std::optional<OutputFile> open_heat_map(const Arguments& arguments) {
+  if (!arguments.has("--heat-map")) return std::nullopt;
+  const std::string path = arguments.text("--heat-map");
+  if (!to_lower(path).ends_with(".svg")) {
+    throw Error(fmt::format("--heat-map writes SVG, so its file's name must end in .svg, unlike '{}'", path));
+  }
+  return OutputFile(path);
+}
+
 Exit run_compare(const Arguments& arguments) {
   stop_on_interrupt();
+  std::optional<OutputFile> picture = open_heat_map(arguments);
   const std::string got_spec = arguments.text("GOT");
   Tensor got;
   Expectation expected = names_a_golden_set(arguments.text("EXPECTED")) ? from_golden_set(arguments)
@@ -111,6 +125,10 @@ Exit run_compare(const Arguments& arguments) {
     judgement.bound = check_bound(expected.problem.value(), got, options);
   }
   const Exit status = judgement.status();
+  if (picture) {
+    picture->write(heat_map_svg(heat_map(got, expected.d, options)));
+    picture->commit();
+  }
   if (status != Exit::kSuccess && !judgement.bound && expected.evidence &&
       expected.evidence->arithmetic == Grade::kAssumed) {
     print_note("the arithmetic is assumed, so a right kernel may differ in its low bits; --bound allows for that");
@@ -140,12 +158,15 @@ Command compare_command() {
            {.name = "EXPECTED", .help = "A tensor file, or the folder of a golden set.", .required = true},
            {.name = "--as", .value = "FORMAT", .help = "The format of both, for files of raw codes."}},
           judgement_options(),
-          {format_option(), threads_option()},
+          {{.name = "--heat-map", .value = "FILE.svg", .help = "Draw where the bits differ, under the grid of tiles."},
+           format_option(),
+           threads_option()},
           datapath_options(/*instruction_required=*/false),
           gemm_input_options(),
           schedule_options(),
       }),
       .examples = {{"Compare two results", "compare got.npy d.npy"},
+                   {"See where they differ", "compare got.npy d.npy --tile 32x32 --heat-map map.svg"},
                    {"Judge a result by the error bound, for arithmetic that is assumed",
                     "compare got.npy set --bound"}},
       .run = run_compare,
