@@ -31,6 +31,7 @@ target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_
                                       Threads::Threads)
 
 add_subdirectory(kernels)
+add_subdirectory(tools/explorer)
 # Each folder uses only those before it.
 foreach(folder isa layouts sim io validation)
   wavemma_add_library_folder(${folder})

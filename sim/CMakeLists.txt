@@ -21,6 +21,7 @@ target_sources(
           mx.cpp
           parallel.cpp
           register_file.cpp
+          rounding_steps.cpp
           vector/cdna_kernels.cpp
           vector/decode.cpp
           vector/engine.cpp

@@ -23,6 +23,7 @@ core_packages=(
   )
   # Tests that compare with these skip without them.
   peer_packages=(mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h zsh:zsh fish:fish)
+  browser_packages=(chromium:chromium chromium-driver:chromedriver)
   lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
 }
 

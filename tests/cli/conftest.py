@@ -40,12 +40,16 @@ class Program:
         return result.stderr
 
 
-@pytest.fixture
-def wavemma(tmp_path: Path) -> Program:
-    """The program that WAVEMMA names, by default build/wavemma. It runs in `tmp_path`."""
+def program_in(folder: Path) -> Program:
+    """The program that WAVEMMA names, by default build/wavemma."""
     path = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve()
     assert path.is_file(), f"{path} does not exist: build it, or set WAVEMMA"
-    return Program(path, tmp_path)
+    return Program(path, folder)
+
+
+@pytest.fixture
+def wavemma(tmp_path: Path) -> Program:
+    return program_in(tmp_path)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
       list_command(),
       info_command(),
       layout_command(),
+      explore_command(),
       run_command(),
       verify_command(),
       gemm_command(),

@@ -10,6 +10,7 @@ namespace wavemma {
 [[nodiscard]] Command list_command();
 [[nodiscard]] Command info_command();
 [[nodiscard]] Command layout_command();
+[[nodiscard]] Command explore_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command verify_command();
 [[nodiscard]] Command gemm_command();
