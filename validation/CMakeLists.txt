@@ -1,4 +1,5 @@
 add_subdirectory(device)
+add_subdirectory(diagnose)
 add_subdirectory(explain)
 add_subdirectory(fit)
 

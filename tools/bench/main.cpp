@@ -15,6 +15,7 @@
 
 #include "baseline.h"
 #include "launch.h"
+#include "outputs.h"
 #include "problem.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/launch/launch.h"
@@ -192,6 +193,21 @@ void tiled_kernel(benchmark::State& state, const Case& which) {
   state.counters["over_gemm"] = seconds[0] / seconds[1];
 }
 
+void diagnosis(benchmark::State& state, const Case& which) {
+  constexpr int kDiagnosedSize = 2048;
+  const Datapath datapath = which.datapath();
+  const Problem problem(datapath.operation, kDiagnosedSize, kDiagnosedSize, kDiagnosedSize, Data::kNormal);
+  const std::vector<Output> outputs = outputs_to_diagnose(datapath, problem);
+  std::vector<Work> pieces{gemm_work(datapath, problem, 0)};
+  for (const Output& output : outputs) {
+    pieces.emplace_back([&] {
+      if (diagnose(datapath, problem.operands(), output.d).verdict != output.verdict) state.SkipWithError(output.name);
+    });
+  }
+  const auto seconds = time_in_turn(state, pieces);
+  for (std::size_t i = 0; i < outputs.size(); ++i) state.counters[outputs[i].name] = seconds[i + 1] / seconds[0];
+}
+
 /// The process's peak memory counts, so this runs before anything else that needs much.
 void large(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
@@ -232,6 +248,10 @@ void add_all() {
   add("skinny", skinny, {"gfx942", "VDMFMA_F32_8x16x64x2_BF16"}, 5);
   add("skinny", skinny, rdna4, 5);
   add("large", large, rdna4, 1);
+  add("diagnose", diagnosis, {"gfx942", "v_mfma_f32_16x16x16_f16"}, 3);
+  add("diagnose", diagnosis, {"gfx1201", "v_wmma_f32_16x16x16_f16"}, 3);
+  add("diagnose", diagnosis, {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"}, 3);
+  add("diagnose", diagnosis, {"gfx1250", "v_wmma_f32_16x16x32_bf16"}, 3);
   // After `large`, whose figure LLVM's memory would spoil.
   if (launch_is_available() && is_installed(kClang))
     add("launch", tiled_kernel, {"gfx1201", "v_wmma_f32_16x16x16_f16"}, 3);

@@ -10,6 +10,7 @@ add_executable(
   commands/completion.cpp
   commands/device.cpp
   commands/device_run.cpp
+  commands/diagnose.cpp
   commands/explore.cpp
   commands/fit.cpp
   commands/gemm.cpp

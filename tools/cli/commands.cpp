@@ -15,6 +15,7 @@ std::vector<Command> all_commands() {
       quantize_command(),
       golden_command(),
       compare_command(),
+      diagnose_command(),
       launch_command(),
       device_command(),
       fit_command(),

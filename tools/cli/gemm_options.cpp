@@ -133,12 +133,12 @@ GemmSize size_from(const Arguments& arguments, std::string_view option) {
   return {sizes[0], sizes[1], sizes[2]};
 }
 
-GemmProblem problem_from(const Arguments& arguments) {
+GemmProblem problem_from(const Arguments& arguments, OperandTensors* as_read) {
   const GemmOptions options = gemm_options_from(arguments);
   const Operation operation = operation_from(arguments);
   if (!arguments.has("--a") || !arguments.has("--b")) throw Error("a GEMM needs both --a and --b");
   if (!arguments.has("--c")) check_without_c(settings_from(arguments), command_line());
-  LoadedOperands loaded = load_operands(arguments, operation, options);
+  LoadedOperands loaded = load_operands(arguments, operation, options, as_read);
   GemmProblem problem{.datapath = datapath_from(arguments, loaded.operation),
                       .options = options,
                       .inputs = {std::move(loaded.tensors)},

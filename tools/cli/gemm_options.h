@@ -35,7 +35,7 @@ void refuse_options(const Arguments& arguments, const std::vector<Option>& optio
 /// Reads the option's `MxNxK`.
 [[nodiscard]] GemmSize size_from(const Arguments& arguments, std::string_view option);
 
-/// From datapath_options, gemm_input_options and schedule_options. Reads the operands.
-[[nodiscard]] GemmProblem problem_from(const Arguments& arguments);
+/// From datapath_options, gemm_input_options and schedule_options. Reads the operands, as load_operands does.
+[[nodiscard]] GemmProblem problem_from(const Arguments& arguments, OperandTensors* as_read = nullptr);
 
 }  // namespace wavemma

@@ -72,7 +72,8 @@ void recognise_bfloat16(Tensor& tensor, std::string_view spec) {
   tensor.untyped = false;
 }
 
-LoadedOperands load_operands(const Arguments& arguments, const Operation& operation, const GemmOptions& options) {
+LoadedOperands load_operands(const Arguments& arguments, const Operation& operation, const GemmOptions& options,
+                             OperandTensors* as_read) {
   OperandFormats formats = format_options(arguments, operation, options);
   LoadedOperands loaded;
   for (const Operand operand : kInputs) {
@@ -88,6 +89,8 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
       print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
                              format->name, spec));
     }
+    if (as_read != nullptr && (operand == kA || operand == kB) && *tensor.format != *format)
+      (*as_read)[operand] = tensor;
     loaded[operand] = convert_operand(std::move(tensor), operand, formats, label, command_line(), options.threads);
   }
   loaded.operation = formats.operation();

@@ -30,9 +30,9 @@ struct LoadedOperands : OperandTensors {
 };
 
 /// Reads and converts the operands that were given; their shapes are the caller's business.
-/// Formats are chosen by the rules of OperandFormats.
+/// Formats are chosen by the rules of OperandFormats. `as_read` gets A and B as they were before the conversion.
 [[nodiscard]] LoadedOperands load_operands(const Arguments& arguments, const Operation& operation,
-                                           const GemmOptions& options = {});
+                                           const GemmOptions& options = {}, OperandTensors* as_read = nullptr);
 
 /// Throws Error if writing `output_spec` would replace a file that one of the operand options reads.
 void protect_operands(const Arguments& arguments, std::string_view output_spec);

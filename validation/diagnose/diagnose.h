@@ -36,7 +36,8 @@ enum class Verdict {
 struct Diagnosis {
   Verdict verdict = Verdict::kMatch;
   std::vector<Cause> causes;  ///< The best first.
-  /// For a right kernel whose bits were reproduced: what to add to the `gemm` command, word by word.
+  /// If `gemm` can give the output's very bits: its options for that, word by word. They replace those of the schedule
+  /// and the epilogue, and any other that they name.
   std::vector<std::string> gemm_options;
   /// What was seen, a sentence each. For an unexplained output, the pattern of its errors.
   std::vector<std::string> observations;

@@ -1,0 +1,296 @@
+import ml_dtypes
+import numpy as np
+import pytest
+import wrong_kernels as w
+from wrong_kernels import changing, problem
+
+RDNA3 = problem("gfx1100", "v_wmma_f32_16x16x16_f16", "f16", 64)
+RDNA3_F16 = problem("gfx1100", "v_wmma_f16_16x16x16_f16", "f16", 64, c=False)
+RDNA4 = problem("gfx1201", "v_wmma_f32_16x16x16_f16", "f16", 64)
+RDNA4_WAVE64 = RDNA4.but(options=("--wave", 64))
+RDNA4_I8 = problem("gfx1201", "v_wmma_i32_16x16x16_iu8", "i8", 64)
+RDNA4_I4 = problem("gfx1201", "v_wmma_i32_16x16x32_iu4", "i4", 128)
+CDNA2 = problem("gfx90a", "v_mfma_f32_16x16x16f16", "f16", 64)
+CDNA3 = problem("gfx942", "v_mfma_f32_16x16x16_f16", "f16", 128)
+CDNA3_F64 = problem("gfx942", "v_mfma_f64_16x16x4_f64", "f64", 32)
+CDNA3_FP8 = problem("gfx942", "v_mfma_f32_16x16x32_fp8_fp8", "e4m3fn", 128)
+CDNA3_FP8 = CDNA3_FP8.but(a=CDNA3_FP8.a + 0, b=CDNA3_FP8.b + 0)  # Without -0, which FNUZ reads as NaN.
+CDNA3_XF32 = problem("gfx942", "v_mfma_f32_16x16x8_xf32", "f32", 64)
+CDNA3_SPARSE = problem("gfx942", "v_smfmac_f32_16x16x32_f16", "f16", 128)
+CDNA4 = problem("gfx950", "v_mfma_f32_16x16x32_bf16", "bf16", 128)
+CDNA4_MX = problem("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "e4m3fn", 512)
+CDNA4_FP4 = problem(CDNA4_MX.target, CDNA4_MX.instruction, "e2m1", 512, "--modifiers", "cbsz:4 blgp:4")
+CDNA5 = problem("gfx1250", "v_wmma_f32_16x16x32_f16", "f16", 128)
+CDNA5_MX = problem("gfx1250", "v_wmma_scale_f32_16x16x128_f8f6f4", "e4m3fn", 256)
+CDNA5_SPARSE = problem("gfx1250", "v_swmmac_f32_16x16x64_f16", "f16", 128)
+TINY_A = CDNA3.but(a=(CDNA3.a * 2**-13).astype(np.float16).astype(np.float32), c=None)
+SHUFFLE_32 = np.random.default_rng(1).permutation(32)
+
+MISTAKES = [
+    ("transposed-tile", RDNA4, w.transposed_tile),
+    ("transposed-tile", CDNA4_MX, w.transposed_tile),
+    ("transposed-tile", CDNA5, w.transposed_tile),
+    ("transposed-output", CDNA3, lambda g, run: run(g).T.reshape(g.c.shape)),
+    ("other-target-rows", RDNA4, w.rows(w.INTERLEAVED)),
+    ("other-target-rows", RDNA3, w.rows_with_c_in_place(w.EVEN_FIRST)),
+    ("other-target-rows", CDNA5, w.rows(w.INTERLEAVED)),
+    ("f64-rows", CDNA3_F64, w.rows(w.BY_FOURS)),
+    ("wave64-rows", RDNA4_WAVE64, w.rows(w.MIDDLE_SWAPPED)),
+    ("permuted-output", CDNA4, lambda g, run: w.with_bits_permuted(run(g), 64, 32, seed=3)),
+    ("permuted-output", CDNA3, w.rows([5, 2, 7, 1, 0, 6, 3, 4])),
+    ("half-word-accumulator", RDNA3_F16, w.half_words),
+    ("no-replication", RDNA3, w.k_split_between_half_waves),
+    ("no-replication", RDNA3, changing("a", lambda a: w.masked(a, lambda row: row % 2 == 0))),
+    ("needless-replication", RDNA4, w.both_half_waves_alike(16)),
+    ("needless-replication", CDNA5, w.both_half_waves_alike(32)),
+    ("k-mismatch", RDNA4, w.k_mismatch(w.MIDDLE_SWAPPED)),
+    ("k-mismatch", CDNA4, w.k_mismatch(SHUFFLE_32)),
+    ("k-mismatch", CDNA4_MX, changing("b", lambda b: w.with_bits_permuted(b, 128, 1, seed=2))),
+    ("k-mismatch", CDNA5_SPARSE, changing("b", lambda b: b[w.repeat(w.MIDDLE_SWAPPED, len(b))])),
+    ("permuted-operand", CDNA5, changing("a", lambda a: w.with_bits_permuted(a, 16, 32, seed=4))),
+    ("permuted-operand", CDNA4_FP4, changing("b", lambda b: w.with_bits_permuted(b, 128, 16, seed=5))),
+    ("transposed-operand", CDNA3, changing("b", lambda b: b.T.reshape(b.shape))),
+    ("wave-size", CDNA2, w.half_of_the_wave(16)),
+    ("wave-size", CDNA4, w.half_of_the_wave(32)),
+    ("fp8-encoding", CDNA3_FP8, w.fp8_bytes("e4m3fn", "e4m3fnuz")),
+    ("fp8-encoding", CDNA4_MX, w.fp8_bytes("e4m3fnuz", "e4m3fn")),
+    ("wrong-format", CDNA5, changing("a", lambda a: a.astype(ml_dtypes.bfloat16).view(np.float16).astype(np.float32))),
+    ("narrowed-input", CDNA5, w.through(ml_dtypes.bfloat16)),
+    ("signedness", RDNA4_I8, changing("a", lambda a: a.view(np.uint8))),
+    ("nibble-order", RDNA4_I4, w.k_mismatch([1, 0])),
+    ("nibble-order", CDNA4_FP4, w.k_mismatch([1, 0])),
+    ("zero-scale", CDNA4_MX, changing("scale_a", lambda s: np.full_like(s, -127))),
+    ("scale-ignored", CDNA5_MX, changing("scale_b", np.zeros_like)),
+    ("scale-select", CDNA4_MX, changing("scale_a", lambda s: s[:, w.repeat([0, 1, 2, 3] * 4, 16)])),
+    ("scale-select", CDNA5_MX, changing("scale_b", lambda s: s[:, np.arange(s.shape[1]) ^ 16])),
+    ("scale-select", CDNA4_FP4, changing("scale_a", lambda s: w.with_bits_permuted(s, 32, 8, seed=6))),
+    ("scale-select", CDNA5_MX, changing("scale_a", lambda s: np.random.default_rng(7).integers(-2, 3, s.shape))),
+    ("index-select", CDNA3_SPARSE, changing("index", lambda i: i[:, w.repeat([*range(16)] * 2, 64)])),
+    ("index-select", CDNA5_SPARSE, changing("index", lambda i: np.indices(i.shape)[1].astype(np.uint8) % 2)),
+    ("subnormal-flush", TINY_A, w.subnormals_flushed),
+    ("xf32-truncation", CDNA3_XF32, w.xf32_rounded),
+    ("narrow-accumulator", CDNA4, w.short_sum(32)),
+    ("dropped-k-tile", CDNA3, w.k_tiles(16, [0, 1, 2, 4, 5, 6, 7])),
+    ("dropped-k-tile", CDNA3_SPARSE, w.k_tiles(32, [1, 3])),
+    ("doubled-k-tile", CDNA4_MX, w.k_tiles(128, [0, 1, 1, 2, 3])),
+    ("stale-k-tile", CDNA4, changing("b", lambda b: b[np.arange(len(b)) % 32])),
+    ("c-ignored", CDNA5, changing("c", lambda c: None)),
+    ("c-factor", CDNA3, changing("c", lambda c: 4 * c)),
+    ("constant-factor", CDNA4, changing("a", lambda a: -a)),
+]
+PAIRS = [
+    ({"transposed-tile", "k-mismatch"}, RDNA4, w.both(w.transposed_tile, w.k_mismatch(w.MIDDLE_SWAPPED))),
+    ({"other-target-rows", "c-ignored"}, CDNA5, w.both(w.rows(w.INTERLEAVED), changing("c", lambda c: None))),
+    ({"transposed-tile", "dropped-k-tile"}, CDNA4, w.both(w.transposed_tile, w.k_tiles(32, [0, 1, 2]))),
+    (
+        {"fp8-encoding", "k-mismatch"},
+        CDNA3_FP8,
+        w.both(w.k_mismatch([0, 4, 2, 6, 1, 5, 3, 7]), w.fp8_bytes("e4m3fn", "e4m3fnuz")),
+    ),
+    ({"nibble-order", "scale-ignored"}, CDNA4_FP4, w.both(w.k_mismatch([1, 0]), changing("scale_a", np.zeros_like))),
+    (
+        {"permuted-output", "permuted-operand"},
+        CDNA3,
+        w.both(
+            lambda g, run: w.with_bits_permuted(run(g), 16, 16, seed=8),
+            changing("b", lambda b: w.with_bits_permuted(b, 16, 16, seed=9)),
+        ),
+    ),
+]
+
+
+def ids(cases):
+    return [f"{'+'.join(sorted(kind)) if isinstance(kind, set) else kind}-{gemm.target}" for kind, gemm, _ in cases]
+
+
+def on_host(gemm):
+    return gemm.on_host()
+
+
+def as_bf16(array):
+    return array.astype(ml_dtypes.bfloat16).astype(np.float32)
+
+
+@pytest.fixture
+def model(wavemma):
+    def run(gemm, *options):
+        wavemma("gemm", *gemm.arguments(wavemma.folder, "wrong_"), *options, "-o", "model.npy")
+        return np.load(wavemma.folder / "model.npy")
+
+    return run
+
+
+@pytest.fixture
+def diagnose(wavemma):
+    def run(gemm, got, *options, status=1):
+        np.save(wavemma.folder / "got.npy", got)
+        return wavemma.json("diagnose", *gemm.arguments(wavemma.folder), *options, "--got", "got.npy", status=status)
+
+    return run
+
+
+def first_cause(diagnosis):
+    assert diagnosis["causes"], diagnosis
+    return diagnosis["causes"][0]["name"], diagnosis["causes"][0]["exact"]
+
+
+@pytest.mark.parametrize(("kind", "gemm", "wrong"), MISTAKES, ids=ids(MISTAKES))
+def test_the_right_cause_comes_first_whatever_did_the_sums(diagnose, model, kind, gemm, wrong):
+    exact = wrong(gemm, model)
+    assert first_cause(diagnose(gemm, exact)) == (kind, True)
+    if exact.dtype not in (np.float16, np.float32):
+        return
+    for got in (wrong(gemm, on_host).astype(exact.dtype), as_bf16(exact)):
+        assert first_cause(diagnose(gemm, got)) == (kind, np.array_equal(got, exact))
+
+
+@pytest.mark.parametrize(("kinds", "gemm", "wrong"), PAIRS, ids=ids(PAIRS))
+def test_two_mistakes_at_once_are_both_named(diagnose, model, kinds, gemm, wrong):
+    exact = wrong(gemm, model)
+    for got in (exact, as_bf16(wrong(gemm, on_host))):
+        causes = [cause for cause in diagnose(gemm, got)["causes"] if cause["group"] == 0]
+        assert {cause["name"] for cause in causes[:2]} == kinds
+        assert {cause["exact"] for cause in causes} == {got is exact}
+
+
+@pytest.mark.parametrize("gemm", [RDNA4, CDNA4], ids=lambda gemm: gemm.target)
+def test_only_the_first_wave_is_right_if_threads_stand_for_lanes(diagnose, model, gemm):
+    assert first_cause(diagnose(gemm, w.thread_as_lane(gemm, model))) == ("thread-as-lane", False)
+
+
+def test_rows_that_half_a_wave_leaves_may_hold_anything(diagnose, model):
+    got = w.half_of_the_wave(16)(CDNA2, model)
+    got = np.where(got == 0, np.random.default_rng(1).normal(size=got.shape).astype(np.float32), got)
+    assert first_cause(diagnose(CDNA2, got)) == ("wave-size", False)
+
+
+def test_a_reference_that_keeps_subnormals_is_told_of_the_flush(diagnose):
+    gemm = TINY_A.but(target=CDNA2.target, instruction=CDNA2.instruction)
+    assert first_cause(diagnose(gemm, gemm.on_host()))[0] == "subnormal-flush"
+
+
+def test_a_wide_sum_is_told_from_a_16_bit_chain(diagnose, model):
+    assert first_cause(diagnose(RDNA3_F16, RDNA3_F16.on_host().astype(np.float16)))[0] == "narrow-accumulator"
+    wide = RDNA3_F16.but(instruction=RDNA3.instruction)
+    assert first_cause(diagnose(wide, model(RDNA3_F16))) == ("narrow-accumulator", True)
+
+
+def test_one_special_byte_in_each_row_is_enough_to_name_the_encoding(diagnose):
+    a = CDNA3_FP8.a.copy()
+    a[:, 5] = -0.0
+    assert first_cause(diagnose(CDNA3_FP8.but(a=a), np.full_like(CDNA3_FP8.c, np.nan)))[0] == "fp8-encoding"
+
+
+def test_inputs_that_were_rounded_in_another_way_are_recognised(diagnose, model):
+    random = np.random.default_rng(2)
+    gemm = CDNA4.but(
+        a=random.normal(size=CDNA4.a.shape).astype(np.float32), b=random.normal(size=CDNA4.b.shape).astype(np.float32)
+    )
+    a, b = ((x.view(np.uint32) & 0xFFFF0000).view(np.float32) for x in (gemm.a, gemm.b))
+    assert first_cause(diagnose(gemm, model(gemm.but(a=a, b=b)))) == ("narrowed-input", True)
+    unrounded = diagnose(gemm, gemm.on_host())
+    assert (unrounded["verdict"], first_cause(unrounded)) == ("right", ("host-reference", False))
+
+
+RIGHT = [RDNA3, RDNA4, CDNA2, CDNA3_FP8, CDNA3_SPARSE, CDNA4, CDNA4_MX, CDNA5, CDNA5_MX]
+
+
+@pytest.mark.parametrize("gemm", RIGHT, ids=lambda gemm: f"{gemm.target}-{gemm.instruction}")
+def test_right_outputs_and_noise_get_no_mistake(diagnose, model, gemm):
+    right = model(gemm)
+    found = diagnose(gemm, right, status=0)
+    assert (found["match"], found["causes"]) == (True, [])
+
+    for got in (gemm.on_host(), as_bf16(right), as_bf16(gemm.on_host())):
+        found = diagnose(gemm, got, status=0 if np.array_equal(got, right) else 1)
+        assert found["verdict"] in ("match", "right")
+        assert {cause["name"] for cause in found["causes"]} <= {"host-reference", "k-order"}
+
+    noise = np.random.default_rng(3).normal(size=right.shape).astype(np.float32) * right.std()
+    found = diagnose(gemm, as_bf16(noise))
+    assert (found["match"], found["verdict"], found["causes"]) == (False, "unexplained", [])
+
+
+@pytest.mark.parametrize(
+    ("gemm", "options", "kind"),
+    [
+        (RDNA4, ["--k-order", 8], "k-order"),
+        (CDNA3, ["--k-order", 8, "--split-k", 4, "--split-tile", 32, "--c-entry", "after"], "k-order"),
+        (CDNA3, ["--split-k", 4, "--reduction", "2,0,3,1"], "k-order"),
+        (
+            CDNA3,
+            ["--k-order", "0,16,2,18,4,20,6,22,8,24,10,26,12,28,14,30,1,17,3,19,5,21,7,23,9,25,11,27,13,29,15,31"],
+            "k-order",
+        ),
+        (RDNA3, ["--k-order", "48-63,32-47,16-31,0-15"], "k-order"),
+        (CDNA3, ["--arithmetic", "rdna4"], "other-target-arithmetic"),
+        (CDNA3, ["--arithmetic", "fma"], "host-reference"),
+        (CDNA3, ["--out-format", "f16", "--rounding", "toward-zero"], "output-rounding"),
+    ],
+)
+def test_the_options_printed_for_a_right_kernel_give_its_bits(wavemma, diagnose, model, gemm, options, kind):
+    got = model(gemm, *options)
+    found = diagnose(gemm, got)
+    assert (found["verdict"], first_cause(found)) == ("right", (kind, True))
+    arguments = gemm.arguments(wavemma.folder)
+    if "-t" in found["gemm_options"]:
+        arguments = arguments[3:]
+    wavemma("gemm", *arguments, *found["gemm_options"], "--got", "got.npy")
+    text = wavemma("diagnose", *gemm.arguments(wavemma.folder), "--got", "got.npy", status=1).stdout
+    assert "the kernel is right" in text
+    assert " ".join(found["gemm_options"]) in text
+
+
+def test_a_mistake_is_replayed_in_the_kernels_own_order(diagnose, model):
+    found = diagnose(RDNA4, w.transposed_tile(RDNA4, lambda gemm: model(gemm, "--k-order", 8)))
+    assert [(cause["name"], cause["exact"]) for cause in found["causes"]] == [
+        ("transposed-tile", True),
+        ("k-order", True),
+    ]
+
+
+def test_a_mistake_that_leaves_one_element_unexplained_is_not_offered(diagnose, model):
+    got = w.transposed_tile(CDNA3, model)
+    got[41, 77] += 1
+    assert diagnose(CDNA3, got)["causes"] == []
+
+
+def test_errors_without_a_cause_are_described(diagnose, model):
+    got = model(CDNA3)
+    got[41, 77] += 1
+    found = diagnose(CDNA3, got)
+    assert found["causes"] == []
+    assert "D[41][77]" in found["observations"][-1]
+
+    got = model(CDNA3)
+    got[48:] = 7
+    found = diagnose(CDNA3, got)
+    assert found["causes"] == []
+    assert found["observations"][:3] == [
+        "1536 of 6144 elements are further off than rounding can explain.",
+        "They fill rows 48-63 and every column.",
+        "All of them hold 7, as if they had never been written.",
+    ]
+
+
+def test_ragged_sizes_swapped_operands_and_an_epilogue_are_followed(diagnose, model):
+    options = ("--swap-operands", "--alpha", 0.5, "--beta", 3)
+    gemm = problem(CDNA3.target, CDNA3.instruction, "f16", 75, *options, m=37, n=50)
+    found = diagnose(gemm, model(gemm.but(a=gemm.a[:, :64], b=gemm.b[:64])))
+    assert first_cause(found) == ("dropped-k-tile", True)
+    assert "k = 64-74" in found["causes"][0]["explanation"]
+
+
+def test_the_batch_with_the_mistake_is_named(diagnose, model):
+    gemm = CDNA3.but(a=np.stack([CDNA3.a, -CDNA3.a, 2 * CDNA3.a]))
+    got = model(gemm)
+    got[2] = got[2][w.repeat(w.MIDDLE_SWAPPED, w.M)]
+    found = diagnose(gemm, got)
+    assert (found["batch"], found["causes"][0]["exact"]) == (2, True)
+
+
+def test_an_output_of_another_shape_is_refused(wavemma):
+    np.save(wavemma.folder / "got.npy", CDNA3.c.T)
+    assert "the output is 96x64, but D is 64x96" in wavemma.error(
+        "diagnose", *CDNA3.arguments(wavemma.folder), "--got", "got.npy"
+    )

@@ -1,0 +1,22 @@
+target_sources(
+  wavemma
+  PRIVATE confirmation.cpp
+          diagnose.cpp
+          format_mistakes.cpp
+          lane_mistakes.cpp
+          load_mistakes.cpp
+          mistakes.cpp
+          operand_search.cpp
+          output_mistakes.cpp
+          output_search.cpp
+          pattern.cpp
+          replay.cpp
+          report.cpp
+          scene.cpp
+          screen.cpp
+          search.cpp
+          selection_mistakes.cpp
+          story.cpp
+          summations.cpp
+          trial.cpp
+          weight_search.cpp)

@@ -1,0 +1,200 @@
+// Search on a sample, confirm on everything; what a confirmation fails on joins the sample for the next search.
+
+#include "wavemma/validation/diagnose/diagnose.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/validation/diagnose/pattern.h"
+#include "wavemma/validation/diagnose/screen.h"
+#include "wavemma/validation/diagnose/summations.h"
+
+namespace wavemma {
+namespace diagnosis {
+namespace {
+
+bool is_plain(const Scene& scene, const Account& account) {
+  const Summation& summation = account.summation;
+  return account.story.causes.empty() && summation.causes.empty() &&
+         summation.epilogue.format == scene.options.epilogue.format;
+}
+
+/// A right output whose bits were not reproduced.
+Cause rounding_cause(Scene& scene) {
+  if (scene.instruction().c->width() == 16) {
+    const double own_noise = std::exchange(scene.noise, scene.wide_noise);
+    const bool is_wide_sum = Screen(scene, scene.truth).fit().has_value();
+    scene.noise = own_noise;
+    if (is_wide_sum) return wide_sum_cause(scene);
+  }
+  return {
+      "host-reference",
+      fmt::format(
+          "Every element is A x B + C to within rounding, but no order or arithmetic that was tried gives these very "
+          "bits. A host's matrix product differs in this way; so would a kernel with a rarer order{}.",
+          scene.evidence.arithmetic == Grade::kAssumed ? ", or silicon that departs from the assumed model" : ""),
+      "Expect equal bits only from the model, given the kernel's order; otherwise use `compare --bound`."};
+}
+
+void add_causes(const Account& account, int group, std::vector<Cause>& causes) {
+  for (const std::vector<Cause>* list : {&account.story.causes, &account.summation.causes}) {
+    for (const Cause& cause : *list) causes.push_back({cause.name, cause.explanation, cause.fix, account.exact, group});
+  }
+}
+
+std::multiset<std::string> explanations_of(const Account& account) {
+  std::multiset<std::string> texts;
+  for (const Cause& cause : account.story.causes)
+    texts.insert(cause.name == "k-mismatch" ? cause.name : cause.explanation);
+  return texts;
+}
+
+/// Further accounts cost a GEMM each, so only a small problem gets them.
+void add_alternatives(const Scene& scene, const Account& best, std::span<const Account> accounts,
+                      std::vector<Cause>& causes) {
+  constexpr double kMostProducts = 1 << 28;
+  constexpr std::size_t kMostAccounts = 4;
+  if (static_cast<double>(scene.got.rows * scene.got.cols) * static_cast<double>(scene.truth.k) > kMostProducts) return;
+  std::set<std::multiset<std::string>> seen{explanations_of(best)};
+  int group = 0;
+  for (const Account& account : accounts) {
+    if (group + 1 == kMostAccounts || account.exact != best.exact || !seen.insert(explanations_of(account)).second)
+      continue;
+    const Confirmation check = confirm(scene, account);
+    if ((account.exact ? check.bits.unequal : check.wrong_count) == 0) add_causes(account, ++group, causes);
+  }
+}
+
+Diagnosis explained(Scene& scene, const Account& account, const Confirmation& check, std::span<const Account> others) {
+  Diagnosis result{.evidence = scene.evidence};
+  if (account.exact && is_plain(scene, account)) return result;
+  const bool short_sum =
+      account.summation.short_sum || account.summation.datapath.d->width() < scene.datapath.d->width();
+  result.verdict = account.story.harmless && !short_sum ? Verdict::kRight : Verdict::kMistake;
+  add_causes(account, 0, result.causes);
+  if (!account.story.causes.empty()) add_alternatives(scene, account, others, result.causes);
+  if (result.causes.empty() && !account.exact) result.causes.push_back(rounding_cause(scene));
+
+  const bool narrowed = scene.got_precision->width() < scene.output_format().width();
+  if (narrowed && (!account.exact || account.summation.epilogue.format != scene.options.epilogue.format)) {
+    result.observations.push_back(
+        fmt::format("The output holds only {} values, while D is {}: it was rounded once more.",
+                    scene.got_precision->name, scene.output_format().name));
+  } else if (!account.exact && account.story.causes.empty()) {
+    result.observations.push_back(
+        fmt::format("{} of {} elements differ in their low bits.", check.bits.unequal, check.bits.elements));
+  }
+  if (account.exact && account.story.causes.empty())
+    result.gemm_options = gemm_words(scene, account.summation).value_or(result.gemm_options);
+  return result;
+}
+
+/// `check` is a thorough one of the story without mistakes.
+Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
+  Diagnosis result{.verdict = Verdict::kUnexplained, .evidence = scene.evidence};
+  if (check.wrong_count == 0) {
+    result.observations.push_back(
+        fmt::format("{} of {} elements differ. The model's own rounding or modifiers take it so far from A x B + C "
+                    "that only equal bits could tell a cause.",
+                    check.bits.unequal, check.bits.elements));
+    return result;
+  }
+  result.observations = describe_errors(scene, check);
+  if (const std::optional<Cause> cause = first_wave_cause(scene, check)) {
+    result.verdict = Verdict::kMistake;
+    result.causes.push_back(*cause);
+  }
+  return result;
+}
+
+Diagnosis diagnose_scene(Scene& scene) {
+  constexpr int kRounds = 6;
+  constexpr int kRoundsForBits = 4;
+  if (scene.sample.empty()) return {.evidence = scene.evidence};
+  std::optional<Confirmation> plain_check;
+  std::optional<Diagnosis> inexact;
+  for (int round = 0; round < kRounds; ++round) {
+    const std::vector<Account> accounts = find_accounts(scene, round < kRoundsForBits);
+    if (accounts.empty() || (inexact && !accounts.front().exact)) break;
+    Account account = accounts.front();
+    const bool plain = is_plain(scene, account);
+    Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account, plain);
+    const bool was_exact = std::exchange(account.exact, check.bits.unequal == 0);
+    if (account.exact) return explained(scene, account, check, accounts);
+    if (check.wrong_count == 0) {
+      // Without the bits, nothing shows that the order was this one.
+      if (was_exact && !account.summation.short_sum) account.summation = summation_of(scene, account.story);
+      inexact = explained(scene, account, check, accounts);
+      if (!was_exact) break;
+    }
+    scene.add_to_sample(check.wrong_count == 0 ? check.bits.examples : check.wrong_examples);
+    if (plain) plain_check = std::move(check);
+  }
+  if (inexact) return *inexact;
+  return unexplained(
+      scene, plain_check ? *plain_check : confirm(scene, {scene.truth, summation_of(scene, scene.truth)}, true));
+}
+
+/// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.
+MatrixView as_numbers(const MatrixView& got, const Format& expected) {
+  if (!got.present() || !got.format->is_integer() || got.format->is_signed || *got.format == expected) return got;
+  if (*got.format == code_format(expected)) return got.as(expected == kXf32 ? kF32 : expected);
+  if (*got.format == kU16) return got.as(kBf16);
+  throw Error(fmt::format("the output is {}, which holds neither numbers nor codes of {}; name its format",
+                          got.format->name, expected.name));
+}
+
+Diagnosis diagnose_matrix(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
+                          const GemmOptions& options, const std::array<MatrixView, 2>& unrounded) {
+  const DefaultFloatEnvironment environment;
+  Scene scene(datapath, operands,
+              as_numbers(got, options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d), options,
+              unrounded);
+  return diagnose_scene(scene);
+}
+
+}  // namespace
+}  // namespace diagnosis
+
+Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
+                   const GemmOptions& options) {
+  return diagnosis::diagnose_matrix(datapath, operands, got, options, {});
+}
+
+Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const DiagnoseOptions& options) {
+  if (!problem.sample.empty()) throw Error("a diagnosis needs all of D, not a sample");
+  const GemmSize size = problem.size();
+  const Index batches = problem.batches();
+  const bool is_vector =
+      got.shape.size() == 1 && batches == 1 && std::min(size.m, size.n) == 1 && got.entries() == size.m * size.n;
+  const bool is_stack =
+      got.shape.size() >= 2 && got.batches() == batches && got.shape.back() == size.n && got.shape.end()[-2] == size.m;
+  if (!is_vector && !is_stack)
+    throw Error(fmt::format("the output is {}, but D is {}", shape_text(got.shape), shape_text(problem.whole_shape())));
+
+  Diagnosis worst{.evidence = problem.datapath.operation.evidence};
+  for (Index batch = 0; batch < batches && worst.verdict < Verdict::kMistake; ++batch) {
+    const auto unrounded = [&](const Tensor& tensor, Operand operand, bool transposed) {
+      if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
+          tensor.shape != problem.inputs[operand].shape)
+        return MatrixView();
+      const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
+      return transposed ? stored.transposed() : stored;
+    };
+    const MatrixView output = got.matrix(batch);
+    Diagnosis found = diagnosis::diagnose_matrix(problem.datapath, problem.operands(batch),
+                                                 output.rows == size.m ? output : output.transposed(), problem.options,
+                                                 {unrounded(options.unrounded_a, Operand::kA, problem.transpose_a),
+                                                  unrounded(options.unrounded_b, Operand::kB, problem.transpose_b)});
+    if (batches > 1 && !found.matches()) found.batch = batch;
+    if (batch == 0 || found.verdict > worst.verdict) worst = std::move(found);
+  }
+  return worst;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,147 @@
+// Lanes that are absent, that repeat others where they should not, or that do not where they should.
+//
+// Which k a lane holds depends on the kernel's order, so each of these is tried for every bit of k that a lane may
+// give.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "wavemma/layouts/layout.h"
+#include "wavemma/validation/diagnose/mistakes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+constexpr int kHalfWave = 16;
+
+/// The side that the instruction takes as its A.
+int first_side(const Scene& scene) { return scene.operand_of(kSideA) == Operand::kA ? kSideA : kSideB; }
+
+/// The bits of k within two instructions, the highest within one first.
+std::vector<Index> lane_bits_of_k(const Scene& scene) {
+  std::vector<Index> bits;
+  for (Index bit = scene.instruction().k / 2; bit > 0; bit /= 2) bits.push_back(bit);
+  if (scene.truth.k > scene.instruction().k) bits.push_back(scene.instruction().k);
+  return bits;
+}
+
+std::string kept_k(Index bit) {
+  return fmt::format("k = {} of every {}", map_text([](Index k) { return k; }, bit), 2 * bit);
+}
+
+void add_needless_replication(const Scene& scene, Mistakes& mistakes) {
+  const Cause cause{"needless-replication", "",
+                    "Give each group of lanes its own k: only some targets want A and B repeated across the wave. "
+                    "`wavemma layout --operand a` shows the rule."};
+  for (const Index bit : lane_bits_of_k(scene)) {
+    if (bit == scene.instruction().k) continue;
+    const auto source = [bit](Index k) { return k & ~bit; };
+    Mistake both{cause, [=](Story& story) { story.move_k(source, story.k); }, 4 * bit >= scene.instruction().k};
+    both.cause.explanation =
+        fmt::format("Lanes repeat each other's k: {} count twice, and the rest are lost.", kept_k(bit));
+    mistakes.push_back(both);
+    for (const int side : kSides) {
+      mistakes.push_back({cause, [=](Story& story) { story.move_k(side, source, story.k); }});
+      mistakes.back().cause.explanation =
+          fmt::format("In {}, lanes repeat each other's k: they all hold {}.", side_name(side), kept_k(bit));
+    }
+  }
+  // No lane group has its own k.
+  for (Index run = scene.instruction().k / 4; run > 0; run /= 2) {
+    const Index mask = scene.instruction().k - run;
+    mistakes.push_back({cause, [=](Story& story) { story.move_k([=](Index k) { return k & ~mask; }, story.k); }});
+    mistakes.back().cause.explanation = fmt::format(
+        "Lanes repeat each other's k: of every {}, only the first {} are used.", scene.instruction().k, run);
+  }
+}
+
+/// The model gives each output the copies of A and B in its own group of lanes.
+void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mistakes) {
+  const int side = first_side(scene);
+  std::vector<Index> groups(d.rows());
+  for (int row = 0; row < d.rows(); ++row) groups[row] = d.position_of({.row = row}).lane / kHalfWave;
+  const auto group_of = [groups](Index row) { return groups[row % std::ssize(groups)]; };
+  const auto cause = [](std::string_view how) {
+    return Cause{"no-replication",
+                 fmt::format("The lanes from 16 on do not repeat lanes 0-15 of A and B: {}. AMD defines no result for "
+                             "that; the output is what it would be if each group of 16 lanes used its own copy.",
+                             how),
+                 "Load the same row of A and column of B, with all their k, into every group of 16 lanes."};
+  };
+  const auto add = [&](std::string_view how, const std::function<Index(Index group, Index k)>& source, bool common) {
+    mistakes.push_back(
+        moving(cause(how), side, &Side::values, [=](At at) { return At{at.x, source(group_of(at.x), at.q)}; }, common));
+  };
+  add("they hold zeros", [](Index group, Index k) { return group == 0 ? k : -1; }, true);
+  if (d.lanes > 2 * kHalfWave)
+    add("lanes 32-63 hold zeros", [](Index group, Index k) { return group < 2 ? k : -1; }, false);
+  for (const Index bit : lane_bits_of_k(scene)) {
+    for (const Index count : {2, 4}) {
+      if (count * kHalfWave > d.lanes) continue;
+      const std::string how = fmt::format("the groups take turns at k, {} at a time", bit);
+      const auto is_own = [=](Index group, Index k) { return k / bit % count == group % count; };
+      add(how, [=](Index group, Index k) { return is_own(group, k) ? k : -1; }, 2 * bit == scene.instruction().k);
+      add(
+          how + ", in one operand", [=](Index group, Index k) { return is_own(0, k) ? k + group % count * bit : -1; },
+          false);
+      add(
+          how + ", in the other operand",
+          [=](Index group, Index k) { return is_own(group, k) ? k - group % count * bit : -1; }, false);
+    }
+  }
+  mistakes.push_back({cause("only the outputs in lanes 0-15 are right"),
+                      [=](Story& story) {
+                        story.move_output([=](Cell cell) {
+                          return group_of(line_of(cell, side)) == 0 ? std::optional(cell) : std::nullopt;
+                        });
+                        story.blanks_hold_anything = true;
+                      },
+                      false, true});
+}
+
+void add_wave_size(const Scene& scene, const Layout& d, bool replicated, Mistakes& mistakes) {
+  const int side = first_side(scene);
+  const int k_side = dense_side(scene);
+  // The row bit that tells the halves of this wave apart comes first.
+  std::vector<Index> row_bits;
+  for (Index bit = 1; bit < d.rows(); bit *= 2) row_bits.push_back(bit);
+  const auto is_own = [&](Index bit) { return d.position_of({.row = static_cast<int>(bit)}).lane == d.lanes / 2; };
+  std::ranges::stable_partition(row_bits, is_own);
+  std::vector<Index> k_bits = lane_bits_of_k(scene);
+  if (replicated) k_bits.insert(k_bits.begin(), 0);
+
+  for (const Index row_bit : row_bits) {
+    for (const Index k_bit : k_bits) {
+      if (k_bit == 0 && !is_own(row_bit)) continue;
+      const std::string text =
+          fmt::format("Half of the wave takes no part: of every {} {}s only the first {} are written{}.", 2 * row_bit,
+                      line_name(side), row_bit, k_bit == 0 ? "" : ", and their sums have only " + kept_k(k_bit));
+      mistakes.push_back({{"wave-size", text,
+                           fmt::format("Write and launch the kernel for the wave size that it is compiled for; this "
+                                       "instruction takes {} lanes.",
+                                       d.lanes)},
+                          [=](Story& story) {
+                            story.move_k(k_side, [=](Index k) { return (k & k_bit) == 0 ? k : -1; }, story.k);
+                            story.move_output([=](Cell cell) {
+                              return (line_of(cell, side) & row_bit) == 0 ? std::optional(cell) : std::nullopt;
+                            });
+                          },
+                          is_own(row_bit) && k_bit == k_bits.front(),
+                          true});
+    }
+  }
+}
+
+}  // namespace
+
+void add_lane_mistakes(const Scene& scene, Mistakes& mistakes) {
+  const Operation& operation = scene.datapath.operation;
+  const Layout d = layout_of(operation, Operand::kD);
+  const bool replicated = layout_of(operation, Operand::kA).copies() > 1;
+  if (replicated) add_missing_replication(scene, d, mistakes);
+  add_wave_size(scene, d, replicated, mistakes);
+  add_needless_replication(scene, mistakes);
+}
+
+}  // namespace wavemma::diagnosis

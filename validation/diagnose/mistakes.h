@@ -1,0 +1,77 @@
+// Where candidate mistakes come from. Some are listed without a look at the output; the others are solved for.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "wavemma/validation/diagnose/screen.h"
+
+namespace wavemma::diagnosis {
+
+using Mistakes = std::vector<Mistake>;
+
+// Listed, the likeliest first.
+
+/// Codes read as another format, or rounded on the way.
+void add_format_mistakes(const Scene& scene, Mistakes& mistakes);
+/// Scales and sparse indices from the wrong place.
+void add_selection_mistakes(const Scene& scene, Mistakes& mistakes);
+/// D, or C, by the wrong rule.
+void add_output_mistakes(const Scene& scene, Mistakes& mistakes);
+/// Lanes that are absent, or that do or do not repeat others.
+void add_lane_mistakes(const Scene& scene, Mistakes& mistakes);
+/// A and B loaded from the wrong addresses.
+void add_load_mistakes(const Scene& scene, Mistakes& mistakes);
+/// Rules for D that concern other instructions than this one. They come last, as they often have another name here.
+void add_borrowed_output_mistakes(const Scene& scene, Mistakes& mistakes);
+
+// Solved for, given the mistakes of the screen's story. An offer is checked by its receiver, which says whether to go
+// on.
+
+using Offer = std::function<bool(const Mistake&)>;
+
+/// Every permutation of the bits of D's row and column.
+void search_output_bits(Screen& screen, const Offer& offer);
+/// Any map of the rows, or of the columns, that repeats.
+void search_output_lines(Screen& screen, const Offer& offer);
+/// Every permutation of the low index bits of one side's values and scales, as many bits as `effort` additions allow.
+/// With `at_tile_origins` it goes by elements that no permutation within D's tiles moves.
+void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer);
+/// A factor on the products or on C, and k that count never or more than once.
+void search_weights(Screen& screen, const Offer& offer);
+/// Any map of k that repeats, in one operand.
+void search_k_map(Screen& screen, int side, const Offer& offer);
+/// Scales that are none of those given.
+void search_unknown_scales(Screen& screen, const Offer& offer);
+
+// For the sources above.
+
+/// The mistake `source`, applied to one feed of one side.
+[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, std::function<At(At)> source,
+                             bool common = false);
+/// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`.
+[[nodiscard]] Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period);
+/// The side whose k can be moved singly: B, unless that is sparse.
+[[nodiscard]] int dense_side(const Scene& scene);
+/// Both, unless one is sparse. Moving k in one or, inversely, in the other gives the same sum but not the same bits.
+[[nodiscard]] std::vector<int> dense_sides(const Scene& scene);
+
+/// `source` of 0, 1, ... below `count`, as a list that is cut off if it is long. A negative one shows as `-`.
+[[nodiscard]] std::string map_text(const std::function<Index(Index)>& source, Index count);
+/// How many bits number this many things.
+[[nodiscard]] int bits_for(Index count);
+
+/// The two numbers of a place as one string of bits, the second lowest, with bit `i` moved to bit `targets[i]`.
+struct BitMap {
+  int low_bits = 0;  ///< Of `targets`, how many belong to the second number.
+  std::vector<int> targets;
+
+  [[nodiscard]] At operator()(At at) const;
+  /// `row bit 0 comes from column bit 2, ...`
+  [[nodiscard]] std::string text(std::string_view high_name, std::string_view low_name) const;
+};
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,223 @@
+// Finds a permutation of an operand's index bits.
+//
+// An element is linear in each operand: the sum over q of X[x][q] * w[q]. Take a line whose low bits are zero. Then it
+// only matters where the low bits of q go, and the element is a sum of entries of one table, T[source][place]. That
+// makes a candidate cost a few additions, so millions can be tried.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "wavemma/validation/diagnose/mistakes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// The bits that are permuted: the lowest of the line, and of q.
+struct Window {
+  int x_bits = 0;
+  int q_bits = 0;
+
+  [[nodiscard]] int bits() const { return x_bits + q_bits; }
+  [[nodiscard]] double additions() const {
+    double count = std::exp2(q_bits - 1);
+    for (int bit = 0; bit < q_bits; ++bit) count *= bits() - bit;
+    return count;
+  }
+};
+
+/// The largest windows within the effort.
+std::vector<Window> windows_for(const Feed& feed, double effort) {
+  constexpr int kMostLineBits = 6;
+  constexpr int kMostDepthBits = 8;
+  std::vector<Window> windows;
+  for (int q_bits = std::min(bits_for(feed.depth), kMostDepthBits); q_bits >= 0; --q_bits) {
+    Window window{std::min(bits_for(feed.lines), kMostLineBits), q_bits};
+    const auto table_cost = [&] { return std::exp2(window.bits()) * static_cast<double>(feed.depth); };
+    while (window.x_bits >= 0 && window.additions() + table_cost() > effort) --window.x_bits;
+    if (window.x_bits > (windows.empty() ? -1 : windows.back().x_bits)) windows.push_back(window);
+  }
+  return windows;
+}
+
+/// w: what each entry of the feed's line is multiplied by in this element.
+std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell source) {
+  const Story& story = screen.story();
+  const Side& own = story.sides[side];
+  const Index x = line_of(source, side);
+  const std::vector<double>& other = screen.line(1 - side, line_of(source, 1 - side));
+  std::vector<double> weights((own.*feed).depth);
+  for (Index q = 0; q < own.values.depth; ++q) {
+    const Index k = own.k_of({x, q});
+    if (k >= story.k) continue;
+    if (feed == &Side::scales) {
+      weights[k / story.scale_block] += own.values.value({x, q}) * other[k];
+    } else {
+      weights[q] = other[k] * (own.scales.present() ? own.scales.value({x, k / story.scale_block}) : 1);
+    }
+  }
+  return weights;
+}
+
+class WindowSearch {
+ public:
+  WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
+      : screen_(screen), side_(side), feed_(feed), window_(window), offer_(offer), sources_(Index{1} << window.q_bits) {
+    constexpr std::size_t kGoals = 3;
+    const Index low_lines = (Index{1} << window.x_bits) - 1;
+    for (Cell cell : screen.scene().sample) {
+      line_of(cell, side) &= ~low_lines;
+      if (at_tile_origins) cell = {cell.row & -screen.scene().tile(kSideA), cell.col & -screen.scene().tile(kSideB)};
+      const std::optional<Goal> goal = goal_at(screen, cell);
+      if (!goal || (line_of(goal->source, side) & low_lines) != 0) continue;
+      if (std::abs(goal->sum) > 4 * goal->tolerance) goals_.push_back(*goal);
+      if (goals_.size() == kGoals) break;
+    }
+    tables_.resize(goals_.size());
+  }
+
+  /// Returns whether to go on.
+  bool run() { return goals_.empty() || extend(0, 0, table(0)[0]); }
+
+ private:
+  /// Entry (place << bits) + source.
+  const std::vector<double>& table(std::size_t number) {
+    std::vector<double>& entries = tables_[number];
+    if (!entries.empty()) return entries;
+    const Feed& feed = screen_.story().sides[side_].*feed_;
+    const Cell cell = goals_[number].source;
+    const Index places = std::ssize(sources_);
+    std::vector<double> weights = weights_of(screen_, side_, feed_, cell);
+    weights.resize((feed.depth + places - 1) / places * places);
+    entries.resize(places << window_.bits());
+    std::vector<double> values(Index{1} << window_.bits());
+    for (Index first = 0; first < feed.depth; first += places) {
+      for (Index source = 0; source < std::ssize(values); ++source)
+        values[source] =
+            feed.value({line_of(cell, side_) + (source >> window_.q_bits), first + (source & (places - 1))});
+      for (Index place = 0; place < places; ++place) {
+        double* const row = &entries[place << window_.bits()];
+        const double weight = weights[first + place];
+        for (Index source = 0; source < std::ssize(values); ++source) row[source] += weight * values[source];
+      }
+    }
+    return entries;
+  }
+
+  /// `sum` covers the places below 2^bit, whose sources are known. `taken` has the source bits that these use.
+  bool extend(int bit, Index taken, double sum) {
+    if (bit == window_.q_bits) return !is_near(0, sum) || check(taken);
+    const Index known = Index{1} << bit;
+    const int bits = window_.bits();
+    const double* const upper = &table(0)[known << bits];
+    for (int turn = 0; turn < bits; ++turn) {
+      const Index source_bit = Index{1} << (bit + turn) % bits;
+      if ((taken & source_bit) != 0) continue;
+      double more = 0;
+      for (Index place = 0; place < known; ++place) {
+        sources_[known + place] = sources_[place] | source_bit;
+        more += upper[(place << bits) + sources_[known + place]];
+      }
+      if (!extend(bit + 1, taken | source_bit, sum + more)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool is_near(std::size_t number, double sum) const {
+    return std::abs(sum - goals_[number].sum) < goals_[number].tolerance;
+  }
+
+  /// Tries the other goals, and then every place for the line's bits.
+  bool check(Index taken) {
+    for (std::size_t number = 1; number < goals_.size(); ++number) {
+      const std::vector<double>& entries = table(number);
+      double sum = 0;
+      for (Index place = 0; place < std::ssize(sources_); ++place)
+        sum += entries[(place << window_.bits()) + sources_[place]];
+      if (!is_near(number, sum)) return true;
+    }
+    BitMap map{window_.q_bits};
+    for (int bit = 0; bit < window_.q_bits; ++bit) map.targets.push_back(bits_for(sources_[Index{1} << bit]));
+    for (int bit = 0; bit < window_.bits(); ++bit) {
+      if ((taken >> bit & 1) == 0) map.targets.push_back(bit);
+    }
+    // If the line's bits are all that moves, the search of the output has found it, unless scales or indices stay.
+    const Side& own = screen_.story().sides[side_];
+    const bool lines_alone = std::ranges::is_sorted(map.targets);
+    if (lines_alone && !own.scales.present() && !own.index.present()) return true;
+    do {
+      if (!std::ranges::is_sorted(map.targets) && !offer_(mistake_for(map))) return false;
+    } while (std::next_permutation(map.targets.begin() + window_.q_bits, map.targets.end()));
+    return true;
+  }
+
+  [[nodiscard]] Mistake mistake_for(const BitMap& map) const {
+    if (feed_ == &Side::scales) {
+      return moving({"scale-select",
+                     fmt::format("The scales of {} are read from the wrong places: {}.", side_name(side_),
+                                 map.text(line_name(side_), "block")),
+                     "Lay the scales out as the kernel loads them; `wavemma layout --operand scale_a` shows their "
+                     "lanes and bytes."},
+                    side_, feed_, map);
+    }
+    const bool sparse = screen_.story().sides[side_].index.present();
+    int moved_bits = window_.bits();
+    while (map.targets[moved_bits - 1] == moved_bits - 1) --moved_bits;
+    if (moved_bits <= window_.q_bits && !sparse)
+      return k_mismatch(side_, [map](Index k) { return map({0, k}).q; }, Index{1} << moved_bits);
+    return moving(
+        {moved_bits <= window_.q_bits ? "k-mismatch" : "permuted-operand",
+         fmt::format("{} is read from the wrong places: {}.", side_name(side_),
+                     map.text(line_name(side_), sparse ? "stored k" : "k")),
+         fmt::format(
+             "Check the index arithmetic of its load; `wavemma layout --operand {}` shows where each element belongs.",
+             name_of(screen_.scene().operand_of(side_)))},
+        side_, feed_, map);
+  }
+
+  Screen& screen_;
+  int side_;
+  Feed Side::* feed_;
+  Window window_;
+  const Offer& offer_;
+  std::vector<Goal> goals_;
+  std::vector<std::vector<double>> tables_;
+  std::vector<Index> sources_;  ///< For each place, the low bits of the line and of q that it is read from.
+};
+
+/// Beyond the windows: any two bits exchanged, however high.
+void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offer& offer) {
+  BitMap map{bits_for(given.depth), std::vector<int>(bits_for(given.depth) + bits_for(given.lines))};
+  std::iota(map.targets.begin(), map.targets.end(), 0);
+  const bool scales = feed == &Side::scales;
+  for (int high = 1; high < std::ssize(map.targets); ++high) {
+    for (int low = 0; low < high; ++low) {
+      std::swap(map.targets[low], map.targets[high]);
+      const Cause cause{scales                ? "scale-select"
+                        : high < map.low_bits ? "k-mismatch"
+                                              : "permuted-operand",
+                        fmt::format("In the {} of {}, {}.", scales ? "scales" : "values", side_name(side),
+                                    map.text(line_name(side), scales ? "block" : "k")),
+                        "Check the index arithmetic of their load."};
+      if (!offer(moving(cause, side, feed, map))) return;
+      std::swap(map.targets[low], map.targets[high]);
+    }
+  }
+}
+
+}  // namespace
+
+void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer) {
+  for (const auto feed : {&Side::scales, &Side::values}) {
+    const Feed& given = screen.story().sides[side].*feed;
+    if (!given.present()) continue;
+    for (const Window window : windows_for(given, effort)) {
+      if (!WindowSearch(screen, side, feed, window, at_tile_origins, offer).run()) return;
+    }
+    if (effort > 1e7) search_exchanges(given, side, feed, offer);
+  }
+}
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,174 @@
+#include "wavemma/validation/diagnose/pattern.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "wavemma/validation/diagnose/mistakes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+template <class Visit>
+void for_each_wrong(const Scene& scene, const Confirmation& check, const Visit& visit) {
+  for (Index row = 0; row < scene.got.rows; ++row) {
+    for (Index col = 0; col < scene.got.cols; ++col) {
+      if (check.wrong[row * scene.got.cols + col]) visit(Cell{row, col});
+    }
+  }
+}
+
+/// `rows 3, 8-11`, `rows 0-7 of every 16`, or `every row`.
+std::string lines_text(const std::vector<Index>& counts, Index size, int side) {
+  const auto has = [&](Index line) { return line < std::ssize(counts) && counts[line] != 0; };
+  const auto repeats = [&](Index period) {
+    for (Index line = period; line < size; ++line) {
+      if (has(line) != has(line - period)) return false;
+    }
+    return true;
+  };
+  Index period = 1;
+  while (2 * period <= size && !repeats(period)) period *= 2;
+  if (2 * period > size) period = size;
+  std::vector<Index> lines;
+  for (Index line = 0; line < period; ++line) {
+    if (has(line)) lines.push_back(line);
+  }
+  if (std::ssize(lines) == period) return fmt::format("every {}", line_name(side));
+  return fmt::format("{}{} {}{}", line_name(side), lines.size() == 1 ? "" : "s",
+                     map_text([&](Index i) { return lines[i]; }, std::ssize(lines)),
+                     period == size ? "" : fmt::format(" of every {}", period));
+}
+
+std::vector<std::string> describe_places(const Scene& scene, const Confirmation& check) {
+  Clusters clusters{scene.tile(kSideA), scene.tile(kSideB)};
+  for_each_wrong(scene, check, [&](Cell cell) { clusters.add({0, cell.row, cell.col}); });
+  const auto occupied = [](const std::vector<Index>& counts) {
+    return std::ssize(counts) - std::ranges::count(counts, 0);
+  };
+  const bool solid = clusters.count == occupied(clusters.by_row) * occupied(clusters.by_col);
+  std::vector<std::string> sentences{fmt::format("They {} {} and {}.", solid && clusters.count > 1 ? "fill" : "lie in",
+                                                 lines_text(clusters.by_row, scene.got.rows, kSideA),
+                                                 lines_text(clusters.by_col, scene.got.cols, kSideB))};
+  const Index places = occupied(clusters.by_tile_position);
+  if (!solid && 2 * places <= std::ssize(clusters.by_tile_position) && clusters.count >= 2 * places) {
+    sentences.push_back(
+        fmt::format("They keep to {} of the {} places in a {}x{} tile, which points at certain lanes or registers.",
+                    places, clusters.by_tile_position.size(), clusters.tile_rows, clusters.tile_cols));
+  }
+  return sentences;
+}
+
+std::vector<std::string> describe_values(const Scene& scene, const Confirmation& check) {
+  const Cell first = check.wrong_examples.front();
+  const Code first_code = scene.got.at(first.row, first.col);
+  Index same = 0;
+  Index like_c = 0;
+  Index not_finite = 0;
+  double errors = 0;
+  double got_squares = 0;
+  double right_squares = 0;
+  double products = 0;
+  for_each_wrong(scene, check, [&](Cell cell) {
+    const double got = scene.got_at(cell);
+    const double right = value_of(check.predicted.format(), check.predicted.at(cell.row, cell.col));
+    same += scene.got.at(cell.row, cell.col) == first_code ? 1 : 0;
+    like_c += scene.truth.c.present() && got == scene.truth.c.value({cell.row, cell.col}) ? 1 : 0;
+    not_finite += std::isfinite(got) ? 0 : 1;
+    if (!std::isfinite(got - right)) return;
+    errors += (got - right) * (got - right);
+    got_squares += got * got;
+    right_squares += right * right;
+    products += got * right;
+  });
+
+  std::vector<std::string> sentences;
+  if (check.wrong_count > 1 && like_c == check.wrong_count) {
+    sentences.emplace_back("All of them still hold C, as if nothing had been added there.");
+  } else if (check.wrong_count > 1 && same == check.wrong_count) {
+    sentences.push_back(fmt::format("All of them hold {}, as if they had never been written.",
+                                    to_decimal(*scene.got.format, first_code)));
+  } else if (not_finite != 0) {
+    sentences.push_back(fmt::format("{} of them are NaN or infinite.", not_finite));
+  } else if (check.wrong_count > 1 && right_squares > 0 && got_squares > 0) {
+    sentences.push_back(
+        fmt::format("Their errors are {:.2g} times the right values (root mean square), and their correlation with "
+                    "these is {:.2f}.",
+                    std::sqrt(errors / right_squares), products / std::sqrt(got_squares) / std::sqrt(right_squares)));
+  }
+  sentences.push_back(fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col,
+                                  to_decimal(*scene.got.format, first_code),
+                                  to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
+  return sentences;
+}
+
+/// A workgroup's tile of D, cut into its waves' tiles. Sizes count the instruction's tiles.
+struct Waves {
+  Cell wave;
+  Cell count;
+};
+
+bool only_first_waves_are_right(const Waves& waves, const std::vector<Index>& wrong, Cell tiles, Index tile_size) {
+  for (Index row = 0; row < tiles.row; ++row) {
+    for (Index col = 0; col < tiles.col; ++col) {
+      const bool first = row / waves.wave.row % waves.count.row == 0 && col / waves.wave.col % waves.count.col == 0;
+      const Index count = wrong[row * tiles.col + col];
+      if (first ? count != 0 : 2 * count < tile_size) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check) {
+  std::vector<std::string> sentences{fmt::format("{} of {} elements {} further off than rounding can explain.",
+                                                 check.wrong_count, check.wrong.size(),
+                                                 check.wrong_count == 1 ? "is" : "are")};
+  if (check.wrong_count > 1) std::ranges::move(describe_places(scene, check), std::back_inserter(sentences));
+  std::ranges::move(describe_values(scene, check), std::back_inserter(sentences));
+  return sentences;
+}
+
+std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& check) {
+  constexpr Index kMostWaves = 16;
+  const Cell size{scene.tile(kSideA), scene.tile(kSideB)};
+  const Cell tiles{scene.got.rows / size.row, scene.got.cols / size.col};
+  std::vector<Index> wrong(tiles.row * tiles.col);
+  bool all_blank = true;
+  for_each_wrong(scene, check, [&](Cell cell) {
+    all_blank = all_blank && scene.is_blank(cell);
+    if (cell.row / size.row < tiles.row && cell.col / size.col < tiles.col)
+      ++wrong[cell.row / size.row * tiles.col + cell.col / size.col];
+  });
+
+  std::vector<Waves> shapes;
+  for (const Cell wave : {Cell{1, 1}, {2, 2}, {1, 2}, {2, 1}, {4, 4}, {2, 4}, {4, 2}}) {
+    for (Index down = 1; down <= kMostWaves && down * wave.row <= tiles.row; down *= 2) {
+      for (Index across = 1; down * across <= kMostWaves && across * wave.col <= tiles.col; across *= 2) {
+        if (down * across > 1) shapes.push_back({wave, {down, across}});
+      }
+    }
+  }
+  for (const Waves& waves : shapes) {
+    // One right corner is also what a grid that is too small leaves, and one right half what many faults do.
+    const Index wave_tiles = tiles.row / waves.wave.row * (tiles.col / waves.wave.col);
+    const bool one_workgroup = wave_tiles < 2 * waves.count.row * waves.count.col;
+    const bool least_waves = waves.wave.row * waves.wave.col == 1;
+    if (one_workgroup && !least_waves && (all_blank || wave_tiles < 4)) continue;
+    if (!only_first_waves_are_right(waves, wrong, tiles, size.row * size.col)) continue;
+    return Cause{
+        "thread-as-lane",
+        fmt::format(
+            "Of every {}x{} tiles of {}x{}, the first is right and all others are wrong: only each workgroup's first "
+            "wave works, as when a thread's index stands in for its lane. This is known by its pattern; what the "
+            "other waves give was not replayed.",
+            waves.count.row, waves.count.col, waves.wave.row * size.row, waves.wave.col * size.col),
+        fmt::format("Index the fragments with the lane, threadIdx.x % {0}, and the wave's tile with threadIdx.x / {0}.",
+                    scene.instruction().wave)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavemma::diagnosis

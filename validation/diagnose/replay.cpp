@@ -1,0 +1,229 @@
+#include "wavemma/validation/diagnose/replay.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "wavemma/sim/arithmetic/exact_sum.h"
+#include "wavemma/sim/convert.h"
+#include "wavemma/validation/random.h"
+#include "wavemma/validation/reference.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// Smaller replays are many, and are not worth threads or progress reports.
+constexpr double kLargeReplay = 1 << 24;
+
+template <class CodeAt>
+Matrix written(const Format& format, Index rows, Index cols, int threads, const CodeAt& code_at) {
+  Matrix matrix(format, rows, cols);
+  with_storage_type(format, [&]<class T>(T) {
+    (void)sum_over_rows(rows, cols, threads, [&](Index row) {
+      for (Index col = 0; col < cols; ++col)
+        store_entry(matrix.bytes().data(), row * cols + col, static_cast<T>(code_at(row, col)));
+      return Losses{};
+    });
+  });
+  return matrix;
+}
+
+Matrix written(const Feed& feed, std::span<const Index> lines, int threads) {
+  if (!feed.present()) return {};
+  return written(*feed.format, std::ssize(lines), feed.depth, threads,
+                 [&](Index i, Index q) { return feed({lines[i], q}); });
+}
+
+Matrix rounded(const Matrix& matrix, const Format& format, EncodeOptions rounding = {}) {
+  return written(format, matrix.rows(), matrix.cols(), 1, [&](Index row, Index col) {
+    return encode(format, decode(matrix.format(), matrix.at(row, col)), rounding);
+  });
+}
+
+Matrix run_in_f64(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
+  Datapath unsigned_datapath = datapath;
+  unsigned_datapath.operation.signs = {};
+  const std::vector<double> values = reference_product(unsigned_datapath, operands, options).values;
+  const Format& format = options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
+  return written(format, operands.a.rows, operands.b.cols, options.threads, [&](Index row, Index col) {
+    const double value = values[row * operands.b.cols + col];
+    return std::isnan(value) && !format.has_nan() ? 0 : encode(format, value, options.epilogue.rounding);
+  });
+}
+
+}  // namespace
+
+Summation summation_of(const Scene& scene, const Story& story) {
+  Summation summation{scene.datapath, scene.options.schedule, scene.options.epilogue};
+  if (story.keeps_subnormals) summation.datapath = Datapath(scene.datapath.operation, find_arithmetic("exact"));
+  for (const int side : kSides) {
+    if (story.sides[side].values.format->width() != scene.truth.sides[side].values.format->width())
+      summation.in_f64 = true;
+  }
+  return summation;
+}
+
+Grid grid_through(std::span<const Cell> cells, Index count, Index rows, Index cols) {
+  Grid grid{std::vector<Index>(rows), std::vector<Index>(cols)};
+  for (const int side : kSides) {
+    std::vector<Index>& lines = side == kSideA ? grid.rows : grid.cols;
+    std::iota(lines.begin(), lines.end(), 0);
+    for (const Cell& cell : cells.first(std::min(count, std::ssize(cells)))) {
+      if (std::ranges::find(lines, line_of(cell, side)) == lines.end()) lines.push_back(line_of(cell, side));
+    }
+  }
+  return grid;
+}
+
+Replay::Replay(const Scene& scene, const Story& story, Grid grid)
+    : scene_(scene), story_(story), grid_(std::move(grid)) {
+  const auto for_each_source = [&](const auto& visit) {
+    for (const Index row : grid_.rows) {
+      for (const Index col : grid_.cols) {
+        if (const std::optional<Cell> source = story.source_of({row, col})) visit(Cell{row, col}, *source);
+      }
+    }
+  };
+  for (const int side : kSides) places_[side].assign(story.lines(side), -1);
+  const auto need = [&](int side, Index line) {
+    if (places_[side][line] >= 0) return;
+    places_[side][line] = std::ssize(lines_[side]);
+    lines_[side].push_back(line);
+  };
+  if (story.output) {
+    for_each_source([&](Cell, Cell source) {
+      need(kSideA, source.row);
+      need(kSideB, source.col);
+    });
+  } else {
+    for (const Index row : grid_.rows) need(kSideA, row);
+    for (const Index col : grid_.cols) need(kSideB, col);
+  }
+
+  const int threads = scene.options.threads;
+  for (const int side : kSides) {
+    const auto& [values, scales, index] = story.sides[side];
+    sides_[side] = {written(values, lines_[side], threads), written(scales, lines_[side], threads),
+                    written(index, lines_[side], threads)};
+  }
+  if (!story.c.present() || story.c_factor == 0) return;
+  const Format& format = *story.c.format;
+  // The epilogue multiplies C by the products' factor too, if it comes first.
+  const bool first = scene.options.epilogue.c_entry == CEntry::kFirst;
+  const double factor = story.c_factor / (first ? story.product_factor : 1);
+  const auto c_at = [&](Cell cell) {
+    const At at{cell.row, cell.col};
+    return factor == 1 ? story.c(at) : encode(format, factor * story.c.value(at));
+  };
+  const auto& [rows, cols] = lines_;
+  c_ = written(format, std::ssize(rows), std::ssize(cols), threads,
+               [&](Index i, Index j) { return c_at({lines_[kSideA][i], lines_[kSideB][j]}); });
+  if (!story.c_stays) return;
+  for_each_source(
+      [&](Cell cell, Cell source) { c_.set(places_[kSideA][source.row], places_[kSideB][source.col], c_at(cell)); });
+}
+
+GemmOperands Replay::operands(Index first_k, Index end_k) const {
+  const auto part = [&](const Matrix& matrix, Index entries, Index group) {
+    if (!matrix.present()) return MatrixView();
+    const Index first = first_k / group * entries;
+    return matrix.view().block(0, first, matrix.rows(), (end_k + group - 1) / group * entries - first);
+  };
+  const auto values = [&](const Written& side) {
+    return side.index.present() ? part(side.values, 2, 4) : part(side.values, 1, 1);
+  };
+  const auto& [a, b] = sides_;
+  return {.a = values(a),
+          .b = values(b).transposed(),
+          .c = c_,
+          .index = a.index.present() ? part(a.index, 2, 4) : part(b.index, 2, 4).transposed(),
+          .scale_a = part(a.scales, 1, story_.scale_block),
+          .scale_b = part(b.scales, 1, story_.scale_block).transposed()};
+}
+
+Matrix Replay::run(const Summation& summation) const {
+  Datapath datapath = summation.datapath;
+  for (const int side : kSides) {
+    Operation& op = datapath.operation;
+    const bool first = scene_.operand_of(side) == Operand::kA;
+    (first ? op.a : op.b) = story_.sides[side].values.format;
+    if (story_.scale_block != 0) (first ? op.scale_a : op.scale_b) = story_.sides[side].scales.format;
+  }
+  GemmOptions options{.schedule = summation.schedule, .epilogue = summation.epilogue, .threads = 1};
+  // An empty order would have the plan look for a note about it.
+  if (options.schedule.k_order.empty()) options.schedule.k_order = "isa";
+  options.epilogue.alpha *= story_.product_factor;
+  if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * story_.k > kLargeReplay) {
+    options.threads = scene_.options.threads;
+    options.progress = scene_.options.progress;
+  }
+  if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
+
+  GemmOperands x = operands(0, story_.k);
+  const bool fractional = datapath.d->is_integer() && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
+  if (summation.in_f64 || fractional) return run_in_f64(datapath, x, options);
+  const Format& accumulator = *datapath.operation.instruction->c;
+  if (!c_.present() || options.epilogue.c_entry == CEntry::kAfter || c_.format() == accumulator)
+    return gemm(datapath, x, options).d;
+  const Matrix c = rounded(c_, accumulator);
+  x.c = c;
+  return gemm(datapath, x, options).d;
+}
+
+Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options, const ShortSum& sum) const {
+  const Format& wide = *datapath.operation.instruction->c;
+  const Epilogue epilogue = std::exchange(options.epilogue, {.format = sum.format});
+  Matrix total = c_.present() ? rounded(c_, *sum.format)
+                              : Matrix(*sum.format, std::ssize(lines_[kSideA]), std::ssize(lines_[kSideB]));
+  for (Index first = 0; first < story_.k; first += sum.stretch) {
+    GemmOperands x = operands(first, std::min(first + sum.stretch, story_.k));
+    const Matrix before = sum.rounds_parts ? Matrix() : rounded(first == 0 && c_.present() ? c_ : total, wide);
+    x.c = before;
+    Matrix part = gemm(datapath, x, options).d;
+    total =
+        !sum.rounds_parts ? std::move(part) : written(*sum.format, part.rows(), part.cols(), 1, [&](Index i, Index j) {
+          return add_codes(*sum.format, total.at(i, j), part.at(i, j));
+        });
+  }
+  return rounded(total, epilogue.format != nullptr ? *epilogue.format : *datapath.d, epilogue.rounding);
+}
+
+std::optional<Code> Replay::code_at(const Matrix& result, Cell cell) const {
+  const std::optional<Cell> source = story_.source_of(cell);
+  if (!source) return std::nullopt;
+  return result.at(places_[kSideA][source->row], places_[kSideB][source->col]);
+}
+
+Agreement Replay::compare(const Matrix& result) const {
+  constexpr Index kExamples = 6;
+  const MatrixView& got = scene_.got;
+  const bool same_format = *got.format == result.format();
+  const bool nan_bits_count =
+      same_format && story_.causes.empty() && nan_match_for(scene_.evidence, scene_.options) == NanMatch::kBits;
+  const auto equal = [&](Cell cell) {
+    const std::optional<Code> code = code_at(result, cell);
+    if (!code) return !story_.blanks_hold_anything && scene_.is_blank(cell);
+    if (same_format && *code == got.at(cell.row, cell.col)) return true;
+    const double value = value_of(result.format(), *code);
+    if (std::isnan(value)) return std::isnan(scene_.got_at(cell)) && !nan_bits_count;
+    return std::bit_cast<Code>(value) == std::bit_cast<Code>(scene_.got_at(cell));
+  };
+  Agreement agreement{.elements = std::ssize(grid_.rows) * std::ssize(grid_.cols)};
+  for (const Index row : grid_.rows) {
+    for (const Index col : grid_.cols) {
+      if (equal({row, col})) continue;
+      // Reservoir sampling.
+      const Index seen = agreement.unequal++;
+      if (seen < kExamples) {
+        agreement.examples.push_back({row, col});
+      } else if (const Index place = Random{}[seen].between(0, seen); place < kExamples) {
+        agreement.examples[place] = {row, col};
+      }
+    }
+  }
+  return agreement;
+}
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,80 @@
+// A story's very bits: its operands written out, and run through the model.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "wavemma/validation/diagnose/scene.h"
+
+namespace wavemma::diagnosis {
+
+/// The running sum is kept in a short format between stretches of K.
+struct ShortSum {
+  const Format* format = nullptr;
+  Index stretch = 0;
+  bool rounds_parts = false;  ///< Each stretch is summed and rounded on its own, as for an atomic addition.
+};
+
+/// How the products are added up, which changes only low bits.
+struct Summation {
+  Datapath datapath;
+  Schedule schedule;
+  Epilogue epilogue;
+  bool in_f64 = false;  ///< By the host, and rounded once.
+  std::optional<ShortSum> short_sum;
+  std::vector<Cause> causes;  ///< How it departs from the user's.
+};
+
+/// The user's, as far as it can serve the story.
+[[nodiscard]] Summation summation_of(const Scene& scene, const Story& story);
+
+/// The elements of the output where these rows and columns cross.
+struct Grid {
+  std::vector<Index> rows;
+  std::vector<Index> cols;
+};
+
+/// The lines of the first `count` cells, after the first `rows` rows and `cols` columns.
+[[nodiscard]] Grid grid_through(std::span<const Cell> cells, Index count, Index rows = 0, Index cols = 0);
+
+/// How a replay compares with the output.
+struct Agreement {
+  Index elements = 0;
+  Index unequal = 0;
+  std::vector<Cell> examples;  ///< A few of the unequal ones, from all over the grid.
+};
+
+class Replay {
+ public:
+  /// Keeps references to the scene and the story.
+  Replay(const Scene& scene, const Story& story, Grid grid);
+
+  /// Throws Error if the instruction cannot follow the summation.
+  [[nodiscard]] Matrix run(const Summation& summation) const;
+  /// The code that `run` gave for an element of the grid; nothing if that is blank.
+  [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const;
+  [[nodiscard]] Agreement compare(const Matrix& result) const;
+
+ private:
+  struct Written {
+    Matrix values;
+    Matrix scales;
+    Matrix index;
+  };
+
+  [[nodiscard]] GemmOperands operands(Index first_k, Index end_k) const;
+  [[nodiscard]] Matrix run_with_short_sum(const Datapath& datapath, GemmOptions options, const ShortSum& sum) const;
+
+  const Scene& scene_;
+  const Story& story_;
+  Grid grid_;
+  /// The lines of the product that the grid needs, and for each line its place among these.
+  std::array<std::vector<Index>, 2> lines_;
+  std::array<std::vector<Index>, 2> places_;
+  std::array<Written, 2> sides_;
+  Matrix c_;
+};
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,83 @@
+// A diagnosis as text and as JSON.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "wavemma/io/wrap_words.h"
+#include "wavemma/validation/diagnose/diagnose.h"
+
+namespace wavemma {
+namespace {
+
+std::string wrapped(std::string_view label, std::string_view text) { return wrap_words(label, text, 100); }
+
+std::string headline(const Diagnosis& diagnosis) {
+  const auto first_group = std::ranges::count(diagnosis.causes, 0, &Cause::group);
+  const bool exact = diagnosis.causes.empty() || diagnosis.causes.front().exact;
+  switch (diagnosis.verdict) {
+    case Verdict::kMatch:
+      return "The output is the model's, bit for bit.";
+    case Verdict::kRight:
+      return exact ? "The output differs from the model's, but the kernel is right. This gives its very bits:"
+                   : "The output differs from the model's only by rounding, so the kernel is right.";
+    case Verdict::kMistake:
+      return fmt::format(
+          "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",
+          exact ? "its very bits" : "it, though not bit for bit");
+    case Verdict::kUnexplained:
+      break;
+  }
+  return "The output is wrong, and no mistake that was tried reproduces it, alone or with a second.";
+}
+
+std::string shell_word(const std::string& word) {
+  return word.empty() || word.find_first_of(" []") != std::string::npos ? fmt::format("\"{}\"", word) : word;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array<std::string_view, 4> kNames{"match", "right", "mistake", "unexplained"};
+  return kNames[static_cast<std::size_t>(verdict)];
+}
+
+std::string to_string(const Diagnosis& diagnosis) {
+  std::string text =
+      wrapped("", (diagnosis.batch ? fmt::format("Batch {}: ", *diagnosis.batch) : "") + headline(diagnosis));
+  int group = 0;
+  for (const Cause& cause : diagnosis.causes) {
+    if (std::exchange(group, cause.group) != cause.group) text += "\nWith these inputs, so does this:\n";
+    text +=
+        fmt::format("\n  {}\n{}{}", cause.name, wrapped("    ", cause.explanation), wrapped("    Fix: ", cause.fix));
+  }
+  if (!diagnosis.observations.empty()) text += "\n";
+  for (const std::string& observation : diagnosis.observations) text += wrapped("  ", observation);
+  if (diagnosis.gemm_options.empty()) return text;
+  text += "\n  gemm options:";
+  for (const std::string& word : diagnosis.gemm_options) text += " " + shell_word(word);
+  return text + "\n";
+}
+
+Json diagnosis_json(const Diagnosis& diagnosis) {
+  Json causes = Json::array();
+  for (const Cause& cause : diagnosis.causes) {
+    causes.push(Json::object({{"name", cause.name},
+                              {"explanation", cause.explanation},
+                              {"fix", cause.fix},
+                              {"exact", cause.exact},
+                              {"group", cause.group}}));
+  }
+  Json object = Json::object({{"match", diagnosis.matches()},
+                              {"verdict", name_of(diagnosis.verdict)},
+                              {"causes", causes},
+                              {"gemm_options", Json::array_of(diagnosis.gemm_options)},
+                              {"observations", Json::array_of(diagnosis.observations)}});
+  if (diagnosis.batch) object.set("batch", *diagnosis.batch);
+  set_evidence(object, diagnosis.evidence);
+  return object;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,225 @@
+#include "wavemma/validation/diagnose/scene.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/epilogue.h"
+#include "wavemma/sim/gemm/plan.h"
+#include "wavemma/validation/diagnose/replay.h"
+#include "wavemma/validation/diagnose/screen.h"
+#include "wavemma/validation/random.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+constexpr Index kSampleLines = 32;
+constexpr Index kSampleCells = 128;
+
+/// Few lines, since decoding one costs more than an element.
+std::vector<Cell> first_sample(Index m, Index n) {
+  const std::vector<Index> rows = spread_lines(m, std::max(kSampleLines, kSampleCells / n), kSideA);
+  const std::vector<Index> cols = spread_lines(n, std::max(kSampleLines, kSampleCells / m), kSideB);
+  std::vector<Cell> cells;
+  const Index longer = std::max(std::ssize(rows), std::ssize(cols));
+  for (Index turn = 0; turn < std::min(m, n) && std::ssize(cells) < kSampleCells; ++turn) {
+    for (Index i = 0; i < longer; ++i) cells.push_back({rows[i % rows.size()], cols[(i + turn) % cols.size()]});
+  }
+  return cells;
+}
+
+const Format& precision_of(const MatrixView& got, const Format& declared) {
+  constexpr Index kLines = 64;
+  const auto holds_all = [&](const Format& format) {
+    for (const Index row : spread_lines(got.rows, kLines, kSideA)) {
+      for (const Index col : spread_lines(got.cols, kLines, kSideB)) {
+        const Number value = decode(*got.format, got.at(row, col));
+        if (value.is_finite() && encode_checked(format, value).inexact) return false;
+      }
+    }
+    return true;
+  };
+  if (got.format->width() <= 16) return *got.format;
+  if (declared.width() <= 16 && holds_all(declared)) return declared;
+  for (const Format* format : {&kBf16, &kF16}) {
+    if (holds_all(*format)) return *format;
+  }
+  return !got.format->is_integer() && holds_all(kF32) ? kF32 : *got.format;
+}
+
+bool was_rounded(const Feed& before, const Feed& operand) {
+  if (!before.present() || before.lines != operand.lines || before.depth != operand.depth) return false;
+  for (const Index x : spread_lines(before.lines, kSampleLines, kSideA)) {
+    for (Index q = 0; q < before.depth; ++q) {
+      if (std::bit_cast<Code>(before.value({x, q})) != std::bit_cast<Code>(operand.value({x, q}))) return true;
+    }
+  }
+  return false;
+}
+
+/// The distance to the format's next value, away from zero.
+double step_at(const Format& format, double value) {
+  if (format.is_integer()) return 1;
+  const int exponent = value == 0 ? format.min_exponent() : std::max(std::ilogb(value), format.min_exponent());
+  return std::ldexp(1.0, exponent - format.fraction_bits);
+}
+
+double largest_value(const Format& format) { return value_of(format, format.largest()); }
+
+}  // namespace
+
+std::vector<Index> spread_lines(Index limit, Index count, int side) {
+  constexpr Index kPeriod = 32;
+  const Random random = Random{1}[side];
+  const Index periods = (limit + kPeriod - 1) / kPeriod;
+  std::array<Index, kPeriod> offsets{};
+  std::iota(offsets.begin(), offsets.end(), 0);
+  std::ranges::sort(offsets, {}, [&](Index offset) { return random[offset][0].word; });
+  std::vector<Index> lines;
+  for (Index turn = 0; turn < periods; ++turn) {
+    for (const Index offset : offsets) {
+      if (std::ssize(lines) == count) return lines;
+      const Index line = (random[offset].between(0, periods - 1) + turn) % periods * kPeriod + offset;
+      if (line < limit) lines.push_back(line);
+    }
+  }
+  return lines;
+}
+
+Scene::Scene(const Datapath& given_datapath, const GemmOperands& operands, const MatrixView& output,
+             const GemmOptions& given_options, const std::array<MatrixView, 2>& given_unrounded)
+    : datapath(given_datapath), options(given_options), got(output), model_bound(datapath, 1, options) {
+  if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
+  const Plan plan(datapath, operands, options);
+  evidence = plan.evidence;
+  if (!got.present() || got.rows != operands.a.rows || got.cols != operands.b.cols) {
+    throw Error(
+        fmt::format("the output is {}x{}, but D is {}x{}", got.rows, got.cols, operands.a.rows, operands.b.cols));
+  }
+
+  const Instruction& i = instruction();
+  const GemmOperands& x = plan.operands;
+  truth = {.c = feed_of(operands.c), .k = x.b.rows, .scale_block = i.scale_block};
+  for (const int side : kSides) {
+    const bool first = operand_of(side) == Operand::kA;
+    Side& own = truth.sides[side];
+    // The plan owns an operand that it compressed.
+    const auto kept = [&](const MatrixView& view) { return feed_of(copies_.emplace_back(view)); };
+    own.values = first && i.sparse ? kept(x.a) : feed_along_k(first ? x.a : x.b.transposed());
+    if (first && i.sparse) own.index = kept(x.index);
+    const MatrixView before = side == kSideA ? given_unrounded[side] : given_unrounded[side].transposed();
+    if (was_rounded(feed_of(before), own.values)) unrounded[side] = feed_of(before);
+    if (!i.scaled()) continue;
+    const Format& format = datapath.operation.format(first ? Operand::kScaleA : Operand::kScaleB);
+    const Code one = encode(format, 1.0);
+    own.scales = feed_along_k(first ? x.scale_a : x.scale_b.transposed());
+    if (!own.scales.present())
+      own.scales = Feed{&format, own.values.lines, (truth.k + i.scale_block - 1) / i.scale_block}.filled(one);
+    own.scales.padding = one;
+  }
+
+  // Rounding errors add up like a random walk, but those of truncating models add up in full.
+  const Format& wide = working_format(*i.c);
+  const auto k = static_cast<double>(truth.k);
+  noise = usual_noise = wide_noise = wide.is_integer() ? 0 : (16 + k / 4) * step_at(wide, 1) / 2;
+  if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
+  got_precision = got.format;
+  if (got.rows == 0 || got.cols == 0) return;
+  got_precision = &precision_of(got, output_format());
+  sample = first_sample(got.rows, got.cols);
+  calibrate();
+}
+
+Feed Scene::feed_along_k(const MatrixView& lines) {
+  if (!lines.present() || lines.col_stride == 1) return feed_of(lines);
+  constexpr Index kBand = 32;  // Transposing in bands keeps both sides in the cache.
+  Matrix& copy = copies_.emplace_back(*lines.format, lines.rows, lines.cols);
+  with_storage_type(*lines.format, [&]<class T>(T) {
+    for (Index first = 0; first < lines.cols; first += kBand) {
+      for (Index x = 0; x < lines.rows; ++x) {
+        for (Index q = first; q < std::min(first + kBand, lines.cols); ++q) {
+          store_entry(copy.bytes().data(), x * lines.cols + q,
+                      load_entry<T>(lines.data, x * lines.row_stride + q * lines.col_stride));
+        }
+      }
+    }
+  });
+  return feed_of(copy);
+}
+
+/// Measures the model's own rounding, which for 16-bit accumulators and short alignment grids is far above f32's.
+void Scene::calibrate() {
+  constexpr double kMargin = 4;
+  Screen screen(*this, truth);
+  const Grid grid = grid_through(sample, kSampleLines / 2);
+  Summation unnarrowed = summation_of(*this, truth);
+  unnarrowed.epilogue.format = &working_format(*instruction().c);
+  const Replay replay(*this, truth, grid);
+  const Matrix model = replay.run(unnarrowed);
+  double squares = 0;
+  for (const Index row : grid.rows) {
+    for (const Index col : grid.cols) {
+      const Estimate estimate = screen.estimate({row, col}).value();
+      const double error = std::abs(value_of(model.format(), *replay.code_at(model, {row, col})) - estimate.value);
+      if (error <= underflow_ || !std::isfinite(error) || model.format().is_integer()) continue;
+      noise = std::max(noise, kMargin * error / estimate.size);
+      squares += std::pow(error / estimate.size, 2);
+    }
+  }
+  usual_noise = std::max(usual_noise, std::sqrt(squares / static_cast<double>(grid.rows.size() * grid.cols.size())));
+
+  const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !screen.agrees(cell); });
+  std::map<Code, Index> counts;
+  for (auto cell = sample.begin(); cell != right.begin(); ++cell) {
+    if (++counts[got.at(cell->row, cell->col)] > kSampleCells / 16) filler_ = got_at(*cell);
+  }
+}
+
+Operand Scene::operand_of(int side) const {
+  return (side == kSideA) != options.schedule.swap_operands ? Operand::kA : Operand::kB;
+}
+
+Index Scene::tile(int side) const { return operand_of(side) == Operand::kA ? instruction().m : instruction().n; }
+
+const Format& Scene::output_format() const {
+  return options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
+}
+
+double Scene::c_weight() const {
+  return options.epilogue.c_entry == CEntry::kFirst ? options.epilogue.alpha : options.epilogue.beta;
+}
+
+double Scene::tolerance(double got_value, double size) const {
+  return noise * size + underflow_ + step_at(*got_precision, got_value);
+}
+
+bool Scene::agrees(double got_value, const Estimate& estimate) const {
+  if (!std::isfinite(estimate.value)) return !std::isfinite(got_value) || datapath.operation.saturate;
+  if (std::isfinite(got_value) && std::abs(got_value - estimate.value) < tolerance(got_value, estimate.size))
+    return true;
+  // What is left is overflow. A sum of integers wraps or saturates on the way, and only a replay can tell how.
+  if (instruction().c->is_integer()) return estimate.size > largest_value(*instruction().c);
+  if (!std::isfinite(got_value) && estimate.size > largest_value(*instruction().c)) return true;
+  const double largest = largest_value(*got_precision);
+  return std::abs(estimate.value) + noise * estimate.size >= largest && !(std::abs(got_value) < largest) &&
+         !(got_value * estimate.value < 0);
+}
+
+bool Scene::is_blank(Cell cell) const {
+  const double value = got_at(cell);
+  if (value == 0 || value == filler_ || (std::isnan(value) && std::isnan(filler_))) return true;
+  return truth.c.present() && std::abs(value - truth.c.value({cell.row, cell.col})) < tolerance(value, 0);
+}
+
+void Scene::add_to_sample(std::span<const Cell> cells) { sample.insert(sample.begin(), cells.begin(), cells.end()); }
+
+void Scene::report_progress(double done) const {
+  if (options.progress && !options.progress(done)) throw Cancelled();
+}
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,77 @@
+// What a diagnosis has to go on: the user's GEMM, the output, a sample of it, and how much rounding can explain.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "wavemma/validation/diagnose/story.h"
+#include "wavemma/validation/error_bound.h"
+
+namespace wavemma::diagnosis {
+
+/// An element, computed in f64.
+struct Estimate {
+  double value = 0;
+  double size = 0;          ///< What rounding errors grow with: the largest partial sum, plus the norm of the terms.
+  double product_size = 0;  ///< The same without C.
+};
+
+class Scene {
+ public:
+  /// `unrounded` are A and B before they were rounded to operands, or absent. Throws Error for what gemm refuses.
+  Scene(const Datapath& given_datapath, const GemmOperands& operands, const MatrixView& output,
+        const GemmOptions& given_options, const std::array<MatrixView, 2>& given_unrounded);
+  Scene(const Scene&) = delete;
+  Scene& operator=(const Scene&) = delete;
+  ~Scene() = default;
+
+  [[nodiscard]] const Instruction& instruction() const { return *datapath.operation.instruction; }
+  /// The instruction's operand that takes this side.
+  [[nodiscard]] Operand operand_of(int side) const;
+  /// How many of the side's lines one instruction takes.
+  [[nodiscard]] Index tile(int side) const;
+  [[nodiscard]] const Format& output_format() const;
+  /// What the user's epilogue multiplies C by.
+  [[nodiscard]] double c_weight() const;
+
+  [[nodiscard]] double got_at(Cell cell) const { return value_of(*got.format, got.at(cell.row, cell.col)); }
+  /// How far from the estimate the element may lie: rounding in the sum, and one step of the output's format.
+  [[nodiscard]] double tolerance(double got_value, double size) const;
+  [[nodiscard]] bool agrees(double got_value, const Estimate& estimate) const;
+  /// Whether the element holds zero, C, or a value that fills much of the output.
+  [[nodiscard]] bool is_blank(Cell cell) const;
+
+  /// Puts elements at the front of the sample, where they are tried first.
+  void add_to_sample(std::span<const Cell> cells);
+  /// Calls the options' `progress`. Throws Cancelled if that says so.
+  void report_progress(double done) const;
+
+  Datapath datapath;
+  GemmOptions options;
+  MatrixView got;
+  Evidence evidence;
+  ErrorBound model_bound;
+  Story truth;  ///< Without mistakes.
+  std::array<Feed, 2> unrounded;
+
+  std::vector<Cell> sample;
+  const Format* got_precision;  ///< The coarsest format that holds the output's values.
+  double wide_noise;            ///< The rounding error of a sum in f32, or f64 for f64 data, over its size.
+  double noise;                 ///< The same, or the most that the model's own reaches, if that is more.
+  double usual_noise;           ///< The same, or the root mean square of the model's own.
+
+ private:
+  [[nodiscard]] Feed feed_along_k(const MatrixView& lines);
+  void calibrate();
+
+  std::deque<Matrix> copies_;
+  double underflow_ = 0;
+  double filler_ = 0;
+};
+
+/// `count` different lines of `limit`, or all if there are no more. Any 32 in a row differ in their low five bits.
+[[nodiscard]] std::vector<Index> spread_lines(Index limit, Index count, int side);
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,234 @@
+#include "wavemma/validation/diagnose/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "wavemma/sim/parallel.h"
+#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/trial.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// The agreement that a story needs, in bits. The more candidates there are, the more of them agree by chance.
+constexpr double kListedBits = 16;
+constexpr double kSolvedBits = 48;
+
+/// For search_operand_bits.
+constexpr double kPairEffort = 3e5;
+constexpr double kQuickEffort = 3e6;
+constexpr double kFullEffort = 1.2e8;
+
+struct Candidate {
+  Story story;
+  Fit fit;
+};
+
+struct Findings {
+  std::vector<Candidate> fitting;
+  /// Stories that predict the first element, and may lack only a permutation of D.
+  std::vector<Story> promising;
+};
+
+using Source = std::function<void(Screen&, const Offer&)>;
+
+Source offering(const Mistakes& mistakes) {
+  return [&mistakes](Screen&, const Offer& offer) { (void)std::ranges::all_of(mistakes, offer); };
+}
+
+Source operand_bits(int side, double effort, bool at_tile_origins = false) {
+  return [=](Screen& screen, const Offer& offer) { search_operand_bits(screen, side, effort, at_tile_origins, offer); };
+}
+
+Source k_map(int side) {
+  return [=](Screen& screen, const Offer& offer) { search_k_map(screen, side, offer); };
+}
+
+/// Where blanks may hold anything, a story must not pass off right elements as blank.
+bool blanks_are_wrong(const Story& story, Screen& base) {
+  Index balance = 0;
+  for (const Cell cell : base.scene().sample) {
+    if (!story.source_of(cell)) balance += base.agrees(cell) ? -1 : 1;
+  }
+  return balance > 0;
+}
+
+Findings screen_source(const Scene& scene, const Story& story, const Source& source, double bits) {
+  constexpr std::size_t kMostFindings = 24;
+  constexpr std::size_t kMostPromising = 8;
+  int offers_left = 6000;
+  Findings findings;
+  Screen base(scene, story);
+  const std::optional<Fit> base_fit = base.fit();
+  const bool may_promise = story.causes.empty() && !base.agrees({0, 0});
+  source(base, [&](const Mistake& mistake) {
+    Screen screen(scene, after(story, mistake), &base);
+    const std::optional<Fit> fit = screen.fit();
+    if (!fit) {
+      if (may_promise && !screen.story().output && findings.promising.size() < kMostPromising && screen.agrees({0, 0}))
+        findings.promising.push_back(screen.story());
+      return --offers_left > 0;
+    }
+    const bool changes_nothing =
+        base_fit && std::abs(fit->residual - base_fit->residual) <= 1e-9 * fit->residual + 1e-15;
+    const bool convincing = fit->bits >= bits || (screen.story().may_be_void && story.causes.empty());
+    if (!changes_nothing && convincing &&
+        (!screen.story().blanks_hold_anything || blanks_are_wrong(screen.story(), base)))
+      findings.fitting.push_back({screen.story(), *fit});
+    // Where rounding is coarse, many small mistakes fit, and the best may come last.
+    return --offers_left > 0 && (findings.fitting.size() < kMostFindings || base_fit);
+  });
+  return findings;
+}
+
+class Search {
+ public:
+  Search(const Scene& scene, bool seek_bits) : scene_(scene), seek_bits_(seek_bits) {}
+
+  std::vector<Account> run() {
+    const Story& truth = scene_.truth;
+    Trial trial(scene_, truth);
+    if (seek_bits_ && trial.reproduces(summation_of(scene_, truth)))
+      return {{truth, summation_of(scene_, truth), true}};
+    if (const std::optional<Fit> fit = Screen(scene_, truth).fit()) {
+      if (const auto summation = seek_bits_ ? trial.find(Reach::kAll) : std::nullopt)
+        return {{truth, *summation, true}};
+      if (scene_.usual_noise < 0.25) candidates_.push_back({truth, *fit});
+    }
+    const std::optional<Account> short_sum = trial.find_short_sum(seek_bits_);
+    if (short_sum && short_sum->exact) return {*short_sum};
+
+    list_mistakes();
+    const std::vector<Story> alone{truth};
+    std::vector<Account> accounts = stage(alone, {offering(listed_)}, kListedBits);
+    if (!accounts.empty() && accounts.front().exact) return accounts;
+    // A small mistake can hide in the rounding of a 16-bit accumulator, but not in that of a wider one.
+    if (accounts.empty() || scene_.noise > scene_.wide_noise) {
+      accounts =
+          stage(alone, {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kQuickEffort),
+                        operand_bits(kSideB, kQuickEffort), k_map(kSideA), k_map(kSideB)});
+    }
+    if (!accounts.empty()) return accounts;
+    return short_sum ? std::vector{*short_sum} : far_fetched_accounts();
+  }
+
+ private:
+  std::vector<Account> far_fetched_accounts() {
+    const std::vector<Story> alone{scene_.truth};
+    std::vector<Story> firsts;
+    for (const Mistake& mistake : common_) firsts.push_back(after(scene_.truth, mistake));
+    const std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
+        {alone, {offering(with_any_blanks_)}},
+        {firsts, {offering(common_)}},
+        {alone, {operand_bits(kSideA, kFullEffort), operand_bits(kSideB, kFullEffort)}},
+        {alone, {search_unknown_scales}},
+        {firsts,
+         {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kPairEffort),
+          operand_bits(kSideB, kPairEffort)}},
+        {affordable(firsts), {offering(listed_)}},
+        {alone, {operand_bits(kSideA, kQuickEffort, true), operand_bits(kSideB, kQuickEffort, true)}},
+    };
+    for (const auto& [stories, sources] : stages) {
+      if (std::vector<Account> accounts = stage(stories, sources); !accounts.empty()) return accounts;
+    }
+    return stage(std::exchange(promising_, {}), {search_output_bits, search_output_lines});
+  }
+
+  void list_mistakes() {
+    for (const auto add : {add_output_mistakes, add_format_mistakes, add_selection_mistakes, add_lane_mistakes,
+                           add_load_mistakes, add_borrowed_output_mistakes}) {
+      add(scene_, listed_);
+    }
+    std::ranges::copy_if(listed_, std::back_inserter(common_), &Mistake::common);
+    // A buffer that nobody cleared holds anything where it is not written.
+    for (const Mistake& mistake : listed_) {
+      if (!mistake.leaves_blanks) continue;
+      with_any_blanks_.push_back({mistake.cause, [apply = mistake.apply](Story& story) {
+                                    apply(story);
+                                    story.blanks_hold_anything = true;
+                                  }});
+    }
+    std::erase_if(listed_, [&](const Mistake& mistake) {
+      return mistake.leaves_blanks && after(scene_.truth, mistake).blanks_hold_anything;
+    });
+  }
+
+  /// As many first mistakes as can be paired with every listed one. A pair costs about a line of K entries.
+  [[nodiscard]] std::span<const Story> affordable(std::span<const Story> firsts) const {
+    const auto k = static_cast<double>(std::max<Index>(scene_.truth.k, 1));
+    const double entries = std::max(2e7, static_cast<double>(scene_.got.rows * scene_.got.cols) * k / 400);
+    return firsts.first(static_cast<std::size_t>(std::min<double>(firsts.size(), entries / k / listed_.size())));
+  }
+
+  /// Screens what each source offers for each story, and returns the best accounts so far.
+  std::vector<Account> stage(std::span<const Story> stories, const std::vector<Source>& sources,
+                             double bits = kSolvedBits) {
+    std::vector<Findings> findings(stories.size() * sources.size());
+    parallel_for(std::ssize(findings), scene_.options.threads, [&](Index task, int worker) {
+      if (worker == 0) scene_.report_progress(0);
+      findings[task] = screen_source(scene_, stories[task % stories.size()], sources[task / stories.size()], bits);
+    });
+    for (Findings& found : findings) {
+      std::ranges::move(found.fitting, std::back_inserter(candidates_));
+      std::ranges::move(found.promising, std::back_inserter(promising_));
+    }
+    return best_accounts();
+  }
+
+  /// Those that are exact, if any are. Otherwise the earliest, unless a later one fits far better.
+  std::vector<Account> best_accounts() {
+    constexpr std::size_t kMostTried = 8;
+    constexpr double kFarBetter = 3;
+    if (candidates_.empty()) return {};
+    const auto residual = [](const Candidate& candidate) { return candidate.fit.residual + 1e-14; };
+    const double least = residual(std::ranges::min(candidates_, {}, residual));
+    std::erase_if(candidates_, [&](const Candidate& candidate) { return residual(candidate) > kFarBetter * least; });
+
+    std::vector<const Candidate*> by_residual;
+    for (const Candidate& candidate : candidates_) by_residual.push_back(&candidate);
+    std::ranges::stable_sort(by_residual, {}, [&](const Candidate* candidate) {
+      return std::floor(8 * residual(*candidate) / least + 0.5);
+    });
+    by_residual.resize(std::min(by_residual.size(), kMostTried));
+    std::vector<Account> accounts;
+    for (const Candidate* candidate : by_residual) {
+      const Story& story = candidate->story;
+      if (!seek_bits_ || story.causes.empty() || story.blanks_hold_anything || !tried_.insert(key_of(story)).second)
+        continue;
+      if (const auto summation = Trial(scene_, story).find(Reach::kUsual))
+        accounts.push_back({story, *summation, true});
+    }
+    std::ranges::stable_sort(accounts, {}, [](const Account& account) { return account.summation.causes.size(); });
+    if (!accounts.empty()) return accounts;
+
+    for (const Candidate& candidate : candidates_) {
+      accounts.push_back({candidate.story, summation_of(scene_, candidate.story), false, scene_.noise});
+      if (candidate.story.causes.empty() || accounts.size() == kMostTried) break;
+    }
+    return accounts;
+  }
+
+  static std::string key_of(const Story& story) {
+    std::string key;
+    for (const Cause& cause : story.causes) key += cause.explanation;
+    return key;
+  }
+
+  const Scene& scene_;
+  bool seek_bits_;
+  Mistakes listed_;
+  Mistakes common_;
+  Mistakes with_any_blanks_;
+  std::vector<Candidate> candidates_;
+  std::vector<Story> promising_;
+  std::set<std::string> tried_;  ///< The stories whose bits were sought.
+};
+
+}  // namespace
+
+std::vector<Account> find_accounts(const Scene& scene, bool seek_bits) { return Search(scene, seek_bits).run(); }
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,20 @@
+// The search for accounts of the sample, from the simplest to the most far-fetched.
+#pragma once
+
+#include <vector>
+
+#include "wavemma/validation/diagnose/replay.h"
+
+namespace wavemma::diagnosis {
+
+struct Account {
+  Story story;
+  Summation summation;
+  bool exact = false;  ///< As far as it has been checked.
+  double noise = 0;    ///< As Scene::noise, which it may exceed.
+};
+
+/// The best first; none if nothing fits. Unless `seek_bits`, none is exact.
+[[nodiscard]] std::vector<Account> find_accounts(const Scene& scene, bool seek_bits);
+
+}  // namespace wavemma::diagnosis

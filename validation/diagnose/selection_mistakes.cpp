@@ -1,0 +1,183 @@
+// Scales and sparse indices that come from the wrong byte, lane or set.
+//
+// Kernels pack those of neighbouring blocks, K tiles or row tiles into one register. Reading the wrong part of it
+// fixes, flips or shifts some bits of the entry's number.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "wavemma/validation/diagnose/mistakes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+struct Selection {
+  std::function<Index(Index)> source;
+  Index period = 0;  ///< How much of it to show.
+  bool common = false;
+};
+
+/// The wrong choices among `count` things.
+std::vector<Selection> selections(Index count) {
+  constexpr int kMostBits = 6;
+  const int bits = std::min(bits_for(count), kMostBits);
+  std::vector<Selection> all;
+  for (int low = 0; low < bits; ++low) {
+    for (int width = 1; width <= std::min(3, bits - low); ++width) {
+      const Index mask = ((Index{1} << width) - 1) << low;
+      const Index period = Index{2} << (low + width);
+      for (Index fixed = 0; fixed <= mask; fixed += Index{1} << low) {
+        all.push_back({[=](Index i) { return (i & ~mask) | fixed; }, period, fixed == 0 && width <= 2});
+        if (width == 3) continue;
+        if (fixed >> (low + width - 1) == 1 && (fixed >> low & 1) == 1)
+          all.push_back({[=](Index i) { return i ^ fixed; }, period, width == 1});
+        if (fixed != 0 && width == 2)
+          all.push_back({[=](Index i) { return (i & ~mask) | ((i + fixed) & mask); }, period});
+      }
+    }
+    const Index step = Index{1} << low;
+    all.push_back({[=](Index i) { return i % step; }, 4 * step});
+    all.push_back({[=](Index i) { return (i + step) % count; }, 4 * step});
+    all.push_back({[=](Index i) { return (i + count - step) % count; }, 4 * step});
+    all.push_back({[=](Index i) { return std::min(i + step, count - 1); }, 4 * step});
+  }
+  all.push_back({[](Index i) { return i / 2; }, 8});
+  all.push_back({[=](Index i) { return 2 * i % count; }, 8});
+  return all;
+}
+
+struct Wording {
+  const char* name;
+  const char* things;  ///< What is selected.
+  const char* units;   ///< What has one of them along K.
+  const char* fix;
+};
+constexpr Wording kScales{"scale-select", "scales", "K blocks",
+                          "Put each scale in the byte and lane that the instruction reads, or select these with its "
+                          "modifiers; `wavemma layout --operand scale_a` shows them."};
+constexpr Wording kIndices{"index-select", "sparse indices", "K tiles",
+                           "Select the set that holds this tile's indices, with abid (and cbsz 0) or index_key; "
+                           "`wavemma layout --operand index` shows the sets."};
+
+/// `unit` entries along K are selected together.
+void add_selections(const Scene& scene, const Wording& words, const std::vector<int>& sides, Feed Side::* feed,
+                    Index unit, Mistakes& mistakes) {
+  const std::string owner = sides.size() == 2 ? "A and B" : side_name(sides.front());
+  const auto add = [&](std::string_view what, Index count, const Selection& choice, const std::function<At(At)>& source,
+                       bool common) {
+    mistakes.push_back({{words.name,
+                         fmt::format("The {} of {} are the wrong ones: {} 0, 1, 2, ... get those of {}.", words.things,
+                                     owner, what, map_text(choice.source, std::min(choice.period, count))),
+                         words.fix},
+                        [=](Story& story) {
+                          for (const int side : sides)
+                            story.sides[side].*feed = (story.sides[side].*feed).moved(source);
+                        },
+                        common});
+  };
+  const Feed& given = scene.truth.sides[sides.front()].*feed;
+  const Index units = (given.depth + unit - 1) / unit;
+  for (const Selection& choice : selections(units)) {
+    add(
+        words.units, units, choice,
+        [unit, source = choice.source](At at) { return At{at.x, source(at.q / unit) * unit + at.q % unit}; },
+        choice.common);
+  }
+  for (const Selection& choice : selections(given.lines)) {
+    const bool between_tiles =
+        choice.source(1) == choice.source(0) + 1 && choice.period >= 4 * scene.tile(sides.front());
+    add(
+        sides.size() == 2 ? "rows and columns" : fmt::format("{}s", line_name(sides.front())), given.lines, choice,
+        [source = choice.source](At at) { return At{source(at.x), at.q}; }, choice.common && between_tiles);
+  }
+}
+
+bool is_all_zero(const Feed& feed) {
+  for (Index x = 0; x < feed.lines; ++x) {
+    for (Index q = 0; q < feed.depth; ++q) {
+      if (feed({x, q}) != 0) return false;
+    }
+  }
+  return true;
+}
+
+void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mistakes& mistakes) {
+  const std::string owner = sides.size() == 2 ? "A and B" : side_name(sides.front());
+  const Feed& given = scene.truth.sides[sides.front()].scales;
+  const std::string fix =
+      fmt::format("For no scaling pass {:#x}, the code of 1, in the byte that the instruction reads.", given.padding);
+  const auto filling = [sides](bool zero) {
+    return [=](Story& story) {
+      for (const int side : sides) {
+        Feed& scales = story.sides[side].scales;
+        scales = scales.filled(zero ? 0 : scales.padding);
+      }
+      story.may_be_void = zero;
+    };
+  };
+  mistakes.push_back({{"zero-scale",
+                       fmt::format("The scales of {} are the byte 0, which in {} is {}, not 1.", owner,
+                                   given.format->name, given.format->has_zero ? "zero" : "2^-127"),
+                       fix},
+                      filling(true),
+                      true});
+  const Cause hidden{
+      "zero-scale",
+      fmt::format("The scales of {} are the byte 0, but the output is unscaled, as when a compiler or the "
+                  "hardware takes a constant 0 for 1.",
+                  owner),
+      fix};
+  const Cause ignored{"scale-ignored", fmt::format("The scales of {} are not applied: all count as 1.", owner),
+                      "Pass them in registers to the scaled instruction, and check which byte its modifiers select."};
+  mistakes.push_back({is_all_zero(given) ? hidden : ignored, filling(false), true});
+}
+
+void add_scale_mistakes(const Scene& scene, Mistakes& mistakes) {
+  const std::vector<std::vector<int>> choices{{kSideA}, {kSideB}, {kSideA, kSideB}};
+  for (const std::vector<int>& sides : choices) add_constant_scales(scene, sides, mistakes);
+  for (const std::vector<int>& sides : choices) add_selections(scene, kScales, sides, &Side::scales, 1, mistakes);
+  mistakes.push_back({{kScales.name, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
+                      [](Story& story) { std::swap(story.sides[kSideA].scales, story.sides[kSideB].scales); }});
+  // A register's other half wave, or other byte, may hold the other operand's scales.
+  for (const int side : kSides) {
+    mistakes.push_back(
+        {{kScales.name, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), kScales.fix},
+         [side](Story& story) { story.sides[side].scales = story.sides[1 - side].scales; }});
+  }
+}
+
+void add_index_mistakes(const Scene& scene, Mistakes& mistakes) {
+  const int side = 1 - dense_side(scene);
+  add_selections(scene, kIndices, {side}, &Side::index, scene.instruction().products(), mistakes);
+  Wording within_tile = kIndices;
+  within_tile.units = "stored values";
+  Mistakes rarer;
+  add_selections(scene, within_tile, {side}, &Side::index, 1, rarer);
+  for (Mistake& mistake : rarer) mistake.common = false;
+  mistakes.insert(mistakes.end(), rarer.begin(), rarer.end());
+
+  for (Code first = 0; first < 4; ++first) {
+    for (Code second = 0; second < 4; ++second) {
+      mistakes.push_back(
+          {{kIndices.name,
+            fmt::format("The indices given are not used: every group of four k has the positions {} and {}.", first,
+                        second),
+            kIndices.fix},
+           [=](Story& story) {
+             Feed& index = story.sides[side].index;
+             index = index.with([=](At at) { return at.q % 2 == 0 ? first : second; });
+           },
+           first == 0 && second <= 1});
+    }
+  }
+}
+
+}  // namespace
+
+void add_selection_mistakes(const Scene& scene, Mistakes& mistakes) {
+  if (scene.instruction().scaled()) add_scale_mistakes(scene, mistakes);
+  if (scene.instruction().sparse) add_index_mistakes(scene, mistakes);
+}
+
+}  // namespace wavemma::diagnosis

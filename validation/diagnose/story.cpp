@@ -1,0 +1,94 @@
+#include "wavemma/validation/diagnose/story.h"
+
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "wavemma/layouts/sparsity.h"
+
+namespace wavemma::diagnosis {
+
+double value_of(const Format& format, Code code) {
+  if (format.width() == 64) return to_double(format, code);
+  const Number x = decode(format, code);
+  if (x.is_nan()) return std::numeric_limits<double>::quiet_NaN();
+  const auto unit = std::bit_cast<double>(static_cast<Code>(x.unit_exponent() + kF64.bias) << kF64.fraction_bits);
+  const double magnitude = x.is_infinity() ? std::numeric_limits<double>::infinity()
+                                           : static_cast<double>(static_cast<std::int64_t>(x.significand)) * unit;
+  return std::bit_cast<double>(std::bit_cast<Code>(magnitude) | Code{x.negative} << 63);
+}
+
+double Feed::value(At at) const { return value_of(*format, (*this)(at)); }
+
+Feed Feed::with(std::function<Code(At)> codes) const {
+  Feed other = *this;
+  other.read = std::make_shared<const std::function<Code(At)>>(std::move(codes));
+  return other;
+}
+
+Feed Feed::moved(std::function<At(At)> source) const {
+  return with([before = *this, source = std::move(source)](At at) { return before(source(at)); });
+}
+
+Feed Feed::filled(Code code) const {
+  return with([code](At) { return code; });
+}
+
+Feed feed_of(const MatrixView& view) {
+  if (!view.present()) return {};
+  return with_storage_type(*view.format, [&]<class T>(T) {
+    return Feed{view.format, view.rows, view.cols}.with(
+        [view](At at) -> Code { return load_entry<T>(view.data, at.x * view.row_stride + at.q * view.col_stride); });
+  });
+}
+
+Index Side::k_of(At at) const { return index.present() ? expanded_k(at.q, index(at)) : at.q; }
+
+std::optional<Cell> Story::source_of(Cell cell) const {
+  if (!output) return cell;
+  const std::optional<Cell> source = output(cell);
+  const auto inside = [&](int side) { return line_of(*source, side) >= 0 && line_of(*source, side) < lines(side); };
+  return source && inside(kSideA) && inside(kSideB) ? source : std::nullopt;
+}
+
+void Story::move_output(OutputMap map) {
+  if (!output) {
+    output = std::move(map);
+    return;
+  }
+  output = [before = std::move(output), map = std::move(map)](Cell cell) {
+    const std::optional<Cell> source = map(cell);
+    return source ? before(*source) : source;
+  };
+}
+
+void Story::move_k(int side, const std::function<Index(Index)>& source, Index new_k) {
+  // A feed has `entries` for every `group` k.
+  const auto move = [&](Feed& feed, Index entries, Index group) {
+    if (!feed.present()) return;
+    feed = feed.moved([=](At at) {
+      if (group == 1) return At{at.x, source(at.q)};
+      const Index first = source(at.q / entries * group);
+      return first < 0 ? kNowhere : At{at.x, first / group * entries + at.q % entries};
+    });
+    feed.depth = (new_k + group - 1) / group * entries;
+  };
+  const bool sparse = sides[side].index.present();
+  move(sides[side].values, sparse ? 2 : 1, sparse ? 4 : 1);
+  move(sides[side].index, 2, 4);
+  move(sides[side].scales, 1, scale_block);
+}
+
+void Story::move_k(const std::function<Index(Index)>& source, Index new_k) {
+  for (const int side : kSides) move_k(side, source, new_k);
+  k = new_k;
+}
+
+Story after(Story story, const Mistake& mistake) {
+  story.harmless = false;
+  story.causes.push_back(mistake.cause);
+  mistake.apply(story);
+  return story;
+}
+
+}  // namespace wavemma::diagnosis

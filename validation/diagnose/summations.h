@@ -1,0 +1,38 @@
+// Other ways to add up the same products, and the search for one that gives the output's very bits.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wavemma/validation/diagnose/replay.h"
+
+namespace wavemma::diagnosis {
+
+/// Says whether to go on.
+using SummationVisitor = std::function<bool(const Summation&)>;
+
+enum class Reach {
+  /// For a story with mistakes: what kernels usually do. Output that went through the host's arithmetic, or was
+  /// rounded again, is left to count as not exact.
+  kUsual,
+  kAll,
+};
+
+/// The likeliest first, starting with `first` itself. Some may be ones that the instruction cannot follow.
+void for_each_summation(const Scene& scene, const Summation& first, Reach reach, const SummationVisitor& visit);
+
+/// Those of a host: one rounding of an f64 sum, and a chain of fused multiply-adds.
+void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit);
+
+/// Those that keep the running sum in 16 bits, if the output is that coarse.
+void for_each_short_summation(const Scene& scene, const SummationVisitor& visit);
+
+/// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
+[[nodiscard]] Cause wide_sum_cause(const Scene& scene);
+
+/// The words of `gemm`'s command line that select the summation; nothing if it has none for that.
+[[nodiscard]] std::optional<std::vector<std::string>> gemm_words(const Scene& scene, const Summation& summation);
+
+}  // namespace wavemma::diagnosis
