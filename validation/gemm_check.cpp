@@ -97,6 +97,12 @@ CompareOptions compare_defaults(const Instruction& instruction, const Evidence& 
           .tile_cols = swapped ? instruction.m : instruction.n};
 }
 
+void adopt_narrower_format(GemmProblem& problem, const Tensor& got) {
+  const Format& own = *problem.datapath.d;
+  const bool is_narrower = !own.is_integer() && !got.format->is_integer() && got.format->width() < own.width();
+  if (is_narrower && problem.options.epilogue.format == nullptr) problem.options.epilogue.format = got.format;
+}
+
 Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
                           const CompareOptions& options) {
   if (problem.sample.empty() && !problem.options.rows && !problem.options.cols) return compare(got, d, options);

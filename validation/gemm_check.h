@@ -11,6 +11,10 @@ namespace wavemma {
 [[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
                                               const GemmOptions& options);
 
+/// A kernel whose output has a narrower floating-point type than D has converted it. Unless the epilogue names a
+/// format, this makes it that type.
+void adopt_narrower_format(GemmProblem& problem, const Tensor& got);
+
 /// Compares a kernel's output with the result `d`. `got` is either all of D or the computed part; for any other shape
 /// or format this throws Error.
 [[nodiscard]] Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,

@@ -87,7 +87,11 @@ def test_keywords_mean_what_the_commands_flags_do(tmp_path, keywords, flags):
 
 def test_a_model_file_is_taken_as_a_path(tmp_path):
     path = tmp_path / "model.json"
-    path.write_text(json.dumps({"format": "wavemma-arithmetic", "version": 1, "name": "mine", "algorithm": "exact", "step_length": 0}))
+    path.write_text(
+        json.dumps(
+            {"format": "wavemma-arithmetic", "version": 1, "name": "mine", "algorithm": "exact", "step_length": 0}
+        )
+    )
     # 2^24 + 1 + 2^-10 lies above the tie. CDNA3 would cut the last term off, and round down.
     a, b = np.array([[4096, 1, 2**-10]], np.float16), np.array([[4096], [1], [1]], np.float16)
     assert wavemma.gemm(a, b) == 2**24

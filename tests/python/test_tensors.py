@@ -100,3 +100,11 @@ def test_registers_are_tensors_too():
 def test_torch_is_not_imported_for_arrays():
     code = "import sys, wavemma; wavemma.gemm_result([[1.0]], [[2.0]]); print('torch' in sys.modules)"
     assert python("-c", code) == "False\n"
+
+
+def test_assert_matches_takes_tensors():
+    a = tensor(normal((32, 64), "f4"), "bfloat16").requires_grad_()
+    d = wavemma.gemm(a, a.T).bfloat16()
+    wavemma.testing.assert_matches(d, a, a.T)
+    with pytest.raises(AssertionError):
+        wavemma.testing.assert_matches(-d, a, a.T)

@@ -74,7 +74,7 @@ using Progress = std::function<bool(double)>;
 void run_interruptibly(const std::function<void(const Progress&)>& work);
 
 /// Poses the GEMM and hands it to `work`, both in run_interruptibly.
-void with_problem(Request& request, const GivenOperands& given, const std::function<void(const GemmProblem&)>& work);
+void with_problem(Request& request, const GivenOperands& given, const std::function<void(GemmProblem&)>& work);
 
 void bind_request(nb::module_& core);
 void bind_instructions(nb::module_& core);

@@ -2,7 +2,6 @@
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/golden_folder.h"
 
 namespace wavemma {

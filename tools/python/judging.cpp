@@ -4,8 +4,11 @@
 #include <algorithm>
 
 #include "bindings.h"
+#include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/explain/explain.h"
+#include "wavemma/validation/gemm_check.h"
 
 namespace wavemma {
 namespace {
@@ -43,6 +46,22 @@ ReturnedCodes output_of(const Explanation& explanation) {
   return to_codes(to_tensor(std::move(d)));
 }
 
+/// The diagnosis as JSON and as text, and the details of the instruction.
+std::tuple<std::string, std::string, std::string> diagnose_output(Request& request, const GivenOperands& given,
+                                                                  const GivenCodes& output, bool narrowed) {
+  const Tensor got = to_tensor(output);
+  const DiagnoseOptions unrounded{to_tensor(given.at("a")), to_tensor(given.at("b"))};
+  Diagnosis diagnosis;
+  std::string details;
+  with_problem(request, given, [&](GemmProblem& problem) {
+    if (narrowed) adopt_narrower_format(problem, got);
+    diagnosis = diagnose(problem, got, unrounded);
+    details = details_json(problem.datapath.operation).text();
+  });
+  request.front().note(diagnosis.evidence);
+  return {diagnosis_json(diagnosis).text(), to_string(diagnosis), std::move(details)};
+}
+
 }  // namespace
 
 void bind_judging(nb::module_& core) {
@@ -55,6 +74,7 @@ void bind_judging(nb::module_& core) {
         return explanation_text(side_by_side(self, other), {std::move(steps)});
       });
   core.def("explain", explain);
+  core.def("diagnose", diagnose_output);
 }
 
 }  // namespace wavemma

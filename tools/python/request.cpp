@@ -52,7 +52,7 @@ GemmProblem Request::problem(OperandTensors operands) {
   return {datapath(chosen), options(), std::move(operands)};
 }
 
-void with_problem(Request& request, const GivenOperands& given, const std::function<void(const GemmProblem&)>& work) {
+void with_problem(Request& request, const GivenOperands& given, const std::function<void(GemmProblem&)>& work) {
   OperandTensors operands = to_tensors(given);
   run_interruptibly([&](const Progress& progress) {
     GemmProblem problem = request.problem(std::move(operands));

@@ -7,10 +7,11 @@ Functions take NumPy arrays or torch tensors, and return the same kind. Bad inpu
 on a result are warnings of the category `Note`.
 """
 
-from wavemma import _core
+from wavemma import _core, testing
 from wavemma._arrays import dtype_of
 from wavemma._catalog import Target, find_instruction, info, instructions, models, targets, usual_instruction
 from wavemma._core import Error, MissingPart
+from wavemma._diagnose import Cause, Diagnosis, diagnose
 from wavemma._evidence import Evidence, Note
 from wavemma._explain import Explanation, explain
 from wavemma._gemm import GemmResult, gemm, gemm_result
@@ -33,7 +34,9 @@ __version__: str = _core.version
 
 __all__ = [
     "ArithmeticOptions",
+    "Cause",
     "CompileOptions",
+    "Diagnosis",
     "Error",
     "Evidence",
     "Explanation",
@@ -55,6 +58,7 @@ __all__ = [
     "ScheduleOptions",
     "Target",
     "decode",
+    "diagnose",
     "dtype_of",
     "explain",
     "find_instruction",
@@ -74,6 +78,7 @@ __all__ = [
     "run",
     "run_registers",
     "targets",
+    "testing",
     "unpack",
     "usual_instruction",
 ]

@@ -1,0 +1,92 @@
+"""explain, diagnose and assert_matches."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from support import QUIET, normal, product, same_bits
+
+import wavemma
+from wavemma.testing import assert_matches
+
+pytestmark = pytest.mark.filterwarnings(QUIET)
+
+A, B = normal((32, 128), np.float16), normal((128, 48), np.float16)
+
+
+def with_transposed_tiles(d):
+    return d.reshape(2, 16, 3, 16).transpose(0, 3, 2, 1).reshape(d.shape)
+
+
+def test_an_explanation_ends_in_the_bits_of_gemm():
+    a = normal((2, 3, 4, 128), np.float16)
+    explanation = wavemma.explain(a, B, 1.5, "gfx1201", k_order=8, element=(1, -1, 2, 40))
+    assert same_bits(explanation.d, wavemma.gemm(a, B, 1.5, "gfx1201", k_order=8)[1, -1, 2, 40])
+    data = explanation.to_dict()
+    assert (data["batch"], data["d"]["row"], data["d"]["col"]) == (5, 2, 40)
+    assert float.fromhex(data["exact"]) == pytest.approx(product(a, B)[1, -1, 2, 40] + 1.5, rel=1e-14)
+    assert data["d"]["code"] in str(explanation)
+    assert len(explanation.text("all")) > len(explanation.text("none"))
+
+
+def test_two_explanations_side_by_side():
+    text = wavemma.explain(A, B).beside(wavemma.explain(A, B, target="gfx1100"))
+    assert "gfx942" in text
+    assert "gfx1100" in text
+    with pytest.raises(wavemma.Error):
+        wavemma.explain(A, B).beside(wavemma.explain(A[:, :16], B[:16]))
+
+
+@pytest.mark.parametrize("element", [(32, 0), (0, -49), (0,), (0, 0, 0)])
+def test_an_element_outside_d_is_refused(element):
+    with pytest.raises(wavemma.Error, match=r"D has no element .*; it is 32x48"):
+        wavemma.explain(A, B, element=element)
+
+
+def test_a_mistake_is_named_and_is_the_message_of_the_assertion():
+    d = wavemma.gemm(A, B)
+    assert wavemma.diagnose(d, A, B).match
+    assert_matches(d, A, B)
+
+    diagnosis = wavemma.diagnose(with_transposed_tiles(d), A, B)
+    assert (diagnosis.verdict, diagnosis.causes[0].name, diagnosis.causes[0].exact) == (
+        "mistake",
+        "transposed-tile",
+        True,
+    )
+    for bitwise in (True, False):
+        with pytest.raises(AssertionError, match="v_mfma_f32_16x16x16_f16 on gfx942") as failure:
+            assert_matches(with_transposed_tiles(d), A, B, bitwise=bitwise)
+        assert str(diagnosis) in str(failure.value)
+
+
+def test_one_wrong_bit_fails():
+    d = wavemma.gemm(A, B)
+    d.view(np.uint32)[17, 29] ^= 1
+    with pytest.raises(AssertionError):
+        assert_matches(d, A, B)
+
+
+def test_another_order_passes_only_if_it_is_named_or_allowed():
+    d = wavemma.gemm(A, B, target="gfx1201", k_order=8)
+    with pytest.raises(AssertionError, match=r"k.order.8"):
+        assert_matches(d, A, B, target="gfx1201")
+    assert_matches(d, A, B, target="gfx1201", k_order=8)
+    assert_matches(d, A, B, target="gfx1201", bitwise=False)
+    assert_matches(product(A, B).astype(np.float32), A, B, target="gfx950", bitwise=False)
+
+
+def test_a_narrower_output_is_held_to_nearest_even():
+    d = wavemma.gemm(A, B)
+    assert_matches(d.astype(ml_dtypes.bfloat16), A, B)
+    with pytest.raises(AssertionError):
+        assert_matches(wavemma.quantize(d, "bf16", rounding="toward-zero"), A, B)
+    with pytest.raises(AssertionError):
+        assert_matches(d.astype(ml_dtypes.bfloat16).astype(np.float32), A, B)
+
+
+def test_shapes():
+    with pytest.raises(AssertionError, match=r"shape \(48, 32\)"):
+        assert_matches(wavemma.gemm(A, B).T, A, B)
+    assert_matches(np.zeros((0, 48), np.float32), A[:0], B)
+    assert_matches(np.zeros((32, 48), np.float32), A[:, :0], B[:0])
+    assert_matches(np.zeros((0, 32, 48), np.float32), A[None][:0], B)

@@ -1,0 +1,102 @@
+"""Why a kernel's output differs from the model's."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from wavemma import _core
+from wavemma._arrays import Array, to_codes
+from wavemma._evidence import Evidence, evidence_from, warn
+from wavemma._gemm import gemm_operands
+from wavemma._instruction import Instruction, instruction_from
+from wavemma._options import GemmOptions, KOrder, make_request
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A mistake, or another way of summing, that accounts for an output.
+
+    Attributes:
+        name: Its kind, such as "transposed-tile".
+        exact: Replaying its group gives the output's very bits, not only its values to within rounding.
+        group: Causes with one number act together. Another number is another account, which fits these inputs too.
+    """
+
+    name: str
+    explanation: str
+    fix: str
+    exact: bool
+    group: int
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """What `diagnose` found. Print it to read it.
+
+    Attributes:
+        verdict: "match": the bits are the model's. "right": the output is A x B + C, summed or rounded in another way.
+            "mistake": a cause reproduces it. "unexplained": it is wrong, and nothing that was tried reproduces it.
+        causes: The best first.
+        gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that.
+        observations: What was seen, a sentence each.
+        batch: The one that this is about, counted in row-major order, if there are several.
+    """
+
+    verdict: Literal["match", "right", "mistake", "unexplained"]
+    causes: tuple[Cause, ...]
+    gemm_options: tuple[str, ...]
+    observations: tuple[str, ...]
+    batch: int | None
+    instruction: Instruction
+    evidence: Evidence
+    text: str
+
+    @property
+    def match(self) -> bool:
+        """Whether the bits are the model's."""
+        return self.verdict == "match"
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def diagnose_request(
+    request: _core.Request, got: Array, a: Array, b: Array, c: Array | None, options: GemmOptions, *, narrowed: bool
+) -> Diagnosis:
+    """With `narrowed`, a narrower floating-point type of `got` is the default of `out_format`."""
+    data, text, details = _core.diagnose(request, gemm_operands(a, b, c, options), to_codes(got, "got"), narrowed)
+    warn(request.notes)
+    report = json.loads(data)
+    return Diagnosis(
+        verdict=report["verdict"],
+        causes=tuple(Cause(**{key: cause[key] for key in Cause.__annotations__}) for cause in report["causes"]),
+        gemm_options=tuple(report["gemm_options"]),
+        observations=tuple(report["observations"]),
+        batch=report.get("batch"),
+        instruction=instruction_from(json.loads(details)),
+        evidence=evidence_from(report),
+        text=text.rstrip(),
+    )
+
+
+def diagnose(
+    got: Array,
+    a: Array,
+    b: Array,
+    c: Array | None = None,
+    target: str | None = None,
+    instruction: str | Instruction | None = None,
+    k_order: KOrder | None = None,
+    **options: Unpack[GemmOptions],
+) -> Diagnosis:
+    """Finds the mistake that explains `got`, a kernel's output in any type. The other arguments are those of `gemm`.
+
+    Candidate mistakes are replayed through the model, and one is reported only if it accounts for every element.
+    """
+    request = make_request(GemmOptions, options, target, instruction, k_order)
+    return diagnose_request(request, got, a, b, c, options, narrowed=False)
