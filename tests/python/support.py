@@ -1,17 +1,23 @@
 """What the tests of the Python package share. They import it from build/python; see pyproject.toml."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import wavemma
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(wavemma.__file__).parent
 QUIET = "ignore::wavemma.Note"
+
+needs_launch = pytest.mark.skipif(
+    not (wavemma.launch_is_available() and shutil.which("clang-22")), reason="launch needs LLVM 22 and clang-22"
+)
 
 
 def python(*arguments: object, cwd: Path | None = None, status: int = 0, **variables: str) -> str:

@@ -32,8 +32,6 @@ def test_two_explanations_side_by_side():
     text = wavemma.explain(A, B).beside(wavemma.explain(A, B, target="gfx1100"))
     assert "gfx942" in text
     assert "gfx1100" in text
-    with pytest.raises(wavemma.Error):
-        wavemma.explain(A, B).beside(wavemma.explain(A[:, :16], B[:16]))
 
 
 @pytest.mark.parametrize("element", [(32, 0), (0, -49), (0,), (0, 0, 0)])

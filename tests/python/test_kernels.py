@@ -1,16 +1,10 @@
 """wavemma.launch."""
 
-import shutil
-
 import numpy as np
 import pytest
-from support import ROOT, normal, python, same_bits
+from support import ROOT, needs_launch, normal, python, same_bits
 
 import wavemma
-
-needs_launch = pytest.mark.skipif(
-    not (wavemma.launch_is_available() and shutil.which("clang-22")), reason="launch needs LLVM 22 and clang-22"
-)
 
 SCALE = """
 #include <hip/hip_runtime.h>

@@ -83,6 +83,8 @@ def golden(
         raise _core.Error("count cannot be used with size")
     if size is not None and (len(size) != 3 or min(size) < 1):
         raise _core.Error(f"size takes (M, N, K) with sizes of at least 1, not {size!r}")
+    if count is not None and not 1 <= count <= 2**16:
+        raise _core.Error(f"count takes a whole number from 1 to {2**16}, not {count!r}")
     if not 0 <= seed < 2**63:
         raise _core.Error(f"seed takes a whole number from 0 to 2**63 - 1, not {seed!r}")
     request = make_request(
