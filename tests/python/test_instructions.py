@@ -39,6 +39,8 @@ def test_a_layout_is_arrays():
     assert np.array_equal(layout.register, k % 4 // 2)
     assert np.array_equal(layout.bit, 16 * (k % 2))
     assert layout.elements_at(lane=21, register=1, bit=16) == [(5, 7)]
+    assert "lane = m + 16 * (k / 4)" in layout.formulas()
+    assert "m = lane % 16" in layout.formulas(inverse=True)
 
 
 def test_a_layout_draws_itself():

@@ -91,7 +91,7 @@ def test_everything_public_has_a_docstring():
 @pytest.mark.filterwarnings(QUIET)
 def test_the_manual_shows_real_output(monkeypatch):
     monkeypatch.chdir(ROOT)
-    results = doctest.testfile("docs/python.md", module_relative=False)
+    results = doctest.testfile("docs/python.md", module_relative=False, optionflags=doctest.ELLIPSIS)
     assert results.attempted > 0
     assert results.failed == 0
 

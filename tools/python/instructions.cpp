@@ -5,6 +5,7 @@
 #include "wavemma/io/layout_text.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/search.h"
+#include "wavemma/layouts/formulas.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma {
@@ -52,6 +53,13 @@ std::vector<std::tuple<int, int, int>> elements_at(Request& request, std::string
     found.emplace_back(element.block, element.row, element.col);
   }
   return found;
+}
+
+std::vector<std::string> formulas(Request& request, std::string_view name, bool inverse) {
+  const Operand operand = find_operand(name);
+  const Operation operation = request.operation();
+  const auto direction = inverse ? element_formulas : position_formulas;
+  return to_lines(direction(layout_of(operation, operand), index_names(*operation.instruction, operand)));
 }
 
 ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
@@ -107,6 +115,7 @@ void bind_instructions(nb::module_& core) {
   core.def("layout_text", [](Request& request, std::string_view operand) {
     return layout_text(request.operation(), {{find_operand(operand)}});
   });
+  core.def("formulas", formulas);
   core.def("pack", pack_matrix);
   core.def("unpack", unpack_registers);
   core.def("run", run_matrices);

@@ -48,6 +48,10 @@ class Layout:
         found = _core.elements_at(self._request(), self.operand, lane, register, bit)
         return [element[-len(self.shape) :] for element in found]
 
+    def formulas(self, *, inverse: bool = False) -> list[str]:
+        """C expressions for an element's place, as in "lane = m + 16 * (k / 4)"; if inverse, for a place's element."""
+        return _core.formulas(self._request(), self.operand, inverse)
+
     def svg(self) -> str:
         """The matrix with a lane in each cell, coloured by lane and register."""
         return _core.layout_svg(self._request(), self.operand)
