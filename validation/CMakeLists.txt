@@ -20,6 +20,8 @@ target_sources(
           golden_folder.cpp
           heat_map.cpp
           heat_map_svg.cpp
+          layout_check.cpp
+          layout_judge.cpp
           manifest.cpp
           patterns.cpp
           patterns/edges.cpp

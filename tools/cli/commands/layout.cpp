@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/layout_views.h"
@@ -8,7 +9,10 @@
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
+#include "wavemma/io/input_file.h"
+#include "wavemma/io/layout_export.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/layout_check.h"
 
 namespace wavemma {
 namespace {
@@ -54,11 +58,60 @@ std::vector<Operand> operands_from(const Arguments& arguments, std::span<const O
   return operands;
 }
 
+void print_exports(const Arguments& arguments, const Operation& op, std::span<const Operand> operands) {
+  std::vector<LayoutExport> exports;
+  for (const std::string& form : arguments.texts("--export")) {
+    for (const Operand operand : operands) exports.push_back(export_layout(op, operand, find_layout_form(form)));
+  }
+  const auto impossible = [](const LayoutExport& exported) { return !exported.obstacle.empty(); };
+  if (!wants_json(arguments) && std::ranges::all_of(exports, impossible)) throw Error(exports.front().obstacle);
+  for (const LayoutExport& exported : exports) {
+    if (wants_json(arguments)) {
+      print_json(exported.json);
+    } else {
+      fmt::print("{}{}", &exported == &exports.front() ? "" : "\n", exported.text);
+    }
+    if (impossible(exported)) print_note(exported.obstacle);
+  }
+}
+
+Exit print_checks(const Arguments& arguments, const Operation& op, std::span<const Operand> operands) {
+  constexpr std::int64_t kLongestText = 4 << 20;
+  if (arguments.texts("--operand").size() > 1) throw Error("--check takes at most one --operand");
+  const std::string given = arguments.text("--check");
+  std::error_code ignored;
+  const bool is_file = given.find_first_of("=([{") == std::string::npos || std::filesystem::exists(given, ignored);
+  const std::vector<LayoutCheck> checks =
+      check_layouts(op, is_file ? read_text_file(given, kLongestText) : given,
+                    arguments.has("--operand") ? std::optional(operands.front()) : std::nullopt,
+                    !is_file       ? "--check"
+                    : given == "-" ? "standard input"
+                                   : given);
+  const int width = terminal_style_from(arguments).width;
+  for (const LayoutCheck& check : checks) {
+    fmt::print("{}", wants_json(arguments) ? to_json(check).text() + "\n" : to_string(check, width > 0 ? width : 100));
+  }
+  return std::ranges::count(checks, LayoutVerdict::kWrong, &LayoutCheck::verdict) == 0 ? Exit::kSuccess
+                                                                                       : Exit::kDifference;
+}
+
 Exit print_what_is_asked(const Arguments& arguments, std::span<const Operation> operations) {
   const std::vector<Operand> operands = operands_from(arguments, operations);
   const std::string format = arguments.text("--format", "text");
   if (format != "text") arguments.refuse({"--width", "--color"}, "--format " + format);
-  if (has_any(arguments, {"--element", "--lane", "--register"})) {
+  for (const std::string_view option : {"--export", "--check"}) {
+    if (!arguments.has(option)) continue;
+    if (format != "text" && format != "json") arguments.refuse({option}, "--format " + format);
+    arguments.refuse({"--element", "--lane", "--register", "--compare", "--compare-instruction", "--compare-wave",
+                      "--compare-modifiers", "--color"},
+                     option);
+  }
+  if (arguments.has("--export")) {
+    arguments.refuse({"--check", "--width"}, "--export");
+    print_exports(arguments, operations.front(), operands);
+  } else if (arguments.has("--check")) {
+    return print_checks(arguments, operations.front(), operands);
+  } else if (has_any(arguments, {"--element", "--lane", "--register"})) {
     if (arguments.has("--element")) arguments.refuse({"--lane", "--register"}, "--element");
     if (format == "svg") arguments.refuse({"--element", "--lane", "--register"}, "--format svg");
     print_answers(arguments, operations, operands);
@@ -79,7 +132,7 @@ Exit layout(const Arguments& arguments) {
   return exit;
 }
 
-std::vector<Option> view_options() {
+std::vector<Option> own_options() {
   return {
       {.name = "--format",
        .choices = {"text", "json", "csv", "markdown", "svg"},
@@ -103,6 +156,15 @@ std::vector<Option> view_options() {
       {.name = "--compare-instruction", .value = "INSTR", .help = "Compare with another instruction."},
       {.name = "--compare-wave", .choices = {"32", "64"}, .help = "Compare with another wave size."},
       {.name = "--compare-modifiers", .value = "TEXT", .help = "Compare with other modifiers."},
+      {.name = "--export",
+       .choices = {"c", "triton", "gluon", "cute", "flydsl", "iree"},
+       .help = "Print the layout as C index expressions, linear-layout bases, a thread-value layout, or IREE's.",
+       .repeats = true,
+       .heading = "Code generators"},
+      {.name = "--check",
+       .value = "LAYOUT",
+       .help = "Is this the hardware's layout, a renumbering of k, or wrong (exit status 1)? It is in any of those "
+               "forms: the text itself, a file, or - for standard input."},
   };
 }
 
@@ -124,13 +186,16 @@ Command layout_command() {
                          wave_option(),
                          modifiers_option()},
                         operand_format_options(),
-                        view_options()}),
+                        own_options()}),
       .examples =
           {{"Which lane holds which element of A?", "layout -t mi300x v_mfma_f32_16x16x16_f16 --operand a"},
            {"Where are A's scales?", "layout -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --operand scale_a"},
            {"Where is A[3][70]?", "layout -t gfx950 v_mfma_f32_16x16x128_f8f6f4 --element 'A[3][70]'"},
            {"What is in lane 19, v5?", "layout -t gfx1201 v_wmma_f32_16x16x16_f16 --lane 19 --register v5"},
            {"Did anything move between MI200 and MI300?", "layout -t gfx90a v_mfma_f32_32x32x8f16 --compare gfx942"},
+           {"Index expressions for a kernel", "layout -t gfx942 v_mfma_f32_32x32x8_f16 --operand d --export c"},
+           {"Is my compiler's layout right?",
+            "layout -t gfx1201 v_wmma_f32_16x16x16_f16 --operand a --check '((16,2),8):((1,128),16)'"},
            {"A table for a code generator",
             "layout -t gfx1201 v_swmmac_f32_16x16x32_f16 --operand index --modifiers index_key:1 --format json"}},
       .run = layout,

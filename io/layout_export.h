@@ -1,0 +1,31 @@
+// A layout in the notations of code generators. docs/exports.md defines each.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "wavemma/io/json.h"
+#include "wavemma/isa/operation.h"
+
+namespace wavemma {
+
+enum class LayoutForm { kC, kTriton, kGluon, kCute, kFlyDsl, kIree };
+
+/// `c`, `triton`, `gluon`, `cute`, `flydsl` or `iree`.
+[[nodiscard]] std::string_view name_of(LayoutForm form);
+/// The form of that name, in any letter case. Throws Error for any other.
+[[nodiscard]] LayoutForm find_layout_form(std::string_view name);
+
+struct LayoutExport {
+  /// Code to paste, under a comment that says how to read it. Only the comment if there is an obstacle.
+  std::string text;
+  /// A sentence on why the form cannot express this layout. Empty if it can.
+  std::string obstacle;
+  /// The text, and the numbers in it as arrays.
+  Json json;
+};
+
+/// Of layout_of(operation, operand). Throws Error if the instruction has no such operand.
+[[nodiscard]] LayoutExport export_layout(const Operation& operation, Operand operand, LayoutForm form);
+
+}  // namespace wavemma
