@@ -244,7 +244,9 @@ def test_a_layout_without_a_form_says_why(wavemma: Program) -> None:
     broadcast = ("layout", "-t", "gfx942", "v_mfma_f32_16x16x1_4b_f32", "--modifiers", "cbsz:2", "--export", "triton")
     assert "no triton form: with these modifiers, several elements" in wavemma.error(*broadcast, "--operand", "a")
     everything = wavemma(*broadcast)
-    assert "#a" not in everything.stdout and "#b = " in everything.stdout and "A of" in everything.stderr
+    assert "#a" not in everything.stdout
+    assert "#b = " in everything.stdout
+    assert "A of" in everything.stderr
     assert "no iree form" in wavemma.error("layout", *RDNA4, "--wave", "64", "--operand", "d", "--export", "iree")
 
 

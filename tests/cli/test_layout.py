@@ -1,5 +1,6 @@
 """`layout`'s views, questions and comparisons. test_catalog.py reads the plain picture."""
 
+import contextlib
 import csv
 import fcntl
 import io
@@ -41,7 +42,8 @@ def test_every_view_shows_the_table(wavemma: Program, row: tuple[str, ...]) -> N
             line.replace("|", "").split() for line in wavemma(*one, "--width", 0).stdout.splitlines() if "|" in line
         ]
         markdown = [line for line in wavemma(*one, "--format", "markdown").stdout.splitlines() if "|" in line]
-        assert len({line.count("|") for line in markdown}) == 1 and set(markdown.pop(1)) == set("| -:")
+        assert len({line.count("|") for line in markdown}) == 1
+        assert set(markdown.pop(1)) == set("| -:")
         assert [re.sub(r"[|*]|\\(?=\\)", "", line).split() for line in markdown] == grid
 
 
@@ -55,7 +57,8 @@ def test_each_cell_of_the_svg_has_its_elements_lane(wavemma: Program, row: tuple
         cells = svg.findall(".//{*}g[{*}title]")
         for title, _, label in cells:
             found = re.match(r"\w\[(\d+)\]\[(\d+)\](?: of block (\d+))?: lane (\d+), v(\d+)", title.text or "")
-            assert found and found[4] == label.text
+            assert found
+            assert found[4] == label.text
             assert tuple(int(found[group] or 0) for group in (3, 1, 2, 4, 5)) in slots
         rows = [
             line.split("|") for line in wavemma(*one, "--width", 0).stdout.splitlines() if re.search(r"\d \|", line)
@@ -69,9 +72,10 @@ def on_terminal(wavemma: Program, columns: int, *arguments: str, **environment: 
     with subprocess.Popen([wavemma.path, *arguments], stdout=theirs, env=environment):
         os.close(theirs)
         output = b""
-        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):  # Linux ends a terminal with EIO.
-            while True:
-                output += terminal.read(4096)
+        with contextlib.suppress(OSError):  # Linux ends a terminal with EIO.
+            while chunk := os.read(ours, 4096):
+                output += chunk
+    os.close(ours)
     return output.decode().replace("\r\n", "\n")
 
 
@@ -122,7 +126,9 @@ def test_two_targets_are_compared(wavemma: Program) -> None:
     assert (difference["moved"], difference["example"]) == (14 * 16, [0, 1, 0])
     assert [difference[side]["example_slots"] for side in ("first", "second")] == [[[16, 0, 0]], [[0, 1, 0]]]
     text = wavemma(*both, "--width", 60, status=1).stdout
-    assert "lane = n + 16 * (m % 2)" in text and "lane = n + 16 * (m / 8)" in text and text.count("Each cell") == 2
+    assert "lane = n + 16 * (m % 2)" in text
+    assert "lane = n + 16 * (m / 8)" in text
+    assert text.count("Each cell") == 2
     assert "on gfx1201" in wavemma(*both, "--format", "svg", status=1).stdout
     assert [x["lane"] for x in wavemma.json(*both, "--element", "D[1][0]")] == [16, 0]
     assert "A is the same." in wavemma(*RDNA3, "--compare", "gfx1151").stdout
