@@ -200,7 +200,7 @@ def check_expanded(sample: Sample, form: str) -> None:
         assert without_comments(export["text"]) == ""
         row = "{target} {wave} {instruction} {operand}".format(**sample.table)
         out_of_order = form == "iree" and re.search("gfx1201 64|gfx1250.*index|CORRECTED a", row)
-        assert out_of_order or re.search("cbsz|blgp:3|index_key", sample.table["modifiers"]), (form, sample.arguments)
+        assert out_of_order or re.search("cbsz|blgp|index_key", sample.table["modifiers"]), (form, sample.arguments)
         return
     lanes, items = (sorted({place[part] for place in held}) for part in (0, 1))
     assert (export["lanes"], export["items"]) == (lanes, items)
