@@ -73,15 +73,20 @@ Registers read_source(const Operation& operation, Operand operand, const Assembl
 
 }  // namespace
 
-WaveResult execute(const Datapath& datapath, const AssemblyOperands& operands, RegisterFile& file) {
-  const Operation& operation = datapath.operation;
-  const int lanes = operation.instruction->wave;
-  const RegisterRange& d = *operands[Operand::kD].registers;
+WaveOperands read_sources(const Operation& operation, const AssemblyOperands& operands, const RegisterFile& file) {
   require_sources(operands, file);
   WaveOperands inputs;
   for (const Operand operand : kAllOperands) {
     if (operand != Operand::kD) inputs[operand] = read_source(operation, operand, operands[operand], file);
   }
+  return inputs;
+}
+
+WaveResult execute(const Datapath& datapath, const AssemblyOperands& operands, RegisterFile& file) {
+  const Operation& operation = datapath.operation;
+  const int lanes = operation.instruction->wave;
+  const RegisterRange& d = *operands[Operand::kD].registers;
+  WaveOperands inputs = read_sources(operation, operands, file);
   const bool keeps_half = operation.instruction->rule_for(Role::kAccumulatorHalf) != nullptr;
   if (keeps_half) inputs.d_before = read(file, d, lanes);
 

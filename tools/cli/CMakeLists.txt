@@ -11,6 +11,8 @@ add_executable(
   commands/device.cpp
   commands/device_run.cpp
   commands/diagnose.cpp
+  commands/explain.cpp
+  commands/explain_input.cpp
   commands/explore.cpp
   commands/fit.cpp
   commands/gemm.cpp

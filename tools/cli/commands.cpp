@@ -16,6 +16,7 @@ std::vector<Command> all_commands() {
       golden_command(),
       compare_command(),
       diagnose_command(),
+      explain_command(),
       launch_command(),
       device_command(),
       fit_command(),

@@ -18,6 +18,7 @@ namespace wavemma {
 [[nodiscard]] Command golden_command();
 [[nodiscard]] Command compare_command();
 [[nodiscard]] Command diagnose_command();
+[[nodiscard]] Command explain_command();
 [[nodiscard]] Command launch_command();
 [[nodiscard]] Command device_command();
 [[nodiscard]] Command fit_command();

@@ -53,12 +53,13 @@ std::vector<Option> datapath_options(bool instruction_required) {
           mode_option(),   arithmetic_option()};
 }
 
+std::vector<Option> transpose_options() {
+  return {{.name = "--transpose-a", .help = "A is given as K x M. Its scales and index are transposed too."},
+          {.name = "--transpose-b", .help = "B is given as N x K, likewise."}};
+}
+
 std::vector<Option> gemm_input_options() {
-  return join_options(
-      {operand_options(),
-       {{.name = "--transpose-a", .help = "A is given as K x M. Its scales and index are transposed too."},
-        {.name = "--transpose-b", .help = "B is given as N x K, likewise."}},
-       operand_format_options()});
+  return join_options({operand_options(), transpose_options(), operand_format_options()});
 }
 
 std::vector<Option> schedule_options() {
@@ -133,14 +134,25 @@ GemmSize size_from(const Arguments& arguments, std::string_view option) {
   return {sizes[0], sizes[1], sizes[2]};
 }
 
+GemmProblem random_problem(const Arguments& arguments) {
+  const GemmOptions options = gemm_options_from(arguments);
+  const Operation operation = with_format_options(arguments, operation_from(arguments), options.schedule.swap_operands);
+  const GemmSize size = size_from(arguments, "--random");
+  return {datapath_from(arguments, operation), options,
+          to_tensors(generate_gemm(operation, size, {.seed = seed_from(arguments)}, options))};
+}
+
 GemmProblem problem_from(const Arguments& arguments, OperandTensors* as_read) {
   const GemmOptions options = gemm_options_from(arguments);
   const Operation operation = operation_from(arguments);
   if (!arguments.has("--a") || !arguments.has("--b")) throw Error("a GEMM needs both --a and --b");
+  return problem_from(arguments, load_operands(arguments, operation, options, as_read));
+}
+
+GemmProblem problem_from(const Arguments& arguments, LoadedOperands loaded) {
   if (!arguments.has("--c")) check_without_c(settings_from(arguments), command_line());
-  LoadedOperands loaded = load_operands(arguments, operation, options, as_read);
   GemmProblem problem{.datapath = datapath_from(arguments, loaded.operation),
-                      .options = options,
+                      .options = gemm_options_from(arguments),
                       .inputs = {std::move(loaded.tensors)},
                       .transpose_a = arguments.has("--transpose-a"),
                       .transpose_b = arguments.has("--transpose-b")};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/cli/command.h"
+#include "tools/cli/operand_input.h"
 #include "wavemma/validation/description.h"
 #include "wavemma/validation/gemm_problem.h"
 
@@ -19,7 +20,9 @@ void refuse_options(const Arguments& arguments, const std::vector<Option>& optio
 
 /// `--target`, `INSTR`, `--wave`, `--modifiers`, `--mode` and `--arithmetic`.
 [[nodiscard]] std::vector<Option> datapath_options(bool instruction_required = true);
-/// The operands, their formats, `--transpose-a` and `--transpose-b`.
+/// `--transpose-a` and `--transpose-b`.
+[[nodiscard]] std::vector<Option> transpose_options();
+/// The operands, their formats, and those two.
 [[nodiscard]] std::vector<Option> gemm_input_options();
 /// The schedule and the epilogue.
 [[nodiscard]] std::vector<Option> schedule_options();
@@ -37,5 +40,9 @@ void refuse_options(const Arguments& arguments, const std::vector<Option>& optio
 
 /// From datapath_options, gemm_input_options and schedule_options. Reads the operands, as load_operands does.
 [[nodiscard]] GemmProblem problem_from(const Arguments& arguments, OperandTensors* as_read = nullptr);
+/// The same for operands that have been read.
+[[nodiscard]] GemmProblem problem_from(const Arguments& arguments, LoadedOperands loaded);
+/// The same with the operands that `--random` and `--seed` make.
+[[nodiscard]] GemmProblem random_problem(const Arguments& arguments);
 
 }  // namespace wavemma

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <set>
 #include <vector>
@@ -80,27 +81,27 @@ std::vector<Column> choose_columns(std::span<const BitRow> rows, int width) {
   return columns_for(shown, grids, lowest);
 }
 
-/// The power of two above its column: at the first, after a gap, at the last bit before each bar, and now and then.
-std::string ruler(std::span<const Column> columns) {
-  std::string text(columns.size() + 8, ' ');
-  const auto label = [&](std::size_t at) {
-    const std::string power = fmt::format("2^{}", columns[at].exponent);
-    const std::size_t from = at == 0 ? 0 : at - 1;
-    if (at + power.size() <= std::max<std::size_t>(columns.size(), 7) + 2 &&
-        text.find_first_not_of(' ', from) > at + power.size())
-      text.replace(at, power.size(), power);
-  };
+/// Two lines: powers of two, and under each a mark on its column. They are the last before each bar, the first of all,
+/// the first after each gap, and 2^0, as far as there is room.
+std::array<std::string, 2> ruler(std::span<const Column> columns) {
+  std::string powers(columns.size() + 8, ' ');
+  std::string marks(columns.size(), ' ');
   const auto label_where = [&](const auto& wanted) {
     for (std::size_t at = 0; at < columns.size(); ++at) {
-      if (columns[at].kind == Column::Kind::kBit && wanted(at)) label(at);
+      if (columns[at].kind != Column::Kind::kBit || !wanted(at)) continue;
+      const std::string power = fmt::format("2^{}", columns[at].exponent);
+      const std::size_t start = at < power.size() ? at : at + 1 - power.size();
+      if (powers.find_first_not_of(' ', start == 0 ? 0 : start - 1) <= start + power.size()) continue;
+      powers.replace(start, power.size(), power);
+      marks[at] = 'v';
     }
   };
   label_where([&](std::size_t at) { return at == 0; });
   label_where([&](std::size_t at) { return at + 1 < columns.size() && columns[at + 1].kind == Column::Kind::kBar; });
   label_where([&](std::size_t at) { return at > 0 && columns[at - 1].kind == Column::Kind::kGap; });
-  label_where([&](std::size_t at) { return columns[at].exponent % 8 == 0; });
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text;
+  label_where([&](std::size_t at) { return columns[at].exponent == 0; });
+  powers.erase(powers.find_last_not_of(' ') + 1);
+  return {powers, marks};
 }
 
 char character_of(const BitRow& row, Column column) {
@@ -141,12 +142,15 @@ std::string bit_picture(std::span<const BitRow> rows, std::string_view change_he
     return static_cast<int>(least);
   };
   if (widest(&BitRow::change) == 0) change_heading = "";
-  constexpr int kSpaceAndSign = 4 * 2 + 2 + 2;  // The ruler's last label may stick out by two.
+  constexpr int kSpaceAndSign = 4 * 2 + 2;
   const int words = widest(&BitRow::label) + widest(&BitRow::action) + widest(&BitRow::change, change_heading.size());
   const std::vector<Column> columns = choose_columns(rows, wording::kColumns - kSpaceAndSign - words);
 
   std::vector<wording::Row> lines;
-  if (!columns.empty()) lines.push_back({"", "  " + ruler(columns), "", std::string(change_heading)});
+  if (!columns.empty()) {
+    const auto [powers, marks] = ruler(columns);
+    lines = {{"", "  " + powers}, {"", "  " + marks, "", std::string(change_heading)}};
+  }
   for (const BitRow& row : rows) lines.push_back({row.label, digits_of(row, columns), row.action, row.change});
   const std::string picture = wording::table(lines, "<<<<");
   return colour ? with_colour(picture) : picture;

@@ -1,7 +1,8 @@
 // Values in binary, one under another, with a bar where each is cut.
 //
-//              2^0     2^-8
-//     k 0    + ..1011011...|        cut down
+//              2^0    2^-11
+//              v          v
+//     k 0    + 1011011.....|
 //     k 1    - ........1101|011     cut down  -0.25
 #pragma once
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -143,14 +144,22 @@ std::string step_list(const Explanation& explanation, std::span<const Index> in_
     const StepKind kind = explanation.steps[number].kind;
     if (kind == StepKind::kEpilogue || kind == StepKind::kConversion) alone.insert(number);
   }
+  const auto steps = std::span(explanation.steps);
   Index first = 0;
-  for (const Index last : folded(std::ssize(explanation.steps), alone, all)) {
-    const ExplainedStep& step = explanation.steps[last];
+  const std::vector<Index> ends = folded(std::ssize(steps), alone, all);
+  for (auto end = ends.begin(); end != ends.end(); ++end) {
+    const Index last = *end;
+    const auto only_zeros = [&](Index until) {
+      return std::ranges::all_of(steps.subspan(first, until + 1 - first), is_idle);
+    };
+    if (!all && end + 1 != ends.end() && only_zeros(end[1])) continue;
+    const ExplainedStep& step = steps[last];
     ExactValue own;
     for (Index number = first; number <= last; ++number) own = own + explanation.steps[number].own_error();
     const bool has_part = split && step.kind == StepKind::kProducts && explanation.steps[first].part == step.part;
     rows.push_back({span_text(first, last), has_part ? std::to_string(step.part) : "",
-                    contents_of(explanation, first, last), to_decimal(*step.format, step.code),
+                    only_zeros(last) ? "zeros" : contents_of(explanation, first, last),
+                    to_decimal(*step.format, step.code),
                     step.format->width() == 64 ? "" : to_hex(*step.format, step.code), finite_amount(own, ulp),
                     finite_amount(step.error(), ulp)});
     first = last + 1;
@@ -167,8 +176,15 @@ std::string steps_in_full(const Explanation& explanation, std::span<const Index>
 /// How to read the steps that `shown` has in full.
 std::string legend(const Explanation& explanation, std::string_view shown, bool more_steps) {
   std::string text;
-  if (shown.find('|') != std::string_view::npos) text += "Magnitudes are in binary, and bits right of | are dropped. ";
-  if (shown.find('~') != std::string_view::npos) text += "~ stands for columns left out. ";
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMeanings{{
+      {"|", "Magnitudes are in binary, and bits right of | are dropped. "},
+      {"~", "~ stands for columns left out. "},
+      {"cut down", "Down is toward minus infinity. "},
+      {"complement", "A ones' complement is off by one in the last place. "},
+  }};
+  for (const auto& [sign, meaning] : kMeanings) {
+    if (shown.find(sign) != std::string_view::npos) text += meaning;
+  }
   if (!shown.empty() && !explanation.registers) text += "Each operand starts at v0. ";
   if (!shown.empty() && explanation.options.schedule.swap_operands)
     text += "A is in the registers of the instruction's B, and B in those of its A. ";
@@ -236,8 +252,7 @@ std::string largest_change(const Explanation& side, Index first, Index last, std
       const double size = std::abs(change.to_double(ulp.value_or(0)));
       if (!(size > largest)) continue;
       largest = size;
-      text = fmt::format("its largest change is {} ({}, step {})", in_ulps(change, ulp), wording::action(adjustment),
-                         number);
+      text = fmt::format("largest change {} ({}, step {})", in_ulps(change, ulp), wording::action(adjustment), number);
     }
   }
   return text;
@@ -263,11 +278,11 @@ std::string verdict(const SideBySide& both, std::optional<int> ulp) {
       "", fmt::format("{} They first part over {}:", text, contents_of(both.first, from.first + 1, to.first)));
   const std::size_t width = std::max(left.size(), right.size());
   const auto add_side = [&](const std::string& name, const Explanation& side, Index after, Index last) {
-    const Index count = last - after;
-    text += wording::wrapped(fmt::format("  {:{}}  ", name, width),
-                             fmt::format("takes {} step{} to {}; {}", count, count == 1 ? "" : "s",
-                                         wording::coded(*side.steps[last].format, side.steps[last].code),
-                                         largest_change(side, after + 1, last, ulp)));
+    const ExplainedStep& step = side.steps[last];
+    text += wording::wrapped(
+        fmt::format("  {:{}}  ", name, width),
+        fmt::format("{} after step{} {}; {}", to_decimal(*step.format, step.code), last > after + 1 ? "s" : "",
+                    span_text(after + 1, last), largest_change(side, after + 1, last, ulp)));
   };
   add_side(left, both.first, from.first, to.first);
   add_side(right, both.second, from.second, to.second);
@@ -298,8 +313,8 @@ std::string explanation_text(const SideBySide& both, const ExplainView& view) {
   std::string shown;
   const auto add_side = [&](const std::string& name, const Explanation& side, Index SideBySide::Checkpoint::* step) {
     const std::string operation = describe_operation(side.datapath.operation);
-    text +=
-        wording::wrapped("", operation.starts_with(name) ? operation : name + ": " + operation) + summary(side, ulp);
+    text += wording::wrapped("", operation.starts_with(name) ? operation : name + ": " + operation) +
+            summary(side, ulp) + "\n";
     std::vector<Index> in_full = named.value_or(std::vector<Index>());
     std::erase_if(in_full, [&](Index number) { return number >= std::ssize(side.steps); });
     if (!named && both.parting)
@@ -308,8 +323,8 @@ std::string explanation_text(const SideBySide& both, const ExplainView& view) {
   };
   add_side(left, both.first, &SideBySide::Checkpoint::first);
   add_side(right, both.second, &SideBySide::Checkpoint::second);
-  return text + "\n" + checkpoint_list(both, ulp, wording::lists_every_step(view.steps)) + "\n" + verdict(both, ulp) +
-         shown + legend(both.first, shown, false);
+  return text + checkpoint_list(both, ulp, wording::lists_every_step(view.steps)) + "\n" + verdict(both, ulp) + shown +
+         legend(both.first, shown, false);
 }
 
 }  // namespace wavemma

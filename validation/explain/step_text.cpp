@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "wavemma/validation/explain/bit_picture.h"
@@ -135,6 +137,23 @@ BitRow row_of(const ExplainedStep& step, const Adjustment& adjustment, std::opti
   return row;
 }
 
+/// Each grid costs a column. Keeps those where bits are dropped, and the one that most rows share.
+void thin_out_grids(std::vector<BitRow>& rows) {
+  std::map<int, int> uses;
+  std::set<int> kept;
+  for (const BitRow& row : rows) {
+    if (!row.grid) continue;
+    ++uses[*row.grid];
+    if (!row.action.empty()) kept.insert(*row.grid);
+  }
+  if (uses.empty()) return;
+  kept.insert(
+      std::ranges::max_element(uses, {}, [](const auto& use) { return std::pair(use.second, use.first); })->first);
+  for (BitRow& row : rows) {
+    if (row.grid && !kept.contains(*row.grid)) row.grid.reset();
+  }
+}
+
 /// A term's own adjustments come with it; those of sums follow the terms.
 std::vector<BitRow> bit_rows(const ExplainedStep& step, std::optional<int> ulp_exponent) {
   std::vector<std::vector<BitRow>> of_term(step.terms.size());
@@ -153,6 +172,7 @@ std::vector<BitRow> bit_rows(const ExplainedStep& step, std::optional<int> ulp_e
     rows.insert(rows.end(), of_term[term].begin(), of_term[term].end());
   }
   rows.insert(rows.end(), of_sums.begin(), of_sums.end());
+  thin_out_grids(rows);
   const Number result = decode(*step.format, step.code);
   rows.push_back({.label = "result", .value = step.result(), .lowest = result.unit_exponent()});
   return rows;
@@ -160,11 +180,10 @@ std::vector<BitRow> bit_rows(const ExplainedStep& step, std::optional<int> ulp_e
 
 std::string outcome(const ExplainedStep& step, std::optional<int> ulp_exponent) {
   std::string text =
-      fmt::format("= {}; exact so far {}", wording::coded(*step.format, step.code), wording::decimal(step.exact));
+      fmt::format("= {}; exact {}", wording::coded(*step.format, step.code), wording::decimal(step.exact));
   if (step.error().is_finite() && step.own_error().is_finite()) {
-    text += fmt::format("; error {}{}", wording::amount(step.error(), ulp_exponent), ulp_exponent ? " ULP" : "");
-    if (step.error() != step.own_error())
-      text += fmt::format(", {} from this step", wording::amount(step.own_error(), ulp_exponent));
+    text += fmt::format("; own error {}{}, so far {}", wording::amount(step.own_error(), ulp_exponent),
+                        ulp_exponent ? " ULP" : "", wording::amount(step.error(), ulp_exponent));
   }
   return wording::wrapped("  ", text);
 }

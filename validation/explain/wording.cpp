@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/validation/manifest.h"
@@ -183,15 +184,6 @@ int longest_line(std::string_view text) {
   return static_cast<int>(std::ranges::max(split(text, '\n'), {}, &std::string_view::size).size());
 }
 
-std::string wrapped(std::string_view label, std::string_view text) {
-  std::string lines;
-  std::string line(label);
-  for (const std::string_view word : split_words(text)) {
-    if (line.size() > label.size() && line.size() + word.size() > kColumns)
-      lines += trimmed_line(std::exchange(line, std::string(label.size(), ' ')));
-    line.append(word).push_back(' ');
-  }
-  return lines + trimmed_line(std::move(line));
-}
+std::string wrapped(std::string_view label, std::string_view text) { return wrap_words(label, text, kColumns); }
 
 }  // namespace wavemma::wording

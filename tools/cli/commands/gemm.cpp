@@ -50,14 +50,6 @@ void check_usage(const Arguments& arguments) {
   check_tensor_output(output);
 }
 
-GemmProblem random_problem(const Arguments& arguments) {
-  const GemmOptions options = gemm_options_from(arguments);
-  const Operation operation = with_format_options(arguments, operation_from(arguments), options.schedule.swap_operands);
-  const GemmSize size = size_from(arguments, "--random");
-  return {datapath_from(arguments, operation), options,
-          to_tensors(generate_gemm(operation, size, {.seed = seed_from(arguments)}, options))};
-}
-
 void select_part(const Arguments& arguments, GemmProblem& problem) {
   constexpr Index kLargestSample = 1 << 20;
   const GemmSize size = problem.size();

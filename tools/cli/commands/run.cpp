@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/run_cases.h"
 #include "tools/cli/commands/run_output.h"
@@ -7,9 +5,6 @@
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/register_dump.h"
-#include "wavemma/io/tensor_file.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 
@@ -35,34 +30,13 @@ RunOutcome run_operands(const Arguments& arguments) {
           .cols = packed.cols};
 }
 
-RegisterDump load_dump(const Arguments& arguments) {
-  if (!arguments.has("--dump")) throw Error("--asm needs --dump, the content of the registers");
-  const std::string dump = arguments.text("--dump");
-  // Registers given inline have a separator between name and value.
-  if (!names_a_file(dump) && dump.find_first_of(" :={") != std::string::npos)
-    return parse_register_dump(dump, "--dump");
-  if (arguments.has("--output") && same_file(output_path(arguments.text("--output")), dump)) {
-    throw Error(fmt::format("writing {} would overwrite the input --dump; choose another file", dump));
-  }
-  return parse_register_dump(read_text_file(dump), dump == "-" ? "standard input" : dump);
-}
-
 RunOutcome run_assembly(const Arguments& arguments) {
   arguments.refuse_all_but(
       {"--asm", "--dump", "--target", "--wave", "--mode", "--arithmetic", "--view", "--hex", "--format", "--output"},
       "--asm");
-  RegisterDump dump = load_dump(arguments);
-  const Mode mode = arguments.has("--mode") ? parse_mode(arguments.text("--mode")) : dump.mode.value_or(Mode{});
-  if (dump.mode && *dump.mode != mode) {
-    print_note("--mode overrides the dump's mode");
-  } else if (dump.mode && mode != Mode{}) {
-    print_note(fmt::format("the dump's mode is {}", to_string(mode)));
-  }
-  const std::string_view target = arguments.has("--target") ? find_target(arguments.text("--target")).name : "";
-  const AssemblyLine line =
-      parse_assembly(target, arguments.text("--asm"), {.wave = wave_from(arguments), .mode = mode});
+  auto [line, registers] = load_assembly(arguments);
   return {.operation = line.operation,
-          .result = execute(datapath_from(arguments, line.operation), line.operands, dump.registers),
+          .result = execute(datapath_from(arguments, line.operation), line.operands, registers),
           .first_register = *line.operands[Operand::kD].registers};
 }
 
@@ -78,16 +52,8 @@ std::vector<Option> options() {
   const auto add = [&](const std::vector<Option>& more) { all.insert(all.end(), more.begin(), more.end()); };
   add(operand_options());
   add(operand_format_options());
-  add({{.name = "--registers",
-        .help = "The operands are registers, not matrices: hex words, a row per register or per lane."},
-       {.name = "--asm",
-        .value = "LINE",
-        .help = "A line from llvm-objdump, rocgdb or a compiler.",
-        .heading = "Instead of INSTR and its operands"},
-       {.name = "--dump",
-        .value = "FILE",
-        .help = "The registers for --asm, as rocgdb prints them, or text such as \"v[0:3]: 3c003c00; s4: 0x7f\"."},
-       {.name = "--cases",
+  add(wave_input_options());
+  add({{.name = "--cases",
         .value = "FILE",
         .help = "Print each case of a case file again, with its d computed. - is standard input."}});
   add(run_output_options());

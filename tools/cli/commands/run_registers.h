@@ -1,13 +1,26 @@
-// The operands of `run --registers`, given as the wave holds them.
+// The operands of `run` and `explain`, given as the wave holds them.
 #pragma once
 
-#include "tools/cli/arguments.h"
-#include "wavemma/layouts/registers.h"
+#include <vector>
+
+#include "tools/cli/command.h"
+#include "wavemma/sim/register_file.h"
 
 namespace wavemma {
+
+/// `--registers`, `--asm` and `--dump`.
+[[nodiscard]] std::vector<Option> wave_input_options();
 
 /// Each operand is 32-bit words: one for all, one per register, registers x lanes, or lanes x registers. A typed array
 /// with a row per lane may also hold the operand's own format. Text is hex.
 [[nodiscard]] WaveOperands load_registers(const Arguments& arguments, const Operation& operation);
+
+struct LoadedAssembly {
+  AssemblyLine line;
+  RegisterFile registers;
+};
+
+/// From `--asm`, `--dump`, `--target`, `--wave` and `--mode`.
+[[nodiscard]] LoadedAssembly load_assembly(const Arguments& arguments);
 
 }  // namespace wavemma
