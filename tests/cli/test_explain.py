@@ -79,7 +79,9 @@ def replay(explanation: dict[str, Any]) -> set[str]:
         values = []
         ideal = Fraction(0)
         for term in step["terms"]:
-            weight = Fraction(term["factor"]) * math.prod(value_of(e) for e in term["entries"] if e["operand"] != "index")
+            weight = Fraction(term["factor"]) * math.prod(
+                value_of(e) for e in term["entries"] if e["operand"] != "index"
+            )
             values.append(weight if term["step"] is None else weight * results[term["step"]])
             ideal += weight if term["step"] is None else weight * ideals[term["step"]]
             assert exact(term["value"]) == values[-1]
@@ -227,7 +229,11 @@ def test_a_long_k_stays_short_and_steps_can_be_chosen(wavemma: Program) -> None:
     assert len(text.splitlines()) < 60
     losses = [abs(exact(step["own_error"])) for step in wavemma.json(*gemm, "--steps", "none")["steps"]]
     assert re.findall(r"^-- step (\d+)", text, re.MULTILINE) == [str(losses.index(max(losses)))]
-    assert re.findall(r"^-- step (\d+)", wavemma(*gemm, "--steps", "1000,3-4").stdout, re.MULTILINE) == ["3", "4", "1000"]
+    assert re.findall(r"^-- step (\d+)", wavemma(*gemm, "--steps", "1000,3-4").stdout, re.MULTILINE) == [
+        "3",
+        "4",
+        "1000",
+    ]
     assert len(wavemma(*gemm, "--steps", "list").stdout.splitlines()) > 1024
     assert [step["step"] for step in wavemma.json(*gemm, "--steps", "7")["steps"] if "terms" in step] == [7]
 

@@ -104,12 +104,14 @@ std::array<std::string, 2> ruler(std::span<const Column> columns) {
   return {powers, marks};
 }
 
-char character_of(const BitRow& row, Column column) {
+/// Dots lead the eye from a row's last digit to its bar; if it has none, to the first bar of the picture.
+char character_of(const BitRow& row, Column column, std::optional<int> first_bar) {
   if (column.kind == Column::Kind::kBar) return row.grid == column.exponent ? '|' : ' ';
-  const bool dropped = row.grid && column.exponent < *row.grid;
-  if (!row.value.has_bits()) return dropped ? ' ' : '.';
+  const std::optional<int> bar = row.grid ? row.grid : first_bar;
+  const bool past_bar = !bar || column.exponent < *bar;
+  if (!row.value.has_bits()) return past_bar ? ' ' : '.';
   const auto [first, last] = extent_of(row);
-  if (column.exponent < last && dropped) return ' ';
+  if (column.exponent < last && past_bar) return ' ';
   if (column.kind == Column::Kind::kGap) return '~';
   if (column.exponent > first || column.exponent < last) return '.';
   return row.value.bit(column.exponent) ? '1' : '0';
@@ -117,9 +119,11 @@ char character_of(const BitRow& row, Column column) {
 
 std::string digits_of(const BitRow& row, std::span<const Column> columns) {
   if (!row.value.is_finite()) return row.value.is_nan() ? "  nan" : row.value.is_negative() ? "- inf" : "+ inf";
-  if (columns.empty()) return "  0";
+  if (columns.empty() || (row.value.is_zero() && !row.grid)) return "  0";
   std::string text = row.value.is_zero() ? "  " : row.value.is_negative() ? "- " : "+ ";
-  for (const Column column : columns) text += character_of(row, column);
+  const auto bar = std::ranges::find(columns, Column::Kind::kBar, &Column::kind);
+  for (const Column column : columns)
+    text += character_of(row, column, bar == columns.end() ? std::nullopt : std::optional(bar->exponent));
   return text;
 }
 

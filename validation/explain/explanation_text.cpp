@@ -127,7 +127,7 @@ std::string contents_of(const Explanation& explanation, Index first, Index last)
     const std::vector<Index> more = wording::k_of(explanation.steps[number]);
     ks.insert(ks.end(), more.begin(), more.end());
   }
-  return ks.empty() ? fmt::format("{} steps", last - first + 1) : "k " + wording::ranges(ks, 22);
+  return ks.empty() ? fmt::format("{} steps", last - first + 1) : wording::k_list(ks, 22);
 }
 
 std::string finite_amount(const ExactValue& error, std::optional<int> ulp_exponent) {

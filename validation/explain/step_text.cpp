@@ -85,7 +85,7 @@ std::string other_inputs(const Explanation& explanation, const ExplainedStep& st
             "{} = {} from {}{}", is_index ? "indices" : wording::name(first),
             is_index ? fmt::to_string(fmt::join(codes, " ")) : wording::coded(*first.format, first.code),
             wording::place(explanation, first, is_index ? 2 * static_cast<int>(ks.size()) : 0),
-            ks.empty() ? "" : fmt::format(", {} k {}", is_index ? "which select" : "for", wording::ranges(ks, 60))));
+            ks.empty() ? "" : fmt::format(", {} {}", is_index ? "which select" : "for", wording::k_list(ks, 60))));
   }
   return text;
 }
@@ -98,8 +98,8 @@ std::string inputs_text(const Explanation& explanation, const ExplainedStep& ste
     if (term.k && term.factor < 0) negated.push_back(*term.k);
     if (is_blank(term)) blank.push_back(*term.k);
   }
-  if (!blank.empty()) text += fmt::format("  both factors are +0 for k {}\n", wording::ranges(blank, 60));
-  if (!negated.empty()) text += fmt::format("  modifiers negate the products of k {}\n", wording::ranges(negated, 56));
+  if (!blank.empty()) text += fmt::format("  both factors are +0 for {}\n", wording::k_list(blank, 60));
+  if (!negated.empty()) text += fmt::format("  modifiers negate the products of {}\n", wording::k_list(negated, 56));
   return text + other_inputs(explanation, step);
 }
 
@@ -110,9 +110,10 @@ std::string label_of(const ExplainedStep& step, const Adjustment& adjustment) {
   if (terms.size() + 1 == step.terms.size()) return "products";
   std::vector<Index> ks(terms.size());
   std::ranges::transform(terms, ks.begin(), [&](int term) { return *step.terms[term].k; });
-  std::ranges::sort(ks);
-  const std::string listed = wording::ranges(ks, 7);
-  return listed.find(' ') == std::string::npos ? "sum " + listed : fmt::format("sum {},{}..", ks[0], ks[1]);
+  const bool alternates = terms[1] - terms[0] == 2;
+  if (alternates) return terms[0] == 1 ? "sum even" : "sum odd";
+  const std::string listed = wording::k_list(ks, 11);
+  return listed.starts_with("k ") ? "sum" + listed.substr(1) : fmt::format("sum {}..", ks[0]);
 }
 
 /// Whether the picture would say as much without it.
@@ -121,7 +122,10 @@ bool is_redundant(const ExplainedStep& step, std::size_t number) {
   if (adjustment.before != adjustment.after) return false;
   const auto same_terms = [&](const Adjustment& other) { return other.terms == adjustment.terms; };
   const auto all = std::span(step.adjustments);
-  if (adjustment.terms.size() == step.terms.size()) return std::ranges::any_of(all.subspan(number + 1), same_terms);
+  if (adjustment.terms.size() == step.terms.size()) {
+    const auto changes_sum = [&](const Adjustment& other) { return same_terms(other) && other.before != other.after; };
+    return std::ranges::any_of(all, changes_sum) || std::ranges::any_of(all.subspan(number + 1), same_terms);
+  }
   if (adjustment.terms.size() == 1) return adjustment.action == Action::kRound;
   return adjustment.terms.size() + 1 == step.terms.size();
 }
@@ -175,17 +179,20 @@ std::vector<BitRow> bit_rows(const ExplainedStep& step, std::optional<int> ulp_e
   thin_out_grids(rows);
   const Number result = decode(*step.format, step.code);
   rows.push_back({.label = "result", .value = step.result(), .lowest = result.unit_exponent()});
+  for (BitRow& row : rows) {
+    if (step.format->is_integer()) row.lowest = 0;
+  }
   return rows;
 }
 
 std::string outcome(const ExplainedStep& step, std::optional<int> ulp_exponent) {
-  std::string text =
-      fmt::format("= {}; exact {}", wording::coded(*step.format, step.code), wording::decimal(step.exact));
-  if (step.error().is_finite() && step.own_error().is_finite()) {
-    text += fmt::format("; own error {}{}, so far {}", wording::amount(step.own_error(), ulp_exponent),
-                        ulp_exponent ? " ULP" : "", wording::amount(step.error(), ulp_exponent));
-  }
-  return wording::wrapped("  ", text);
+  const std::string values =
+      fmt::format("  = {}; exact {}", wording::coded(*step.format, step.code), wording::decimal(step.exact));
+  if (!step.error().is_finite() || !step.own_error().is_finite()) return values + "\n";
+  const std::string errors = fmt::format("own error {}{}, so far {}", wording::amount(step.own_error(), ulp_exponent),
+                                         ulp_exponent ? " ULP" : "", wording::amount(step.error(), ulp_exponent));
+  return fmt::format("{};{}{}\n", values, values.size() + 2 + errors.size() <= wording::kColumns ? " " : "\n    ",
+                     errors);
 }
 
 }  // namespace
@@ -193,9 +200,13 @@ std::string outcome(const ExplainedStep& step, std::optional<int> ulp_exponent) 
 std::string step_text(const Explanation& explanation, Index number, const StepStyle& style) {
   const ExplainedStep& step = explanation.steps[number];
   const std::string inputs = inputs_text(explanation, step);
-  return heading(explanation, number, style.side) + inputs + (inputs.empty() ? "" : "\n") +
-         bit_picture(bit_rows(step, style.ulp_exponent), style.ulp_exponent ? "ULP" : "change", style.colour) +
-         outcome(step, style.ulp_exponent);
+  std::string text = heading(explanation, number, style.side) + inputs;
+  // An infinity or a NaN among the terms decides alone.
+  if (step.result().is_finite() || !step.adjustments.empty()) {
+    text += inputs.empty() ? "" : "\n";
+    text += bit_picture(bit_rows(step, style.ulp_exponent), style.ulp_exponent ? "ULP" : "change", style.colour);
+  }
+  return text + outcome(step, style.ulp_exponent);
 }
 
 bool is_idle(const ExplainedStep& step) {

@@ -49,10 +49,10 @@ std::string amount(const ExactValue& error, std::optional<int> ulp_exponent) {
   return error.is_zero() || error.is_nan() || error.is_negative() ? size : "+" + size;
 }
 
-std::string ranges(std::vector<Index> numbers, int width) {
-  std::ranges::sort(numbers);
-  const std::string text = index_list_text(numbers);
-  return std::ssize(text) <= width ? text : fmt::format("{} of {}-{}", numbers.size(), numbers.front(), numbers.back());
+std::string k_list(std::vector<Index> ks, int width) {
+  std::ranges::sort(ks);
+  const std::string list = index_list_text(ks);
+  return std::ssize(list) <= width ? "k " + list : fmt::format("{} k in {}-{}", ks.size(), ks.front(), ks.back());
 }
 
 std::string name(const OperandEntry& entry) {
@@ -101,13 +101,16 @@ std::string contents(const ExplainedStep& step) {
   if (step.kind == StepKind::kConversion) return fmt::format("{} to {}", first, step.format->name);
   if (step.kind != StepKind::kProducts) return step.terms.size() == 1 ? first : first + " + " + step.terms[1].name;
   const std::vector<Index> ks = k_of(step);
-  return ks.empty() ? "padding" : "k " + ranges(ks, 22);
+  return ks.empty() ? "padding" : k_list(ks, 22);
 }
 
 std::string action(const Adjustment& adjustment) {
   constexpr std::array<std::string_view, 10> kWords{"cut toward 0", "cut down", "complement", "flush", "discard",
                                                     "overflow",     "round",    "truncate",   "wrap",  "saturate"};
   const std::string_view word = kWords[static_cast<std::size_t>(adjustment.action)];
+  const ExactValue change = adjustment.after - adjustment.before;
+  if (adjustment.action == Action::kRound && change.has_bits() && change.lowest_exponent() + 1 == adjustment.grid)
+    return "tie, to even";
   const bool narrows = adjustment.action == Action::kRound || adjustment.action == Action::kTruncate;
   return narrows ? fmt::format("{} to {}", word, adjustment.format->name) : std::string(word);
 }

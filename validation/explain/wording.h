@@ -19,8 +19,8 @@ inline constexpr int kColumns = 100;
 [[nodiscard]] std::string coded(const Format& format, Code code);
 /// An error with its sign, in units of 2^ulp_exponent if there is one. `0` if it is zero.
 [[nodiscard]] std::string amount(const ExactValue& error, std::optional<int> ulp_exponent);
-/// Ascending numbers as `0-3,8-11`; as `64 in 0-254` if that is longer than `width`.
-[[nodiscard]] std::string ranges(std::vector<Index> numbers, int width);
+/// `k 0-3,8-11`; or `64 k in 0-254`, if the list would be longer than `width`.
+[[nodiscard]] std::string k_list(std::vector<Index> ks, int width);
 
 /// `A[0][3]`.
 [[nodiscard]] std::string name(const OperandEntry& entry);
