@@ -176,6 +176,16 @@ def test_the_exact_sum_is_that_of_the_matrices(wavemma: Program) -> None:
     assert [step["k"] for step in explanation["steps"][:2]] == [[0, 1, 2, 3], [8, 9, 10, 11]]
 
 
+def test_operands_that_only_gemm_takes_make_a_gemm(wavemma: Program) -> None:
+    np.save(wavemma.folder / "a.npy", np.arange(48, dtype=np.float16).reshape(2, 3, 8))
+    np.save(wavemma.folder / "row.npy", np.arange(8, dtype=np.float16).reshape(1, 8))
+    np.save(wavemma.folder / "b.npy", np.ones(8, np.float16))
+    assert wavemma.json("explain", *MFMA, *FILES[:4], "--element", "1,2,0")["d"]["decimal"] == str(sum(range(40, 48)))
+    assert wavemma.json("explain", *MFMA, "--a", "row.npy", "--b", "b.npy")["d"]["decimal"] == "28"
+    assert wavemma.json("explain", *MFMA, "--a", 2, "--b", 3)["d"]["decimal"] == "96"
+    assert wavemma.json("explain", *MFMA, "--a", 2, "--b", 3, "--gemm")["d"]["decimal"] == "6"
+
+
 def entries_of(explanation: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry for step in explanation["steps"] for term in step["terms"] for entry in term["entries"]]
 

@@ -62,7 +62,8 @@ std::string recorded_text(const Explanation& explanation, std::optional<int> ulp
 }
 
 /// What was computed and how, and the answer.
-std::string summary(const Explanation& explanation, std::optional<int> ulp_exponent) {
+std::string summary(const Explanation& explanation) {
+  const std::optional<int> ulp_exponent = explanation.ulp_exponent();
   const Datapath& datapath = explanation.datapath;
   std::string text;
   if (const auto& size = explanation.size)
@@ -298,7 +299,7 @@ std::string explanation_text(const Explanation& explanation, const ExplainView& 
   const std::vector<Index> in_full = named ? *named : telling_steps(explanation, 0, count - 1);
   const std::string shown = steps_in_full(explanation, in_full, {ulp, view.colour});
   const bool more_steps = !named && std::ssize(in_full) < count - std::ranges::count_if(explanation.steps, is_idle);
-  return wording::wrapped("", describe_operation(explanation.datapath.operation)) + summary(explanation, ulp) +
+  return wording::wrapped("", describe_operation(explanation.datapath.operation)) + summary(explanation) +
          (count > 1 || shown.empty() ? "\n" + step_list(explanation, in_full, wording::lists_every_step(view.steps))
                                      : "") +
          shown + legend(explanation, shown, more_steps);
@@ -313,8 +314,8 @@ std::string explanation_text(const SideBySide& both, const ExplainView& view) {
   std::string shown;
   const auto add_side = [&](const std::string& name, const Explanation& side, Index SideBySide::Checkpoint::* step) {
     const std::string operation = describe_operation(side.datapath.operation);
-    text += wording::wrapped("", operation.starts_with(name) ? operation : name + ": " + operation) +
-            summary(side, ulp) + "\n";
+    text +=
+        wording::wrapped("", operation.starts_with(name) ? operation : name + ": " + operation) + summary(side) + "\n";
     std::vector<Index> in_full = named.value_or(std::vector<Index>());
     std::erase_if(in_full, [&](Index number) { return number >= std::ssize(side.steps); });
     if (!named && both.parting)
@@ -323,6 +324,7 @@ std::string explanation_text(const SideBySide& both, const ExplainView& view) {
   };
   add_side(left, both.first, &SideBySide::Checkpoint::first);
   add_side(right, both.second, &SideBySide::Checkpoint::second);
+  if (ulp && ulp != both.second.ulp_exponent()) text += fmt::format("Below, 1 ULP is 2^{} on both sides.\n\n", *ulp);
   return text + checkpoint_list(both, ulp, wording::lists_every_step(view.steps)) + "\n" + verdict(both, ulp) + shown +
          legend(both.first, shown, false);
 }

@@ -186,10 +186,9 @@ Operation counterpart_of(const Operation& operation, const Target& target, std::
     if (const std::optional<Operation> like = with_like_formats(row, operation)) candidates.push_back(*like);
   }
   if (candidates.empty()) {
-    throw Error(
-        fmt::format("{} has no {} instruction for {} x {} -> {} in wave{}, as {} is; name another to compare with",
-                    target.name, own.is_virtual() ? "dense" : kind_of(own), operation.a->name, operation.b->name,
-                    own.d->name, wave.value_or(target.default_wave), own.mnemonic));
+    throw Error(fmt::format("{} has no {} instruction for {} x {} -> {} in wave{}; name the one to compare {} with",
+                            target.name, own.is_virtual() ? "dense" : kind_of(own), operation.a->name,
+                            operation.b->name, own.d->name, wave.value_or(target.default_wave), own.mnemonic));
   }
   return std::ranges::min(candidates, {}, distance);
 }

@@ -163,6 +163,10 @@ bool fit_one_instruction(const LoadedOperands& loaded) {
     const MatrixView matrix = tensor.matrix();
     return (matrix.rows <= rows || matrix.rows == i.blocks * rows) && matrix.cols <= cols;
   };
+  // To a GEMM a vector B is a column.
+  if (loaded[Operand::kB].shape.size() == 1 && loaded[Operand::kA].matrix().cols > 1 &&
+      loaded[Operand::kB].entries() > 1)
+    return false;
   return fits(loaded[Operand::kA], i.m, loaded.has(Operand::kIndex) ? i.products() : i.k) &&
          fits(loaded[Operand::kB], i.k, i.n);
 }
