@@ -21,9 +21,12 @@ const Format& choose_format(OperandFormats& formats, Operand operand, const Tens
 int scale_block_of(const OperandTensors& operands) {
   using enum Operand;
   if (!operands.has(kScaleA) && !operands.has(kScaleB)) return 0;
-  const Index blocks = std::max(operands.has(kScaleA) ? operands[kScaleA].matrix().cols : 0,
-                                operands.has(kScaleB) ? operands[kScaleB].matrix().rows : 0);
-  const Index k = operands[kA].matrix().cols;
+  const auto side = [&](Operand operand, std::size_t from_last) {
+    const std::vector<Index>& shape = operands[operand].shape;
+    return shape.size() > from_last ? shape.rbegin()[from_last] : 1;
+  };
+  const Index blocks = std::max(side(kScaleA, 0), side(kScaleB, 1));
+  const Index k = side(kA, 0);
   return blocks > (k + 31) / 32 && blocks == (k + 15) / 16 ? 16 : 32;
 }
 

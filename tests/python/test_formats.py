@@ -66,7 +66,7 @@ def test_mx_blocks_are_those_of_the_command(tmp_path, operand):
     x = normal((2, 40, 70), np.float32)
     np.save(tmp_path / "x", x)
     command(*f"quantize x.npy --to fp6 --block 16 --operand {operand} -o v.npy --scales s.npy".split(), cwd=tmp_path)
-    values, scales = wavemma.quantize_mx(x, "fp6", operand=operand, block=16)
+    values, scales = wavemma.quantize_mx(x, "mxfp6", operand=operand, block=16)
     assert same_bits(values, np.load(tmp_path / "v.npy").view(TYPES["e2m3"]))
     assert same_bits(scales, np.load(tmp_path / "s.npy").view(TYPES["e8m0"]))
 
@@ -79,6 +79,7 @@ def test_mx_blocks_are_those_of_the_command(tmp_path, operand):
         (lambda: wavemma.quantize([1.0], "fp5"), "unknown number format"),
         (lambda: wavemma.quantize_mx([[1.0]], "fp4", operand="a", block=0), "16 or 32|32 or 16"),
         (lambda: wavemma.quantize_mx([[1.0]], "fp4", operand="c"), "'a' or 'b'"),
+        (lambda: wavemma.decode(np.ones(1, TYPES["e5m2"]), "e4m3fn"), "holds e5m2 values"),
         (lambda: wavemma.decode(np.array([16], np.uint8), "fp4"), "4 bits"),
         (lambda: wavemma.decode(np.array([1], np.uint8), "bf16"), "uint16"),
     ],

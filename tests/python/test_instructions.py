@@ -88,6 +88,7 @@ def test_small_matrices_are_padded_and_types_choose_formats():
     ("call", "message"),
     [
         (lambda: wavemma.layout(MFMA, "index"), "index"),
+        (lambda: wavemma.layout(MFMA, "a").elements_at(0, -1, 48), r"below \(64, 2, 32\)"),
         (lambda: wavemma.pack(MFMA, "a", np.ones((8, 32))), "a is 8x32; it must be 16x16"),
         (lambda: wavemma.unpack(MFMA, "a", np.ones((3, 64), np.uint32)), "has 2 registers in 64 lanes"),
         (lambda: wavemma.run(MFMA, np.ones((17, 16)), 1), "^a is 17x16"),

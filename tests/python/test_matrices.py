@@ -154,6 +154,11 @@ def test_scales_choose_a_scaled_instruction(target, block):
     assert any("assumed" in note for note in result.notes)
 
 
+def test_no_batches_with_scales():
+    a = np.ones((0, 4, 32), ml_dtypes.float8_e5m2)
+    assert wavemma.gemm(a, a.transpose(0, 2, 1), target="gfx950", scale_a=np.ones((0, 4, 1))).shape == (0, 4, 4)
+
+
 def test_an_index_chooses_a_sparse_instruction():
     stored, b = whole((4, 16), np.float16), whole((32, 4), np.float16)
     dense = np.zeros((4, 32))

@@ -223,10 +223,22 @@ def launch(
     block: Sizes,
     shared: int = 0,
     check: bool = True,
+    check_races: bool = True,
+    time_limit: float = 30,
+    threads: int = 0,
     **options: Unpack[CompileOptions],
 ) -> LaunchReport:
     """Compiles a kernel and runs it once; see Kernel and Kernel.launch."""
-    return Kernel(file, **options).launch(*arguments, grid=grid, block=block, shared=shared, check=check)
+    return Kernel(file, **options).launch(
+        *arguments,
+        grid=grid,
+        block=block,
+        shared=shared,
+        check=check,
+        check_races=check_races,
+        time_limit=time_limit,
+        threads=threads,
+    )
 
 
 def launch_is_available() -> bool:

@@ -45,6 +45,9 @@ class Layout:
 
     def elements_at(self, lane: int, register: int, bit: int = 0) -> list[tuple[int, ...]]:
         """The indices of the elements that read this bit: none if it is unused, several under a broadcast."""
+        limits = (self.instruction.wave, self.instruction.registers[self.operand], 32)
+        if not all(0 <= at < limit for at, limit in zip((lane, register, bit), limits, strict=True)):
+            raise _core.Error(f"lane, register and bit must be below {limits}, not {(lane, register, bit)}")
         found = _core.elements_at(self._request(), self.operand, lane, register, bit)
         return [element[-len(self.shape) :] for element in found]
 
@@ -63,7 +66,7 @@ class Layout:
         return _core.layout_text(self._request(), self.operand).rstrip()
 
     def __repr__(self) -> str:
-        return f"<Layout of {self.operand} in {self.instruction!r}>"
+        return f"<Layout of {self.operand} in {self.instruction} on {self.instruction.target}>"
 
     def _request(self) -> _core.Request:
         return make_request(InstructionOptions, {}, None, self.instruction)

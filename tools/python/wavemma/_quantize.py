@@ -45,7 +45,7 @@ def quantize_mx(
 
     Args:
         x: The values.
-        to: The elements' format: "fp8", "bf8", "fp6", "bf6" or "fp4".
+        to: The elements' format: "fp8", "bf8", "fp6", "bf6" or "fp4", with or without "mx" before it.
         operand: With "a", k runs along rows, as in M x K. With "b" it runs down columns, as in K x N.
         block: How many k share a scale: 32 or 16.
         scale_format: "e8m0", "e4m3" or "e5m3".
@@ -54,7 +54,7 @@ def quantize_mx(
     """
     if operand not in ("a", "b"):
         raise _core.Error(f"operand is 'a' or 'b', not {operand!r}")
-    name, scale = format_name(to, "to"), format_name(scale_format, "scale_format")
+    name, scale = format_name(to, "to").lower().removeprefix("mx"), format_name(scale_format, "scale_format")
     values, scales, _ = _core.quantize_mx(_values(x, name), name, operand == "a", block, scale, rounding, threads)
     assert scales is not None
     return from_codes(values, like=x), from_codes(scales, like=x)
@@ -62,4 +62,7 @@ def quantize_mx(
 
 def decode(codes: Array, format: Format) -> Array:
     """The float64 values of an array that holds one raw code of the format in each entry."""
-    return from_codes(_core.decode(to_codes(codes, "codes"), format_name(format, "format")), like=codes)
+    given, name = to_codes(codes, "codes"), _core.format_name(format_name(format, "format"))
+    if given[0] != name and not given[0].startswith(("i", "u")):
+        raise _core.Error(f"the array holds {given[0]} values; view it as integers to read it as codes of {name}")
+    return from_codes(_core.decode(given, name), like=codes)
