@@ -50,6 +50,13 @@ def test_a_layout_draws_itself():
     assert str(layout) == command("layout", "-t", "gfx942", MFMA, "--operand", "b").rstrip()
 
 
+def test_a_layout_is_exported_or_refused():
+    printed = command("layout", "-t", "gfx942", MFMA, "--operand", "b", "--export", "triton")
+    assert wavemma.layout(MFMA, "b").export("triton").strip() == printed.strip()
+    with pytest.raises(wavemma.Error):
+        wavemma.layout("v_mfma_f32_16x16x4_4b_f16", "b", modifiers="blgp:3").export("triton")
+
+
 def test_a_layout_has_its_blocks_and_copies():
     assert wavemma.layout("v_mfma_f32_4x4x4_16b_f16", "d").shape == (16, 4, 4)
     copies = wavemma.layout("v_wmma_f32_16x16x16_f16", "a", target="gfx1100").copies

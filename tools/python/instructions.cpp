@@ -1,9 +1,11 @@
 // The catalogue, layouts, and one instruction.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
+#include "wavemma/io/layout_export.h"
 #include "wavemma/io/layout_svg.h"
 #include "wavemma/io/layout_text.h"
 #include "wavemma/io/wave_tensors.h"
+#include "wavemma/isa/error.h"
 #include "wavemma/isa/search.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/sim/wave.h"
@@ -62,6 +64,12 @@ std::vector<std::string> formulas(Request& request, std::string_view name, bool 
   return to_lines(direction(layout_of(operation, operand), index_names(*operation.instruction, operand)));
 }
 
+std::string export_text(Request& request, std::string_view operand, std::string_view form) {
+  LayoutExport exported = export_layout(request.operation(), find_operand(operand), find_layout_form(form));
+  if (!exported.obstacle.empty()) throw Error(exported.obstacle);
+  return std::move(exported.text);
+}
+
 ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
   const Operand operand = find_operand(name);
   OperandTensors operands;
@@ -116,6 +124,7 @@ void bind_instructions(nb::module_& core) {
     return layout_text(request.operation(), {{find_operand(operand)}});
   });
   core.def("formulas", formulas);
+  core.def("export_layout", export_text);
   core.def("pack", pack_matrix);
   core.def("unpack", unpack_registers);
   core.def("run", run_matrices);

@@ -55,6 +55,10 @@ class Layout:
         """C expressions for an element's place, as in "lane = m + 16 * (k / 4)"; if inverse, for a place's element."""
         return _core.formulas(self._request(), self.operand, inverse)
 
+    def export(self, form: str) -> str:
+        """Code to paste, for "c", "triton", "gluon", "cute", "flydsl" or "iree". Raises Error if that cannot say it."""
+        return _core.export_layout(self._request(), self.operand, form)
+
     def svg(self) -> str:
         """The matrix with a lane in each cell, coloured by lane and register."""
         return _core.layout_svg(self._request(), self.operand)
