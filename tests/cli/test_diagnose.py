@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
 import wrong_kernels as w
 from wrong_kernels import changing, problem
 
+ROOT = Path(__file__).resolve().parents[2]
 RDNA3 = problem("gfx1100", "v_wmma_f32_16x16x16_f16", "f16", 64)
 RDNA3_F16 = problem("gfx1100", "v_wmma_f16_16x16x16_f16", "f16", 64, c=False)
 RDNA4 = problem("gfx1201", "v_wmma_f32_16x16x16_f16", "f16", 64)
@@ -24,6 +27,7 @@ CDNA5 = problem("gfx1250", "v_wmma_f32_16x16x32_f16", "f16", 128)
 CDNA5_MX = problem("gfx1250", "v_wmma_scale_f32_16x16x128_f8f6f4", "e4m3fn", 256)
 CDNA5_SPARSE = problem("gfx1250", "v_swmmac_f32_16x16x64_f16", "f16", 128)
 TINY_A = CDNA3.but(a=(CDNA3.a * 2**-13).astype(np.float16).astype(np.float32), c=None)
+SQUARE = problem(CDNA3.target, CDNA3.instruction, "f16", 64, n=64)
 SHUFFLE_32 = np.random.default_rng(1).permutation(32)
 
 MISTAKES = [
@@ -50,6 +54,7 @@ MISTAKES = [
     ("permuted-operand", CDNA5, changing("a", lambda a: w.with_bits_permuted(a, 16, 32, seed=4))),
     ("permuted-operand", CDNA4_FP4, changing("b", lambda b: w.with_bits_permuted(b, 128, 16, seed=5))),
     ("transposed-operand", CDNA3, changing("b", lambda b: b.T.reshape(b.shape))),
+    ("swapped-operands", SQUARE, lambda g, run: run(g.but(a=g.b, b=g.a))),
     ("wave-size", CDNA2, w.half_of_the_wave(16)),
     ("wave-size", CDNA4, w.half_of_the_wave(32)),
     ("fp8-encoding", CDNA3_FP8, w.fp8_bytes("e4m3fn", "e4m3fnuz")),
@@ -156,6 +161,50 @@ def test_two_mistakes_at_once_are_both_named(diagnose, model, kinds, gemm, wrong
 @pytest.mark.parametrize("gemm", [RDNA4, CDNA4], ids=lambda gemm: gemm.target)
 def test_only_the_first_wave_is_right_if_threads_stand_for_lanes(diagnose, model, gemm):
     assert first_cause(diagnose(gemm, w.thread_as_lane(gemm, model))) == ("thread-as-lane", False)
+
+
+@pytest.mark.usefixtures("needs_launch")
+@pytest.mark.parametrize(
+    ("definitions", "kinds"),
+    [
+        ([], ["other-target-rows", "k-order"]),
+        (["-D", "ROW(r,half)=(8*half+r)"], ["k-order"]),
+        (["-D", "ROW(r,half)=(8*half+r)", "-D", "LANE=threadIdx.x"], ["thread-as-lane"]),
+    ],
+)
+def test_the_mistakes_of_a_launched_kernel_are_found(wavemma, diagnose, definitions, kinds):
+    gemm = RDNA4.but(c=None)
+    # A wave that goes astray needs memory to go to.
+    for name, array in (("rows", gemm.a), ("columns", gemm.b.T)):
+        np.save(wavemma.folder / f"{name}.npy", np.pad(array, ((0, 1), (0, 0))).astype(np.float16, order="C"))
+    arguments = ["in:rows.npy", "in:columns.npy", "out:d.npy:f32:80x96", "i32:96", "i32:64"]
+    launch = ["launch", ROOT / "examples/diagnose/ported_gemm.hip", "-t", gemm.target, "--grid", "3,4", "--block", 64]
+    wavemma(*launch, *definitions, *(word for argument in arguments for word in ("--arg", argument)))
+    assert [cause["name"] for cause in diagnose(gemm, np.load(wavemma.folder / "d.npy")[:64])["causes"]] == kinds
+
+
+def test_a_missing_half_is_not_taken_for_missing_waves(diagnose, model):
+    gemm = problem("gfx942", "v_mfma_f32_32x32x8_f16", "f16", 64, m=64, n=64)
+    assert diagnose(gemm, w.masked(model(gemm), lambda row: row < 32))["causes"] == []
+
+
+def test_whole_numbers_from_a_host_are_not_taken_for_narrowed_ones(diagnose):
+    gemm = RDNA3.but(a=np.float32([[2, -1]]), b=np.float32([[1], [1]]), c=None)
+    assert first_cause(diagnose(gemm, gemm.on_host())) == ("host-reference", True)
+
+
+def test_data_that_hides_much_gets_no_needless_second_cause(diagnose, model):
+    random = np.random.default_rng(1)
+    a, b = (random.random(shape).astype(np.float16).astype(np.float32) for shape in ((64, 256), (256, 64)))
+    gemm = CDNA3.but(a=a, b=b, c=None)
+    got = as_bf16(model(gemm.but(a=w.with_bits_permuted(a, 16, 16, seed=3))))
+    assert {cause["name"] for cause in diagnose(gemm, got)["causes"]} == {"permuted-operand"}
+
+
+def test_accounts_that_the_data_cannot_tell_apart_are_all_given(diagnose):
+    b = np.arange(256, dtype=np.float32).reshape(16, 16)
+    found = diagnose(RDNA4_WAVE64.but(a=np.eye(16, dtype=np.float32), b=b, c=None), b[w.MIDDLE_SWAPPED])
+    assert [(cause["name"], cause["group"]) for cause in found["causes"]] == [("wave64-rows", 0), ("k-mismatch", 1)]
 
 
 def test_rows_that_half_a_wave_leaves_may_hold_anything(diagnose, model):

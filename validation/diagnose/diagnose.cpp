@@ -104,10 +104,11 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
                     check.bits.unequal, check.bits.elements));
     return result;
   }
-  result.observations = describe_errors(scene, check);
-  if (const std::optional<Cause> cause = first_wave_cause(scene, check)) {
+  const Pattern pattern = find_pattern(scene, check);
+  result.observations = pattern.sentences;
+  if (pattern.cause) {
     result.verdict = Verdict::kMistake;
-    result.causes.push_back(*cause);
+    result.causes.push_back(*pattern.cause);
   }
   return result;
 }

@@ -201,6 +201,16 @@ void add_load_mistakes(const Scene& scene, Mistakes& mistakes) {
                         [](Story& story) { story.c_factor = 0; },
                         true});
   }
+  const auto& [a, b] = scene.truth.sides;
+  if (a.values.lines == a.values.depth && b.values.lines == a.values.lines && *a.values.format == *b.values.format &&
+      !a.scales.present() && !scene.instruction().sparse) {
+    mistakes.push_back(
+        {{"swapped-operands", "The output is B x A.", "Exchange the two operands in the call or the launch."},
+         [](Story& story) {
+           std::swap(story.sides[kSideA], story.sides[kSideB]);
+           for (Side& side : story.sides) side.values = side.values.moved([](At at) { return At{at.q, at.x}; });
+         }});
+  }
   add_reversals(scene, mistakes);
   add_run_lengths(scene, mistakes);
   for (const int side : kSides) {

@@ -65,7 +65,7 @@ class WindowSearch {
  public:
   WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
       : screen_(screen), side_(side), feed_(feed), window_(window), offer_(offer), sources_(Index{1} << window.q_bits) {
-    constexpr std::size_t kGoals = 3;
+    constexpr std::size_t kGoals = 12;
     const Index low_lines = (Index{1} << window.x_bits) - 1;
     for (Cell cell : screen.scene().sample) {
       line_of(cell, side) &= ~low_lines;

@@ -60,47 +60,50 @@ std::vector<std::string> describe_places(const Scene& scene, const Confirmation&
   return sentences;
 }
 
-std::vector<std::string> describe_values(const Scene& scene, const Confirmation& check) {
-  const Cell first = check.wrong_examples.front();
-  const Code first_code = scene.got.at(first.row, first.col);
-  Index same = 0;
-  Index like_c = 0;
+/// What the wrong elements hold.
+struct Values {
+  bool all_same = true;
+  bool all_c = true;
+  bool all_blank = true;
   Index not_finite = 0;
-  double errors = 0;
+  /// Over the finite ones. NaN if they, or the right values, are all zero.
+  double relative_error = 0;
+  double correlation = 0;
+};
+
+Values wrong_values(const Scene& scene, const Confirmation& check) {
+  const Cell first = check.wrong_examples.front();
+  Values values;
   double got_squares = 0;
   double right_squares = 0;
   double products = 0;
+  double errors = 0;
   for_each_wrong(scene, check, [&](Cell cell) {
     const double got = scene.got_at(cell);
     const double right = value_of(check.predicted.format(), check.predicted.at(cell.row, cell.col));
-    same += scene.got.at(cell.row, cell.col) == first_code ? 1 : 0;
-    like_c += scene.truth.c.present() && got == scene.truth.c.value({cell.row, cell.col}) ? 1 : 0;
-    not_finite += std::isfinite(got) ? 0 : 1;
+    values.all_same = values.all_same && scene.got.at(cell.row, cell.col) == scene.got.at(first.row, first.col);
+    values.all_c = values.all_c && scene.truth.c.present() && got == scene.truth.c.value({cell.row, cell.col});
+    values.all_blank = values.all_blank && scene.is_blank(cell);
+    values.not_finite += std::isfinite(got) ? 0 : 1;
     if (!std::isfinite(got - right)) return;
     errors += (got - right) * (got - right);
     got_squares += got * got;
     right_squares += right * right;
     products += got * right;
   });
+  values.correlation = products / std::sqrt(got_squares) / std::sqrt(right_squares);
+  values.relative_error = std::sqrt(errors / right_squares);
+  return values;
+}
 
-  std::vector<std::string> sentences;
-  if (check.wrong_count > 1 && like_c == check.wrong_count) {
-    sentences.emplace_back("All of them still hold C, as if nothing had been added there.");
-  } else if (check.wrong_count > 1 && same == check.wrong_count) {
-    sentences.push_back(fmt::format("All of them hold {}, as if they had never been written.",
-                                    to_decimal(*scene.got.format, first_code)));
-  } else if (not_finite != 0) {
-    sentences.push_back(fmt::format("{} of them are NaN or infinite.", not_finite));
-  } else if (check.wrong_count > 1 && right_squares > 0 && got_squares > 0) {
-    sentences.push_back(
-        fmt::format("Their errors are {:.2g} times the right values (root mean square), and their correlation with "
-                    "these is {:.2f}.",
-                    std::sqrt(errors / right_squares), products / std::sqrt(got_squares) / std::sqrt(right_squares)));
-  }
-  sentences.push_back(fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col,
-                                  to_decimal(*scene.got.format, first_code),
-                                  to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
-  return sentences;
+std::optional<std::string> describe_values(const Values& values, std::string_view first_value) {
+  if (values.all_c) return "All of them still hold C, as if nothing had been added there.";
+  if (values.all_same) return fmt::format("All of them hold {}, as if they had never been written.", first_value);
+  if (values.not_finite != 0) return fmt::format("{} of them are NaN or infinite.", values.not_finite);
+  if (!std::isfinite(values.correlation)) return std::nullopt;
+  return fmt::format(
+      "Their errors are {:.2g} times the right values (root mean square), and their correlation with these is {:.2f}.",
+      values.relative_error, values.correlation);
 }
 
 /// A workgroup's tile of D, cut into its waves' tiles. Sizes count the instruction's tiles.
@@ -120,25 +123,24 @@ bool only_first_waves_are_right(const Waves& waves, const std::vector<Index>& wr
   return true;
 }
 
-}  // namespace
-
-std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check) {
-  std::vector<std::string> sentences{fmt::format("{} of {} elements {} further off than rounding can explain.",
-                                                 check.wrong_count, check.wrong.size(),
-                                                 check.wrong_count == 1 ? "is" : "are")};
-  if (check.wrong_count > 1) std::ranges::move(describe_places(scene, check), std::back_inserter(sentences));
-  std::ranges::move(describe_values(scene, check), std::back_inserter(sentences));
-  return sentences;
+/// If the right tiles form one corner of D, many faults could have left them, such as a grid that is too small.
+bool is_telling(const Waves& waves, Cell tiles, const Values& values) {
+  const auto repeats = [&](int side) {
+    return line_of(waves.count, side) > 1 &&
+           line_of(tiles, side) > line_of(waves.count, side) * line_of(waves.wave, side);
+  };
+  if (repeats(kSideA) || repeats(kSideB)) return true;
+  if (!values.all_blank && waves.count.row > 1 && waves.count.col > 1) return true;
+  const bool one_workgroup = tiles.row * tiles.col == waves.count.row * waves.count.col;
+  return waves.wave.row * waves.wave.col == 1 && (one_workgroup || values.not_finite != 0 || values.correlation > 0.3);
 }
 
-std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& check) {
+std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& check, const Values& values) {
   constexpr Index kMostWaves = 16;
   const Cell size{scene.tile(kSideA), scene.tile(kSideB)};
   const Cell tiles{scene.got.rows / size.row, scene.got.cols / size.col};
   std::vector<Index> wrong(tiles.row * tiles.col);
-  bool all_blank = true;
   for_each_wrong(scene, check, [&](Cell cell) {
-    all_blank = all_blank && scene.is_blank(cell);
     if (cell.row / size.row < tiles.row && cell.col / size.col < tiles.col)
       ++wrong[cell.row / size.row * tiles.col + cell.col / size.col];
   });
@@ -152,11 +154,7 @@ std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& ch
     }
   }
   for (const Waves& waves : shapes) {
-    // One right corner is also what a grid that is too small leaves, and one right half what many faults do.
-    const Index wave_tiles = tiles.row / waves.wave.row * (tiles.col / waves.wave.col);
-    const bool one_workgroup = wave_tiles < 2 * waves.count.row * waves.count.col;
-    const bool least_waves = waves.wave.row * waves.wave.col == 1;
-    if (one_workgroup && !least_waves && (all_blank || wave_tiles < 4)) continue;
+    if (!is_telling(waves, tiles, values)) continue;
     if (!only_first_waves_are_right(waves, wrong, tiles, size.row * size.col)) continue;
     return Cause{
         "thread-as-lane",
@@ -169,6 +167,25 @@ std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& ch
                     scene.instruction().wave)};
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+Pattern find_pattern(const Scene& scene, const Confirmation& check) {
+  const Cell first = check.wrong_examples.front();
+  const std::string first_value = to_decimal(*scene.got.format, scene.got.at(first.row, first.col));
+  const Values values = wrong_values(scene, check);
+  Pattern pattern{{fmt::format("{} of {} elements {} further off than rounding can explain.", check.wrong_count,
+                               check.wrong.size(), check.wrong_count == 1 ? "is" : "are")},
+                  first_wave_cause(scene, check, values)};
+  if (check.wrong_count > 1) {
+    std::ranges::move(describe_places(scene, check), std::back_inserter(pattern.sentences));
+    if (const auto sentence = describe_values(values, first_value)) pattern.sentences.push_back(*sentence);
+  }
+  pattern.sentences.push_back(
+      fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col, first_value,
+                  to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
+  return pattern;
 }
 
 }  // namespace wavemma::diagnosis

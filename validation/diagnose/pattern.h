@@ -9,11 +9,14 @@
 
 namespace wavemma::diagnosis {
 
-/// A sentence each. `check` is a thorough one of the story without mistakes.
-[[nodiscard]] std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check);
+struct Pattern {
+  std::vector<std::string> sentences;
+  /// thread-as-lane, if the right tiles are exactly those of each workgroup's first wave. What the other waves give
+  /// depends on the memory around the operands, so this one mistake cannot be replayed.
+  std::optional<Cause> cause;
+};
 
-/// thread-as-lane, if the tiles that are right are exactly those of each workgroup's first wave. What the other waves
-/// give depends on the memory around the operands, so this mistake cannot be replayed.
-[[nodiscard]] std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& check);
+/// `check` is a thorough one of the story without mistakes, and found a wrong element.
+[[nodiscard]] Pattern find_pattern(const Scene& scene, const Confirmation& check);
 
 }  // namespace wavemma::diagnosis

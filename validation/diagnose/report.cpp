@@ -21,12 +21,14 @@ std::string headline(const Diagnosis& diagnosis) {
     case Verdict::kMatch:
       return "The output is the model's, bit for bit.";
     case Verdict::kRight:
-      return exact ? "The output differs from the model's, but the kernel is right. This gives its very bits:"
-                   : "The output differs from the model's only by rounding, so the kernel is right.";
+      return fmt::format("The output differs from the model's only by rounding: the kernel is right.{}",
+                         exact && !diagnosis.causes.empty() ? " This gives its bits:" : "");
     case Verdict::kMistake:
+      if (diagnosis.causes.front().name == "thread-as-lane")
+        return "The output is wrong, in the pattern of this mistake:";
       return fmt::format(
           "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",
-          exact ? "its very bits" : "it, though not bit for bit");
+          exact ? "its bits" : "it, though not bit for bit");
     case Verdict::kUnexplained:
       break;
   }

@@ -44,8 +44,8 @@ const Format& precision_of(const MatrixView& got, const Format& declared) {
     }
     return true;
   };
-  if (got.format->width() <= 16) return *got.format;
-  if (declared.width() <= 16 && holds_all(declared)) return declared;
+  if (got.format->width() < 16) return *got.format;
+  if (declared.width() < 16 && holds_all(declared)) return declared;
   for (const Format* format : {&kBf16, &kF16}) {
     if (holds_all(*format)) return *format;
   }

@@ -25,6 +25,7 @@ constexpr double kFullEffort = 1.2e8;
 struct Candidate {
   Story story;
   Fit fit;
+  int stage = 0;
 };
 
 struct Findings {
@@ -54,6 +55,18 @@ bool blanks_are_wrong(const Story& story, Screen& base) {
     if (!story.source_of(cell)) balance += base.agrees(cell) ? -1 : 1;
   }
   return balance > 0;
+}
+
+/// Whether the story differs from the base by more than rounding. If not, it would ride along with any other mistake.
+bool shows(const Story& story, Screen& base) {
+  constexpr Index kWitnesses = 16;
+  const Scene& scene = base.scene();
+  Screen screen(scene, story, &base);
+  return std::ranges::any_of(std::span(scene.sample).first(std::min(kWitnesses, std::ssize(scene.sample))),
+                             [&](Cell cell) {
+                               const std::optional<Estimate> estimate = screen.estimate(cell);
+                               return !estimate || !scene.agrees(estimate->value, base.estimate(cell).value());
+                             });
 }
 
 Findings screen_source(const Scene& scene, const Story& story, const Source& source, double bits) {
@@ -119,7 +132,9 @@ class Search {
   std::vector<Account> far_fetched_accounts() {
     const std::vector<Story> alone{scene_.truth};
     std::vector<Story> firsts;
+    Screen truth(scene_, scene_.truth);
     for (const Mistake& mistake : common_) firsts.push_back(after(scene_.truth, mistake));
+    std::erase_if(firsts, [&](const Story& story) { return !shows(story, truth); });
     const std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
         {alone, {offering(with_any_blanks_)}},
         {firsts, {offering(common_)}},
@@ -171,8 +186,10 @@ class Search {
       if (worker == 0) scene_.report_progress(0);
       findings[task] = screen_source(scene_, stories[task % stories.size()], sources[task / stories.size()], bits);
     });
+    ++stages_;
     for (Findings& found : findings) {
-      std::ranges::move(found.fitting, std::back_inserter(candidates_));
+      for (Candidate& candidate : found.fitting)
+        candidates_.push_back({std::move(candidate.story), candidate.fit, stages_});
       std::ranges::move(found.promising, std::back_inserter(promising_));
     }
     return best_accounts();
@@ -205,8 +222,9 @@ class Search {
     if (!accounts.empty()) return accounts;
 
     for (const Candidate& candidate : candidates_) {
+      // A later stage finds the same again, without its name.
+      if (candidate.stage != candidates_.front().stage || accounts.size() == kMostTried) break;
       accounts.push_back({candidate.story, summation_of(scene_, candidate.story), false, scene_.noise});
-      if (candidate.story.causes.empty() || accounts.size() == kMostTried) break;
     }
     return accounts;
   }
@@ -223,6 +241,7 @@ class Search {
   Mistakes common_;
   Mistakes with_any_blanks_;
   std::vector<Candidate> candidates_;
+  int stages_ = 0;
   std::vector<Story> promising_;
   std::set<std::string> tried_;  ///< The stories whose bits were sought.
 };

@@ -348,6 +348,11 @@ void for_each_summation(const Scene& scene, const Summation& first, Reach reach,
   }
   const Changes orders = or_unchanged(usual_orders(scene));
   const Changes c_entries = entries(scene);
+  // Whole numbers look narrowed, and a host's sum of them is the simpler account.
+  if (reach == Reach::kAll && ends.size() > 1 && !has_short_accumulator(scene) &&
+      !(combine(first, std::vector{c_entries, orders}, visit) &&
+        combine(first, std::vector{hosts(scene), c_entries}, visit)))
+    return;
   if (!sweep(first, {c_entries, orders})) return;
   if (reach == Reach::kAll) {
     const Changes wide{widened(scene, wide_sum_cause(scene))};
