@@ -1,8 +1,10 @@
 target_sources(
   wavemma
   PRIVATE confirmation.cpp
+          decoder.cpp
           diagnose.cpp
           format_mistakes.cpp
+          grid.cpp
           lane_mistakes.cpp
           load_mistakes.cpp
           mistakes.cpp

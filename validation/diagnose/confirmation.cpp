@@ -40,47 +40,47 @@ class Magnitudes {
 
 }  // namespace
 
-Confirmation confirm(const Scene& scene, const Account& account, bool thorough) {
-  constexpr Index kExamples = 6;
+Confirmation confirm(const Scene& scene, const Account& account, Index most_lines) {
   constexpr Index kLinesKept = 512;
-  const Index rows = scene.got.rows;
-  const Index cols = scene.got.cols;
+  const Index rows = std::min(scene.got.rows, most_lines);
+  const Index cols = std::min(scene.got.cols, most_lines);
   const Replay replay(scene, account.story, grid_through({}, 0, rows, cols));
-  Confirmation result{replay.run(account.summation)};
-  result.bits = replay.compare(result.predicted);
-  result.wrong.resize(rows * cols);
-  if (result.bits.unequal == 0) return result;
+  Confirmation result{replay.run(account.summation, scene.options.progress)};
+  result.unequal = replay.compare(result.predicted);
+  if (result.unequal.count == 0) return result;
 
-  const auto predicted = [&](Cell cell) {
-    const std::optional<Code> code = replay.code_at(result.predicted, cell);
-    return code ? value_of(result.predicted.format(), *code) : 0;
-  };
-  const Magnitudes magnitudes(rows, cols, predicted);
+  const Decoder decoder(result.predicted.format());
+  const Magnitudes magnitudes(rows, cols,
+                              [&](Cell cell) { return decoder(replay.code_at(result.predicted, cell).value_or(0)); });
   const double more_noise = std::max(account.noise - scene.noise, 0.0);
-  Screen screen(scene, account.story);
-  Index estimates = 0;
-  const auto agrees = [&](Cell cell) {
-    if (!account.story.source_of(cell)) return screen.agrees(cell);
+  struct alignas(64) Worker {
+    Screen screen;
+    Index estimates = 0;
+    Index refuted = 0;
+  };
+  std::vector<Worker> workers(thread_count(scene.options.threads), {Screen(scene, account.story)});
+  result.wrong = mark(replay.grid(), scene.options.threads, [&](Cell cell, int number) {
+    if (result.unequal.flags[cell.row * cols + cell.col] == 0) return false;
+    const std::optional<Code> code = replay.code_at(result.predicted, cell);
+    if (!code) return !account.story.blanks_hold_anything;
     const double got = scene.got_at(cell);
-    const double expected = predicted(cell);
-    if (got == expected || (std::isnan(got) && std::isnan(expected))) return true;
+    const double expected = decoder(*code);
+    if (got == expected || (std::isnan(got) && std::isnan(expected))) return false;
     // An element's size is seldom below this, so most are settled without the sum that tells it.
     const double size = std::max(std::abs(expected), magnitudes(cell));
     const double error = std::abs(got - expected);
-    const double tolerance = scene.tolerance(got, size) + more_noise * size;
-    if (error < tolerance) return true;
-    if (result.wrong_count >= kExamples && !(error < 4 * tolerance)) return false;
-    if (++estimates % kLinesKept == 0) screen.forget_lines();
-    return screen.agrees(cell);
-  };
-  for (Index row = 0; row < rows && (thorough || result.wrong_count < kExamples); ++row) {
-    if (row % 64 == 0) scene.report_progress(1);
-    for (Index col = 0; col < cols; ++col) {
-      if (agrees({row, col})) continue;
-      result.wrong[row * cols + col] = true;
-      if (result.wrong_count++ < kExamples) result.wrong_examples.push_back({row, col});
+    if (error < scene.tolerance(got, size) + more_noise * size) return false;
+    // Once the account has failed, the rest only adds to a description.
+    Worker& worker = workers[number];
+    if (worker.refuted > kLinesKept) return true;
+    if (++worker.estimates % kLinesKept == 0) {
+      worker.screen.forget_lines();
+      if (number == 0) scene.report_progress(1);
     }
-  }
+    const bool wrong = !worker.screen.agrees(cell);
+    worker.refuted += wrong ? 1 : 0;
+    return wrong;
+  });
   return result;
 }
 

@@ -59,14 +59,14 @@ void add_alternatives(const Scene& scene, const Account& best, std::span<const A
                       std::vector<Cause>& causes) {
   constexpr double kMostProducts = 1 << 28;
   constexpr std::size_t kMostAccounts = 4;
-  if (static_cast<double>(scene.got.rows * scene.got.cols) * static_cast<double>(scene.truth.k) > kMostProducts) return;
+  if (scene.products() > kMostProducts) return;
   std::set<std::multiset<std::string>> seen{explanations_of(best)};
   int group = 0;
   for (const Account& account : accounts) {
     if (group + 1 == kMostAccounts || account.exact != best.exact || !seen.insert(explanations_of(account)).second)
       continue;
     const Confirmation check = confirm(scene, account);
-    if ((account.exact ? check.bits.unequal : check.wrong_count) == 0) add_causes(account, ++group, causes);
+    if ((account.exact ? check.unequal.count : check.wrong.count) == 0) add_causes(account, ++group, causes);
   }
 }
 
@@ -87,21 +87,21 @@ Diagnosis explained(Scene& scene, const Account& account, const Confirmation& ch
                     scene.got_precision->name, scene.output_format().name));
   } else if (!account.exact && account.story.causes.empty()) {
     result.observations.push_back(
-        fmt::format("{} of {} elements differ in their low bits.", check.bits.unequal, check.bits.elements));
+        fmt::format("{} of {} elements differ in their low bits.", check.unequal.count, check.unequal.flags.size()));
   }
   if (account.exact && account.story.causes.empty())
     result.gemm_options = gemm_words(scene, account.summation).value_or(result.gemm_options);
   return result;
 }
 
-/// `check` is a thorough one of the story without mistakes.
+/// `check` is that of the story without mistakes.
 Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
   Diagnosis result{.verdict = Verdict::kUnexplained, .evidence = scene.evidence};
-  if (check.wrong_count == 0) {
+  if (check.wrong.count == 0) {
     result.observations.push_back(
         fmt::format("{} of {} elements differ. The model's own rounding or modifiers take it so far from A x B + C "
                     "that only equal bits could tell a cause.",
-                    check.bits.unequal, check.bits.elements));
+                    check.unequal.count, check.unequal.flags.size()));
     return result;
   }
   const Pattern pattern = find_pattern(scene, check);
@@ -111,6 +111,19 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
     result.causes.push_back(*pattern.cause);
   }
   return result;
+}
+
+/// If most elements are wrong, one corner of a large output shows the pattern.
+Diagnosis unexplained(const Scene& scene) {
+  constexpr Index kCorner = 512;
+  const Account plain{scene.truth, summation_of(scene, scene.truth)};
+  if (std::min(scene.got.rows, scene.got.cols) >= 2 * kCorner) {
+    const Confirmation corner = confirm(scene, plain, kCorner);
+    Diagnosis result = unexplained(scene, corner);
+    result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
+    if (2 * corner.wrong.count > kCorner * kCorner && result.causes.empty()) return result;
+  }
+  return unexplained(scene, confirm(scene, plain));
 }
 
 Diagnosis diagnose_scene(Scene& scene) {
@@ -124,21 +137,20 @@ Diagnosis diagnose_scene(Scene& scene) {
     if (accounts.empty() || (inexact && !accounts.front().exact)) break;
     Account account = accounts.front();
     const bool plain = is_plain(scene, account);
-    Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account, plain);
-    const bool was_exact = std::exchange(account.exact, check.bits.unequal == 0);
+    Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account);
+    const bool was_exact = std::exchange(account.exact, check.unequal.count == 0);
     if (account.exact) return explained(scene, account, check, accounts);
-    if (check.wrong_count == 0) {
+    if (check.wrong.count == 0) {
       // Without the bits, nothing shows that the order was this one.
       if (was_exact && !account.summation.short_sum) account.summation = summation_of(scene, account.story);
       inexact = explained(scene, account, check, accounts);
       if (!was_exact) break;
     }
-    scene.add_to_sample(check.wrong_count == 0 ? check.bits.examples : check.wrong_examples);
+    scene.add_to_sample(check.wrong.count == 0 ? check.unequal.examples : check.wrong.examples);
     if (plain) plain_check = std::move(check);
   }
   if (inexact) return *inexact;
-  return unexplained(
-      scene, plain_check ? *plain_check : confirm(scene, {scene.truth, summation_of(scene, scene.truth)}, true));
+  return plain_check ? unexplained(scene, *plain_check) : unexplained(scene);
 }
 
 /// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.

@@ -89,9 +89,9 @@ void add_storage_orders(const Scene& scene, int side, Feed Side::* feed, Mistake
   const char* const selection = feed == &Side::scales ? "scale-select" : "index-select";
   const Index lines = given.lines;
   const Index depth = given.depth;
-  const auto add = [&](const char* kind, const std::string& text, const char* fix, std::function<At(At)> source,
+  const auto add = [&](const char* kind, const std::string& text, const char* fix, const auto& source,
                        bool common = false) {
-    mistakes.push_back(moving({is_values ? kind : selection, text, fix}, side, feed, std::move(source), common));
+    mistakes.push_back(moving({is_values ? kind : selection, text, fix}, side, feed, source, common));
   };
   // An address, in memory where k or the line runs fastest.
   const auto along_k = [=](Index address) { return At{address / depth, address % depth}; };
@@ -111,7 +111,10 @@ void add_storage_orders(const Scene& scene, int side, Feed Side::* feed, Mistake
     add(
         "transposed-operand", fmt::format("Each {0}x{0} tile of {1} is transposed in its place.", size, name),
         "Exchange the two indices in its load: a lane's low bits give the row of A, or the column of B.",
-        [=](At at) { return At{at.x + (at.q % size - at.x % size), at.q - (at.q % size - at.x % size)}; },
+        [=](At at) {
+          const Index step = (at.q & (size - 1)) - (at.x & (size - 1));
+          return At{at.x + step, at.q - step};
+        },
         is_values && size == scene.tile(side));
   }
 

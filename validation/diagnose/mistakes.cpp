@@ -8,20 +8,14 @@
 
 namespace wavemma::diagnosis {
 
-Mistake moving(Cause cause, int side, Feed Side::* feed, std::function<At(At)> source, bool common) {
-  return {std::move(cause),
-          [=, source = std::move(source)](Story& story) {
-            story.sides[side].*feed = (story.sides[side].*feed).moved(source);
-          },
-          common};
-}
-
 Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period) {
+  std::vector<Index> steps(period);
+  for (Index k = 0; k < period; ++k) steps[k] = source(k) - k;
   return moving({"k-mismatch",
                  fmt::format("A and B put k in different orders: of every {} k, {}'s 0, 1, 2, ... meet {}'s {}.",
                              period, side_name(1 - side), side_name(side), map_text(source, period)),
                  "Load both operands by the same rule; any order of k that they share gives the right sum."},
-                side, &Side::values, [source](At at) { return At{at.x, source(at.q)}; });
+                side, &Side::values, [steps, period](At at) { return At{at.x, at.q + steps[at.q & (period - 1)]}; });
 }
 
 int dense_side(const Scene& scene) { return scene.truth.sides[kSideB].index.present() ? kSideA : kSideB; }

@@ -50,9 +50,12 @@ void search_unknown_scales(Screen& screen, const Offer& offer);
 // For the sources above.
 
 /// The mistake `source`, applied to one feed of one side.
-[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, std::function<At(At)> source,
-                             bool common = false);
-/// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`.
+template <class Source>
+[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, Source source, bool common = false) {
+  return {std::move(cause), [=](Story& story) { story.sides[side].*feed = (story.sides[side].*feed).moved(source); },
+          common};
+}
+/// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`, a power of two.
 [[nodiscard]] Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period);
 /// The side whose k can be moved singly: B, unless that is sparse.
 [[nodiscard]] int dense_side(const Scene& scene);

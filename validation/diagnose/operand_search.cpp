@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/f64_product.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -49,13 +50,17 @@ std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell
   const Index x = line_of(source, side);
   const std::vector<double>& other = screen.line(1 - side, line_of(source, 1 - side));
   std::vector<double> weights((own.*feed).depth);
+  const bool of_scales = feed == &Side::scales;
+  const std::vector<double> factors = of_scales              ? own.values.values(x)
+                                      : own.scales.present() ? own.scales.values(x)
+                                                             : std::vector<double>();
   for (Index q = 0; q < own.values.depth; ++q) {
     const Index k = own.k_of({x, q});
     if (k >= story.k) continue;
-    if (feed == &Side::scales) {
-      weights[k / story.scale_block] += own.values.value({x, q}) * other[k];
+    if (of_scales) {
+      weights[k / story.scale_block] += factors[q] * other[k];
     } else {
-      weights[q] = other[k] * (own.scales.present() ? own.scales.value({x, k / story.scale_block}) : 1);
+      weights[q] = other[k] * (factors.empty() ? 1 : factors[k / story.scale_block]);
     }
   }
   return weights;
@@ -64,7 +69,7 @@ std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell
 class WindowSearch {
  public:
   WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
-      : screen_(screen), side_(side), feed_(feed), window_(window), offer_(offer), sources_(Index{1} << window.q_bits) {
+      : screen_(screen), side_(side), feed_(feed), window_(window), offer_(offer) {
     constexpr std::size_t kGoals = 12;
     const Index low_lines = (Index{1} << window.x_bits) - 1;
     for (Cell cell : screen.scene().sample) {
@@ -79,7 +84,14 @@ class WindowSearch {
   }
 
   /// Returns whether to go on.
-  bool run() { return goals_.empty() || extend(0, 0, table(0)[0]); }
+  bool run() {
+    if (goals_.empty()) return true;
+    folded_ = {table(0)};
+    while (std::ssize(folded_) < window_.q_bits) folded_.emplace_back(folded_.back().size() / 4);
+    order_.resize(window_.bits());
+    std::iota(order_.begin(), order_.end(), 0);
+    return window_.q_bits == 0 ? !is_near(0, table(0)[0]) || check() : extend(0);
+  }
 
  private:
   /// Entry (place << bits) + source.
@@ -88,41 +100,52 @@ class WindowSearch {
     if (!entries.empty()) return entries;
     const Feed& feed = screen_.story().sides[side_].*feed_;
     const Cell cell = goals_[number].source;
-    const Index places = std::ssize(sources_);
-    std::vector<double> weights = weights_of(screen_, side_, feed_, cell);
-    weights.resize((feed.depth + places - 1) / places * places);
-    entries.resize(places << window_.bits());
-    std::vector<double> values(Index{1} << window_.bits());
-    for (Index first = 0; first < feed.depth; first += places) {
-      for (Index source = 0; source < std::ssize(values); ++source)
-        values[source] =
-            feed.value({line_of(cell, side_) + (source >> window_.q_bits), first + (source & (places - 1))});
+    const Index places = Index{1} << window_.q_bits;
+    const Index tiles = (feed.depth + places - 1) / places;
+    const auto append_by_place = [&](std::vector<double> line, double padding, std::vector<double>& rows) {
+      line.resize(tiles * places, padding);
       for (Index place = 0; place < places; ++place) {
-        double* const row = &entries[place << window_.bits()];
-        const double weight = weights[first + place];
-        for (Index source = 0; source < std::ssize(values); ++source) row[source] += weight * values[source];
+        for (Index tile = 0; tile < tiles; ++tile) rows.push_back(line[tile * places + place]);
       }
-    }
+    };
+    std::vector<double> weights;
+    std::vector<double> values;
+    append_by_place(weights_of(screen_, side_, feed_, cell), 0, weights);
+    for (Index x = 0; x < Index{1} << window_.x_bits; ++x)
+      append_by_place(feed.values(line_of(cell, side_) + x), feed.value(kNowhere), values);
+    entries.resize(places << window_.bits());
+    add_f64_product(weights, values, tiles, entries);
     return entries;
   }
 
-  /// `sum` covers the places below 2^bit, whose sources are known. `taken` has the source bits that these use.
-  bool extend(int bit, Index taken, double sum) {
-    if (bit == window_.q_bits) return !is_near(0, sum) || check(taken);
-    const Index known = Index{1} << bit;
-    const int bits = window_.bits();
-    const double* const upper = &table(0)[known << bits];
-    for (int turn = 0; turn < bits; ++turn) {
-      const Index source_bit = Index{1} << (bit + turn) % bits;
-      if ((taken & source_bit) != 0) continue;
-      double more = 0;
-      for (Index place = 0; place < known; ++place) {
-        sources_[known + place] = sources_[place] | source_bit;
-        more += upper[(place << bits) + sources_[known + place]];
-      }
-      if (!extend(bit + 1, taken | source_bit, sum + more)) return false;
+  /// The first `bit` entries of order_ are chosen, and the rest ascend. Table `bit` is over the bits that are left.
+  bool extend(int bit) {
+    const std::vector<double>& entries = folded_[bit];
+    const int left = window_.bits() - bit;
+    for (int choice = 0; choice < left; ++choice) {
+      const bool last = bit + 1 == window_.q_bits;
+      if (last && !is_near(0, entries[0] + entries[(Index{1} << left) + (Index{1} << choice)])) continue;
+      const auto first = order_.begin() + bit;
+      std::rotate(first, first + choice, first + choice + 1);
+      if (!last) fold(entries, left, choice, folded_[bit + 1]);
+      if (!(last ? check() : extend(bit + 1))) return false;
+      std::rotate(first, first + 1, first + choice + 1);
     }
     return true;
+  }
+
+  /// Adds each pair of places, of which the second is read from the first's source with bit `choice` set.
+  static void fold(const std::vector<double>& entries, int source_bits, int choice, std::vector<double>& folded) {
+    const Index sources = Index{1} << source_bits;
+    const Index low = (Index{1} << choice) - 1;
+    double* next = folded.data();
+    for (const double* even = entries.data(); even != entries.data() + entries.size(); even += 2 * sources) {
+      const double* const odd = even + sources + low + 1;
+      for (Index rest = 0; rest < sources / 2; ++rest) {
+        const Index source = rest + (rest & ~low);
+        *next++ = even[source] + odd[source];
+      }
+    }
   }
 
   [[nodiscard]] bool is_near(std::size_t number, double sum) const {
@@ -130,18 +153,16 @@ class WindowSearch {
   }
 
   /// Tries the other goals, and then every place for the line's bits.
-  bool check(Index taken) {
+  bool check() {
+    BitMap map{window_.q_bits, order_};
     for (std::size_t number = 1; number < goals_.size(); ++number) {
       const std::vector<double>& entries = table(number);
       double sum = 0;
-      for (Index place = 0; place < std::ssize(sources_); ++place)
-        sum += entries[(place << window_.bits()) + sources_[place]];
+      for (Index place = 0; place < Index{1} << window_.q_bits; ++place) {
+        const At source = map({0, place});
+        sum += entries[(place << window_.bits()) + (source.x << window_.q_bits) + source.q];
+      }
       if (!is_near(number, sum)) return true;
-    }
-    BitMap map{window_.q_bits};
-    for (int bit = 0; bit < window_.q_bits; ++bit) map.targets.push_back(bits_for(sources_[Index{1} << bit]));
-    for (int bit = 0; bit < window_.bits(); ++bit) {
-      if ((taken >> bit & 1) == 0) map.targets.push_back(bit);
     }
     // If the line's bits are all that moves, the search of the output has found it, unless scales or indices stay.
     const Side& own = screen_.story().sides[side_];
@@ -184,7 +205,8 @@ class WindowSearch {
   const Offer& offer_;
   std::vector<Goal> goals_;
   std::vector<std::vector<double>> tables_;
-  std::vector<Index> sources_;  ///< For each place, the low bits of the line and of q that it is read from.
+  std::vector<std::vector<double>> folded_;
+  std::vector<int> order_;  ///< The source of each bit.
 };
 
 /// Beyond the windows: any two bits exchanged, however high.
@@ -212,7 +234,7 @@ void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offe
 void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer) {
   for (const auto feed : {&Side::scales, &Side::values}) {
     const Feed& given = screen.story().sides[side].*feed;
-    if (!given.present()) continue;
+    if (!given.present() || given.depth == 0) continue;
     for (const Window window : windows_for(given, effort)) {
       if (!WindowSearch(screen, side, feed, window, at_tile_origins, offer).run()) return;
     }

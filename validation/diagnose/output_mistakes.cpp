@@ -115,8 +115,9 @@ class RowMistakes {
                         fmt::format("{}; {}", fix, kSeeLayout)};
       const auto source = [=](Cell cell) -> std::optional<Cell> {
         Index& line = line_of(cell, side);
-        if (map[line % size] < 0) return std::nullopt;
-        line += map[line % size] - line % size;
+        const Index place = line & (size - 1);
+        if (map[place] < 0) return std::nullopt;
+        line += map[place] - place;
         return cell;
       };
       add_variants(scene_, cause, source, common && scene_.operand_of(side) == Operand::kA, has_blanks(map), mistakes_);
@@ -180,7 +181,7 @@ void add_half_words(const RowRule& own, const std::vector<RowRule>& rules, RowMi
 void add_transposed_tiles(const Scene& scene, Mistakes& mistakes) {
   const auto add = [&](const Cause& cause, Index size, bool common) {
     const auto source = [size](Cell cell) {
-      const Index step = cell.col % size - cell.row % size;
+      const Index step = (cell.col & (size - 1)) - (cell.row & (size - 1));
       return Cell{cell.row + step, cell.col - step};
     };
     add_variants(scene, cause, source, common, false, mistakes);

@@ -11,17 +11,18 @@ namespace wavemma::diagnosis {
 namespace {
 
 template <class Visit>
-void for_each_wrong(const Scene& scene, const Confirmation& check, const Visit& visit) {
-  for (Index row = 0; row < scene.got.rows; ++row) {
-    for (Index col = 0; col < scene.got.cols; ++col) {
-      if (check.wrong[row * scene.got.cols + col]) visit(Cell{row, col});
+void for_each_wrong(const Confirmation& check, const Visit& visit) {
+  for (Index row = 0; row < check.predicted.rows(); ++row) {
+    for (Index col = 0; col < check.predicted.cols(); ++col) {
+      if (check.wrong.flags[row * check.predicted.cols() + col]) visit(Cell{row, col});
     }
   }
 }
 
 /// `rows 3, 8-11`, `rows 0-7 of every 16`, or `every row`.
-std::string lines_text(const std::vector<Index>& counts, Index size, int side) {
-  const auto has = [&](Index line) { return line < std::ssize(counts) && counts[line] != 0; };
+std::string lines_text(const std::vector<Index>& counts, int side) {
+  const Index size = std::ssize(counts);
+  const auto has = [&](Index line) { return counts[line] != 0; };
   const auto repeats = [&](Index period) {
     for (Index line = period; line < size; ++line) {
       if (has(line) != has(line - period)) return false;
@@ -41,21 +42,48 @@ std::string lines_text(const std::vector<Index>& counts, Index size, int side) {
                      period == size ? "" : fmt::format(" of every {}", period));
 }
 
-std::vector<std::string> describe_places(const Scene& scene, const Confirmation& check) {
-  Clusters clusters{scene.tile(kSideA), scene.tile(kSideB)};
-  for_each_wrong(scene, check, [&](Cell cell) { clusters.add({0, cell.row, cell.col}); });
+/// How many wrong elements there are in each row, column and tile, and at each place of a tile.
+struct Counts {
+  Cell size;
+  Cell tiles;  ///< Whole ones.
+  std::vector<Index> by_row;
+  std::vector<Index> by_col;
+  std::vector<Index> by_tile;
+  std::vector<Index> by_place;
+};
+
+Counts count_wrong(const Scene& scene, const Confirmation& check) {
+  const Cell size{scene.tile(kSideA), scene.tile(kSideB)};
+  const Cell tiles{check.predicted.rows() / size.row, check.predicted.cols() / size.col};
+  Counts counts{size,
+                tiles,
+                std::vector<Index>(check.predicted.rows()),
+                std::vector<Index>(check.predicted.cols()),
+                std::vector<Index>(tiles.row * tiles.col),
+                std::vector<Index>(size.row * size.col)};
+  const Cell bits{bits_for(size.row), bits_for(size.col)};
+  for_each_wrong(check, [&](Cell cell) {
+    ++counts.by_row[cell.row];
+    ++counts.by_col[cell.col];
+    ++counts.by_place[(cell.row & (size.row - 1)) * size.col + (cell.col & (size.col - 1))];
+    const Cell tile{cell.row >> bits.row, cell.col >> bits.col};
+    if (tile.row < tiles.row && tile.col < tiles.col) ++counts.by_tile[tile.row * tiles.col + tile.col];
+  });
+  return counts;
+}
+
+std::vector<std::string> describe_places(const Counts& wrong, Index count) {
   const auto occupied = [](const std::vector<Index>& counts) {
     return std::ssize(counts) - std::ranges::count(counts, 0);
   };
-  const bool solid = clusters.count == occupied(clusters.by_row) * occupied(clusters.by_col);
-  std::vector<std::string> sentences{fmt::format("They {} {} and {}.", solid && clusters.count > 1 ? "fill" : "lie in",
-                                                 lines_text(clusters.by_row, scene.got.rows, kSideA),
-                                                 lines_text(clusters.by_col, scene.got.cols, kSideB))};
-  const Index places = occupied(clusters.by_tile_position);
-  if (!solid && 2 * places <= std::ssize(clusters.by_tile_position) && clusters.count >= 2 * places) {
+  const bool solid = count == occupied(wrong.by_row) * occupied(wrong.by_col);
+  std::vector<std::string> sentences{fmt::format("They {} {} and {}.", solid && count > 1 ? "fill" : "lie in",
+                                                 lines_text(wrong.by_row, kSideA), lines_text(wrong.by_col, kSideB))};
+  const Index places = occupied(wrong.by_place);
+  if (!solid && 2 * places <= std::ssize(wrong.by_place) && count >= 2 * places) {
     sentences.push_back(
         fmt::format("They keep to {} of the {} places in a {}x{} tile, which points at certain lanes or registers.",
-                    places, clusters.by_tile_position.size(), clusters.tile_rows, clusters.tile_cols));
+                    places, wrong.by_place.size(), wrong.size.row, wrong.size.col));
   }
   return sentences;
 }
@@ -72,15 +100,16 @@ struct Values {
 };
 
 Values wrong_values(const Scene& scene, const Confirmation& check) {
-  const Cell first = check.wrong_examples.front();
+  const Cell first = check.wrong.examples.front();
+  const Decoder decoder(check.predicted.format());
   Values values;
   double got_squares = 0;
   double right_squares = 0;
   double products = 0;
   double errors = 0;
-  for_each_wrong(scene, check, [&](Cell cell) {
+  for_each_wrong(check, [&](Cell cell) {
     const double got = scene.got_at(cell);
-    const double right = value_of(check.predicted.format(), check.predicted.at(cell.row, cell.col));
+    const double right = decoder(check.predicted.at(cell.row, cell.col));
     values.all_same = values.all_same && scene.got.at(cell.row, cell.col) == scene.got.at(first.row, first.col);
     values.all_c = values.all_c && scene.truth.c.present() && got == scene.truth.c.value({cell.row, cell.col});
     values.all_blank = values.all_blank && scene.is_blank(cell);
@@ -135,16 +164,10 @@ bool is_telling(const Waves& waves, Cell tiles, const Values& values) {
   return waves.wave.row * waves.wave.col == 1 && (one_workgroup || values.not_finite != 0 || values.correlation > 0.3);
 }
 
-std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& check, const Values& values) {
+std::optional<Cause> first_wave_cause(const Scene& scene, const Counts& counts, const Values& values) {
   constexpr Index kMostWaves = 16;
-  const Cell size{scene.tile(kSideA), scene.tile(kSideB)};
-  const Cell tiles{scene.got.rows / size.row, scene.got.cols / size.col};
-  std::vector<Index> wrong(tiles.row * tiles.col);
-  for_each_wrong(scene, check, [&](Cell cell) {
-    if (cell.row / size.row < tiles.row && cell.col / size.col < tiles.col)
-      ++wrong[cell.row / size.row * tiles.col + cell.col / size.col];
-  });
-
+  const Cell size = counts.size;
+  const Cell tiles = counts.tiles;
   std::vector<Waves> shapes;
   for (const Cell wave : {Cell{1, 1}, {2, 2}, {1, 2}, {2, 1}, {4, 4}, {2, 4}, {4, 2}}) {
     for (Index down = 1; down <= kMostWaves && down * wave.row <= tiles.row; down *= 2) {
@@ -155,7 +178,7 @@ std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& ch
   }
   for (const Waves& waves : shapes) {
     if (!is_telling(waves, tiles, values)) continue;
-    if (!only_first_waves_are_right(waves, wrong, tiles, size.row * size.col)) continue;
+    if (!only_first_waves_are_right(waves, counts.by_tile, tiles, size.row * size.col)) continue;
     return Cause{
         "thread-as-lane",
         fmt::format(
@@ -172,14 +195,15 @@ std::optional<Cause> first_wave_cause(const Scene& scene, const Confirmation& ch
 }  // namespace
 
 Pattern find_pattern(const Scene& scene, const Confirmation& check) {
-  const Cell first = check.wrong_examples.front();
+  const Cell first = check.wrong.examples.front();
   const std::string first_value = to_decimal(*scene.got.format, scene.got.at(first.row, first.col));
   const Values values = wrong_values(scene, check);
-  Pattern pattern{{fmt::format("{} of {} elements {} further off than rounding can explain.", check.wrong_count,
-                               check.wrong.size(), check.wrong_count == 1 ? "is" : "are")},
-                  first_wave_cause(scene, check, values)};
-  if (check.wrong_count > 1) {
-    std::ranges::move(describe_places(scene, check), std::back_inserter(pattern.sentences));
+  const Counts counts = count_wrong(scene, check);
+  Pattern pattern{{fmt::format("{} of {} elements {} further off than rounding can explain.", check.wrong.count,
+                               check.wrong.flags.size(), check.wrong.count == 1 ? "is" : "are")},
+                  first_wave_cause(scene, counts, values)};
+  if (check.wrong.count > 1) {
+    std::ranges::move(describe_places(counts, check.wrong.count), std::back_inserter(pattern.sentences));
     if (const auto sentence = describe_values(values, first_value)) pattern.sentences.push_back(*sentence);
   }
   pattern.sentences.push_back(

@@ -16,7 +16,7 @@ struct Pattern {
   std::optional<Cause> cause;
 };
 
-/// `check` is a thorough one of the story without mistakes, and found a wrong element.
+/// `check` is that of the story without mistakes, and found a wrong element.
 [[nodiscard]] Pattern find_pattern(const Scene& scene, const Confirmation& check);
 
 }  // namespace wavemma::diagnosis

@@ -8,7 +8,6 @@
 
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/convert.h"
-#include "wavemma/validation/random.h"
 #include "wavemma/validation/reference.h"
 
 namespace wavemma::diagnosis {
@@ -65,18 +64,6 @@ Summation summation_of(const Scene& scene, const Story& story) {
   return summation;
 }
 
-Grid grid_through(std::span<const Cell> cells, Index count, Index rows, Index cols) {
-  Grid grid{std::vector<Index>(rows), std::vector<Index>(cols)};
-  for (const int side : kSides) {
-    std::vector<Index>& lines = side == kSideA ? grid.rows : grid.cols;
-    std::iota(lines.begin(), lines.end(), 0);
-    for (const Cell& cell : cells.first(std::min(count, std::ssize(cells)))) {
-      if (std::ranges::find(lines, line_of(cell, side)) == lines.end()) lines.push_back(line_of(cell, side));
-    }
-  }
-  return grid;
-}
-
 Replay::Replay(const Scene& scene, const Story& story, Grid grid)
     : scene_(scene), story_(story), grid_(std::move(grid)) {
   const auto for_each_source = [&](const auto& visit) {
@@ -92,7 +79,8 @@ Replay::Replay(const Scene& scene, const Story& story, Grid grid)
     places_[side][line] = std::ssize(lines_[side]);
     lines_[side].push_back(line);
   };
-  if (story.output) {
+  const bool whole = std::ssize(grid_.rows) == scene.got.rows && std::ssize(grid_.cols) == scene.got.cols;
+  if (story.output && !whole) {
     for_each_source([&](Cell, Cell source) {
       need(kSideA, source.row);
       need(kSideB, source.col);
@@ -143,7 +131,7 @@ GemmOperands Replay::operands(Index first_k, Index end_k) const {
           .scale_b = part(b.scales, 1, story_.scale_block).transposed()};
 }
 
-Matrix Replay::run(const Summation& summation) const {
+Matrix Replay::run(const Summation& summation, const std::function<bool(double)>& progress) const {
   Datapath datapath = summation.datapath;
   for (const int side : kSides) {
     Operation& op = datapath.operation;
@@ -156,8 +144,8 @@ Matrix Replay::run(const Summation& summation) const {
   if (options.schedule.k_order.empty()) options.schedule.k_order = "isa";
   options.epilogue.alpha *= story_.product_factor;
   if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * story_.k > kLargeReplay) {
+    options.progress = progress;
     options.threads = scene_.options.threads;
-    options.progress = scene_.options.progress;
   }
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 
@@ -190,40 +178,21 @@ Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options,
   return rounded(total, epilogue.format != nullptr ? *epilogue.format : *datapath.d, epilogue.rounding);
 }
 
-std::optional<Code> Replay::code_at(const Matrix& result, Cell cell) const {
-  const std::optional<Cell> source = story_.source_of(cell);
-  if (!source) return std::nullopt;
-  return result.at(places_[kSideA][source->row], places_[kSideB][source->col]);
-}
-
-Agreement Replay::compare(const Matrix& result) const {
-  constexpr Index kExamples = 6;
+Marks Replay::compare(const Matrix& result) const {
   const MatrixView& got = scene_.got;
+  const Decoder decoder(result.format());
   const bool same_format = *got.format == result.format();
   const bool nan_bits_count =
       same_format && story_.causes.empty() && nan_match_for(scene_.evidence, scene_.options) == NanMatch::kBits;
-  const auto equal = [&](Cell cell) {
+  const auto differs = [&](Cell cell, int /*worker*/) {
     const std::optional<Code> code = code_at(result, cell);
-    if (!code) return !story_.blanks_hold_anything && scene_.is_blank(cell);
-    if (same_format && *code == got.at(cell.row, cell.col)) return true;
-    const double value = value_of(result.format(), *code);
-    if (std::isnan(value)) return std::isnan(scene_.got_at(cell)) && !nan_bits_count;
-    return std::bit_cast<Code>(value) == std::bit_cast<Code>(scene_.got_at(cell));
+    if (!code) return story_.blanks_hold_anything || !scene_.is_blank(cell);
+    if (same_format && *code == got.at(cell.row, cell.col)) return false;
+    const double value = decoder(*code);
+    if (std::isnan(value)) return !std::isnan(scene_.got_at(cell)) || nan_bits_count;
+    return std::bit_cast<Code>(value) != std::bit_cast<Code>(scene_.got_at(cell));
   };
-  Agreement agreement{.elements = std::ssize(grid_.rows) * std::ssize(grid_.cols)};
-  for (const Index row : grid_.rows) {
-    for (const Index col : grid_.cols) {
-      if (equal({row, col})) continue;
-      // Reservoir sampling.
-      const Index seen = agreement.unequal++;
-      if (seen < kExamples) {
-        agreement.examples.push_back({row, col});
-      } else if (const Index place = Random{}[seen].between(0, seen); place < kExamples) {
-        agreement.examples[place] = {row, col};
-      }
-    }
-  }
-  return agreement;
+  return mark(grid_, scene_.options.threads, differs);
 }
 
 }  // namespace wavemma::diagnosis

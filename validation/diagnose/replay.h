@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "wavemma/validation/diagnose/grid.h"
 #include "wavemma/validation/diagnose/scene.h"
 
 namespace wavemma::diagnosis {
@@ -30,32 +31,22 @@ struct Summation {
 /// The user's, as far as it can serve the story.
 [[nodiscard]] Summation summation_of(const Scene& scene, const Story& story);
 
-/// The elements of the output where these rows and columns cross.
-struct Grid {
-  std::vector<Index> rows;
-  std::vector<Index> cols;
-};
-
-/// The lines of the first `count` cells, after the first `rows` rows and `cols` columns.
-[[nodiscard]] Grid grid_through(std::span<const Cell> cells, Index count, Index rows = 0, Index cols = 0);
-
-/// How a replay compares with the output.
-struct Agreement {
-  Index elements = 0;
-  Index unequal = 0;
-  std::vector<Cell> examples;  ///< A few of the unequal ones, from all over the grid.
-};
-
 class Replay {
  public:
   /// Keeps references to the scene and the story.
   Replay(const Scene& scene, const Story& story, Grid grid);
 
   /// Throws Error if the instruction cannot follow the summation.
-  [[nodiscard]] Matrix run(const Summation& summation) const;
+  [[nodiscard]] Matrix run(const Summation& summation, const std::function<bool(double)>& progress = {}) const;
   /// The code that `run` gave for an element of the grid; nothing if that is blank.
-  [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const;
-  [[nodiscard]] Agreement compare(const Matrix& result) const;
+  [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const {
+    const std::optional<Cell> source = story_.output ? story_.source_of(cell) : cell;
+    if (!source) return std::nullopt;
+    return result.at(places_[kSideA][source->row], places_[kSideB][source->col]);
+  }
+  /// The elements of the grid whose bits differ from the output's.
+  [[nodiscard]] Marks compare(const Matrix& result) const;
+  [[nodiscard]] const Grid& grid() const { return grid_; }
 
  private:
   struct Written {

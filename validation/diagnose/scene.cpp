@@ -65,11 +65,14 @@ bool was_rounded(const Feed& before, const Feed& operand) {
 /// The distance to the format's next value, away from zero.
 double step_at(const Format& format, double value) {
   if (format.is_integer()) return 1;
-  const int exponent = value == 0 ? format.min_exponent() : std::max(std::ilogb(value), format.min_exponent());
-  return std::ldexp(1.0, exponent - format.fraction_bits);
+  const auto power_of_two = [](int exponent) {
+    return std::bit_cast<double>(static_cast<Code>(exponent + kF64.bias) << kF64.fraction_bits);
+  };
+  const auto binade = std::bit_cast<double>(std::bit_cast<Code>(value) & kF64.infinity());
+  return std::max(binade, power_of_two(format.min_exponent())) * power_of_two(-format.fraction_bits);
 }
 
-double largest_value(const Format& format) { return value_of(format, format.largest()); }
+double largest_value(const Format& format) { return to_double(format, format.largest()); }
 
 }  // namespace
 
@@ -93,7 +96,11 @@ std::vector<Index> spread_lines(Index limit, Index count, int side) {
 
 Scene::Scene(const Datapath& given_datapath, const GemmOperands& operands, const MatrixView& output,
              const GemmOptions& given_options, const std::array<MatrixView, 2>& given_unrounded)
-    : datapath(given_datapath), options(given_options), got(output), model_bound(datapath, 1, options) {
+    : datapath(given_datapath),
+      options(given_options),
+      got(output),
+      model_bound(datapath, 1, options),
+      got_decoder_(got.present() ? *got.format : kF32) {
   if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
   const Plan plan(datapath, operands, options);
   evidence = plan.evidence;
@@ -165,7 +172,7 @@ void Scene::calibrate() {
   for (const Index row : grid.rows) {
     for (const Index col : grid.cols) {
       const Estimate estimate = screen.estimate({row, col}).value();
-      const double error = std::abs(value_of(model.format(), *replay.code_at(model, {row, col})) - estimate.value);
+      const double error = std::abs(to_double(model.format(), *replay.code_at(model, {row, col})) - estimate.value);
       if (error <= underflow_ || !std::isfinite(error) || model.format().is_integer()) continue;
       noise = std::max(noise, kMargin * error / estimate.size);
       squares += std::pow(error / estimate.size, 2);

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "wavemma/validation/diagnose/decoder.h"
 #include "wavemma/validation/diagnose/story.h"
 #include "wavemma/validation/error_bound.h"
 
@@ -33,10 +34,13 @@ class Scene {
   /// How many of the side's lines one instruction takes.
   [[nodiscard]] Index tile(int side) const;
   [[nodiscard]] const Format& output_format() const;
+  [[nodiscard]] double products() const {
+    return static_cast<double>(got.rows * got.cols) * static_cast<double>(truth.k);
+  }
   /// What the user's epilogue multiplies C by.
   [[nodiscard]] double c_weight() const;
 
-  [[nodiscard]] double got_at(Cell cell) const { return value_of(*got.format, got.at(cell.row, cell.col)); }
+  [[nodiscard]] double got_at(Cell cell) const { return got_decoder_(got.at(cell.row, cell.col)); }
   /// How far from the estimate the element may lie: rounding in the sum, and one step of the output's format.
   [[nodiscard]] double tolerance(double got_value, double size) const;
   [[nodiscard]] bool agrees(double got_value, const Estimate& estimate) const;
@@ -66,6 +70,7 @@ class Scene {
   [[nodiscard]] Feed feed_along_k(const MatrixView& lines);
   void calibrate();
 
+  Decoder got_decoder_;
   std::deque<Matrix> copies_;
   double underflow_ = 0;
   double filler_ = 0;

@@ -9,17 +9,22 @@ namespace {
 
 std::vector<double> decode_line(const Scene& scene, const Story& story, int side, Index x) {
   const Side& own = story.sides[side];
-  const Format& format = *own.values.format;
-  const bool flushes = scene.model_bound.flushes_anything() && !story.keeps_subnormals;
-  const Signs signs = scene.operand_of(side) == Operand::kA ? scene.datapath.operation.signs : Signs{};
-  std::vector<double> line(story.k);
-  for (Index q = 0; q < own.values.depth; ++q) {
-    const Code code = own.values({x, q});
-    const Index k = own.k_of({x, q});
-    if (k >= story.k || (flushes && scene.model_bound.flushes(decode(format, code)))) continue;
-    const double value = value_of(format, code);
-    line[k] += signs.negates_product(static_cast<int>(q % 2)) ? -value : value;
+  std::vector<double> line = own.values.values(x);
+  if (scene.model_bound.flushes_anything() && !story.keeps_subnormals) {
+    const Format& format = *own.values.format;
+    const double least_normal = std::ldexp(1.0, format.min_exponent());
+    if (scene.model_bound.flushes(decode(format, Code{1} << format.ignored_bits)))
+      std::ranges::replace_if(line, [&](double value) { return std::abs(value) < least_normal; }, 0);
   }
+  for (int parity = 0; parity < 2 && scene.operand_of(side) == Operand::kA; ++parity) {
+    for (Index q = parity; q < std::ssize(line) && scene.datapath.operation.signs.negates_product(parity); q += 2)
+      line[q] = -line[q];
+  }
+  if (own.index.present()) {
+    const std::vector<double> stored = std::exchange(line, std::vector<double>(2 * line.size()));
+    for (Index q = 0; q < std::ssize(stored); ++q) line[own.k_of({x, q})] += stored[q];
+  }
+  line.resize(story.k);
   for (Index block = 0; block < own.scales.depth; ++block) {
     const double scale = own.scales.value({x, block});
     const Index end = std::min(story.k, (block + 1) * story.scale_block);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
-#include <set>
 #include <utility>
 
 #include "wavemma/sim/parallel.h"
@@ -20,7 +19,7 @@ constexpr double kSolvedBits = 48;
 /// For search_operand_bits.
 constexpr double kPairEffort = 3e5;
 constexpr double kQuickEffort = 3e6;
-constexpr double kFullEffort = 1.2e8;
+constexpr double kFullEffort = 1.2e8;  ///< Covers a tile of 16x128; a fifth of it, one of 64x64.
 
 struct Candidate {
   Story story;
@@ -135,14 +134,14 @@ class Search {
     Screen truth(scene_, scene_.truth);
     for (const Mistake& mistake : common_) firsts.push_back(after(scene_.truth, mistake));
     std::erase_if(firsts, [&](const Story& story) { return !shows(story, truth); });
+    const double full_effort = is_large() && scene_.instruction().k <= 64 ? kFullEffort / 5 : kFullEffort;
     const std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
         {alone, {offering(with_any_blanks_)}},
         {firsts, {offering(common_)}},
-        {alone, {operand_bits(kSideA, kFullEffort), operand_bits(kSideB, kFullEffort)}},
+        {alone, {operand_bits(kSideA, full_effort), operand_bits(kSideB, full_effort)}},
         {alone, {search_unknown_scales}},
-        {firsts,
-         {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kPairEffort),
-          operand_bits(kSideB, kPairEffort)}},
+        {firsts, {search_output_bits, operand_bits(kSideA, kPairEffort), operand_bits(kSideB, kPairEffort)}},
+        {firsts, {search_weights, search_output_lines}},
         {affordable(firsts), {offering(listed_)}},
         {alone, {operand_bits(kSideA, kQuickEffort, true), operand_bits(kSideB, kQuickEffort, true)}},
     };
@@ -171,10 +170,13 @@ class Search {
     });
   }
 
+  /// A large problem's search must stay below the time of its GEMM. A small one's may take a second.
+  [[nodiscard]] bool is_large() const { return scene_.products() > 1 << 30; }
+
   /// As many first mistakes as can be paired with every listed one. A pair costs about a line of K entries.
   [[nodiscard]] std::span<const Story> affordable(std::span<const Story> firsts) const {
     const auto k = static_cast<double>(std::max<Index>(scene_.truth.k, 1));
-    const double entries = std::max(2e7, static_cast<double>(scene_.got.rows * scene_.got.cols) * k / 400);
+    const double entries = is_large() ? scene_.products() / 1000 : 2e7;
     return firsts.first(static_cast<std::size_t>(std::min<double>(firsts.size(), entries / k / listed_.size())));
   }
 
@@ -210,15 +212,11 @@ class Search {
       return std::floor(8 * residual(*candidate) / least + 0.5);
     });
     by_residual.resize(std::min(by_residual.size(), kMostTried));
-    std::vector<Account> accounts;
-    for (const Candidate* candidate : by_residual) {
+    std::erase_if(by_residual, [&](const Candidate* candidate) {
       const Story& story = candidate->story;
-      if (!seek_bits_ || story.causes.empty() || story.blanks_hold_anything || !tried_.insert(key_of(story)).second)
-        continue;
-      if (const auto summation = Trial(scene_, story).find(Reach::kUsual))
-        accounts.push_back({story, *summation, true});
-    }
-    std::ranges::stable_sort(accounts, {}, [](const Account& account) { return account.summation.causes.size(); });
+      return !seek_bits_ || story.causes.empty() || story.blanks_hold_anything || candidate->stage != stages_;
+    });
+    std::vector<Account> accounts = exact_accounts(by_residual);
     if (!accounts.empty()) return accounts;
 
     for (const Candidate& candidate : candidates_) {
@@ -229,10 +227,23 @@ class Search {
     return accounts;
   }
 
-  static std::string key_of(const Story& story) {
-    std::string key;
-    for (const Cause& cause : story.causes) key += cause.explanation;
-    return key;
+  /// With the user's summation, if that serves any. Else with the usual others.
+  [[nodiscard]] std::vector<Account> exact_accounts(std::span<const Candidate* const> candidates) const {
+    std::vector<Account> accounts;
+    for (const Candidate* candidate : candidates) {
+      const Summation given = summation_of(scene_, candidate->story);
+      if (Trial(scene_, candidate->story).reproduces(given)) accounts.push_back({candidate->story, given, true});
+    }
+    if (!accounts.empty()) return accounts;
+    std::vector<std::optional<Summation>> found(candidates.size());
+    parallel_for(std::ssize(candidates), scene_.options.threads, [&](Index i, int worker) {
+      if (worker == 0) scene_.report_progress(0);
+      found[i] = Trial(scene_, candidates[i]->story).find(Reach::kUsual);
+    });
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i]) accounts.push_back({candidates[i]->story, *found[i], true});
+    }
+    return accounts;
   }
 
   const Scene& scene_;
@@ -243,7 +254,6 @@ class Search {
   std::vector<Candidate> candidates_;
   int stages_ = 0;
   std::vector<Story> promising_;
-  std::set<std::string> tried_;  ///< The stories whose bits were sought.
 };
 
 }  // namespace

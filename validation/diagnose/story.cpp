@@ -1,33 +1,19 @@
 #include "wavemma/validation/diagnose/story.h"
 
-#include <bit>
-#include <limits>
 #include <utility>
 
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/validation/diagnose/decoder.h"
 
 namespace wavemma::diagnosis {
 
-double value_of(const Format& format, Code code) {
-  if (format.width() == 64) return to_double(format, code);
-  const Number x = decode(format, code);
-  if (x.is_nan()) return std::numeric_limits<double>::quiet_NaN();
-  const auto unit = std::bit_cast<double>(static_cast<Code>(x.unit_exponent() + kF64.bias) << kF64.fraction_bits);
-  const double magnitude = x.is_infinity() ? std::numeric_limits<double>::infinity()
-                                           : static_cast<double>(static_cast<std::int64_t>(x.significand)) * unit;
-  return std::bit_cast<double>(std::bit_cast<Code>(magnitude) | Code{x.negative} << 63);
-}
+double Feed::value(At at) const { return to_double(*format, (*this)(at)); }
 
-double Feed::value(At at) const { return value_of(*format, (*this)(at)); }
-
-Feed Feed::with(std::function<Code(At)> codes) const {
-  Feed other = *this;
-  other.read = std::make_shared<const std::function<Code(At)>>(std::move(codes));
-  return other;
-}
-
-Feed Feed::moved(std::function<At(At)> source) const {
-  return with([before = *this, source = std::move(source)](At at) { return before(source(at)); });
+std::vector<double> Feed::values(Index x) const {
+  const Decoder decoder(*format);
+  std::vector<double> line(depth, decoder(padding));
+  for (Index q = 0; q < depth && x < lines; ++q) line[q] = decoder((*read)(x, q));
+  return line;
 }
 
 Feed Feed::filled(Code code) const {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "wavemma/validation/diagnose/diagnose.h"
@@ -27,18 +28,28 @@ struct Feed {
   Index lines = 0;
   Index depth = 0;
   Code padding = 0;
-  std::shared_ptr<const std::function<Code(At)>> read;
+  std::shared_ptr<const std::function<Code(Index x, Index q)>> read;
 
   [[nodiscard]] bool present() const { return format != nullptr; }
   [[nodiscard]] Code operator()(At at) const {
-    return at.x >= 0 && at.x < lines && at.q >= 0 && at.q < depth ? (*read)(at) : padding;
+    return at.x >= 0 && at.x < lines && at.q >= 0 && at.q < depth ? (*read)(at.x, at.q) : padding;
   }
   [[nodiscard]] double value(At at) const;
+  [[nodiscard]] std::vector<double> values(Index x) const;
 
   /// The same shape with other codes.
-  [[nodiscard]] Feed with(std::function<Code(At)> codes) const;
+  template <class Codes>
+  [[nodiscard]] Feed with(Codes codes) const {
+    Feed other = *this;
+    other.read = std::make_shared<const std::function<Code(Index, Index)>>(
+        [codes = std::move(codes)](Index x, Index q) -> Code { return codes(At{x, q}); });
+    return other;
+  }
   /// Each place gets the code from `source(place)`.
-  [[nodiscard]] Feed moved(std::function<At(At)> source) const;
+  template <class Source>
+  [[nodiscard]] Feed moved(Source source) const {
+    return with([before = *this, source = std::move(source)](At at) { return before(source(at)); });
+  }
   [[nodiscard]] Feed filled(Code code) const;
 
   friend bool operator==(const Feed&, const Feed&) = default;
@@ -46,9 +57,6 @@ struct Feed {
 
 /// A line for each row of the view, which must outlive the feed.
 [[nodiscard]] Feed feed_of(const MatrixView& view);
-
-/// As to_double, but faster.
-[[nodiscard]] double value_of(const Format& format, Code code);
 
 /// A or B, with what belongs to it.
 struct Side {

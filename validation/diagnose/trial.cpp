@@ -15,7 +15,7 @@ constexpr double kSetupOutputs = 400;
 constexpr double kSetupDepth = 200;
 
 /// Nothing if the instruction cannot follow the summation.
-std::optional<Agreement> agreement_of(const Replay& replay, const Summation& summation) try {
+std::optional<Marks> differences_of(const Replay& replay, const Summation& summation) try {
   return replay.compare(replay.run(summation));
 } catch (const Error&) {
   return std::nullopt;
@@ -37,20 +37,20 @@ const Replay& Trial::block() {
 bool Trial::reproduces(const Summation& summation) {
   const auto depth = static_cast<double>(story_.k);
   products_ += kSetupOutputs * (depth + kSetupDepth);
-  const std::optional<Agreement> first = agreement_of(*few_, summation);
-  if (!first || first->unequal != 0) return false;
-  const Agreement second = block().compare(block().run(summation));
-  products_ += static_cast<double>(second.elements) * depth;
-  if (second.unequal != 0) few_.emplace(scene_, story_, grid_through(second.examples, std::ssize(second.examples)));
-  return second.unequal == 0;
+  const std::optional<Marks> first = differences_of(*few_, summation);
+  if (!first || first->count != 0) return false;
+  const Marks second = block().compare(block().run(summation));
+  products_ += static_cast<double>(second.flags.size()) * depth;
+  if (second.count != 0) few_.emplace(scene_, story_, grid_through(second.examples, std::ssize(second.examples)));
+  return second.count == 0;
 }
 
 std::optional<Summation> Trial::find(Reach reach) {
-  const double whole = static_cast<double>(scene_.got.rows * scene_.got.cols) * static_cast<double>(story_.k);
+  const double whole = scene_.products();
   const double budget = reach == Reach::kAll ? std::max(2e9, whole / 4) : std::max(2e8, whole / 64);
   std::optional<Summation> found;
   for_each_summation(scene_, summation_of(scene_, story_), reach, [&](const Summation& summation) {
-    scene_.report_progress(0);
+    if (reach == Reach::kAll) scene_.report_progress(0);  // The others run on several threads.
     if (reproduces(summation)) found = summation;
     return !found && products_ < budget;
   });
@@ -69,8 +69,8 @@ std::optional<Account> Trial::find_short_sum(bool seek_bits) {
   constexpr double kMostUnequal = 0.1;
   const Replay some(scene_, story_, grid_through(scene_.sample, kLines));
   const auto share_unequal = [&](const Summation& summation) {
-    const std::optional<Agreement> agreement = agreement_of(some, summation);
-    return agreement ? static_cast<double>(agreement->unequal) / static_cast<double>(agreement->elements) : 1;
+    const std::optional<Marks> differences = differences_of(some, summation);
+    return differences ? static_cast<double>(differences->count) / static_cast<double>(differences->flags.size()) : 1;
   };
   Summation narrowed_once = summation_of(scene_, story_);
   narrowed_once.epilogue.format = scene_.got_precision;

@@ -1,0 +1,38 @@
+#include "wavemma/validation/diagnose/grid.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "wavemma/validation/diagnose/story.h"
+#include "wavemma/validation/random.h"
+
+namespace wavemma::diagnosis {
+
+Grid grid_through(std::span<const Cell> cells, Index count, Index rows, Index cols) {
+  Grid grid{std::vector<Index>(rows), std::vector<Index>(cols)};
+  for (const int side : kSides) {
+    std::vector<Index>& lines = side == kSideA ? grid.rows : grid.cols;
+    std::iota(lines.begin(), lines.end(), 0);
+    for (const Cell& cell : cells.first(std::min(count, std::ssize(cells)))) {
+      if (std::ranges::find(lines, line_of(cell, side)) == lines.end()) lines.push_back(line_of(cell, side));
+    }
+  }
+  return grid;
+}
+
+Marks marks_from(const Grid& grid, std::vector<std::uint8_t> flags) {
+  constexpr Index kExamples = 6;
+  Marks marks{.count = std::reduce(flags.begin(), flags.end(), Index{0})};
+  std::vector<Index> ranks = random_subset(marks.count, kExamples, Random{});
+  if (!ranks.empty()) ranks.front() = 0;
+  const Index width = std::ssize(grid.cols);
+  for (Index at = 0, rank = 0; marks.examples.size() < ranks.size(); rank += flags[at++]) {
+    if (rank == ranks[marks.examples.size()] && flags[at] != 0)
+      marks.examples.push_back({grid.rows[at / width], grid.cols[at % width]});
+  }
+  marks.flags = std::move(flags);
+  return marks;
+}
+
+}  // namespace wavemma::diagnosis
