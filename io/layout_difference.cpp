@@ -79,7 +79,7 @@ LayoutDifference compare_layouts(const Operation& first, const Operation& second
 }
 
 std::string to_string(const LayoutDifference& difference, int width) {
-  const std::string verdict = wrap_words("", verdict_of(difference), width);
+  std::string verdict = wrap_words("", verdict_of(difference), width);
   if (difference.same()) return verdict;
   return verdict + side_text(difference, difference.first, width) + side_text(difference, difference.second, width);
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "wavemma/io/layout_forms/forms.h"
 #include "wavemma/isa/error.h"
@@ -18,13 +19,13 @@ using layout_forms::Tokens;
 constexpr std::size_t kMostLayouts = 64;
 
 /// From a name just before the layout, as in `#a = ` or `LayoutA_TV: `, or from JSON's `"operand": "a"`.
-std::optional<Operand> operand_named_before(const Tokens& tokens, int first, int earliest) {
+std::optional<Operand> operand_of(const Tokens& tokens, const Found& layout, int earliest) {
   constexpr int kReach = 12;
-  for (int at = first - 1; at >= earliest; --at) {
+  for (int at = layout.end_token - 1; at >= earliest; --at) {
     if (tokens[at].kind != Token::Kind::kWord || !tokens.is(at + 1, {"=", ":"})) continue;
-    const std::optional<Operand> operand =
-        layout_forms::split_name(tokens[tokens.is(at, {"operand"}) ? at + 2 : at].text).operand;
-    if (operand && (first - at <= kReach || tokens.is(at, {"operand"}))) return operand;
+    const bool is_key = tokens.is(at, {"operand"});
+    const std::optional<Operand> operand = layout_forms::split_name(tokens[is_key ? at + 2 : at].text).operand;
+    if (operand && (is_key || layout.first_token - at <= kReach)) return operand;
   }
   return std::nullopt;
 }
@@ -52,6 +53,7 @@ std::vector<Found> find_layouts(const Tokens& tokens, std::string_view source) {
   std::vector<Found> found;
   for (const auto find : {layout_forms::find_triton, layout_forms::find_cute, layout_forms::find_iree})
     std::ranges::move(find(tokens), std::back_inserter(found));
+  if (!std::ranges::all_of(found, &Found::doubtful)) std::erase_if(found, std::mem_fn(&Found::doubtful));
   const bool is_c = found.empty();
   if (is_c) {
     refuse_other_notations(tokens, source);
@@ -59,9 +61,9 @@ std::vector<Found> find_layouts(const Tokens& tokens, std::string_view source) {
     if (found.empty())
       tokens.fail(0, "read as C, this gives neither row and col from a lane, nor lane and item from them");
   }
-  std::ranges::stable_sort(found, {}, &Found::first_token);
+  std::ranges::sort(found, {}, &Found::first_token);
   for (std::size_t at = 0; !is_c && at < found.size(); ++at)
-    found[at].operand = operand_named_before(tokens, found[at].first_token, at == 0 ? 0 : found[at - 1].end_token);
+    found[at].operand = operand_of(tokens, found[at], at == 0 ? 0 : found[at - 1].end_token);
   return found;
 }
 

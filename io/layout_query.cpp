@@ -148,8 +148,9 @@ std::vector<Location> locations_in(const Operation& operation, Operand operand, 
     return reg &&
            (*reg < location.slot->reg || *reg > location.slot->reg + (location.slot->bit + layout.width - 1) / 32);
   });
-  std::ranges::stable_sort(locations, {},
-                           [](const Location& x) { return std::tuple(x.slot->lane, x.slot->reg, x.slot->bit); });
+  std::ranges::sort(locations, {}, [](const Location& x) {
+    return std::tuple(x.slot->lane, x.slot->reg, x.slot->bit, x.element.block, x.element.row, x.element.col);
+  });
   return locations;
 }
 

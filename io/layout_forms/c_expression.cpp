@@ -61,7 +61,7 @@ class Reader {
       : tokens_(tokens), at_(at), definitions_(definitions) {}
 
   Expression conditional(int depth) {
-    const Expression test = binary(1, depth);
+    Expression test = binary(1, depth);
     if (!accept("?")) return test;
     const Expression yes = conditional(depth + 1);
     expect(":");
@@ -133,7 +133,8 @@ class Reader {
     const Token& token = tokens_[at_];
     if (token.kind != Token::Kind::kNumber && token.kind != Token::Kind::kWord)
       tokens_.fail(at_, fmt::format("expected a number or a name, not {}", tokens_.quoted(at_)));
-    if (tokens_.is(++at_, {"(", "["}) && tokens_[at_].line == token.line)
+    ++at_;
+    if (tokens_.is(at_, {"(", "["}) && tokens_[at_].line == token.line)
       tokens_.fail(at_, fmt::format("{} is a call or an array; give plain arithmetic", tokens_.quoted(at_ - 1)));
     if (token.kind == Token::Kind::kNumber) return constant(token.value);
     if (const auto found = definitions_.find(token.text); found != definitions_.end()) return found->second;

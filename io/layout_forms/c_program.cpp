@@ -68,7 +68,8 @@ class Reader {
   }
 
   void skip_parameters() {
-    while (at_ < tokens_.size() && !tokens_.is(at_++, {")"})) continue;
+    while (at_ < tokens_.size() && !tokens_.is(at_, {")"})) ++at_;
+    ++at_;
   }
 
   [[nodiscard]] bool returns_result() const { return !function_.empty() && is_result_(plain_name(function_)); }

@@ -53,6 +53,8 @@ struct Found {
   /// Adds the elements and any notes. Throws Error, which need not name the place, if it cannot be for this subject.
   std::function<void(const Subject&, ImportedLayout&)> expand;
   std::optional<Operand> operand;
+  /// It has only keys that other attributes have too, such as `block` or `strides`.
+  bool doubtful = false;
 };
 
 [[nodiscard]] std::vector<Found> find_triton(const Tokens& tokens);

@@ -178,7 +178,7 @@ std::vector<Found> find_iree(const Tokens& tokens) {
     if (const std::optional<Field> field = field_named(tokens, at)) {
       const auto numbers = tokens.expect_list(at += 2, tokens.quoted(start)).numbers();
       if (!numbers) tokens.fail(start, tokens.quoted(start) + " must be a list of numbers");
-      if (found.empty() || fields.contains(*field)) {
+      if (found.empty() || fields.contains(*field) || tokens.has_angle_bracket(found.back().end_token, start)) {
         found.push_back({LayoutForm::kIree, start});
         fields.clear();
       }
@@ -191,6 +191,7 @@ std::vector<Found> find_iree(const Tokens& tokens) {
       continue;
     }
     found.back().end_token = at;
+    found.back().doubtful = !fields.contains(kOuter) && !fields.contains(kElement);
     found.back().expand = std::bind_front(expand, fields);
   }
   return found;

@@ -97,6 +97,7 @@ std::size_t Tokens::add_next(std::string_view rest, bool json) {
   }
   if ((rest.starts_with("//") && !divides(rest)) || rest.starts_with("# ") || rest.starts_with("```"))
     return length_through(rest, "\n", 0);
+  if (rest.starts_with("\x1b[")) return length_through(rest, "m", 0);  // A terminal's colour.
   if (rest.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
   if (std::string_view(" \t\r\n\"'`\\").find(rest.front()) != std::string_view::npos) return 1;
   if (word_length(rest) > 0) return add_word(rest);
@@ -107,6 +108,11 @@ std::size_t Tokens::add_next(std::string_view rest, bool json) {
 
 bool Tokens::is(int at, std::initializer_list<std::string_view> texts) const {
   return std::ranges::find(texts, (*this)[at].text) != texts.end();
+}
+
+bool Tokens::has_angle_bracket(int first, int end) const {
+  while (first < end && !is(first, {"<", ">"})) ++first;
+  return first < end;
 }
 
 std::optional<Tuple> Tokens::read_tuple(int& at, int depth) const {

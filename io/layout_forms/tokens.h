@@ -38,6 +38,9 @@ class Tokens {
   [[nodiscard]] const Token& operator[](int at) const { return at >= 0 && at < size() ? tokens_[at] : end_; }
   [[nodiscard]] bool is(int at, std::initializer_list<std::string_view> texts) const;
 
+  /// Whether an MLIR attribute or type starts or ends from `first` up to `end`.
+  [[nodiscard]] bool has_angle_bracket(int first, int end) const;
+
   /// Reads a tuple and moves `at` past it, if one starts there. A list may follow a name, as in `Shape<_4, _16>`.
   [[nodiscard]] std::optional<Tuple> read_tuple(int& at, int depth = 0) const;
   /// The same, where there must be a list that is not part of a larger expression.

@@ -126,13 +126,14 @@ std::vector<Found> find_triton(const Tokens& tokens) {
   std::vector<Found> found;
   std::map<Input, Bases> given;
   const auto add = [&](Input input, Bases bases, int start, int end) {
-    if (found.empty() || given.contains(input)) {
+    if (found.empty() || given.contains(input) || tokens.has_angle_bracket(found.back().end_token, start)) {
       const bool gluon = tokens[start].text.ends_with("_bases") || tokens.is(start, {"["});
       found.push_back({gluon ? LayoutForm::kGluon : LayoutForm::kTriton, start});
       given.clear();
     }
     given[input] = std::move(bases);
     found.back().end_token = end;
+    found.back().doubtful = !given.contains(kLane);
     found.back().expand = std::bind_front(expand, given);
   };
   for (int at = 0; at < tokens.size();) {

@@ -240,6 +240,27 @@ def test_a_whole_export_names_its_operands(wavemma: Program, form: str, format: 
         assert {check["operand"] for check in checks(wavemma, row, text, "b")} == {"b"}
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_json_may_be_sorted_and_indented(wavemma: Program, form: str) -> None:
+    lines = wavemma("layout", *SPARSE, "--export", form, "--format", "json").stdout.splitlines()
+    text = "".join(json.dumps(json.loads(line), sort_keys=True, indent=2) for line in lines)
+    assert {check["operand"] for check in checks(wavemma, SPARSE, text)} == {*"abcd", "index"}
+
+
+def test_other_attributes_of_a_file_are_passed_over(wavemma: Program) -> None:
+    triton = (
+        "#shared = #ttg.shared_linear<{offset = [[0, 1], [1, 0]], block = []}, alignment = 16>\n"
+        f"\x1b[1m#linear\x1b[0m = #ttg.linear<{{register = [[0, 1], [0, 2]], lane = {LANES_A}, block = []}}>\n"
+    )
+    iree = (
+        "%1 = vector.extract_strided_slice %0 {sizes = [1, 4], strides = [1, 1]} : vector<2x4xf16>\n"
+        "#x = #iree_vector_ext.nested_layout<outer_tile = [1, 1], thread_tile = [16, 4], element_tile = [1, 4], "
+        "thread_strides = [1, 16]>"
+    )
+    for text in (triton, iree):
+        assert [(check["line"], check["verdict"]) for check in checks(wavemma, MFMA, text, "a")] == [(2, "hardware")]
+
+
 def test_a_layout_without_a_form_says_why(wavemma: Program) -> None:
     broadcast = ("layout", "-t", "gfx942", "v_mfma_f32_16x16x1_4b_f32", "--modifiers", "cbsz:2", "--export", "triton")
     assert "no triton form: with these modifiers, several elements" in wavemma.error(*broadcast, "--operand", "a")
