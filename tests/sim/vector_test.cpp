@@ -12,6 +12,7 @@
 
 #include "tests/sim/hard_data.h"
 #include "tests/sim/operations.h"
+#include "tests/support/random_model.h"
 #include "wavemma/sim/gemm/gather.h"
 #include "wavemma/sim/vector/engine.h"
 #include "wavemma/sim/wave.h"
@@ -94,6 +95,23 @@ TEST(VectorPath, EqualsTheScalarPathUnderEverySwappedModel) {
       if (HasFailure()) return;
     }
   }
+}
+
+TEST(VectorPath, EqualsTheScalarPathUnderModelsFromFiles) {
+  std::uint64_t seed = first_seed();
+  std::mt19937 random(seed);
+  int vectorised = 0;
+  for (const Operation& op : distinct_operations()) {
+    if (op.instruction->d->is_integer() || *op.a == kF64 || (op.saturate && op.a->exponent_bits == 8)) continue;
+    for (int trial = 0; trial < 12; ++trial) {
+      const Datapath datapath(op, random_model(random, 0.3));
+      if (select_kernel(datapath).run == nullptr) continue;
+      ++vectorised;
+      expect_paths_agree(datapath, 10, 2 * op.instruction->k, ++seed);
+      if (HasFailure()) return;
+    }
+  }
+  EXPECT_TRUE(vectorised > 100 || select_decoder().run == nullptr);
 }
 
 TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "tests/support/random_model.h"
 #include "tests/validation/every_operation.h"
 #include "wavemma/validation/gemm_check.h"
 #include "wavemma/validation/reference.h"
@@ -52,6 +53,21 @@ TEST(ErrorBound, HoldsForEveryModelOnHardData) {
     if (!is_a_product(op)) continue;
     expect_every_model_within(op, Pattern::kEdges, {});
     expect_every_model_within(op, Pattern::kRandom, {});
+  }
+}
+
+TEST(ErrorBound, HoldsForModelsFromFiles) {
+  std::mt19937 random(1);
+  for (const Operation& op : distinct_operations()) {
+    if (!is_a_product(op) || op.instruction->d->is_integer() || *op.a == kF64) continue;
+    for (const Pattern pattern : {Pattern::kEdges, Pattern::kRandom}) {
+      const GemmData data = generate_gemm(op, {11, 13, op.instruction->k}, {pattern, 1});
+      for (int trial = 0; trial < 4; ++trial) {
+        const Datapath datapath(op, random_model(random, 0.6));
+        const BoundCheck check = judge(datapath, datapath, data);
+        EXPECT_TRUE(check.passes()) << label_of(datapath) << ": " << check.largest_ratio << " times the bound";
+      }
+    }
   }
 }
 
