@@ -131,6 +131,25 @@ def test_other_arithmetic_is_shrunk_to_one_output(wavemma: Program, runtime: Run
 
 
 @needs_compiler
+def test_captures_and_deciding_cases_give_a_measured_model(wavemma: Program, runtime: Runtime) -> None:
+    hidden = Path(__file__).parent / "stored_models" / "narrow.json"
+    options = runtime(devices="gfx950", arithmetic=hidden)
+    sparse = ("v_smfmac_f32_16x16x32_f16", "--mode", "")
+    wavemma("device", *sparse, "--count", 1, *options, "-o", "captures", status=1)
+    (first,) = wavemma.json("fit", "captures", "--deciding-cases", "ask", "-o", "model.json")["kinds"]
+    assert first["open"]
+    assert first["grade"] == "assumed"
+    wavemma("device", "--cases", "ask", *options, "-o", "answers", status=1)
+    (second,) = wavemma.json("fit", "captures", "answers", "-o", "model.json")["kinds"]
+    assert (second["open"], second["grade"], second["model"]["product_bits"]) == ([], "measured", 10)
+    (probe,) = wavemma.json("device", *sparse, "--seed", 1, *options, "--arithmetic", "model.json")["probes"]
+    assert probe["grade"]["arithmetic"] == "measured"
+
+    recomputed = wavemma("run", "--cases", "answers", "--arithmetic", hidden).stdout
+    assert wavemma.json("fit", "captures", "-", stdin=recomputed)["kinds"][0]["grade"] == "assumed"
+
+
+@needs_compiler
 def test_cases_are_run_again_whatever_they_recorded(wavemma: Program, runtime: Runtime) -> None:
     element = {"a": "3c00 4000 4200 4400", "b": "4000 4000 4000 4000", "c": "3f800000", "d": "0"}
     case = {"target": "gfx942", "instruction": "v_mfma_f32_4x4x4f16", "source": "a capture", "element": element}

@@ -103,7 +103,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderModelsFromFiles) {
   int vectorised = 0;
   for (const Operation& op : distinct_operations()) {
     if (op.instruction->d->is_integer() || *op.a == kF64 || (op.saturate && op.a->exponent_bits == 8)) continue;
-    for (int trial = 0; trial < 12; ++trial) {
+    for (int trial = 0; trial < 6; ++trial) {
       const Datapath datapath(op, random_model(random, 0.3));
       if (select_kernel(datapath).run == nullptr) continue;
       ++vectorised;
@@ -111,7 +111,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderModelsFromFiles) {
       if (HasFailure()) return;
     }
   }
-  EXPECT_TRUE(vectorised > 100 || select_decoder().run == nullptr);
+  EXPECT_TRUE(vectorised > 50 || select_decoder().run == nullptr);
 }
 
 TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {

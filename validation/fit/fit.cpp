@@ -7,6 +7,7 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
 #include "wavemma/isa/error.h"
@@ -53,21 +54,27 @@ bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
 /// The outputs that the search works on.
 class Sample {
  public:
-  /// Takes the cases' outputs in turns, so that a short case is wholly in it. Every case has at least one.
+  /// Takes the cases' outputs in turns, so that a short case is wholly in it. A virtual instruction's are slow to
+  /// compute one by one, so they are taken only if there are no others.
   explicit Sample(const Captures& captures) {
     constexpr std::int64_t kMostProducts = 1 << 20;
     constexpr std::int64_t kLeastCharge = 64;
-    std::vector<std::vector<Element>> outputs;
+    const auto is_virtual = [](const Capture* capture) {
+      return capture->recorded.operation.instruction->is_virtual();
+    };
+    const bool all_virtual = std::ranges::all_of(captures, is_virtual);
+    std::vector<std::pair<const Capture*, std::vector<Element>>> waiting;
     for (const Capture* capture : captures) {
-      outputs.push_back(recorded_outputs(capture->recorded));
-      total_ += std::ssize(outputs.back());
+      std::vector<Element> outputs = recorded_outputs(capture->recorded);
+      total_ += std::ssize(outputs);
+      if (all_virtual || !is_virtual(capture)) waiting.emplace_back(capture, std::move(outputs));
     }
-    for (std::int64_t products = 0; products < kMostProducts && std::ssize(observations_) < total_;) {
-      for (std::size_t i = 0; i < captures.size(); ++i) {
-        std::vector<Element>& left = outputs[i];
-        if (left.empty()) continue;
+    for (std::int64_t products = 0; products < kMostProducts;) {
+      std::erase_if(waiting, [](const auto& entry) { return entry.second.empty(); });
+      if (waiting.empty()) break;
+      for (auto& [capture, left] : waiting) {
         std::swap(left[Random{}[std::ssize(observations_)].between(0, std::ssize(left) - 1)], left.back());
-        add(*captures[i], left.back());
+        add(*capture, left.back());
         left.pop_back();
         products += std::max<std::int64_t>(observations_.back().datapath().products(), kLeastCharge);
       }
@@ -111,31 +118,30 @@ std::string name_for(const Captures& captures) {
   return fmt::format("{}-{}-{}-k{}", i.target->name, kind_of(i), input_class(i), k);
 }
 
-/// An integer step's length shows only when it saturates.
-Operation revealing(const Operation& operation) {
-  const Instruction& i = *operation.instruction;
-  if (!i.d->is_integer() || operation.saturate) return operation;
-  Modifiers modifiers = operation.modifiers;
+/// An integer step's length shows only when the sum saturates, and a later step takes it back from the limit.
+Operation signed_and_saturating(const Instruction& i) {
+  Modifiers modifiers;
   const ModifierRule* clamp = i.rule_for(Role::kSaturate);
   if (clamp != nullptr) modifiers.set(clamp->modifier, 1);
   const ModeEffect overflow = i.mode_rules.fp16_ovfl;
   const bool by_mode = overflow == ModeEffect::kSaturates || overflow == ModeEffect::kSaturatesAssumed;
-  return make_operation(i, modifiers, {.fp16_ovfl = clamp == nullptr && by_mode});
+  const Format* format = i.a->width() == 4 ? &kI4 : &kI8;
+  return with_formats(make_operation(i, modifiers, {.fp16_ovfl = clamp == nullptr && by_mode}), {format, format});
 }
 
 /// For deciding cases: each instruction in each of its captured formats, with no other modifier.
 std::vector<Operation> operations_to_ask(const Captures& captures) {
-  std::map<std::string, Operation> operations;
+  const auto plain = [](const Operation& op) {
+    if (op.a->is_integer()) return signed_and_saturating(*op.instruction);
+    return with_formats(make_operation(*op.instruction), {op.a, op.b, op.scale_a, op.scale_b});
+  };
+  std::set<std::string> seen;
+  std::vector<Operation> operations;
   for (const Capture* capture : captures) {
-    const Operation op = on_hardware(capture->recorded.operation);
-    const Operation plain = op.instruction->d->is_integer()
-                                ? revealing(make_operation(*op.instruction))
-                                : with_formats(make_operation(*op.instruction), {op.a, op.b, op.scale_a, op.scale_b});
-    operations.try_emplace(probe_name(plain), plain);
+    const Operation operation = plain(on_hardware(capture->recorded.operation));
+    if (seen.insert(probe_name(operation)).second) operations.push_back(operation);
   }
-  std::vector<Operation> distinct;
-  for (const auto& [name, operation] : operations) distinct.push_back(operation);
-  return distinct;
+  return operations;
 }
 
 AlgorithmRange range_of(const StepAlgorithm& algorithm, std::span<const Arithmetic> models,
@@ -219,7 +225,8 @@ Attempt fit_together(const Captures& captures) {
     const Candidates candidates = search_models(sample.observations());
     Attempt attempt = attempt_with(candidates, captures, sample);
     KindFit& kind = attempt.kind;
-    if (kind.fits() && !candidates.fitting.empty()) {
+    if (kind.fits()) {
+      if (candidates.fitting.empty()) throw std::logic_error("a model reproduces the cases, but not their outputs");
       describe_rivals(candidates.fitting, captures, kind);
       kind.model.measured = kind.from_device && kind.nan_bits_match && kind.deciding_cases.empty();
       return attempt;
@@ -248,8 +255,12 @@ std::vector<KindFit> fit_kind(const Captures& captures) {
   const std::vector<Captures> parts = parts_after(whole, captures);
   if (parts.size() == 1) return {whole.kind};
   std::vector<KindFit> fits;
-  for (const Captures& part : parts) std::ranges::move(fit_kind(part), std::back_inserter(fits));
-  return std::ranges::any_of(fits, &KindFit::fits) ? fits : std::vector{whole.kind};
+  for (const Captures& part : parts) {
+    std::ranges::move(fit_kind(part), std::back_inserter(fits));
+    // If two parts have no model either, the trouble is not that they were mixed.
+    if (fits.size() >= 2 && std::ranges::none_of(fits, &KindFit::fits)) return {whole.kind};
+  }
+  return fits;
 }
 
 void name_uniquely(std::vector<KindFit>& kinds) {

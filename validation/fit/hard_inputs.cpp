@@ -81,7 +81,9 @@ class InputWriter {
   int top() {
     const int highest = op_.a->max_exponent() + op_.b->max_exponent();
     const int lowest = op_.a->min_exponent() + op_.b->min_exponent();
-    if (between(0, 7) == 0) return between(lowest, highest);
+    const int form = between(0, 9);
+    if (form == 0) return between(lowest, highest);
+    if (form == 1) return std::max(lowest, i_.c->min_exponent() - between(0, 26));
     return std::min(highest, i_.c->max_exponent() - 2) - between(0, 3);
   }
 
@@ -144,12 +146,18 @@ class InputWriter {
 
   /// A large term, half of its last place, and a small term that decides the rounding unless it is cut.
   void tie() {
-    const int precision = i_.d->fraction_bits + 1;
-    const int gap = between(1, kWidestGap - precision);
+    // A 16-bit result may come from an f32 one. Just below a power of two the last place is half as large.
+    const bool at_power = between(0, 7) == 0;
+    const bool by_f32 = i_.d->width() == 16 && (at_power || *i_.c == kF32) && coin();
+    const int precision = (by_f32 ? kF32 : *i_.d).fraction_bits + (at_power ? 2 : 1);
+    const int gap = between(1, std::max(kWidestGap - precision, 4));
     if (between(0, 3) != 0) {
       const int half = add_product(power(std::min(top(), i_.c->max_exponent() - precision - 1))).leading_exponent();
-      set_c(any(half + precision));
-      add_product(power(half - gap));
+      set_c(at_power ? power(half + precision) : any(half + precision));
+      const Term small = power(half - gap);
+      add_product(small);
+      // Two that cancel leave something only if they are cut down apart.
+      if (between(0, 3) == 0) add_product({small.exponent, !small.negative});
     } else {
       const int large = add_product(power(top())).leading_exponent();
       add_product(power(large - precision));
@@ -161,7 +169,12 @@ class InputWriter {
     const int largest = top() - between(0, 3);
     const int width = between(0, kWidestGap - 8);
     for (int n = 0; n < count; ++n) add_product(any(largest - between(0, width)));
-    set_c(any(largest + between(-width, width / 2)));
+    if (between(0, 3) == 0) {
+      // Below a power of two, the least loss changes every bit of a result that is truncated.
+      set_c(power(largest + between(0, kWidestGap - 8)));
+    } else {
+      set_c(any(largest + between(-width, width / 2)));
+    }
   }
 
   Code special(const Format& format) {

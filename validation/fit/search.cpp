@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "wavemma/sim/arithmetic/parameters.h"
+#include "wavemma/validation/random.h"
 
 namespace wavemma {
 namespace {
@@ -20,8 +21,13 @@ using Outputs = std::vector<const Observation*>;
 constexpr std::array<std::string_view, 7> kScanned{
     "step_length", "groups", "interleaved", "product_bits", "merge_bits", "accumulator_bits", "keeps_negative_zero"};
 constexpr Names kShape = Names(kScanned).first(3);
-constexpr Names kShapeAndProductBits = Names(kScanned).first(4);
 constexpr Names kWidths = Names(kScanned).subspan(3);
+/// Parameters that can hide each other's errors.
+constexpr std::array<std::array<std::string_view, 2>, 5> kPairs{{{"product_bits", "accumulator_bits"},
+                                                                 {"product_bits", "merge_bits"},
+                                                                 {"merge_bits", "sum_bits"},
+                                                                 {"product_bits", "sum_bits"},
+                                                                 {"product_bits", "groups"}}};
 
 /// The simplest first: few groups, and otherwise the value that loses least.
 std::vector<int> by_preference(const ModelParameter& parameter) {
@@ -216,13 +222,13 @@ class Search {
     consider(model);
     for (int before = std::numeric_limits<int>::max(); least > 0 && least < before;) {
       before = least;
-      for (const ModelParameter& parameter : parameters_of(model.algorithm)) {
-        if (parameter.name != "nans" && std::ranges::count(kShape, parameter.name) == 0)
-          vary(model, {&parameter.name, 1}, consider);
-      }
+      // Only the best move is made, lest one width make up for another's error.
+      const Arithmetic centre = model;
+      vary_each(centre, consider);
       vary(model, kShape, consider);
-      if (effort == Effort::kThorough && least == before) vary(model, kWidths, consider);
-      if (effort == Effort::kThorough && least == before) vary(model, kShapeAndProductBits, consider);
+      for (const auto& pair : kPairs) {
+        if (effort == Effort::kThorough && least == before) vary(model, pair, consider);
+      }
     }
     return model;
   }
@@ -244,30 +250,39 @@ class Search {
     return best;
   }
 
-  /// The model with the fewest wrong outputs that descents reach, from the widest numbers and from middling ones.
+  /// The widest model with a random shape and random widths.
+  [[nodiscard]] Arithmetic random_start(const StepAlgorithm& algorithm, Random random) const {
+    Arithmetic model = widest(algorithm);
+    for (Index drawn = 0; drawn == 0 || !is_distinct(model);) {
+      for (const ModelParameter& parameter : parameters_of(algorithm)) {
+        if (parameter.type == ModelParameter::Type::kNumber)
+          parameter.set(model, parameter.values[random[drawn++].between(0, std::ssize(parameter.values) - 1)]);
+      }
+    }
+    return model;
+  }
+
+  /// The model with the fewest wrong outputs that descents reach. The algorithms that a scan has exhausted get one
+  /// descent, and the last gets many.
   Arithmetic nearest(std::span<const StepAlgorithm> algorithms) {
+    constexpr int kRestarts = 10;
     Arithmetic best;
     std::ptrdiff_t fewest = std::numeric_limits<std::ptrdiff_t>::max();
     const auto start_from = [&](const Arithmetic& start, Effort effort) {
       if (fewest == 0) return;
-      Arithmetic model = descend(start, effort);
-      const std::ptrdiff_t wrong =
-          std::ranges::count_if(outputs_, [&](const Observation* output) { return output->distance(model) != 0; });
+      const Arithmetic model = descend(start, effort);
+      std::ptrdiff_t wrong = 0;
+      for (auto next = outputs_.begin(); next != outputs_.end() && wrong < fewest; ++next)
+        wrong += (*next)->distance(model) != 0 ? 1 : 0;
       if (wrong >= fewest) return;
-      (void)choose_nan_rule(model);
       fewest = wrong;
       best = model;
     };
-    for (const StepAlgorithm& algorithm : algorithms) {
-      Arithmetic start = widest(algorithm);
-      start_from(start, Effort::kLight);
-      for (const ModelParameter& parameter : parameters_of(algorithm)) {
-        if (parameter.name.ends_with("_bits")) parameter.set(start, parameter.values[parameter.values.size() / 2]);
-      }
-      start_from(start, Effort::kLight);
-    }
+    for (const StepAlgorithm& algorithm : algorithms) start_from(widest(algorithm), Effort::kLight);
+    start_from(widest(algorithms.back()), Effort::kThorough);
+    for (int n = 0; n < kRestarts; ++n) start_from(random_start(algorithms.back(), Random{}[n]), Effort::kLight);
     start_from(best, Effort::kThorough);
-    if (best.algorithm.index() != algorithms.back().index()) start_from(widest(algorithms.back()), Effort::kThorough);
+    (void)choose_nan_rule(best);
     return best;
   }
 
