@@ -99,6 +99,12 @@ def test_random_parameters_are_recovered(wavemma: Program, subject: tuple[str, .
     wavemma("verify", "-", "--arithmetic", "found.json", stdin=cases(wavemma, subject, hidden, seed=1))
 
 
+def test_scales_can_make_a_product_overflow(wavemma: Program) -> None:
+    subject = ("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4")
+    (kind,) = wavemma.json("fit", "-", stdin=cases(wavemma, subject, "cdna3", "random"))["kinds"]
+    assert "products_overflow" in kind["open"]
+
+
 def test_instructions_of_one_kind_may_need_different_models(wavemma: Program) -> None:
     captures = cases(wavemma, MFMA, "rdna4") + cases(wavemma, ("gfx942", "v_mfma_f32_16x16x16_bf16"), "cdna2")
     kinds = wavemma.json("fit", "-", "-o", "both.json", stdin=captures)["kinds"]

@@ -79,10 +79,12 @@ class InputWriter {
 
   /// For the largest term: mostly high, which leaves room below it.
   int top() {
-    const int highest = op_.a->max_exponent() + op_.b->max_exponent();
-    const int lowest = op_.a->min_exponent() + op_.b->min_exponent();
+    constexpr int kPastF32 = 130;
+    const int reach = i_.scaled() ? op_.scale_a->max_exponent() + op_.scale_b->max_exponent() : 0;
+    const int highest = std::min(op_.a->max_exponent() + op_.b->max_exponent() + reach, kPastF32);
+    const int lowest = op_.a->min_exponent() + op_.b->min_exponent() - reach;
     const int form = between(0, 9);
-    if (form == 0) return between(lowest, highest);
+    if (form == 0) return coin() ? between(lowest, highest) : highest - between(0, 3);
     if (form == 1) return std::max(lowest, i_.c->min_exponent() - between(0, 26));
     return std::min(highest, i_.c->max_exponent() - 2) - between(0, 3);
   }
@@ -195,6 +197,8 @@ class InputWriter {
       const int p = place();
       operands_.a[p] = special(*op_.a);
       b_of(p) = special(*op_.b);
+      if (i_.scaled() && coin())
+        operands_.scale_a[p / i_.scale_block] = special(*op_.scale_a) & ~op_.scale_a->sign_bit();
     }
     operands_.c = special(*i_.c);
   }

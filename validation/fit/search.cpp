@@ -22,12 +22,16 @@ constexpr std::array<std::string_view, 7> kScanned{
     "step_length", "groups", "interleaved", "product_bits", "merge_bits", "accumulator_bits", "keeps_negative_zero"};
 constexpr Names kShape = Names(kScanned).first(3);
 constexpr Names kWidths = Names(kScanned).subspan(3);
-/// Parameters that can hide each other's errors.
-constexpr std::array<std::array<std::string_view, 2>, 5> kPairs{{{"product_bits", "accumulator_bits"},
-                                                                 {"product_bits", "merge_bits"},
-                                                                 {"merge_bits", "sum_bits"},
-                                                                 {"product_bits", "sum_bits"},
-                                                                 {"product_bits", "groups"}}};
+/// Parameters that can hide each other's errors. An empty name is skipped like any that the algorithm lacks.
+constexpr auto kEntangled = std::to_array<std::array<std::string_view, 3>>({
+    {"product_bits", "accumulator_bits"},
+    {"product_bits", "merge_bits"},
+    {"merge_bits", "sum_bits"},
+    {"product_bits", "sum_bits"},
+    {"merge_bits", "accumulator_cutoff"},
+    {"product_bits", "groups", "interleaved"},
+    {"merge_bits", "groups", "interleaved"},
+});
 
 /// The simplest first: few groups, and otherwise the value that loses least.
 std::vector<int> by_preference(const ModelParameter& parameter) {
@@ -226,8 +230,8 @@ class Search {
       const Arithmetic centre = model;
       vary_each(centre, consider);
       vary(model, kShape, consider);
-      for (const auto& pair : kPairs) {
-        if (effort == Effort::kThorough && least == before) vary(model, pair, consider);
+      for (const auto& names : kEntangled) {
+        if (effort == Effort::kThorough && least == before) vary(model, names, consider);
       }
     }
     return model;
@@ -265,7 +269,7 @@ class Search {
   /// The model with the fewest wrong outputs that descents reach. The algorithms that a scan has exhausted get one
   /// descent, and the last gets many.
   Arithmetic nearest(std::span<const StepAlgorithm> algorithms) {
-    constexpr int kRestarts = 10;
+    const int restarts = std::clamp(1024 / *lengths_.rbegin(), 8, 32);  // Longer instructions take longer.
     Arithmetic best;
     std::ptrdiff_t fewest = std::numeric_limits<std::ptrdiff_t>::max();
     const auto start_from = [&](const Arithmetic& start, Effort effort) {
@@ -280,7 +284,7 @@ class Search {
     };
     for (const StepAlgorithm& algorithm : algorithms) start_from(widest(algorithm), Effort::kLight);
     start_from(widest(algorithms.back()), Effort::kThorough);
-    for (int n = 0; n < kRestarts; ++n) start_from(random_start(algorithms.back(), Random{}[n]), Effort::kLight);
+    for (int n = 0; n < restarts; ++n) start_from(random_start(algorithms.back(), Random{}[n]), Effort::kLight);
     start_from(best, Effort::kThorough);
     (void)choose_nan_rule(best);
     return best;
