@@ -26,7 +26,7 @@ std::string inputs_name(const Operation& operation) {
   return fmt::format("{}*{}", operation.a->name, operation.b->name);
 }
 
-const Arithmetic& model_for(const Operation& operation, const Arithmetic& given) {
+Arithmetic model_for(const Operation& operation, const Arithmetic& given) {
   const Instruction& i = *operation.instruction;
   if (given.members.empty()) return i.d->is_integer() && given.name == "exact" ? find_arithmetic("integer") : given;
   for (const Inputs inputs : {Inputs::kSame, Inputs::kAny}) {
@@ -39,7 +39,7 @@ const Arithmetic& model_for(const Operation& operation, const Arithmetic& given)
 
 Evidence evidence_with(const Operation& operation, const Arithmetic& given) {
   const Instruction& i = *operation.instruction;
-  const Arithmetic& model = model_for(operation, given);
+  const Arithmetic model = model_for(operation, given);
   Evidence evidence = operation.evidence;
   if (model.name == i.arithmetic) {
     if (!given.members.empty() && model.instructions.empty()) {

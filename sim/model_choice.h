@@ -13,7 +13,7 @@ namespace wavemma {
 
 /// The model itself, but `integer` for `exact` on an integer instruction. Of a set, the member that lists the
 /// instruction, or the real one that it is made of; if there is none, the instruction's own model.
-[[nodiscard]] const Arithmetic& model_for(const Operation& operation, const Arithmetic& given);
+[[nodiscard]] Arithmetic model_for(const Operation& operation, const Arithmetic& given);
 
 /// The operation's evidence under that model. Another model than its own makes the arithmetic `assumed`, unless it
 /// was measured on this instruction and these formats.

@@ -5,7 +5,6 @@
 #include <array>
 #include <numeric>
 #include <type_traits>
-#include <utility>
 
 namespace wavemma {
 namespace {
@@ -27,11 +26,11 @@ std::vector<int> from_to(int least, int most) {
 }
 
 template <class Algorithm, auto kMember>
-ModelParameter field(std::string_view name, std::vector<int> values) {
+ModelParameter field(std::string_view name, const std::vector<int>& values) {
   using Value = std::remove_reference_t<decltype(Algorithm{}.*kMember)>;
   return {.name = name,
           .type = std::is_same_v<Value, bool> ? Type::kFlag : Type::kNumber,
-          .values = std::move(values),
+          .values = values,
           .get = [](const Arithmetic& model) { return int{std::get<Algorithm>(model.algorithm).*kMember}; },
           .set = [](Arithmetic& model,
                     int value) { std::get<Algorithm>(model.algorithm).*kMember = static_cast<Value>(value); }};

@@ -11,7 +11,9 @@ MFMA = ("gfx942", "v_mfma_f32_16x16x16_f16")
 
 
 def hide(wavemma: Program, **parameters: object) -> str:
-    (wavemma.folder / "hidden.json").write_text(json.dumps({"format": "wavemma-arithmetic", "version": 1, **parameters}))
+    (wavemma.folder / "hidden.json").write_text(
+        json.dumps({"format": "wavemma-arithmetic", "version": 1, **parameters})
+    )
     return "hidden.json"
 
 

@@ -29,6 +29,7 @@ std::vector<Captures> grouped(const Captures& captures, KeyOf key_of) {
   std::map<std::string, Captures> by_key;
   for (const Capture* capture : captures) by_key[key_of(capture->recorded.operation)].push_back(capture);
   std::vector<Captures> groups;
+  groups.reserve(by_key.size());
   for (auto& [key, group] : by_key) groups.push_back(std::move(group));
   return groups;
 }

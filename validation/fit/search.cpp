@@ -214,6 +214,7 @@ class Search {
 
   /// Moves as long as the model comes closer to the sample.
   [[nodiscard]] Arithmetic settle(Arithmetic model, const Outputs& sample, Effort effort) const {
+    Arithmetic best = model;
     int least = std::numeric_limits<int>::max();
     const auto consider = [&](const Arithmetic& other) {
       if (!is_distinct(other)) return;
@@ -221,15 +222,14 @@ class Search {
       for (auto next = sample.begin(); next != sample.end() && total < least; ++next) total += (*next)->distance(other);
       if (total >= least) return;
       least = total;
-      model = other;
+      best = other;
     };
     consider(model);
-    for (int before = std::numeric_limits<int>::max(); least > 0 && least < before;) {
+    for (int before = std::numeric_limits<int>::max(); least > 0 && least < before; model = best) {
       before = least;
       // Only the best move is made, lest one width make up for another's error.
-      const Arithmetic centre = model;
-      vary_each(centre, consider);
-      vary(model, kShape, consider);
+      vary_each(model, consider);
+      vary(best, kShape, consider);
       for (const auto& names : kEntangled) {
         if (effort == Effort::kThorough && least == before) vary(model, names, consider);
       }
