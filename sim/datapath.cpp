@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <utility>
 
 #include "wavemma/isa/error.h"
@@ -77,9 +78,17 @@ Code run_steps(const Datapath& datapath, const PairedCodes& codes, Code c, std::
   return c;
 }
 
+/// chains_of takes far longer than an output does, and depends only on the instruction.
+const std::vector<Chain>& known_chains(const Operation& operation) {
+  thread_local std::map<std::pair<const Target*, std::string>, std::vector<Chain>> known;
+  std::vector<Chain>& chains = known[{operation.instruction->target, operation.instruction->mnemonic}];
+  if (chains.empty()) chains = chains_of(operation);
+  return chains;
+}
+
 Code compute_virtual_element(const Datapath& datapath, const ElementOperands& operands) {
   std::optional<Code> total;
-  for (const Chain& chain : chains_of(datapath.operation)) {
+  for (const Chain& chain : known_chains(datapath.operation)) {
     std::vector<Code> a;
     std::vector<Code> b;
     Code sum = total ? 0 : operands.c;

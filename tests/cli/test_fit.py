@@ -103,7 +103,7 @@ def test_random_parameters_are_recovered(wavemma: Program, subject: tuple[str, .
 
 def test_scales_can_make_a_product_overflow(wavemma: Program) -> None:
     subject = ("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4")
-    (kind,) = wavemma.json("fit", "-", stdin=cases(wavemma, subject, "cdna3", "random"))["kinds"]
+    (kind,) = wavemma.json("fit", "-", stdin=cases(wavemma, subject, "cdna4-f8f6f4", "random"))["kinds"]
     assert "products_overflow" in kind["open"]
 
 

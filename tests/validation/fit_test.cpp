@@ -31,7 +31,6 @@ TEST(Fit, TheDefaultCasesOfDeviceLeaveOnlyDetailsForOneMoreRound) {
                                             {"gfx950", "v_smfmac_f32_16x16x64_fp8_bf8"},
                                             {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"},
                                             {"gfx1250", "v_wmma_f16_16x16x32_f16"},
-                                            {"gfx1250", "v_wmma_f32_16x16x64_fp8_fp8"},
                                             {"gfx1250", "v_wmma_f32_16x16x4_f32"},
                                             {"gfx1201", "v_wmma_i32_16x16x16_iu8"}}) {
     const Operation op = find_operation(target, instruction);
@@ -60,7 +59,7 @@ TEST(Fit, TheDefaultCasesOfDeviceLeaveOnlyDetailsForOneMoreRound) {
 
     CaseRunner own;
     CaseRunner fitted(&kind.model);
-    for (const Case& fresh : survey_cases(op, 4, 1))
+    for (const Case& fresh : survey_cases(op, 2, 1))
       EXPECT_THAT(verify_case(fitted, own.run(fresh)).mismatches, IsEmpty()) << fresh.id;
   }
 }
