@@ -301,6 +301,7 @@ def test_a_case_is_found_by_id_or_line_and_its_wrong_output_is_chosen(wavemma: P
     assert wavemma.json("explain", "--cases", "cases.jsonl", "--id", "wave", "--vs-target", "gfx1201")["match"]
     assert "--id or --line" in wavemma.error("explain", "--cases", "cases.jsonl")
     assert "no case with the id 'two'" in wavemma.error("explain", "--cases", "cases.jsonl", "--id", "two")
+    assert "line 1: bad JSON" in wavemma.error("explain", "--cases", "-", stdin="# cases\n" + json.dumps(cases[0]))
     assert "only D[0][0]" in wavemma.error("explain", "--cases", "cases.jsonl", "--id", "one", "--element", "1,1")
 
 

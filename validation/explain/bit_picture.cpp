@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <ranges>
 #include <set>
 #include <vector>
 
@@ -61,8 +62,8 @@ std::vector<Column> choose_columns(std::span<const BitRow> rows, int width) {
     for (int exponent = first; exponent > first - count; --exponent) wanted.push_back(exponent);
   };
   // The last rows lead to the result: first what decides its rounding.
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    if (row->grid) want_below(*row->grid + 1, 6);
+  for (const BitRow& row : std::views::reverse(rows)) {
+    if (row.grid) want_below(*row.grid + 1, 6);
   }
   for (const int exponent : leading) want_below(exponent, 1);
   if (rows.back().value.has_bits()) want_below(rows.back().value.leading_exponent(), 24);

@@ -108,7 +108,7 @@ std::vector<Index> telling_steps(const Explanation& explanation, Index first, In
 std::vector<Index> folded(Index count, std::set<Index> alone, bool all) {
   alone.insert({0, 1, count - 2, count - 1});
   std::vector<Index> ends;
-  const Index stretch = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count + 7) / 8));
+  const auto stretch = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(count + 7) / 8));
   for (Index at = 0; at < count; ++at) {
     if (all || count <= kMostLines || alone.contains(at) || alone.contains(at + 1) || (at + 1) % stretch == 0)
       ends.push_back(at);

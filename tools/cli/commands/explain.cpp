@@ -46,8 +46,8 @@ Operation second_operation(const Arguments& arguments, const Operation& first) {
   const bool is_same = named.instruction->mnemonic == own.mnemonic;
   const std::string modifiers = arguments.text("--vs-modifiers", to_string((is_same ? first : named).modifiers));
   const Mode mode = arguments.has("--vs-mode") ? parse_mode(arguments.text("--vs-mode")) : first.mode;
-  const Operation second = find_operation(target.name, named.instruction->mnemonic,
-                                          {wave.value_or(named.instruction->wave), modifiers, mode, first.encoding});
+  Operation second = find_operation(target.name, named.instruction->mnemonic,
+                                    {wave.value_or(named.instruction->wave), modifiers, mode, first.encoding});
   try {
     return with_formats(second, {first.a, first.b, first.scale_a, first.scale_b});
   } catch (const Error&) {

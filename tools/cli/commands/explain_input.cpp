@@ -72,11 +72,11 @@ Question wave_question(const Datapath& datapath, const WaveOperands& operands, s
   });
 }
 
-bool has_id(const Line& line, const std::string& id) try {
-  const std::string own = CaseLine(line.text).id().text();
-  return own == Json(id).text() || (own == id && parse_integer(id));
-} catch (const Error&) {
-  return false;
+/// Returns read(the line's text). An Error gains the line's place.
+auto read_line(const LineReader& lines, const Line& line, const auto& read) try {
+  return read(line.text);
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: line {}: {}", lines.name(), line.number, error.what()));
 }
 
 /// The line that `--id` or `--line` chooses, or the file's only one.
@@ -86,7 +86,9 @@ Line find_case(const Arguments& arguments, LineReader& lines) {
   std::optional<Line> found;
   while (std::optional<Line> line = lines.next()) {
     if (number == line->number) return *line;
-    if (number || (arguments.has("--id") && !has_id(*line, id))) continue;
+    if (number) continue;
+    const std::string own = read_line(lines, *line, [](std::string_view text) { return CaseLine(text).id().text(); });
+    if (arguments.has("--id") && own != Json(id).text() && !(own == id && parse_integer(id))) continue;
     if (found && arguments.has("--id")) {
       throw Error(fmt::format("{}: lines {} and {} both have the id '{}'; choose one with --line", lines.name(),
                               found->number, line->number, id));
@@ -106,13 +108,7 @@ Question case_question(const Arguments& arguments, std::optional<Place> place) {
                    "--cases: a case names its own instruction");
   if (arguments.has("--id")) arguments.refuse({"--line"}, "--id");
   LineReader lines(arguments.text("--cases"), kMaxCaseBytes);
-  const Line line = find_case(arguments, lines);
-  Case given;
-  try {
-    given = parse_case(line.text);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: line {}: {}", lines.name(), line.number, error.what()));
-  }
+  Case given = read_line(lines, find_case(arguments, lines), parse_case);
   Explanation explanation =
       explain_case(given, place ? std::optional(to_element(*place)) : std::nullopt, arithmetic_from(arguments));
   const Element element = to_element({explanation.block, explanation.d.row, explanation.d.col});
