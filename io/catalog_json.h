@@ -1,4 +1,4 @@
-// The catalogue as JSON. docs/commands.md lists the keys.
+// The catalogue as JSON. docs/catalogue.md lists the keys.
 #pragma once
 
 #include "wavemma/io/json.h"
