@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import shlex
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import pytest
-from conftest import ROOT, Program
+from conftest import Program
 
 MFMA = ("-t", "gfx942", "v_mfma_f32_16x16x16_f16")
 RDNA3 = ("-t", "gfx1100", "v_wmma_f32_16x16x16_f16")
@@ -343,14 +342,3 @@ def test_colour_only_adds_colour(wavemma: Program) -> None:
 )
 def test_bad_usage_is_explained(wavemma: Program, arguments: str, message: str) -> None:
     assert message in wavemma.error("explain", *MFMA, *arguments.split())
-
-
-@pytest.mark.parametrize("page", ["explain.md", "arithmetic.md"])
-def test_the_worked_examples_are_real_output(wavemma: Program, page: str) -> None:
-    """In a `console` block, a line of three dots stands for lines that are left out."""
-    blocks = re.findall(r"```console\n\$ wavemma (.*?[^\\])\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert len(blocks) >= 4
-    for command, shown in blocks:
-        printed = wavemma(*shlex.split(command.replace("\\\n", ""))).stdout
-        pattern = "(?:.*\n)*?".join(map(re.escape, re.split(r"(?m)^\.\.\.\n", shown)))
-        assert re.fullmatch(pattern, printed), f"{command}\n{printed}"

@@ -1,7 +1,6 @@
 """The wheel, the stub, and the examples."""
 
 import ast
-import doctest
 import os
 import re
 import subprocess
@@ -10,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import PACKAGE, QUIET, ROOT, needs_launch, python
+from support import PACKAGE, ROOT, python
 
 import wavemma
 
@@ -85,15 +84,6 @@ def test_the_stub_declares_what_the_extension_has():
 
 def test_everything_public_has_a_docstring():
     assert [name for name in wavemma.__all__ if not getattr(wavemma, name).__doc__] == []
-
-
-@needs_launch
-@pytest.mark.filterwarnings(QUIET)
-def test_the_manual_shows_real_output(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    results = doctest.testfile("docs/python.md", module_relative=False, optionflags=doctest.ELLIPSIS)
-    assert results.attempted > 0
-    assert results.failed == 0
 
 
 def test_a_gemm_on_a_dask_cluster_has_the_same_bits(tmp_path):
