@@ -33,12 +33,12 @@ std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const Problem&
   const auto anywhere = [&](Index row, Index col) {
     return Cell{Random{0}[row][col].between(0, right.rows() - 1), Random{1}[row][col].between(0, right.cols() - 1)};
   };
-  return {{"right", right, Verdict::kMatch},
-          {"split_k", gemm(datapath, problem.operands(), {.schedule = {.split_k = 4}}).d, Verdict::kRight},
-          {"transposed", with_tiles_transposed(right), Verdict::kMistake},
-          {"k_in_bf16", convert(wrong_k, kBf16).matrix, Verdict::kMistake},
-          {"pair", with_tiles_transposed(wrong_k), Verdict::kMistake},
-          {"noise", moved(right, anywhere), Verdict::kUnexplained}};
+  return {{"right", right, DiagnosisVerdict::kMatch},
+          {"split_k", gemm(datapath, problem.operands(), {.schedule = {.split_k = 4}}).d, DiagnosisVerdict::kRight},
+          {"transposed", with_tiles_transposed(right), DiagnosisVerdict::kMistake},
+          {"k_in_bf16", convert(wrong_k, kBf16).matrix, DiagnosisVerdict::kMistake},
+          {"pair", with_tiles_transposed(wrong_k), DiagnosisVerdict::kMistake},
+          {"noise", moved(right, anywhere), DiagnosisVerdict::kUnexplained}};
 }
 
 }  // namespace wavemma::bench

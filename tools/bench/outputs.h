@@ -11,7 +11,7 @@ namespace wavemma::bench {
 struct Output {
   const char* name;
   Matrix d;
-  Verdict verdict;
+  DiagnosisVerdict verdict;
 };
 
 [[nodiscard]] std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const Problem& problem);

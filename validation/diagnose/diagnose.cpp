@@ -75,7 +75,7 @@ Diagnosis explained(Scene& scene, const Account& account, const Confirmation& ch
   if (account.exact && is_plain(scene, account)) return result;
   const bool short_sum =
       account.summation.short_sum || account.summation.datapath.d->width() < scene.datapath.d->width();
-  result.verdict = account.story.harmless && !short_sum ? Verdict::kRight : Verdict::kMistake;
+  result.verdict = account.story.harmless && !short_sum ? DiagnosisVerdict::kRight : DiagnosisVerdict::kMistake;
   add_causes(account, 0, result.causes);
   if (!account.story.causes.empty()) add_alternatives(scene, account, others, result.causes);
   if (result.causes.empty() && !account.exact) result.causes.push_back(rounding_cause(scene));
@@ -96,7 +96,7 @@ Diagnosis explained(Scene& scene, const Account& account, const Confirmation& ch
 
 /// `check` is that of the story without mistakes.
 Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
-  Diagnosis result{.verdict = Verdict::kUnexplained, .evidence = scene.evidence};
+  Diagnosis result{.verdict = DiagnosisVerdict::kUnexplained, .evidence = scene.evidence};
   if (check.wrong.count == 0) {
     result.observations.push_back(
         fmt::format("{} of {} elements differ. The model's own rounding or modifiers take it so far from A x B + C "
@@ -107,7 +107,7 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
   const Pattern pattern = find_pattern(scene, check);
   result.observations = pattern.sentences;
   if (pattern.cause) {
-    result.verdict = Verdict::kMistake;
+    result.verdict = DiagnosisVerdict::kMistake;
     result.causes.push_back(*pattern.cause);
   }
   return result;
@@ -191,7 +191,7 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
     throw Error(fmt::format("the output is {}, but D is {}", shape_text(got.shape), shape_text(problem.whole_shape())));
 
   Diagnosis worst{.evidence = problem.datapath.operation.evidence};
-  for (Index batch = 0; batch < batches && worst.verdict < Verdict::kMistake; ++batch) {
+  for (Index batch = 0; batch < batches && worst.verdict < DiagnosisVerdict::kMistake; ++batch) {
     const auto unrounded = [&](const Tensor& tensor, Operand operand, bool transposed) {
       if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
           tensor.shape != problem.inputs[operand].shape)

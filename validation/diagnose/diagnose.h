@@ -23,7 +23,7 @@ struct Cause {
   int group = 0;
 };
 
-enum class Verdict {
+enum class DiagnosisVerdict {
   kMatch,        ///< The bits are the model's.
   kRight,        ///< The output is A x B + C, but was summed or rounded in another way.
   kMistake,      ///< A mistake reproduces it.
@@ -31,10 +31,10 @@ enum class Verdict {
 };
 
 /// `match`, `right`, `mistake` or `unexplained`.
-[[nodiscard]] std::string_view name_of(Verdict verdict);
+[[nodiscard]] std::string_view name_of(DiagnosisVerdict verdict);
 
 struct Diagnosis {
-  Verdict verdict = Verdict::kMatch;
+  DiagnosisVerdict verdict = DiagnosisVerdict::kMatch;
   std::vector<Cause> causes;  ///< The best first.
   /// If `gemm` can give the output's very bits: its options for that, word by word. They replace those of the schedule
   /// and the epilogue, and any other that they name.
@@ -44,7 +44,7 @@ struct Diagnosis {
   std::optional<Index> batch;  ///< The one that this is about, if there are several.
   Evidence evidence;
 
-  [[nodiscard]] bool matches() const { return verdict == Verdict::kMatch; }
+  [[nodiscard]] bool matches() const { return verdict == DiagnosisVerdict::kMatch; }
 };
 
 struct DiagnoseOptions {

@@ -18,18 +18,18 @@ std::string headline(const Diagnosis& diagnosis) {
   const auto first_group = std::ranges::count(diagnosis.causes, 0, &Cause::group);
   const bool exact = diagnosis.causes.empty() || diagnosis.causes.front().exact;
   switch (diagnosis.verdict) {
-    case Verdict::kMatch:
+    case DiagnosisVerdict::kMatch:
       return "The output is the model's, bit for bit.";
-    case Verdict::kRight:
+    case DiagnosisVerdict::kRight:
       return fmt::format("The output differs from the model's only by rounding: the kernel is right.{}",
                          exact && !diagnosis.causes.empty() ? " This gives its bits:" : "");
-    case Verdict::kMistake:
+    case DiagnosisVerdict::kMistake:
       if (diagnosis.causes.front().name == "thread-as-lane")
         return "The output is wrong, in the pattern of this mistake:";
       return fmt::format(
           "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",
           exact ? "its bits" : "it, though not bit for bit");
-    case Verdict::kUnexplained:
+    case DiagnosisVerdict::kUnexplained:
       break;
   }
   return "The output is wrong, and no mistake that was tried reproduces it, alone or with a second.";
@@ -41,7 +41,7 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-std::string_view name_of(Verdict verdict) {
+std::string_view name_of(DiagnosisVerdict verdict) {
   constexpr std::array<std::string_view, 4> kNames{"match", "right", "mistake", "unexplained"};
   return kNames[static_cast<std::size_t>(verdict)];
 }
