@@ -5,7 +5,10 @@ project(
   DESCRIPTION "The reference model of AMD's GPU matrix instructions"
   LANGUAGES CXX)
 
-option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM and Boost are found" ON)
+# Within another project, only the library is built by default.
+option(WAVEMMA_BUILD_CLI "Build the wavemma program" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM and Boost are found" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEMMA_INSTALL "Add the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_BUILD_PYTHON "Build the Python package, if Python and nanobind are found" OFF)
 option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
@@ -14,10 +17,10 @@ option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 include(cmake/embed.cmake)
 include(cmake/settings.cmake)
 
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
+wavemma_find(Eigen3::Eigen Eigen3 NO_MODULE)
+wavemma_find(fmt::fmt fmt)
+wavemma_find(hwy::hwy hwy)
+wavemma_find(nlohmann_json::nlohmann_json nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 
@@ -27,8 +30,9 @@ wavemma_configure(wavemma)
 # Shared libraries, such as the Python module, link it too.
 set_target_properties(wavemma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(wavemma PRIVATE -fno-semantic-interposition)
-target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json Eigen3::Eigen OpenSSL::Crypto
-                                      Threads::Threads)
+# An installed library has no need of the two that are only headers.
+target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+                                      $<BUILD_INTERFACE:Eigen3::Eigen> OpenSSL::Crypto Threads::Threads)
 
 add_subdirectory(kernels)
 add_subdirectory(tools/explorer)
@@ -36,8 +40,11 @@ add_subdirectory(tools/explorer)
 foreach(folder isa layouts sim io validation)
   wavemma_add_library_folder(${folder})
 endforeach()
+add_subdirectory(api)
 
-add_subdirectory(tools/cli)
+if(WAVEMMA_BUILD_CLI OR WAVEMMA_BUILD_PYTHON)
+  add_subdirectory(tools/cli)
+endif()
 if(WAVEMMA_BUILD_PYTHON)
   add_subdirectory(tools/python)
 endif()
@@ -47,4 +54,10 @@ endif()
 if(WAVEMMA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(WAVEMMA_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/debian.cmake)
+  endif()
 endif()

@@ -22,7 +22,10 @@ core_packages=(
     zlib1g-dev:include/zlib.h libbenchmark-dev:include/benchmark/benchmark.h
   )
   # Tests that compare with these skip without them.
-  peer_packages=(mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h zsh:zsh fish:fish)
+  peer_packages=(
+    mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h zsh:zsh fish:fish
+    dpkg-dev:dpkg-shlibdeps file:file
+  )
   browser_packages=(chromium:chromium chromium-driver:chromedriver)
   lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
 }

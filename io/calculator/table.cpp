@@ -72,7 +72,7 @@ std::string grid_text(const Table& table) {
   const std::vector<Column> columns = columns_of(table);
   std::string text = rule(columns, '+', '-');
   for (const Row& row : table)
-    text += row_text(row, columns, "|\n") + rule(columns, '+', &row == &table[0] ? '=' : '-');
+    text += row_text(row, columns, "|\n") + rule(columns, '+', &row == &table.front() ? '=' : '-');
   return text;
 }
 
@@ -88,7 +88,7 @@ std::string markdown_text(const Table& table) {
   const std::vector<Column> columns = columns_of(table);
   std::string text;
   for (const Row& row : table)
-    text += row_text(row, columns, "|\n") + (&row == &table[0] ? rule(columns, '|', '-') : "");
+    text += row_text(row, columns, "|\n") + (&row == &table.front() ? rule(columns, '|', '-') : "");
   return text;
 }
 
