@@ -18,6 +18,9 @@ namespace wavemma {
 namespace diagnosis {
 namespace {
 
+/// The side of the part of a large output that is looked at before all of it.
+constexpr Index kCorner = 512;
+
 bool is_plain(const Scene& scene, const Account& account) {
   const Summation& summation = account.summation;
   return account.story.causes.empty() && summation.causes.empty() &&
@@ -115,7 +118,6 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
 
 /// If most elements are wrong, one corner of a large output shows the pattern.
 Diagnosis unexplained(const Scene& scene) {
-  constexpr Index kCorner = 512;
   const Account plain{scene.truth, summation_of(scene, scene.truth)};
   if (std::min(scene.got.rows, scene.got.cols) >= 2 * kCorner) {
     const Confirmation corner = confirm(scene, plain, kCorner);
@@ -136,6 +138,12 @@ Diagnosis diagnose_scene(Scene& scene) {
     const std::vector<Account> accounts = find_accounts(scene, round < kRoundsForBits);
     if (accounts.empty() || (inexact && !accounts.front().exact)) break;
     Account account = accounts.front();
+    if (account.exact && account.story.causes.empty() && scene.is_large()) {
+      // Where sums are nearly exact, two orders may differ in one element of ten thousand.
+      const std::vector<Cell> unequal = confirm(scene, account, kCorner).unequal.examples;
+      scene.add_to_sample(unequal);
+      if (!unequal.empty()) continue;
+    }
     const bool plain = is_plain(scene, account);
     Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account);
     const bool was_exact = std::exchange(account.exact, check.unequal.count == 0);

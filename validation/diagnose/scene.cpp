@@ -102,7 +102,10 @@ Scene::Scene(const Datapath& given_datapath, const GemmOperands& operands, const
       model_bound(datapath, 1, options),
       got_decoder_(got.present() ? *got.format : kF32) {
   if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
-  const Plan plan(datapath, operands, options);
+  // Without an order the plan would add a note that suggests one, which the diagnosis knows better.
+  GemmOptions ordered = options;
+  if (ordered.schedule.k_order.empty()) ordered.schedule.k_order = "isa";
+  const Plan plan(datapath, operands, ordered);
   evidence = plan.evidence;
   if (!got.present() || got.rows != operands.a.rows || got.cols != operands.b.cols) {
     throw Error(

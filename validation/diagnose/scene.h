@@ -37,6 +37,8 @@ class Scene {
   [[nodiscard]] double products() const {
     return static_cast<double>(got.rows * got.cols) * static_cast<double>(truth.k);
   }
+  /// A large problem's search must stay below the time of its GEMM. A small one's may take a second.
+  [[nodiscard]] bool is_large() const { return products() > 1 << 30; }
   /// What the user's epilogue multiplies C by.
   [[nodiscard]] double c_weight() const;
 

@@ -39,6 +39,16 @@ Source offering(const Mistakes& mistakes) {
   return [&mistakes](Screen&, const Offer& offer) { (void)std::ranges::all_of(mistakes, offer); };
 }
 
+/// Each pair once. Two mistakes that do not commute move the same indices, and are found as one permutation.
+Source offering_later(const Mistakes& mistakes) {
+  return [&mistakes](Screen& screen, const Offer& offer) {
+    const auto is_first = [&](const Mistake& mistake) {
+      return mistake.cause.explanation == screen.story().causes.front().explanation;
+    };
+    (void)std::all_of(std::ranges::find_if(mistakes, is_first) + 1, mistakes.end(), offer);
+  };
+}
+
 Source operand_bits(int side, double effort, bool at_tile_origins = false) {
   return [=](Screen& screen, const Offer& offer) { search_operand_bits(screen, side, effort, at_tile_origins, offer); };
 }
@@ -134,17 +144,18 @@ class Search {
     Screen truth(scene_, scene_.truth);
     for (const Mistake& mistake : common_) firsts.push_back(after(scene_.truth, mistake));
     std::erase_if(firsts, [&](const Story& story) { return !shows(story, truth); });
-    const double full_effort = is_large() && scene_.instruction().k <= 64 ? kFullEffort / 5 : kFullEffort;
-    const std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
+    const double full_effort = scene_.is_large() && scene_.instruction().k <= 64 ? kFullEffort / 5 : kFullEffort;
+    std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
         {alone, {offering(with_any_blanks_)}},
-        {firsts, {offering(common_)}},
-        {alone, {operand_bits(kSideA, full_effort), operand_bits(kSideB, full_effort)}},
+        {firsts, {offering_later(common_)}},
         {alone, {search_unknown_scales}},
+        {alone, {operand_bits(kSideA, full_effort), operand_bits(kSideB, full_effort)}},
         {firsts, {search_output_bits, operand_bits(kSideA, kPairEffort), operand_bits(kSideB, kPairEffort)}},
         {firsts, {search_weights, search_output_lines}},
         {affordable(firsts), {offering(listed_)}},
         {alone, {operand_bits(kSideA, kQuickEffort, true), operand_bits(kSideB, kQuickEffort, true)}},
     };
+    if (scene_.is_large()) std::swap(stages[3], stages[4]);  // The cheaper one first, though its accounts are longer.
     for (const auto& [stories, sources] : stages) {
       if (std::vector<Account> accounts = stage(stories, sources); !accounts.empty()) return accounts;
     }
@@ -170,13 +181,10 @@ class Search {
     });
   }
 
-  /// A large problem's search must stay below the time of its GEMM. A small one's may take a second.
-  [[nodiscard]] bool is_large() const { return scene_.products() > 1 << 30; }
-
   /// As many first mistakes as can be paired with every listed one. A pair costs about a line of K entries.
   [[nodiscard]] std::span<const Story> affordable(std::span<const Story> firsts) const {
     const auto k = static_cast<double>(std::max<Index>(scene_.truth.k, 1));
-    const double entries = is_large() ? scene_.products() / 1000 : 2e7;
+    const double entries = scene_.is_large() ? scene_.products() / 1000 : 2e7;
     return firsts.first(static_cast<std::size_t>(std::min<double>(firsts.size(), entries / k / listed_.size())));
   }
 
