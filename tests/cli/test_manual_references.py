@@ -52,6 +52,14 @@ def test_every_path_exists(page: Path) -> None:
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
+def test_every_page_that_the_sources_cite_exists() -> None:
+    files = [path for folder in FOLDERS.split("|") for path in (ROOT / folder).rglob("*")]
+    sources = "".join(path.read_text() for path in files if path.suffix in (".cpp", ".h", ".hip", ".py"))
+    cited = set(re.findall(r"docs/[\w-]+\.md", sources))
+    assert cited
+    assert [name for name in cited if not (ROOT / name).exists()] == []
+
+
 def test_the_readme_leads_to_every_page() -> None:
     readme, *others = PAGES
     assert set(others) - {ROOT / link for link in links_of(readme)} == set()
