@@ -61,7 +61,7 @@ std::multiset<std::string> explanations_of(const Account& account) {
 void add_alternatives(const Scene& scene, const Account& best, std::span<const Account> accounts,
                       std::vector<Cause>& causes) {
   constexpr double kMostProducts = 1 << 28;
-  constexpr std::size_t kMostAccounts = 4;
+  constexpr int kMostAccounts = 4;
   if (scene.products() > kMostProducts) return;
   std::set<std::multiset<std::string>> seen{explanations_of(best)};
   int group = 0;

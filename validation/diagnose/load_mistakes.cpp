@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "wavemma/validation/diagnose/mistakes.h"
@@ -18,7 +19,7 @@ void add_reversals(const Scene& scene, Mistakes& mistakes) {
     if (scene.truth.sides[side].values.format->width() == 4) nibbles.push_back(side);
   }
   std::vector<std::vector<int>> choices;
-  for (const int side : nibbles) choices.push_back({side});
+  std::ranges::transform(nibbles, std::back_inserter(choices), [](int side) { return std::vector{side}; });
   if (nibbles.size() == 2 && scene.instruction().sparse) choices.push_back(nibbles);
   for (const Index flip : {1, 7}) {
     for (const std::vector<int>& sides : choices) {

@@ -51,7 +51,7 @@ void search_unknown_scales(Screen& screen, const Offer& offer);
 
 /// The mistake `source`, applied to one feed of one side.
 template <class Source>
-[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, Source source, bool common = false) {
+[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, const Source& source, bool common = false) {
   return {std::move(cause), [=](Story& story) { story.sides[side].*feed = (story.sides[side].*feed).moved(source); },
           common};
 }

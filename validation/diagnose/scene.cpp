@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/epilogue.h"
@@ -33,7 +34,7 @@ std::vector<Cell> first_sample(Index m, Index n) {
   return cells;
 }
 
-const Format& precision_of(const MatrixView& got, const Format& declared) {
+const Format* precision_of(const MatrixView& got, const Format& declared) {
   constexpr Index kLines = 64;
   const auto holds_all = [&](const Format& format) {
     for (const Index row : spread_lines(got.rows, kLines, kSideA)) {
@@ -44,12 +45,12 @@ const Format& precision_of(const MatrixView& got, const Format& declared) {
     }
     return true;
   };
-  if (got.format->width() < 16) return *got.format;
-  if (declared.width() < 16 && holds_all(declared)) return declared;
+  if (got.format->width() < 16) return got.format;
+  if (declared.width() < 16 && holds_all(declared)) return &declared;
   for (const Format* format : {&kBf16, &kF16}) {
-    if (holds_all(*format)) return *format;
+    if (holds_all(*format)) return format;
   }
-  return !got.format->is_integer() && holds_all(kF32) ? kF32 : *got.format;
+  return !got.format->is_integer() && holds_all(kF32) ? &kF32 : got.format;
 }
 
 bool was_rounded(const Feed& before, const Feed& operand) {
@@ -94,10 +95,10 @@ std::vector<Index> spread_lines(Index limit, Index count, int side) {
   return lines;
 }
 
-Scene::Scene(const Datapath& given_datapath, const GemmOperands& operands, const MatrixView& output,
-             const GemmOptions& given_options, const std::array<MatrixView, 2>& given_unrounded)
-    : datapath(given_datapath),
-      options(given_options),
+Scene::Scene(Datapath given_datapath, const GemmOperands& operands, const MatrixView& output, GemmOptions given_options,
+             const std::array<MatrixView, 2>& given_unrounded)
+    : datapath(std::move(given_datapath)),
+      options(std::move(given_options)),
       got(output),
       model_bound(datapath, 1, options),
       got_decoder_(got.present() ? *got.format : kF32) {
@@ -140,7 +141,7 @@ Scene::Scene(const Datapath& given_datapath, const GemmOperands& operands, const
   if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
   got_precision = got.format;
   if (got.rows == 0 || got.cols == 0) return;
-  got_precision = &precision_of(got, output_format());
+  got_precision = precision_of(got, output_format());
   sample = first_sample(got.rows, got.cols);
   calibrate();
 }

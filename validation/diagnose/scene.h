@@ -22,8 +22,8 @@ struct Estimate {
 class Scene {
  public:
   /// `unrounded` are A and B before they were rounded to operands, or absent. Throws Error for what gemm refuses.
-  Scene(const Datapath& given_datapath, const GemmOperands& operands, const MatrixView& output,
-        const GemmOptions& given_options, const std::array<MatrixView, 2>& given_unrounded);
+  Scene(Datapath given_datapath, const GemmOperands& operands, const MatrixView& output, GemmOptions given_options,
+        const std::array<MatrixView, 2>& given_unrounded);
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
   ~Scene() = default;

@@ -215,6 +215,7 @@ class Search {
     std::erase_if(candidates_, [&](const Candidate& candidate) { return residual(candidate) > kFarBetter * least; });
 
     std::vector<const Candidate*> by_residual;
+    by_residual.reserve(candidates_.size());
     for (const Candidate& candidate : candidates_) by_residual.push_back(&candidate);
     std::ranges::stable_sort(by_residual, {}, [&](const Candidate* candidate) {
       return std::floor(8 * residual(*candidate) / least + 0.5);
