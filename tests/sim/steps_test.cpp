@@ -34,6 +34,12 @@ Code output(const Datapath& datapath, const Factors& factors, double c) {
   return compute_element(datapath, operands).d;
 }
 
+/// The factors come last in K = 16, where no later step can hide what theirs gives.
+Factors at_the_end(Factors factors) {
+  factors.insert(factors.begin(), 16 - factors.size(), {});
+  return factors;
+}
+
 Code f32(double value) { return encode(kF32, value); }
 
 Operation op(const char* target, const char* instruction, const char* modifiers = "") {
@@ -105,6 +111,15 @@ TEST(Cdna3, Fp8MergesTwoGroupsAndDropsAFarAccumulator) {
   EXPECT_EQ(output(fp8, {{128, 128}}, -0x1p-12), f32(0x1p14));
 }
 
+/// Worked out by hand from the rules; not captures.
+TEST(Cdna3, TheTotalIsCutDownOnceAndAnExactZeroIsPositive) {
+  const Operation f16 = op("gfx942", "v_mfma_f32_4x4x4_16b_f16");
+  EXPECT_EQ(output(f16, {{-0x1.01p-12, 0x1p-12}}, -1), f32(-1 - 0x1p-23));
+  EXPECT_EQ(output(f16, {{-0x1.fcp-13, 0x1p-13}, {-0x1p-12, 0x1p-12}}, 1), f32(1 - 0x1p-24));
+  EXPECT_EQ(output(f16, {{-1, 1}}, 1), 0);
+  EXPECT_EQ(output(f16, Factors(4, {-0.0, 1}), -0.0), 0);
+}
+
 TEST(Cdna3, Fp16OvflSaturatesAndRefusesAnOverflowingProduct) {
   const Operation bf16 = saturating("gfx942", "v_mfma_f32_16x16x16_bf16");
   EXPECT_EQ(output(bf16, {{0x1p100, 0x1p27}}, 0x1p127), 0x7f7fffff);
@@ -173,6 +188,47 @@ TEST(Rdna, OnlyRdna3FlushesBf16Subnormals) {
   EXPECT_EQ(output(op("gfx1201", "v_wmma_f32_16x16x16_bf16"), {{0x1p-127, 0x1p100}}, 0), f32(0x1p-27));
   EXPECT_EQ(output(op("gfx1100", "v_wmma_f32_16x16x16_bf16"), {{0x1p-127, kInfinity}}, 0), 0xffc00000);
   EXPECT_EQ(output(op("gfx1100", "v_wmma_f32_16x16x16_f16"), {{0x1p-24, 1}}, 0), f32(0x1p-24));
+}
+
+// The next five tests are worked out by hand from the rules; they are not captures.
+TEST(Rdna3, AResultIsFlushedIfItsTop24BitsRoundToLessThanTheLeastNormal) {
+  const Operation bf16 = op("gfx1100", "v_wmma_f32_16x16x16_bf16");
+  EXPECT_EQ(output(bf16, at_the_end({{0x1p-100, 0x1p-27}}), 0), 0);
+  // The complement of a zero takes one unit off 2^-126: 2^-150 beside a product, and 2^-152 beside the accumulator.
+  EXPECT_EQ(output(bf16, at_the_end({{0x1p-63, 0x1p-63}, {-1, 0}}), 0), 0);
+  EXPECT_EQ(output(bf16, at_the_end({{-1, 0}}), 0x1p-126), f32(0x1p-126));
+}
+
+TEST(Rdna, ZeroProductsSetNoGridAndAZeroResultIsPositive) {
+  for (const char* target : {"gfx1100", "gfx1201"}) {
+    const Operation to_f32 = op(target, "v_wmma_f32_16x16x16_f16");
+    EXPECT_EQ(output(to_f32, {{0, 0x1p15}, {0x1p-14, 0x1p-14}}, 0), f32(0x1p-28)) << target;
+    EXPECT_EQ(output(to_f32, Factors(16, {-0.0, 1}), -0.0), 0) << target;
+    EXPECT_EQ(output(op(target, "v_wmma_f16_16x16x16_f16"), at_the_end({{-0x1p-14, 0x1p-14}}), 0), 0) << target;
+  }
+}
+
+/// 2^-25 is a tie between 0 and the least f16, which 2^-40 breaks and 2^-41 does not.
+TEST(Rdna, TheFinestGridOfAnF16ResultIs26BitsBelowItsLeastNormal) {
+  for (const char* target : {"gfx1100", "gfx1201"}) {
+    const Operation f16 = op(target, "v_wmma_f16_16x16x16_f16");
+    EXPECT_EQ(output(f16, {{0x1p-13, 0x1p-12}, {0x1p-20, 0x1p-20}}, 0), 0x0001) << target;
+    EXPECT_EQ(output(f16, {{0x1p-13, 0x1p-12}, {0x1p-20, 0x1p-21}}, 0), 0x0000) << target;
+  }
+}
+
+TEST(Rdna4, ANegativeAccumulatorVanishesOnlyBelowTheGrid) {
+  const Operation to_f32 = op("gfx1201", "v_wmma_f32_16x16x16_f16");
+  EXPECT_EQ(output(to_f32, {{1, 1}}, -0x1p-24), f32(1 - 0x1p-24));
+  EXPECT_EQ(output(to_f32, {{1, 1}}, -0x1p-25), f32(1));
+  // On a grid of 2^-13, the finest where it does, 2051 stays a tie.
+  EXPECT_EQ(output(op("gfx1201", "v_wmma_f16_16x16x16_f16"), {{2048, 1}, {3, 1}}, -0x1p-24), 0x6802);
+}
+
+TEST(Rdna, ANanFactorComesBeforeTheAccumulatorAndOppositeInfinitiesAreInvalid) {
+  const Operation f16 = op("gfx1201", "v_wmma_f32_16x16x16_f16");
+  EXPECT_EQ(output(f16, {{kNan, 1}}, kNan), 0xffc00a3d);
+  EXPECT_EQ(output(f16, {{kInfinity, 1}}, -kInfinity), 0xffc00000);
 }
 
 TEST(Rdna, SixteenBitResultsAreNarrowedInEveryStep) {
