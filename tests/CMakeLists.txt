@@ -10,6 +10,6 @@ function(wavemma_add_tests name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
-foreach(folder isa layouts sim io kernels validation api)
+foreach(folder isa layouts sim io kernels validation api fuzz)
   add_subdirectory(${folder})
 endforeach()
