@@ -87,6 +87,16 @@ char find_separator(std::string_view line) {
   return has(',') ? ',' : ' ';
 }
 
+/// The last line's. If a CSV file is cut off before that line's first comma, its other rows must not pass for one
+/// column with decimal commas.
+char table_separator(Pieces lines) {
+  const auto is_csv_row = [](std::string_view line) {
+    return find_separator(line) == ',' && std::ranges::all_of(cut_row(line, ','), resembles_value);
+  };
+  const char last = find_separator(lines.back());
+  return last == ' ' && split_words(lines.back()).size() == 1 && std::ranges::any_of(lines, is_csv_row) ? ',' : last;
+}
+
 /// Whether the cells are 0, 1, 2... or 1, 2, 3...
 bool counts_from(Pieces cells, Index first) {
   return std::ranges::all_of(cells, [&](std::string_view cell) { return cell == std::to_string(first++); });
@@ -102,7 +112,7 @@ bool has_letters(std::string_view word, int count) {
 class TableReader {
  public:
   TableReader(const Source& source, Pieces lines, bool hex)
-      : source_(source), lines_(lines), hex_(hex), separator_(find_separator(lines.back())) {
+      : source_(source), lines_(lines), hex_(hex), separator_(table_separator(lines)) {
     // Columns that are empty at the left of every line are a margin.
     margin_ = lines.back().size();
     for (const std::string_view line : lines) {

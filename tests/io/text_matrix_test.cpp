@@ -92,6 +92,7 @@ TEST(TextMatrix, AMistypedRowIsNeverATitle) {
 TEST(TextMatrix, ErrorsNameLineValueAndFix) {
   expect_errors({{"# note\n\n1,2\n3,4x\n", "m, line 4: '4x' is not a number; write"},
                  {"1 2\n3\n", "line 2: this row has 1 values, but the first row ('1 2') has 2"},
+                 {"1,2\n3,4\n5", "line 3: this row has 1 values"},
                  {"1,,3\n", "a cell is empty"},
                  {"1,2\n,\n3,4\n", "line 2: this row has no values"},
                  {"a,b\n1,\n2,\n", "column 'b' has no value"},
