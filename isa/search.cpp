@@ -51,6 +51,8 @@ void keep_kind(Rows& rows, const std::string& kind) {
 
 std::vector<const Instruction*> find_instructions(const InstructionFilter& filter) {
   const Target* wanted = filter.target ? &find_target(*filter.target) : nullptr;
+  if (filter.wave && *filter.wave != 32 && *filter.wave != 64)
+    throw Error(fmt::format("a wave has 32 or 64 lanes, not {}", *filter.wave));
   Rows rows;
   for (const Target& target : all_targets()) {
     if (wanted == nullptr ? !target.representative : &target != wanted) continue;

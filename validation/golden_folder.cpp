@@ -112,7 +112,7 @@ void check_export(const fs::path& path, const std::string& digest) {
 
 }  // namespace
 
-void check_golden_output(const GoldenRecipe& recipe, const GoldenOutput& output) {
+void check_golden_output(const GoldenRecipe& recipe, const GoldenOutput& output) try {
   const fs::path folder(output.folder);
   if (output.cases && recipe.size)
     throw Error("a case is one execution of one instruction, so a whole GEMM has no case file");
@@ -125,6 +125,8 @@ void check_golden_output(const GoldenRecipe& recipe, const GoldenOutput& output)
     if (!fs::exists(folder / name) || replaceable.contains(name)) continue;
     throw Error(fmt::format("{} exists and belongs to no golden set; choose another folder", (folder / name).string()));
   }
+} catch (const fs::filesystem_error& error) {
+  throw Error(fmt::format("{}: cannot write: {}", output.folder, error.code().message()));
 }
 
 std::vector<std::string> write_golden(const GoldenSet& set, const GoldenOutput& output,
@@ -162,7 +164,8 @@ bool names_a_golden_set(const std::string& path) {
 }
 
 StoredGolden read_golden(const std::string& path) {
-  const fs::path manifest_path = fs::is_directory(path) ? fs::path(path) / kManifestFile : fs::path(path);
+  std::error_code unusable;  // Reading it says why.
+  const fs::path manifest_path = fs::is_directory(path, unusable) ? fs::path(path) / kManifestFile : fs::path(path);
   const fs::path folder = manifest_path.has_parent_path() ? manifest_path.parent_path() : ".";
   const Manifest manifest = read_manifest(manifest_path);
   StoredGolden stored{.set = {.recipe = manifest.recipe, .evidence = manifest.evidence}};

@@ -6,8 +6,11 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from wavemma import _core
 from wavemma._arrays import Array, from_codes
+from wavemma._checks import text, whole_number
 from wavemma._evidence import warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction
@@ -30,11 +33,11 @@ class Explanation:
 
     def text(self, steps: str = "") -> str:
         """The account, with these steps in full: "all", "none", "list", or "0-3,17". Default: the most telling."""
-        return self._handle.text(steps)
+        return self._handle.text(text(steps, "steps"))
 
     def beside(self, other: Explanation, steps: str = "") -> str:
         """An account of where this and another explanation of the same product part."""
-        return self._handle.beside(other._handle, steps)
+        return self._handle.beside(other._handle, text(steps, "steps"))
 
     def to_dict(self) -> dict[str, Any]:
         """Every step and term, as `wavemma explain --format json` prints them."""
@@ -58,6 +61,7 @@ def explain(
 ) -> Explanation:
     """How `gemm` comes to D[element], step by step. The other arguments are those of `gemm`."""
     request = make_request(GemmOptions, options, target, instruction, k_order)
-    handle = _core.explain(request, gemm_operands(a, b, c, options), element)
+    place = [whole_number(at, "element", -(2**40), 2**40) for at in np.ravel(element).tolist()]
+    handle = _core.explain(request, gemm_operands(a, b, c, options), place)
     warn(request.notes)
     return Explanation(handle)

@@ -7,8 +7,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from wavemma import _core
 from wavemma._arrays import Array, from_codes
+from wavemma._checks import file_name, text, whole_number
 from wavemma._evidence import evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import ArithmeticOptions, KOrder, ScheduleOptions, make_request
@@ -43,7 +46,10 @@ class GoldenSet:
             cases: Also cases.jsonl.
             header: Also a C header of this name, with ".h".
         """
-        return [Path(folder, name) for name in self._handle.save(os.fspath(folder), safetensors, cases, header)]
+        return [
+            Path(folder, name)
+            for name in self._handle.save(file_name(folder), safetensors, cases, text(header, "header"))
+        ]
 
     def __repr__(self) -> str:
         return f"<GoldenSet of {self.instruction} on {self.instruction.target}, with d of shape {self.d.shape}>"
@@ -81,20 +87,21 @@ def golden(
         raise _core.Error("k_order cannot be used with one instruction; add size for a whole GEMM")
     if size is not None and count is not None:
         raise _core.Error("count cannot be used with size")
-    if size is not None and (len(size) != 3 or min(size) < 1):
-        raise _core.Error(f"size takes (M, N, K) with sizes of at least 1, not {size!r}")
-    if count is not None and not 1 <= count <= 2**16:
-        raise _core.Error(f"count takes a whole number from 1 to {2**16}, not {count!r}")
-    if not 0 <= seed < 2**63:
-        raise _core.Error(f"seed takes a whole number from 0 to 2**63 - 1, not {seed!r}")
+    if size is not None:
+        if np.shape(size) != (3,) or min(size) < 1:
+            raise _core.Error(f"size takes (M, N, K) with sizes of at least 1, not {size!r}")
+        m, n, k = (whole_number(side, "size", 1, 2**40) for side in size)
+        size = m, n, k
+    count = None if count is None else whole_number(count, "count", 1, 2**16)
+    seed = whole_number(seed, "seed", 0, 2**63 - 1)
     request = make_request(
         ArithmeticOptions if size is None else ScheduleOptions, options, target, instruction, k_order
     )
-    made = GoldenSet(_core.make_golden(request, size, pattern, seed, count))
+    made = GoldenSet(_core.make_golden(request, size, text(pattern, "pattern"), seed, count))
     warn(request.notes)
     return made
 
 
 def load_golden(folder: str | os.PathLike[str]) -> GoldenSet:
     """A stored set. Raises Error if one of its files is not as its manifest records it."""
-    return GoldenSet(_core.load_golden(os.fspath(folder)))
+    return GoldenSet(_core.load_golden(file_name(folder)))

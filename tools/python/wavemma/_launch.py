@@ -12,6 +12,7 @@ import numpy as np
 
 from wavemma import _core
 from wavemma._arrays import Array, is_tensor, view_codes
+from wavemma._checks import file_name, thread_count, whole_number
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._options import DEFAULT_TARGET, check_keywords
 
@@ -134,7 +135,7 @@ def _three(sizes: Sizes, label: str) -> tuple[int, int, int]:
     given = np.ravel(sizes).tolist()
     if not 1 <= len(given) <= 3 or not all(isinstance(size, int) for size in given):
         raise _core.Error(f"{label} takes one to three whole numbers, not {sizes!r}")
-    x, y, z = [*given, 1, 1][:3]
+    x, y, z = (whole_number(size, label, -(2**63), 2**63 - 1) for size in [*given, 1, 1][:3])
     return x, y, z
 
 
@@ -151,16 +152,18 @@ class Kernel:
 
     def __init__(self, file: str | os.PathLike[str], **options: Unpack[CompileOptions]) -> None:
         check_keywords(options, CompileOptions)
-        include = options.get("include", ())
+        include, define = options.get("include", ()), options.get("define", {})
+        if not isinstance(define, Mapping):
+            raise TypeError(f"define takes a dict of macros and their values, not {define!r}")
         self._handle = _core.load_kernel(
-            os.fspath(file),
+            file_name(file),
             options.get("text"),
             options.get("kernel", ""),
             options.get("target", DEFAULT_TARGET),
             options.get("wave"),
-            [os.fspath(folder) for folder in ([include] if isinstance(include, (str, os.PathLike)) else include)],
-            [f"{name}={value}" for name, value in options.get("define", {}).items()],
-            os.fspath(options.get("rocm", "")),
+            [file_name(folder) for folder in ([include] if isinstance(include, (str, os.PathLike)) else include)],
+            [f"{name}={value}" for name, value in define.items()],
+            file_name(options.get("rocm", "")),
         )
         self.name = self._handle.name()
 
@@ -193,7 +196,13 @@ class Kernel:
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
         text, lines, notes = self._handle.launch(
-            passed, _three(grid, "grid"), _three(block, "block"), shared, check_races, time_limit, threads
+            passed,
+            _three(grid, "grid"),
+            _three(block, "block"),
+            whole_number(shared, "shared", 0, 2**31 - 1),
+            check_races,
+            time_limit,
+            thread_count(threads),
         )
         report = _report_from(json.loads(text), lines)
         if check and any(finding.severity == "error" for finding in report.findings):

@@ -11,6 +11,7 @@ import numpy as np
 
 from wavemma import _core
 from wavemma._arrays import Array, Format, format_name
+from wavemma._checks import file_name
 from wavemma._instruction import Instruction
 
 DEFAULT_TARGET = "gfx942"
@@ -118,8 +119,8 @@ def _plain(keyword: str, value: Any) -> Any:
         return format_name(value, keyword)
     if keyword in ("k_order", "reduction") and not isinstance(value, str):
         return ",".join(map(str, np.ravel(value)))
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
+    if isinstance(value, os.PathLike) or (keyword == "arithmetic" and isinstance(value, str)):
+        return file_name(value)
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from wavemma import _core
 from wavemma._arrays import Array, Codes, Format, format_name, from_codes, to_codes
+from wavemma._checks import text, thread_count, whole_number
 from wavemma._evidence import warn
 from wavemma._options import Overflow, Rounding
 
@@ -26,7 +27,9 @@ def quantize(
     type for fp6, bf6 or unpacked fp4, so a tensor of these comes back as uint8 codes.
     """
     name = format_name(to, "to")
-    values, _, losses = _core.quantize(_values(x, name), name, rounding, overflow, threads)
+    values, _, losses = _core.quantize(
+        _values(x, name), name, text(rounding, "rounding"), text(overflow, "overflow"), thread_count(threads)
+    )
     warn([f"rounding to {values[0]}: {losses}"] if losses else [])
     return from_codes(values, like=x)
 
@@ -55,7 +58,15 @@ def quantize_mx(
     if operand not in ("a", "b"):
         raise _core.Error(f"operand is 'a' or 'b', not {operand!r}")
     name, scale = format_name(to, "to").lower().removeprefix("mx"), format_name(scale_format, "scale_format")
-    values, scales, _ = _core.quantize_mx(_values(x, name), name, operand == "a", block, scale, rounding, threads)
+    values, scales, _ = _core.quantize_mx(
+        _values(x, name),
+        name,
+        operand == "a",
+        whole_number(block, "block", 0, 2**31 - 1),
+        scale,
+        text(rounding, "rounding"),
+        thread_count(threads),
+    )
     assert scales is not None
     return from_codes(values, like=x), from_codes(scales, like=x)
 
