@@ -59,7 +59,8 @@ std::string to_c_header(const GoldenSet& set, std::string_view name) {
   std::string text = fmt::format(
       "/* Golden data, written by wavemma.\n\n{1}*/\n#ifndef {0}_GOLDEN_H\n#define {0}_GOLDEN_H\n\n#include "
       "<stdint.h>\n\n{2}",
-      prefix, replace_all(manifest_text(set, {}), "*/", "* /"), size_macros(set.recipe, prefix));
+      prefix, replace_all(replace_all(manifest_text(set, {}), "*/", "* /"), "/*", "/ *"),
+      size_macros(set.recipe, prefix));
   for (const Operand operand : kAllOperands) {
     if (!set.has(operand)) continue;
     const Tensor& tensor = set[operand];

@@ -72,8 +72,8 @@ Words header_flags(const HipOptions& options, TemporaryFolder& folder) {
                             options.rocm));
   }
   // Left to itself, clang searches the installation last, after /usr/include.
-  return {"--rocm-path=" + options.rocm, "-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h",
-          "-I" + (fs::absolute(options.rocm) / "include").string()};
+  return {"--rocm-path=" + fs::absolute(options.rocm).string(), "-nogpuinc", "-include",
+          "__clang_hip_runtime_wrapper.h", "-I" + (fs::absolute(options.rocm) / "include").string()};
 }
 
 Words preprocessor_flags(const HipOptions& options) {
@@ -106,6 +106,12 @@ std::string source_path(const HipSource& source, TemporaryFolder& folder) {
   return source.name.starts_with('-') || source.name.starts_with('@') ? "./" + source.name : source.name;
 }
 
+/// clang passes the main file's bare name on to its own front end, which reads `@k.hip` as "take options from k.hip".
+Words source_flags(const std::string& path, TemporaryFolder& folder) {
+  if (!fs::path(path).filename().string().starts_with('@')) return {path};
+  return {"-include", path, folder.write("empty.hip", "")};
+}
+
 /// The temporary folder's name tells a reader nothing, and differs from run to run.
 std::string without_folder(std::string_view text, const TemporaryFolder& folder) {
   return replace_all(replace_all(text, folder.path("source/"), ""), folder.path(""), "");
@@ -127,7 +133,7 @@ void compile_hip(const HipSource& source, const HipOptions& options, Words flags
   append(flags, code_generation_flags(options));
   append(flags, preprocessor_flags(options));
   append(flags, header_flags(options, folder));
-  flags.push_back(source_path(source, folder));
+  append(flags, source_flags(source_path(source, folder), folder));
   run_or_fail(kClang, flags, folder, fmt::format("{} does not compile for {}", source.name, target));
 }
 
