@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <utility>
 
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/operation.h"
 #include "wavemma/isa/text.h"
@@ -25,22 +25,12 @@ constexpr std::int64_t kMostBytes = 1 << 20;
 
 /// Comments are allowed, since people edit these files.
 Document parse_document(std::string_view text) {
-  constexpr int kDeepest = 8;
-  std::vector<std::set<std::string>> open_objects;
-  const auto check = [&](int depth, Document::parse_event_t event, const Document& parsed) {
-    if (depth > kDeepest) throw Error("the JSON is nested too deeply for a model");
-    if (event == Document::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Document::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Document::parse_event_t::key && !open_objects.back().insert(parsed.get<std::string>()).second)
-      throw Error(fmt::format("'{}' is given twice", excerpt(parsed.get<std::string>())));
-    return true;
-  };
   try {
-    return Document::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Document::exception& error) {
-    const std::string_view what = error.what();
-    throw Error(fmt::format("a model is one JSON object: {}", excerpt(what.substr(what.find(' ') + 1), 200)));
+    check_json(text, /*allow_comments=*/true);
+  } catch (const Error& error) {
+    throw Error(fmt::format("a model is one JSON object: {}", error.what()));
   }
+  return Document::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
 [[noreturn]] void refuse(const Document& object, const char* key, std::string_view expected) {

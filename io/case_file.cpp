@@ -6,11 +6,11 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <span>
 #include <utility>
 
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
 #include "wavemma/isa/text.h"
@@ -20,9 +20,6 @@ namespace {
 
 using Value = nlohmann::ordered_json;
 
-constexpr int kMaxNesting = 32;
-/// An ordered object is searched linearly.
-constexpr std::size_t kMaxKeys = 1000;
 constexpr std::string_view kNotRecorded = "-";
 
 std::string dump(const Value& value) { return value.dump(-1, ' ', false, Value::error_handler_t::replace); }
@@ -33,29 +30,17 @@ Value parse_object(std::string_view line) {
   if (line.size() > kMaxCaseBytes) throw Error(fmt::format("the line is longer than {} bytes", kMaxCaseBytes));
   // The parser would stop at it, as if the line ended there.
   if (line.find('\0') != std::string_view::npos) throw Error("the line is not text: it has a zero byte");
-  std::array<std::set<std::string>, kMaxNesting + 2> keys_at_depth;
-  const auto check = [&](int depth, Value::parse_event_t event, const Value& parsed) {
-    if (depth > kMaxNesting) throw Error(fmt::format("the JSON is nested more than {} deep", kMaxNesting));
-    if (event == Value::parse_event_t::object_start) keys_at_depth[depth + 1].clear();
-    if (event != Value::parse_event_t::key) return true;
-    if (!keys_at_depth[depth].insert(parsed.get<std::string>()).second) {
-      throw Error(fmt::format("key {} is given twice", excerpt(dump(parsed))));
-    }
-    if (keys_at_depth[depth].size() > kMaxKeys) throw Error(fmt::format("an object has more than {} keys", kMaxKeys));
-    return true;
-  };
   constexpr std::string_view kExpected = "a case is one JSON object on one line";
-  try {
-    Value value = Value::parse(line, check);
-    if (!value.is_object()) throw Error(fmt::format("found '{}'; {}", excerpt(line), kExpected));
-    return value;
-  } catch (const Value::parse_error& error) {
-    if (error.byte > line.size()) throw Error(fmt::format("the line ends before its JSON does; {}", kExpected));
-    throw Error(fmt::format("bad JSON at column {}, at '{}'; {}", error.byte, excerpt(line.substr(error.byte - 1), 20),
-                            kExpected));
-  } catch (const Value::out_of_range&) {
-    throw Error("a JSON number is too large");
+  if (const std::optional<JsonFault> fault = find_json_fault(line)) {
+    if (!fault->offset) throw Error(fault->cause);
+    const std::size_t offset = *fault->offset;
+    if (offset >= line.size()) throw Error(fmt::format("the line ends before its JSON does; {}", kExpected));
+    throw Error(
+        fmt::format("bad JSON at column {}, at '{}'; {}", offset + 1, excerpt(line.substr(offset), 20), kExpected));
   }
+  Value value = Value::parse(line);
+  if (!value.is_object()) throw Error(fmt::format("found '{}'; {}", excerpt(line), kExpected));
+  return value;
 }
 
 /// Null if the key is absent or its value is `null`.

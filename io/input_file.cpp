@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "wavemma/io/memory_limit.h"
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
@@ -28,6 +29,8 @@ int close_file(std::FILE* file) { return std::fclose(file); }
 /// With ordinary pages, faulting the memory in takes longer than reading the file.
 void reserve_in_huge_pages(std::vector<std::byte>& bytes, std::size_t count) {
   if (bytes.capacity() >= count) return;
+  // The system might grant it, and kill the process later.
+  if (std::cmp_greater(count, memory_limit())) throw std::bad_alloc();
   bytes.reserve(count);
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t kHugePage = 2 << 20;
@@ -41,23 +44,6 @@ void append_utf8(std::string& text, std::uint32_t point) {
   const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
   text += static_cast<char>(kLeadBits[trailing] | (point >> (6 * trailing)));
   for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> std::uint32_t {
-    return static_cast<std::uint8_t>(bytes[at + (big_endian ? 0 : 1)]) * 256U +
-           static_cast<std::uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
-  };
-  std::string text;
-  for (std::size_t at = 0; at < bytes.size(); at += 2) {
-    std::uint32_t point = unit(at);
-    if ((point & 0xfc00) == 0xd800 && at + 2 < bytes.size() && (unit(at + 2) & 0xfc00) == 0xdc00) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10) + (unit(at) & 0x3ff);
-    }
-    append_utf8(text, point);
-  }
-  return text;
 }
 
 bool is_control(char c) { return static_cast<std::uint8_t>(c) < 0x20 || c == 0x7f; }
@@ -175,6 +161,23 @@ std::string InputFile::read_text(std::int64_t limit) {
   }
   if (remaining_) remaining_ = 0;
   return decode_text(std::exchange(ahead_, {}), name_);
+}
+
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  const auto unit = [&](std::size_t at) -> std::uint32_t {
+    return static_cast<std::uint8_t>(bytes[at + (big_endian ? 0 : 1)]) * 256U +
+           static_cast<std::uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
+  };
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += 2) {
+    std::uint32_t point = unit(at);
+    if ((point & 0xfc00) == 0xd800 && at + 2 < bytes.size() && (unit(at + 2) & 0xfc00) == 0xdc00) {
+      at += 2;
+      point = 0x10000 + ((point & 0x3ff) << 10) + (unit(at) & 0x3ff);
+    }
+    append_utf8(text, point);
+  }
+  return text;
 }
 
 std::string decode_text(std::string bytes, std::string_view source) {

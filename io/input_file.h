@@ -55,6 +55,9 @@ class InputFile {
   std::size_t ahead_used_ = 0;
 };
 
+/// UTF-8 from an even number of bytes of UTF-16.
+[[nodiscard]] std::string from_utf16(std::string_view bytes, bool big_endian);
+
 /// UTF-8 with `\n` line ends, from UTF-8 or UTF-16 with or without a byte-order mark, and with any line ends.
 /// Throws Error, naming `source`, for binary data.
 [[nodiscard]] std::string decode_text(std::string bytes, std::string_view source);

@@ -53,7 +53,19 @@ bool LineReader::read_more() {
   if (got < 0) throw Error(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
   buffer_.resize(had + got);
   ended_ = got == 0;
+  if (utf16_big_endian_) convert_from(had);
   return !ended_;
+}
+
+void LineReader::convert_from(std::size_t start) {
+  unconverted_ += std::string_view(buffer_).substr(start);
+  std::size_t whole = unconverted_.size() / 2 * 2;
+  const bool ends_in_half_a_pair = whole > 0 && (unconverted_[whole - (*utf16_big_endian_ ? 2 : 1)] & 0xfc) == 0xd8;
+  if (ends_in_half_a_pair && !ended_) whole -= 2;
+  buffer_.resize(start);
+  buffer_ += from_utf16(std::string_view(unconverted_).substr(0, whole), *utf16_big_endian_);
+  unconverted_.erase(0, whole);
+  if (ended_ && !unconverted_.empty()) throw Error(fmt::format("{}: the UTF-16 text ends within a character", name_));
 }
 
 void LineReader::detect_encoding() {
@@ -62,14 +74,14 @@ void LineReader::detect_encoding() {
     throw Error(fmt::format("{}: this is compressed with gzip; unpack it, or pipe it through zcat and read -", name_));
   }
   if (!looks_like_utf16(buffer_)) return;
-  while (read_more()) {
-    if (std::ssize(buffer_) <= kMaxTextBytes) continue;
-    throw Error(fmt::format("{}: UTF-16 text is limited to {} bytes; convert it to UTF-8", name_, kMaxTextBytes));
-  }
-  buffer_ = decode_text(std::move(buffer_), name_);
+  utf16_big_endian_ = buffer_.front() == '\xfe' || buffer_.front() == 0;
+  convert_from(0);
 }
 
-bool LineReader::has_unread() { return used_ < buffer_.size() || read_more(); }
+bool LineReader::has_unread() {
+  while (used_ == buffer_.size() && read_more()) continue;
+  return used_ < buffer_.size();
+}
 
 std::string LineReader::read_line() {
   // The LF of a CRLF is skipped here rather than waited for after the CR.
@@ -81,6 +93,8 @@ std::string LineReader::read_line() {
     const std::string_view piece = to_line_feed.substr(0, to_line_feed.find('\r'));
     text += piece.substr(0, longest_ + 1 - text.size());
     used_ += piece.size();
+    in_long_line_ = piece.size() == unread.size() && text.size() > longest_;
+    if (in_long_line_) break;
     if (piece.size() == unread.size()) continue;
     after_carriage_return_ = buffer_[used_++] == '\r';
     break;
@@ -88,9 +102,19 @@ std::string LineReader::read_line() {
   return text;
 }
 
+void LineReader::skip_rest_of_line() {
+  constexpr std::uint64_t kMostSkipped = std::uint64_t{1} << 30;
+  for (std::uint64_t skipped = 0; std::exchange(in_long_line_, false) && has_unread(); skipped += read_line().size()) {
+    if (skipped > kMostSkipped)
+      throw Error(fmt::format("{}: line {} does not end within {} GiB", name_, lines_, kMostSkipped >> 30));
+    after_carriage_return_ = false;
+  }
+}
+
 std::optional<Line> LineReader::next() {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (!std::exchange(started_, true)) detect_encoding();
+  skip_rest_of_line();
   while (has_unread()) {
     Line line{.number = ++lines_, .text = read_line()};
     if (line.text.size() > longest_) return line;

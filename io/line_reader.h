@@ -15,10 +15,11 @@ struct Line {
 };
 
 /// Hands out each line as soon as it has arrived, so another program can converse through a pipe. Takes LF, CRLF and
-/// CR. UTF-16 is read whole and converted. Every failure is an Error that names the file.
+/// CR. UTF-16 is converted. Every failure is an Error that names the file.
 class LineReader {
  public:
-  /// `-` is standard input. Of a line with more than `longest` bytes, only one more than that is kept.
+  /// `-` is standard input. Of a line with more than `longest` bytes, only one more than that is kept; if it runs on
+  /// for gigabytes, the next call throws.
   LineReader(std::string_view path, std::size_t longest);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
@@ -33,8 +34,10 @@ class LineReader {
  private:
   bool read_more();
   void detect_encoding();
+  void convert_from(std::size_t start);
   bool has_unread();
   std::string read_line();
+  void skip_rest_of_line();
 
   std::string name_;
   std::size_t longest_;
@@ -45,6 +48,9 @@ class LineReader {
   bool started_ = false;
   bool ended_ = false;
   bool after_carriage_return_ = false;
+  bool in_long_line_ = false;
+  std::optional<bool> utf16_big_endian_;
+  std::string unconverted_;  ///< The start of a UTF-16 character.
 };
 
 }  // namespace wavemma

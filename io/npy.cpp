@@ -135,6 +135,7 @@ std::vector<std::byte> read_column_major(InputFile& file, std::span<const Index>
                                          std::string_view what) try {
   constexpr Index kColumnsAtOnce = 64 / sizeof(T);  // A cache line of each row.
   file.require(byte_count, what);
+  check_memory(static_cast<double>(byte_count), fmt::format("{}: {}", file.name(), what));
   std::vector<std::byte> bytes(byte_count);
   const Index cols = shape.back();
   const Index rows = byte_count / Index{sizeof(T)} / cols;

@@ -1,11 +1,11 @@
 #include "wavemma/io/tensor.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "wavemma/io/memory_limit.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 
@@ -84,9 +84,9 @@ MatrixView stacked(const Tensor& tensor) {
 
 void check_memory(double bytes, std::string_view what) {
   constexpr double kGibibyte = 1 << 30;
-  const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (memory <= 0 || bytes <= memory) return;
-  throw Error(fmt::format("{} would take {:.1f} GiB, and this machine has {:.1f} GiB of memory", what,
+  const auto memory = static_cast<double>(memory_limit());
+  if (bytes <= memory) return;
+  throw Error(fmt::format("{} would take {:.1f} GiB, and this process may use {:.1f} GiB of memory", what,
                           bytes / kGibibyte, memory / kGibibyte));
 }
 

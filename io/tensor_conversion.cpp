@@ -99,6 +99,7 @@ QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const M
   QuantizedTensor result{.values = {&element, source.shape}, .scales = {options.scale, source.shape}};
   Index& blocks = result.scales.shape[source.shape.size() - axes_from_k];
   blocks = (blocks + options.block - 1) / options.block;
+  if (source.bytes.empty()) return result;
   for (Index batch = 0; batch < source.batches(); ++batch) {
     const MxMatrix mx = quantize_mx(source.matrix(batch), element, options);
     result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());

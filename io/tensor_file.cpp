@@ -1,6 +1,6 @@
 #include "wavemma/io/tensor_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include <set>
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/npy.h"
 #include "wavemma/io/safetensors.h"
@@ -182,13 +183,13 @@ Kind output_kind(const Spec& spec) {
 }
 
 /// `model.safetensors:extra` reads as if it added a tensor, but would replace the whole model.
-void protect_other_tensors(const Spec& spec) {
+void protect_other_tensors(const Spec& spec, const std::set<std::string>& written) {
   std::error_code error;
   if (spec.suffix.empty() || !fs::is_regular_file(spec.path, error)) return;
   InputFile file(spec.path);
   if (!looks_like_safetensors(file)) return;
   for (const std::string& name : read_safetensors_names(file)) {
-    if (name != spec.suffix) {
+    if (!written.contains(name)) {
       file.fail(
           fmt::format("writing it would lose its tensor '{}'; choose another file, or delete this one", excerpt(name)));
     }
@@ -227,7 +228,7 @@ Tensor read_tensor_or_text(std::string_view argument, std::string_view source_na
 OutputFile open_tensor_output(std::string_view spec) {
   const Spec parts = split_output(spec);
   if (const Kind kind = output_kind(parts); kind == Kind::kSafetensors) {
-    protect_other_tensors(parts);
+    protect_other_tensors(parts, {std::string(parts.suffix)});
   } else {
     parse_claims(parts, kind);
   }
@@ -238,7 +239,7 @@ void write_tensor(OutputFile& file, std::string_view spec, const Tensor& tensor)
   const Spec parts = split_output(spec);
   const Kind kind = output_kind(parts);
   if (kind == Kind::kSafetensors) {
-    const NamedTensor named{std::string(parts.suffix.empty() ? "tensor" : parts.suffix), &tensor};
+    const NamedTensor named{output_tensor_name(spec), &tensor};
     return write_safetensors(file, {&named, 1});
   }
   const Claims claims = parse_claims(parts, kind);
@@ -256,6 +257,26 @@ void write_tensor(std::string_view spec, const Tensor& tensor) {
   OutputFile file = open_tensor_output(spec);
   write_tensor(file, spec, tensor);
   file.commit();
+}
+
+OutputFile open_shared_output(std::span<const std::string> specs) {
+  std::set<std::string> names;
+  for (const std::string& spec : specs) {
+    const Spec parts = split_output(spec);
+    if (output_kind(parts) == Kind::kSafetensors && !parts.suffix.empty() && names.emplace(parts.suffix).second)
+      continue;
+    throw Error(
+        fmt::format("{} are the same file; give each its own, or a name in one safetensors file: FILE.safetensors:NAME",
+                    fmt::join(specs, " and ")));
+  }
+  const Spec first = split_output(specs.front());
+  protect_other_tensors(first, names);
+  return OutputFile(first.path);
+}
+
+std::string output_tensor_name(std::string_view spec) {
+  const std::string_view name = split_output(spec).suffix;
+  return std::string(name.empty() ? "tensor" : name);
 }
 
 std::string input_path(std::string_view spec) { return std::string(split_input(spec).path); }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <span>
 #include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor.h"
 #include "wavemma/io/text_matrix.h"
@@ -30,6 +31,12 @@ void write_tensor(std::string_view spec, const Tensor& tensor);
 /// The same in steps, so that a bad spec or path fails before a long computation: open, write, then file.commit().
 [[nodiscard]] OutputFile open_tensor_output(std::string_view spec);
 void write_tensor(OutputFile& file, std::string_view spec, const Tensor& tensor);
+
+/// Several specs of one file, such as `q.safetensors:values` and `q.safetensors:scales`. Throws Error unless it is a
+/// safetensors file and each has a name of its own.
+[[nodiscard]] OutputFile open_shared_output(std::span<const std::string> specs);
+/// The name under which a spec saves its tensor in a safetensors file.
+[[nodiscard]] std::string output_tensor_name(std::string_view spec);
 
 /// The file that a spec reads, or writes.
 [[nodiscard]] std::string input_path(std::string_view spec);

@@ -13,6 +13,7 @@ namespace wavemma {
 SparseMatrix compress_2_4(const MatrixView& dense) {
   const Index groups = (dense.cols + 3) / 4;
   SparseMatrix sparse{Matrix(*dense.format, dense.rows, 2 * groups), Matrix(kU2, dense.rows, 2 * groups)};
+  if (groups == 0) return sparse;
   for (Index row = 0; row < dense.rows; ++row) {
     for (Index group = 0; group < groups; ++group) {
       std::array<Code, 4> codes{};
@@ -68,6 +69,7 @@ void check_index(const MatrixView& values, const MatrixView& index) {
 }
 
 bool positions_ascend(const MatrixView& index) {
+  if (index.cols == 0) return true;
   for (Index row = 0; row < index.rows; ++row) {
     for (Index stored = 0; stored + 1 < index.cols; stored += 2) {
       if (index.at(row, stored) >= index.at(row, stored + 1)) return false;

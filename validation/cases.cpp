@@ -58,14 +58,18 @@ void compare(const Operation& op, const RegistersCase& recorded, const Registers
 
 }  // namespace
 
+std::string operation_key(const Operation& operation) {
+  const Instruction& i = *operation.instruction;
+  return fmt::format("{} {} {} {}", i.target->name, i.wave, to_string(operation), to_string(operation.mode));
+}
+
 Datapath CaseRunner::datapath_of(const Operation& operation) const {
   return model_ == nullptr ? Datapath(operation) : Datapath(operation, *model_);
 }
 
 WaveExecutor& CaseRunner::executor_for(const Operation& operation) {
-  const Instruction& i = *operation.instruction;
   // An executor hands its operation's notes on, so they are part of the key.
-  std::string key = fmt::format("{} {} {} {}", i.target->name, i.wave, to_string(operation), to_string(operation.mode));
+  std::string key = operation_key(operation);
   for (const std::string& note : operation.evidence.notes) key += note;
   if (const auto known = executors_.find(key); known != executors_.end()) return known->second;
   if (executors_.size() == kMaxExecutors) executors_.clear();

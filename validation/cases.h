@@ -12,6 +12,9 @@
 
 namespace wavemma {
 
+/// Equal for operations that compute alike: one instruction on one target, with the same wave, modifiers and MODE.
+[[nodiscard]] std::string operation_key(const Operation& operation);
+
 /// Computes cases. It keeps instructions prepared between them, so each thread needs its own.
 class CaseRunner {
  public:

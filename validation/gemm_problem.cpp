@@ -33,7 +33,14 @@ void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
     options.cols.reset();
   }
   const Index batches = problem.batches();
-  for (Index batch = 0; batch < batches; ++batch) {
+  // An empty D may claim billions of batches. One is enough to have the operands checked.
+  const bool is_empty = problem.size().m == 0 || problem.size().n == 0;
+  for (Index batch = 0; batch < (is_empty ? std::min<Index>(batches, 1) : batches); ++batch) {
+    if (!sample.empty()) {
+      const auto next = std::ranges::lower_bound(sample, batch, {}, &Place::batch);
+      if (next == sample.end()) return;
+      batch = next->batch;
+    }
     if (problem.options.progress) {
       options.progress = [&problem, batch, batches](double done) {
         return problem.options.progress((static_cast<double>(batch) + done) / static_cast<double>(batches));
@@ -43,8 +50,7 @@ void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
     for (const Place& place : std::ranges::equal_range(sample, batch, {}, &Place::batch)) {
       cells.push_back({place.row, place.col});
     }
-    if (sample.empty()) whole(problem.operands(batch), options);
-    if (!cells.empty()) some(problem.operands(batch), cells, options);
+    sample.empty() ? whole(problem.operands(batch), options) : some(problem.operands(batch), cells, options);
   }
 }
 
@@ -141,7 +147,7 @@ TensorResult compute(const GemmProblem& problem) {
   TensorResult result{.d = {.format = &problem.output_format(), .shape = problem.result_shape()}};
   result.evidence = problem.datapath.operation.evidence;
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
-  check_memory(static_cast<double>(bytes), "D");
+  check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
   const auto add = [&](GemmResult part) {
     append(result.d.bytes, std::move(part.d).release());
     result.d.bytes.reserve(bytes);

@@ -8,6 +8,7 @@
 
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
 
@@ -83,14 +84,24 @@ Datapath parse_datapath(const Document& manifest) {
   return {operation, model};
 }
 
+/// What a preset such as `iree` means may change; the permutation cannot. So the name is kept only while they agree.
+std::string parse_k_order(const Document& schedule, const Operation& operation) {
+  const std::string listed = fmt::format("[{}]", text_field(schedule, "k_permutation"));
+  try {
+    const std::string name = text_field(schedule, "k_order");
+    return !name.empty() && k_permutation(operation, name) == k_permutation(operation, listed) ? name : listed;
+  } catch (const Error&) {
+    return listed;
+  }
+}
+
 void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
   const Document& size = object_field(manifest, "size");
   const Document& schedule = object_field(manifest, "schedule");
   const Document& epilogue = object_field(manifest, "epilogue");
   recipe.size = {field<Index>(size, "m"), field<Index>(size, "n"), field<Index>(size, "k")};
-  // What a preset such as `iree` means may change; the permutation cannot.
-  const std::string permutation = text_field(schedule, "k_permutation");
-  recipe.options.schedule = {.k_order = fmt::format("[{}]", permutation),
+
+  recipe.options.schedule = {.k_order = parse_k_order(schedule, recipe.datapath.operation),
                              .swap_operands = field<bool>(schedule, "swap_operands"),
                              .split_k = small_field(schedule, "split_k"),
                              .split_tile = field<Index>(schedule, "split_tile"),
@@ -197,11 +208,8 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
 }
 
 Manifest parse_manifest(std::string_view text) {
-  constexpr int kDeepest = 16;
-  const auto drop_deep = [](int depth, Document::parse_event_t /*event*/, Document& /*value*/) {
-    return depth < kDeepest;
-  };
-  const Document document = Document::parse(text, drop_deep, /*allow_exceptions=*/false);
+  check_json(text);
+  const Document document = Document::parse(text);
   if (!document.is_object()) throw Error("it is not a JSON object");
   if (text_field(document, "format") != kFormatName) throw Error(fmt::format("its 'format' is not '{}'", kFormatName));
   if (const auto version = field<Index>(document, "version"); version != kManifestVersion) {

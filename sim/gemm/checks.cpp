@@ -21,7 +21,7 @@ void check_shape(std::string_view name, const MatrixView& matrix, Index rows, In
 void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
   if (*matrix.format != format)
     throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
-  if (format.width() >= 8) return;
+  if (format.width() >= 8 || matrix.cols == 0) return;
   const auto largest = static_cast<std::uint8_t>(format.code_mask());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index col = 0; col < matrix.cols; ++col) {
@@ -100,14 +100,20 @@ const Format& gemm_format(const Operation& operation, const Schedule& schedule, 
 }
 
 void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {
+  check_modifiers(operation);
+  check_schedule(*operation.instruction, options.schedule);
+  check_epilogue(*operation.instruction, options.epilogue);
+  if (options.threads < 0) throw Error(fmt::format("the number of threads cannot be {}", options.threads));
+  check_gemm_operands(operation, operands, options);
+  check_selection(options.rows, operands.a.rows, "row");
+  check_selection(options.cols, operands.b.cols, "column");
+}
+
+void check_gemm_operands(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {
   const Instruction& i = *operation.instruction;
   const auto format = [&](Operand operand) -> const Format& {
     return gemm_format(operation, options.schedule, operand);
   };
-  check_modifiers(operation);
-  check_schedule(i, options.schedule);
-  check_epilogue(i, options.epilogue);
-  if (options.threads < 0) throw Error(fmt::format("the number of threads cannot be {}", options.threads));
   if (!operands.a.present() || !operands.b.present()) throw Error("a GEMM needs both A and B");
 
   const Index m = operands.a.rows;
@@ -129,8 +135,6 @@ void check_gemm(const Operation& operation, const GemmOperands& operands, const 
     check_codes("scale_b", operands.scale_b, format(Operand::kScaleB));
     check_shape("scale_b", operands.scale_b, blocks, n, per_block);
   }
-  check_selection(options.rows, m, "row");
-  check_selection(options.cols, n, "column");
 }
 
 }  // namespace wavemma

@@ -7,4 +7,7 @@ namespace wavemma {
 /// Throws Error, in the user's terms, unless the operands and options make a GEMM with this operation.
 void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options);
 
+/// The part of that which is about the operands' shapes and codes.
+void check_gemm_operands(const Operation& operation, const GemmOperands& operands, const GemmOptions& options);
+
 }  // namespace wavemma

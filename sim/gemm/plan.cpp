@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cmath>
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/number.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/k_order.h"
 #include "wavemma/layouts/virtual.h"
@@ -91,6 +93,22 @@ void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
                   run));
 }
 
+void note_empty_parts(const std::vector<std::vector<Index>>& parts, Index k, Evidence& evidence) {
+  const auto filled = std::ranges::count_if(parts, [](const std::vector<Index>& part) { return !part.empty(); });
+  if (filled == std::ssize(parts)) return;
+  evidence.add_note(fmt::format("in whole tiles, K = {} fills only {} of the {} parts; the others add zero", k, filled,
+                                parts.size()));
+}
+
+void note_lost_factors(const Datapath& datapath, const Epilogue& epilogue, Evidence& evidence) {
+  if (*datapath.d == kF64) return;
+  for (const double factor : {epilogue.alpha, epilogue.beta}) {
+    const double used = to_double(kF32, encode(kF32, factor));
+    if (used != factor && (used == 0 || std::isinf(used)))
+      evidence.add_note(fmt::format("alpha and beta are f32 numbers, so {} becomes {}", factor, used));
+  }
+}
+
 }  // namespace
 
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
@@ -104,7 +122,12 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   if (schedule.k_order.empty()) note_other_k_order(datapath, evidence);
 
   const std::vector<Chain> chains = i.is_virtual() ? chains_of(op) : std::vector<Chain>();
-  for (const std::vector<Index>& order : split_k(k_permutation(op, schedule.k_order), operands.b.rows, schedule)) {
+  // Operands of an empty D take no memory, however long their K is.
+  const Index k = operands.a.rows == 0 || operands.b.cols == 0 ? 0 : operands.b.rows;
+  const std::vector<std::vector<Index>> orders = split_k(k_permutation(op, schedule.k_order), k, schedule);
+  if (k > 0) note_empty_parts(orders, k, evidence);
+  note_lost_factors(datapath, options.epilogue, evidence);
+  for (const std::vector<Index>& order : orders) {
     Part& part = parts.emplace_back();
     if (!i.is_virtual()) part.push_back(real_pass(i, order));
     for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));

@@ -162,6 +162,16 @@ def test_cases_are_run_again_whatever_they_recorded(wavemma: Program, runtime: R
 
 
 @needs_compiler
+def test_many_cases_run_in_batches_and_keep_their_order(wavemma: Program, runtime: Runtime) -> None:
+    sums = [struct.pack(">f", number).hex() for number in range(300)]
+    case = {"target": "gfx942", "instruction": "v_mfma_f32_4x4x1f32"}
+    lines = "\n".join(json.dumps(case | {"element": {"a": "0", "b": "0", "c": c}}) for c in sums)
+    assert "300 case(s): 300 matched" in wavemma("device", "--cases", "-", *runtime(), "-o", "out", stdin=lines).stdout
+    saved = [(case["id"], case["element"]["d"]) for case in read_cases(wavemma.folder / "out")]
+    assert saved == [(str(line), c) for line, c in enumerate(sums, 1)]
+
+
+@needs_compiler
 def test_every_call_is_checked_and_nothing_leaks(wavemma: Program, runtime: Runtime) -> None:
     wavemma("device", "-t", "gfx942", MFMA, "--mode", "", "--build", "probes")
     log = wavemma.folder / "log"
@@ -222,8 +232,8 @@ def test_a_damaged_or_newer_folder_is_refused(wavemma: Program) -> None:
         (json.dumps(manifest | {"format": "other"}), "'format' is not 'wavemma-probes'"),
         (json.dumps(manifest | {"objects": 3}), "is not a manifest"),
         (json.dumps(manifest | {"target": "gfx1100"}), f"gfx1100 has no {MFMA}"),
-        (json.dumps(manifest)[:-9], "is not a manifest"),
-        ("[" * 100_000, "nested too deeply"),
+        (json.dumps(manifest)[:-9], "before its JSON does"),
+        ("[" * 100_000, "nested more than 32 deep"),
     ]:
         path.write_text(text)
         assert message in wavemma.error("device", "--probes", "probes")
@@ -262,7 +272,7 @@ def test_the_source_is_printed(wavemma: Program) -> None:
         ("-t gfx942 --list --wave 32", "nothing to check"),
         ("--modifiers clamp", "name an instruction"),
         ("--cases x --seed 1", "--seed cannot be used with --cases"),
-        ("--cases x -o x", "would replace"),
+        ("--cases x -o x", "would overwrite the input"),
         ("--save all", "--save needs --output"),
         ("--count 0", "--count"),
         ("--probes absent", "probes.json: cannot open"),

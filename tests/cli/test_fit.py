@@ -146,5 +146,19 @@ def test_bad_input(wavemma: Program) -> None:
     assert "standard input: line 1: the case records no d" in wavemma.error("fit", "-", stdin=json.dumps(case))
     assert "there are no cases" in wavemma.error("fit", "-")
     (wavemma.folder / "captures").write_text("{}")
-    assert "would replace the captures" in wavemma.error("fit", "captures", "--deciding-cases", "./captures")
+    assert "would overwrite the input" in wavemma.error("fit", "captures", "--deciding-cases", "./captures")
     assert "name the same file" in wavemma.error("fit", "captures", "-o", "x", "--deciding-cases", "x")
+
+
+def test_cases_beyond_the_sample_still_decide(wavemma: Program) -> None:
+    dull = {"a": "3c00" + " 0" * 15, "b": "3c00" + " 0" * 15, "d": "3f800000"}
+    line = json.dumps({"target": MFMA[0], "instruction": MFMA[1], "element": dull}) + "\n"
+    (wavemma.folder / "few").write_text(line)
+    (alone,) = wavemma.json("fit", "few")["kinds"]
+    # 1 + 2^-24 + 2^-24 is exact in one step of four products, and stays 1 if any sum of two is rounded.
+    telling = {"a": "3c00 0c00 0 0c00" + " 0" * 12, "b": "3c00 0c00 0 0c00" + " 0" * 12, "d": "3f800001"}
+    last = json.dumps({"target": MFMA[0], "instruction": MFMA[1], "element": telling}) + "\n"
+    (few,) = wavemma.json("fit", "-", stdin=line + last)["kinds"]
+    (many,) = wavemma.json("fit", "-", stdin=line * 1001 + last)["kinds"]
+    assert many["cases"] == 1002
+    assert many["candidates"] == few["candidates"] != alone["candidates"]

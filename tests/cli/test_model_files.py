@@ -109,7 +109,7 @@ def test_files_that_are_no_model(wavemma: Program) -> None:
         return wavemma.error("verify", "-", "--arithmetic", "m.json")
 
     assert "line 2" in error('{"format":\n oops}')
-    assert "'groups' is given twice" in error(json.dumps(NARROW)[:-1] + ', "groups": 2}')
+    assert '"groups" is given twice' in error(json.dumps(NARROW)[:-1] + ', "groups": 2}')
     assert "models[1]: v_mfma_f32_4x4x4_16b_f16 on gfx950 already has a model" in error(
         json.dumps({**SET, "models": [SET["models"][0]] * 2})
     )

@@ -29,6 +29,7 @@ add_executable(
   commands/run_output.cpp
   commands/run_registers.cpp
   commands/verify.cpp
+  file_guard.cpp
   gemm_options.cpp
   help.cpp
   judgement.cpp

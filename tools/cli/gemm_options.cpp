@@ -10,6 +10,8 @@
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
+#include "wavemma/sim/gemm/checks.h"
 #include "wavemma/validation/gemm_settings.h"
 
 namespace wavemma {
@@ -33,6 +35,17 @@ GemmSettings settings_from(const Arguments& arguments) {
           .rounding = text("--rounding"),
           .overflow = text("--overflow"),
           .threads = threads_from(arguments)};
+}
+
+void check_operands(const Arguments& arguments, const GemmProblem& problem) {
+  if (problem.batches() == 0) return;
+  const GemmOperands x = problem.operands(0);
+  if (x.a.cols != x.b.rows && !x.index.present() && (x.a.cols == x.b.cols || x.a.rows == x.b.rows)) {
+    const std::string_view flag = x.a.cols == x.b.cols ? "--transpose-b" : "--transpose-a";
+    throw Error(fmt::format("A is {}x{} and B is {}x{}, so their K differ; they would fit {} {}", x.a.rows, x.a.cols,
+                            x.b.rows, x.b.cols, arguments.has(flag) ? "without" : "with", flag));
+  }
+  check_gemm_operands(problem.datapath.operation, x, problem.options);
 }
 
 }  // namespace
@@ -126,7 +139,9 @@ std::uint64_t seed_from(const Arguments& arguments) {
 
 GemmSize size_from(const Arguments& arguments, std::string_view option) {
   const std::string text = arguments.text(option);
-  const std::vector<Index> sizes = parse_shape(text);
+  std::vector<Index> sizes;
+  for (const std::string words = replace_all(to_lower(text), ",", "x"); const std::string_view word : split(words, 'x'))
+    sizes.push_back(parse_integer(trim(word)).value_or(0));
   if (sizes.size() != 3 || std::ranges::min(sizes) < 1) {
     throw Error(fmt::format("{} takes MxNxK with sizes of at least 1, such as 512x512x512, not '{}'", option, text));
   }
@@ -156,11 +171,12 @@ GemmProblem problem_from(const Arguments& arguments, LoadedOperands loaded) {
                       .inputs = {std::move(loaded.tensors)},
                       .transpose_a = arguments.has("--transpose-a"),
                       .transpose_b = arguments.has("--transpose-b")};
-  const GemmOperands x = problem.operands(0);
-  if (x.a.cols == x.b.rows || x.index.present() || (x.a.cols != x.b.cols && x.a.rows != x.b.rows)) return problem;
-  const std::string_view flag = x.a.cols == x.b.cols ? "--transpose-b" : "--transpose-a";
-  throw Error(fmt::format("A is {}x{} and B is {}x{}, so their K differ; they would fit {} {}", x.a.rows, x.a.cols,
-                          x.b.rows, x.b.cols, arguments.has(flag) ? "without" : "with", flag));
+  try {
+    check_operands(arguments, problem);
+  } catch (const Error& error) {
+    throw with_operand_files(error, arguments);
+  }
+  return problem;
 }
 
 }  // namespace wavemma

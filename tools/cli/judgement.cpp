@@ -55,6 +55,18 @@ Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
   return result_in(format, std::move(result), spec, command_line());
 }
 
+std::optional<Tensor> got_from(const Arguments& arguments, const GemmProblem& problem) {
+  if (!arguments.has("--got")) return std::nullopt;
+  const std::string spec = arguments.text("--got");
+  Tensor got = result_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
+  try {
+    check_result_shape(problem, got);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", spec, error.what()));
+  }
+  return got;
+}
+
 Exit Judgement::status() const {
   if (comparison.matches()) return Exit::kSuccess;
   if (bound && bound->judged == 0) {

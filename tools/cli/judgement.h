@@ -22,6 +22,9 @@ namespace wavemma {
 /// The library's result_in, with its notes on standard error.
 [[nodiscard]] Tensor result_in(const Format& format, Tensor result, const std::string& spec);
 
+/// `--got` in the problem's output format, if it was given. Throws Error unless it is all of D or the computed part.
+[[nodiscard]] std::optional<Tensor> got_from(const Arguments& arguments, const GemmProblem& problem);
+
 struct Judgement {
   Comparison comparison;
   std::optional<BoundCheck> bound;  ///< If present, it decides.

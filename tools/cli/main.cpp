@@ -10,10 +10,12 @@
 #include <vector>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/file_guard.h"
 #include "tools/cli/help.h"
 #include "tools/cli/output.h"
 #include "tools/cli/parse.h"
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/memory_limit.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/isa/version.h"
@@ -28,7 +30,7 @@ volatile std::sig_atomic_t pipe_closed = 0;
 const Command& find_command(std::span<const Command> commands, std::string_view name) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name == name) return command;
+    if (command.name == to_lower(name)) return command;
     names.emplace_back(command.name);
   }
   if (name.starts_with('-')) {
@@ -45,14 +47,21 @@ Exit dispatch(std::span<const std::string> words) {
     return Exit::kBadInput;
   }
   const std::string& first = words.front();
+  const bool wants_help = first == "--help" || first == "-h" || first == "help";
+  if (const std::size_t most = wants_help ? 2 : 1; (wants_help || first == "--version") && words.size() > most) {
+    throw Error(fmt::format("unexpected argument '{}' after {}", excerpt(words[most]), first));
+  }
   if (first == "--version") {
     fmt::print("wavemma {}\n", version());
-  } else if (first == "--help" || first == "-h" || first == "help") {
+  } else if (wants_help) {
     words.size() > 1 ? print_help(find_command(commands, words[1])) : print_overview(commands);
   } else {
     const Command& command = find_command(commands, first);
     const auto parse = command.parse != nullptr ? command.parse : parse_arguments;
-    if (const auto arguments = parse(command, words.subspan(1))) return command.run(*arguments);
+    if (const auto arguments = parse(command, words.subspan(1))) {
+      guard_files(command, *arguments);
+      return command.run(*arguments);
+    }
     print_help(command);
   }
   return Exit::kSuccess;
@@ -72,7 +81,8 @@ Exit run_program(std::span<char*> words) try {
   print_error("interrupted");
   return Exit::kInterrupted;
 } catch (const std::bad_alloc&) {
-  return fail("out of memory");
+  return fail(
+      fmt::format("out of memory: this needs more than the {} MiB that the process may use", memory_limit() >> 20));
 } catch (const std::system_error& error) {
   return fail(std::ferror(stdout) != 0 ? "standard output: cannot write: " + error.code().message() : error.what());
 } catch (const MissingPart& error) {
@@ -89,5 +99,6 @@ Exit run_program(std::span<char*> words) try {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, [](int /*signal*/) { wavemma::pipe_closed = 1; });
+  std::signal(SIGXFSZ, SIG_IGN);  // A write beyond `ulimit -f` then fails like one to a full disk.
   return static_cast<int>(wavemma::run_program(std::span(argv, argc).subspan(argc > 0 ? 1 : 0)));
 }

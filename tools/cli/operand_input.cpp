@@ -1,6 +1,6 @@
 #include "tools/cli/operand_input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>
@@ -97,13 +97,20 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
   return loaded;
 }
 
-void protect_operands(const Arguments& arguments, std::string_view output_spec) {
+Error with_operand_files(const Error& error, const Arguments& arguments) {
+  std::vector<std::string> files;
   for (const Operand operand : kInputs) {
     const std::string option = option_for(operand);
-    if (arguments.has(option) && overwrites(output_spec, arguments.text(option))) {
-      throw Error(fmt::format("writing {} would overwrite the input {}; choose another file", output_spec, option));
-    }
+    if (arguments.has(option) && names_a_file(arguments.text(option)))
+      files.push_back(option + ' ' + arguments.text(option));
   }
+  return files.empty() ? error : Error(fmt::format("{} ({})", error.what(), fmt::join(files, ", ")));
+}
+
+PackedMatrices pack_operands(const Arguments& arguments, const LoadedOperands& loaded) try {
+  return pack_matrices(loaded.operation, loaded, command_line());
+} catch (const Error& error) {
+  throw with_operand_files(error, arguments);
 }
 
 }  // namespace wavemma

@@ -6,6 +6,8 @@
 
 #include "tools/cli/command.h"
 #include "wavemma/io/operand_tensors.h"
+#include "wavemma/io/wave_tensors.h"
+#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/gemm.h"
 
 namespace wavemma {
@@ -34,7 +36,10 @@ struct LoadedOperands : OperandTensors {
 [[nodiscard]] LoadedOperands load_operands(const Arguments& arguments, const Operation& operation,
                                            const GemmOptions& options = {}, OperandTensors* as_read = nullptr);
 
-/// Throws Error if writing `output_spec` would replace a file that one of the operand options reads.
-void protect_operands(const Arguments& arguments, std::string_view output_spec);
+/// The error with `(--a a.npy, --b b.npy)` after it, since the library knows the operands only by their letters.
+[[nodiscard]] Error with_operand_files(const Error& error, const Arguments& arguments);
+
+/// pack_matrices for loaded operands, with errors that name their files.
+[[nodiscard]] PackedMatrices pack_operands(const Arguments& arguments, const LoadedOperands& loaded);
 
 }  // namespace wavemma

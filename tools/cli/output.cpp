@@ -61,6 +61,9 @@ void EvidenceNotes::print(const Evidence& evidence) {
 }
 
 void EvidenceNotes::print_once(std::string_view note) {
+  // Each line of a case file may bring a note of its own.
+  constexpr std::size_t kMostRemembered = 1000;
+  if (printed_.size() > kMostRemembered) printed_.clear();
   if (printed_.emplace(note).second) print_note(note);
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/json_limits.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/device/gemm_check.h"
@@ -129,12 +130,10 @@ ProbeSet read_probe_set(const std::string& folder) {
   constexpr std::int64_t kLargest = 16 << 20;
   const std::string path = manifest_path(folder);
   const std::string text = read_text_file(path, kLargest);
-  const auto limit_depth = [](int depth, Document::parse_event_t /*event*/, Document& /*value*/) {
-    if (depth > 8) throw Error("it is nested too deeply");
-    return true;
-  };
+
   try {
-    return read_set(folder, Document::parse(text, limit_depth));
+    check_json(text);
+    return read_set(folder, Document::parse(text));
   } catch (const Document::exception& error) {
     throw Error(fmt::format("{} is not a manifest that 'wavemma device --build' wrote: {}", path, error.what()));
   } catch (const Error& error) {

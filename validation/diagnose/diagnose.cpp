@@ -199,6 +199,7 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
     throw Error(fmt::format("the output is {}, but D is {}", shape_text(got.shape), shape_text(problem.whole_shape())));
 
   Diagnosis worst{.evidence = problem.datapath.operation.evidence};
+  if (got.entries() == 0 && batches > 1) return worst;  // There may be billions of empty batches.
   for (Index batch = 0; batch < batches && worst.verdict < DiagnosisVerdict::kMistake; ++batch) {
     const auto unrounded = [&](const Tensor& tensor, Operand operand, bool transposed) {
       if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||

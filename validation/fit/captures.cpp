@@ -19,15 +19,45 @@ Capture read_capture(const std::string& place, std::string_view text) try {
   throw Error(fmt::format("{}: {}", place, error.what()));
 }
 
+/// Whether the layout holds for the case's modifiers and operands. Only sparse indices and copies can put it in doubt.
+bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
+  const Operation& op = capture.recorded.operation;
+  const bool depends_on_data = op.instruction->sparse || layout_of(op, Operand::kA).copies() > 1;
+  const Evidence evidence = depends_on_data ? runner.run(capture.recorded).evidence.value() : op.evidence;
+  return evidence.layout >= op.instruction->evidence.layout;
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", capture.place, error.what()));
+}
+
 }  // namespace
 
-std::vector<Capture> read_captures(std::string_view path) {
-  std::vector<Capture> captures;
+void CaptureStore::add(const Capture& capture) {
+  if (!has_known_operands(capture, runner_)) {
+    ++left_out_;
+    return;
+  }
+  const Operation& op = capture.recorded.operation;
+
+  const auto [place, is_new] = places_.try_emplace(operation_key(op), groups_.size());
+  CaptureGroup& group = is_new ? groups_.emplace_back(CaptureGroup{.operation = op}) : groups_[place->second];
+  spool_.append(group.cases, format_case(capture.recorded) + '\n' + capture.place);
+  group.outputs += std::ssize(recorded_outputs(capture.recorded));
+  group.from_device = group.from_device && capture.from_device;
+}
+
+void CaptureStore::add_file(std::string_view path) {
   LineReader lines(path, kMaxCaseBytes);
-  while (const std::optional<Line> line = lines.next())
-    captures.push_back(read_capture(fmt::format("{}: line {}", lines.name(), line->number), line->text));
-  if (captures.empty()) throw Error(fmt::format("{}: there are no cases in it", lines.name()));
-  return captures;
+  std::optional<Line> line = lines.next();
+  if (!line) throw Error(fmt::format("{}: there are no cases in it", lines.name()));
+  for (; line; line = lines.next())
+    add(read_capture(fmt::format("{}: line {}", lines.name(), line->number), line->text));
+}
+
+void CaptureStore::for_each(const CaptureGroup& group, const std::function<void(const Capture&)>& visit) const {
+  spool_.for_each(group.cases, [&](std::string_view record) {
+    const std::size_t end = record.find('\n');
+    visit({parse_case(record.substr(0, end)), std::string(record.substr(end + 1)), group.from_device});
+  });
 }
 
 std::vector<Element> recorded_outputs(const Case& recorded) {

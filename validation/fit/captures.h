@@ -5,7 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
+#include <map>
+#include <span>
 #include "wavemma/io/case_file.h"
+#include "wavemma/io/spool.h"
+#include "wavemma/validation/cases.h"
 
 namespace wavemma {
 
@@ -15,8 +20,36 @@ struct Capture {
   bool from_device = false;  ///< `device` saved it, and nothing has computed its `d` since.
 };
 
-/// `-` is standard input. Throws Error, naming the line, for a case that is malformed or has no `d`.
-[[nodiscard]] std::vector<Capture> read_captures(std::string_view path);
+/// The captures of one operation.
+struct CaptureGroup {
+  Operation operation;
+  Spool::List cases;
+  std::int64_t outputs = 0;
+  bool from_device = true;  ///< Every case is.
+};
+
+/// Captures by their operation. They wait on disk, so that any number take the same memory.
+class CaptureStore {
+ public:
+  /// Throws Error, naming its place, if the case cannot run.
+  void add(const Capture& capture);
+  /// `-` is standard input. Throws Error, naming the line, also for a case that is malformed or has no `d`.
+  void add_file(std::string_view path);
+
+  /// In the order of their first cases.
+  [[nodiscard]] std::span<const CaptureGroup> groups() const { return groups_; }
+  /// Cases that were not kept, because it is unknown which operands silicon reads for them.
+  [[nodiscard]] std::int64_t left_out() const { return left_out_; }
+  /// Several threads may do this at once.
+  void for_each(const CaptureGroup& group, const std::function<void(const Capture&)>& visit) const;
+
+ private:
+  Spool spool_;
+  std::vector<CaptureGroup> groups_;
+  std::map<std::string, std::size_t> places_;
+  std::int64_t left_out_ = 0;
+  CaseRunner runner_{&find_arithmetic("exact")};
+};
 
 /// The outputs whose bits were all recorded.
 [[nodiscard]] std::vector<Element> recorded_outputs(const Case& recorded);

@@ -1,6 +1,8 @@
 // Fitting arithmetic models to the results that a GPU returned. See docs/fit.md.
 //
-//     const FitResult result = fit(read_captures("captures.jsonl"));
+//     CaptureStore captures;
+//     captures.add_file("captures.jsonl");
+//     const FitResult result = fit(captures);
 //     if (const auto model = fitted_model(result)) use(Datapath(operation, *model));
 #pragma once
 
@@ -49,7 +51,8 @@ struct KindFit {
   std::vector<AlgorithmRange> ranges;  ///< The model's own algorithm first. Empty if no model fits.
   std::vector<Case> deciding_cases;    ///< Inputs whose results would close what is open.
 
-  std::vector<FailingCase> failing_cases;
+  std::vector<FailingCase> failing_cases;  ///< The first thousand.
+  std::int64_t failing_count = 0;
   std::int64_t failing_outputs = 0;
 
   [[nodiscard]] bool fits() const { return failing_cases.empty(); }
@@ -73,6 +76,7 @@ struct FitOptions {
 
 /// Finds a model for each kind of instruction. A kind that no one model fits is divided by instruction and formats.
 /// The result does not depend on the catalogue's models. Throws Error if a case cannot run, or none can be used.
+[[nodiscard]] FitResult fit(const CaptureStore& captures, const FitOptions& options = {});
 [[nodiscard]] FitResult fit(std::span<const Capture> captures, const FitOptions& options = {});
 
 /// The model of the only kind, or a set with one for each kind that has one. Nothing if none has.

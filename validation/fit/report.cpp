@@ -49,13 +49,14 @@ std::string fitted_text(const KindFit& kind) {
 
 std::string failure_text(const KindFit& kind) {
   std::string text = field("nearest", parameters_text(kind.model));
-  text += field("fails on", fmt::format("{} output(s) in {} case(s)", kind.failing_outputs, kind.failing_cases.size()));
+  text += field("fails on", fmt::format("{} output(s) in {} case(s)", kind.failing_outputs, kind.failing_count));
   const std::size_t shown = std::min(kind.failing_cases.size(), kFailuresShown);
   for (const FailingCase& failure : std::span(kind.failing_cases).first(shown)) {
     const std::string id = failure.id.empty() ? "" : ", case " + excerpt(failure.id, 100);
     text += fmt::format("    {}{}: {}\n", failure.place, id, failure.difference);
   }
-  if (shown < kind.failing_cases.size()) text += fmt::format("    and {} more\n", kind.failing_cases.size() - shown);
+  if (shown < kind.failing_cases.size())
+    text += fmt::format("    and {} more\n", kind.failing_count - static_cast<std::int64_t>(shown));
   return text;
 }
 
@@ -104,6 +105,7 @@ Json kind_json(const KindFit& kind) {
                        {"deciding_cases", kind.deciding_cases.size()},
                        {"nearest", kind.fits() ? Json() : arithmetic_json(kind.model)},
                        {"failing_outputs", kind.failing_outputs},
+                       {"failing_count", kind.failing_count},
                        {"failing_cases", failures}});
 }
 

@@ -77,6 +77,12 @@ void note_unread(const Arguments& arguments, std::string_view query, const Names
   }
 }
 
+/// Each matrix has two of the three coordinates.
+std::string_view coordinate_lacked_by(Operand operand) {
+  if (operand == Operand::kC || operand == Operand::kD) return "--K-coordinate";
+  return operand == Operand::kB || operand == Operand::kScaleB ? "--I-coordinate" : "--J-coordinate";
+}
+
 Names options_read_by(const Query& query) {
   Names names{"--architecture", "--instruction", "--wavefront", "--cbsz",      "--abid",     "--blgp",
               "--opsel",        "--neg",         "--neg_hi",    "--modifiers", "--a-format", "--b-format"};
@@ -129,7 +135,9 @@ void answer_query(const Arguments& arguments, const Target& target) {
   const std::string heading = calculator::heading(*operation.instruction);
   fmt::print("{}{}", heading,
              subject ? matrix_answer(arguments, operation, *subject) : calculator::instruction_details(operation));
-  note_unread(arguments, query.option, options_read_by(query));
+  Names read = options_read_by(query);
+  if (subject) std::erase(read, coordinate_lacked_by(subject->operand));
+  note_unread(arguments, query.option, read);
   if (operation.evidence.layout != Grade::kAssumed) return;
   for (const std::string& note : operation.evidence.notes) print_note(note);
 }

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include <utility>
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
-#include "wavemma/io/output_file.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/device/element_wave.h"
@@ -22,7 +22,7 @@ namespace {
 
 Case read_case(const LineReader& lines, const Line& line, const Target& target) try {
   Case read = CaseLine(line.text).parse_inputs();
-  if (read.id.empty()) read.id = std::to_string(line.number);
+
   // One that no registers can hold is refused now, while its line is known.
   const auto* element = std::get_if<ElementCase>(&read.data);
   if (element != nullptr && read.operation.instruction->target == &target)
@@ -39,7 +39,7 @@ DeviceWork read_cases(const std::string& path, const Target& target) {
   std::int64_t foreign = 0;
   LineReader lines(path, kMaxCaseBytes);
   while (const std::optional<Line> line = lines.next()) {
-    Case read = read_case(lines, *line, target);
+    const Case read = read_case(lines, *line, target);
     if (read.operation.instruction->target != &target) {
       ++foreign;
       continue;
@@ -49,7 +49,7 @@ DeviceWork read_cases(const std::string& path, const Target& target) {
       work.operations.push_back(read.operation);
       work.cases.emplace_back();
     }
-    work.cases[place->second].push_back(std::move(read));
+    work.spool.append(work.cases[place->second], fmt::format("{} {}", line->number, line->text));
   }
   if (work.cases.empty()) throw Error(fmt::format("{}: there are no cases for {} in it", lines.name(), target.name));
   if (foreign > 0) print_note(fmt::format("{} case(s) are not for {}, and are left out", foreign, target.name));
@@ -107,8 +107,7 @@ DeviceWork work_from(const Arguments& arguments, const Target& target, const Pro
 void check_usage(const Arguments& arguments) {
   if (arguments.has("--cases")) {
     arguments.refuse({"INSTR", "--wave", "--modifiers", "--mode", "--quick", "--only", "--count", "--seed"}, "--cases");
-    if (arguments.has("--output") && same_file(arguments.text("--cases"), arguments.text("--output")))
-      throw Error("--output would replace the file that --cases reads");
+
   } else if (arguments.has("INSTR")) {
     arguments.refuse({"--only"}, "an instruction");
   } else {
@@ -173,9 +172,9 @@ void work_without_gpu(const Arguments& arguments, std::string_view action) {
   if (action == "--source") arguments.refuse({"--only"}, action);
   if (!arguments.has("--target")) throw Error(fmt::format("{} needs --target", action));
   const Target& target = find_target(arguments.text("--target"));
-  const DeviceWork work = work_from(arguments, target);
+  DeviceWork work = work_from(arguments, target);
   if (action == "--list") return list_work(arguments, work);
-  action == "--source" ? print_source(arguments, target, work) : build_folder(arguments, target, work);
+  action == "--source" ? print_source(arguments, target, std::move(work)) : build_folder(arguments, target, work);
 }
 
 Exit device(const Arguments& arguments) {

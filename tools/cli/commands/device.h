@@ -8,6 +8,7 @@
 
 #include "tools/cli/command.h"
 #include "wavemma/io/case_file.h"
+#include "wavemma/io/spool.h"
 #include "wavemma/validation/device/gpu.h"
 #include "wavemma/validation/device/probe_set.h"
 
@@ -15,8 +16,9 @@ namespace wavemma {
 
 struct DeviceWork {
   std::vector<Operation> operations;  ///< No two are the same.
-  /// From `--cases`, a list for each operation. Without it, there are none.
-  std::vector<std::vector<Case>> cases;
+  /// From `--cases`, a list for each operation; without it, none. A record is a line's number, a space and its text.
+  std::vector<Spool::List> cases;
+  Spool spool;
   std::vector<std::string> gemms;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <utility>
 #include "tools/cli/commands/device.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
@@ -26,12 +27,28 @@ std::string describe_both(const Instruction& instruction, const Mismatch& mismat
   return describe(instruction, mismatch, "the device returned", "the model computed");
 }
 
-void print_difference(const ProbeOutcome& outcome, std::int64_t different) {
+/// What the batches of one probe came to.
+struct Tally {
+  std::int64_t cases = 0;
+  std::int64_t different = 0;
+  Evidence evidence;              ///< Of the first case.
+  ProbeOutcome first_difference;  ///< The first batch that had one.
+};
+
+Case case_of(std::string_view record) {
+  const std::size_t space = record.find(' ');
+  Case read = CaseLine(record.substr(space + 1)).parse_inputs();
+  if (read.id.empty()) read.id = record.substr(0, space);
+  return read;
+}
+
+void print_difference(const Tally& tally) {
+  const ProbeOutcome& outcome = tally.first_difference;
   const JudgedCase& first = *std::ranges::find_if(outcome.cases, &JudgedCase::differs);
   const Operation& operation = first.captured.operation;
   const Evidence& evidence = first.verdict.evidence;
-  fmt::print("{}: {} of {} cases differ (layout: {}, arithmetic: {})\n", probe_label(operation), different,
-             outcome.cases.size(), name_of(evidence.layout), name_of(evidence.arithmetic));
+  fmt::print("{}: {} of {} cases differ (layout: {}, arithmetic: {})\n", probe_label(operation), tally.different,
+             tally.cases, name_of(evidence.layout), name_of(evidence.arithmetic));
   fmt::print("  case {}, {}\n", first.captured.id,
              describe_both(*operation.instruction, first.verdict.mismatches.front()));
   if (!outcome.shrunk) return fmt::print("  the difference did not repeat when the case ran again\n");
@@ -75,7 +92,8 @@ class Run {
     if (!settings.json) fmt::print("device {}: {}\n", gpu.info().number, to_string(gpu.info()));
   }
 
-  void check(const Operation& operation, std::vector<Case> cases) {
+  void check(const DeviceWork& work, std::size_t number) {
+    const Operation& operation = work.operations[number];
     Json entry = probe_json(operation);
     if (const std::optional<std::string> obstacle = probe_obstacle(operation)) {
       ++omitted_;
@@ -83,20 +101,22 @@ class Run {
       if (!settings_.json) fmt::print("{}: no probe: {}\n", probe_label(operation), *obstacle);
       return;
     }
-    if (cases.empty()) cases = survey_cases(operation, settings_.count, settings_.seed);
-    const ProbeOutcome outcome = cross_check(gpu_, probes_, std::move(cases), settings_.model);
-    const std::int64_t different = std::ranges::count_if(outcome.cases, &JudgedCase::differs);
+    Tally tally;
+    if (work.cases.empty()) {
+      run_batch(survey_cases(operation, settings_.count, settings_.seed), tally);
+    } else {
+      run_list(work.spool, work.cases[number], tally);
+    }
     ++probes_run_;
-    cases_run_ += std::ssize(outcome.cases);
-    cases_different_ += different;
-    for (const JudgedCase& judged : outcome.cases) save(judged);
-    if (outcome.shrunk) save(*outcome.shrunk);
-
-    entry.set("cases", outcome.cases.size()).set("different", different);
-    entry.set("shrunk", outcome.shrunk ? Json::verbatim(format_case(outcome.shrunk->captured)) : Json());
-    set_evidence(entry, outcome.cases.front().verdict.evidence);
+    cases_run_ += tally.cases;
+    cases_different_ += tally.different;
+    const std::optional<JudgedCase>& shrunk = tally.first_difference.shrunk;
+    if (shrunk) save(*shrunk);
+    entry.set("cases", tally.cases).set("different", tally.different);
+    entry.set("shrunk", shrunk ? Json::verbatim(format_case(shrunk->captured)) : Json());
+    set_evidence(entry, tally.evidence);
     probe_entries_.push(entry);
-    if (different > 0 && !settings_.json) print_difference(outcome, different);
+    if (tally.different > 0 && !settings_.json) print_difference(tally);
   }
 
   void check(const std::string& gemm) {
@@ -135,6 +155,27 @@ class Run {
   }
 
  private:
+  void run_batch(std::vector<Case> cases, Tally& tally) {
+    ProbeOutcome outcome = cross_check(gpu_, probes_, std::move(cases), settings_.model);
+    for (const JudgedCase& judged : outcome.cases) save(judged);
+    if (tally.cases == 0) tally.evidence = outcome.cases.front().verdict.evidence;
+    const std::int64_t different = std::ranges::count_if(outcome.cases, &JudgedCase::differs);
+    tally.cases += std::ssize(outcome.cases);
+    if (tally.different == 0 && different > 0) tally.first_difference = std::move(outcome);
+    tally.different += different;
+  }
+
+  void run_list(const Spool& spool, const Spool::List& list, Tally& tally) {
+    constexpr std::size_t kBatch = 128;
+    std::vector<Case> cases;
+    spool.for_each(list, [&](std::string_view record) {
+      if (cases.size() == kBatch) run_batch(std::exchange(cases, {}), tally);
+      WritingFiles::before_commit();
+      cases.push_back(case_of(record));
+    });
+    run_batch(std::move(cases), tally);
+  }
+
   void save(const JudgedCase& judged) {
     if (!output_ || !(settings_.save_all || judged.differs())) return;
     output_->write(format_case(judged.captured) + '\n');
@@ -183,7 +224,7 @@ Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& pro
   Run run(settings, gpu, probes);
   try {
     for (std::size_t i = 0; i < work.operations.size(); ++i) {
-      run.check(work.operations[i], work.cases.empty() ? std::vector<Case>() : work.cases[i]);
+      run.check(work, i);
       flush_output();
       WritingFiles::before_commit();
     }

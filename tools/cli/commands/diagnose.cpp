@@ -10,6 +10,7 @@
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "wavemma/isa/error.h"
 
 namespace wavemma {
 namespace {
@@ -20,7 +21,12 @@ Diagnosis diagnose_with_progress(const Arguments& arguments) {
   const Tensor got = read_result(arguments.text("--got"), &problem.output_format());
   ProgressBar bar;
   problem.options.progress = bar.callback();
-  return diagnose(problem, got, {std::move(as_read[Operand::kA]), std::move(as_read[Operand::kB])});
+  try {
+    return diagnose(problem, got, {std::move(as_read[Operand::kA]), std::move(as_read[Operand::kB])});
+  } catch (const Error& error) {
+    if (got.shape == problem.whole_shape()) throw;
+    throw Error(fmt::format("{}: {}", arguments.text("--got"), error.what()));
+  }
 }
 
 Exit run_diagnose(const Arguments& arguments) {

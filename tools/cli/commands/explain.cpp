@@ -24,7 +24,7 @@ std::vector<Option> versus_options() {
           {.name = "--vs-wave", .choices = {"32", "64"}, .help = "Another wave size."},
           {.name = "--vs-modifiers", .value = "TEXT", .help = "Other modifiers."},
           {.name = "--vs-mode", .value = "TEXT", .help = "Another MODE."},
-          {.name = "--vs-arithmetic", .value = "NAME", .help = "Another model, such as 'exact'."},
+          {.name = "--vs-arithmetic", .value = "MODEL", .help = "Another model, such as 'exact'."},
           {.name = "--vs-k-order", .value = "ORDER", .help = "Another k order."},
           {.name = "--vs-split-k", .value = "PARTS", .help = "K in so many parts; 1 for no split."}};
 }

@@ -128,12 +128,7 @@ Question assembly_question(const Arguments& arguments, std::optional<Place> plac
 }
 
 Question gemm_question(const Arguments& arguments, const GemmProblem& problem, std::optional<Place> place) {
-  std::optional<Tensor> got;
-  if (arguments.has("--got")) {
-    const std::string spec = arguments.text("--got");
-    got = result_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
-    check_result_shape(problem, *got);
-  }
+  const std::optional<Tensor> got = got_from(arguments, problem);
   if (got && !place) {
     const TensorResult result = compute(problem);
     const Instruction& instruction = *problem.datapath.operation.instruction;
@@ -171,8 +166,7 @@ Question matrix_question(const Arguments& arguments, std::optional<Place> place,
   LoadedOperands loaded = load_operands(arguments, operation_from(arguments), gemm_options_from(arguments));
   if (is_gemm || !fit_one_instruction(loaded))
     return gemm_question(arguments, problem_from(arguments, std::move(loaded)), place);
-  return wave_question(datapath_from(arguments, loaded.operation),
-                       pack_matrices(loaded.operation, loaded, command_line()).operands, place);
+  return wave_question(datapath_from(arguments, loaded.operation), pack_operands(arguments, loaded).operands, place);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
+#include <utility>
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
@@ -21,25 +21,29 @@ std::optional<OutputFile> open_output(const Arguments& arguments, std::string_vi
   if (!arguments.has(option)) return std::nullopt;
   const std::string path = arguments.text(option);
   if (path == "-") throw Error(fmt::format("{} needs a file: standard output carries the report", option));
-  for (const std::string& input : arguments.texts("FILE")) {
-    if (same_file(input, path)) throw Error(fmt::format("{} would replace the captures in {}", option, input));
-  }
+
   return OutputFile(path);
 }
 
 FitResult fit_files(const Arguments& arguments) {
-  std::vector<Capture> captures;
-  for (const std::string& path : arguments.texts("FILE"))
-    std::ranges::move(read_captures(path), std::back_inserter(captures));
+  CaptureStore captures;
+  for (const std::string& path : arguments.texts("FILE")) captures.add_file(path);
   ProgressBar bar;
   return fit(captures, {.progress = bar.callback()});
 }
 
-void save(OutputFile& file, std::string_view text) {
+/// Both files, or neither.
+void save(OutputFile* model_file, std::string_view model, OutputFile* cases_file, std::string_view cases) {
   const WritingFiles writing;
-  file.write(text);
+  for (const auto& [file, text] : {std::pair(model_file, model), std::pair(cases_file, cases)}) {
+    if (file == nullptr) continue;
+    file->write(text);
+    file->flush();
+  }
   WritingFiles::before_commit();
-  file.commit();
+  for (OutputFile* file : {model_file, cases_file}) {
+    if (file != nullptr) file->commit();
+  }
 }
 
 Exit run_fit(const Arguments& arguments) {
@@ -52,8 +56,8 @@ Exit run_fit(const Arguments& arguments) {
   const FitResult result = fit_files(arguments);
   const std::optional<Arithmetic> model = fitted_model(result);
   const std::string cases = deciding_cases_text(result);
-  if (model_file && model) save(*model_file, arithmetic_text(*model));
-  if (cases_file) save(*cases_file, cases);
+  save(model_file && model ? &*model_file : nullptr, model ? arithmetic_text(*model) : "",
+       cases_file ? &*cases_file : nullptr, cases);
 
   wants_json(arguments) ? print_json(fit_json(result)) : fmt::print("{}", fit_text(result));
   flush_output();

@@ -42,10 +42,7 @@ void check_usage(const Arguments& arguments) {
   if (!arguments.has("--output")) return;
 
   const std::string output = arguments.text("--output");
-  protect_operands(arguments, output);
-  if (arguments.has("--got") && overwrites(output, arguments.text("--got"))) {
-    throw Error(fmt::format("writing {} would overwrite the input --got; choose another file", output));
-  }
+
   if (is_standard_output(output)) arguments.refuse({"--format", "--got"}, "D on standard output");
   check_tensor_output(output);
 }
@@ -157,12 +154,7 @@ Exit run_gemm(const Arguments& arguments) {
   check_usage(arguments);
   GemmProblem problem = arguments.has("--random") ? random_problem(arguments) : problem_from(arguments);
   select_part(arguments, problem);
-  std::optional<Tensor> got;
-  if (arguments.has("--got")) {
-    const std::string spec = arguments.text("--got");
-    got = result_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
-    check_result_shape(problem, *got);
-  }
+  const std::optional<Tensor> got = got_from(arguments, problem);
 
   Outcome outcome = compute_with_progress(problem);
   print_evidence_notes(outcome.result.evidence);

@@ -60,20 +60,23 @@ LaunchArguments::LaunchArguments(std::span<const std::string> texts, const std::
       throw Error(fmt::format("--arg {}: {}", excerpt(text, 200), error.what()));
     }
   }
+  std::vector<std::string> specs;
   for (const TensorOutput& output : outputs_) {
+    specs.push_back(output.spec);
     for (const std::string& input : protected_inputs_) {
       if (same_file(output_path(output.spec), input)) {
         throw Error(fmt::format("writing {} would overwrite an input; choose another file", output.spec));
       }
     }
   }
+  check_tensor_outputs(specs);
 }
 
 KernelArgument LaunchArguments::parse(std::string_view text) {
-  if (text == "null") return {};
+  if (to_lower(text) == "null") return {};
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos || colon + 1 == text.size()) throw Error(kForms);
-  const std::string_view kind = text.substr(0, colon);
+  const std::string kind = to_lower(text.substr(0, colon));
   std::string_view rest = text.substr(colon + 1);
   if (kind == "in") return add_input(rest);
   if (kind == "out") return add_output(rest);
@@ -105,7 +108,9 @@ KernelArgument LaunchArguments::add_output(std::string_view spec) {
   const auto [path, format] = split_last(typed_path);
   Tensor& tensor = tensors_.emplace_back(Tensor{.format = &find_format(format), .shape = parse_shape(shape)});
   if (tensor.format->width() % 8 != 0) throw Error("a kernel packs values narrower than a byte; give the output as u8");
-  tensor.bytes.resize(tensor_bytes(*tensor.format, tensor.shape, path));
+  const Index bytes = tensor_bytes(*tensor.format, tensor.shape, path);
+  check_memory(static_cast<double>(bytes), "it");
+  tensor.bytes.resize(bytes);
   save_last_tensor_as(path);
   return {.kind = Kind::kOutput, .memory = tensor.bytes, .format = tensor.format, .name = std::string(path)};
 }
@@ -129,11 +134,7 @@ KernelArgument LaunchArguments::add_bytes(std::string_view hex) {
 }
 
 void LaunchArguments::save_last_tensor_as(std::string_view spec) {
-  for (const TensorOutput& earlier : outputs_) {
-    if (same_file(output_path(earlier.spec), output_path(spec))) throw Error("another argument writes the same file");
-  }
   outputs_.push_back({std::string(spec), tensors_.back()});
-  check_tensor_output(outputs_.back().spec);
 }
 
 }  // namespace wavemma

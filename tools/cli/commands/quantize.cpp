@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "tools/cli/commands.h"
 #include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
@@ -17,27 +18,19 @@ namespace wavemma {
 namespace {
 
 void check_usage(const Arguments& arguments) {
-  const std::string output = arguments.text("--output");
+  std::vector<std::string> outputs{arguments.text("--output")};
   if (arguments.has("--scales")) {
     arguments.refuse({"--overflow"}, "--scales: MX elements always saturate");
     if (!arguments.has("--operand"))
       throw Error("--scales needs --operand a or --operand b, to know along which axis k runs");
-    if (same_file(output_path(output), output_path(arguments.text("--scales"))) ||
-        (is_standard_output(output) && is_standard_output(arguments.text("--scales")))) {
+    outputs.push_back(arguments.text("--scales"));
+    if (std::ranges::all_of(outputs, is_standard_output))
       throw Error("--output and --scales are the same file; give two");
-    }
   } else {
     arguments.refuse({"--operand", "--block", "--scale-format"}, "a plain conversion; add --scales for MX blocks");
   }
-  for (const std::string_view option : {"--output", "--scales"}) {
-    if (!arguments.has(option)) continue;
-    const std::string spec = arguments.text(option);
-    if (overwrites(spec, arguments.text("INPUT"))) {
-      throw Error(fmt::format("writing {} would overwrite the input; choose another file", spec));
-    }
-    if (is_standard_output(spec)) arguments.refuse({"--format"}, "a tensor on standard output");
-    check_tensor_output(spec);
-  }
+  if (std::ranges::any_of(outputs, is_standard_output)) arguments.refuse({"--format"}, "a tensor on standard output");
+  check_tensor_outputs(outputs);
 }
 
 /// `mxfp4` is fp4 with scales.

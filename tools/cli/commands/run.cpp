@@ -17,13 +17,13 @@ RunOutcome run_operands(const Arguments& arguments) {
   if (!arguments.has("--a") || !arguments.has("--b")) {
     throw Error("give --a and --b: a file, numbers such as \"1 2; 3 4\", or one number for every element");
   }
-  if (arguments.has("--output")) protect_operands(arguments, arguments.text("--output"));
+
   if (arguments.has("--registers")) {
     const Operation operation = with_format_options(arguments, named);
     return {operation, execute(datapath_from(arguments, operation), load_registers(arguments, operation))};
   }
   const LoadedOperands loaded = load_operands(arguments, named);
-  const PackedMatrices packed = pack_matrices(loaded.operation, loaded, command_line());
+  const PackedMatrices packed = pack_operands(arguments, loaded);
   return {.operation = loaded.operation,
           .result = execute(datapath_from(arguments, loaded.operation), packed.operands),
           .rows = packed.rows,

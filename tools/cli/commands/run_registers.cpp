@@ -22,9 +22,7 @@ RegisterDump load_dump(const Arguments& arguments) {
   // Registers given inline have a separator between name and value.
   if (!names_a_file(dump) && dump.find_first_of(" :={") != std::string::npos)
     return parse_register_dump(dump, "--dump");
-  if (arguments.has("--output") && same_file(output_path(arguments.text("--output")), dump)) {
-    throw Error(fmt::format("writing {} would overwrite the input --dump; choose another file", dump));
-  }
+
   return parse_register_dump(read_text_file(dump), dump == "-" ? "standard input" : dump);
 }
 

@@ -1,0 +1,151 @@
+"""Options given in unexpected but reasonable ways do what was meant, or say what is taken."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+from conftest import Program
+from safetensors import deserialize
+
+MFMA = "-t gfx942 v_mfma_f32_16x16x16_f16"
+GEMM = f"gemm {MFMA} --random 8x8x32"
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "--k-order=8 --alpha=-2 --output=d.npy",
+        "--K-Order 8 --ALPHA -2 -o=d.npy",
+        "--k_order 8 -alpha -2e0 -od.npy",
+        "--modifiers= --k-order 8 --mode '' --alpha -2 -o d.npy",
+        "-o d.npy --alpha -2 --k-order 8 --k-order 8 -t gfx942 -threads 1",
+    ],
+)
+def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
+    wavemma(*f"{GEMM} --k-order 8 --alpha -2 -o expected.npy".split())
+    wavemma(*shlex.split(f"{GEMM} {spelling}"))
+    assert (wavemma.folder / "d.npy").read_bytes() == (wavemma.folder / "expected.npy").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"{GEMM} -o --unfused", "-o needs a value"),
+        (f"gemm {MFMA} --a --b 1", "--a needs a value"),
+        (f"{GEMM} --output= --sample 3", "--output is empty"),
+        (f"{GEMM} --thr 1", "write --threads in full"),
+        (f"{GEMM} --split 2", "write --split-k or --split-tile in full"),
+        (f"{GEMM} --seed 1 --seed 2", "given twice, as '1' and as '2'"),
+        (f"gemm {MFMA} --random 8x8xK", "--random takes MxNxK"),
+        (f"gemm {MFMA} --a - --b -", "--a and --b both read standard input"),
+        ("launch k.hip -t gfx942 --grid 1 --block 1 --rocm ''", "--rocm is empty"),
+        ("--version list", "unexpected argument 'list'"),
+        ("help gemm run", "unexpected argument 'run'"),
+        (f"golden {MFMA} -o {'x' * 300}", "cannot write: File name too long"),
+    ],
+)
+def test_what_is_unclear_is_refused(wavemma: Program, line: str, message: str) -> None:
+    assert message in wavemma.error(*shlex.split(line))
+    assert not list(wavemma.folder.iterdir())
+
+
+def test_file_names_are_taken_whole(wavemma: Program) -> None:
+    cases = wavemma(*f"GOLDEN {MFMA} --count 1".split()).stdout
+    for name in ("[a,b]", "-c", "--format"):
+        (wavemma.folder / name).write_text(cases)
+    assert wavemma("verify", "[a,b]", "--", "-c", "--format").stdout.startswith("3 cases: 3 matched")
+
+
+# Values that differ from the defaults: by an option's name, or else by what the help calls its value.
+VALUES = {
+    "--modifiers": "cbsz:1",
+    "--mode": "fp16_ovfl:1",
+    "--wave": "32",
+    "--compare-wave": "32",
+    "--element": "0,1",
+    "--output": "out.npy",
+    "--width": "30",
+    "--color": "always",
+    "TARGET": "gfx1201",
+    "MODEL": "exact",
+    "FORMAT": "bf16",
+    "ORDER": "8",
+    "MxNxK": "4x4x4",
+}
+
+
+@pytest.mark.parametrize(
+    ("line", "without_effect"),
+    [
+        ("list", ""),
+        ("list --targets", ""),
+        (f"info {MFMA}", ""),
+        (f"layout {MFMA}", ""),
+        (f"layout {MFMA} --operand a --export c", ""),
+        (f"layout {MFMA} --operand a --check '((16,4),4):((1,64),16)'", "--width"),
+        (f"layout {MFMA} --lane 3", "--color"),
+        (f"run {MFMA} --a 1 --b 1", ""),
+        ("run --cases -", "--format --arithmetic"),
+        (GEMM, "--threads"),
+        (f"golden {MFMA} --count 1", "--threads --cases"),
+        (f"explain {MFMA} --random 8x8x32", "--gemm"),
+        ("compare d.npy d.npy", "--nan --worst"),
+        ("quantize '1.7 1e9' --to f16 -o -", "--threads"),
+        (f"device {MFMA} --source", ""),
+        ("calculator -a cdna3 -i v_mfma_f32_16x16x16_f16 -g -A", ""),
+    ],
+)
+def test_every_option_changes_the_outcome(wavemma: Program, line: str, without_effect: str) -> None:
+    """The exceptions ask for what happens anyway, or cannot show on these inputs."""
+    np.save(wavemma.folder / "d.npy", np.float32([[15]]))
+    words = shlex.split(line)
+
+    def outcome(*more: str) -> tuple[int, str, str]:
+        result = subprocess.run(
+            [wavemma.path, *words, *more], input="", capture_output=True, text=True, cwd=wavemma.folder
+        )
+        assert result.returncode in (0, 1, 2), more
+        assert "internal error" not in result.stderr, more
+        return result.returncode, re.sub(r"time .*", "", result.stdout), result.stderr
+
+    plain = outcome()
+    assert plain[0] == 0
+    options = re.findall(r"^  +(?:(-\w), )?(--[\w-]+)(?: (\S+))?(?:  |$)", wavemma(words[0], "-h").stdout, re.MULTILINE)
+    assert len(options) > 5
+    ignored = set()
+    for short, name, kind in options:
+        value = VALUES.get(name) or VALUES.get(kind) or (kind.split("|")[-1] if "|" in kind else "2")
+        if not {short, name} & {*words, "--help"} and outcome(name, *[value][: len(kind)]) == plain:
+            ignored.add(name)
+    assert ignored == set(without_effect.split())
+
+
+def test_options_that_come_to_nothing_get_a_note(wavemma: Program) -> None:
+    assert wavemma(*f"{GEMM} --split-k 2".split()).stderr == ""
+    assert "K = 32 fills only 2 of the 8 parts" in wavemma(*f"{GEMM} --split-k 8".split()).stderr
+    assert "1e+39 becomes inf" in wavemma(*f"{GEMM} --alpha 1e39".split()).stderr
+    assert "1e-50 becomes 0" in wavemma(*f"{GEMM} --beta 1e-50".split()).stderr
+
+
+def test_a_stored_k_order_keeps_its_name_while_that_is_true(wavemma: Program) -> None:
+    wavemma(*["golden", "-t", "gfx1201", "v_wmma_f32_16x16x16_f16", "--size", "8,8,32", "--k-order", "8", "-o", "set"])
+    assert "k order 8\n" in wavemma("golden", "--check", "set").stdout
+    path = wavemma.folder / "set" / "manifest.json"
+    manifest = json.loads(path.read_text())
+    for name in ("isa", "a later release's"):
+        manifest["schedule"]["k_order"] = name
+        path.write_text(json.dumps(manifest))
+        assert "k order [0-3,8-11,4-7,12-15]" in wavemma("golden", "--check", "set").stdout
+
+
+def test_values_and_scales_can_share_a_safetensors_file(wavemma: Program) -> None:
+    quantize = ("quantize", "8 12", "--to", "fp4", "--operand", "a")
+    for _ in range(2):
+        wavemma(*quantize, "-o", "q.safetensors:values", "--scales", "./q.safetensors:scales")
+    saved = {name: bytes(entry["data"]) for name, entry in deserialize((wavemma.folder / "q.safetensors").read_bytes())}
+    assert saved == {"values": b"\x76", "scales": b"\x80"}  # 4 and 6, times 2.
+    assert "same file" in wavemma.error(*quantize, "-o", "q.safetensors:x", "--scales", "q.safetensors:x")
+    assert "lose its tensor" in wavemma.error(*quantize, "-o", "q.safetensors:values", "--scales", "q.safetensors:x")
