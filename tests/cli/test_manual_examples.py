@@ -27,6 +27,7 @@ ELSEWHERE = {
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",
     r"build/wavemma-bench|python tools/compare_mmasim": "nowhere: they are measurements",
+    r"(\w+=\S+ )*tools/fuzz": "nowhere: it builds the fuzzers, and runs for minutes",
 }
 
 # What makes the files that a page supposes its reader to have. The README and the tutorial suppose none.
