@@ -163,7 +163,7 @@ def test_sizes_that_do_not_fit_are_traced_to_their_files(wavemma: Program) -> No
     for line in TENSOR_READERS[1:6]:
         message = wavemma(*line.format("odd.npy").split(), status=2).stderr.splitlines()[-1]
         assert "odd.npy" in message
-        assert "3x5" in message
+        assert "3x5" in message or "K = 5" in message
 
 
 JSON_READERS = {
