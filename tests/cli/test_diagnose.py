@@ -70,6 +70,8 @@ MISTAKES = [
     ("scale-select", CDNA5_MX, changing("scale_b", lambda s: s[:, np.arange(s.shape[1]) ^ 16])),
     ("scale-select", CDNA4_FP4, changing("scale_a", lambda s: w.with_bits_permuted(s, 32, 8, seed=6))),
     ("scale-select", CDNA5_MX, changing("scale_a", lambda s: np.random.default_rng(7).integers(-2, 3, s.shape))),
+    ("scale-select", CDNA4_FP4, w.both_scales(lambda s: w.with_bits_permuted(s, 32, 8, seed=6))),
+    ("scale-select", CDNA4_FP4, w.both_scales(w.shuffled_for_one_load)),
     ("index-select", CDNA3_SPARSE, changing("index", lambda i: i[:, w.repeat([*range(16)] * 2, 64)])),
     ("index-select", CDNA5_SPARSE, changing("index", lambda i: np.indices(i.shape)[1].astype(np.uint8) % 2)),
     ("subnormal-flush", TINY_A, w.subnormals_flushed),
@@ -84,6 +86,11 @@ MISTAKES = [
     ("constant-factor", CDNA4, changing("a", lambda a: -a)),
 ]
 PAIRS = [
+    (
+        {"other-target-rows", "k-mismatch"},
+        RDNA4.but(c=None),
+        w.both(w.rows(w.INTERLEAVED), w.k_mismatch(w.MIDDLE_SWAPPED)),
+    ),
     ({"transposed-tile", "k-mismatch"}, RDNA4, w.both(w.transposed_tile, w.k_mismatch(w.MIDDLE_SWAPPED))),
     ({"other-target-rows", "c-ignored"}, CDNA5, w.both(w.rows(w.INTERLEAVED), changing("c", lambda c: None))),
     ({"transposed-tile", "dropped-k-tile"}, CDNA4, w.both(w.transposed_tile, w.k_tiles(32, [0, 1, 2]))),
@@ -186,6 +193,26 @@ def test_the_mistakes_of_a_launched_kernel_are_found(wavemma, diagnose, definiti
 def test_a_missing_half_is_not_taken_for_missing_waves(diagnose, model):
     gemm = problem("gfx942", "v_mfma_f32_32x32x8_f16", "f16", 64, m=64, n=64)
     assert diagnose(gemm, w.masked(model(gemm), lambda row: row < 32))["causes"] == []
+
+
+def test_rows_that_are_only_missing_are_not_taken_for_shuffled_ones(diagnose, model):
+    assert diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 16 < 8))["causes"] == []
+    assert first_cause(diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 32 < 16)))[0] == "thread-as-lane"
+
+
+def test_a_16_bit_chain_is_found_after_another_narrowing(diagnose, model):
+    got = as_bf16(model(RDNA3_F16))
+    assert first_cause(diagnose(RDNA3_F16.but(instruction=RDNA3.instruction), got)) == ("narrow-accumulator", False)
+
+
+def test_an_f64_product_that_was_summed_in_f32_is_right(diagnose):
+    gemm = CDNA3_F64.but(c=None)
+    assert diagnose(gemm, gemm.a.astype(np.float32) @ gemm.b.astype(np.float32))["verdict"] == "right"
+
+
+def test_a_factor_of_four_on_fp8_points_at_the_encoding(diagnose, model):
+    gemm = CDNA3_FP8.but(c=None)
+    assert first_cause(diagnose(gemm, model(gemm) / 4))[0] == "fp8-encoding"
 
 
 def test_whole_numbers_from_a_host_are_not_taken_for_narrowed_ones(diagnose):

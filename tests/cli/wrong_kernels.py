@@ -215,3 +215,12 @@ def changing(name, change):
 
 def both(first, second):
     return lambda g, run: first(g, lambda changed: second(changed, run))
+
+
+def both_scales(change):
+    return lambda g, run: run(g.but(scale_a=change(g.scale_a), scale_b=change(g.scale_b.T).T))
+
+
+def shuffled_for_one_load(scales):
+    lines, blocks = scales.shape
+    return scales.reshape(lines // 32, 2, 16, blocks // 8, 2, 4).transpose(0, 3, 5, 2, 4, 1).reshape(lines, blocks)

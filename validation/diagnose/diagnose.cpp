@@ -44,8 +44,11 @@ Cause rounding_cause(Scene& scene) {
       "Expect equal bits only from the model, given the kernel's order; otherwise use `compare --bound`."};
 }
 
-void add_causes(const Account& account, int group, std::vector<Cause>& causes) {
-  for (const std::vector<Cause>* list : {&account.story.causes, &account.summation.causes}) {
+void add_causes(Account account, int group, std::vector<Cause>& causes) {
+  // That one is no mistake.
+  std::ranges::stable_partition(account.story.causes,
+                                [](const Cause& cause) { return cause.name != "host-reference"; });
+  for (const std::vector<Cause>* const list : {&account.story.causes, &account.summation.causes}) {
     for (const Cause& cause : *list) causes.push_back({cause.name, cause.explanation, cause.fix, account.exact, group});
   }
 }
@@ -146,7 +149,7 @@ Diagnosis diagnose_scene(Scene& scene) {
     }
     const bool plain = is_plain(scene, account);
     Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account);
-    const bool was_exact = std::exchange(account.exact, check.unequal.count == 0);
+    const bool was_exact = std::exchange(account.exact, check.unequal.count == 0 && !account.rounded_again);
     if (account.exact) return explained(scene, account, check, accounts);
     if (check.wrong.count == 0) {
       // Without the bits, nothing shows that the order was this one.
@@ -194,7 +197,8 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
   const bool is_vector =
       got.shape.size() == 1 && batches == 1 && std::min(size.m, size.n) == 1 && got.entries() == size.m * size.n;
   const bool is_stack =
-      got.shape.size() >= 2 && got.batches() == batches && got.shape.back() == size.n && got.shape.end()[-2] == size.m;
+      got.shape == problem.whole_shape() || (batches == 1 && got.shape.size() >= 2 && got.batches() == 1 &&
+                                             got.shape.back() == size.n && got.shape.end()[-2] == size.m);
   if (!is_vector && !is_stack)
     throw Error(fmt::format("the output is {}, but D is {}", shape_text(got.shape), shape_text(problem.whole_shape())));
 

@@ -245,9 +245,11 @@ void add_other_roundings(const Scene& scene, Mistakes& mistakes) {
                        fmt::format("The output is the product of the inputs as given, before they were rounded to {}.",
                                    format_of(scene, unrounded[kSideA].present() ? kSideA : kSideB).name),
                        "Round the inputs once, and give the same values to the kernel and to its reference."},
-                      [&unrounded](Story& story) {
+                      [&scene](Story& story) {
                         for (const int side : kSides) {
-                          if (unrounded[side].present()) story.sides[side].values = unrounded[side];
+                          Feed& values = story.sides[side].values;
+                          if (scene.unrounded[side].present() && values == scene.truth.sides[side].values)
+                            values = scene.unrounded[side];
                         }
                         story.harmless = story.causes.size() == 1;
                       },
@@ -279,10 +281,12 @@ void add_other_encodings(const Scene& scene, Mistakes& mistakes) {
       }
     }
     if (!feeds[sides.front()].present() || !feeds[sides.back()].present()) continue;
-    mistakes.push_back({misreading(scene, others, true).cause, [feeds, chosen = sides](Story& story) {
+    mistakes.push_back({misreading(scene, others, true).cause,
+                        [feeds, chosen = sides](Story& story) {
                           for (const int side : chosen) story.sides[side].values = feeds[side];
                           story.may_be_void = true;
-                        }});
+                        },
+                        true});
   }
 }
 

@@ -26,8 +26,8 @@ std::vector<Index> lane_bits_of_k(const Scene& scene) {
   return bits;
 }
 
-std::string kept_k(Index bit) {
-  return fmt::format("k = {} of every {}", map_text([](Index k) { return k; }, bit), 2 * bit);
+std::string kept_k(Index bit, Index runs = 2) {
+  return fmt::format("k = {} of every {}", map_text([](Index k) { return k; }, bit), runs * bit);
 }
 
 void add_needless_replication(const Scene& scene, Mistakes& mistakes) {
@@ -82,6 +82,11 @@ void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mist
       const std::string how = fmt::format("the groups take turns at k, {} at a time", bit);
       const auto is_own = [=](Index group, Index k) { return k / bit % count == group % count; };
       add(how, [=](Index group, Index k) { return is_own(group, k) ? k : -1; }, 2 * bit == scene.instruction().k);
+      if (count * bit == scene.instruction().k) {
+        add(
+            "only the k of lanes 0-15 count, " + kept_k(bit, count),
+            [=](Index, Index k) { return is_own(0, k) ? k : -1; }, false);
+      }
       add(
           how + ", in one operand", [=](Index group, Index k) { return is_own(0, k) ? k + group % count * bit : -1; },
           false);

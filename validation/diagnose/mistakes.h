@@ -40,6 +40,8 @@ void search_output_lines(Screen& screen, const Offer& offer);
 /// Every permutation of the low index bits of one side's values and scales, as many bits as `effort` additions allow.
 /// With `at_tile_origins` it goes by elements that no permutation within D's tiles moves.
 void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer);
+/// One permutation of the low index bits of both sides' scales.
+void search_shared_scale_bits(Screen& screen, const Offer& offer);
 /// A factor on the products or on C, and k that count never or more than once.
 void search_weights(Screen& screen, const Offer& offer);
 /// Any map of k that repeats, in one operand.

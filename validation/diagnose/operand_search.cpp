@@ -66,6 +66,12 @@ std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell
   return weights;
 }
 
+Cause misplaced_scales(std::string_view owner, std::string_view how) {
+  return {
+      "scale-select", fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
+      "Lay the scales out as the kernel loads them; `wavemma layout --operand scale_a` shows their lanes and bytes."};
+}
+
 class WindowSearch {
  public:
   WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
@@ -176,12 +182,7 @@ class WindowSearch {
 
   [[nodiscard]] Mistake mistake_for(const BitMap& map) const {
     if (feed_ == &Side::scales) {
-      return moving({"scale-select",
-                     fmt::format("The scales of {} are read from the wrong places: {}.", side_name(side_),
-                                 map.text(line_name(side_), "block")),
-                     "Lay the scales out as the kernel loads them; `wavemma layout --operand scale_a` shows their "
-                     "lanes and bytes."},
-                    side_, feed_, map);
+      return moving(misplaced_scales(side_name(side_), map.text(line_name(side_), "block")), side_, feed_, map);
     }
     const bool sparse = screen_.story().sides[side_].index.present();
     int moved_bits = window_.bits();
@@ -230,6 +231,36 @@ void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offe
 }
 
 }  // namespace
+
+void search_shared_scale_bits(Screen& screen, const Offer& offer) {
+  constexpr Window kLargest{5, 3};
+  const Story& story = screen.story();
+  const Feed& a = story.sides[kSideA].scales;
+  const Feed& b = story.sides[kSideB].scales;
+  const std::optional<Goal> goal = goal_at(screen, {0, 0});
+  if (!a.present() || !goal) return;
+  const Window window{std::min(kLargest.x_bits, bits_for(std::min(a.lines, b.lines))),
+                      std::min(kLargest.q_bits, bits_for(a.depth))};
+  std::vector<double> unscaled = weights_of(screen, kSideA, &Side::scales, goal->source);
+  for (Index block = 0; block < a.depth; ++block) unscaled[block] /= b.value({0, block});
+
+  BitMap map{window.q_bits, std::vector<int>(window.bits())};
+  std::iota(map.targets.begin(), map.targets.end(), 0);
+  while (std::ranges::next_permutation(map.targets).found) {
+    // The first element does not depend on where the line's bits go, so a miss skips all their orders.
+    double sum = 0;
+    for (Index block = 0; block < a.depth; ++block)
+      sum += unscaled[block] * a.value(map({0, block})) * b.value(map({0, block}));
+    if (!(std::abs(sum - goal->sum) < goal->tolerance)) {
+      std::sort(map.targets.begin() + window.q_bits, map.targets.end(), std::greater<>());
+      continue;
+    }
+    const auto apply = [map](Story& changed) {
+      for (Side& side : changed.sides) side.scales = side.scales.moved(map);
+    };
+    if (!offer({misplaced_scales("A and B", map.text("line", "block")), apply})) return;
+  }
+}
 
 void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer) {
   for (const auto feed : {&Side::scales, &Side::values}) {

@@ -135,13 +135,13 @@ Scene::Scene(Datapath given_datapath, const GemmOperands& operands, const Matrix
   }
 
   // Rounding errors add up like a random walk, but those of truncating models add up in full.
-  const Format& wide = working_format(*i.c);
+  const bool empty = got.rows == 0 || got.cols == 0;
+  got_precision = empty ? got.format : precision_of(got, output_format());
+  const Format& wide = *i.c == kF64 && *got_precision != kF64 ? kF32 : working_format(*i.c);
   const auto k = static_cast<double>(truth.k);
   noise = usual_noise = wide_noise = wide.is_integer() ? 0 : (16 + k / 4) * step_at(wide, 1) / 2;
   if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
-  got_precision = got.format;
-  if (got.rows == 0 || got.cols == 0) return;
-  got_precision = precision_of(got, output_format());
+  if (empty) return;
   sample = first_sample(got.rows, got.cols);
   calibrate();
 }

@@ -66,6 +66,15 @@ bool blanks_are_wrong(const Story& story, Screen& base) {
   return balance > 0;
 }
 
+/// Two maps of the output may undo each other, and leave only blanks.
+bool moves_nothing(const Scene& scene, const Story& story) {
+  const auto stays = [&](Cell cell) {
+    const Cell source = story.source_of(cell).value_or(cell);
+    return source.row == cell.row && source.col == cell.col;
+  };
+  return story.causes.back().name == "permuted-output" && std::ranges::all_of(scene.sample, stays);
+}
+
 /// Whether the story differs from the base by more than rounding. If not, it would ride along with any other mistake.
 bool shows(const Story& story, Screen& base) {
   constexpr Index kWitnesses = 16;
@@ -97,7 +106,7 @@ Findings screen_source(const Scene& scene, const Story& story, const Source& sou
     const bool changes_nothing =
         base_fit && std::abs(fit->residual - base_fit->residual) <= 1e-9 * fit->residual + 1e-15;
     const bool convincing = fit->bits >= bits || (screen.story().may_be_void && story.causes.empty());
-    if (!changes_nothing && convincing &&
+    if (!changes_nothing && convincing && !(story.output && moves_nothing(scene, screen.story())) &&
         (!screen.story().blanks_hold_anything || blanks_are_wrong(screen.story(), base)))
       findings.fitting.push_back({screen.story(), *fit});
     // Where rounding is coarse, many small mistakes fit, and the best may come last.
@@ -133,22 +142,36 @@ class Search {
           stage(alone, {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kQuickEffort),
                         operand_bits(kSideB, kQuickEffort), k_map(kSideA), k_map(kSideB)});
     }
+    if (!accounts.empty() && accounts.front().story.causes.size() == 1 &&
+        accounts.front().story.causes.front().name.starts_with("permuted-")) {
+      // Two mistakes with names may add up to one permutation.
+      candidates_.clear();
+      std::vector<Account> pairs = stage(first_mistakes(), {offering_later(common_)});
+      std::erase_if(pairs, [&](const Account& pair) { return accounts.front().exact && !pair.exact; });
+      if (!pairs.empty()) return pairs;
+    }
     if (!accounts.empty()) return accounts;
     return short_sum ? std::vector{*short_sum} : far_fetched_accounts();
   }
 
  private:
-  std::vector<Account> far_fetched_accounts() {
-    const std::vector<Story> alone{scene_.truth};
+  [[nodiscard]] std::vector<Story> first_mistakes() const {
     std::vector<Story> firsts;
+    firsts.reserve(common_.size());
     Screen truth(scene_, scene_.truth);
     for (const Mistake& mistake : common_) firsts.push_back(after(scene_.truth, mistake));
     std::erase_if(firsts, [&](const Story& story) { return !shows(story, truth); });
+    return firsts;
+  }
+
+  std::vector<Account> far_fetched_accounts() {
+    const std::vector<Story> alone{scene_.truth};
+    const std::vector<Story> firsts = first_mistakes();
     const double full_effort = scene_.is_large() && scene_.instruction().k <= 64 ? kFullEffort / 5 : kFullEffort;
     std::vector<std::pair<std::span<const Story>, std::vector<Source>>> stages{
         {alone, {offering(with_any_blanks_)}},
         {firsts, {offering_later(common_)}},
-        {alone, {search_unknown_scales}},
+        {alone, {search_shared_scale_bits, search_unknown_scales}},
         {alone, {operand_bits(kSideA, full_effort), operand_bits(kSideB, full_effort)}},
         {firsts, {search_output_bits, operand_bits(kSideA, kPairEffort), operand_bits(kSideB, kPairEffort)}},
         {firsts, {search_weights, search_output_lines}},
@@ -247,7 +270,8 @@ class Search {
     std::vector<std::optional<Summation>> found(candidates.size());
     parallel_for(std::ssize(candidates), scene_.options.threads, [&](Index i, int worker) {
       if (worker == 0) scene_.report_progress(0);
-      found[i] = Trial(scene_, candidates[i]->story).find(Reach::kUsual);
+      // An output without information would match many a summation.
+      if (candidates[i]->fit.bits >= kListedBits) found[i] = Trial(scene_, candidates[i]->story).find(Reach::kUsual);
     });
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (found[i]) accounts.push_back({candidates[i]->story, *found[i], true});

@@ -133,9 +133,36 @@ void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mist
   mistakes.push_back({is_all_zero(given) ? hidden : ignored, filling(false), true});
 }
 
+/// Libraries store scales in tiles of 32 lines by 8 blocks, so that one load gives a lane its four bytes.
+void add_scale_shuffles(const std::vector<int>& sides, Mistakes& mistakes) {
+  for (const bool stored : {true, false}) {
+    const auto apply = [=](Story& story) {
+      for (const int side : sides) {
+        Feed& scales = story.sides[side].scales;
+        const Index depth = scales.depth;
+        scales = scales.moved([=](At at) {
+          const Index band = at.x - at.x % 32;
+          const Index a = stored ? at.x % 32 * depth + at.q
+                                 : at.q / 8 * 256 + at.q % 4 * 64 + at.x % 16 * 4 + at.q / 4 % 2 * 2 + at.x / 16 % 2;
+          return stored ? At{band + a % 2 * 16 + a / 4 % 16, a / 256 * 8 + a / 2 % 2 * 4 + a / 64 % 4}
+                        : At{band + a / depth, a % depth};
+        });
+      }
+    };
+    mistakes.push_back(
+        {{kScales.name,
+          fmt::format("The scales of {} are {}.", sides.size() == 2 ? "A and B" : side_name(sides.front()),
+                      stored ? "shuffled into 32x8 tiles, but are read as if they were not"
+                             : "read as if they were shuffled into 32x8 tiles, but are not"),
+          "Shuffle them once, and in the way that the kernel expects."},
+         apply});
+  }
+}
+
 void add_scale_mistakes(const Scene& scene, Mistakes& mistakes) {
   const std::vector<std::vector<int>> choices{{kSideA}, {kSideB}, {kSideA, kSideB}};
   for (const std::vector<int>& sides : choices) add_constant_scales(scene, sides, mistakes);
+  for (const std::vector<int>& sides : choices) add_scale_shuffles(sides, mistakes);
   for (const std::vector<int>& sides : choices) add_selections(scene, kScales, sides, &Side::scales, 1, mistakes);
   mistakes.push_back({{kScales.name, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
                       [](Story& story) { std::swap(story.sides[kSideA].scales, story.sides[kSideB].scales); }});

@@ -208,7 +208,7 @@ Change widened(const Scene& scene, std::optional<Cause> cause) {
   if (!has_short_accumulator(scene)) return {};
   return {std::move(cause), [twin = relative_with(scene, kF32).value(), &scene](Summation& s) {
             s.datapath = twin;
-            s.epilogue.format = &scene.output_format();
+            if (s.epilogue.format == nullptr) s.epilogue.format = &scene.output_format();
           }};
 }
 
@@ -372,14 +372,12 @@ void for_each_host_summation(const Scene& scene, const Summation& first, const S
   combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, hosts(scene), entries(scene)}, visit);
 }
 
-void for_each_short_summation(const Scene& scene, const SummationVisitor& visit) {
-  const Format& format = *scene.got_precision;
+void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit) {
   const Epilogue& epilogue = scene.options.epilogue;
-  if (format.width() != 16 || format.is_integer() || scene.instruction().d->is_integer() || epilogue.alpha != 1 ||
-      epilogue.beta != 1)
-    return;
+  if (scene.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
   const char* const fix = "Keep the sum in f32 until K is done, or make the reference with the 16-bit instruction.";
-  const Summation first = summation_of(scene, scene.truth);
+  Summation first = summation_of(scene, scene.truth);
+  if (format != *scene.got_precision) first.epilogue.format = scene.got_precision;
   const Changes orders = or_unchanged(usual_orders(scene));
   const std::optional<Operation> twin = relative_with(scene, format);
   if (twin && !has_short_accumulator(scene)) {
@@ -398,7 +396,7 @@ void for_each_short_summation(const Scene& scene, const SummationVisitor& visit)
   for (const Index parts : {2, 3, 4, 8}) {
     if (k % (parts * scene.instruction().k) == 0 && k != 0) lengths.insert(k / parts);
   }
-  if (k <= 512 && !scene.instruction().sparse && !scene.instruction().scaled()) lengths.insert(1);
+  if (k <= 512 && !scene.instruction().sparse && !scene.instruction().scaled()) lengths.insert({1, 8, 16, 32});
   for (const Index length : lengths) {
     for (const bool rounds_parts : {false, true}) {
       stretches.push_back(

@@ -26,8 +26,9 @@ void for_each_summation(const Scene& scene, const Summation& first, Reach reach,
 /// Those of a host: one rounding of an f64 sum, and a chain of fused multiply-adds.
 void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit);
 
-/// Those that keep the running sum in 16 bits, if the output is that coarse.
-void for_each_short_summation(const Scene& scene, const SummationVisitor& visit);
+/// Those that keep the running sum in this 16-bit format. If the output is coarser still, they round to that at the
+/// end.
+void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit);
 
 /// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
 [[nodiscard]] Cause wide_sum_cause(const Scene& scene);

@@ -77,15 +77,20 @@ std::optional<Account> Trial::find_short_sum(bool seek_bits) {
   double least = std::min(kMostUnequal, share_unequal(narrowed_once) / 4);
 
   std::optional<Account> best;
-  for_each_short_summation(scene_, [&](const Summation& summation) {
-    const double share = share_unequal(summation);
-    const bool exact = share == 0 && seek_bits && reproduces(summation);
-    if (share >= least && !exact) return true;
-    least = share;
-    best = Account{story_, summation, exact,
-                   std::max(scene_.noise, std::ldexp(16.0, -scene_.got_precision->fraction_bits))};
-    return !exact;
-  });
+  for (const Format* format : {&kBf16, &kF16}) {
+    const Format& found = *scene_.got_precision;
+    if (found.width() != 16 || found.is_integer() || format->fraction_bits < found.fraction_bits) continue;
+    if (best && best->exact) break;
+    for_each_short_summation(scene_, *format, [&](const Summation& summation) {
+      const double share = share_unequal(summation);
+      const bool exact = share == 0 && seek_bits && *format == found && reproduces(summation);
+      if (share >= least && !exact) return true;
+      least = share;
+      best = Account{story_, summation, exact, std::max(scene_.noise, std::ldexp(16.0, -format->fraction_bits)),
+                     *format != found};
+      return !exact;
+    });
+  }
   return best;
 }
 

@@ -93,7 +93,14 @@ void search_factor(Screen& screen, std::span<const Observation> observations, co
     mistake = {{"constant-factor", fmt::format("The products are {:.6g} times what they should be.", factor),
                 "Check alpha, and that a tensor's scale is applied once."},
                [factor](Story& story) { story.product_factor *= factor; }};
-    if (power_of_two && screen.scene().instruction().scaled()) {
+    const Format& a = *screen.story().sides[kSideA].values.format;
+    if (power_of_two && std::abs(std::ilogb(factor)) <= 2 && a.width() == 8 && !a.is_integer() &&
+        !screen.scene().instruction().scaled()) {
+      mistake.cause = {
+          "fp8-encoding", mistake.cause.explanation + " The same byte is worth twice as much in OCP as in FNUZ.",
+          fmt::format("Check that data and reference have the encoding that this instruction reads, {}; else alpha.",
+                      a.name)};
+    } else if (power_of_two && screen.scene().instruction().scaled()) {
       mistake.cause = {"scale-select", fmt::format("Every scale is off by a factor of 2^{}.", std::ilogb(factor)),
                        "Check which byte and lane the instruction reads the scales from, and their bias."};
     }
