@@ -87,3 +87,10 @@ def test_mx_blocks_are_those_of_the_command(tmp_path, operand):
 def test_refusals(call, message):
     with pytest.raises(wavemma.Error, match=message):
         call()
+
+
+def test_plain_integers_decode_as_codes():
+    assert wavemma.decode([0x38, 0xC0], "e4m3fn").tolist() == [1, -2]
+    for code in (0x138, -1):
+        with pytest.raises(wavemma.Error, match="too wide for e4m3fn"):
+            wavemma.decode([code], "e4m3fn")

@@ -85,6 +85,9 @@ def test_a_narrower_output_is_held_to_nearest_even():
 def test_shapes():
     with pytest.raises(AssertionError, match=r"shape \(48, 32\)"):
         assert_matches(wavemma.gemm(A, B).T, A, B)
+    stack = np.broadcast_to(A, (2, 3, *A.shape))
+    with pytest.raises(AssertionError, match=r"batches are \(2, 3\)"):
+        assert_matches(wavemma.gemm(stack, B).reshape(3, 2, 32, 48), stack, B)
     assert_matches(np.zeros((0, 48), np.float32), A[:0], B)
     assert_matches(np.zeros((32, 48), np.float32), A[:, :0], B[:0])
     assert_matches(np.zeros((0, 32, 48), np.float32), A[None][:0], B)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
+
 from wavemma import _core
-from wavemma._arrays import Array, Codes, Format, format_name, from_codes, to_codes
+from wavemma._arrays import Array, Codes, Format, dtype_of, format_name, from_codes, to_codes
 from wavemma._checks import text, thread_count, whole_number
 from wavemma._evidence import warn
 from wavemma._options import Overflow, Rounding
@@ -14,7 +16,7 @@ from wavemma._options import Overflow, Rounding
 def _values(x: Array, to: str) -> Codes:
     codes = to_codes(x, "x")
     if codes[0].startswith("u") and not _core.format_name(to).startswith(("i", "u")):
-        raise _core.Error("to gemm an unsigned array holds raw codes; decode x, or convert it to a signed type")
+        raise _core.Error("an unsigned array is taken for raw codes; decode x, or convert it to a signed type")
     return codes
 
 
@@ -76,4 +78,9 @@ def decode(codes: Array, format: Format) -> Array:
     given, name = to_codes(codes, "codes"), _core.format_name(format_name(format, "format"))
     if given[0] != name and not given[0].startswith(("i", "u")):
         raise _core.Error(f"the array holds {given[0]} values; view it as integers to read it as codes of {name}")
+    width = dtype_of(name).itemsize
+    if given[1].itemsize > width:
+        if np.any(given[1] >> 8 * width):
+            raise _core.Error(f"a code is negative, or too wide for {name}")
+        given = f"u{8 * width}", given[1].astype(f"u{width}")
     return from_codes(_core.decode(given, name), like=codes)

@@ -48,6 +48,10 @@ def assert_matches(
     shape, sides = tuple(np.shape(got)), (*np.shape(a)[-2:-1], *np.shape(b)[1:][-1:])
     if len(sides) == 2 and shape[-2:] != sides:
         raise AssertionError(f"the output has the shape {shape}, but D's matrices are {sides[0]}x{sides[1]}")
+    stacks = (tuple(np.shape(x))[:-2] for x in (a, b, c) if x is not None)
+    batches = max(stacks, key=lambda stack: (np.prod(stack), len(stack)))
+    if np.prod(batches) > 1 and shape[:-2] != batches:
+        raise AssertionError(f"the output has the shape {shape}, but D's batches are {batches}")
     diagnosis = diagnose_request(request, got, a, b, c, options, narrowed=True)
     if not (diagnosis.match or (diagnosis.verdict == "right" and not bitwise)):
         used = diagnosis.instruction
