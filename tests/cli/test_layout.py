@@ -119,6 +119,11 @@ def test_what_a_register_holds(wavemma: Program) -> None:
     assert "A has nothing there: it ends at v1" in wavemma(*BLOCKS, "--lane", 0, "--register", 5).stdout
 
 
+def test_a_target_without_the_name_is_compared_by_its_nearest_instruction(wavemma: Program) -> None:
+    arguments = ("layout", "-t", "gfx942", "v_mfma_f32_16x16x16_f16", "--compare", "gfx1201", "--operand", "d")
+    assert "v_wmma_f32_16x16x16_f16" in wavemma(*arguments, status=1).stdout
+
+
 def test_two_targets_are_compared(wavemma: Program) -> None:
     both = (*RDNA3, "--compare", "rdna4", "--operand", "d")
     difference = wavemma.json(*both, status=1)
@@ -153,7 +158,7 @@ def test_two_targets_are_compared(wavemma: Program) -> None:
         (["--register", "s1"], "such as v5"),
         (["--lane", "1", "--format", "svg"], "--lane cannot be used"),
         (["--format", "csv", "--width", "80"], "--width cannot be used"),
-        (["--compare", "gfx942"], "--compare-instruction"),
+        (["--compare", "gfx942", "--compare-wave", "32"], "--compare-instruction"),
         (["--export", "c", "--format", "csv"], "--export cannot be used"),
         (["--export", "c", "--compare", "gfx1201"], "--compare cannot be used"),
     ],

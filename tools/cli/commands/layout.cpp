@@ -12,6 +12,7 @@
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/layout_export.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/layout_check.h"
 
 namespace wavemma {
@@ -19,6 +20,18 @@ namespace {
 
 bool has_any(const Arguments& arguments, std::initializer_list<std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view name) { return arguments.has(name); });
+}
+
+/// A target that lacks the first one's name is compared by its nearest instruction.
+Operation second_operation(const Arguments& arguments, const Operation& first, const Target& target,
+                           const OperationOptions& options) {
+  const std::string name = arguments.text("--compare-instruction", arguments.text("INSTR"));
+  try {
+    return find_operation(target.name, name, options);
+  } catch (const Error&) {
+    if (arguments.has("--compare-instruction") || !options.modifiers.empty()) throw;
+    return counterpart_of(first, target, options.wave);
+  }
 }
 
 /// The instruction, and the one that it is compared with. That one is the same but for what `--compare...` says.
@@ -29,12 +42,11 @@ std::vector<Operation> operations_from(const Arguments& arguments) {
   const Instruction& i = *operations.front().instruction;
   const std::optional<int> wave = arguments.integer("--compare-wave", 32, 64);
   try {
-    const Operation other =
-        find_operation(find_target(arguments.text("--compare", i.target->name)).name,
-                       arguments.text("--compare-instruction", arguments.text("INSTR")),
-                       {.wave = wave ? wave : wave_from(arguments),
-                        .modifiers = arguments.text("--compare-modifiers", arguments.text("--modifiers"))});
-    operations.push_back(with_format_options(arguments, other));
+    const Target& target = find_target(arguments.text("--compare", i.target->name));
+    const OperationOptions options{.wave = wave ? wave : wave_from(arguments),
+                                   .modifiers = arguments.text("--compare-modifiers", arguments.text("--modifiers"))};
+    operations.push_back(
+        with_format_options(arguments, second_operation(arguments, operations.front(), target, options)));
   } catch (const Error& error) {
     throw Error(
         fmt::format("{}\nThat is about the second instruction, which --compare, --compare-instruction, "
