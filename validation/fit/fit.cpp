@@ -26,7 +26,7 @@ using Captures = std::vector<const CaptureGroup*>;
 using KeyOf = std::string (*)(const Operation&);
 
 /// Of a kind's cases: so many are in memory at once, to draw the sample from or to join it.
-constexpr std::int64_t kMostHeld = 256;
+constexpr std::int64_t kMostHeld = 480;
 
 std::int64_t count_cases(const Captures& captures) {
   std::int64_t count = 0;
@@ -63,7 +63,7 @@ class Sample {
  public:
   /// Takes the outputs of evenly spaced cases in turns, so that a short case is wholly in it.
   Sample(const CaptureStore& store, const Captures& captures)
-      : store_(store), groups_(worth_sampling(captures)), stride_((count_cases(groups_) + kMostHeld - 1) / kMostHeld) {
+      : store_(store), groups_(worth_sampling(captures)), cases_(count_cases(groups_)) {
     constexpr std::int64_t kMostProducts = 1 << 20;
     constexpr std::int64_t kLeastCharge = 64;
     std::vector<std::pair<Case, std::vector<Element>>> waiting;
@@ -86,7 +86,7 @@ class Sample {
   /// Tries the models on an output of each case that was passed over, and adds those that refute one. False if none
   /// does.
   bool add_refutations(std::vector<Arithmetic> models) {
-    if (stride_ == 1) return false;
+    if (cases_ <= kMostHeld) return false;
     const std::size_t before = observations_.size();
     Index number = 0;
     for_each_case(/*chosen=*/false, [&](const Case& recorded) {
@@ -106,7 +106,7 @@ class Sample {
     for (const CaptureGroup* group : groups_) {
       std::int64_t number = 0;
       store_.for_each(*group, [&](const Capture& capture) {
-        if ((number++ % stride_ == 0) == chosen) visit(capture.recorded);
+        if ((number++ * kMostHeld % cases_ < kMostHeld) == chosen) visit(capture.recorded);
       });
     }
   }
@@ -119,7 +119,7 @@ class Sample {
 
   const CaptureStore& store_;
   Captures groups_;
-  std::int64_t stride_;
+  std::int64_t cases_;
   std::map<std::string, std::shared_ptr<Datapath>> datapaths_;
   std::vector<Observation> observations_;
 };
