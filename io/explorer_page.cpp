@@ -7,6 +7,7 @@
 
 #include "wavemma/io/explorer_data.h"
 #include "wavemma/io/palette.h"
+#include "wavemma/isa/catalog.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/isa/wave_size.h"
 #include "wavemma/sim/launch/embedded_file.h"
@@ -29,12 +30,18 @@ std::string page_without_data() {
   return page;
 }
 
+/// The first with measured arithmetic.
+const Target& usual_target() {
+  return *std::ranges::find_if(all_targets(), [](const Target& target) {
+    return std::ranges::any_of(instructions_of(target),
+                               [](const Instruction& i) { return i.evidence.arithmetic == Grade::kMeasured; });
+  });
+}
+
 /// With the keys of a fragment.
 Json opening_json(const ExplorerOpening& opening) {
   const Instruction* i = opening.operation ? opening.operation->instruction : nullptr;
-  const Target& target = i != nullptr                ? *i->target
-                         : opening.target != nullptr ? *opening.target
-                                                     : find_target("gfx942");
+  const Target& target = i != nullptr ? *i->target : opening.target != nullptr ? *opening.target : usual_target();
   const int wave = i != nullptr ? i->wave : opening.wave.value_or(target.default_wave);
   check_wave_size(target, wave);
   Json keys = Json::object({{"target", target.name}, {"wave", wave}});
