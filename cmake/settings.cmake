@@ -14,6 +14,7 @@ macro(wavemma_find target package)
 endmacro()
 
 function(wavemma_configure target)
+  set_property(GLOBAL APPEND PROPERTY WAVEMMA_TARGETS ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   # A contracted multiply-add would change the bits of the vector kernels.
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
@@ -23,6 +24,9 @@ function(wavemma_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC bug 105329: false alarms in std::string's concatenation.
     target_compile_options(${target} PRIVATE -Wno-restrict)
+  elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    # libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
   endif()
 endfunction()
 

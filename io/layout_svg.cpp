@@ -95,7 +95,7 @@ std::vector<int> rows_of_block(const LayoutPicture& picture, int block) {
 }
 
 /// The margin's columns are as wide as they need, and the cells all equally wide. The block and the bar take no room.
-std::vector<int> column_widths(const LayoutPicture& picture) {
+std::vector<int> cell_widths(const LayoutPicture& picture) {
   std::vector<int> widths(picture.rows.front().size());
   for (const std::vector<std::string>& row : picture.rows) {
     for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], width_of(row[col]) + 8);
@@ -117,7 +117,7 @@ std::string cell_of(const Operation& op, Operand operand, const Layout& layout, 
 Drawing block_of(const Operation& op, Operand operand, const LayoutPicture& picture, int block) {
   constexpr Colour kNowhere{0xee, 0xee, 0xee};
   const Layout layout = layout_of(op, operand);
-  const std::vector<int> widths = column_widths(picture);
+  const std::vector<int> widths = cell_widths(picture);
   Drawing drawing = picture.blocks > 1 ? prose(fmt::format("block {}", block), R"( font-weight="bold")") : Drawing();
   for (const int row : rows_of_block(picture, block)) {
     int x = 0;

@@ -16,17 +16,17 @@ namespace wavemma {
 namespace {
 
 using Words = std::vector<std::uint32_t>;
-constexpr std::size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kDigits = "0123456789";
+constexpr std::size_t kNotFound = std::string_view::npos;
+constexpr std::string_view kDecimalDigits = "0123456789";
 
-struct Entry {
+struct PrintedValue {
   int line = 0;
   std::string name;  ///< Empty for a printed value that is no register.
   std::string value;
   bool from_print = false;  ///< gdb's `print` or `display` wrote it, so a number without 0x is decimal.
 };
 
-bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of(kDigits) == kNowhere; }
+bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of(kDecimalDigits) == kNotFound; }
 bool is_wanted(std::string_view name) { return name == "mode" || parse_register_range(name); }
 
 std::vector<std::string> words_of(std::string_view text) {
@@ -38,19 +38,19 @@ std::vector<std::string> words_of(std::string_view text) {
 /// Without comments, colours, prompts and the pager's question.
 std::string clean_line(std::string_view raw) {
   std::string line = replace_all(to_lower(raw), "\u00a0", " ");
-  for (std::size_t escape = line.find("\x1b["); escape != kNowhere; escape = line.find("\x1b[", escape)) {
+  for (std::size_t escape = line.find("\x1b["); escape != kNotFound; escape = line.find("\x1b[", escape)) {
     line.erase(escape, std::min(line.find_first_not_of("0123456789;?", escape + 2), line.size()) + 1 - escape);
   }
   line.erase(std::min({line.find('#'), line.find("//"), line.find("--type <ret"), line.size()}));
   for (const std::string_view prompt : {"(gdb)", "(rocgdb)"}) line = replace_all(line, prompt, "");
-  return line.find_first_not_of("- \t\n") == kNowhere ? "" : line;
+  return line.find_first_not_of("- \t\n") == kNotFound ? "" : line;
 }
 
 /// The colon of `v[0:3]` is part of the name.
 std::size_t end_of_name(std::string_view line) {
   const std::size_t end = line.find_first_of(" \t:={,[");
-  if (end == kNowhere) return line.size();
-  return line[end] == '[' && line.find(']') != kNowhere ? line.find(']') + 1 : end;
+  if (end == kNotFound) return line.size();
+  return line[end] == '[' && line.find(']') != kNotFound ? line.find(']') + 1 : end;
 }
 
 /// Follows a dump line by line, and gathers its entries.
@@ -66,10 +66,10 @@ class EntryCutter {
     }
   }
 
-  std::vector<Entry> entries;
+  std::vector<PrintedValue> entries;
 
  private:
-  void begin(Entry entry, std::string_view value) {
+  void begin(PrintedValue entry, std::string_view value) {
     entries.push_back(std::move(entry));
     open_braces_ = 0;
     extend(value);
@@ -93,7 +93,7 @@ class EntryCutter {
       may_continue_ = value.empty() || (name != "mode" && !name.starts_with('s'));
     } else if (line.starts_with('$') && is_digits(name)) {
       add_printed(std::exchange(printed_, std::nullopt), number, value);
-    } else if (first.ends_with(':') && is_digits(name) && value.find(" = ") != kNowhere) {
+    } else if (first.ends_with(':') && is_digits(name) && value.find(" = ") != kNotFound) {
       add_printed(value.substr(0, value.find(" = ")), number, value.substr(value.find(" = ") + 3));
     } else if (const std::string_view command = split(first, '/').front(); command == "p" || command == "print") {
       printed_ = line.substr(command.size());
@@ -116,7 +116,7 @@ class EntryCutter {
     const std::string_view format = trim(expression->substr(0, dollar));
     const std::string_view name = trim(expression->substr(std::min(dollar + 1, expression->size())));
     const bool wanted = is_wanted(name) && (format.empty() || (format.size() == 2 && format[0] == '/'));
-    if (wanted && !format.empty() && format.find_first_of("xzdu") == kNowhere) {
+    if (wanted && !format.empty() && format.find_first_of("xzdu") == kNotFound) {
       throw Error(fmt::format("{} was printed with {}; print it with p/x", name, excerpt(format)));
     }
     begin({.line = number, .name = std::string(wanted ? name : ""), .from_print = true}, value);
@@ -157,9 +157,9 @@ Words parse_list(std::string_view text, bool from_print) {
   constexpr std::int64_t kMostLanes = 64;
   Words words;
   for (const std::string_view item : split(text, ',')) {
-    const std::size_t angle = item.ends_with("...") ? kNowhere : item.find("<repeats");
+    const std::size_t angle = item.ends_with("...") ? kNotFound : item.find("<repeats");
     std::optional<std::int64_t> count = 1;
-    if (angle != kNowhere) {
+    if (angle != kNotFound) {
       const std::string_view rest = trim(item.substr(angle + std::string_view("<repeats").size()));
       count = rest.ends_with("times>") ? parse_integer(trim(rest.substr(0, rest.rfind("times>")))) : std::nullopt;
     }
@@ -173,12 +173,12 @@ Words parse_list(std::string_view text, bool from_print) {
 }
 
 /// `{...}, {...}`.
-std::vector<Words> parse_lists(const Entry& entry) {
+std::vector<Words> parse_lists(const PrintedValue& entry) {
   std::vector<Words> lists;
   for (std::string_view text = trim(entry.value); !text.empty();) {
     const std::size_t close = text.find('}');
     if (!text.starts_with('{')) throw Error(fmt::format("'{}' follows the closing brace", excerpt(text)));
-    if (close == kNowhere || text.find('{', 1) < close) throw Error("the value is cut short: its '{' is not closed");
+    if (close == kNotFound || text.find('{', 1) < close) throw Error("the value is cut short: its '{' is not closed");
     lists.push_back(parse_list(text.substr(1, close - 1), entry.from_print));
     text = trim(text.substr(close + 1));
     if (text.starts_with(',')) text = trim(text.substr(1));
@@ -198,7 +198,7 @@ Words parse_bare_words(const std::vector<std::string>& texts, bool from_print) {
 }
 
 /// `info registers` follows a scalar's hex by its decimal value or its flags.
-std::uint32_t parse_scalar(const Entry& entry) {
+std::uint32_t parse_scalar(const PrintedValue& entry) {
   std::vector<std::string> texts = words_of(entry.value);
   const std::uint32_t word = parse_bare_words({texts.front()}, entry.from_print).front();
   const auto decimal = texts.size() == 2 ? parse_integer(texts[1]) : std::nullopt;
@@ -208,7 +208,7 @@ std::uint32_t parse_scalar(const Entry& entry) {
 }
 
 /// The words of each register of the range, or a single list for all of them.
-std::vector<Words> parse_contents(const Entry& entry, const RegisterRange& range) {
+std::vector<Words> parse_contents(const PrintedValue& entry, const RegisterRange& range) {
   if (trim(entry.value).starts_with('{')) return parse_lists(entry);
   if (range.kind == RegisterKind::kSgpr && range.count == 1) return {{parse_scalar(entry)}};
   const Words words = parse_bare_words(words_of(entry.value), entry.from_print);
@@ -218,7 +218,7 @@ std::vector<Words> parse_contents(const Entry& entry, const RegisterRange& range
   return contents;
 }
 
-void add_registers(const Entry& entry, const RegisterRange& range, RegisterFile& file) {
+void add_registers(const PrintedValue& entry, const RegisterRange& range, RegisterFile& file) {
   const std::vector<Words> contents = parse_contents(entry, range);
   if (contents.size() != 1 && std::ssize(contents) != range.count) {
     throw Error(fmt::format("{} values for {} register{}; give one for all or one for each, with lanes in braces",
@@ -237,7 +237,7 @@ void add_registers(const Entry& entry, const RegisterRange& range, RegisterFile&
   }
 }
 
-void add_entry(const Entry& entry, RegisterDump& dump) {
+void add_entry(const PrintedValue& entry, RegisterDump& dump) {
   if (words_of(entry.value).empty()) throw Error("no value follows the name");
   // <unavailable>, <not saved>, <optimized out>
   if (entry.value.starts_with('<')) return;
@@ -264,7 +264,7 @@ RegisterDump parse_register_dump(std::string_view text, std::string_view source_
     }
   }
   RegisterDump dump;
-  for (const Entry& entry : cutter.entries) {
+  for (const PrintedValue& entry : cutter.entries) {
     try {
       if (!entry.name.empty()) add_entry(entry, dump);
     } catch (const Error& error) {

@@ -14,10 +14,8 @@
 namespace wavemma {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr Index kLengthBytes = 8;
-constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
+constexpr std::uint64_t kMaxJsonBytes = 100'000'000;
 constexpr int kMaxNesting = 8;
 constexpr std::size_t kLongestNameShown = 200;
 constexpr const char* kMetadataKey = "__metadata__";
@@ -71,27 +69,27 @@ bool nests_too_deeply(std::span<const std::byte> json) {
   return depth > kMaxNesting;
 }
 
-Json read_header(InputFile& file) {
+nlohmann::json read_json_header(InputFile& file) {
   if (file.peek(1).empty()) file.fail("the file is empty");
   const auto length = load_entry<std::uint64_t>(file.read(kLengthBytes, "the header's length").data(), 0);
-  if (length > kMaxHeaderBytes) {
+  if (length > kMaxJsonBytes) {
     file.fail(fmt::format("this is not a safetensors file: its header would take {} bytes, and the limit is {}", length,
-                          kMaxHeaderBytes));
+                          kMaxJsonBytes));
   }
   const std::vector<std::byte> text = file.read(static_cast<Index>(length), "the header");
   if (nests_too_deeply(text)) file.fail(fmt::format("the header nests deeper than the limit of {}", kMaxNesting));
   const auto* characters = reinterpret_cast<const char*>(text.data());
   try {
-    return Json::parse(characters, characters + text.size());
-  } catch (const Json::exception& error) {
+    return nlohmann::json::parse(characters, characters + text.size());
+  } catch (const nlohmann::json::exception& error) {
     file.fail(fmt::format("the header is not valid JSON: {}", excerpt(error.what(), 200)));
   }
 }
 
-Entry parse_entry(const InputFile& file, const std::string& name, const Json& fields) {
+Entry parse_entry(const InputFile& file, const std::string& name, const nlohmann::json& fields) {
   const auto fail = [&](std::string_view key) { file.fail(fmt::format("{} has no valid '{}'", label(name), key)); };
   const auto sizes = [&](const char* key) {
-    const auto is_size = [](const Json& size) {
+    const auto is_size = [](const nlohmann::json& size) {
       return size.is_number_unsigned() && std::in_range<Index>(size.get<std::uint64_t>());
     };
     const auto list = fields.find(key);
@@ -106,7 +104,7 @@ Entry parse_entry(const InputFile& file, const std::string& name, const Json& fi
 
 /// In the order of their data, which they must cover without gap or overlap.
 std::vector<Entry> read_entries(InputFile& file) try {
-  const Json header = read_header(file);
+  const nlohmann::json header = read_json_header(file);
   if (!header.is_object()) file.fail("the header is not a JSON object");
   std::vector<Entry> entries;
   for (const auto& item : header.items()) {
@@ -182,7 +180,7 @@ std::string_view dtype_of(const Tensor& tensor) {
 
 std::string header_text(const OutputFile& file, std::span<const NamedTensor> tensors,
                         const std::map<std::string, std::string>& metadata) {
-  Json header = Json::object();
+  nlohmann::json header = nlohmann::json::object();
   Index offset = 0;
   for (const auto& [name, tensor] : tensors) {
     check_tensor(*tensor, file.name());
@@ -196,7 +194,7 @@ std::string header_text(const OutputFile& file, std::span<const NamedTensor> ten
   if (!metadata.empty()) header[kMetadataKey] = metadata;
   try {
     return header.dump();
-  } catch (const Json::type_error&) {
+  } catch (const nlohmann::json::type_error&) {
     throw Error(fmt::format("{}: tensor names and metadata must be UTF-8", file.name()));
   }
 }
@@ -206,7 +204,7 @@ std::string header_text(const OutputFile& file, std::span<const NamedTensor> ten
 bool looks_like_safetensors(InputFile& file) {
   const std::string_view start = file.peek(kLengthBytes + 1);
   return start.size() > kLengthBytes && start.back() == '{' &&
-         load_entry<std::uint64_t>(std::as_bytes(std::span(start)).data(), 0) <= kMaxHeaderBytes;
+         load_entry<std::uint64_t>(std::as_bytes(std::span(start)).data(), 0) <= kMaxJsonBytes;
 }
 
 std::vector<std::string> read_safetensors_names(InputFile& file) { return names_of(read_entries(file)); }

@@ -9,9 +9,9 @@
 namespace wavemma::layout_forms {
 namespace {
 
-class Reader {
+class ProgramReader {
  public:
-  Reader(const Tokens& tokens, bool (*is_result)(std::string_view)) : tokens_(tokens), is_result_(is_result) {}
+  ProgramReader(const Tokens& tokens, bool (*is_result)(std::string_view)) : tokens_(tokens), is_result_(is_result) {}
 
   std::vector<Assignment> read() && {
     while (at_ < tokens_.size()) statement();
@@ -121,7 +121,7 @@ class Reader {
 }  // namespace
 
 std::vector<Assignment> read_assignments(const Tokens& tokens, bool (*is_result)(std::string_view)) {
-  return Reader(tokens, is_result).read();
+  return ProgramReader(tokens, is_result).read();
 }
 
 std::string plain_name(std::string_view name) { return name.size() == 1 ? std::string(name) : split_name(name).rest; }

@@ -87,7 +87,7 @@ ValueTable table_of(const Subject& subject, const std::vector<Dimension>& dimens
   return table;
 }
 
-void expand(const Fields& fields, const Subject& subject, ImportedLayout& imported) {
+void expand_fields(const Fields& fields, const Subject& subject, ImportedLayout& imported) {
   add_values(subject, table_of(subject, dimensions_of(fields)), imported);
 }
 
@@ -192,7 +192,7 @@ std::vector<Found> find_iree(const Tokens& tokens) {
     }
     found.back().end_token = at;
     found.back().doubtful = !fields.contains(kOuter) && !fields.contains(kElement);
-    found.back().expand = std::bind_front(expand, fields);
+    found.back().expand = std::bind_front(expand_fields, fields);
   }
   return found;
 }

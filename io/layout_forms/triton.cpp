@@ -36,7 +36,7 @@ std::optional<Input> input_named(const Tokens& tokens, int at) {
   return std::nullopt;
 }
 
-void expand(const std::map<Input, Bases>& given, const Subject& subject, ImportedLayout& imported) {
+void expand_bases(const std::map<Input, Bases>& given, const Subject& subject, ImportedLayout& imported) {
   if (!given.contains(kRegister) || !given.contains(kLane))
     throw Error("a linear layout needs register and lane bases");
   std::array<std::vector<Element>, 3> bases;
@@ -134,7 +134,7 @@ std::vector<Found> find_triton(const Tokens& tokens) {
     given[input] = std::move(bases);
     found.back().end_token = end;
     found.back().doubtful = !given.contains(kLane);
-    found.back().expand = std::bind_front(expand, given);
+    found.back().expand = std::bind_front(expand_bases, given);
   };
   for (int at = 0; at < tokens.size();) {
     const int start = at;

@@ -111,7 +111,7 @@ constexpr auto kCdna4Only = std::to_array<Row>({
 bool has_cdna3_rules(const Instruction& i) { return i.target->instruction_set >= kCdna3; }
 int a_values_per_lane(const Instruction& i) { return i.products() * i.m * i.blocks / i.wave; }
 
-std::string_view arithmetic_of(const Instruction& i) {
+std::string_view mfma_arithmetic(const Instruction& i) {
   if (i.d->is_integer()) return "integer";
   if (*i.a == kF32 || *i.a == kF64) return "fma";
   if (!has_cdna3_rules(i)) {
@@ -124,7 +124,7 @@ std::string_view arithmetic_of(const Instruction& i) {
   return a_values_per_lane(i) > 8 ? "cdna4-f8f6f4" : "cdna3-fp8";
 }
 
-std::vector<ModifierRule> modifier_rules_of(const Instruction& i) {
+std::vector<ModifierRule> mfma_modifier_rules(const Instruction& i) {
   using enum Modifier;
   if (i.sparse) return {{kCbsz, Role::kIndexSetOff, 7}, {kAbid, Role::kIndexSet, 15}};
   if (i.a_type == "f8f6f4") {
@@ -160,7 +160,7 @@ ModeRules mode_rules_of(const Instruction& i) {
           .fp_denorm = *i.a == kF32 ? kUnknown : kNone};
 }
 
-void grade(Instruction& i) {
+void grade_mfma(Instruction& i) {
   const bool cdna4 = i.target->instruction_set == kCdna4;
   i.evidence.layout = Grade::kPublished;
   i.layout_source = cdna4 ? "AMD's CDNA4 ISA guide" : "AMD's matrix instruction calculator and ISA guides";
@@ -192,10 +192,10 @@ std::vector<Instruction> mfma_instructions(const Target& target) {
   std::vector<Instruction> instructions = expand(rows, target, 64);
   for (Instruction& instruction : instructions) {
     instruction.layout_family = LayoutFamily::kMfma;
-    instruction.arithmetic = arithmetic_of(instruction);
-    instruction.modifier_rules = modifier_rules_of(instruction);
+    instruction.arithmetic = mfma_arithmetic(instruction);
+    instruction.modifier_rules = mfma_modifier_rules(instruction);
     instruction.mode_rules = mode_rules_of(instruction);
-    grade(instruction);
+    grade_mfma(instruction);
   }
   return instructions;
 }

@@ -63,7 +63,7 @@ std::vector<ModifierRule> sign_rules_of(const Instruction& i) {
           {kNegHi, Role::kIgnored, kBitC, kAllBits, kNotAssembled}};
 }
 
-std::vector<ModifierRule> modifier_rules_of(const Instruction& i) {
+std::vector<ModifierRule> rdna_modifier_rules(const Instruction& i) {
   using enum Modifier;
   std::vector<ModifierRule> rules = sign_rules_of(i);
   if (i.d->is_integer()) {
@@ -83,7 +83,7 @@ std::vector<ModifierRule> modifier_rules_of(const Instruction& i) {
   return rules;
 }
 
-void grade(Instruction& i) {
+void grade_rdna(Instruction& i) {
   const Target& captured = representative_of(i.target->instruction_set);
   const Grade grade = i.target == &captured ? Grade::kMeasured : Grade::kPublished;
   i.evidence = {.layout = grade, .arithmetic = grade};
@@ -103,9 +103,9 @@ std::vector<Instruction> rdna_instructions(const Target& target) {
     for (Instruction& instruction : expand(rdna3 ? std::span<const Row>(kRdna3Rows) : kRdna4Rows, target, wave)) {
       instruction.layout_family = rdna3 ? LayoutFamily::kRdna3 : LayoutFamily::kRdna4;
       instruction.arithmetic = arithmetic_of(instruction);
-      instruction.modifier_rules = modifier_rules_of(instruction);
+      instruction.modifier_rules = rdna_modifier_rules(instruction);
       if (*instruction.d == kF16) instruction.mode_rules.fp16_ovfl = ModeEffect::kSaturates;
-      grade(instruction);
+      grade_rdna(instruction);
       instructions.push_back(std::move(instruction));
     }
   }

@@ -16,7 +16,7 @@ namespace {
 
 // A signal handler can reach nothing but globals.
 std::atomic<bool> bar_is_shown = false;
-std::atomic<bool> writing = false;
+std::atomic<bool> is_writing = false;
 std::atomic<bool> interrupted = false;
 
 /// Safe in a signal handler.
@@ -29,7 +29,7 @@ void erase_bar() {
 }
 
 void on_interrupt(int /*signal*/) {
-  if (writing && !interrupted.exchange(true)) return;
+  if (is_writing && !interrupted.exchange(true)) return;
   erase_bar();
   write_to_stderr("wavemma: interrupted\n");
   _exit(static_cast<int>(Exit::kInterrupted));
@@ -72,13 +72,13 @@ void stop_on_interrupt() {
 }
 
 WritingFiles::WritingFiles() {
-  writing = true;
+  is_writing = true;
   std::signal(SIGTERM, on_interrupt);
 }
 
 WritingFiles::~WritingFiles() {
   std::signal(SIGTERM, SIG_DFL);
-  writing = false;
+  is_writing = false;
 }
 
 void WritingFiles::before_commit() {

@@ -87,7 +87,7 @@ void add_llvm_intrinsics(BuiltinTable& table) {
   });
 }
 
-void add_instructions(BuiltinTable& table) {
+void add_exact_instructions(BuiltinTable& table) {
   table.add("llvm.amdgcn.fmed3", real_function(median));
   table.add("llvm.amdgcn.frexp.mant", real_function(mantissa_of));
   table.add("llvm.amdgcn.frexp.exp", real_function(exponent_of));
@@ -97,7 +97,7 @@ void add_instructions(BuiltinTable& table) {
   table.add_per_lane("llvm.amdgcn.trig.preop", piece_of_two_over_pi);
 }
 
-void add_library_functions(BuiltinTable& table) {
+void add_exact_functions(BuiltinTable& table) {
   const auto add = [&](std::string_view name, auto function) { add_ocml(table, name, real_function(function)); };
   add("fabs", [](double x) { return std::abs(x); });
   add("floor", [](double x) { return std::floor(x); });
@@ -126,8 +126,8 @@ void add_library_functions(BuiltinTable& table) {
 
 void add_exact_maths(BuiltinTable& table) {
   add_llvm_intrinsics(table);
-  add_instructions(table);
-  add_library_functions(table);
+  add_exact_instructions(table);
+  add_exact_functions(table);
 }
 
 }  // namespace wavemma

@@ -28,7 +28,7 @@ struct Outcome {
   std::optional<Judgement> judgement;
 };
 
-void check_usage(const Arguments& arguments) {
+void check_gemm_usage(const Arguments& arguments) {
   if (arguments.has("--random")) {
     refuse_options(arguments, operand_options(), "--random, which makes every operand");
     arguments.refuse({"--transpose-a", "--transpose-b"}, "--random");
@@ -151,7 +151,7 @@ Json summary_json(const Arguments& arguments, const GemmProblem& problem, const 
 
 Exit run_gemm(const Arguments& arguments) {
   stop_on_interrupt();
-  check_usage(arguments);
+  check_gemm_usage(arguments);
   GemmProblem problem = arguments.has("--random") ? random_problem(arguments) : problem_from(arguments);
   select_part(arguments, problem);
   const std::optional<Tensor> got = got_from(arguments, problem);

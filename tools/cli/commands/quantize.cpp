@@ -34,7 +34,7 @@ void check_usage(const Arguments& arguments) {
 }
 
 /// `mxfp4` is fp4 with scales.
-const Format& format_from(const Arguments& arguments) {
+const Format& wanted_format(const Arguments& arguments) {
   const std::string name = to_lower(arguments.text("--to"));
   if (!name.starts_with("mx")) return find_format(name);
   const Format& element = find_format(name.substr(2));
@@ -94,7 +94,7 @@ std::string summary_text(const Tensor& source, const QuantizedTensor& result) {
 
 Exit run_quantize(const Arguments& arguments) {
   stop_on_interrupt();
-  const Format& format = format_from(arguments);
+  const Format& format = wanted_format(arguments);
   check_usage(arguments);
   const Tensor source = read_values(arguments, format);
   const bool mx = arguments.has("--scales");

@@ -1,0 +1,31 @@
+# Compiles the sources of a folder several at a time. Most of a file's time goes in the standard library's templates,
+# which are then parsed and instantiated once. So names in unnamed namespaces must differ within a folder.
+
+function(wavemma_group_sources target)
+  set(group_size 14)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(base ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(SORT sources)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} generated)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+    cmake_path(GET folder PARENT_PATH folder)
+    # Highway's kernels include themselves once for each processor.
+    if(generated OR folder STREQUAL "sim/vector")
+      continue()
+    endif()
+    string(MAKE_C_IDENTIFIER ${folder} folder)
+    list(LENGTH ${folder}_sources count)
+    list(APPEND ${folder}_sources ${source})
+    math(EXPR group "${count} / ${group_size}")
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${folder}_${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+get_property(targets GLOBAL PROPERTY WAVEMMA_TARGETS)
+foreach(target IN LISTS targets)
+  wavemma_group_sources(${target})
+endforeach()
