@@ -86,7 +86,7 @@ Datapath parse_datapath(const Document& manifest) {
 
 /// What a preset such as `iree` means may change; the permutation cannot. So the name is kept only while they agree.
 std::string parse_k_order(const Document& schedule, const Operation& operation) {
-  const std::string listed = fmt::format("[{}]", text_field(schedule, "k_permutation"));
+  std::string listed = fmt::format("[{}]", text_field(schedule, "k_permutation"));
   try {
     const std::string name = text_field(schedule, "k_order");
     return !name.empty() && k_permutation(operation, name) == k_permutation(operation, listed) ? name : listed;
