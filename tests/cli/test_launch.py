@@ -261,7 +261,12 @@ def test_bitcode_runs_like_text(wavemma):
 
 def test_ctrl_c_stops_an_endless_kernel_and_saves_nothing(wavemma):
     command = [wavemma.path, *map(str, from_ir(wavemma, "br label %again\n again:\n br label %again\n never:"))]
-    with subprocess.Popen(command, cwd=wavemma.folder, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command,
+        cwd=wavemma.folder,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits "ignore".
+    ) as process:
         with pytest.raises(subprocess.TimeoutExpired):
             process.wait(timeout=1)
         process.send_signal(signal.SIGINT)
