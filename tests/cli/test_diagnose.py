@@ -88,6 +88,13 @@ MISTAKES = [
 PAIRS = [
     (
         {"other-target-rows", "k-mismatch"},
+        CDNA5.but(c=None),
+        w.both(w.rows(w.INTERLEAVED), w.k_mismatch(w.MIDDLE_SWAPPED)),
+    ),
+    ({"other-target-rows", "transposed-tile"}, RDNA4, w.both(w.rows(w.INTERLEAVED), w.transposed_tile)),
+    ({"other-target-rows", "transposed-tile"}, RDNA4, w.both(w.transposed_tile, w.rows(w.INTERLEAVED))),
+    (
+        {"other-target-rows", "k-mismatch"},
         RDNA4.but(c=None),
         w.both(w.rows(w.INTERLEAVED), w.k_mismatch(w.MIDDLE_SWAPPED)),
     ),

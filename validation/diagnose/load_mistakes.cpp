@@ -60,7 +60,7 @@ void add_run_lengths(const Scene& scene, Mistakes& mistakes) {
         };
         for (const int side : dense_sides(scene)) {
           mistakes.push_back(k_mismatch(side, source, Index{1} << top));
-          mistakes.back().common = width <= 3 && top == own_bits;
+          mistakes.back().common = (width <= 3 && top == own_bits) || (width == 2 && top == own_bits - 1);
         }
         if (!i.scaled()) continue;
         mistakes.push_back(

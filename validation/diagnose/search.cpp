@@ -146,7 +146,7 @@ class Search {
         accounts.front().story.causes.front().name.starts_with("permuted-")) {
       // Two mistakes with names may add up to one permutation.
       candidates_.clear();
-      std::vector<Account> pairs = stage(first_mistakes(), {offering_later(common_)});
+      std::vector<Account> pairs = stage(first_mistakes(), {offering(common_)});
       std::erase_if(pairs, [&](const Account& pair) { return accounts.front().exact && !pair.exact; });
       if (!pairs.empty()) return pairs;
     }
