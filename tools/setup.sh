@@ -27,7 +27,7 @@ core_packages=(
     dpkg-dev:dpkg-shlibdeps file:file
   )
   browser_packages=(chromium:chromium chromium-driver:chromedriver)
-  fuzz_packages=(clang-22:clang-22 libclang-rt-22-dev:'lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*')
+  sanitizer_packages=(clang-22:clang-22 libclang-rt-22-dev:'lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*')
   lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
 }
 

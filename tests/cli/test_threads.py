@@ -26,7 +26,7 @@ def save(wavemma, name, *shape, kind=np.float16):
 
 
 def test_gemm(wavemma, same_on_four):
-    same_on_four("gemm", *F16, "--random", "160x160x32", "--split-k", 2, "-o", "d.npy", output="d.npy")
+    same_on_four("gemm", *F16, "--random", "256x256x32", "--split-k", 2, "-o", "d.npy", output="d.npy")
 
 
 def test_the_f64_reference(wavemma, same_on_four):
@@ -56,3 +56,11 @@ def test_launch(wavemma, same_on_four):
     arguments = ["in:a.npy", "in:a.npy", "out:d.npy:f32:64x64", "i32:64", "i32:32"]
     launch = ["launch", ROOT / "examples/diagnose/ported_gemm.hip", "-t", "gfx1201", "--grid", "2,4", "--block", 64]
     same_on_four(*launch, *(word for argument in arguments for word in ("--arg", argument)), output="d.npy")
+
+
+def test_fit_gives_each_kind_the_model_that_it_has_alone(wavemma):
+    subjects = [("gfx942", "v_mfma_i32_16x16x32_i8"), ("gfx1201", "v_wmma_i32_16x16x16_iu8")]
+    cases = [wavemma("golden", "-t", *subject, "--count", 1).stdout for subject in subjects]
+    alone = [wavemma.json("fit", "-", stdin=text)["kinds"][0]["model"] for text in cases]
+    together = [kind["model"] for kind in wavemma.json("fit", "-", stdin="".join(cases))["kinds"]]
+    assert together == alone
