@@ -38,7 +38,7 @@ target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:nlohma
 add_subdirectory(kernels)
 add_subdirectory(tools/explorer)
 # Each folder uses only those before it.
-foreach(folder isa layouts sim io validation)
+foreach(folder isa layouts sim io render validation)
   wavemma_add_library_folder(${folder})
 endforeach()
 add_subdirectory(api)

@@ -15,7 +15,7 @@
 namespace wavemma {
 namespace {
 
-constexpr std::size_t kChunkBytes = 64 << 10;
+constexpr std::size_t kBytesPerRead = 64 << 10;
 
 int open_descriptor(const std::string& path) {
   if (path.empty()) throw Error("a file name is empty");
@@ -45,10 +45,10 @@ bool LineReader::read_more() {
   if (ended_) return false;
   buffer_.erase(0, std::exchange(used_, 0));
   const std::size_t had = buffer_.size();
-  buffer_.resize(had + kChunkBytes);
+  buffer_.resize(had + kBytesPerRead);
   ssize_t got = 0;
   do {
-    got = read(descriptor_, buffer_.data() + had, kChunkBytes);
+    got = read(descriptor_, buffer_.data() + had, kBytesPerRead);
   } while (got < 0 && errno == EINTR);
   if (got < 0) throw Error(fmt::format("{}: cannot read: {}", name_, std::strerror(errno)));
   buffer_.resize(had + got);

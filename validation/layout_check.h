@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/io/layout_export.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/render/layout_export.h"
 
 namespace wavemma {
 

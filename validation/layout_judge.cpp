@@ -8,7 +8,7 @@
 #include <set>
 #include <tuple>
 
-#include "wavemma/io/layout_table.h"
+#include "wavemma/render/layout_table.h"
 
 namespace wavemma {
 namespace {

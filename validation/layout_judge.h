@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/io/layout_import.h"
 #include "wavemma/layouts/matrix.h"
+#include "wavemma/render/layout_import.h"
 #include "wavemma/validation/layout_check.h"
 
 namespace wavemma {

@@ -80,6 +80,12 @@ def test_only_public_headers_are_installed(prefix: Path, wavemma: Program) -> No
         assert script.read_text() == wavemma("completion", shell).stdout
 
 
+def test_every_released_header_is_still_installed(prefix: Path) -> None:
+    released = (ROOT / "tests/api/released_headers.txt").read_text().split()
+    assert "wavemma.h" in released
+    assert [name for name in released if not (prefix / "include/wavemma" / name).is_file()] == []
+
+
 @pytest.mark.skipif(not (shutil.which("dpkg-shlibdeps") and shutil.which("file")), reason="no dpkg-dev or file")
 def test_the_debian_package_names_what_it_needs(tmp_path: Path) -> None:
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
@@ -102,7 +108,10 @@ def test_the_debian_package_names_what_it_needs(tmp_path: Path) -> None:
     ids=["add_subdirectory", "FetchContent"],
 )
 def test_the_source_tree_adds_only_the_library(tmp_path: Path, inclusion: str) -> None:
-    (tmp_path / "main.cpp").write_text("#include <wavemma/views.h>\nint main() { return wavemma::kF16.width(); }\n")
+    (tmp_path / "main.cpp").write_text(
+        "#include <wavemma/io/calculator/table.h>\n#include <wavemma/views.h>\n"  # The first has moved.
+        "int main() { return wavemma::kF16.width(); }\n"
+    )
     (tmp_path / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.22)\nproject(user CXX)\n{inclusion.format(ROOT)}\n"
         "add_executable(user main.cpp)\ntarget_link_libraries(user PRIVATE wavemma::wavemma)\n"

@@ -13,7 +13,7 @@ target_link_libraries(wavemma_fuzz PRIVATE wavemma fmt::fmt hwy::hwy -fsanitize=
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   # Instrumented code is slow to build. No target reaches these folders, and each kernel file would take minutes.
   get_target_property(sources wavemma SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/(sim/launch|io/calculator|validation/(device|diagnose|explain|fit))/")
+  list(FILTER sources EXCLUDE REGEX "/(sim/launch|render/calculator|validation/(device|diagnose|explain|fit))/")
   set_target_properties(wavemma PROPERTIES SOURCES "${sources}")
   list(FILTER sources INCLUDE REGEX "/vector/(cdna|exact|rdna)_kernels")
   set_source_files_properties(${sources} TARGET_DIRECTORY wavemma PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

@@ -9,10 +9,10 @@
 
 #include "tests/support/reference_data.h"
 #include "tests/support/refusal.h"
-#include "wavemma/io/layout_table.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/names.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/render/layout_table.h"
 #include "wavemma/sim/arithmetic/steps.h"
 #include "wavemma/validation/cases.h"
 

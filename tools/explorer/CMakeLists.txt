@@ -1,4 +1,4 @@
-# The library holds these as text, and io/explorer_page.cpp joins them into one page.
+# The library holds these as text, and render/explorer_page.cpp joins them into one page.
 wavemma_embed(
   explorer_files
   ${CMAKE_CURRENT_SOURCE_DIR}

@@ -1,13 +1,13 @@
 // The catalogue, layouts, and one instruction.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/io/layout_export.h"
-#include "wavemma/io/layout_svg.h"
-#include "wavemma/io/layout_text.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/search.h"
 #include "wavemma/layouts/formulas.h"
+#include "wavemma/render/layout_export.h"
+#include "wavemma/render/layout_svg.h"
+#include "wavemma/render/layout_text.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma {

@@ -1,4 +1,4 @@
-#include "wavemma/io/calculator/calculator.h"
+#include "wavemma/render/calculator/calculator.h"
 
 #include <fmt/format.h>
 

@@ -5,9 +5,9 @@
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
-#include "wavemma/io/explorer_data.h"
-#include "wavemma/io/explorer_page.h"
 #include "wavemma/io/output_file.h"
+#include "wavemma/render/explorer_data.h"
+#include "wavemma/render/explorer_page.h"
 
 namespace wavemma {
 namespace {

@@ -10,8 +10,8 @@
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "wavemma/io/input_file.h"
-#include "wavemma/io/layout_export.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/render/layout_export.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/layout_check.h"
 

@@ -9,13 +9,13 @@
 
 #include "tools/cli/output.h"
 #include "wavemma/io/input_file.h"
-#include "wavemma/io/layout_difference.h"
-#include "wavemma/io/layout_query.h"
-#include "wavemma/io/layout_svg.h"
-#include "wavemma/io/layout_table.h"
 #include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/render/layout_difference.h"
+#include "wavemma/render/layout_query.h"
+#include "wavemma/render/layout_svg.h"
+#include "wavemma/render/layout_table.h"
 
 namespace wavemma {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "tools/cli/command.h"
-#include "wavemma/io/layout_text.h"
+#include "wavemma/render/layout_text.h"
 
 namespace wavemma {
 
