@@ -24,5 +24,4 @@ target_sources(
           text_nested_list.cpp
           text_numbers.cpp
           text_table.cpp
-          wave_tensors.cpp
-          wrap_words.cpp)
+          wave_tensors.cpp)

@@ -221,8 +221,8 @@ std::vector<Words> parse_contents(const PrintedValue& entry, const RegisterRange
 void add_registers(const PrintedValue& entry, const RegisterRange& range, RegisterFile& file) {
   const std::vector<Words> contents = parse_contents(entry, range);
   if (contents.size() != 1 && std::ssize(contents) != range.count) {
-    throw Error(fmt::format("{} values for {} register{}; give one for all or one for each, with lanes in braces",
-                            contents.size(), range.count, range.count == 1 ? "" : "s"));
+    throw Error(fmt::format("{} values for {}; give one for all or one for each, with lanes in braces", contents.size(),
+                            quantity(range.count, "register")));
   }
   for (int reg = 0; reg < range.count; ++reg) {
     const Words& words = contents[reg % contents.size()];

@@ -24,8 +24,6 @@ std::string_view without_sign(std::string_view word) {
   return word.substr(word.starts_with('-') || word.starts_with('+') ? 1 : 0);
 }
 
-bool has_hex_prefix(std::string_view word) { return word.starts_with("0x") || word.starts_with("0X"); }
-
 std::string_view without_hex_prefix(std::string_view word) { return word.substr(has_hex_prefix(word) ? 2 : 0); }
 
 bool is_prefixed_code(std::string_view word) { return has_hex_prefix(word) && is_hex_digits(word.substr(2)); }

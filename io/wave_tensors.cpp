@@ -7,6 +7,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {
@@ -53,8 +54,8 @@ Matrix stacked(const Format& format, Index blocks, Index rows, Index cols, const
 std::vector<MatrixView> blocks_of(const Tensor& tensor, int blocks, Index full_rows, const std::string& option,
                                   const Front& front) {
   if (tensor.batches() != 1 && tensor.batches() != blocks) {
-    throw Error(fmt::format("{} is {}, but the instruction has {} block{}", option, shape_text(tensor.shape), blocks,
-                            blocks == 1 ? "" : "s"));
+    throw Error(fmt::format("{} is {}, but the instruction has {}", option, shape_text(tensor.shape),
+                            quantity(blocks, "block")));
   }
   const MatrixView first = tensor.matrix();
   const bool is_stack = tensor.batches() == 1 && first.rows == blocks * full_rows;
@@ -221,10 +222,10 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
   }
   if (!words.present()) {
     throw Error(
-        fmt::format("{0} is {1} of {2}, but the operand has {3} register{4} in {5} lanes. Give 32-bit words "
+        fmt::format("{0} is {1} of {2}, but the operand has {4} in {5} lanes. Give 32-bit words "
                     "(one for all, one per register, {3}x{5} or {5}x{3}), or a row of {6} for each lane",
-                    front.option(operand), shape_text(tensor.shape), type.name, count, count == 1 ? "" : "s", lanes,
-                    format.width() % 8 == 0 ? format.name : "packed bytes"));
+                    front.option(operand), shape_text(tensor.shape), type.name, count, quantity(count, "register"),
+                    lanes, format.width() % 8 == 0 ? format.name : "packed bytes"));
   }
   Registers registers = Registers::zeros(count, lanes);
   for (int reg = 0; reg < count; ++reg) {

@@ -40,7 +40,7 @@ std::optional<Code> code_of_float(std::string_view text, const Format& format) {
 }
 
 std::optional<Code> code_of(std::string_view text, const Format& format) {
-  if (text.starts_with("0x") || text.starts_with("0X")) return parse_hex(text);
+  if (has_hex_prefix(text)) return parse_hex(text);
   const auto integer = parse_integer(text);
   if (!integer) return code_of_float(text, format);
   if (*integer < kLowestInteger) return std::nullopt;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
@@ -39,7 +40,7 @@ void check_range(const AssemblyLine& line, Operand operand, const RegisterRules&
   const Operation& operation = line.operation;
   if (const int count = operation.register_count(operand); range.count != count) {
     refuse(line, operand,
-           fmt::format("it takes {} register{} for {} in a wave of {}, not {}", count, count == 1 ? "" : "s",
+           fmt::format("it takes {} for {} in a wave of {}, not {}", quantity(count, "register"),
                        operation.format(operand).name, operation.instruction->wave, range.count));
   }
   constexpr int kSgprs = 106;

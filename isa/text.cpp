@@ -20,8 +20,6 @@ std::string shift_letters(std::string_view text, char from_a, char to_a) {
   return result;
 }
 
-bool has_hex_prefix(std::string_view text) { return text.starts_with("0x") || text.starts_with("0X"); }
-
 std::optional<std::uint64_t> parse_digits(std::string_view text, int base) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
@@ -79,6 +77,31 @@ std::vector<std::string_view> split_words(std::string_view text) {
   }
   return words;
 }
+
+std::string plural(std::string_view noun, std::int64_t count) { return std::string(noun) + (count == 1 ? "" : "s"); }
+
+std::string quantity(std::int64_t count, std::string_view noun) {
+  return std::to_string(count) + ' ' + plural(noun, count);
+}
+
+std::string wrap_words(std::string_view label, std::string_view text, int width) {
+  std::string lines;
+  std::string line(label);
+  const auto end_line = [&] {
+    lines.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
+    line.assign(label.size(), ' ');
+  };
+  for (const std::string_view paragraph : split(text, '\n')) {
+    for (const std::string_view word : split_words(paragraph)) {
+      if (width > 0 && line.size() > label.size() && std::ssize(line) + std::ssize(word) > width) end_line();
+      line.append(word).push_back(' ');
+    }
+    end_line();
+  }
+  return lines;
+}
+
+bool has_hex_prefix(std::string_view text) { return text.starts_with("0x") || text.starts_with("0X"); }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   const bool negative = text.starts_with('-');

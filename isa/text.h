@@ -1,4 +1,4 @@
-// Small text helpers that the parsers share. ASCII only, and independent of the locale.
+// Small text helpers for parsers and messages. ASCII only, and independent of the locale.
 #pragma once
 
 #include <cstdint>
@@ -20,6 +20,20 @@ namespace wavemma {
 /// The runs of characters between white space.
 [[nodiscard]] std::vector<std::string_view> split_words(std::string_view text);
 
+/// The noun, with an `s` unless the count is 1.
+[[nodiscard]] std::string plural(std::string_view noun, std::int64_t count);
+/// `1 register`, `4 registers`.
+[[nodiscard]] std::string quantity(std::int64_t count, std::string_view noun);
+
+/// The columns that prose for a terminal fills.
+inline constexpr int kTextWidth = 100;
+
+/// The label, then the text in lines of at most `width` columns, the further ones indented as far as the label is long.
+/// Every line is ended. A width of 0 sets no limit.
+[[nodiscard]] std::string wrap_words(std::string_view label, std::string_view text, int width = kTextWidth);
+
+/// Starts with `0x` or `0X`.
+[[nodiscard]] bool has_hex_prefix(std::string_view text);
 /// The whole text as a decimal or `0x` integer with an optional sign; nothing if it is not one or does not fit.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
 /// The whole text as hex digits, with or without `0x`; nothing if it is not that or does not fit.

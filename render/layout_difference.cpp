@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_table.h"
@@ -25,9 +24,9 @@ std::string side_text(const LayoutDifference& d, const Operation& op, int width)
   if (!op.instruction->has(d.operand)) return "";
   const Layout layout = layout_of(op, d.operand);
   const std::vector<Formula> formulas = position_formulas(layout, index_names(*op.instruction, d.operand)).outputs;
-  std::string lines = fmt::format("{} x {} {} in {} register{}\nlane = {}\nitem = {}", layout.rows(), layout.cols(),
-                                  op.format(d.operand).name, layout.registers, layout.registers > 1 ? "s" : "",
-                                  formulas[0].expression, formulas[1].expression);
+  std::string lines =
+      fmt::format("{} x {} {} in {}\nlane = {}\nitem = {}", layout.rows(), layout.cols(), op.format(d.operand).name,
+                  quantity(layout.registers, "register"), formulas[0].expression, formulas[1].expression);
   if (d.example) {
     const std::vector<Slot> slots = layout.slots_of(*d.example);
     lines += fmt::format("\n{} is in {}", element_name(*op.instruction, d.operand, *d.example),

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "wavemma/io/input_file.h"
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/render/layout_forms/forms.h"

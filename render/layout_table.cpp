@@ -152,9 +152,9 @@ void add_rows_with_items_down(LayoutPicture& picture, const Layout& layout, cons
 
 std::vector<std::string> caption_of(const Operation& op, Operand operand, const Layout& layout, int run) {
   const std::string blocks = layout.blocks() > 1 ? fmt::format("{} blocks of ", layout.blocks()) : "";
-  std::vector<std::string> caption{fmt::format(
-      "{}: {}{} x {} {} in {} register{}. Each cell is a lane.", to_upper(name_of(operand)), blocks, layout.rows(),
-      layout.cols(), op.format(operand).name, layout.registers, layout.registers > 1 ? "s" : "")};
+  std::vector<std::string> caption{fmt::format("{}: {}{} x {} {} in {}. Each cell is a lane.",
+                                               to_upper(name_of(operand)), blocks, layout.rows(), layout.cols(),
+                                               op.format(operand).name, quantity(layout.registers, "register"))};
   if (run > 1) caption.push_back(fmt::format("A range lies side by side, {} bits each, lowest first.", layout.width));
   std::vector<int> copies;
   for (int copy = 1; copy < layout.copies(); ++copy)

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/render/layout_table.h"
 

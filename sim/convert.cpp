@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/sim/narrowing.h"
 #include "wavemma/sim/parallel.h"
 
@@ -116,8 +117,8 @@ Losses& Losses::operator+=(const Losses& other) {
 }
 
 std::string to_string(const Losses& losses) {
-  return fmt::format("{} value{} changed, {} saturated, {} became zero{}", losses.changed,
-                     losses.changed == 1 ? "" : "s", losses.saturated, losses.zeroed,
+  return fmt::format("{} changed, {} saturated, {} became zero{}", quantity(losses.changed, "value"), losses.saturated,
+                     losses.zeroed,
                      losses.not_finite == 0 ? "" : fmt::format(", {} became infinite or NaN", losses.not_finite));
 }
 

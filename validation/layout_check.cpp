@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/inverse.h"

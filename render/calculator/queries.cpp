@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/render/calculator/calculator.h"
 #include "wavemma/render/calculator/notation.h"
 
@@ -109,7 +110,7 @@ std::string corner_of(const Instruction& instruction, Operand operand, bool tran
 }
 
 std::string block_title(int first, int count) {
-  std::string title = fmt::format("Block{} {}", count > 1 ? "s" : "", first);
+  std::string title = fmt::format("{} {}", plural("Block", count), first);
   for (int block = first + 1; block < first + count; ++block) title += fmt::format(", {}", block);
   return title + '\n';
 }

@@ -7,12 +7,10 @@
 #include <cstdio>
 #include <system_error>
 
-#include "wavemma/io/wrap_words.h"
+#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
-
-constexpr int kTextWidth = 100;
 
 void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1)); }
 
@@ -40,9 +38,7 @@ void print_table(std::span<const std::vector<std::string>> rows, Align align) {
   }
 }
 
-void print_wrapped(std::string_view label, std::string_view text) {
-  fmt::print("{}", wrap_words(label, text, kTextWidth));
-}
+void print_wrapped(std::string_view label, std::string_view text) { fmt::print("{}", wrap_words(label, text)); }
 
 void print_error(std::string_view message) {
   // Results come first where both streams go to one place. Unlike fmt::print, fprintf cannot throw in a handler.

@@ -40,8 +40,6 @@ std::string map_text(const std::function<Index(Index)>& source, Index count) {
   return fmt::format("{}", fmt::join(words, ", "));
 }
 
-int bits_for(Index count) { return static_cast<int>(std::bit_width(static_cast<Code>(std::max<Index>(count, 1) - 1))); }
-
 At BitMap::operator()(At at) const {
   const Index low_mask = (Index{1} << low_bits) - 1;
   const Index high_mask = (Index{1} << (targets.size() - low_bits)) - 1;

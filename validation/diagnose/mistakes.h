@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "wavemma/isa/bits.h"
 #include "wavemma/validation/diagnose/screen.h"
 
 namespace wavemma::diagnosis {
@@ -66,8 +67,6 @@ template <class Source>
 
 /// `source` of 0, 1, ... below `count`, as a list that is cut off if it is long. A negative one shows as `-`.
 [[nodiscard]] std::string map_text(const std::function<Index(Index)>& source, Index count);
-/// How many bits number this many things.
-[[nodiscard]] int bits_for(Index count);
 
 /// The two numbers of a place as one string of bits, the second lowest, with bit `i` moved to bit `targets[i]`.
 struct BitMap {

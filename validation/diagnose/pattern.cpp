@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/diagnose/mistakes.h"
 
 namespace wavemma::diagnosis {
@@ -37,7 +38,7 @@ std::string lines_text(const std::vector<Index>& counts, int side) {
     if (has(line)) lines.push_back(line);
   }
   if (std::ssize(lines) == period) return fmt::format("every {}", line_name(side));
-  return fmt::format("{}{} {}{}", line_name(side), lines.size() == 1 ? "" : "s",
+  return fmt::format("{} {}{}", plural(line_name(side), std::ssize(lines)),
                      map_text([&](Index i) { return lines[i]; }, std::ssize(lines)),
                      period == size ? "" : fmt::format(" of every {}", period));
 }

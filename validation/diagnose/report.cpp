@@ -6,13 +6,11 @@
 #include <array>
 #include <utility>
 
-#include "wavemma/io/wrap_words.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 
 namespace wavemma {
 namespace {
-
-std::string wrapped(std::string_view label, std::string_view text) { return wrap_words(label, text, 100); }
 
 std::string headline(const Diagnosis& diagnosis) {
   const auto first_group = std::ranges::count(diagnosis.causes, 0, &Cause::group);
@@ -48,15 +46,15 @@ std::string_view name_of(DiagnosisVerdict verdict) {
 
 std::string to_string(const Diagnosis& diagnosis) {
   std::string text =
-      wrapped("", (diagnosis.batch ? fmt::format("Batch {}: ", *diagnosis.batch) : "") + headline(diagnosis));
+      wrap_words("", (diagnosis.batch ? fmt::format("Batch {}: ", *diagnosis.batch) : "") + headline(diagnosis));
   int group = 0;
   for (const Cause& cause : diagnosis.causes) {
     if (std::exchange(group, cause.group) != cause.group) text += "\nWith these inputs, so does this:\n";
-    text +=
-        fmt::format("\n  {}\n{}{}", cause.name, wrapped("    ", cause.explanation), wrapped("    Fix: ", cause.fix));
+    text += fmt::format("\n  {}\n{}{}", cause.name, wrap_words("    ", cause.explanation),
+                        wrap_words("    Fix: ", cause.fix));
   }
   if (!diagnosis.observations.empty()) text += "\n";
-  for (const std::string& observation : diagnosis.observations) text += wrapped("  ", observation);
+  for (const std::string& observation : diagnosis.observations) text += wrap_words("  ", observation);
   if (diagnosis.gemm_options.empty()) return text;
   text += "\n  gemm options:";
   for (const std::string& word : diagnosis.gemm_options) text += " " + shell_word(word);

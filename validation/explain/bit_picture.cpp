@@ -149,7 +149,7 @@ std::string bit_picture(std::span<const BitRow> rows, std::string_view change_he
   if (widest(&BitRow::change) == 0) change_heading = "";
   constexpr int kSpaceAndSign = 4 * 2 + 2;
   const int words = widest(&BitRow::label) + widest(&BitRow::action) + widest(&BitRow::change, change_heading.size());
-  const std::vector<Column> columns = choose_columns(rows, wording::kColumns - kSpaceAndSign - words);
+  const std::vector<Column> columns = choose_columns(rows, kTextWidth - kSpaceAndSign - words);
 
   std::vector<wording::Row> lines;
   if (!columns.empty()) {

@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/description.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/step_text.h"
@@ -23,7 +24,7 @@ constexpr Index kMostInFull = 4;  ///< Of more steps, only the most telling is s
 constexpr Index kMostCauses = 6;
 
 std::string field(std::string_view label, std::string_view text) {
-  return wording::wrapped(fmt::format("  {:<10} ", label), text);
+  return wrap_words(fmt::format("  {:<10} ", label), text);
 }
 
 std::string element_name(const Explanation& explanation) {
@@ -190,7 +191,7 @@ std::string legend(const Explanation& explanation, std::string_view shown, bool 
   if (!shown.empty() && explanation.options.schedule.swap_operands)
     text += "A is in the registers of the instruction's B, and B in those of its A. ";
   if (more_steps) text += "--steps chooses the steps to show in full.";
-  return text.empty() ? "" : "\n" + wording::wrapped("", text);
+  return text.empty() ? "" : "\n" + wrap_words("", text);
 }
 
 /// What tells the two sides apart, in a word or three.
@@ -240,7 +241,7 @@ std::string checkpoint_list(const SideBySide& both, std::optional<int> ulp, bool
     return wording::table(rows, "<>>>>>><");
   };
   const std::string text = table(true);
-  return wording::longest_line(text) > wording::kColumns ? table(false) : text;
+  return wording::longest_line(text) > kTextWidth ? table(false) : text;
 }
 
 /// The largest single change among some steps, as a clause.
@@ -271,19 +272,19 @@ std::string verdict(const SideBySide& both, std::optional<int> ulp) {
                          : "The results differ.";
   if (both.first.exact() != both.second.exact())
     text += " Their exact sums differ too, so the two do not read the same values, or not with the same signs.";
-  if (!both.parting) return wording::wrapped("", text + " They agree wherever both have added the same products.");
+  if (!both.parting) return wrap_words("", text + " They agree wherever both have added the same products.");
 
   const SideBySide::Checkpoint from = before(both, *both.parting);
   const SideBySide::Checkpoint to = both.checkpoints[*both.parting];
-  text = wording::wrapped(
+  text = wrap_words(
       "", fmt::format("{} They first part over {}:", text, contents_of(both.first, from.first + 1, to.first)));
   const std::size_t width = std::max(left.size(), right.size());
   const auto add_side = [&](const std::string& name, const Explanation& side, Index after, Index last) {
     const ExplainedStep& step = side.steps[last];
-    text += wording::wrapped(
-        fmt::format("  {:{}}  ", name, width),
-        fmt::format("{} after step{} {}; {}", to_decimal(*step.format, step.code), last > after + 1 ? "s" : "",
-                    span_text(after + 1, last), largest_change(side, after + 1, last, ulp)));
+    text +=
+        wrap_words(fmt::format("  {:{}}  ", name, width),
+                   fmt::format("{} after {} {}; {}", to_decimal(*step.format, step.code), plural("step", last - after),
+                               span_text(after + 1, last), largest_change(side, after + 1, last, ulp)));
   };
   add_side(left, both.first, from.first, to.first);
   add_side(right, both.second, from.second, to.second);
@@ -299,7 +300,7 @@ std::string explanation_text(const Explanation& explanation, const ExplainView& 
   const std::vector<Index> in_full = named ? *named : telling_steps(explanation, 0, count - 1);
   const std::string shown = steps_in_full(explanation, in_full, {ulp, view.colour});
   const bool more_steps = !named && std::ssize(in_full) < count - std::ranges::count_if(explanation.steps, is_idle);
-  return wording::wrapped("", describe_operation(explanation.datapath.operation)) + summary(explanation) +
+  return wrap_words("", describe_operation(explanation.datapath.operation)) + summary(explanation) +
          (count > 1 || shown.empty() ? "\n" + step_list(explanation, in_full, wording::lists_every_step(view.steps))
                                      : "") +
          shown + legend(explanation, shown, more_steps);
@@ -314,8 +315,7 @@ std::string explanation_text(const SideBySide& both, const ExplainView& view) {
   std::string shown;
   const auto add_side = [&](const std::string& name, const Explanation& side, Index SideBySide::Checkpoint::* step) {
     const std::string operation = describe_operation(side.datapath.operation);
-    text +=
-        wording::wrapped("", operation.starts_with(name) ? operation : name + ": " + operation) + summary(side) + "\n";
+    text += wrap_words("", operation.starts_with(name) ? operation : name + ": " + operation) + summary(side) + "\n";
     std::vector<Index> in_full = named.value_or(std::vector<Index>());
     std::erase_if(in_full, [&](Index number) { return number >= std::ssize(side.steps); });
     if (!named && both.parting)

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/explain/bit_picture.h"
 #include "wavemma/validation/explain/wording.h"
 
@@ -26,7 +27,7 @@ std::string heading(const Explanation& explanation, Index number, const std::str
     const bool split = explanation.options.schedule.split_k > 1;
     text += fmt::format(", in instruction {}{}", step.instruction, split ? fmt::format(" of part {}", step.part) : "");
   }
-  return fmt::format("{:-<{}}\n", "-- " + text + " ", wording::kColumns);
+  return fmt::format("{:-<{}}\n", "-- " + text + " ", kTextWidth);
 }
 
 /// Codes, and then products, give way if the table would be too wide.
@@ -48,8 +49,8 @@ std::string factor_table(const Explanation& explanation, const ExplainedStep& st
     return rows.size() == 1 ? "" : wording::table(rows, ">><<><<>");
   };
   std::string text = table(true, true);
-  if (wording::longest_line(text) > wording::kColumns) text = table(false, true);
-  return wording::longest_line(text) > wording::kColumns ? table(false, false) : text;
+  if (wording::longest_line(text) > kTextWidth) text = table(false, true);
+  return wording::longest_line(text) > kTextWidth ? table(false, false) : text;
 }
 
 /// C, each scale, and the indices in runs of neighbouring bits.
@@ -79,7 +80,7 @@ std::string other_inputs(const Explanation& explanation, const ExplainedStep& st
   for (const auto& [first, ks, codes] : runs) {
     if (!first.given) continue;
     const bool is_index = first.operand == Operand::kIndex;
-    text += wording::wrapped(
+    text += wrap_words(
         "  ",
         fmt::format(
             "{} = {} from {}{}", is_index ? "indices" : wording::name(first),
@@ -191,8 +192,7 @@ std::string outcome(const ExplainedStep& step, std::optional<int> ulp_exponent) 
   if (!step.error().is_finite() || !step.own_error().is_finite()) return values + "\n";
   const std::string errors = fmt::format("own error {}{}, so far {}", wording::amount(step.own_error(), ulp_exponent),
                                          ulp_exponent ? " ULP" : "", wording::amount(step.error(), ulp_exponent));
-  return fmt::format("{};{}{}\n", values, values.size() + 2 + errors.size() <= wording::kColumns ? " " : "\n    ",
-                     errors);
+  return fmt::format("{};{}{}\n", values, values.size() + 2 + errors.size() <= kTextWidth ? " " : "\n    ", errors);
 }
 
 }  // namespace

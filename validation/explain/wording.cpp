@@ -7,7 +7,6 @@
 #include <cmath>
 #include <utility>
 
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/validation/manifest.h"
@@ -186,7 +185,5 @@ std::string table(std::span<const Row> rows, std::string_view alignment) {
 int longest_line(std::string_view text) {
   return static_cast<int>(std::ranges::max(split(text, '\n'), {}, &std::string_view::size).size());
 }
-
-std::string wrapped(std::string_view label, std::string_view text) { return wrap_words(label, text, kColumns); }
 
 }  // namespace wavemma::wording

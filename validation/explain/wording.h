@@ -11,8 +11,6 @@
 
 namespace wavemma::wording {
 
-inline constexpr int kColumns = 100;
-
 /// With at most this many significant digits.
 [[nodiscard]] std::string decimal(const ExactValue& value, int digits = 17);
 /// `1.5 (3e00)`.
@@ -48,7 +46,5 @@ using Row = std::vector<std::string>;
 /// Indented lines. `alignment` has `<` or `>` for each column; a row with one cell is a line of its own.
 [[nodiscard]] std::string table(std::span<const Row> rows, std::string_view alignment);
 [[nodiscard]] int longest_line(std::string_view text);
-/// The text after the label, in lines that fit, each indented as far as the label is long.
-[[nodiscard]] std::string wrapped(std::string_view label, std::string_view text);
 
 }  // namespace wavemma::wording

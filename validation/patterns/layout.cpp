@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
+#include "wavemma/isa/bits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/validation/patterns/entries.h"
@@ -22,8 +22,6 @@ using enum Operand;
 /// With digits of at most 4 bits, no product has more than 13, which the coarsest model's grid still holds.
 constexpr int kDigitBits = 4;
 constexpr int kLargestWeightExponent = 9;
-
-int bits_to_count(Index size) { return std::bit_width(static_cast<std::uint64_t>(std::max<Index>(size, 1) - 1)); }
 
 /// Some bits of a row's number (in A) or a column's (in B).
 struct Digit {
@@ -48,7 +46,7 @@ std::vector<Index> usable_k(const Request& request) {
 
 class LayoutPattern final : public Entries {
  public:
-  explicit LayoutPattern(const Request& request) : request_(request), column_bits_(bits_to_count(request.size.n)) {
+  explicit LayoutPattern(const Request& request) : request_(request), column_bits_(bits_for(request.size.n)) {
     const Instruction& instruction = *request.operation.instruction;
     const Index rows = request.first_row + request.size.m;
     if (rows > exact_capacity(instruction) >> column_bits_) {
@@ -58,7 +56,7 @@ class LayoutPattern final : public Entries {
                       rows, request.size.n, instruction.mnemonic, exact_capacity(instruction)));
     }
     add_digits(kB, column_bits_, 0);
-    add_digits(kA, bits_to_count(rows), column_bits_);
+    add_digits(kA, bits_for(rows), column_bits_);
 
     const std::vector<Index> usable = usable_k(request);
     const std::vector<Index> chosen = random_subset(std::ssize(usable), std::ssize(digits_), request.shared(0));

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/address_map.h"
 
 namespace wavemma {
@@ -111,8 +112,8 @@ std::vector<std::byte> kernarg_segment(const Program& program, const LaunchOptio
     std::vector<std::string> types(parameters.size());
     std::ranges::transform(parameters, types.begin(),
                            [](const KernelParameter& parameter) { return describe(parameter); });
-    throw Error(fmt::format("the kernel {} takes {} argument{} ({}), not {}", program.header.demangled, types.size(),
-                            types.size() == 1 ? "" : "s", fmt::join(types, ", "), arguments.size()));
+    throw Error(fmt::format("the kernel {} takes {} ({}), not {}", program.header.demangled,
+                            quantity(std::ssize(types), "argument"), fmt::join(types, ", "), arguments.size()));
   }
   std::vector<std::byte> segment(implicit_arguments_offset(program) + kImplicitArgumentBytes);
   for (std::size_t i = 0; i < arguments.size(); ++i) pass_argument(arguments[i], i, parameters[i], segment, place);

@@ -11,6 +11,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/c_header.h"
 #include "wavemma/validation/digest.h"
 #include "wavemma/validation/golden_folder.h"
@@ -61,9 +62,8 @@ GoldenSet make_with_progress(GoldenRecipe recipe) {
 void print_description(const GoldenSet& set) {
   const GoldenRecipe& recipe = set.recipe;
   fmt::print("{}\n", describe_operation(recipe.datapath.operation));
-  const std::string extent =
-      recipe.size ? fmt::format("{}x{}x{} GEMM", recipe.size->m, recipe.size->n, recipe.size->k)
-                  : fmt::format("{} execution{} in lane layout", recipe.count, recipe.count == 1 ? "" : "s");
+  const std::string extent = recipe.size ? fmt::format("{}x{}x{} GEMM", recipe.size->m, recipe.size->n, recipe.size->k)
+                                         : quantity(recipe.count, "execution") + " in lane layout";
   print_field("set", fmt::format("{}, {}", extent, to_string(recipe.pattern)));
   if (recipe.size) print_field("schedule", describe_schedule(recipe.options));
   print_field("evidence", describe_evidence(recipe.datapath, set.evidence));

@@ -9,6 +9,7 @@
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
 #include "wavemma/isa/names.h"
+#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
@@ -27,8 +28,7 @@ void print_section(std::string_view title, Rows rows) {
 void print_summary(const Operation& op) {
   const Instruction& i = *op.instruction;
   fmt::print("{} on {} ({}), wave{}\n", to_string(op), i.target->name, i.target->architecture, i.wave);
-  print_field("shape",
-              fmt::format("M = {}, N = {}, K = {}, {} block{}", i.m, i.n, i.k, i.blocks, i.blocks > 1 ? "s" : ""));
+  print_field("shape", fmt::format("M = {}, N = {}, K = {}, {}", i.m, i.n, i.k, quantity(i.blocks, "block")));
   std::string kind(kind_of(i));
   if (i.sparse) kind += fmt::format(": A stores {} of each row's {} values", i.products(), i.k);
   if (i.scaled()) kind += fmt::format(": a scale for every {} k", i.scale_block);
@@ -52,8 +52,8 @@ Rows operand_rows(const Operation& op) {
       if (*format != op.format(operand)) others.push_back(format->name);
     }
     const int registers = op.register_count(operand);
-    rows.push_back({std::string(name_of(operand)), std::string(op.format(operand).name),
-                    fmt::format("{} register{}", registers, registers > 1 ? "s" : "")});
+    rows.push_back(
+        {std::string(name_of(operand)), std::string(op.format(operand).name), quantity(registers, "register")});
     if (!others.empty()) rows.back().push_back(fmt::format("with other modifiers: {}", fmt::join(others, ", ")));
     if (operand == Operand::kC && op.instruction->sparse)
       rows.back().emplace_back("what the registers of d held before");

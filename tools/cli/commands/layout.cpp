@@ -11,6 +11,7 @@
 #include "tools/cli/output.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/render/layout_export.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/layout_check.h"
@@ -101,7 +102,8 @@ Exit print_checks(const Arguments& arguments, const Operation& op, std::span<con
                                    : given);
   const int width = terminal_style_from(arguments).width;
   for (const LayoutCheck& check : checks) {
-    fmt::print("{}", wants_json(arguments) ? to_json(check).text() + "\n" : to_string(check, width > 0 ? width : 100));
+    fmt::print("{}",
+               wants_json(arguments) ? to_json(check).text() + "\n" : to_string(check, width > 0 ? width : kTextWidth));
   }
   return std::ranges::count(checks, LayoutVerdict::kWrong, &LayoutCheck::verdict) == 0 ? Exit::kSuccess
                                                                                        : Exit::kDifference;

@@ -9,7 +9,6 @@
 
 #include "tools/cli/output.h"
 #include "wavemma/io/input_file.h"
-#include "wavemma/io/wrap_words.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/render/layout_difference.h"

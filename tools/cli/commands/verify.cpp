@@ -9,6 +9,7 @@
 #include "tools/cli/output.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/validation/cases.h"
 
 namespace wavemma {
@@ -73,8 +74,7 @@ Exit verify(const Arguments& arguments) {
       print_error(error.what());
     }
   }
-  fmt::print("{} case{}: {} matched, {} differed", counts.cases(), counts.cases() == 1 ? "" : "s", counts.matched,
-             counts.different);
+  fmt::print("{}: {} matched, {} differed", quantity(counts.cases(), "case"), counts.matched, counts.different);
   if (counts.failed > 0) fmt::print(", {} could not be checked", counts.failed);
   if (counts.unreadable_files > 0) fmt::print("; {} file(s) could not be used", counts.unreadable_files);
   fmt::print("\n");
