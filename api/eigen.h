@@ -40,7 +40,7 @@ template <class Scalar>
 [[nodiscard]] EigenMatrix<Scalar> to_eigen(const MatrixView& source) {
   if (!source.present()) throw Error("to_eigen was given an absent matrix");
   const Format& format = format_of<Scalar>();
-  const bool same_bits = format == (*source.format == kXf32 ? kF32 : *source.format);
+  const bool same_bits = format == container_format(*source.format);
   const Converted copy = same_bits ? Converted{Matrix(source), {}} : convert(source, format);
   if (copy.losses.changed != 0) {
     throw Error(std::string(format.name) + " cannot hold this " + std::string(source.format->name) +

@@ -43,7 +43,7 @@ template <class T>
 inline void check_entry_type(const Format* own, Index bytes, const Format& format) {
   using std::to_string;
   const std::string name(format.name);
-  if (own != nullptr && own->is_signed && *own != (format == kXf32 ? kF32 : format)) {
+  if (own != nullptr && own->is_signed && *own != container_format(format)) {
     throw Error("an array of " + std::string(own->name) + " does not hold " + name +
                 " codes; to_matrix converts values");
   }

@@ -132,7 +132,7 @@ Code read_code(std::string_view place, std::string_view word, int width) {
 /// Null for an operand that is rightly absent.
 const Value* find_operand_value(const Operation& op, const Value& operands, Operand operand, std::string_view key) {
   const Value* value = member(operands, key);
-  const bool optional = operand == Operand::kC || operand == Operand::kD;
+  const bool optional = is_accumulator(operand);
   if (value != nullptr && !op.instruction->has(operand)) {
     throw Error(fmt::format("{} has no operand {}", op.instruction->mnemonic, key));
   }
@@ -144,7 +144,7 @@ const Value* find_operand_value(const Operation& op, const Value& operands, Oper
 
 int codes_in_element(const Instruction& i, Operand operand) {
   if (operand == Operand::kA || operand == Operand::kIndex) return i.products();
-  if (operand == Operand::kScaleA || operand == Operand::kScaleB) return i.k / i.scale_block;
+  if (is_scale(operand)) return i.k / i.scale_block;
   return operand == Operand::kB ? i.k : 1;
 }
 

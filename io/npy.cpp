@@ -159,7 +159,7 @@ std::string descr_of(const Format& format) {
   const auto find = [](const Format& wanted) {
     return std::ranges::find_if(kNumpyTypes, [&](const NpyType& type) { return *type.format == wanted; });
   };
-  const auto* type = find(format == kXf32 ? kF32 : format);
+  const auto* type = find(container_format(format));
   if (type == kNumpyTypes.end()) type = find(code_format(format));
   return fmt::format("{}{}", format.storage_bytes() == 1 ? '|' : '<', type->name);
 }

@@ -172,7 +172,7 @@ bool is_saved_packed(const Tensor& tensor) {
 }
 
 std::string_view dtype_of(const Tensor& tensor) {
-  const Format& format = *tensor.format == kXf32 ? kF32 : *tensor.format == kI4 ? kI8 : *tensor.format;
+  const Format& format = *tensor.format == kI4 ? kI8 : container_format(*tensor.format);
   if (format == kE2m1 && !is_saved_packed(tensor)) return "U8";
   const auto* dtype = std::ranges::find_if(kDtypes, [&](const Dtype& known) { return *known.format == format; });
   return dtype == kDtypes.end() ? "U8" : dtype->name;

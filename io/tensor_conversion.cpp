@@ -71,7 +71,7 @@ Tensor result_in(const Format& format, Tensor result, std::string_view label, co
   if (type == kF64 || type == format || holds_codes(result)) {
     return convert_operand(std::move(result), format, label, front);
   }
-  Converted converted = convert(stacked(result), format == kXf32 ? kF32 : format);
+  Converted converted = convert(stacked(result), container_format(format));
   if (converted.losses.changed != 0) {
     throw Error(fmt::format("{} is {}, and {} of its values are not {} values; is D's format another?", label,
                             type.name, converted.losses.changed, format.name));

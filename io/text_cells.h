@@ -40,6 +40,4 @@ struct Cells {
 /// Whether it has the form `-12,5` or `1,5e-3`.
 [[nodiscard]] bool has_decimal_comma(std::string_view word);
 
-[[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 }  // namespace wavemma::text_cells

@@ -23,7 +23,7 @@ void replace_typography(std::string& text) {
   constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
   if (text.find(kMinus) != std::string::npos) text = replace_all(text, kMinus, "-");
   for (auto at = text.find(kNoBreakSpace); at != std::string::npos; at = text.find(kNoBreakSpace, at + 1)) {
-    const bool groups = at > 0 && text_cells::is_digit(text[at - 1]) && text_cells::is_digit(text[at + 2]);
+    const bool groups = at > 0 && is_digit(text[at - 1]) && is_digit(text[at + 2]);
     if (!groups) text[at] = text[at + 1] = ' ';
   }
 }

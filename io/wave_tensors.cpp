@@ -211,7 +211,7 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
   const int count = operation.register_count(operand);
   const int lanes = operation.instruction->wave;
 
-  const bool holds_words = type == kU32 || type == kI32 || (type == kF32 && (format == kF32 || format == kXf32));
+  const bool holds_words = type == kU32 || type == kI32 || (type == kF32 && container_format(format) == kF32);
   const bool holds_items = type.width() % 8 == 0 && (type == format || type == code_format(format));
   MatrixView words;
   if (tensor.batches() == 1 && holds_words) {
@@ -239,7 +239,7 @@ WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& 
   for (const Operand operand : kAllOperands) {
     if (registers.has(operand)) {
       operands[operand] = to_registers(operation, operand, registers[operand], front);
-    } else if (operation.instruction->scaled() && (operand == kScaleA || operand == kScaleB)) {
+    } else if (operation.instruction->scaled() && is_scale(operand)) {
       operands[operand] = unit_scales(operation, operand);
     }
   }

@@ -115,7 +115,7 @@ AssemblyOperand parse_operand(const Operation& operation, Operand operand, std::
     if (const auto code = parse_inline_constant(word, *instruction.c)) return {.constant = code};
     throw refusal(fmt::format("it must be registers or an inline constant ({})", kInlineConstants));
   }
-  if ((operand == Operand::kScaleA || operand == Operand::kScaleB) && rules.scalar_scales) {
+  if (is_scale(operand) && rules.scalar_scales) {
     if (parse_inline_constant(word, kI32) != Code{0}) throw refusal("it must be numbered VGPRs or SGPRs, or 0");
     if (operation.format(operand) != kE8m0) throw refusal("the constant 0 has a known effect only as an E8M0 scale");
     constexpr Code kOne = 0x7f;

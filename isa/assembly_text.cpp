@@ -13,8 +13,7 @@ std::vector<std::string> example_registers(const Operation& operation) {
   RegisterRange agprs{RegisterKind::kAgpr, 0, 0};
   std::vector<std::string> names;
   for (const Operand operand : written_operands(*operation.instruction)) {
-    const bool accumulator = operand == Operand::kC || operand == Operand::kD;
-    RegisterRange& last = accumulator && !rules.accumulates_in_vgprs ? agprs : vgprs;
+    RegisterRange& last = is_accumulator(operand) && !rules.accumulates_in_vgprs ? agprs : vgprs;
     const int count = operation.register_count(operand);
     last = {last.kind, last.end() + (rules.even_start && count > 1 ? last.end() % 2 : 0), count};
     names.push_back(to_string(last));

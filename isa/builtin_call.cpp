@@ -89,7 +89,7 @@ class Call {
     if (!parameter.operand) return pass_constant(parameter);
     const Operand operand = *parameter.operand;
     if (operand == kIndex) return pass_index();
-    if (operand == kScaleA || operand == kScaleB) return pass_scale(operand);
+    if (is_scale(operand)) return pass_scale(operand);
     pass_operand(operand, declare(type_of(operation_, operand)));
   }
 

@@ -140,6 +140,9 @@ static_assert(kF16.largest() == 0x7bff && kE4m3Fn.largest() == 0x7e && kE4m3Fnuz
 /// `fp4`) and those of NumPy and ml_dtypes (`float32`, `bfloat16`, `float8_e4m3fnuz`). Throws Error for any other.
 [[nodiscard]] const Format& find_format(std::string_view name);
 
+/// The format that arrays hold values of `format` in: f32 for xf32, whose low bits only the instruction drops.
+[[nodiscard]] constexpr const Format& container_format(const Format& format) { return format == kXf32 ? kF32 : format; }
+
 /// The unsigned integer format whose arrays hold one raw code of `format` per entry.
 [[nodiscard]] const Format& code_format(const Format& format);
 

@@ -38,7 +38,7 @@ Operand find_operand(std::string_view name) {
 
 bool Instruction::has(Operand operand) const {
   if (operand == Operand::kIndex) return sparse;
-  return (operand != Operand::kScaleA && operand != Operand::kScaleB) || scaled();
+  return !is_scale(operand) || scaled();
 }
 
 const ModifierRule* Instruction::rule_for(Modifier modifier) const {

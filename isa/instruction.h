@@ -19,6 +19,13 @@ enum class Operand { kA, kB, kC, kD, kIndex, kScaleA, kScaleB };
 inline constexpr std::array kAllOperands{Operand::kA,     Operand::kB,      Operand::kC,     Operand::kD,
                                          Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
 
+[[nodiscard]] constexpr bool is_accumulator(Operand operand) {
+  return operand == Operand::kC || operand == Operand::kD;
+}
+[[nodiscard]] constexpr bool is_scale(Operand operand) {
+  return operand == Operand::kScaleA || operand == Operand::kScaleB;
+}
+
 /// `a`, `b`, `c`, `d`, `index`, `scale_a` or `scale_b`.
 [[nodiscard]] std::string_view name_of(Operand operand);
 /// The operand of that name, in any letter case. Throws Error for any other.

@@ -17,7 +17,7 @@ namespace {
 
 using enum Operand;
 
-bool is_scale(const Parameter& parameter) { return parameter.operand == kScaleA || parameter.operand == kScaleB; }
+bool passes_scale(const Parameter& parameter) { return parameter.operand && is_scale(*parameter.operand); }
 
 /// The first suffix is the result's, which is always a vector.
 std::string_view without_type_suffixes(std::string_view name) { return name.substr(0, name.find(".v")); }
@@ -28,7 +28,7 @@ Operation read_operation(const Instruction& named, std::span<const Parameter> pa
   int zero_scales = 0;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const std::optional<std::uint64_t>& constant = arguments[i].constant;
-    if (is_scale(parameters[i]) && constant == 0U) ++zero_scales;
+    if (passes_scale(parameters[i]) && constant == 0U) ++zero_scales;
     if (parameters[i].operand) continue;
     if (!constant) throw Error(fmt::format("its argument {} must be a constant", parameters[i].name));
     if (!put_constant(parameters[i], *constant, modifiers))
@@ -89,7 +89,7 @@ IntrinsicCall read_call(const Instruction& named, bool tied, std::span<const Int
                             .argument = static_cast<int>(i),
                             .registers = registers,
                             .bytes = std::min(4 * registers, arguments[i].bits / 8)};
-    if (is_scale(parameters[i])) source.fill = fill_for_scale(call.operation, *operand, arguments[i]);
+    if (passes_scale(parameters[i])) source.fill = fill_for_scale(call.operation, *operand, arguments[i]);
     call.operands.push_back(source);
     if (tied && *operand == kC) {
       source.operand = kD;

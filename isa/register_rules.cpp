@@ -22,10 +22,9 @@ using enum RegisterKind;
 }
 
 std::vector<RegisterKind> kinds_for(Operand operand, const RegisterRules& rules) {
-  if (operand == kScaleA || operand == kScaleB)
-    return rules.scalar_scales ? std::vector{kVgpr, kSgpr} : std::vector{kVgpr};
+  if (is_scale(operand)) return rules.scalar_scales ? std::vector{kVgpr, kSgpr} : std::vector{kVgpr};
   if (operand == kIndex || !rules.has_agprs) return {kVgpr};
-  if ((operand == kC || operand == kD) && !rules.accumulates_in_vgprs) return {kAgpr};
+  if (is_accumulator(operand) && !rules.accumulates_in_vgprs) return {kAgpr};
   return {kVgpr, kAgpr};
 }
 

@@ -12,8 +12,8 @@ namespace {
 constexpr std::array<rules::Rule, 5> kRules{rules::mfma, rules::rdna3, rules::rdna4, rules::cdna5, rules::iree_virtual};
 
 int q_count(const Instruction& i, Operand operand) {
-  if (rules::is_accumulator(operand)) return i.n;
-  if (rules::is_scale(operand)) return i.k / i.scale_block;
+  if (is_accumulator(operand)) return i.n;
+  if (is_scale(operand)) return i.k / i.scale_block;
   return operand == Operand::kB ? i.k : i.products();
 }
 
@@ -37,7 +37,7 @@ Layout layout_of(const Operation& operation, Operand operand) {
   (x_is_n ? layout.col_bases : layout.row_bases) = bases(&rules::Place::x, x_is_n ? i.n : i.m);
   (x_is_n ? layout.row_bases : layout.col_bases) = bases(&rules::Place::q, q_count(i, operand));
 
-  if (i.layout_family == LayoutFamily::kRdna3 && !rules::is_accumulator(operand)) {
+  if (i.layout_family == LayoutFamily::kRdna3 && !is_accumulator(operand)) {
     for (int lane = 16; lane < i.wave; lane *= 2) layout.copy_bases.push_back({.lane = lane});
   }
   // Under index_key:1 gfx1250's indices are read shifted right by half, with zeros entering.

@@ -23,7 +23,4 @@ Position iree_virtual(const Operation& operation, Operand operand, Place place);
 /// Runs of `run` consecutive q are dealt in turn to `groups` groups of lanes. Gives q's group (as `lane`) and its item.
 constexpr Position deal(int q, int run, int groups) { return {q / run % groups, q % run + run * (q / (run * groups))}; }
 
-constexpr bool is_accumulator(Operand operand) { return operand == Operand::kC || operand == Operand::kD; }
-constexpr bool is_scale(Operand operand) { return operand == Operand::kScaleA || operand == Operand::kScaleB; }
-
 }  // namespace wavemma::rules

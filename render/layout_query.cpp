@@ -20,7 +20,7 @@ std::string note_on(const Instruction& i, Operand operand, Element element) {
   if (counts_stored_values(i, operand)) {
     return fmt::format("stored value {} of k = {}-{}", element.col, element.col / 2 * 4, element.col / 2 * 4 + 3);
   }
-  if (operand != Operand::kScaleA && operand != Operand::kScaleB) return "";
+  if (!is_scale(operand)) return "";
   const int first = i.scale_block * (operand == Operand::kScaleA ? element.col : element.row);
   return fmt::format("scales k = {}-{}", first, first + i.scale_block - 1);
 }

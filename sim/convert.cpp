@@ -157,7 +157,7 @@ OperandMatrix to_operand(const MatrixView& source, const Format& format, bool un
   if (holds_codes || from == format || (from == kF32 && format == kXf32)) return {.borrowed = as_codes(source, format)};
 
   check_values(source, format);
-  Converted copy = convert(source, format == kXf32 ? kF32 : format, {.threads = threads});
+  Converted copy = convert(source, container_format(format), {.threads = threads});
   copy.matrix = Matrix(format, source.rows, source.cols, std::move(copy.matrix).release());
   return {.copy = std::move(copy)};
 }

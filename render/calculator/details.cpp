@@ -108,7 +108,7 @@ std::string type_text(const Operation& operation, Operand operand) {
   if (width >= 16) return fmt::format("FP{0} (IEEE binary{0} floating point)", width);
   const std::string fields =
       fmt::format("{}-bit exponent, {}-bit mantissa floating point", format.exponent_bits, format.fraction_bits);
-  if (operand == kScaleA || operand == kScaleB) return fmt::format("{} (scale, {})", to_upper(format.name), fields);
+  if (is_scale(operand)) return fmt::format("{} (scale, {})", to_upper(format.name), fields);
   return fmt::format("{}{} ({} {})", width > 4 && format.fraction_bits == 2 ? "BF" : "FP", width,
                      format.specials == Specials::kNanAtNegativeZero ? "AMD" : "OCP", fields);
 }

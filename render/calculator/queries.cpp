@@ -22,13 +22,13 @@ void check_range(const Instruction& instruction, std::string_view option, int va
 }
 
 Element element_at(const Instruction& instruction, Operand operand, Coordinates at) {
-  const int k_per_step = operand == kScaleA || operand == kScaleB ? instruction.scale_block : 1;
+  const int k_per_step = is_scale(operand) ? instruction.scale_block : 1;
   check_range(instruction, "-I", at.i, instruction.m);
   check_range(instruction, "-J", at.j, instruction.n);
   check_range(instruction, "-K", at.k, instruction.k / k_per_step,
               k_per_step == 1 ? "" : fmt::format(", where a scale's K counts blocks of {}", k_per_step));
   check_range(instruction, "--block", at.block, instruction.blocks);
-  if (operand == kC || operand == kD) return {at.block, at.i, at.j};
+  if (is_accumulator(operand)) return {at.block, at.i, at.j};
   return operand == kB || operand == kScaleB ? Element{at.block, at.k, at.j} : Element{at.block, at.i, at.k};
 }
 
@@ -101,11 +101,10 @@ std::string sum_of(const Operation& operation, Element d, Terms terms) {
 
 /// `A[M][K]`.
 std::string corner_of(const Instruction& instruction, Operand operand, bool transpose) {
-  const bool scale = operand == kScaleA || operand == kScaleB;
-  const std::string k = scale ? fmt::format("K/{}", instruction.scale_block) : "K";
+  const std::string k = is_scale(operand) ? fmt::format("K/{}", instruction.scale_block) : "K";
   const bool like_b = operand == kB || operand == kScaleB;
   const std::string rows = like_b ? k : "M";
-  const std::string cols = like_b || operand == kC || operand == kD ? "N" : k;
+  const std::string cols = like_b || is_accumulator(operand) ? "N" : k;
   return fmt::format("{}[{}][{}]", letter_of(operand), transpose ? cols : rows, transpose ? rows : cols);
 }
 

@@ -127,7 +127,7 @@ bool k_is_row(const Subject& subject) { return subject.names.col == "n"; }
 /// many: `k = 8 * (lane / 16) + item` needs two, if each takes four items.
 void expand_over_k(const Subject& subject, ImportedLayout& imported, const auto& elements_for) {
   constexpr int kMostSteps = 16;
-  const bool has_k = subject.operand != Operand::kC && subject.operand != Operand::kD;
+  const bool has_k = !is_accumulator(subject.operand);
   const int depth = k_is_row(subject) ? subject.layout.rows() : subject.layout.cols();
   for (int steps = 1; has_k && steps <= kMostSteps; steps *= 2) {
     imported.elements = elements_for(steps);

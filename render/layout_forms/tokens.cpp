@@ -19,7 +19,6 @@ constexpr int kLargestNumber = 1 << 30;
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 constexpr std::array<std::string_view, 9> kPairs{"->", "==", "!=", "<=", ">=", "&&", "||", "::", "//"};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 /// Dots join words, as in `threadIdx.x`.
