@@ -5,29 +5,27 @@ add_subdirectory(fit)
 
 target_sources(
   wavemma
-  PRIVATE c_header.cpp
-          cases.cpp
+  PRIVATE cases.cpp
           comparison.cpp
           description.cpp
           digest.cpp
-          error_bound.cpp
-          f64_product.cpp
-          gemm_kernels.cpp
           gemm_check.cpp
+          gemm_kernels.cpp
           gemm_problem.cpp
           gemm_settings.cpp
-          golden.cpp
-          golden_folder.cpp
-          heat_map.cpp
-          heat_map_svg.cpp
+          golden/c_header.cpp
+          golden/folder.cpp
+          golden/golden.cpp
+          golden/manifest.cpp
+          heat_map/heat_map.cpp
+          heat_map/svg.cpp
           layout_check.cpp
           layout_judge.cpp
-          manifest.cpp
           patterns.cpp
           patterns/edges.cpp
           patterns/exact.cpp
           patterns/layout.cpp
           random.cpp
-          reference.cpp)
-set_source_files_properties(manifest.cpp TARGET_DIRECTORY wavemma PROPERTIES COMPILE_DEFINITIONS
-                                                                             WAVEMMA_VERSION="${PROJECT_VERSION}")
+          reference/error_bound.cpp
+          reference/f64_product.cpp
+          reference/reference.cpp)

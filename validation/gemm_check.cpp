@@ -10,7 +10,7 @@
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/validation/gemm_parts.h"
 #include "wavemma/validation/random.h"
-#include "wavemma/validation/reference.h"
+#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {
 namespace {

@@ -11,7 +11,7 @@
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/parallel.h"
 #include "wavemma/validation/patterns/entries.h"
-#include "wavemma/validation/reference.h"
+#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {
 namespace patterns {

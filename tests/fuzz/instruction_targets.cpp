@@ -9,8 +9,8 @@
 #include "wavemma/render/layout_query.h"
 #include "wavemma/render/layout_table.h"
 #include "wavemma/validation/cases.h"
+#include "wavemma/validation/golden/manifest.h"
 #include "wavemma/validation/layout_check.h"
-#include "wavemma/validation/manifest.h"
 
 namespace wavemma::fuzz {
 namespace {

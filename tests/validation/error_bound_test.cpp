@@ -3,7 +3,7 @@
 #include "tests/support/random_model.h"
 #include "tests/validation/every_operation.h"
 #include "wavemma/validation/gemm_check.h"
-#include "wavemma/validation/reference.h"
+#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {
 namespace {

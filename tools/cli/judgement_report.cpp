@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 namespace {

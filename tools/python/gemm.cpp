@@ -2,7 +2,7 @@
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/validation/golden_folder.h"
+#include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {
 namespace {

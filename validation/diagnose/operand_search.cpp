@@ -11,7 +11,7 @@
 #include <numeric>
 
 #include "wavemma/validation/diagnose/mistakes.h"
-#include "wavemma/validation/f64_product.h"
+#include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma::diagnosis {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/convert.h"
-#include "wavemma/validation/reference.h"
+#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma::diagnosis {
 namespace {

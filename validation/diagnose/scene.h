@@ -8,7 +8,7 @@
 
 #include "wavemma/validation/diagnose/decoder.h"
 #include "wavemma/validation/diagnose/story.h"
-#include "wavemma/validation/error_bound.h"
+#include "wavemma/validation/reference/error_bound.h"
 
 namespace wavemma::diagnosis {
 

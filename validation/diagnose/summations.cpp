@@ -9,7 +9,7 @@
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/diagnose/mistakes.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma::diagnosis {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/wording.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma::wording {
 namespace {

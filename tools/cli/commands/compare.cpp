@@ -14,8 +14,8 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/validation/gemm_check.h"
-#include "wavemma/validation/golden_folder.h"
-#include "wavemma/validation/heat_map.h"
+#include "wavemma/validation/golden/folder.h"
+#include "wavemma/validation/heat_map/heat_map.h"
 
 namespace wavemma {
 namespace {

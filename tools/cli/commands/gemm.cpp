@@ -15,7 +15,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
 #include "wavemma/validation/gemm_check.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 namespace {

@@ -12,9 +12,9 @@
 #include "tools/cli/progress.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/c_header.h"
 #include "wavemma/validation/digest.h"
-#include "wavemma/validation/golden_folder.h"
+#include "wavemma/validation/golden/c_header.h"
+#include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {
 namespace {

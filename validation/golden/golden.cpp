@@ -1,4 +1,4 @@
-#include "wavemma/validation/golden.h"
+#include "wavemma/validation/golden/golden.h"
 
 #include <fmt/core.h>
 

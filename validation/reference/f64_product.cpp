@@ -1,4 +1,4 @@
-#include "wavemma/validation/f64_product.h"
+#include "wavemma/validation/reference/f64_product.h"
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>

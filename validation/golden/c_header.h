@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "wavemma/validation/golden.h"
+#include "wavemma/validation/golden/golden.h"
 
 namespace wavemma {
 

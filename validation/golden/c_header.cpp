@@ -1,4 +1,4 @@
-#include "wavemma/validation/c_header.h"
+#include "wavemma/validation/golden/c_header.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 namespace {

@@ -1,4 +1,4 @@
-#include "wavemma/validation/reference.h"
+#include "wavemma/validation/reference/reference.h"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,8 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/parallel.h"
-#include "wavemma/validation/error_bound.h"
-#include "wavemma/validation/f64_product.h"
+#include "wavemma/validation/reference/error_bound.h"
+#include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma {
 namespace {

@@ -1,4 +1,4 @@
-#include "wavemma/validation/golden_folder.h"
+#include "wavemma/validation/golden/folder.h"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include "wavemma/io/npy.h"
 #include "wavemma/io/safetensors.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/validation/c_header.h"
 #include "wavemma/validation/digest.h"
+#include "wavemma/validation/golden/c_header.h"
 
 namespace wavemma {
 namespace {

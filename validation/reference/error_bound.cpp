@@ -1,4 +1,4 @@
-#include "wavemma/validation/error_bound.h"
+#include "wavemma/validation/reference/error_bound.h"
 
 #include <algorithm>
 #include <cmath>

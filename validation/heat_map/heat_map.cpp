@@ -1,4 +1,4 @@
-#include "wavemma/validation/heat_map.h"
+#include "wavemma/validation/heat_map/heat_map.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +10,7 @@
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/version.h"
 #include "wavemma/validation/digest.h"
 
 namespace wavemma {
@@ -190,7 +191,7 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
   const GoldenRecipe& recipe = set.recipe;
   Json manifest = Json::object({{"format", kFormatName},
                                 {"version", kManifestVersion},
-                                {"written_by", "wavemma " WAVEMMA_VERSION},
+                                {"written_by", fmt::format("wavemma {}", version())},
                                 {"kind", name_in(kKinds, recipe.size.has_value())}});
   set_datapath(manifest, recipe.datapath);
   if (recipe.size) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "wavemma/io/json.h"
-#include "wavemma/validation/golden.h"
+#include "wavemma/validation/golden/golden.h"
 
 namespace wavemma {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/validation/manifest.h"
+#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 

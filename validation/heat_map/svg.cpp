@@ -6,7 +6,7 @@
 #include <array>
 #include <string_view>
 
-#include "wavemma/validation/heat_map.h"
+#include "wavemma/validation/heat_map/heat_map.h"
 
 namespace wavemma {
 namespace {
