@@ -23,4 +23,10 @@ void Evidence::assume_arithmetic(std::string_view reason) {
   add_note(reason);
 }
 
+void Evidence::lower_to(const Evidence& other) {
+  layout = std::min(layout, other.layout);
+  arithmetic = std::min(arithmetic, other.arithmetic);
+  for (const std::string& note : other.notes) add_note(note);
+}
+
 }  // namespace wavemma

@@ -12,6 +12,9 @@ struct SparseMatrix {
   Matrix index;   ///< Each value's position in its group, 0 to 3, as kU2.
 };
 
+/// How many values a row of `k` stores. A short last group has two as well.
+[[nodiscard]] constexpr Index stored_count(Index k) { return (k + 3) / 4 * 2; }
+
 /// The k that stored value number `stored` meets.
 [[nodiscard]] constexpr Index expanded_k(Index stored, Code index) {
   return 4 * (stored / 2) + static_cast<Index>(index);

@@ -15,6 +15,7 @@ target_sources(
           gemm/epilogue.cpp
           gemm/gather.cpp
           gemm/gemm.cpp
+          gemm/index_list.cpp
           gemm/plan.cpp
           gemm/schedule.cpp
           model_choice.cpp

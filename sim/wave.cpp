@@ -26,8 +26,7 @@ namespace {
 
 constexpr std::string_view kUnequalCopiesNote =
     "the copies of A or B in the groups of 16 lanes differ; what silicon does then is unknown, and each output takes "
-    "the "
-    "copies of its own group";
+    "the copies of its own group";
 
 /// Throws Error unless the operands are the instruction's.
 class OperandCheck {

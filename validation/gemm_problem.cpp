@@ -107,9 +107,7 @@ std::vector<Index> GemmProblem::batch_shape() const {
 
 Index GemmProblem::batches() const { return Tensor{.shape = whole_shape()}.batches(); }
 
-const Format& GemmProblem::output_format() const {
-  return options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
-}
+const Format& GemmProblem::output_format() const { return result_format(datapath, options.epilogue); }
 
 std::vector<Index> GemmProblem::whole_shape() const {
   std::vector<Index> shape = batch_shape();
@@ -151,9 +149,7 @@ TensorResult compute(const GemmProblem& problem) {
   const auto add = [&](GemmResult part) {
     append(result.d.bytes, std::move(part.d).release());
     result.d.bytes.reserve(bytes);
-    result.evidence.layout = std::min(result.evidence.layout, part.evidence.layout);
-    result.evidence.arithmetic = std::min(result.evidence.arithmetic, part.evidence.arithmetic);
-    for (const std::string& note : part.evidence.notes) result.evidence.add_note(note);
+    result.evidence.lower_to(part.evidence);
   };
   for_each_batch(
       problem, problem.sample,

@@ -13,9 +13,10 @@ namespace wavemma {
 namespace {
 
 /// Throws Error unless the name is one of the two.
-bool is_second(std::string_view what, std::string_view name, std::string_view first, std::string_view second) {
-  if (name == first || name == second) return name == second;
-  throw Error(fmt::format("{} is {} or {}, not '{}'", what, first, second, excerpt(name)));
+template <class Enum>
+Enum named_value(std::string_view what, std::string_view name, const SettingNames& names) {
+  if (name == names[0] || name == names[1]) return static_cast<Enum>(name == names[1]);
+  throw Error(fmt::format("{} is {} or {}, not '{}'", what, names[0], names[1], excerpt(name)));
 }
 
 /// Throws Error for the first setting that was given.
@@ -39,18 +40,19 @@ Schedule to_schedule(const GemmSettings& settings, const Front& front) {
     refuse({{"split_tile", settings.split_tile.has_value()}, {"reduction", settings.reduction.has_value()}},
            "an unsplit K", front.option("split_k"), front);
   }
-  const bool hoisted = is_second("the collapse", settings.collapse.value_or("per-tile"), "per-tile", "hoisted");
   return {.k_order = settings.k_order.value_or(""),
           .swap_operands = settings.swap_operands,
           .split_k = settings.split_k.value_or(1),
           .split_tile = settings.split_tile.value_or(0),
           .reduction = settings.reduction.value_or("ascending"),
-          .collapse = hoisted ? Collapse::kHoisted : Collapse::kPerTile};
+          .collapse = named_value<Collapse>("the collapse", settings.collapse.value_or("per-tile"), kCollapseNames)};
 }
 
 Epilogue to_epilogue(const GemmSettings& settings, const Front& front) {
   const bool scales = settings.alpha || settings.beta;
-  const bool after = is_second("C's entry", settings.c_entry.value_or(scales ? "after" : "first"), "first", "after");
+  const auto c_entry =
+      named_value<CEntry>("C's entry", settings.c_entry.value_or(scales ? "after" : "first"), kCEntryNames);
+  const bool after = c_entry == CEntry::kAfter;
   if (!after) {
     refuse({{"beta", settings.beta.has_value()}, {"unfused", settings.unfused}}, "C as the first accumulator",
            front.option("c_entry", "after"), front);
@@ -59,7 +61,7 @@ Epilogue to_epilogue(const GemmSettings& settings, const Front& front) {
     refuse({{"rounding", settings.rounding.has_value()}, {"overflow", settings.overflow.has_value()}},
            "the instruction's own result, which is not rounded again", front.option("out_format"), front);
   }
-  return {.c_entry = after ? CEntry::kAfter : CEntry::kFirst,
+  return {.c_entry = c_entry,
           .alpha = factor("alpha", settings.alpha, front),
           .beta = factor("beta", settings.beta, front),
           .fused = !settings.unfused,
@@ -79,13 +81,8 @@ void check_without_c(const GemmSettings& settings, const Front& front) {
   refuse({{"beta", settings.beta.value_or(0) != 0}}, "an absent C", front.option(Operand::kC), front);
 }
 
-Rounding find_rounding(std::string_view name) {
-  return is_second("the rounding", name, "nearest-even", "toward-zero") ? Rounding::kTowardZero
-                                                                        : Rounding::kNearestEven;
-}
+Rounding find_rounding(std::string_view name) { return named_value<Rounding>("the rounding", name, kRoundingNames); }
 
-Overflow find_overflow(std::string_view name) {
-  return is_second("the overflow", name, "infinity", "saturate") ? Overflow::kSaturate : Overflow::kInfinity;
-}
+Overflow find_overflow(std::string_view name) { return named_value<Overflow>("the overflow", name, kOverflowNames); }
 
 }  // namespace wavemma

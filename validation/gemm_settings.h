@@ -1,13 +1,22 @@
 // A GEMM's options as a user states them: by name, and each only if it is wanted. See docs/gemm.md.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "wavemma/io/front.h"
 #include "wavemma/sim/gemm/gemm.h"
 
 namespace wavemma {
+
+/// The names of an enumeration's two values, in their order. Stored manifests hold them.
+using SettingNames = std::array<std::string_view, 2>;
+inline constexpr SettingNames kCollapseNames{"per-tile", "hoisted"};
+inline constexpr SettingNames kCEntryNames{"first", "after"};
+inline constexpr SettingNames kRoundingNames{"nearest-even", "toward-zero"};
+inline constexpr SettingNames kOverflowNames{"infinity", "saturate"};
 
 /// Schedule and Epilogue describe the fields.
 struct GemmSettings {

@@ -8,6 +8,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/inverse.h"
+#include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/gemm/schedule.h"
 #include "wavemma/validation/layout_judge.h"
 
@@ -41,12 +42,7 @@ std::string listed(const Instruction& i, std::vector<Index> order) {
     if (first_difference(order, half)) break;
     order = half;
   }
-  std::vector<std::string> ranges;
-  for (std::size_t first = 0, last = 0; first < order.size(); first = ++last) {
-    while (last + 1 < order.size() && order[last + 1] == order[last] + 1) ++last;
-    ranges.push_back(last == first ? std::to_string(order[first]) : fmt::format("{}-{}", order[first], order[last]));
-  }
-  return fmt::format("{}", fmt::join(ranges, ","));
+  return index_list_text(order);
 }
 
 std::string k_order_name(const Operation& op, const std::vector<Index>& order) {

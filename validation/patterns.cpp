@@ -105,9 +105,8 @@ void generate_factor(const Request& request, const Entries& entries, Operand ope
     const auto position = [&](Index line, Index stored) {
       return patterns::sparse_position(request, entries.lines_share_positions() ? 0 : line, stored);
     };
-    const Index stored_values = 2 * ((size.k + 3) / 4);
-    fill_lines(kIndex, stored_values, position);
-    fill_lines(operand, stored_values, [&](Index line, Index stored) {
+    fill_lines(kIndex, stored_count(size.k), position);
+    fill_lines(operand, stored_count(size.k), [&](Index line, Index stored) {
       const Index k = expanded_k(stored, position(line, stored));
       return k < size.k ? entries.factor({operand, line, k, stored}) : 0;
     });

@@ -7,6 +7,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {
 namespace {
@@ -53,7 +54,7 @@ Index check_factors(const Operation& op, const GemmOperands& x, bool swapped) {
   }
   (void)op.format(Operand::kIndex);
   const Index k = swapped ? x.a.cols : x.b.rows;
-  const Index stored = (k + 3) / 4 * 2;
+  const Index stored = stored_count(k);
   const std::string reason = fmt::format("two stored values for every four of the {} k", k);
   const MatrixView& values = swapped ? x.b : x.a;
   check_shape(swapped ? "B" : "A", values, swapped ? stored : values.rows, swapped ? values.cols : stored, reason);

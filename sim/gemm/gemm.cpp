@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
-#include <numeric>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/block.h"
+#include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/parallel.h"
 
 namespace wavemma {
@@ -37,13 +37,6 @@ void run_tasks(const Datapath& datapath, const Plan& plan, const GemmOptions& op
     compute(task, *computers[worker]);
   });
   if (options.progress && !options.progress(1)) throw Cancelled();
-}
-
-std::vector<Index> selected_or_all(const std::optional<std::vector<Index>>& selection, Index count) {
-  if (selection) return *selection;
-  std::vector<Index> all(count);
-  std::iota(all.begin(), all.end(), 0);
-  return all;
 }
 
 /// Lines of D in nearly equal pieces of whole tiles.
@@ -73,17 +66,17 @@ void share_out(Pieces& rows, Pieces& cols, Index threads) {
   }
 }
 
-const Format& output_format(const Datapath& datapath, const GemmOptions& options) {
-  return options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
-}
-
 }  // namespace
+
+const Format& result_format(const Datapath& datapath, const Epilogue& epilogue) {
+  return epilogue.format != nullptr ? *epilogue.format : *datapath.d;
+}
 
 GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
   const Plan plan(datapath, operands, options);
   const Index m = options.rows ? std::ssize(*options.rows) : operands.a.rows;
   const Index n = options.cols ? std::ssize(*options.cols) : operands.b.cols;
-  GemmResult result{Matrix(output_format(datapath, options), m, n), plan.evidence};
+  GemmResult result{Matrix(result_format(datapath, options.epilogue), m, n), plan.evidence};
   if (m == 0 || n == 0) return result;
 
   const std::vector<Index> d_rows = selected_or_all(options.rows, m);
@@ -112,7 +105,7 @@ GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, st
     throw Error(
         fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, operands.a.rows, operands.b.cols));
   }
-  GemmResult result{Matrix(output_format(datapath, options), std::ssize(cells), 1), plan.evidence};
+  GemmResult result{Matrix(result_format(datapath, options.epilogue), std::ssize(cells), 1), plan.evidence};
   run_tasks(datapath, plan, options, std::ssize(cells), std::ssize(cells), [&](Index task, BlockComputer& computer) {
     Block block{{&cells[task].row, 1}, {&cells[task].col, 1}};
     if (options.schedule.swap_operands) std::swap(block.rows, block.cols);

@@ -57,6 +57,9 @@ class Cancelled : public std::runtime_error {
 /// The format that an operand of the GEMM must have: the instruction's, or its partner's if operands are swapped.
 [[nodiscard]] const Format& gemm_format(const Operation& operation, const Schedule& schedule, Operand operand);
 
+/// The format of D: the one that the epilogue names, or else the instruction's.
+[[nodiscard]] const Format& result_format(const Datapath& datapath, const Epilogue& epilogue);
+
 /// Throws Error for mismatched shapes or formats, a code too wide for its format, a schedule that the instruction
 /// cannot follow, or a modifier that broadcasts between lanes.
 [[nodiscard]] GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options = {});

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/k_order.h"
+#include "wavemma/sim/gemm/index_list.h"
 
 namespace wavemma {
 namespace {
@@ -31,11 +31,7 @@ std::vector<Index> listed_permutation(const Instruction& instruction, std::strin
 
 std::vector<Index> unchecked_permutation(const Operation& op, std::string_view k_order) {
   const std::string name = to_lower(trim(k_order));
-  if (name.empty() || name == "isa") {
-    std::vector<Index> order(op.instruction->k);
-    std::iota(order.begin(), order.end(), 0);
-    return order;
-  }
+  if (name.empty() || name == "isa") return indices_below(op.instruction->k);
   if (name == "iree") return k_order_of_runs(op, run_length_of(op, Framework::kIree));
   if (name == "flydsl") return k_order_of_runs(op, run_length_of(op, Framework::kFlyDsl));
   if (const auto run = parse_integer(name))
@@ -68,32 +64,6 @@ std::vector<Index> k_permutation(const Operation& operation, std::string_view k_
     }
   }
   return order;
-}
-
-std::vector<Index> parse_index_list(std::string_view text, Index limit, std::string_view what) {
-  constexpr Index kMostEntries = Index{1} << 27;
-  text = trim(text);
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  const std::string words = replace_all(text, ",", " ");
-  std::vector<Index> list;
-  for (const std::string_view word : split_words(words)) {
-    const bool half_open = word.find(':') != std::string_view::npos;
-    const std::vector<std::string_view> ends = split(word, half_open ? ':' : '-');
-    const std::optional<Index> first = half_open && ends.front().empty() ? 0 : parse_integer(ends.front());
-    const std::optional<Index> end = half_open && ends.back().empty() ? limit : parse_integer(ends.back());
-    if (!first || !end || *first < 0 || *end < 0 || ends.size() > 2) {
-      throw Error(fmt::format("cannot read '{}' in {}; write numbers and ranges, as in 5,8-11 or 16:32", word, what));
-    }
-    const Index last = half_open ? *end - 1 : *end;
-    if (*first >= limit || last >= limit)
-      throw Error(fmt::format("'{}' in {} goes beyond the last index, {}", word, what, limit - 1));
-    if (last < *first) throw Error(fmt::format("the range '{}' in {} is empty", word, what));
-    if (last - *first >= kMostEntries - std::ssize(list))
-      throw Error(fmt::format("{} has more than {} entries", what, kMostEntries));
-    for (Index index = *first; index <= last; ++index) list.push_back(index);
-  }
-  if (list.empty()) throw Error(fmt::format("{} is empty; write numbers and ranges, as in 5,8-11 or 16:32", what));
-  return list;
 }
 
 }  // namespace wavemma

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "wavemma/isa/format.h"
@@ -38,6 +39,9 @@ struct CallValue {
   int offset = 0;                         ///< Where it is in the memory that a lane shares with the runtime.
   std::optional<std::uint64_t> constant;  ///< Zero-extended, if it is a constant scalar integer.
 };
+
+/// The CallSite::name of inline assembly that starts with a matrix instruction.
+inline constexpr std::string_view kMatrixAssembly = "matrix asm";
 
 struct CallSite {
   /// The callee. An intrinsic's name is without its type suffixes: `llvm.amdgcn.update.dpp`.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/golden/manifest.h"
+#include "wavemma/sim/gemm/index_list.h"
 
 namespace wavemma {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
@@ -33,8 +34,7 @@ std::string compile_gemm(const Target& target, const std::string& name, int code
 }
 
 std::string gemm_source_digest(const Target& target, const std::string& name) {
-  const std::string text = kernel_source(kernel_for(target, name).file).text.value();
-  return sha256(std::as_bytes(std::span(text)));
+  return sha256(kernel_source(kernel_for(target, name).file).text.value());
 }
 
 Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std::string& name, std::uint64_t seed,
@@ -45,17 +45,13 @@ Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std:
   const GemmSize size{2 * kernel.tile.m, 3 * kernel.tile.n, 5 * kernel.tile.k};
   GemmData data = generate_gemm(operation, size, {.seed = seed}, options);
   data.c = {};
-  const GemmResult expected = gemm(model != nullptr ? Datapath(operation, *model) : operation, data.view(), options);
+  GemmResult expected = gemm(model != nullptr ? Datapath(operation, *model) : operation, data.view(), options);
 
   GemmCall call = make_gemm_call(kernel, data.view());
   std::ranges::fill(call.d.bytes(), kUnwrittenByte);
   gpu.launch(code_object, name, call.grid, call.block, call.arguments());
-  Comparison comparison(call.d.format(), {.nans = nan_match_for(expected.evidence, options)});
-  for (Index row = 0; row < size.m; ++row) {
-    for (Index col = 0; col < size.n; ++col)
-      comparison.add({0, row, col}, call.d.at(row, col), expected.d.at(row, col));
-  }
-  return comparison;
+  return compare(to_tensor(std::move(call.d)), to_tensor(std::move(expected.d)),
+                 {.nans = nan_match_for(expected.evidence, options)});
 }
 
 }  // namespace wavemma

@@ -25,8 +25,6 @@ constexpr std::string_view kFormatName = "wavemma-probes";
 std::string manifest_path(const fs::path& folder) { return folder / "probes.json"; }
 std::string object_path(const fs::path& folder, std::size_t number) { return folder / fmt::format("{}.co", number); }
 
-std::string digest_of_bytes(std::string_view bytes) { return sha256(std::as_bytes(std::span(bytes))); }
-
 Document operations_json(std::span<const Operation> operations) {
   Document list = Document::array();
   for (const Operation& operation : operations) {
@@ -61,7 +59,7 @@ std::vector<Operation> read_operations(const Target& target, const Document::arr
 std::string read_object(const std::string& path, const std::string& digest) {
   InputFile file(path);
   std::string bytes(file.peek(file.remaining().value_or(0)));
-  if (digest_of_bytes(bytes) != digest) file.fail("it does not have its recorded digest; copy the folder again");
+  if (sha256(bytes) != digest) file.fail("it does not have its recorded digest; copy the folder again");
   return bytes;
 }
 
@@ -111,7 +109,7 @@ void write_probe_set(const ProbeSet& set, const std::string& folder) {
                     {"objects", Document::array()}, {"omitted", operations_json(set.omitted)}};
   std::vector<OutputFile> files;
   for (const CodeObject& object : set.objects) {
-    Document& entry = manifest["objects"].emplace_back(Document{{"sha256", digest_of_bytes(object.bytes)}});
+    Document& entry = manifest["objects"].emplace_back(Document{{"sha256", sha256(object.bytes)}});
     if (object.gemm.empty()) {
       entry["probes"] = operations_json(object.probes);
     } else {

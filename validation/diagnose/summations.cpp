@@ -8,8 +8,8 @@
 
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/validation/diagnose/mistakes.h"
-#include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma::diagnosis {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/golden/manifest.h"
+#include "wavemma/sim/gemm/index_list.h"
 
 namespace wavemma::wording {
 namespace {

@@ -73,7 +73,7 @@ PendingFiles write_files(const GoldenSet& set, const GoldenOutput& output) {
   if (output.safetensors) write_safetensors(open(kSafetensorsFile), named);
   for (auto& [name, digest] : files.exports) {
     const std::string text = name == kCaseFile ? to_case_file(set) : to_c_header(set, output.header);
-    digest = sha256(std::as_bytes(std::span(text)));
+    digest = sha256(text);
     open(name).write(text);
   }
   open(kManifestFile).write(manifest_text(set, files));
@@ -114,8 +114,7 @@ void check_export(const fs::path& path, const std::string& digest) {
 
 void check_golden_output(const GoldenRecipe& recipe, const GoldenOutput& output) try {
   const fs::path folder(output.folder);
-  if (output.cases && recipe.size)
-    throw Error("a case is one execution of one instruction, so a whole GEMM has no case file");
+  if (output.cases) check_has_cases(recipe);
   if (!output.header.empty()) check_header_name(output.header);
   if (folder.empty() || (fs::exists(folder) && !fs::is_directory(folder))) {
     throw Error(fmt::format("'{}' is not a folder; a golden set needs one", output.folder));

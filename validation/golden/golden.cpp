@@ -53,11 +53,11 @@ OperandTensors generate_waves(const GoldenRecipe& recipe) {
 
 TensorResult run_waves(const GoldenRecipe& recipe, const OperandTensors& inputs) {
   WaveExecutor executor(recipe.datapath);
-  TensorResult result;
+  TensorResult result{.evidence = recipe.datapath.operation.evidence};
   for (Index execution = 0; execution < recipe.count; ++execution) {
-    WaveResult wave = executor.run(wave_of(inputs, execution));
+    const WaveResult wave = executor.run(wave_of(inputs, execution));
     push_registers(result.d, wave.d);
-    result.evidence = std::move(wave.evidence);
+    result.evidence.lower_to(wave.evidence);
   }
   return result;
 }
@@ -104,9 +104,13 @@ Tensor unpack_results(const Operation& operation, const Tensor& registers) {
   return results;
 }
 
+void check_has_cases(const GoldenRecipe& recipe) {
+  if (recipe.size) throw Error("a case is one execution of one instruction, so a whole GEMM has no case file");
+}
+
 std::string to_case_file(const GoldenSet& set) {
   const GoldenRecipe& recipe = set.recipe;
-  if (recipe.size) throw Error("a case is one execution of one instruction, so a whole GEMM has no case file");
+  check_has_cases(recipe);
   std::string text;
   for (Index execution = 0; execution < recipe.count; ++execution) {
     text += format_case({

@@ -41,7 +41,9 @@ void note_evidence(const GoldenSet& set, const Front& front);
 /// The matrices in a tensor of D's registers: executions x (blocks * m) x n. Throws Error for any other tensor.
 [[nodiscard]] Tensor unpack_results(const Operation& operation, const Tensor& registers);
 
-/// A case file with a line for each execution. Throws Error for a GEMM.
+/// Throws Error for a GEMM, which has no case file.
+void check_has_cases(const GoldenRecipe& recipe);
+/// A case file with a line for each execution.
 [[nodiscard]] std::string to_case_file(const GoldenSet& set);
 
 /// `random pattern, seed 0`.

@@ -11,7 +11,9 @@
 #include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/version.h"
+#include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/validation/digest.h"
+#include "wavemma/validation/gemm_settings.h"
 
 namespace wavemma {
 namespace {
@@ -20,17 +22,11 @@ using Document = nlohmann::ordered_json;
 
 constexpr std::string_view kFormatName = "wavemma-golden";
 
-/// The names of an enumeration's values, in their order.
-using Names = std::array<std::string_view, 2>;
-constexpr Names kKinds{"instruction", "gemm"};
-constexpr Names kCollapses{"per-tile", "hoisted"};
-constexpr Names kCEntries{"first", "after"};
-constexpr Names kRoundings{"nearest-even", "toward-zero"};
-constexpr Names kOverflows{"infinity", "saturate"};
-constexpr Names kNanMatches{"bits", "class"};
+constexpr SettingNames kKinds{"instruction", "gemm"};
+constexpr SettingNames kNanMatches{"bits", "class"};
 constexpr std::array<std::string_view, 3> kGrades{"assumed", "published", "measured"};
 
-std::string_view name_in(const Names& names, auto value) { return names[static_cast<std::size_t>(value)]; }
+std::string_view name_in(const SettingNames& names, auto value) { return names[static_cast<std::size_t>(value)]; }
 
 /// A member of an object. Errors name its key.
 template <class T>
@@ -107,15 +103,15 @@ void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
                              .split_k = small_field(schedule, "split_k"),
                              .split_tile = field<Index>(schedule, "split_tile"),
                              .reduction = text_field(schedule, "reduction"),
-                             .collapse = named_field<Collapse>(schedule, "collapse", kCollapses)};
+                             .collapse = named_field<Collapse>(schedule, "collapse", kCollapseNames)};
   const Format& format = find_format(text_field(epilogue, "format"));
-  recipe.options.epilogue = {.c_entry = named_field<CEntry>(epilogue, "c_entry", kCEntries),
+  recipe.options.epilogue = {.c_entry = named_field<CEntry>(epilogue, "c_entry", kCEntryNames),
                              .alpha = field<double>(epilogue, "alpha"),
                              .beta = field<double>(epilogue, "beta"),
                              .fused = field<bool>(epilogue, "fused"),
                              .format = format == *recipe.datapath.d ? nullptr : &format,
-                             .rounding = {named_field<Rounding>(epilogue, "rounding", kRoundings),
-                                          named_field<Overflow>(epilogue, "overflow", kOverflows)}};
+                             .rounding = {named_field<Rounding>(epilogue, "rounding", kRoundingNames),
+                                          named_field<Overflow>(epilogue, "overflow", kOverflowNames)}};
 }
 
 void parse_files(const Document& document, Manifest& manifest) {
@@ -177,14 +173,14 @@ void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, cons
                            {"split_k", schedule.split_k},
                            {"split_tile", schedule.split_tile},
                            {"reduction", schedule.reduction},
-                           {"collapse", name_in(kCollapses, schedule.collapse)}}));
-  object.set("epilogue", Json::object({{"c_entry", name_in(kCEntries, epilogue.c_entry)},
+                           {"collapse", name_in(kCollapseNames, schedule.collapse)}}));
+  object.set("epilogue", Json::object({{"c_entry", name_in(kCEntryNames, epilogue.c_entry)},
                                        {"alpha", epilogue.alpha},
                                        {"beta", epilogue.beta},
                                        {"fused", epilogue.fused},
-                                       {"format", (epilogue.format != nullptr ? epilogue.format : datapath.d)->name},
-                                       {"rounding", name_in(kRoundings, epilogue.rounding.rounding)},
-                                       {"overflow", name_in(kOverflows, epilogue.rounding.overflow)}}));
+                                       {"format", result_format(datapath, epilogue).name},
+                                       {"rounding", name_in(kRoundingNames, epilogue.rounding.rounding)},
+                                       {"overflow", name_in(kOverflowNames, epilogue.rounding.overflow)}}));
 }
 
 std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
@@ -231,16 +227,6 @@ Manifest parse_manifest(std::string_view text) {
   parse_files(document, manifest);
   check_extent(manifest);
   return manifest;
-}
-
-std::string index_list_text(std::span<const Index> list) {
-  std::vector<std::string> runs;
-  for (std::size_t first = 0, end = 1; first < list.size(); first = end++) {
-    while (end < list.size() && list[end] == list[end - 1] + 1) ++end;
-    runs.push_back(end == first + 1 ? fmt::format("{}", list[first])
-                                    : fmt::format("{}-{}", list[first], list[end - 1]));
-  }
-  return fmt::format("{}", fmt::join(runs, ","));
 }
 
 }  // namespace wavemma

@@ -46,7 +46,4 @@ void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, cons
 /// Ignores keys that it does not know. Throws Error for anything else, and for a newer version.
 [[nodiscard]] Manifest parse_manifest(std::string_view text);
 
-/// Ascending runs as ranges, as parse_index_list reads them: `0-3,8,4-7`.
-[[nodiscard]] std::string index_list_text(std::span<const Index> list);
-
 }  // namespace wavemma

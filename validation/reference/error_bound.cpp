@@ -88,8 +88,7 @@ double roundings(const Operation& operation, Index k, const Schedule& schedule) 
 }  // namespace
 
 ErrorBound::ErrorBound(const Datapath& datapath, Index k, const GemmOptions& options)
-    : flushed_exponent_(flushed_exponent(datapath.arithmetic)),
-      output_(options.epilogue.format != nullptr ? options.epilogue.format : datapath.operation.instruction->d) {
+    : flushed_exponent_(flushed_exponent(datapath.arithmetic)), output_(&result_format(datapath, options.epilogue)) {
   const Format& accumulator = *datapath.operation.instruction->c;
   const Format& result = *datapath.operation.instruction->d;
   const double alpha = std::abs(options.epilogue.alpha);

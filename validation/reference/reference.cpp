@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/parallel.h"
 #include "wavemma/validation/reference/error_bound.h"
 #include "wavemma/validation/reference/f64_product.h"
@@ -42,7 +42,7 @@ struct Lines {
   template <class Visit>
   void for_each(Index line, Index first, Index end, Visit visit) const {
     const Index per_value = index.present() ? 2 : 1;
-    const Index end_stored = index.present() ? 2 * ((end + 3) / 4) : end;
+    const Index end_stored = index.present() ? stored_count(end) : end;
     for (Index stored = first / per_value; stored < end_stored; ++stored) {
       const Index k = index.present() ? expanded_k(stored, index.at(line, stored)) : stored;
       if (k >= end) continue;
@@ -150,12 +150,6 @@ class ReferenceGemm {
   ErrorBound bound_;
 };
 
-std::vector<Index> all_below(Index count) {
-  std::vector<Index> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
 std::span<const Index> piece_of(std::span<const Index> lines, Index first) {
   return lines.subspan(first, std::min(kPiece, std::ssize(lines) - first));
 }
@@ -170,8 +164,8 @@ bool changes_signs(const Operation& operation) {
 Reference reference_product(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options,
                             Bounds bounds) {
   const ReferenceGemm product(datapath, operands, options, bounds);
-  const std::vector<Index> rows = options.rows ? *options.rows : all_below(operands.a.rows);
-  const std::vector<Index> cols = options.cols ? *options.cols : all_below(operands.b.cols);
+  const std::vector<Index> rows = selected_or_all(options.rows, operands.a.rows);
+  const std::vector<Index> cols = selected_or_all(options.cols, operands.b.cols);
   const Index width = std::ssize(cols);
   const Index across = (width + kPiece - 1) / kPiece;
   const Index down = (std::ssize(rows) + kPiece - 1) / kPiece;

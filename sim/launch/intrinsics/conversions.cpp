@@ -114,10 +114,9 @@ Number with_noise(const Number& value, const Format& format, std::uint32_t seed)
 }
 
 Code round_to(const Format& format, const Number& value, Rounding rounding, bool saturate, bool saturate_infinity) {
-  if (value.is_nan() && !format.has_nan()) return format.largest() | (value.negative ? format.sign_bit() : 0);
-  if (value.is_infinity() && saturate && saturate_infinity) {
-    return format.largest() | (value.negative ? format.sign_bit() : 0);
-  }
+  const bool becomes_largest =
+      value.is_nan() ? !format.has_nan() : value.is_infinity() && saturate && saturate_infinity;
+  if (becomes_largest) return format.largest() | (value.negative ? format.sign_bit() : 0);
   const Encoded encoded = encode_checked(format, value, {rounding, Overflow::kSaturate});
   const bool overflows = value.is_infinity() || (encoded.overflowed && !saturate);
   return overflows ? encode(format, {.negative = value.negative, .kind = Number::Kind::kInfinity}) : encoded.code;

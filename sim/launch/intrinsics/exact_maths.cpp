@@ -63,10 +63,8 @@ void multiply_add(const LaneCall& call) {
 void add_llvm_intrinsics(BuiltinTable& table) {
   for (const std::string_view name : {"llvm.minnum", "llvm.minimumnum"}) table.add(name, real_function(smaller_number));
   for (const std::string_view name : {"llvm.maxnum", "llvm.maximumnum"}) table.add(name, real_function(larger_number));
-  table.add("llvm.minimum",
-            real_function([](double a, double b) { return std::isunordered(a, b) ? a + b : smaller_number(a, b); }));
-  table.add("llvm.maximum",
-            real_function([](double a, double b) { return std::isunordered(a, b) ? a + b : larger_number(a, b); }));
+  table.add("llvm.minimum", real_function(smaller_or_nan));
+  table.add("llvm.maximum", real_function(larger_or_nan));
   table.add("llvm.canonicalize", real_function([](double x) { return x; }));
   table.add("llvm.ldexp", real_function(scaled));
   for (const std::string_view name : {"llvm.lround", "llvm.llround"}) {

@@ -60,5 +60,12 @@ inline void set_packed_item(std::span<std::byte> bytes, int bits, int index, Cod
   return std::isnan(a) || b < a || (a == b && std::signbit(b)) ? b : a;
 }
 [[nodiscard]] inline double larger_number(double a, double b) { return -smaller_number(-a, -b); }
+/// IEEE 754's minimum and maximum, in which a NaN wins.
+[[nodiscard]] inline double smaller_or_nan(double a, double b) {
+  return std::isunordered(a, b) ? a + b : smaller_number(a, b);
+}
+[[nodiscard]] inline double larger_or_nan(double a, double b) {
+  return std::isunordered(a, b) ? a + b : larger_number(a, b);
+}
 
 }  // namespace wavemma

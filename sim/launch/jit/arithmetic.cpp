@@ -63,7 +63,8 @@ class ArithmeticTranslator {
   }
   [[nodiscard]] llvm::APInt sign_bit() const { return llvm::APInt::getSignMask(type_->getScalarSizeInBits()); }
 
-  /// 16-bit floats are computed in f64, which has the bits to make the second rounding harmless.
+  /// 16-bit floats are computed in f64, which has the bits to make the second rounding harmless. The exceptions are
+  /// in bf16: a multiply-add whose terms lie over 53 bits apart, and an integer as long as that.
   llvm::Type* wide_type(llvm::Type* type) {
     return type->getScalarType()->is16bitFPTy() ? type->getWithNewType(b_.getDoubleTy()) : type;
   }

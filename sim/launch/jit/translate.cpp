@@ -352,7 +352,7 @@ class Translator {
     std::vector<GpuValue> arguments{tied > 0 ? typed(call.getArgOperand(tied - 1))
                                              : GpuValue{.value = b_.zero(type), .type = type}};
     for (Value* const argument : call.args()) arguments.push_back(typed(argument));
-    return b_.call_runtime("matrix asm", arguments, type, assembly.getAsmString());
+    return b_.call_runtime(kMatrixAssembly, arguments, type, assembly.getAsmString());
   }
 
   /// Otherwise the runtime accepts only instructions that write no register, so an output is the input that it is tied

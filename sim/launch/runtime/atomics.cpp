@@ -48,8 +48,8 @@ AtomicOperation find_atomic_operation(std::string_view name) {
       {"fsub", on_reals<std::minus{}>},
       {"fmax", on_reals<larger_number>},
       {"fmin", on_reals<smaller_number>},
-      {"fmaximum", on_reals<[](double a, double b) { return std::isunordered(a, b) ? a + b : larger_number(a, b); }>},
-      {"fminimum", on_reals<[](double a, double b) { return std::isunordered(a, b) ? a + b : smaller_number(a, b); }>},
+      {"fmaximum", on_reals<larger_or_nan>},
+      {"fminimum", on_reals<smaller_or_nan>},
   };
   const auto found = operations.find(name);
   if (found == operations.end()) throw Error("the operation " + std::string(name) + " is unknown");

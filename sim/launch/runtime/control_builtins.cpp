@@ -17,8 +17,7 @@ constexpr std::string_view kHints =
     "s.dcache.inv s.dcache.inv.vol s.dcache.wb s.dcache.wb.vol s.decperflevel s.incperflevel s.nop s.prefetch.data "
     "s.setprio s.setprio.inc.wg s.sleep s.sleep.var s.ttracedata s.ttracedata.imm s.wait.asynccnt s.wait.bvhcnt "
     "s.wait.dscnt s.wait.expcnt s.wait.kmcnt s.wait.loadcnt s.wait.samplecnt s.wait.storecnt s.wait.tensorcnt "
-    "s.waitcnt "
-    "sched.barrier sched.group.barrier unreachable wave.barrier";
+    "s.waitcnt sched.barrier sched.group.barrier unreachable wave.barrier";
 constexpr std::string_view kMarkers =
     "llvm.assume llvm.donothing llvm.experimental.noalias.scope.decl llvm.invariant.end llvm.invariant.start "
     "llvm.lifetime.end llvm.lifetime.start llvm.prefetch llvm.sideeffect llvm.stackrestore llvm.stacksave "
@@ -60,6 +59,7 @@ void barrier(const WaveCall& call) {
 }
 
 void run_assembly(const WaveCall& call) {
+  // Waits are common in inner loops, and text without a b need not be searched for a barrier.
   if (call.site->text.find_first_of("bB") == std::string::npos) return;
   for (const BarrierStep step : read_assembly(call.site->text))
     step == BarrierStep::kSignal ? signal(call) : wait(call);

@@ -11,9 +11,7 @@ namespace {
 
 void lower(std::optional<Evidence>& lowest, const Evidence& other) {
   if (!lowest) lowest = other;
-  lowest->layout = std::min(lowest->layout, other.layout);
-  lowest->arithmetic = std::min(lowest->arithmetic, other.arithmetic);
-  for (const std::string& note : other.notes) lowest->add_note(note);
+  lowest->lower_to(other);
 }
 
 /// Triton sets FP16_OVFL for the sake of its conversions, so an unknown effect on the instruction is no reason to stop.

@@ -38,14 +38,15 @@ class Memory {
              Ordering ordering = Ordering::kPlain);
 
  private:
-  /// Null, after a finding, if the access is not allowed. `stored` is null for a read.
   struct Access {
     const LaneCall& call;
     std::uint64_t address;
     std::size_t size;
-    const std::byte* stored;
+    const std::byte* stored;  ///< Null for a read.
     Ordering ordering;
   };
+
+  /// Null, after a finding, if the access is not allowed.
   std::byte* locate(AddressSpace space, const Access& access);
   std::byte* locate_global(const Access& access);
   std::byte* locate_lds(const Access& access);

@@ -10,9 +10,6 @@
 namespace wavemma {
 namespace {
 
-/// What jit/translate.cpp calls inline assembly that starts with a matrix instruction.
-constexpr std::string_view kMatrixAssembly = "matrix asm";
-
 const Builtin& matrix_builtin() {
   static const Builtin builtin{.wave_wide = [](const WaveCall& call) { call.workgroup->matrix_unit().run(call); }};
   return builtin;
