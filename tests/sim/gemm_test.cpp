@@ -58,9 +58,9 @@ TEST(Gemm, EveryInstructionEqualsItsChainThroughRegisters) {
     const Operation op = make_operation(*row);
     const Index k = 2 * row->k + (row->k + 2) / 3;
     for (const Mix mix : {Mix::kOrdinary, Mix::kHard}) {
-      const Problem problem = make_problem(op, row->m + 3, 13, k, mix, 1);
+      const GemmData problem = make_problem(op, row->m + 3, 13, k, mix, 1);
       const Matrix expected = run_register_kernel(op, problem, problem.c, repeated(ascending(0, row->k), k));
-      ASSERT_TRUE(same_bits(gemm(op, problem.operands()).d, expected)) << describe(op);
+      ASSERT_TRUE(same_bits(gemm(op, problem.view()).d, expected)) << describe(op);
     }
   }
 }
@@ -73,9 +73,8 @@ TEST(Gemm, ModifiersAndModeActOnEveryInstructionOfTheChain) {
         find_operation("gfx1201", "v_wmma_i32_16x16x32_iu4", {.modifiers = "neg_lo:[1,0,0] clamp"}),
         find_operation("gfx942", "v_mfma_f64_4x4x4_4b_f64", {.modifiers = "neg:[0,1,1]"}),
         find_operation("gfx1250", "v_wmma_bf16f32_16x16x32_bf16", {.modifiers = "neg_hi:[0,0,1]"})}) {
-    const Problem problem = make_problem(op, 17, 17, 320, Mix::kHard, 2);
-    EXPECT_TRUE(
-        same_bits(gemm(op, problem.operands()).d, run_register_kernel(op, problem, problem.c, ascending(0, 320))))
+    const GemmData problem = make_problem(op, 17, 17, 320, Mix::kHard, 2);
+    EXPECT_TRUE(same_bits(gemm(op, problem.view()).d, run_register_kernel(op, problem, problem.c, ascending(0, 320))))
         << describe(op);
   }
 }
@@ -90,13 +89,13 @@ TEST(Gemm, EveryKOrderEqualsItsChainThroughRegisters) {
     std::string listed;
     for (const Index number : units)
       listed += std::to_string(number * unit) + ":" + std::to_string((number + 1) * unit) + ",";
-    const Problem problem = make_problem(op, 9, 19, 5 * i.k - 3, Mix::kOrdinary, 3);
+    const GemmData problem = make_problem(op, 9, 19, 5 * i.k - 3, Mix::kOrdinary, 3);
     for (const std::string& order :
          {listed, std::string("32"), std::string("64"), std::string(i.scaled() ? "isa" : "4"),
           std::string(i.scaled() ? "isa" : "iree"), std::string(i.scaled() ? "isa" : "flydsl")}) {
       const Matrix expected =
           run_register_kernel(op, problem, problem.c, repeated(k_permutation(op, order), 5 * i.k - 3));
-      EXPECT_TRUE(same_bits(gemm(op, problem.operands(), {.schedule = {.k_order = order}}).d, expected))
+      EXPECT_TRUE(same_bits(gemm(op, problem.view(), {.schedule = {.k_order = order}}).d, expected))
           << describe(op) << order;
     }
   }
@@ -104,8 +103,8 @@ TEST(Gemm, EveryKOrderEqualsItsChainThroughRegisters) {
 
 TEST(Gemm, SwappedOperandsGiveTheTransposeOfTheTransposedProduct) {
   for (const Operation& op : families()) {
-    const Problem real = make_problem(op, 21, 10, 2 * op.instruction->k, Mix::kOrdinary, 4);
-    const GemmOperands x = real.operands();
+    const GemmData real = make_problem(op, 21, 10, 2 * op.instruction->k, Mix::kOrdinary, 4);
+    const GemmOperands x = real.view();
     const GemmOperands users{x.b.transposed(),     x.a.transposed(),       x.c.transposed(),
                              x.index.transposed(), x.scale_b.transposed(), x.scale_a.transposed()};
     const Matrix expected = run_register_kernel(op, real, real.c, ascending(0, 2 * op.instruction->k));
@@ -119,7 +118,7 @@ template <class T, class Add>
 void expect_split(const Operation& op, const Schedule& schedule, const std::vector<std::vector<Index>>& tiles,
                   const Add& add) {
   const Instruction& i = *op.instruction;
-  const Problem problem = make_problem(op, 7, 18, 7 * i.k, Mix::kOrdinary, 5);
+  const GemmData problem = make_problem(op, 7, 18, 7 * i.k, Mix::kOrdinary, 5);
   std::vector<Matrix> parts;
   for (const std::vector<Index>& numbers : tiles) {
     std::vector<Index> ks;
@@ -134,7 +133,7 @@ void expect_split(const Operation& op, const Schedule& schedule, const std::vect
     for (const Matrix& part : parts) values.push_back(static_cast<T>(part.value(at / 18, at % 18)));
     expected.set(at / 18, at % 18, encode(*i.d, static_cast<double>(add(values))));
   }
-  EXPECT_TRUE(same_bits(gemm(op, problem.operands(), {.schedule = schedule}).d, expected))
+  EXPECT_TRUE(same_bits(gemm(op, problem.view(), {.schedule = schedule}).d, expected))
       << describe(op) << schedule.reduction;
 }
 
@@ -158,9 +157,9 @@ TEST(Gemm, AHoistedCollapseAddsTheTwoChainsOnce) {
   for (const Instruction* row : representative_rows()) {
     if (!row->mnemonic.starts_with("VDMFMA")) continue;
     const Operation op = make_operation(*row);
-    const Problem problem = make_problem(op, 8, 20, 4 * row->k, Mix::kOrdinary, 6);
+    const GemmData problem = make_problem(op, 8, 20, 4 * row->k, Mix::kOrdinary, 6);
     const Matrix expected = run_register_kernel(op, problem, problem.c, ascending(0, 4 * row->k), Collapse::kHoisted);
-    EXPECT_TRUE(same_bits(gemm(op, problem.operands(), {.schedule = {.collapse = Collapse::kHoisted}}).d, expected))
+    EXPECT_TRUE(same_bits(gemm(op, problem.view(), {.schedule = {.collapse = Collapse::kHoisted}}).d, expected))
         << describe(op);
   }
 }
@@ -168,10 +167,10 @@ TEST(Gemm, AHoistedCollapseAddsTheTwoChainsOnce) {
 TEST(Gemm, TheEpilogueScalesAddsAndNarrowsAsTheHostDoes) {
   for (const Operation& op : families()) {
     if (op.instruction->d->is_integer() || *op.a == kF64) continue;
-    const Problem problem = make_problem(op, 9, 18, 2 * op.instruction->k, Mix::kOrdinary, 7);
+    const GemmData problem = make_problem(op, 9, 18, 2 * op.instruction->k, Mix::kOrdinary, 7);
     const Matrix sums = run_register_kernel(op, problem, {}, ascending(0, 2 * op.instruction->k));
     const auto with = [&](bool fused, const Format& format, Rounding rounding) {
-      return gemm(op, problem.operands(), {.epilogue = {CEntry::kAfter, 0.3, -1.7, fused, &format, {rounding}}}).d;
+      return gemm(op, problem.view(), {.epilogue = {CEntry::kAfter, 0.3, -1.7, fused, &format, {rounding}}}).d;
     };
     const Matrix fused = with(true, kF32, Rounding::kNearestEven);
     const Matrix separate = with(false, kF32, Rounding::kNearestEven);
@@ -203,20 +202,21 @@ TEST(Gemm, AnIntegerEpilogueWrapsAndABetaOfZeroLeavesCUnread) {
 
 TEST(Gemm, BitsDoNotDependOnThreadsOrOnWhichPartIsComputed) {
   const Operation op = find_operation("gfx1201", "v_wmma_f32_16x16x16_bf16");
-  const Problem problem = make_problem(op, 531, 1030, 40, Mix::kOrdinary, 8);
+  const GemmData problem = make_problem(op, 531, 1030, 40, Mix::kOrdinary, 8);
   for (const bool swap : {false, true}) {
     GemmOptions options{.schedule = {.swap_operands = swap}, .threads = 1};
-    const Matrix whole = gemm(op, problem.operands(), options).d;
+    const Matrix whole = gemm(op, problem.view(), options).d;
     for (const int threads : {2, 3, 16}) {
       options.threads = threads;
-      EXPECT_EQ(gemm(op, problem.operands(), options).d, whole) << threads << " threads";
+      EXPECT_EQ(gemm(op, problem.view(), options).d, whole) << threads << " threads";
     }
     const std::vector<Cell> cells{{530, 1029}, {0, 512}, {513, 7}};
-    const Matrix sampled = gemm_cells(op, problem.operands(), cells, options).d;
+    const Matrix sampled = gemm_cells(op, problem.view(), cells, options).d;
     options.rows = {530, 0, 513};
     options.cols = {1029, 512, 7, 8};
-    const Matrix part = gemm(op, problem.operands(), options).d;
-    const Problem corner{Matrix(problem.a.view().block(530, 0, 1, 40)), Matrix(problem.b.view().block(0, 1029, 40, 1))};
+    const Matrix part = gemm(op, problem.view(), options).d;
+    const GemmData corner{Matrix(problem.a.view().block(530, 0, 1, 40)),
+                          Matrix(problem.b.view().block(0, 1029, 40, 1))};
     EXPECT_EQ(whole.at(530, 1029),
               run_register_kernel(op, corner, problem.c.view().block(530, 1029, 1, 1), ascending(0, 48)).at(0, 0));
     for (Index i = 0; i < 3; ++i) {
@@ -228,8 +228,8 @@ TEST(Gemm, BitsDoNotDependOnThreadsOrOnWhichPartIsComputed) {
 
 TEST(Gemm, TakesAnyStrides) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
-  const Problem problem = make_problem(op, 20, 37, 50, Mix::kOrdinary, 9);
-  const Matrix expected = gemm(op, problem.operands()).d;
+  const GemmData problem = make_problem(op, 20, 37, 50, Mix::kOrdinary, 9);
+  const Matrix expected = gemm(op, problem.view()).d;
   const Matrix a_by_column(problem.a.view().transposed());
   const Matrix b_by_column(problem.b.view().transposed());
   EXPECT_EQ(gemm(op, {a_by_column.view().transposed(), b_by_column.view().transposed(), problem.c}).d, expected);
@@ -243,46 +243,46 @@ TEST(Gemm, TakesAnyStrides) {
 
 TEST(Gemm, EmptyDimensionsGiveAnEmptyDOrC) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
-  const Problem no_k = make_problem(op, 3, 2, 0, Mix::kOrdinary, 10);
-  EXPECT_EQ(gemm(op, no_k.operands()).d, no_k.c);
-  EXPECT_EQ(gemm(op, make_problem(op, 0, 2, 5, Mix::kOrdinary, 10).operands()).d, Matrix(kF32, 0, 2));
+  const GemmData no_k = make_problem(op, 3, 2, 0, Mix::kOrdinary, 10);
+  EXPECT_EQ(gemm(op, no_k.view()).d, no_k.c);
+  EXPECT_EQ(gemm(op, make_problem(op, 0, 2, 5, Mix::kOrdinary, 10).view()).d, Matrix(kF32, 0, 2));
 }
 
 TEST(Gemm, ADenseSparseOperandEqualsItsValuesAndIndex) {
   const Operation op = find_operation("gfx1201", "v_swmmac_f32_16x16x32_f16");
-  const Problem problem = make_problem(op, 5, 6, 72, Mix::kOrdinary, 11);
+  const GemmData problem = make_problem(op, 5, 6, 72, Mix::kOrdinary, 11);
   Matrix dense = expand_2_4(problem.a, problem.index);
-  EXPECT_EQ(gemm(op, {dense, problem.b, problem.c}).d, gemm(op, problem.operands()).d);
+  EXPECT_EQ(gemm(op, {dense, problem.b, problem.c}).d, gemm(op, problem.view()).d);
   for (const int k : {8, 9, 10}) dense.set(3, k, 0x3c00);
   EXPECT_THAT([&] { (void)gemm(op, {dense, problem.b}); }, ThrowsMessage<Error>(HasSubstr("row 3, group 2")));
 }
 
 TEST(Gemm, MissingScalesAreOne) {
-  const Problem problem =
+  const GemmData problem =
       make_problem(find_operation("gfx950", "v_mfma_f32_16x16x128_f8f6f4"), 5, 6, 200, Mix::kOrdinary, 12);
-  EXPECT_EQ(gemm(find_operation("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"), problem.operands()).d,
-            gemm(find_operation("gfx950", "v_mfma_f32_16x16x128_f8f6f4"), problem.operands()).d);
+  EXPECT_EQ(gemm(find_operation("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"), problem.view()).d,
+            gemm(find_operation("gfx950", "v_mfma_f32_16x16x128_f8f6f4"), problem.view()).d);
 }
 
 TEST(Gemm, ReportsProgressAndStopsWhenAsked) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
-  const Problem problem = make_problem(op, 200, 200, 300, Mix::kOrdinary, 13);
+  const GemmData problem = make_problem(op, 200, 200, 300, Mix::kOrdinary, 13);
   std::vector<double> fractions;
   const auto record = [&](double done) {
     fractions.push_back(done);
     return true;
   };
-  (void)gemm(op, problem.operands(), {.threads = 1, .progress = record});
+  (void)gemm(op, problem.view(), {.threads = 1, .progress = record});
   EXPECT_GT(fractions.size(), 10);
   EXPECT_TRUE(std::ranges::is_sorted(fractions));
   EXPECT_EQ(fractions.back(), 1);
-  EXPECT_THROW((void)gemm(op, problem.operands(), {.threads = 2, .progress = [](double) { return false; }}), Cancelled);
+  EXPECT_THROW((void)gemm(op, problem.view(), {.threads = 2, .progress = [](double) { return false; }}), Cancelled);
 }
 
 TEST(Gemm, NotesTheCompilersOrderOnlyWhereItDiffersAndNoneWasGiven) {
   const auto notes = [](const char* target, const char* instruction, const char* order) {
     const Operation op = find_operation(target, instruction);
-    return gemm(op, make_problem(op, 1, 1, 1, Mix::kOrdinary, 1).operands(), {.schedule = {.k_order = order}})
+    return gemm(op, make_problem(op, 1, 1, 1, Mix::kOrdinary, 1).view(), {.schedule = {.k_order = order}})
         .evidence.notes;
   };
   EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_f16", ""), testing::ElementsAre(HasSubstr("--k-order 8")));
@@ -294,7 +294,7 @@ TEST(Gemm, NotesTheCompilersOrderOnlyWhereItDiffersAndNoneWasGiven) {
 TEST(Gemm, NotesThatAModifierOfCActsOnEveryInstruction) {
   const Operation op = find_operation("gfx1100", "v_wmma_f32_16x16x16_f16", {.modifiers = "neg_lo:[0,0,1]"});
   const auto notes = [&](Index k) {
-    return gemm(op, make_problem(op, 1, 1, k, Mix::kOrdinary, 1).operands()).evidence.notes;
+    return gemm(op, make_problem(op, 1, 1, k, Mix::kOrdinary, 1).view()).evidence.notes;
   };
   EXPECT_THAT(notes(16), testing::IsEmpty());
   EXPECT_THAT(notes(17), testing::ElementsAre(HasSubstr("running sum")));
@@ -302,7 +302,7 @@ TEST(Gemm, NotesThatAModifierOfCActsOnEveryInstruction) {
 
 TEST(Gemm, SaysWhatItRefuses) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x4_4b_f16");
-  const Problem x = make_problem(op, 3, 4, 5, Mix::kOrdinary, 14);
+  const GemmData x = make_problem(op, 3, 4, 5, Mix::kOrdinary, 14);
   const auto refused = [](const Operation& with, const GemmOperands& operands, const GemmOptions& options,
                           const char* message) {
     EXPECT_THAT([&] { (void)gemm(with, operands, options); }, ThrowsMessage<Error>(HasSubstr(message)));
@@ -312,12 +312,12 @@ TEST(Gemm, SaysWhatItRefuses) {
   refused(op, {x.a.view().as(kBf16), x.b}, {}, "A is bf16; it must be f16");
   refused(op, {.a = x.a, .b = x.b, .scale_a = x.a}, {}, "not a scaled instruction");
   refused(op, {.a = x.a, .b = x.b, .index = x.a}, {}, "not a sparse instruction");
-  refused(op, x.operands(), {.rows = {{3}}}, "no row 3");
-  refused(op, x.operands(), {.schedule = {.split_k = 2, .split_tile = 6}}, "multiple of 4");
-  refused(op, x.operands(), {.schedule = {.split_k = 3, .reduction = "0,1,1"}}, "each of the parts");
-  refused(op, x.operands(), {.schedule = {.collapse = Collapse::kHoisted}}, "only VDMFMA");
-  refused(op, x.operands(), {.epilogue = {.beta = 2}}, "added afterwards");
-  refused(make_operation(*op.instruction, parse_modifiers("cbsz:2")), x.operands(), {}, "between lanes");
+  refused(op, x.view(), {.rows = {{3}}}, "no row 3");
+  refused(op, x.view(), {.schedule = {.split_k = 2, .split_tile = 6}}, "multiple of 4");
+  refused(op, x.view(), {.schedule = {.split_k = 3, .reduction = "0,1,1"}}, "each of the parts");
+  refused(op, x.view(), {.schedule = {.collapse = Collapse::kHoisted}}, "only VDMFMA");
+  refused(op, x.view(), {.epilogue = {.beta = 2}}, "added afterwards");
+  refused(make_operation(*op.instruction, parse_modifiers("cbsz:2")), x.view(), {}, "between lanes");
   Matrix wide(kE2m1, 1, 1);
   wide.set(0, 0, 0x10);
   refused(find_operation("gfx1250", "v_wmma_f32_32x16x128_f4"), {wide, wide}, {}, "too wide for e2m1");

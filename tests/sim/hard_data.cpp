@@ -115,12 +115,12 @@ Matrix draw_scales(const Format& format, Index lines, Index blocks, Mix mix, Dic
 
 }  // namespace
 
-Problem make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed) {
+GemmData make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed) {
   const Instruction& i = *op.instruction;
   Dice dice(seed);
   std::vector<int> a_centres;
   std::vector<int> b_centres;
-  Problem problem;
+  GemmData problem;
   problem.a = draw_lines(*op.a, m, i.sparse ? (k + 3) / 4 * 2 : k, true, mix, dice, a_centres);
   problem.b = Matrix(draw_lines(*op.b, n, k, false, mix, dice, b_centres).view().transposed());
   problem.c = Matrix(*i.c, m, n);

@@ -5,20 +5,9 @@
 
 #include <cstdint>
 
-#include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/validation/patterns.h"
 
 namespace wavemma::test {
-
-struct Problem {
-  Matrix a;
-  Matrix b;
-  Matrix c;
-  Matrix index;
-  Matrix scale_a;
-  Matrix scale_b;
-
-  [[nodiscard]] GemmOperands operands() const { return {a, b, c, index, scale_a, scale_b}; }
-};
 
 enum class Mix {
   kOrdinary,  ///< Finite values of moderate size, with all their bits.
@@ -28,8 +17,7 @@ enum class Mix {
   kHard,
 };
 
-/// A sparse A comes as stored values with an index.
-[[nodiscard]] Problem make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed);
+[[nodiscard]] GemmData make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed);
 
 /// Equal in every bit; otherwise says where they first differ.
 [[nodiscard]] testing::AssertionResult same_bits(const MatrixView& got, const MatrixView& expected);

@@ -24,7 +24,7 @@ Registers load(const Operation& op, Operand operand, const std::function<Code(co
 }
 
 /// The blocks of a multi-block instruction lie one below the other in D.
-WaveOperands load_inputs(const Operation& op, const Problem& x, Index top, Index left, const Index* ks) {
+WaveOperands load_inputs(const Operation& op, const GemmData& x, Index top, Index left, const Index* ks) {
   const Instruction& i = *op.instruction;
   const auto row = [&](const Element& e) { return top + e.block * i.m + e.row; };
   const auto stored = [&](const Element& e) { return i.sparse ? ks[e.col / 2 * 4] / 2 + e.col % 2 : ks[e.col]; };
@@ -56,7 +56,7 @@ Registers collapse_pairs(const Format& format, const Registers& real) {
 
 }  // namespace
 
-Matrix run_register_kernel(const Operation& op, const Problem& problem, const MatrixView& c,
+Matrix run_register_kernel(const Operation& op, const GemmData& problem, const MatrixView& c,
                            const std::vector<Index>& ks, Collapse collapse) {
   const Instruction& i = *op.instruction;
   const bool hoisted = collapse == Collapse::kHoisted;

@@ -62,10 +62,9 @@ std::vector<Operation> distinct_operations() {
 void expect_paths_agree(const Datapath& datapath, Index size, Index k, std::uint64_t seed) {
   SCOPED_TRACE(describe(datapath.operation) + " as " + datapath.arithmetic.name + ", k " + std::to_string(k) +
                ", seed " + std::to_string(seed));
-  const Problem problem = make_problem(datapath.operation, size, size, k, Mix::kHard, seed);
-  const Matrix expected = gemm(datapath, problem.operands(), {.threads = 1, .path = Path::kScalar}).d;
-  on_every_highway_target(
-      [&] { EXPECT_TRUE(same_bits(gemm(datapath, problem.operands(), {.threads = 1}).d, expected)); });
+  const GemmData problem = make_problem(datapath.operation, size, size, k, Mix::kHard, seed);
+  const Matrix expected = gemm(datapath, problem.view(), {.threads = 1, .path = Path::kScalar}).d;
+  on_every_highway_target([&] { EXPECT_TRUE(same_bits(gemm(datapath, problem.view(), {.threads = 1}).d, expected)); });
 }
 
 /// --gtest_shuffle --gtest_repeat=N tries new seeds.
@@ -148,7 +147,7 @@ TEST(VectorPath, EveryInstructionHasAKernelThatTakesOrdinaryData) {
     const Instruction& i = *op.instruction;
     const Datapath datapath(op);
     const Index k = i.sparse ? i.k : datapath.products();
-    const Problem problem = make_problem(op, kTileRows, kMaxTileCols, k, Mix::kOrdinary, 1);
+    const GemmData problem = make_problem(op, kTileRows, kMaxTileCols, k, Mix::kOrdinary, 1);
     std::vector<Index> count(2 * kMaxProducts);
     std::iota(count.begin(), count.end(), 0);
     on_every_highway_target([&] {
@@ -195,12 +194,12 @@ TEST(VectorPath, IgnoresAndKeepsTheCallersFloatModes) {
   for (const Operation& op : distinct_operations()) {
     if (*op.a != *op.b) continue;
     SCOPED_TRACE(describe(op));
-    const Problem problem = make_problem(op, 20, 20, 2 * op.instruction->k, Mix::kHard, 7);
+    const GemmData problem = make_problem(op, 20, 20, 2 * op.instruction->k, Mix::kHard, 7);
     const GemmOptions options{.schedule = {.split_k = 2}, .epilogue = {.alpha = 3}, .threads = 2};
-    const Matrix expected = gemm(op, problem.operands(), options).d;
+    const Matrix expected = gemm(op, problem.view(), options).d;
     for (const int rounding : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
       const UnusualFloatModes modes(rounding);
-      EXPECT_TRUE(same_bits(gemm(op, problem.operands(), options).d, expected));
+      EXPECT_TRUE(same_bits(gemm(op, problem.view(), options).d, expected));
       EXPECT_EQ(std::fegetround(), rounding);
     }
   }

@@ -32,7 +32,7 @@ struct Case {
   const char* target;
   const char* instruction;
   const char* modifiers = "";
-  bool also_one_wave = false;
+  bool also_threads_and_wave = false;
   const char* arithmetic = nullptr;
 
   [[nodiscard]] Datapath datapath() const {
@@ -104,9 +104,9 @@ std::vector<double> time_in_turn(benchmark::State& state, const std::vector<Work
   return least;
 }
 
-Work gemm_work(const Datapath& datapath, const Problem& problem, int threads = 1) {
+Work gemm_work(const Datapath& datapath, const GemmData& problem, int threads = 1) {
   return [&datapath, &problem, threads] {
-    benchmark::DoNotOptimize(gemm(datapath, problem.operands(), {.threads = threads}));
+    benchmark::DoNotOptimize(gemm(datapath, problem.view(), {.threads = threads}));
   };
 }
 
@@ -120,14 +120,14 @@ Work eigen_work() {
 }
 
 /// Time per product, over Eigen's.
-double over_eigen(double seconds, const Problem& problem, double eigen_seconds) {
-  return seconds / problem.products() / (eigen_seconds / kSize / kSize / kSize);
+double over_eigen(double seconds, const GemmData& problem, double eigen_seconds) {
+  return seconds / products_in(problem) / (eigen_seconds / kSize / kSize / kSize);
 }
 
 void against_eigen(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
-  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   const auto seconds =
       time_in_turn(state, {gemm_work(datapath, problem), *op.a == kF64 ? eigen_work<double>() : eigen_work<float>()});
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
@@ -137,7 +137,7 @@ void against_eigen(benchmark::State& state, const Case& which) {
 void other_data(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
-  const auto problem = [&](Data data) { return Problem(op, kSize, kSize, kSize, data); };
+  const auto problem = [&](Data data) { return make_problem(op, {kSize, kSize, kSize}, data); };
   const std::array problems{problem(Data::kNormal), problem(Data::kHalfZeros), problem(Data::kSpread),
                             problem(Data::kOneNan)};
   const auto seconds = time_in_turn(state, {gemm_work(datapath, problems[0]), gemm_work(datapath, problems[1]),
@@ -150,7 +150,7 @@ void other_data(benchmark::State& state, const Case& which) {
 void two_threads(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
-  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   const Work alone = gemm_work(datapath, problem, 1);
   const Work side_by_side = [&] { parallel_for(2, 2, [&](Index, int) { alone(); }); };
   const auto seconds = time_in_turn(state, {gemm_work(datapath, problem, 2), alone, side_by_side});
@@ -164,8 +164,8 @@ void one_wave(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
-  const Problem tile(op, i.m, i.n, i.k, Data::kNormal);
-  const Problem problem(op, kSize, kSize, kSize, Data::kNormal);
+  const GemmData tile = make_problem(op, {i.m, i.n, i.k});
+  const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   WaveExecutor executor(datapath);
   WaveOperands operands{.a = pack(op, Operand::kA, tile.a), .b = pack(op, Operand::kB, tile.b)};
   operands.c = executor.run(operands).d;
@@ -173,22 +173,22 @@ void one_wave(benchmark::State& state, const Case& which) {
     for (int run = 0; run < kRepeats; ++run) benchmark::DoNotOptimize(executor.run(operands));
   };
   const auto seconds = time_in_turn(state, {repeat, gemm_work(datapath, problem)});
-  state.counters["over_share"] = seconds[0] / kRepeats / (seconds[1] * tile.products() / problem.products());
+  state.counters["over_share"] = seconds[0] / kRepeats / (seconds[1] * products_in(tile) / products_in(problem));
   state.counters["microseconds"] = 1e6 * seconds[0] / kRepeats;
 }
 
 void skinny(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
-  const Problem problem(op, 8, kLargeSize, kLargeSize, Data::kNormal);
+  const GemmData problem = make_problem(op, {8, kLargeSize, kLargeSize});
   const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), eigen_work<float>()});
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
 void tiled_kernel(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
-  const Problem problem(datapath.operation, kSize, kSize, kSize, Data::kNormal);
-  const Work launch = launch_work(find_gemm_kernel("tiled_gemm_f16"), find_target(which.target), problem.operands());
+  const GemmData problem = make_problem(datapath.operation, {kSize, kSize, kSize});
+  const Work launch = launch_work(find_gemm_kernel("tiled_gemm_f16"), find_target(which.target), problem.view());
   const auto seconds = time_in_turn(state, {launch, gemm_work(datapath, problem)});
   state.counters["over_gemm"] = seconds[0] / seconds[1];
 }
@@ -196,12 +196,12 @@ void tiled_kernel(benchmark::State& state, const Case& which) {
 void diagnosis(benchmark::State& state, const Case& which) {
   constexpr int kDiagnosedSize = 2048;
   const Datapath datapath = which.datapath();
-  const Problem problem(datapath.operation, kDiagnosedSize, kDiagnosedSize, kDiagnosedSize, Data::kNormal);
+  const GemmData problem = make_problem(datapath.operation, {kDiagnosedSize, kDiagnosedSize, kDiagnosedSize});
   const std::vector<Output> outputs = outputs_to_diagnose(datapath, problem);
   std::vector<Work> pieces{gemm_work(datapath, problem, 0)};
   for (const Output& output : outputs) {
     pieces.emplace_back([&] {
-      if (diagnose(datapath, problem.operands(), output.d).verdict != output.verdict) state.SkipWithError(output.name);
+      if (diagnose(datapath, problem.view(), output.d).verdict != output.verdict) state.SkipWithError(output.name);
     });
   }
   const auto seconds = time_in_turn(state, pieces);
@@ -212,12 +212,12 @@ void diagnosis(benchmark::State& state, const Case& which) {
 void large(benchmark::State& state, const Case& which) {
   const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
-  const Problem problem(op, kLargeSize, kLargeSize, kLargeSize, Data::kNormal);
-  const Problem small(op, kSize, kSize, kSize, Data::kNormal);
+  const GemmData problem = make_problem(op, {kLargeSize, kLargeSize, kLargeSize});
+  const GemmData small = make_problem(op, {kSize, kSize, kSize});
   const Work usual = gemm_work(datapath, small);
   const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), usual, usual, usual});
-  const double usual_rate = small.products() / *std::min_element(seconds.begin() + 1, seconds.end());
-  state.counters["rate"] = problem.products() / seconds[0] / usual_rate;
+  const double usual_rate = products_in(small) / *std::min_element(seconds.begin() + 1, seconds.end());
+  state.counters["rate"] = products_in(problem) / seconds[0] / usual_rate;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const std::size_t output_bytes = problem.a.rows() * problem.b.cols() * op.instruction->d->storage_bytes();
@@ -238,10 +238,10 @@ void add_all() {
   for (const Case& which : kCases) add("gemm", against_eigen, which, 7);
   for (const Case& which : kCases) add("data", other_data, which, 3);
   for (const Case& which : kCases) {
-    if (which.also_one_wave) add("threads", two_threads, which, 15);
+    if (which.also_threads_and_wave) add("threads", two_threads, which, 15);
   }
   for (const Case& which : kCases) {
-    if (which.also_one_wave) add("wave", one_wave, which, 5);
+    if (which.also_threads_and_wave) add("wave", one_wave, which, 5);
   }
   const Case rdna4{"gfx1201", "v_wmma_f32_16x16x16_bf16"};
   add("skinny", skinny, {"gfx942", "v_mfma_f32_16x16x16_bf16"}, 5);

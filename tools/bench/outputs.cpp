@@ -24,17 +24,17 @@ Matrix with_tiles_transposed(const Matrix& d) {
 
 }  // namespace
 
-std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const Problem& problem) {
-  const Matrix right = gemm(datapath, problem.operands()).d;
+std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const GemmData& problem) {
+  const Matrix right = gemm(datapath, problem.view()).d;
   // Bits 0 and 3 of k exchanged: no listed mistake does that, so it must be searched for.
-  Problem mismatched = problem;
+  GemmData mismatched = problem;
   mismatched.b = moved(problem.b, [](Index k, Index col) { return Cell{(k ^ k >> 3) % 2 == 0 ? k : k ^ 9, col}; });
-  const Matrix wrong_k = gemm(datapath, mismatched.operands()).d;
+  const Matrix wrong_k = gemm(datapath, mismatched.view()).d;
   const auto anywhere = [&](Index row, Index col) {
     return Cell{Random{0}[row][col].between(0, right.rows() - 1), Random{1}[row][col].between(0, right.cols() - 1)};
   };
   return {{"right", right, DiagnosisVerdict::kMatch},
-          {"split_k", gemm(datapath, problem.operands(), {.schedule = {.split_k = 4}}).d, DiagnosisVerdict::kRight},
+          {"split_k", gemm(datapath, problem.view(), {.schedule = {.split_k = 4}}).d, DiagnosisVerdict::kRight},
           {"transposed", with_tiles_transposed(right), DiagnosisVerdict::kMistake},
           {"k_in_bf16", convert(wrong_k, kBf16).matrix, DiagnosisVerdict::kMistake},
           {"pair", with_tiles_transposed(wrong_k), DiagnosisVerdict::kMistake},

@@ -14,6 +14,6 @@ struct Output {
   DiagnosisVerdict verdict;
 };
 
-[[nodiscard]] std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const Problem& problem);
+[[nodiscard]] std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const GemmData& problem);
 
 }  // namespace wavemma::bench

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "wavemma/sim/mx.h"
 
@@ -23,32 +24,37 @@ Matrix draw(const Format& format, Index rows, Index cols, Data data, std::mt1993
   return matrix;
 }
 
-}  // namespace
-
-Problem::Problem(const Operation& operation, Index m, Index n, Index k, Data data) {
-  const Instruction& i = *operation.instruction;
-  std::mt19937_64 random(1);
-  a = draw(i.scaled() ? kF32 : *operation.a, m, i.sparse ? k / 2 : k, data, random);
-  b = draw(i.scaled() ? kF32 : *operation.b, k, n, data, random);
-  if (data == Data::kOneNan && a.format().has_nan()) a.set(m / 2, 0, a.format().nan());
-  if (i.scaled()) {
-    MxMatrix mx_a = quantize_mx(a, *operation.a, {.scale = operation.scale_a, .block = i.scale_block});
-    MxMatrix mx_b = quantize_mx(b, *operation.b,
-                                {.scale = operation.scale_b, .block = i.scale_block, .axis = BlockAxis::kAlongColumns});
-    a = std::move(mx_a.values);
-    b = std::move(mx_b.values);
-    scale_a = std::move(mx_a.scales);
-    scale_b = std::move(mx_b.scales);
-  }
-  if (!i.sparse) return;
-  index = Matrix(kU2, m, k / 2);
-  for (Index row = 0; row < m; ++row) {
-    for (Index stored = 0; stored < k / 2; stored += 2) {
+Matrix draw_index(Index rows, Index stored_values, std::mt19937_64& random) {
+  Matrix index(kU2, rows, stored_values);
+  for (Index row = 0; row < rows; ++row) {
+    for (Index stored = 0; stored < stored_values; stored += 2) {
       const Code first = random() % 3;
       index.set(row, stored, first);
       index.set(row, stored + 1, first + 1 + random() % (3 - first));
     }
   }
+  return index;
+}
+
+}  // namespace
+
+GemmData make_problem(const Operation& operation, const GemmSize& size, Data data) {
+  const Instruction& i = *operation.instruction;
+  std::mt19937_64 random(1);
+  Matrix a = draw(i.scaled() ? kF32 : *operation.a, size.m, i.sparse ? size.k / 2 : size.k, data, random);
+  Matrix b = draw(i.scaled() ? kF32 : *operation.b, size.k, size.n, data, random);
+  if (data == Data::kOneNan && a.format().has_nan()) a.set(size.m / 2, 0, a.format().nan());
+  if (!i.scaled()) {
+    return {
+        .a = std::move(a), .b = std::move(b), .index = i.sparse ? draw_index(size.m, size.k / 2, random) : Matrix()};
+  }
+  MxMatrix mx_a = quantize_mx(a, *operation.a, {.scale = operation.scale_a, .block = i.scale_block});
+  MxMatrix mx_b = quantize_mx(b, *operation.b,
+                              {.scale = operation.scale_b, .block = i.scale_block, .axis = BlockAxis::kAlongColumns});
+  return {.a = std::move(mx_a.values),
+          .b = std::move(mx_b.values),
+          .scale_a = std::move(mx_a.scales),
+          .scale_b = std::move(mx_b.scales)};
 }
 
 }  // namespace wavemma::bench

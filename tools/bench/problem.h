@@ -1,7 +1,7 @@
 // Operands for the benchmarks.
 #pragma once
 
-#include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/validation/patterns.h"
 
 namespace wavemma::bench {
 
@@ -12,20 +12,13 @@ enum class Data {
   kOneNan,
 };
 
-struct Problem {
-  /// Scaled instructions get MX blocks of the data; sparse ones get it as their stored values, with random positions.
-  Problem(const Operation& operation, Index m, Index n, Index k, Data data);
+/// Without a C. Scaled instructions get MX blocks of the data; sparse ones get it as their stored values, with random
+/// positions.
+[[nodiscard]] GemmData make_problem(const Operation& operation, const GemmSize& size, Data data = Data::kNormal);
 
-  [[nodiscard]] GemmOperands operands() const {
-    return {.a = a, .b = b, .index = index, .scale_a = scale_a, .scale_b = scale_b};
-  }
-  [[nodiscard]] double products() const { return static_cast<double>(a.rows() * a.cols() * b.cols()); }
-
-  Matrix a;
-  Matrix b;
-  Matrix index;
-  Matrix scale_a;
-  Matrix scale_b;
-};
+/// A sparse instruction counts its stored values.
+[[nodiscard]] inline double products_in(const GemmData& problem) {
+  return static_cast<double>(problem.a.rows() * problem.a.cols() * problem.b.cols());
+}
 
 }  // namespace wavemma::bench

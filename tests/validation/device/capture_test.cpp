@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "wavemma/isa/catalog.h"
+#include "tests/support/rows.h"
 #include "wavemma/validation/device/element_wave.h"
 #include "wavemma/validation/device/probe.h"
 #include "wavemma/validation/device/survey.h"
@@ -36,42 +36,36 @@ std::optional<Case> shrink_first_difference(const ProbeRunner& device, const Ope
 }
 
 TEST(Survey, TriesEveryModifierAndHasLegalDataForIt) {
-  for (const Target& target : all_targets()) {
-    if (!target.representative) continue;
-    for (const Instruction& row : instructions_of(target)) {
-      const std::vector<Operation> operations = survey_of(row, Survey::kFull);
-      for (const ModifierRule& rule : row.modifier_rules) {
-        int bits = 0;
-        for (const Operation& operation : operations) bits |= operation.modifiers[rule.modifier];
-        EXPECT_EQ(bits & rule.legal, rule.legal) << row.mnemonic << " " << name_of(rule.modifier);
-      }
-      for (const Operation& operation : operations) {
-        const Case first = survey_cases(operation, 1, 0).front();
-        const WaveResult result = WaveExecutor(operation).run(std::get<RegistersCase>(first.data).operands);
-        const bool zeros_enter = row.sparse && layout_of(operation, kIndex).required_item_bits != 0;
-        if (!zeros_enter) {
-          EXPECT_EQ(result.evidence.notes, operation.evidence.notes) << first.id;
-        }
+  for (const Instruction* row : representative_rows()) {
+    const std::vector<Operation> operations = survey_of(*row, Survey::kFull);
+    for (const ModifierRule& rule : row->modifier_rules) {
+      int bits = 0;
+      for (const Operation& operation : operations) bits |= operation.modifiers[rule.modifier];
+      EXPECT_EQ(bits & rule.legal, rule.legal) << row->mnemonic << " " << name_of(rule.modifier);
+    }
+    for (const Operation& operation : operations) {
+      const Case first = survey_cases(operation, 1, 0).front();
+      const WaveResult result = WaveExecutor(operation).run(std::get<RegistersCase>(first.data).operands);
+      const bool zeros_enter = row->sparse && layout_of(operation, kIndex).required_item_bits != 0;
+      if (!zeros_enter) {
+        EXPECT_EQ(result.evidence.notes, operation.evidence.notes) << first.id;
       }
     }
   }
 }
 
 TEST(ElementWave, PutsAnOutputAtTheCornerOfEveryRow) {
-  for (const Target& target : all_targets()) {
-    if (!target.representative) continue;
-    for (const Instruction& row : instructions_of(target)) {
-      for (const Operation& operation : survey_of(row, Survey::kQuick)) {
-        const WaveOperands wave = std::get<RegistersCase>(survey_cases(operation, 1, 3).back().data).operands;
-        const Element last{row.blocks - 1, row.m - 1, row.n - 1};
-        const ElementOperands element = extract_element(operation, wave, last);
-        const Layout d = layout_of(operation, kD);
-        WaveExecutor executor(operation);
-        const Code expected = executor.run(wave).d.read(*d.slot_of(last), d.width);
-        EXPECT_EQ(compute_element(operation, element).d, expected) << probe_name(operation);
-        EXPECT_EQ(executor.run(embed_element(operation, element)).d.read(*d.slot_of({}), d.width), expected)
-            << probe_name(operation);
-      }
+  for (const Instruction* row : representative_rows()) {
+    for (const Operation& operation : survey_of(*row, Survey::kQuick)) {
+      const WaveOperands wave = std::get<RegistersCase>(survey_cases(operation, 1, 3).back().data).operands;
+      const Element last{row->blocks - 1, row->m - 1, row->n - 1};
+      const ElementOperands element = extract_element(operation, wave, last);
+      const Layout d = layout_of(operation, kD);
+      WaveExecutor executor(operation);
+      const Code expected = executor.run(wave).d.read(*d.slot_of(last), d.width);
+      EXPECT_EQ(compute_element(operation, element).d, expected) << probe_name(operation);
+      EXPECT_EQ(executor.run(embed_element(operation, element)).d.read(*d.slot_of({}), d.width), expected)
+          << probe_name(operation);
     }
   }
 }

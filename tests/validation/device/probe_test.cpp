@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include "tests/kernels/needs.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/text.h"
@@ -82,13 +83,8 @@ std::map<std::string, std::vector<std::string>> disassemble_probes(const ProbeSe
   return kernels;
 }
 
-class Probes : public testing::TestWithParam<const char*> {
+class Probes : public NeedsCompiler, public testing::WithParamInterface<const char*> {
  protected:
-  void SetUp() override {
-    if (!is_installed(kClang) || !is_installed(kLinker) || !is_installed(kDisassembler))
-      GTEST_SKIP() << "clang-22, lld-22 and llvm-22 are not all installed";
-  }
-
   const Target& target_ = find_target(GetParam());
   std::vector<Operation> operations_ = operations_of(target_);
 };
