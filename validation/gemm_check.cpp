@@ -113,9 +113,10 @@ Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Ten
 }
 
 BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const CompareOptions& options) {
-  for (Index batch = 0; batch < problem.batches(); ++batch) {
-    check_gemm(problem.datapath.operation, problem.operands(batch), problem.options);
-  }
+  const auto check_batch = [&](const GemmOperands& x, const GemmOptions& options_of_batch) {
+    check_gemm(problem.datapath.operation, x, options_of_batch);
+  };
+  for_each_batch(problem, {}, check_batch, {});
   check_result_shape(problem, got);
   const Reference reference = reference_of(problem, problem.sample, Bounds::kCompute);
   BoundCheck check(*got.format, options);

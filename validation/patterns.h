@@ -47,8 +47,9 @@ struct GemmData {
   [[nodiscard]] Matrix& operator[](Operand operand);
 };
 
-/// Every operand that the instruction has. `layout` and `exact` keep their promise under the schedule and epilogue in
-/// `options`. They throw Error if the accumulator is too narrow for the size, or if modifiers change signs.
+/// Every operand that the instruction has. `layout` and `exact` keep their promise under the schedule and C's entry in
+/// `options`; the epilogue may then scale and round the sums. They throw Error if the accumulator is too narrow for the
+/// size, or if modifiers change signs.
 [[nodiscard]] GemmData generate_gemm(const Operation& operation, const GemmSize& size, const PatternOptions& pattern,
                                      const GemmOptions& options = {});
 

@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
-
 #include <cmath>
+
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/k_order.h"
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/gemm/checks.h"
+#include "wavemma/sim/gemm/epilogue.h"
+#include "wavemma/sim/gemm/index_list.h"
 
 namespace wavemma {
 namespace {
@@ -66,8 +67,7 @@ Pass virtual_pass(const Instruction& i, const Chain& chain, const std::vector<In
 std::vector<Index> reduction_order(const Schedule& schedule) {
   const std::string name = to_lower(trim(schedule.reduction));
   if (name == "tree") return {};
-  std::vector<Index> ascending(schedule.split_k);
-  std::iota(ascending.begin(), ascending.end(), 0);
+  std::vector<Index> ascending = indices_below(schedule.split_k);
   if (name == "ascending") return ascending;
   if (name == "descending") return {ascending.rbegin(), ascending.rend()};
   if (name.find_first_of("0123456789") != std::string::npos) {
@@ -109,6 +109,19 @@ void note_lost_factors(const Datapath& datapath, const Epilogue& epilogue, Evide
   }
 }
 
+/// The rounding and the overflow rule act only where the sums are converted to a format that may not hold them.
+void note_idle_rounding(const Datapath& datapath, const GemmOptions& options, Evidence& evidence) {
+  const Epilogue& epilogue = options.epilogue;
+  if (epilogue.rounding.rounding == Rounding::kNearestEven && epilogue.rounding.overflow == Overflow::kInfinity) return;
+  const Format& format = result_format(datapath, epilogue);
+  const bool widened = epilogue.alpha != 1 || epilogue.c_entry == CEntry::kAfter || options.schedule.split_k > 1;
+  if (format != working_format(*datapath.d) && format != kF64 && (widened || format != *datapath.d)) return;
+  evidence.add_note(
+      fmt::format("the rounding and the overflow rule have no effect: they act on the conversion to D's format, and {} "
+                  "holds the sums as they are",
+                  format.name));
+}
+
 }  // namespace
 
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
@@ -127,6 +140,7 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   const std::vector<std::vector<Index>> orders = split_k(k_permutation(op, schedule.k_order), k, schedule);
   if (k > 0) note_empty_parts(orders, k, evidence);
   note_lost_factors(datapath, options.epilogue, evidence);
+  note_idle_rounding(datapath, options, evidence);
   for (const std::vector<Index>& order : orders) {
     Part& part = parts.emplace_back();
     if (!i.is_virtual()) part.push_back(real_pass(i, order));

@@ -300,6 +300,22 @@ TEST(Gemm, NotesThatAModifierOfCActsOnEveryInstruction) {
   EXPECT_THAT(notes(17), testing::ElementsAre(HasSubstr("running sum")));
 }
 
+TEST(Gemm, NotesARoundingOrOverflowRuleThatHasNothingToActOn) {
+  const auto notes = [](const char* instruction, const Epilogue& epilogue) {
+    const Operation op = find_operation("gfx1100", instruction);
+    return gemm(op, make_problem(op, 1, 1, 1, Mix::kOrdinary, 1).view(), {.epilogue = epilogue}).evidence.notes;
+  };
+  const auto says_so = testing::ElementsAre(HasSubstr("have no effect"));
+  const EncodeOptions chop{.rounding = Rounding::kTowardZero};
+  EXPECT_THAT(notes("v_wmma_f32_16x16x16_f16", {.alpha = 3, .rounding = chop}), says_so);
+  EXPECT_THAT(notes("v_wmma_f32_16x16x16_f16", {.format = &kF64, .rounding = chop}), says_so);
+  EXPECT_THAT(notes("v_wmma_f16_16x16x16_f16", {.format = &kF16, .rounding = chop}), says_so);
+  EXPECT_THAT(notes("v_wmma_i32_16x16x16_iu8", {.alpha = 3, .rounding = {.overflow = Overflow::kSaturate}}), says_so);
+  EXPECT_THAT(notes("v_wmma_f32_16x16x16_f16", {.alpha = 3}), testing::IsEmpty());
+  EXPECT_THAT(notes("v_wmma_f32_16x16x16_f16", {.format = &kBf16, .rounding = chop}), testing::IsEmpty());
+  EXPECT_THAT(notes("v_wmma_f16_16x16x16_f16", {.alpha = 3, .rounding = chop}), testing::IsEmpty());
+}
+
 TEST(Gemm, SaysWhatItRefuses) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x4_4b_f16");
   const GemmData x = make_problem(op, 3, 4, 5, Mix::kOrdinary, 14);

@@ -94,6 +94,14 @@ TEST(ErrorBound, OfAnAssumedModelHoldsIfAnotherIsTheTruth) {
   }
 }
 
+TEST(ErrorBound, AnEmptyDIsJudgedAtOnceHoweverManyBatchesItClaims) {
+  constexpr Index kBatches = 4'000'000'000;
+  GemmProblem problem{find_operation("gfx942", "v_mfma_f32_16x16x4_f32")};
+  problem.inputs[Operand::kA] = {.format = &kF32, .shape = {kBatches, 0, 1}};
+  problem.inputs[Operand::kB] = to_tensor(Matrix(kF32, 1, 1));
+  EXPECT_EQ(check_bound(problem, problem.inputs[Operand::kA], {}).judged, 0);
+}
+
 TEST(ErrorBound, CatchesAKernelThatLosesOneK) {
   for (const Operation& op : distinct_operations()) {
     if (!is_a_product(op) || *op.instruction->d == kBf16) continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -68,14 +69,31 @@ GoldenSet complete(const GoldenRecipe& recipe, OperandTensors inputs) {
   return {recipe, std::move(problem.inputs), std::move(result.d), std::move(result.evidence)};
 }
 
+/// The layout pattern's sums name their places, and an epilogue may scale or round them.
+void note_lost_places(GoldenSet& set) {
+  const Epilogue& epilogue = set.recipe.options.epilogue;
+  if (epilogue.alpha == 1 && epilogue.beta == 1 && epilogue.format == nullptr) return;
+  const MatrixView d = set.d.matrix();
+  const auto stride = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(d.cols)));
+  for (Index at = 0; at < d.rows * d.cols; ++at) {
+    const Index row = at / d.cols;
+    const Index col = at % d.cols;
+    if (d.value(row, col) == static_cast<double>(row * stride + col)) continue;
+    return set.evidence.add_note(
+        fmt::format("after the epilogue, the layout pattern's D does not name its places: D[{}][{}] is {}, not {}", row,
+                    col, to_decimal(*d.format, d.at(row, col)), row * stride + col));
+  }
+}
+
 }  // namespace
 
 GoldenSet make_golden(const GoldenRecipe& recipe) {
   if (!recipe.size && recipe.count < 1) throw Error("a golden set needs at least one execution");
   const Operation& operation = recipe.datapath.operation;
-  return complete(recipe, recipe.size
-                              ? to_tensors(generate_gemm(operation, *recipe.size, recipe.pattern, recipe.options))
-                              : generate_waves(recipe));
+  if (!recipe.size) return complete(recipe, generate_waves(recipe));
+  GoldenSet set = complete(recipe, to_tensors(generate_gemm(operation, *recipe.size, recipe.pattern, recipe.options)));
+  if (recipe.pattern.pattern == Pattern::kLayout) note_lost_places(set);
+  return set;
 }
 
 void note_evidence(const GoldenSet& set, const Front& front) {

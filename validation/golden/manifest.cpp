@@ -137,6 +137,13 @@ void check_extent(const Manifest& manifest) {
   throw Error(fmt::format("'{}' does not fit the shape of d, {}", size ? "size" : "count", shape_text(shape)));
 }
 
+/// An epilogue that names the instruction's own format is stored like one that names none, and judged so when read.
+NanMatch stored_nan_match(const GoldenSet& set) {
+  GemmOptions options = set.recipe.options;
+  if (result_format(set.recipe.datapath, options.epilogue) == *set.recipe.datapath.d) options.epilogue.format = nullptr;
+  return nan_match_for(set.evidence, options);
+}
+
 Json tensors_json(const GoldenSet& set, const SetFiles& files) {
   Json tensors = Json::object();
   for (const Operand operand : kAllOperands) {
@@ -197,7 +204,7 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
   }
   manifest.set("pattern", name_of(recipe.pattern.pattern)).set("seed", recipe.pattern.seed);
   set_evidence(manifest, set.evidence);
-  manifest.set("nan", name_in(kNanMatches, nan_match_for(set.evidence, recipe.options)));
+  manifest.set("nan", name_in(kNanMatches, stored_nan_match(set)));
   Json exports = Json::object();
   for (const auto& [name, digest] : files.exports) exports.set(name, Json::object({{"sha256", digest}}));
   manifest.set("tensors", tensors_json(set, files)).set("exports", exports);
