@@ -1,5 +1,7 @@
 """explain, diagnose and assert_matches."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -66,11 +68,33 @@ def test_one_wrong_bit_fails():
 
 def test_another_order_passes_only_if_it_is_named_or_allowed():
     d = wavemma.gemm(A, B, target="gfx1201", k_order=8)
-    with pytest.raises(AssertionError, match=r"k.order.8"):
+    with pytest.raises(AssertionError, match="gemm options: k_order=8"):
         assert_matches(d, A, B, target="gfx1201")
     assert_matches(d, A, B, target="gfx1201", k_order=8)
     assert_matches(d, A, B, target="gfx1201", bitwise=False)
     assert_matches(product(A, B).astype(np.float32), A, B, target="gfx950", bitwise=False)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"target": "gfx1100"}, {"split_k": 2, "out_format": "f16", "rounding": "toward-zero"}, {"arithmetic": "exact"}],
+)
+def test_the_options_of_a_diagnosis_can_be_pasted(keywords):
+    d = wavemma.gemm(A, B, **keywords)
+    options = str(wavemma.diagnose(d, A, B)).partition("gemm options:")[2]
+    assert same_bits(wavemma.gemm(A, B, **eval(f"dict({options})")), d)
+
+
+def test_advice_is_spelled_for_python():
+    result = wavemma.gemm_result(A, B, 1, "gfx1201", modifiers="neg_lo:[0,0,1]")
+    with pytest.warns(wavemma.Note) as notes:
+        explanation = wavemma.explain(A, B, target="gfx1201")
+    diagnosis = wavemma.diagnose(product(A, B).astype(np.float32), A, B)
+    texts = [*result.notes, *result.evidence.notes, *(note.message for note in notes), explanation, diagnosis]
+    text = "\n".join(map(str, [*texts, *diagnosis.causes]))
+    assert 'use k_order=8 to match them, or k_order="isa" to keep' in text
+    assert "use beta=-1" in text
+    assert re.findall(r"--[a-z]\S*", text) == []
 
 
 def test_a_narrower_output_is_held_to_nearest_even():

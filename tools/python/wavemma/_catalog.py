@@ -6,8 +6,11 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from wavemma import _core
 from wavemma._arrays import Format, format_name
+from wavemma._checks import optional_text, text, wave_size, whole_number
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import DEFAULT_TARGET, InstructionOptions, make_request
 
@@ -57,8 +60,11 @@ def instructions(
         kind: "dense", "sparse", "scaled" or "virtual"; or "mfma", "smfmac", "wmma" or "swmmac".
     """
     type_name = None if type is None else format_name(type, "type")
-    tile = shape if shape is None or isinstance(shape, str) else "x".join(map(str, shape))
-    return [instruction_from(row) for row in json.loads(_core.instructions(target, wave, type_name, tile, kind))]
+    tile = shape if shape is None or isinstance(shape, str) else "x".join(map(str, np.ravel(shape)))
+    rows = _core.instructions(
+        optional_text(target, "target"), wave_size(wave), type_name, tile, optional_text(kind, "kind")
+    )
+    return [instruction_from(row) for row in json.loads(rows)]
 
 
 def info(
@@ -91,5 +97,6 @@ def usual_instruction(
     """
     a = format_name(a_type, "a_type")
     b = a if b_type is None else format_name(b_type, "b_type")
-    name = _core.usual_mnemonic(target, a, b, sparse, scale_block or 0, wave)
+    block = whole_number(scale_block or 0, "scale_block", 0, 2**31 - 1)
+    name = _core.usual_mnemonic(text(target, "target"), a, b, bool(sparse), block, wave_size(wave))
     return find_instruction(name, target=target, wave=wave, a_format=a, b_format=b)

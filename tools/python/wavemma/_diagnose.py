@@ -12,6 +12,7 @@ from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import GemmOptions, KOrder, make_request
+from wavemma._spelling import for_python
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -42,7 +43,7 @@ class Diagnosis:
         verdict: "match": the bits are the model's. "right": the output is A x B + C, summed or rounded in another way.
             "mistake": a cause reproduces it. "unexplained": it is wrong, and nothing that was tried reproduces it.
         causes: The best first.
-        gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that.
+        gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that. `text` has keywords.
         observations: What was seen, a sentence each.
         batch: The one that this is about, counted in row-major order, if there are several.
     """
@@ -74,13 +75,16 @@ def diagnose_request(
     report = json.loads(data)
     return Diagnosis(
         verdict=report["verdict"],
-        causes=tuple(Cause(**{key: cause[key] for key in Cause.__annotations__}) for cause in report["causes"]),
+        causes=tuple(
+            Cause(one["name"], one["explanation"], for_python(one["fix"]), one["exact"], one["group"])
+            for one in report["causes"]
+        ),
         gemm_options=tuple(report["gemm_options"]),
         observations=tuple(report["observations"]),
         batch=report.get("batch"),
         instruction=instruction_from(json.loads(details)),
         evidence=evidence_from(report),
-        text=text.rstrip(),
+        text=for_python(text).rstrip(),
     )
 
 

@@ -46,10 +46,9 @@ class GoldenSet:
             cases: Also cases.jsonl.
             header: Also a C header of this name, with ".h".
         """
-        return [
-            Path(folder, name)
-            for name in self._handle.save(file_name(folder), safetensors, cases, text(header, "header"))
-        ]
+        path = file_name(folder)
+        names = self._handle.save(path, bool(safetensors), bool(cases), text(header, "header"))
+        return [Path(path, name) for name in names]
 
     def __repr__(self) -> str:
         return f"<GoldenSet of {self.instruction} on {self.instruction.target}, with d of shape {self.d.shape}>"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import numbers
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ import numpy as np
 
 from wavemma import _core
 from wavemma._arrays import Array, is_tensor, view_codes
-from wavemma._checks import file_name, thread_count, whole_number
+from wavemma._checks import file_name, optional_text, system_text, text, thread_count, wave_size, whole_number
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._options import DEFAULT_TARGET, check_keywords
 
@@ -87,7 +89,7 @@ class CompileOptions(TypedDict, total=False):
         text: The source itself. The file is then not read, and its name only says which language it is.
         wave: 32 or 64 lanes. Default: HIP's for the target, or what the IR says.
         include: Folders to search for headers.
-        define: Macros and their values.
+        define: Macros and their values. True and False are 1 and 0, and None is the compiler's bare -D NAME.
         rocm: An installation whose headers replace wavemma's own.
     """
 
@@ -112,6 +114,14 @@ def _buffer(array: Array, label: str, *, output: bool) -> _core.Argument:
     return _core.memory_argument(kind, codes.ravel(order="K"))
 
 
+def _single(value: float, label: str) -> np.float32:
+    with np.errstate(over="ignore"):
+        single = np.float32(value)
+    if math.isinf(single) and math.isfinite(value):
+        raise _core.Error(f"{label} is too large for f32; give a double as numpy.float64({value})")
+    return single
+
+
 def _argument(value: Any, label: str) -> _core.Argument:
     if value is None:
         return _core.Argument()
@@ -125,10 +135,18 @@ def _argument(value: Any, label: str) -> _core.Argument:
         name, code = view_codes(value, label)
         return _core.scalar_argument(name, int(code))
     if isinstance(value, int):
-        return _argument(np.int32(value) if -(2**31) <= value < 2**31 else np.int64(value), label)
+        number = whole_number(value, label, -(2**63), 2**63 - 1)
+        return _argument(np.int32(number) if -(2**31) <= number < 2**31 else np.int64(number), label)
     if isinstance(value, float):
-        return _argument(np.float32(value), label)
+        return _argument(_single(value, label), label)
     return _buffer(value.array, label, output=True) if isinstance(value, Out) else _buffer(value, label, output=False)
+
+
+def _definition(name: str, value: object) -> str:
+    """The preprocessor would read Python's True and None as unknown names, which count as 0."""
+    return system_text(
+        name if value is None else f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}"
+    )
 
 
 def _three(sizes: Sizes, label: str) -> tuple[int, int, int]:
@@ -152,18 +170,19 @@ class Kernel:
 
     def __init__(self, file: str | os.PathLike[str], **options: Unpack[CompileOptions]) -> None:
         check_keywords(options, CompileOptions)
-        include, define = options.get("include", ()), options.get("define", {})
+        given: dict[str, Any] = {keyword: value for keyword, value in options.items() if value is not None}
+        include, define = given.get("include", ()), given.get("define", {})
         if not isinstance(define, Mapping):
             raise TypeError(f"define takes a dict of macros and their values, not {define!r}")
         self._handle = _core.load_kernel(
             file_name(file),
-            options.get("text"),
-            options.get("kernel", ""),
-            options.get("target", DEFAULT_TARGET),
-            options.get("wave"),
+            optional_text(given.get("text"), "text"),
+            text(given.get("kernel", ""), "kernel"),
+            text(given.get("target", DEFAULT_TARGET), "target"),
+            wave_size(given.get("wave")),
             [file_name(folder) for folder in ([include] if isinstance(include, (str, os.PathLike)) else include)],
-            [f"{name}={value}" for name, value in define.items()],
-            file_name(options.get("rocm", "")),
+            [_definition(name, value) for name, value in define.items()],
+            file_name(given.get("rocm", "")),
         )
         self.name = self._handle.name()
 
@@ -192,19 +211,19 @@ class Kernel:
             time_limit: The seconds that one workgroup may run; 0 for no limit.
             threads: Default: one per processor.
         """
-        if not time_limit >= 0:
+        if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
-        text, lines, notes = self._handle.launch(
+        data, lines, notes = self._handle.launch(
             passed,
             _three(grid, "grid"),
             _three(block, "block"),
             whole_number(shared, "shared", 0, 2**31 - 1),
-            check_races,
-            time_limit,
+            bool(check_races),
+            float(time_limit),
             thread_count(threads),
         )
-        report = _report_from(json.loads(text), lines)
+        report = _report_from(json.loads(data), lines)
         if check and any(finding.severity == "error" for finding in report.findings):
             raise KernelError(report)
         warn([*lines, *notes] if check else notes)

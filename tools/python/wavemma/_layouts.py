@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wavemma import _core
 from wavemma._arrays import Array, from_codes, to_codes
 from wavemma._catalog import find_instruction
+from wavemma._checks import text, whole_number
 from wavemma._evidence import warn
 from wavemma._instruction import Instruction
 from wavemma._options import InstructionOptions, make_request
@@ -32,7 +33,7 @@ class Layout:
 
     def __init__(self, instruction: Instruction, operand: str) -> None:
         self.instruction = instruction
-        self.operand = _core.operand_name(operand)
+        self.operand = _core.operand_name(text(operand, "operand"))
         slots = from_codes(_core.slots(self._request(), operand))
         self.copies: NDArray[np.int32] = slots[0] if len(slots) == 1 else slots
         self.copies.flags.writeable = False
@@ -48,16 +49,17 @@ class Layout:
         limits = (self.instruction.wave, self.instruction.registers[self.operand], 32)
         if not all(0 <= at < limit for at, limit in zip((lane, register, bit), limits, strict=True)):
             raise _core.Error(f"lane, register and bit must be below {limits}, not {(lane, register, bit)}")
-        found = _core.elements_at(self._request(), self.operand, lane, register, bit)
+        place = (whole_number(at, "a lane, register or bit", 0, 1023) for at in (lane, register, bit))
+        found = _core.elements_at(self._request(), self.operand, *place)
         return [element[-len(self.shape) :] for element in found]
 
     def formulas(self, *, inverse: bool = False) -> list[str]:
         """C expressions for an element's place, as in "lane = m + 16 * (k / 4)"; if inverse, for a place's element."""
-        return _core.formulas(self._request(), self.operand, inverse)
+        return _core.formulas(self._request(), self.operand, bool(inverse))
 
     def export(self, form: str) -> str:
         """Code to paste, for "c", "triton", "gluon", "cute", "flydsl" or "iree". Raises Error if that cannot say it."""
-        return _core.export_layout(self._request(), self.operand, form)
+        return _core.export_layout(self._request(), self.operand, text(form, "form"))
 
     def svg(self) -> str:
         """The matrix with a lane in each cell, coloured by lane and register."""
@@ -99,7 +101,7 @@ def pack(
     put it: the broadcasts of cbsz, abid and blgp happen when the instruction runs.
     """
     request = make_request(InstructionOptions, options, target, instruction)
-    registers = _core.pack(request, operand, to_codes(matrix, operand))
+    registers = _core.pack(request, text(operand, "operand"), to_codes(matrix, operand))
     warn(request.notes)
     return from_codes(registers, like=matrix)
 
@@ -117,4 +119,4 @@ def unpack(
     `registers` are 32-bit words of shape (registers, lanes) or (lanes, registers), or a row of values for each lane.
     """
     request = make_request(InstructionOptions, options, target, instruction)
-    return from_codes(_core.unpack(request, operand, to_codes(registers, operand)), like=registers)
+    return from_codes(_core.unpack(request, text(operand, "operand"), to_codes(registers, operand)), like=registers)

@@ -11,7 +11,7 @@ import numpy as np
 
 from wavemma import _core
 from wavemma._arrays import Array, Format, format_name
-from wavemma._checks import file_name
+from wavemma._checks import file_name, thread_count
 from wavemma._instruction import Instruction
 
 DEFAULT_TARGET = "gfx942"
@@ -117,6 +117,8 @@ def _plain(keyword: str, value: Any) -> Any:
     """The value as the extension takes it."""
     if keyword.endswith("_format"):
         return format_name(value, keyword)
+    if keyword == "threads":
+        return thread_count(value)
     if keyword in ("k_order", "reduction") and not isinstance(value, str):
         return ",".join(map(str, np.ravel(value)))
     if isinstance(value, os.PathLike) or (keyword == "arithmetic" and isinstance(value, str)):
