@@ -104,6 +104,7 @@ def test_registers_are_compared_as_elements(wavemma: Program) -> None:
         ("got.npy d.npy --bound", "name the instruction"),
         ("got.npy d.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound", "both --a and --b"),
         ("got.npy d.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound --a nan --b 1", "no element has an error bound"),
+        ("other.npy other.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound --a 1 --b 1", "D is 1x1"),
         ("got.npy d.npy --tile 16", "MxN"),
         ("got.npy .", "manifest.json"),
     ],

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import os
 import re
 import shutil
 import subprocess
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import ROOT, Program
+from conftest import Program, program_in
 
 MFMA = ("-t", "gfx942", "v_mfma_f32_16x16x16_f16")
 RDNA3 = ("-t", "gfx1100", "v_wmma_f32_16x16x16_f16")
@@ -68,7 +67,7 @@ def without_comments(text: str) -> str:
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory: pytest.TempPathFactory) -> list[Sample]:
     """Of every row of the catalogue. Those that repeat another in their slots and in all exports are left out."""
-    wavemma = Program(Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")), tmp_path_factory.mktemp("exports"))
+    wavemma = program_in(tmp_path_factory.mktemp("exports"))
     rows = [("-t", row["target"], row["instruction"], "--wave", str(row["wave"])) for row in wavemma.json("list")]
     distinct = {}
     for arguments in rows + [(*row, "--modifiers", modifiers) for row, modifiers in MODIFIED]:

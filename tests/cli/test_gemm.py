@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 from conftest import Program
 from numpy.typing import NDArray
+from operands import save_operands
 from safetensors.numpy import load_file, save_file
 
 Array = NDArray[Any]
@@ -38,17 +39,8 @@ def normal(*shape: int) -> Array:
     return np.random.default_rng(shape).standard_normal(shape).astype(np.float16)
 
 
-def save(wavemma: Program, **operands: Array) -> list[str]:
-    """Saves the operands, and gives their options."""
-    options = []
-    for name, array in operands.items():
-        np.save(wavemma.folder / f"{name}.npy", array)
-        options += ["--" + name.replace("_", "-"), f"{name}.npy"]
-    return options
-
-
 def product(wavemma: Program, *arguments: object, **operands: Array) -> Array:
-    wavemma(*arguments, *save(wavemma, **operands), "-o", "d.npy")
+    wavemma(*arguments, *save_operands(wavemma, **operands), "-o", "d.npy")
     d: Array = np.load(wavemma.folder / "d.npy")
     return d
 
@@ -75,7 +67,7 @@ def test_random_works_for_every_instruction(wavemma: Program) -> None:
 
 def test_the_error_is_against_the_f64_product(wavemma: Program) -> None:
     a, b, c = normal(20, 100), normal(100, 30), normal(20, 30)
-    summary = wavemma.json(*F16, *save(wavemma, a=a, b=b, c=c), "-o", "d.npy")
+    summary = wavemma.json(*F16, *save_operands(wavemma, a=a, b=b, c=c), "-o", "d.npy")
     exact = a.astype(float) @ b.astype(float) + c
     error = np.load(wavemma.folder / "d.npy") - exact
     relative = np.linalg.norm(error) / np.linalg.norm(exact)
@@ -122,7 +114,7 @@ def test_reads_what_numpy_writes(wavemma: Program, spec: str, write: Callable[[P
 
 def test_numpy_reads_what_it_writes(wavemma: Program) -> None:
     a, b = integers(5, 19), integers(19, 3)
-    command = (*F16, *save(wavemma, a=a, b=b))
+    command = (*F16, *save_operands(wavemma, a=a, b=b))
     for output in ("d.safetensors:d", "d.csv", "d.bin"):
         wavemma(*command, "-o", output)
     for d in (
@@ -156,7 +148,7 @@ def test_bfloat16_is_never_taken_for_float16(wavemma: Program) -> None:
 
 
 def test_unnamed_float8_is_read_as_the_operands_format_with_a_note(wavemma: Program) -> None:
-    files = save(wavemma, a=np.array([[3]], ml_dtypes.float8_e4m3fnuz))
+    files = save_operands(wavemma, a=np.array([[3]], ml_dtypes.float8_e4m3fnuz))
     result = wavemma("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_fp8", *files, "--b", "2", "-o", "-")
     assert float(result.stdout) == 6
     assert "is read as e4m3fnuz" in result.stderr
@@ -180,7 +172,7 @@ def test_an_integer_arrays_type_gives_the_signedness(wavemma: Program) -> None:
     assert product(wavemma, *IU8, "--swap-operands", a=a, b=b) == -249
     assert product(wavemma, *IU8, "--a", "-1 2", "--b", "255;3") == -249
     assert product(wavemma, "gemm", "-t", "gfx1201", "v_wmma_i32_16x16x32_iu4", a=a, b=b & 15) == -9
-    files = save(wavemma, a=a, b=b)
+    files = save_operands(wavemma, a=a, b=b)
     assert "contradicts" in wavemma.error(*IU8, *files, "--modifiers", "neg_lo:[1,1,0]")
     assert "contradicts" in wavemma.error(*IU8, *files, "--a-format", "u8")
     assert "is i8, not u8" in wavemma.error("gemm", "-t", "gfx942", "v_mfma_i32_16x16x32_i8", *files)
@@ -221,7 +213,7 @@ def test_a_sparse_operand_may_be_dense_or_indexed(wavemma: Program) -> None:
 def test_batches_broadcast_a_single_matrix(wavemma: Program) -> None:
     a, b, c = integers(2, 3, 4, 9), integers(9, 5), integers(2, 3, 4, 5)
     np.testing.assert_array_equal(product(wavemma, *F16, a=a, b=b, c=c), a @ b + c)
-    assert "has 2x3 batches" in wavemma.error(*F16, *save(wavemma, a=a, b=integers(3, 2, 9, 5)))
+    assert "has 2x3 batches" in wavemma.error(*F16, *save_operands(wavemma, a=a, b=integers(3, 2, 9, 5)))
 
 
 def test_the_k_order_decides_which_products_meet(wavemma: Program) -> None:
@@ -281,7 +273,9 @@ def test_parts_equal_the_whole(wavemma: Program) -> None:
     whole = product(wavemma, *F16, a=a, b=b)
     part = product(wavemma, *F16, "--rows", "38:,3", "--cols", "5-9", a=a, b=b)
     np.testing.assert_array_equal(part, whole[:, [38, 39, 3], 5:10])
-    sample = wavemma.json(*F16, *save(wavemma, a=a, b=b), "--sample", 50, "--rows", "10:20", "-o", "d.npy")["sample"]
+    sample = wavemma.json(*F16, *save_operands(wavemma, a=a, b=b), "--sample", 50, "--rows", "10:20", "-o", "d.npy")[
+        "sample"
+    ]
     places = [(s["batch"], s["row"], s["col"]) for s in sample]
     assert len(set(places)) == 50
     assert all(10 <= row < 20 for _, row, _ in places)
@@ -294,7 +288,7 @@ def test_got_is_compared_where_d_is_computed(wavemma: Program, part: tuple[objec
     got = product(wavemma, *command)
     assert "identical" in wavemma(*command, *part, "--got", "d.npy").stdout
     got.view(np.uint32)[20, 3] += 2
-    comparison = wavemma.json(*command, *part, *save(wavemma, got=got), status=1)["comparison"]
+    comparison = wavemma.json(*command, *part, *save_operands(wavemma, got=got), status=1)["comparison"]
     assert [(w["row"], w["col"], w["ulps"]) for w in comparison["worst"]] == [(20, 3, 2)]
     wavemma(*command, *part, "--got", "got.npy", "--bound")
     product(wavemma, *command, *part)
@@ -334,7 +328,7 @@ def test_assumed_arithmetic_is_noted(wavemma: Program) -> None:
     ],
 )
 def test_bad_usage_is_explained_and_changes_no_file(wavemma: Program, options: str, message: str) -> None:
-    save(wavemma, a=integers(2, 3), b=integers(3, 4), index=np.zeros((2, 3), np.uint8))
+    save_operands(wavemma, a=integers(2, 3), b=integers(3, 4), index=np.zeros((2, 3), np.uint8))
     before = {path: path.read_bytes() for path in wavemma.folder.iterdir()}
     assert message in wavemma.error(*F16, *options.split())
     assert {path: path.read_bytes() for path in wavemma.folder.iterdir()} == before
@@ -362,9 +356,6 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_the_old_file(wavemma: Progr
     os.close(its_end)
 
 
-SMALL_GEMM = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x16_f16")
-
-
 @pytest.mark.parametrize("schedule", [(), ("--swap-operands",), ("--c-entry", "after"), ("--split-k", 2)])
 def test_vectors_and_single_numbers_mean_what_they_do_in_numpy(wavemma: Program, schedule: tuple[object, ...]) -> None:
     rng = np.random.default_rng(3)
@@ -376,7 +367,7 @@ def test_vectors_and_single_numbers_mean_what_they_do_in_numpy(wavemma: Program,
         (("--b", "b.npy", "--c", "bias.npy"), a @ b + bias),
         (("--b", "b.npy", "--c", 3), a @ b + 3),
     ]:
-        wavemma(*SMALL_GEMM, "--a", "a.npy", *operands, *schedule, "-o", "d.npy")
+        wavemma(*F16, "--a", "a.npy", *operands, *schedule, "-o", "d.npy")
         assert np.array_equal(np.load(wavemma.folder / "d.npy"), expected)
     scaled = ("gemm", "-t", "gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "--scale-a", 2, "--scale-b", 4)
     wavemma(*scaled, "--a", "a.npy", "--b", "b.npy", *schedule, "-o", "d.npy")
@@ -384,9 +375,9 @@ def test_vectors_and_single_numbers_mean_what_they_do_in_numpy(wavemma: Program,
 
 
 def test_an_operand_the_wrong_way_round_gets_the_option_that_turns_it(wavemma: Program) -> None:
-    assert "with --transpose-b" in wavemma.error(*SMALL_GEMM, "--a", "1 2 3", "--b", "1 2 3; 4 5 6")
-    assert "with --transpose-a" in wavemma.error(*SMALL_GEMM, "--a", "1; 2; 3", "--b", "1 2; 3 4; 5 6")
-    assert "without --transpose-b" in wavemma.error(*SMALL_GEMM, "--a", "1 2", "--b", "1; 2", "--transpose-b")
+    assert "with --transpose-b" in wavemma.error(*F16, "--a", "1 2 3", "--b", "1 2 3; 4 5 6")
+    assert "with --transpose-a" in wavemma.error(*F16, "--a", "1; 2; 3", "--b", "1 2; 3 4; 5 6")
+    assert "without --transpose-b" in wavemma.error(*F16, "--a", "1 2", "--b", "1; 2", "--transpose-b")
 
 
 def test_fp8_names_the_instructions_own_format(wavemma: Program) -> None:

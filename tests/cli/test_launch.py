@@ -274,6 +274,30 @@ def test_ctrl_c_stops_an_endless_kernel_and_saves_nothing(wavemma):
     assert not (wavemma.folder / "out.npy").exists()
 
 
+def test_ctrl_c_while_compiling_leaves_no_temporary_files(wavemma):
+    """The compiler waits for a header that is a pipe."""
+    os.mkfifo(wavemma.folder / "slow.h")
+    (temporary := wavemma.folder / "temporary").mkdir()
+    with (
+        subprocess.Popen(
+            [wavemma.path, *map(str, from_hip(wavemma, '\n#include "slow.h"\n'))],
+            cwd=wavemma.folder,
+            env={**os.environ, "TMPDIR": str(temporary)},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        (wavemma.folder / "slow.h").open("w"),
+    ):
+        assert list(temporary.iterdir())
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, list(temporary.iterdir())) == (130, [])
+
+
+def test_sizes_and_scalars_take_other_spellings(wavemma):
+    command = from_hip(wavemma, "out[t] = gridDim.y * blockDim.x;")
+    assert result(wavemma, [*command[:6], "--grid", "1x3", "--block", "0x40", *arguments(OUT)]) == [192] * 64
+    assert "takes 1 arg" in wavemma.error(*command, *arguments(f"u64:{2**64 - 1}"))
+
+
 def test_ir_for_another_target_is_refused(wavemma):
     prelude = 'define amdgpu_kernel void @other() "target-cpu"="gfx1201" { ret void }'
     assert "compiled for gfx1201" in wavemma.error(*from_ir(wavemma, "", prelude=prelude), "--kernel", "other")

@@ -318,6 +318,11 @@ def test_output_that_is_lost_shows_in_the_exit_status(wavemma: Program, line: st
         ("fit - -o {}.json", "cases.jsonl"),
         ("device -t gfx942 --cases - -o {}.jsonl", "cases.jsonl"),
         ("launch k.hip -t gfx942 --grid 1 --block 1 --arg out:{}.npy:f32:1", "k.hip"),
+        ("launch k.hip -t gfx942 --grid 1 --block 1 --arg in:- --arg out:{}.npy:f32:1", "a.npy"),
+        ("launch - -t gfx942 --grid 1 --block 1 --arg out:{}.npy:f32:1", "k.hip"),
+        ("compare d.npy set --heat-map {}.svg", "set/d.npy"),
+        ("compare d.npy set/manifest.json --heat-map {}.svg", "set/a.npy"),
+        ("device --probes set -o {}.jsonl", "set/manifest.json"),
     ],
 )
 def test_no_input_is_overwritten_through_a_link(wavemma: Program, line: str, victim: str) -> None:
@@ -333,12 +338,39 @@ def test_no_input_is_overwritten_through_a_link(wavemma: Program, line: str, vic
     assert contents(wavemma.folder) == before
 
 
-def test_results_are_not_appended_to_the_cases_being_read(wavemma: Program) -> None:
+@pytest.mark.parametrize(
+    ("line", "victim", "option"),
+    [
+        ("run --cases cases.jsonl", "cases.jsonl", "--cases"),
+        ("launch k.hip -t gfx942 --grid 1 --block 1 --arg in:a.npy", "a.npy", "--arg"),
+        ("golden --check set", "set/d.npy", "--check"),
+    ],
+)
+def test_results_are_not_appended_to_an_input(wavemma: Program, line: str, victim: str, option: str) -> None:
     before = contents(wavemma.folder)
-    with (wavemma.folder / "cases.jsonl").open("a") as cases:
-        result = limited(wavemma, "run --cases cases.jsonl", (resource.RLIMIT_FSIZE, 1 << 20), stdout=cases)
-    assert "standard output goes into the input --cases" in result.stderr
+    with (wavemma.folder / victim).open("a") as file:
+        result = limited(wavemma, line, (resource.RLIMIT_FSIZE, 1 << 20), stdout=file)
+    assert f"standard output goes into the input {option}" in result.stderr
     assert (result.returncode, contents(wavemma.folder)) == (2, before)
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_no_report_follows_a_tensor_on_standard_output(wavemma: Program, name: str) -> None:
+    line = [wavemma.path, *f"gemm {MFMA} --a a.npy --b b.npy -o".split()]
+    subprocess.check_output([*line, "out.npy"], cwd=wavemma.folder)
+    assert subprocess.check_output([*line, name], cwd=wavemma.folder) == (wavemma.folder / "out.npy").read_bytes()
+    assert "standard output" in wavemma.error(*f"run {MFMA} --a 1 --b 1 --format json -o {name}".split())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("launch - -t gfx942 --grid 1 --block 1 --arg in:-", "both read standard input"),
+        (f"explain {MFMA} --gemm --a - --b 1 --vs-instruction v_mfma_f32_16x16x16_bf16", "give a file, not a pipe"),
+    ],
+)
+def test_standard_input_is_not_read_twice(wavemma: Program, line: str, message: str) -> None:
+    assert message in wavemma.error(*line.split(), stdin="1")
 
 
 @pytest.mark.usefixtures("needs_launch")

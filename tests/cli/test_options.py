@@ -22,6 +22,7 @@ GEMM = f"gemm {MFMA} --random 8x8x32"
         "--k_order 8 -alpha -2e0 -od.npy",
         "--modifiers= --k-order 8 --mode '' --alpha -2 -o d.npy",
         "-o d.npy --alpha -2 --k-order 8 --k-order 8 -t gfx942 -threads 1",
+        "-O d.npy -T gfx942 --alpha -2 --k-order 8",
     ],
 )
 def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
@@ -42,6 +43,10 @@ def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
         (f"gemm {MFMA} --random 8x8xK", "--random takes MxNxK"),
         (f"gemm {MFMA} --a - --b -", "--a and --b both read standard input"),
         ("launch k.hip -t gfx942 --grid 1 --block 1 --rocm ''", "--rocm is empty"),
+        (f"{GEMM} --alpha 1e-400", "too small to tell from 0"),
+        (f"layout {MFMA} -o a.svg", "prints its result"),
+        ("info gfx942 v_mfma_f32_16x16x16_f16", "a target goes after -t"),
+        ("golden .", "a file goes after its option"),
         ("--version list", "unexpected argument 'list'"),
         ("help gemm run", "unexpected argument 'run'"),
         (f"golden {MFMA} -o {'x' * 300}", "cannot write: File name too long"),
@@ -50,6 +55,19 @@ def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
 def test_what_is_unclear_is_refused(wavemma: Program, line: str, message: str) -> None:
     assert message in wavemma.error(*shlex.split(line))
     assert not list(wavemma.folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("line", "same"),
+    [
+        (f"run {MFMA} -a 1 -B=2", f"run {MFMA} --a 1 --b 2"),
+        (f"gemm {MFMA} --a 1 --b 1 --c -nan -o -", f"gemm {MFMA} --a 1 --b 1 --c=-nan -o -"),
+        ("gemm --HELP", "--Help gemm"),
+        (f"explain {MFMA} --random 4,4,4 --element (1,2)", f"explain {MFMA} --random 4X4X4 --element 1,2"),
+    ],
+)
+def test_lines_mean_the_same(wavemma: Program, line: str, same: str) -> None:
+    assert wavemma(*line.split()).stdout == wavemma(*same.split()).stdout
 
 
 def test_file_names_are_taken_whole(wavemma: Program) -> None:
@@ -86,7 +104,7 @@ VALUES = {
         (f"layout {MFMA}", ""),
         (f"layout {MFMA} --operand a --export c", ""),
         (f"layout {MFMA} --operand a --check '((16,4),4):((1,64),16)'", "--width"),
-        (f"layout {MFMA} --lane 3", "--color"),
+        (f"layout {MFMA} --lane 3", ""),
         (f"run {MFMA} --a 1 --b 1", ""),
         ("run --cases -", "--format --arithmetic"),
         (GEMM, "--threads"),
@@ -128,6 +146,22 @@ def test_options_that_come_to_nothing_get_a_note(wavemma: Program) -> None:
     assert "K = 32 fills only 2 of the 8 parts" in wavemma(*f"{GEMM} --split-k 8".split()).stderr
     assert "1e+39 becomes inf" in wavemma(*f"{GEMM} --alpha 1e39".split()).stderr
     assert "1e-50 becomes 0" in wavemma(*f"{GEMM} --beta 1e-50".split()).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        (f"{GEMM} --split-k 1 --reduction tree", "--reduction has no effect"),
+        (f"{GEMM} --sample 65", "more than the 64 elements"),
+        (f"compare d.npy d.npy {MFMA} --alpha 2", "--alpha can change only how NaNs are compared"),
+        (f"compare d.npy d.npy {MFMA} --threads 2", "--threads has no effect"),
+        ("quantize 9 --to fp4 --overflow infinity -o q.npy", "--overflow has no effect"),
+        ("device -t gfx942 --list --only gemms --quick", "--quick has no effect"),
+    ],
+)
+def test_an_option_without_effect_is_named(wavemma: Program, line: str, note: str) -> None:
+    np.save(wavemma.folder / "d.npy", np.float32([[15]]))
+    assert note in wavemma(*line.split()).stderr
 
 
 def test_a_stored_k_order_keeps_its_name_while_that_is_true(wavemma: Program) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from operands import save_operands
 
 MFMA = ("run", "-t", "gfx942", "v_mfma_f32_16x16x16_f16")
 WMMA = ("run", "-t", "gfx1201", "v_wmma_f32_16x16x16_f16")
@@ -15,15 +16,6 @@ DUMP = "v[0:1]: 3c003c00; v[2:3]: 40004000"
 
 def small(*shape, low=-3):
     return np.random.default_rng(shape).integers(low, 4, shape).astype(np.float32)
-
-
-def saved(folder, **arrays):
-    """Saves each array, and returns the options that name the files."""
-    options = []
-    for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array)
-        options += [f"--{name.replace('_', '-')}", f"{name}.npy"]
-    return options
 
 
 def test_small_matrices_are_padded_and_their_product_is_shown(wavemma):
@@ -49,20 +41,20 @@ def test_one_number_fills_a_matrix(wavemma):
         ("gfx1250", "v_wmma_scale16_f32_32x16x128_f4", 32, 16, 128),
     ],
 )
-def test_files_give_the_product(wavemma, tmp_path, target, instruction, m, n, k):
+def test_files_give_the_product(wavemma, target, instruction, m, n, k):
     # RDNA3 rounds some sums of mixed signs even when they would be exact.
     low = 0 if target == "gfx1100" else -3
     a, b, c = small(m, k, low=low), small(k, n, low=low)[::-1], small(m, n, low=low)
-    assert wavemma("run", "-t", target, instruction, *saved(tmp_path, a=a, b=b, c=c), "-o", "d.npy").stdout == ""
-    np.testing.assert_array_equal(np.load(tmp_path / "d.npy"), a @ b + c)
+    assert wavemma("run", "-t", target, instruction, *save_operands(wavemma, a=a, b=b, c=c), "-o", "d.npy").stdout == ""
+    np.testing.assert_array_equal(np.load(wavemma.folder / "d.npy"), a @ b + c)
 
 
-def test_blocks_are_stacked_or_3d_or_shared(wavemma, tmp_path):
+def test_blocks_are_stacked_or_3d_or_shared(wavemma):
     a, b = small(4, 16, 4), small(4, 4, 16)
-    assert wavemma.json(*BLOCKS, *saved(tmp_path, a=a, b=b.reshape(16, 16)))["d"] == (a @ b).tolist()
-    broadcast = wavemma.json(*BLOCKS, *saved(tmp_path, a=a, b=b), "--modifiers", "cbsz:2 abid:3")
+    assert wavemma.json(*BLOCKS, *save_operands(wavemma, a=a, b=b.reshape(16, 16)))["d"] == (a @ b).tolist()
+    broadcast = wavemma.json(*BLOCKS, *save_operands(wavemma, a=a, b=b), "--modifiers", "cbsz:2 abid:3")
     assert broadcast["d"] == (a[3] @ b).tolist()
-    shared = wavemma(*BLOCKS, *saved(tmp_path, a=a, b=b[0]))
+    shared = wavemma(*BLOCKS, *save_operands(wavemma, a=a, b=b[0]))
     assert "used in all 4 blocks" in shared.stderr
     np.testing.assert_array_equal(np.loadtxt(shared.stdout.splitlines()), (a @ b[0]).reshape(64, 16))
 
@@ -74,36 +66,36 @@ def test_sparse_a_is_dense_or_stored(wavemma):
     assert wavemma(*SPARSE, "--a", "2 3; 4 5", "--index", "2 3", *b).stdout.split() == ["3200", "5400"]
 
 
-def test_scales_apply_by_block_and_assumed_arithmetic_is_declared(wavemma, tmp_path):
+def test_scales_apply_by_block_and_assumed_arithmetic_is_declared(wavemma):
     a, b = small(16, 128), small(128, 16)
     scale_a = 2.0 ** small(16, 4, low=0)
-    options = (*SCALED, *saved(tmp_path, a=a, b=b, scale_a=scale_a), "--scale-b", "0.5", "--b-format", "fp4")
+    options = (*SCALED, *save_operands(wavemma, a=a, b=b, scale_a=scale_a), "--scale-b", "0.5", "--b-format", "fp4")
     result = wavemma.json(*options)
     assert result["d"] == (a * scale_a.repeat(32, axis=1) @ b / 2).tolist()
     assert (result["modifiers"], result["grade"]["arithmetic"]) == ("blgp:4", "assumed")
     assert "assumed" in wavemma(*options).stderr
 
 
-def test_lanes_hold_what_the_guide_says(wavemma, tmp_path):
+def test_lanes_hold_what_the_guide_says(wavemma):
     # On RDNA4, lane l holds column l % 16, and rows 8 * (l // 16) to 7 more.
     c = np.arange(256, dtype=np.float32).reshape(16, 16)
     by_lane = np.concatenate([c[:8].T, c[8:].T])
-    options = (*WMMA, "--a", "0", "--b", "0", *saved(tmp_path, c=c))
+    options = (*WMMA, "--a", "0", "--b", "0", *save_operands(wavemma, c=c))
     lines = wavemma(*options, "--view", "lanes").stdout.splitlines()
     assert lines[0].split() == ["lane", *(f"v{i}" for i in range(8))]
     np.testing.assert_array_equal(np.loadtxt(lines[1:])[:, 1:], by_lane)
     wavemma(*options, "--view", "registers", "-o", "words.npy")
-    words = np.load(tmp_path / "words.npy")
+    words = np.load(wavemma.folder / "words.npy")
     np.testing.assert_array_equal(words, by_lane.T.view(np.uint32))
 
     zeros = (*WMMA, "--registers", "--a", "0", "--b", "0")
     for registers in (words, words.T, by_lane):
-        assert wavemma.json(*zeros, *saved(tmp_path, c=registers))["d"] == c.tolist()
+        assert wavemma.json(*zeros, *save_operands(wavemma, c=registers))["d"] == c.tolist()
 
 
-def test_registers_are_hex_words_or_each_lanes_values(wavemma, tmp_path):
+def test_registers_are_hex_words_or_each_lanes_values(wavemma):
     # Each lane's A is (1, 1, 2, 2) twice over, and two lanes make a row: 24, times 2.
-    twos = saved(tmp_path, b=np.full((32, 8), 2, np.float16))
+    twos = save_operands(wavemma, b=np.full((32, 8), 2, np.float16))
     result = wavemma.json(*WMMA, "--registers", "--a", "3c003c00 40004000 3c003c00 40004000", *twos)
     assert result["d"] == [[48] * 16] * 16
     assert wavemma.json(*WMMA, "--registers", "--a", "40004000", *twos)["d"][0][0] == 64
@@ -114,13 +106,13 @@ def test_json_spells_out_what_json_lacks(wavemma):
     assert wavemma.json(*MFMA, "--a", "1; 2", "--b", "1 0", "--hex")["d"][1] == ["40000000", "00000000"]
 
 
-def test_a_line_runs_on_a_debuggers_dump(wavemma, tmp_path):
+def test_a_line_runs_on_a_debuggers_dump(wavemma):
     lines = [
         "(gdb) info registers",
         "pc  0x10  0x10 <k+4>",
         *(f"v{i}  {{0x3c003c00 <repeats 64 times>}}" for i in range(4)),
     ]
-    (tmp_path / "wave.txt").write_text("\r\n".join(lines), encoding="utf-16")
+    (wavemma.folder / "wave.txt").write_text("\r\n".join(lines), encoding="utf-16")
     result = wavemma(*REPLAY, "--dump", "wave.txt", "--view", "registers")
     assert result.stdout.splitlines() == [f"a{i}:" + " 41880000" * 64 for i in range(4, 8)]
     assert wavemma.json(*REPLAY, "--dump", "-", stdin=DUMP + "\n")["d"][0][0] == 33

@@ -4,6 +4,7 @@ add_executable(
   wavemma_cli
   argparse.cpp
   arguments.cpp
+  command.cpp
   commands.cpp
   commands/calculator.cpp
   commands/compare.cpp
@@ -25,7 +26,6 @@ add_executable(
   commands/list.cpp
   commands/quantize.cpp
   commands/run.cpp
-  commands/run_cases.cpp
   commands/run_output.cpp
   commands/run_registers.cpp
   commands/verify.cpp
@@ -40,7 +40,8 @@ add_executable(
   output.cpp
   parse.cpp
   progress.cpp
-  tensor_output.cpp)
+  tensor_output.cpp
+  terminal.cpp)
 wavemma_embed_in(wavemma_cli completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion wavemma.bash wavemma.fish
                  wavemma.zsh)
 wavemma_configure(wavemma_cli)

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 
 namespace wavemma {
@@ -15,7 +14,7 @@ namespace {
 class Parser {
  public:
   Parser(const Command& command, std::span<const std::string> words)
-      : command_(command.name), options_(command.options), words_(words) {
+      : command_(command), options_(command.options), words_(words) {
     options_.push_back({.name = "--help", .short_name = "-h"});
   }
 
@@ -31,9 +30,7 @@ class Parser {
   }
 
  private:
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw Error(fmt::format("{}; see 'wavemma {} --help'", cause, command_));
-  }
+  [[noreturn]] void refuse(std::string_view cause) const { refuse_usage(command_, cause); }
 
   std::string_view next_word() { return std::exchange(words_, words_.subspan(1)).front(); }
 
@@ -49,7 +46,7 @@ class Parser {
     }
     if (begun.size() == 1) return *std::ranges::find(options_, begun.front(), &Option::name);
     if (!begun.empty()) refuse(fmt::format("{} could be {}", name, fmt::join(begun, " or ")));
-    refuse(fmt::format("{} has no option {}; the nearest is {}", command_, excerpt(name),
+    refuse(fmt::format("{} has no option {}; the nearest is {}", command_.name, excerpt(name),
                        nearest_names(name, all).front()));
   }
 
@@ -63,7 +60,7 @@ class Parser {
   void read_short(std::string_view letters) {
     const std::string name{'-', letters.front()};
     const auto option = std::ranges::find(options_, name, &Option::short_name);
-    if (option == options_.end()) refuse(fmt::format("{} has no option {}", command_, excerpt(name)));
+    if (option == options_.end()) refuse(fmt::format("{} has no option {}", command_.name, excerpt(name)));
     const std::string_view rest = letters.substr(1);
     if (rest.starts_with('=')) return take(*option, rest.substr(1));
     if (!rest.empty() && !option->is_flag()) return take(*option, rest);
@@ -84,7 +81,7 @@ class Parser {
     take(option, next_word());
   }
 
-  std::string_view command_;
+  const Command& command_;
   std::vector<Option> options_;
   std::span<const std::string> words_;
   Arguments arguments_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <utility>
@@ -17,8 +18,16 @@ void Arguments::add(std::string_view name, std::string value) {
   values_[std::string(name)].push_back(std::move(value));
 }
 
+bool Arguments::has_any(std::initializer_list<std::string_view> names) const {
+  return std::ranges::any_of(names, [this](std::string_view name) { return has(name); });
+}
+
+std::optional<std::string> Arguments::find(std::string_view name) const {
+  return has(name) ? std::optional(texts(name).back()) : std::nullopt;
+}
+
 std::string Arguments::text(std::string_view name, std::string_view if_absent) const {
-  return has(name) ? texts(name).back() : std::string(if_absent);
+  return find(name).value_or(std::string(if_absent));
 }
 
 std::span<const std::string> Arguments::texts(std::string_view name) const {
@@ -37,9 +46,25 @@ std::optional<double> Arguments::number(std::string_view name) const {
   if (!has(name)) return std::nullopt;
   const std::string digits = text(name);
   char* end = nullptr;
+  errno = 0;
   const double value = std::strtod(digits.c_str(), &end);
+  if (errno == ERANGE && value == 0)
+    throw Error(fmt::format("{} {} is too small to tell from 0", name, excerpt(digits)));
   if (!digits.empty() && *end == '\0' && std::isfinite(value)) return value;
   throw Error(fmt::format("{} takes a finite number, not '{}'", name, excerpt(digits)));
+}
+
+std::vector<std::int64_t> Arguments::sizes(std::string_view name) const {
+  const std::string given = to_lower(text(name));
+  std::vector<std::int64_t> sizes;
+  for (const std::string_view part : split(given, ',')) {
+    // The x of 0x10 parts nothing.
+    for (const std::string_view word : parse_integer(trim(part)) ? std::vector{part} : split(part, 'x')) {
+      sizes.push_back(parse_integer(trim(word)).value_or(0));
+      if (sizes.back() < 1) return {};
+    }
+  }
+  return sizes;
 }
 
 void Arguments::refuse(std::initializer_list<std::string_view> names, std::string_view context) const {

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <initializer_list>
+#include <filesystem>
 
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
@@ -11,29 +10,36 @@
 namespace wavemma {
 namespace {
 
-struct NamedFile {
-  std::string_view option;
-  std::string path;
-  bool is_output = false;
-};
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-std::vector<NamedFile> files_of(const Command& command, const Arguments& arguments) {
-  std::vector<NamedFile> files;
-  for (const Option& option : command.options) {
-    const std::string_view kind = option.is_positional() ? option.name : option.value;
-    const bool is_tensor = is_among(kind, {"TENSOR", "INPUT", "GOT", "EXPECTED"});
-    if (!is_tensor && !is_among(kind, {"FILE", "FILE.svg", "FOLDER", "MODEL", "LAYOUT"})) continue;
-    const bool is_output = is_among(option.name, {"--output", "--scales", "--heat-map", "--deciding-cases"});
-    for (const std::string& text : arguments.texts(option.name)) {
-      if (text.empty()) throw Error(fmt::format("{} is empty", option.name));
-      files.push_back({option.name, !is_tensor ? text : is_output ? output_path(text) : input_path(text), is_output});
+/// Adds what wavemma keeps in the folder of a golden set or of probes. `path` may also be the set's manifest.
+void add_stored_files(std::string_view option, const std::filesystem::path& path, std::vector<NamedFile>& files) {
+  std::error_code not_a_folder;
+  const std::filesystem::path folder = path.filename() == "manifest.json" ? ("." / path).parent_path() : path;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, not_a_folder)) {
+    const std::filesystem::path& file = entry.path();
+    if (file.filename() == "manifest.json" || file.filename() == "probes.json" || file.extension() == ".npy" ||
+        file.extension() == ".safetensors" || file.extension() == ".co") {
+      files.push_back({option, file.string()});
     }
   }
-  return files;
+}
+
+void add_files(const Option& option, const std::string& text, std::vector<NamedFile>& files) {
+  if (text.empty()) throw Error(fmt::format("{} is empty", option.name));
+  switch (option.file) {
+    case FileUse::kNone:
+      return;
+    case FileUse::kRead:
+      return files.push_back({option.name, text});
+    case FileUse::kReadStored:
+      add_stored_files(option.name, text, files);
+      [[fallthrough]];
+    case FileUse::kReadTensor:
+      return files.push_back({option.name, input_path(text)});
+    case FileUse::kWrite:
+      return files.push_back({option.name, text, true});
+    case FileUse::kWriteTensor:
+      return files.push_back({option.name, output_path(text), true});
+  }
 }
 
 void guard_input(const NamedFile& input, std::span<const NamedFile> files) {
@@ -57,8 +63,16 @@ void guard_input(const NamedFile& input, std::span<const NamedFile> files) {
 
 }  // namespace
 
-void guard_files(const Command& command, const Arguments& arguments) {
-  const std::vector<NamedFile> files = files_of(command, arguments);
+std::vector<NamedFile> files_of(const Command& command, const Arguments& arguments) {
+  std::vector<NamedFile> files;
+  for (const Option& option : command.options) {
+    if (option.file == FileUse::kNone) continue;
+    for (const std::string& text : arguments.texts(option.name)) add_files(option, text, files);
+  }
+  return files;
+}
+
+void guard_files(std::span<const NamedFile> files) {
   for (const NamedFile& file : files) {
     if (!file.is_output) guard_input(file, files);
   }

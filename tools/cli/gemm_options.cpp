@@ -2,15 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <limits>
+#include <array>
 #include <utility>
 
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
+#include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/validation/gemm_settings.h"
 
@@ -18,22 +17,19 @@ namespace wavemma {
 namespace {
 
 GemmSettings settings_from(const Arguments& arguments) {
-  const auto text = [&](std::string_view name) {
-    return arguments.has(name) ? std::optional(arguments.text(name)) : std::nullopt;
-  };
-  return {.k_order = text("--k-order"),
+  return {.k_order = arguments.find("--k-order"),
           .swap_operands = arguments.has("--swap-operands"),
           .split_k = arguments.integer("--split-k", 1, 4096),
           .split_tile = arguments.integer("--split-tile", 1, Index{1} << 40),
-          .reduction = text("--reduction"),
-          .collapse = text("--collapse"),
-          .c_entry = text("--c-entry"),
+          .reduction = arguments.find("--reduction"),
+          .collapse = arguments.find("--collapse"),
+          .c_entry = arguments.find("--c-entry"),
           .alpha = arguments.number("--alpha"),
           .beta = arguments.number("--beta"),
           .unfused = arguments.has("--unfused"),
-          .out_format = text("--out-format"),
-          .rounding = text("--rounding"),
-          .overflow = text("--overflow"),
+          .out_format = arguments.find("--out-format"),
+          .rounding = arguments.find("--rounding"),
+          .overflow = arguments.find("--overflow"),
           .threads = threads_from(arguments)};
 }
 
@@ -49,22 +45,6 @@ void check_operands(const Arguments& arguments, const GemmProblem& problem) {
 }
 
 }  // namespace
-
-std::vector<Option> join_options(std::initializer_list<std::vector<Option>> lists) {
-  std::vector<Option> all;
-  for (const std::vector<Option>& list : lists) all.insert(all.end(), list.begin(), list.end());
-  return all;
-}
-
-void refuse_options(const Arguments& arguments, const std::vector<Option>& options, std::string_view context) {
-  for (const Option& option : options) arguments.refuse({option.name}, context);
-}
-
-std::vector<Option> datapath_options(bool instruction_required) {
-  return {target_option(), instruction_option(instruction_required),
-          wave_option(),   modifiers_option(),
-          mode_option(),   arithmetic_option()};
-}
 
 std::vector<Option> transpose_options() {
   return {{.name = "--transpose-a", .help = "A is given as K x M. Its scales and index are transposed too."},
@@ -109,14 +89,6 @@ std::vector<Option> schedule_options() {
   };
 }
 
-Option seed_option() {
-  return {.name = "--seed", .value = "N", .help = "Gives the same data on every machine. Default: 0."};
-}
-
-Option threads_option() {
-  return {.name = "--threads", .value = "N", .help = "The result does not depend on it. Default: one per processor."};
-}
-
 Option rounding_option() {
   return {.name = "--rounding", .choices = {"nearest-even", "toward-zero"}, .help = "Default: nearest-even."};
 }
@@ -125,25 +97,19 @@ GemmOptions gemm_options_from(const Arguments& arguments) {
   return to_gemm_options(settings_from(arguments), command_line());
 }
 
+void note_idle_schedule_options(const Arguments& arguments) {
+  if (settings_from(arguments).split_k == 1) note_unused(arguments, {"--split-tile", "--reduction"}, "K has one part");
+}
+
 Rounding rounding_from(const Arguments& arguments) {
   return find_rounding(arguments.text("--rounding", "nearest-even"));
 }
 
-int threads_from(const Arguments& arguments) {
-  return static_cast<int>(arguments.integer("--threads", 0, 4096).value_or(0));
-}
-
-std::uint64_t seed_from(const Arguments& arguments) {
-  return arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0);
-}
-
 GemmSize size_from(const Arguments& arguments, std::string_view option) {
-  const std::string text = arguments.text(option);
-  std::vector<Index> sizes;
-  for (const std::string words = replace_all(to_lower(text), ",", "x"); const std::string_view word : split(words, 'x'))
-    sizes.push_back(parse_integer(trim(word)).value_or(0));
-  if (sizes.size() != 3 || std::ranges::min(sizes) < 1) {
-    throw Error(fmt::format("{} takes MxNxK with sizes of at least 1, such as 512x512x512, not '{}'", option, text));
+  const std::vector<Index> sizes = arguments.sizes(option);
+  if (sizes.size() != 3) {
+    throw Error(fmt::format("{} takes MxNxK with sizes of at least 1, such as 512x512x512, not '{}'", option,
+                            excerpt(arguments.text(option))));
   }
   for (std::size_t i = 0; i < 3; ++i) (void)tensor_bytes(kF32, std::array{sizes[i], sizes[(i + 1) % 3]}, option);
   return {sizes[0], sizes[1], sizes[2]};

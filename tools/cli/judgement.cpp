@@ -35,8 +35,8 @@ CompareOptions compare_options_from(const Arguments& arguments, CompareOptions d
   if (arguments.has("--nan")) options.nans = arguments.text("--nan") == "bits" ? NanMatch::kBits : NanMatch::kClass;
   options.worst = static_cast<int>(arguments.integer("--worst", 0, 10000).value_or(options.worst));
   if (!arguments.has("--tile")) return options;
-  const std::vector<Index> tile = parse_shape(arguments.text("--tile"));
-  if (tile.size() != 2 || std::ranges::min(tile) < 1 || std::ranges::max(tile) > kLargestSide) {
+  const std::vector<Index> tile = arguments.sizes("--tile");
+  if (tile.size() != 2 || std::ranges::max(tile) > kLargestSide) {
     throw Error(
         fmt::format("--tile takes MxN with sides from 1 to {}, not '{}'", kLargestSide, arguments.text("--tile")));
   }

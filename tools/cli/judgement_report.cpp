@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "tools/cli/output.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/sim/gemm/index_list.h"
 
@@ -185,8 +186,6 @@ Json bound_json(const BoundCheck& check) {
 }
 
 }  // namespace
-
-void print_field(std::string_view label, std::string_view text) { fmt::print("{:12}{}\n", label, text); }
 
 void print_judgement(const Judgement& judgement) {
   const Comparison& comparison = judgement.comparison;

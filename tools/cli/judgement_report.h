@@ -8,9 +8,6 @@
 
 namespace wavemma {
 
-/// One line of a summary: a label, and text in a column of its own.
-void print_field(std::string_view label, std::string_view text);
-
 void print_judgement(const Judgement& judgement);
 [[nodiscard]] Json judgement_json(const Judgement& judgement);
 

@@ -14,6 +14,7 @@
 #include "tools/cli/help.h"
 #include "tools/cli/output.h"
 #include "tools/cli/parse.h"
+#include "tools/cli/progress.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/memory_limit.h"
 #include "wavemma/isa/error.h"
@@ -46,7 +47,7 @@ Exit dispatch(std::span<const std::string> words) {
     print_overview(commands);
     return Exit::kBadInput;
   }
-  const std::string& first = words.front();
+  const std::string first = to_lower(words.front());
   const bool wants_help = first == "--help" || first == "-h" || first == "help";
   if (const std::size_t most = wants_help ? 2 : 1; (wants_help || first == "--version") && words.size() > most) {
     throw Error(fmt::format("unexpected argument '{}' after {}", excerpt(words[most]), first));
@@ -56,10 +57,10 @@ Exit dispatch(std::span<const std::string> words) {
   } else if (wants_help) {
     words.size() > 1 ? print_help(find_command(commands, words[1])) : print_overview(commands);
   } else {
-    const Command& command = find_command(commands, first);
+    const Command& command = find_command(commands, words.front());
     const auto parse = command.parse != nullptr ? command.parse : parse_arguments;
     if (const auto arguments = parse(command, words.subspan(1))) {
-      guard_files(command, *arguments);
+      guard_files(files_of(command, *arguments));
       return command.run(*arguments);
     }
     print_help(command);
@@ -67,8 +68,15 @@ Exit dispatch(std::span<const std::string> words) {
   return Exit::kSuccess;
 }
 
+Exit report_interruption() {
+  print_error("interrupted");
+  return Exit::kInterrupted;
+}
+
 Exit fail(std::string_view message) {
   if (pipe_closed != 0) return Exit::kClosedPipe;
+  // Ctrl-C reaches a compiler too, whose failure is then not the cause.
+  if (was_interrupted()) return report_interruption();
   print_error(message);
   return Exit::kBadInput;
 }
@@ -78,8 +86,7 @@ Exit run_program(std::span<char*> words) try {
   flush_output();
   return status;
 } catch (const Cancelled&) {
-  print_error("interrupted");
-  return Exit::kInterrupted;
+  return report_interruption();
 } catch (const std::bad_alloc&) {
   return fail(
       fmt::format("out of memory: this needs more than the {} MiB that the process may use", memory_limit() >> 20));
@@ -99,6 +106,7 @@ Exit run_program(std::span<char*> words) try {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, [](int /*signal*/) { wavemma::pipe_closed = 1; });
+  wavemma::stop_on_interrupt();
   std::signal(SIGXFSZ, SIG_IGN);  // A write beyond `ulimit -f` then fails like one to a full disk.
   return static_cast<int>(wavemma::run_program(std::span(argv, argc).subspan(argc > 0 ? 1 : 0)));
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <utility>
 
 #include "tools/cli/output.h"
@@ -15,8 +14,6 @@ namespace wavemma {
 namespace {
 
 using enum Operand;
-
-constexpr std::array kInputs{kA, kB, kC, kIndex, kScaleA, kScaleB};
 
 OperandFormats format_options(const Arguments& arguments, const Operation& operation, const GemmOptions& options) {
   OperandFormats formats(operation, options);
@@ -37,15 +34,23 @@ std::vector<Option> operand_options() {
   return {
       {.name = "--a",
        .value = "TENSOR",
+       .file = FileUse::kReadTensor,
        .help = "A, M x K: a.npy, model.safetensors:NAME, a.bin:bf16:64x64, a.csv, or numbers such as \"1 2; 3 4\".",
        .heading = "Operands"},
-      {.name = "--b", .value = "TENSOR", .help = "B, K x N."},
-      {.name = "--c", .value = "TENSOR", .help = "C, M x N. Default: zero."},
+      {.name = "--b", .value = "TENSOR", .file = FileUse::kReadTensor, .help = "B, K x N."},
+      {.name = "--c", .value = "TENSOR", .file = FileUse::kReadTensor, .help = "C, M x N. Default: zero."},
       {.name = "--index",
        .value = "TENSOR",
+       .file = FileUse::kReadTensor,
        .help = "For a sparse instruction: each stored value's position, 0 to 3. Without it the operand is dense."},
-      {.name = "--scale-a", .value = "TENSOR", .help = "A's block scales, M x K/block. Default: 1."},
-      {.name = "--scale-b", .value = "TENSOR", .help = "B's block scales, K/block x N. Default: 1."},
+      {.name = "--scale-a",
+       .value = "TENSOR",
+       .file = FileUse::kReadTensor,
+       .help = "A's block scales, M x K/block. Default: 1."},
+      {.name = "--scale-b",
+       .value = "TENSOR",
+       .file = FileUse::kReadTensor,
+       .help = "B's block scales, K/block x N. Default: 1."},
   };
 }
 
@@ -76,7 +81,7 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
                              OperandTensors* as_read) {
   OperandFormats formats = format_options(arguments, operation, options);
   LoadedOperands loaded;
-  for (const Operand operand : kInputs) {
+  for (const Operand operand : kInputOperands) {
     const std::string option = option_for(operand);
     if (!arguments.has(option)) continue;
     const std::string spec = arguments.text(option);
@@ -99,7 +104,7 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
 
 Error with_operand_files(const Error& error, const Arguments& arguments) {
   std::vector<std::string> files;
-  for (const Operand operand : kInputs) {
+  for (const Operand operand : kInputOperands) {
     const std::string option = option_for(operand);
     if (arguments.has(option) && names_a_file(arguments.text(option)))
       files.push_back(option + ' ' + arguments.text(option));

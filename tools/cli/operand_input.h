@@ -1,6 +1,7 @@
 // Operands from the command line: read from files or inline text, and converted to the instruction's formats.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@
 #include "wavemma/sim/gemm/gemm.h"
 
 namespace wavemma {
+
+inline constexpr std::array kInputOperands{Operand::kA,     Operand::kB,      Operand::kC,
+                                           Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
 
 /// `--a`, `--b`, `--c`, `--index`, `--scale-a` and `--scale-b`.
 [[nodiscard]] std::vector<Option> operand_options();

@@ -1,5 +1,9 @@
 #include "tools/cli/options.h"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <limits>
 #include <map>
 #include <string>
 
@@ -38,24 +42,64 @@ Option mode_option() {
 Option arithmetic_option() {
   return {.name = "--arithmetic",
           .value = "MODEL",
+          .file = FileUse::kRead,
           .help = "Compute with another model: one of 'wavemma list --models', such as 'exact', or a JSON file."};
 }
 
 Option format_option() { return {.name = "--format", .choices = {"text", "json"}, .help = "Default: text."}; }
 
+Option seed_option() {
+  return {.name = "--seed", .value = "N", .help = "Gives the same data on every machine. Default: 0."};
+}
+
+Option threads_option() {
+  return {.name = "--threads", .value = "N", .help = "The result does not depend on it. Default: one per processor."};
+}
+
+std::vector<Option> datapath_options(bool instruction_required) {
+  return {target_option(), instruction_option(instruction_required),
+          wave_option(),   modifiers_option(),
+          mode_option(),   arithmetic_option()};
+}
+
+Option with_help(Option option, std::string_view help) {
+  option.help = help;
+  return option;
+}
+
+const Target* target_from(const Arguments& arguments, std::string_view option) {
+  return arguments.has(option) ? &find_target(arguments.text(option)) : nullptr;
+}
+
+std::string_view target_name_from(const Arguments& arguments) {
+  const Target* target = target_from(arguments);
+  return target == nullptr ? "" : target->name;
+}
+
 std::optional<int> wave_from(const Arguments& arguments) { return arguments.integer("--wave", 32, 64); }
 
-Operation operation_from(const Arguments& arguments) {
+int threads_from(const Arguments& arguments) {
+  return static_cast<int>(arguments.integer("--threads", 0, 4096).value_or(0));
+}
+
+std::uint64_t seed_from(const Arguments& arguments) {
+  return arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0);
+}
+
+Operation operation_from(const Arguments& arguments) try {
   if (!arguments.has("INSTR")) throw Error("name an instruction; 'wavemma list -t TARGET' shows them");
   if (arguments.text("INSTR").find(", ") != std::string::npos) {
     throw Error("INSTR is a name, without operands; 'wavemma run --asm LINE --dump FILE' runs a line of assembly");
   }
-  // To the library an empty name means "any target", but here it is more likely an unset shell variable.
-  const std::string_view target = arguments.has("--target") ? find_target(arguments.text("--target")).name : "";
-  return find_operation(target, arguments.text("INSTR"),
+  return find_operation(target_name_from(arguments), arguments.text("INSTR"),
                         {.wave = wave_from(arguments),
                          .modifiers = arguments.text("--modifiers"),
                          .mode = parse_mode(arguments.text("--mode"))});
+} catch (const Error& error) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(arguments.text("INSTR"), ignored)) throw;
+  throw Error(
+      fmt::format("{}\nThere is a file of the name given as INSTR; a file goes after its option.", error.what()));
 }
 
 const Arithmetic* arithmetic_from(const Arguments& arguments) {

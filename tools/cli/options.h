@@ -1,7 +1,9 @@
 // The options that several commands share, and what they select.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "tools/cli/command.h"
 #include "wavemma/isa/operation.h"
@@ -16,8 +18,20 @@ namespace wavemma {
 [[nodiscard]] Option mode_option();
 [[nodiscard]] Option arithmetic_option();
 [[nodiscard]] Option format_option();
+[[nodiscard]] Option seed_option();
+[[nodiscard]] Option threads_option();
+/// `--target`, `INSTR`, `--wave`, `--modifiers`, `--mode` and `--arithmetic`.
+[[nodiscard]] std::vector<Option> datapath_options(bool instruction_required = true);
 
+[[nodiscard]] Option with_help(Option option, std::string_view help);
+
+/// Null if the option is absent. An empty name is an error: it is likely an unset shell variable.
+[[nodiscard]] const Target* target_from(const Arguments& arguments, std::string_view option = "--target");
+/// The name of that target, or "", which the library reads as "any".
+[[nodiscard]] std::string_view target_name_from(const Arguments& arguments);
 [[nodiscard]] std::optional<int> wave_from(const Arguments& arguments);
+[[nodiscard]] int threads_from(const Arguments& arguments);
+[[nodiscard]] std::uint64_t seed_from(const Arguments& arguments);
 
 /// From `--target`, `INSTR`, `--wave`, `--modifiers` and `--mode`.
 [[nodiscard]] Operation operation_from(const Arguments& arguments);

@@ -22,7 +22,7 @@ void flush_output() {
 
 void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
 
-void print_table(std::span<const std::vector<std::string>> rows, Align align) {
+void print_table(const Rows& rows, Align align) {
   std::vector<std::size_t> widths;
   for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -32,11 +32,13 @@ void print_table(std::span<const std::vector<std::string>> rows, Align align) {
     std::string line;
     for (std::size_t col = 0; col < row.size(); ++col) {
       line += align == Align::kLeft ? fmt::format("{:{}}  ", row[col], widths[col])
-                                    : fmt::format(" {:>{}}", row[col], widths[col]);
+                                    : fmt::format("{:>{}}  ", row[col], widths[col]);
     }
     print_line(line);
   }
 }
+
+void print_field(std::string_view label, std::string_view text) { fmt::print("{:12}{}\n", label, text); }
 
 void print_wrapped(std::string_view label, std::string_view text) { fmt::print("{}", wrap_words(label, text)); }
 
@@ -47,6 +49,12 @@ void print_error(std::string_view message) {
 }
 
 void print_note(std::string_view note) { print_error(fmt::format("note: {}", note)); }
+
+void note_unused(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view reason) {
+  for (const std::string_view name : names) {
+    if (arguments.has(name)) print_note(fmt::format("{} has no effect: {}", name, reason));
+  }
+}
 
 Front command_line() { return {.spelling = Front::Spelling::kFlags, .on_note = print_note}; }
 

@@ -3,11 +3,11 @@
 
 #include <functional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tools/cli/arguments.h"
 #include "wavemma/io/front.h"
 #include "wavemma/io/json.h"
 #include "wavemma/isa/evidence.h"
@@ -21,11 +21,17 @@ void flush_output();
 void print_json(const Json& value);
 
 enum class Align {
-  kLeft,   ///< For words: two spaces between columns.
-  kRight,  ///< For a grid of numbers: one space.
+  kLeft,
+  kRight,
 };
 
-void print_table(std::span<const std::vector<std::string>> rows, Align align = Align::kLeft);
+using Rows = std::vector<std::vector<std::string>>;
+
+/// With two spaces between columns.
+void print_table(const Rows& rows, Align align = Align::kLeft);
+
+/// One line of a summary: a label, and text in a column of its own.
+void print_field(std::string_view label, std::string_view text);
 
 /// The label, then the text wrapped at 100 columns, with further lines indented as far as the label is long.
 void print_wrapped(std::string_view label, std::string_view text);
@@ -34,6 +40,8 @@ void print_wrapped(std::string_view label, std::string_view text);
 void print_error(std::string_view message);
 /// `wavemma: note: NOTE` on standard error.
 void print_note(std::string_view note);
+/// Notes for each of these that was given: "NAME has no effect: `reason`".
+void note_unused(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view reason);
 /// Has the library name options as flags, and print its notes.
 [[nodiscard]] Front command_line();
 

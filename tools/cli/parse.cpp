@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <utility>
 
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
@@ -14,44 +15,34 @@
 namespace wavemma {
 namespace {
 
-[[noreturn]] void refuse_usage(const Command& command, std::string_view cause) {
-  throw Error(fmt::format("{}; see 'wavemma {} --help'", cause, command.name));
-}
-
-/// By its name in any letter case and with `_` for `-`, or by its short name.
-const Option* option_named(const Command& command, std::string_view name) {
-  const std::string plain = replace_all(to_lower(name), "_", "-");
-  const auto found = std::ranges::find_if(command.options, [&](const Option& option) {
-    return name.starts_with('-') && (option.name == plain || option.short_name == name);
-  });
-  return found == command.options.end() ? nullptr : &*found;
-}
+bool asks_for_help(std::string_view word) { return to_lower(word) == "--help" || to_lower(word) == "-h"; }
 
 /// Writes each option as its name and then its value. Left to itself, CLI11 reads `-o=d.npy` as the file `=d.npy` and
-/// `-threads` as `-t hreads`, and takes the next option for the value of `--modifiers=`, or of an option that lacks
-/// one.
+/// `-threads` as `-t hreads`, and takes the next option for the value of `--modifiers=` or of an option without one.
 std::vector<std::string> respell(const Command& command, std::span<const std::string> words) {
-  const auto option_in = [&](std::string_view word) {
-    const std::string name(word.substr(0, word.find('=')));
-    const Option* option = option_named(command, name);
-    return option == nullptr && name.size() > 2 && name.starts_with('-') ? option_named(command, '-' + name) : option;
+  const auto option_in = [&](std::string_view word) { return option_named(command, word.substr(0, word.find('='))); };
+  // `-nan` is a number, though there is an option --nan.
+  const auto is_value = [&](std::string_view word) {
+    return to_lower(word) == "-nan" || (!asks_for_help(word) && option_in(word) == nullptr);
   };
   std::vector<std::string> plain;
   std::size_t at = 0;
   for (; at < words.size() && words[at] != "--"; ++at) {
     const Option* option = option_in(words[at]);
     const std::size_t equals = words[at].find('=');
-    plain.emplace_back(option == nullptr ? std::string_view(words[at]) : option->name);
-    if (option == nullptr) continue;
+    if (option == nullptr) {
+      plain.push_back(asks_for_help(words[at]) ? "--help" : words[at]);
+      continue;
+    }
+    plain.emplace_back(option->name);
     if (equals != std::string::npos) {
       const std::string value = words[at].substr(equals + 1);
       if (!option->is_flag()) plain.push_back(value);
-      if (option->is_flag() && !value.empty() && value != "true")
+      if (option->is_flag() && !value.empty() && to_lower(value) != "true")
         refuse_usage(command, fmt::format("{} takes no value", option->name));
     } else if (!option->is_flag()) {
-      const std::string_view next = at + 1 < words.size() ? std::string_view(words[at + 1]) : "--help";
-      const bool has_value = next != "--help" && next != "-h" && option_in(next) == nullptr;
-      if (!has_value) refuse_usage(command, fmt::format("{} needs a value", words[at]));
+      if (at + 1 == words.size() || !is_value(words[at + 1]))
+        refuse_usage(command, fmt::format("{} needs a value", words[at]));
       plain.push_back(words[++at]);
     }
   }
@@ -86,7 +77,6 @@ void collect(const Command& command, const Option& option, std::span<const std::
       refuse_usage(command, fmt::format("{} is given twice, as '{}' and as '{}'", option.name, excerpt(values.front()),
                                         excerpt(value)));
     }
-
     if (!option.choices.empty() && std::ranges::find(option.choices, to_lower(value)) == option.choices.end()) {
       throw Error(fmt::format("{} takes {}, not '{}'", option.name, fmt::join(option.choices, " or "), excerpt(value)));
     }
@@ -106,35 +96,38 @@ const Option* option_taking(const Command& command, std::string_view word) {
   return found == command.options.end() ? nullptr : &*found;
 }
 
-void refuse_leftovers(const Command& command, std::span<const std::string> words) {
+/// What to write in place of an option that the command lacks.
+std::string advice_for(const Command& command, std::string_view name) {
+  const std::string bare = to_lower(name.substr(name.starts_with("--") ? 2 : 1));
+  if (const Option* option = option_taking(command, bare)) return fmt::format("write {} {}", option->name, bare);
+  if ((bare == "o" || bare == "output") && option_named(command, "--output") == nullptr)
+    return "it prints its result, which > FILE saves";
   std::vector<std::string> names{"--help"};
   for (const Option& option : command.options) {
     if (!option.is_positional()) names.emplace_back(option.name);
   }
-  for (const std::string& word : words) {
-    if (word == "--" || !looks_like_option(word)) continue;
-    const std::string_view name = split(word, '=').front();
-    const std::string_view bare = name.substr(name.starts_with("--") ? 2 : 1);
-    if (const Option* option = option_taking(command, bare)) {
-      refuse_usage(command, fmt::format("{} has no option {}; write {} {}", command.name, name, option->name, bare));
-    }
-    // An abbreviation that works today would stop working with the next option that begins alike.
-    std::vector<std::string> begun = names;
-    std::erase_if(begun,
-                  [&](const std::string& full) { return bare.empty() || !full.starts_with("--" + to_lower(bare)); });
-    if (!begun.empty()) {
-      refuse_usage(command,
-                   fmt::format("{} has no option {}; write {} in full", command.name, name, fmt::join(begun, " or ")));
-    }
-    refuse_usage(command, fmt::format("{} has no option {}; the nearest is {}", command.name, excerpt(name),
-                                      nearest_names(name, names).front()));
+  // An abbreviation that works today would stop working with the next option that begins alike.
+  std::vector<std::string> begun = names;
+  std::erase_if(begun, [&](const std::string& full) { return bare.empty() || !full.starts_with("--" + bare); });
+  if (!begun.empty()) return fmt::format("write {} in full", fmt::join(begun, " or "));
+  return "the nearest is " + nearest_names(name, names).front();
+}
+
+/// `words` are all that were given, respelled.
+void refuse_leftovers(const Command& command, std::span<const std::string> words, std::vector<std::string> leftovers) {
+  std::erase(leftovers, "--");
+  if (leftovers.empty()) return;
+  if (const auto word = std::ranges::find_if(leftovers, looks_like_option); word != leftovers.end()) {
+    const std::string_view name = split(*word, '=').front();
+    refuse_usage(command,
+                 fmt::format("{} has no option {}; {}", command.name, excerpt(name), advice_for(command, name)));
   }
-  for (const std::string& word : words) {
-    if (word == "--") continue;
-    const bool may_be_target = std::ranges::find(names, "--target") != names.end() && is_target(word);
-    refuse_usage(command, fmt::format("unexpected argument '{}'{}", excerpt(word, 200),
-                                      may_be_target ? "; a target goes after -t" : ""));
-  }
+  const bool lacks_target = std::ranges::count(words, "--target") == 0;
+  const bool has_stray_target =
+      option_named(command, "--target") != nullptr &&
+      (is_target(leftovers.front()) || (lacks_target && std::ranges::any_of(words, is_target)));
+  refuse_usage(command, fmt::format("unexpected argument '{}'{}", excerpt(leftovers.front(), 200),
+                                    has_stray_target ? "; a target goes after -t" : ""));
 }
 
 }  // namespace
@@ -146,19 +139,18 @@ std::optional<Arguments> parse_arguments(const Command& command, std::span<const
   declared.reserve(command.options.size());
   for (const Option& option : command.options) declared.push_back(declare(app, option));
 
+  const std::vector<std::string> plain = respell(command, words);
   try {
-    const std::vector<std::string> plain = respell(command, words);
     app.parse(std::vector<std::string>(plain.rbegin(), plain.rend()));
   } catch (const CLI::CallForHelp&) {
     return std::nullopt;
-
   } catch (const CLI::ParseError& error) {
     refuse_usage(command, error.what());
   }
   std::vector<std::string> remaining = app.remaining();
   const std::vector<std::string> listed =
       std::ranges::count(declared, nullptr) > 0 ? take_positionals(remaining) : std::vector<std::string>();
-  refuse_leftovers(command, remaining);
+  refuse_leftovers(command, plain, std::move(remaining));
 
   Arguments arguments;
   for (std::size_t i = 0; i < declared.size(); ++i)

@@ -71,6 +71,8 @@ void stop_on_interrupt() {
   if (std::signal(SIGINT, on_interrupt) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
 }
 
+bool was_interrupted() { return interrupted; }
+
 WritingFiles::WritingFiles() {
   is_writing = true;
   std::signal(SIGTERM, on_interrupt);

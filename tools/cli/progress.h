@@ -28,6 +28,8 @@ class ProgressBar {
 /// From now on Ctrl-C ends the program at once with Exit::kInterrupted, unless a WritingFiles lives.
 void stop_on_interrupt();
 
+[[nodiscard]] bool was_interrupted();
+
 /// While one lives, the first Ctrl-C or SIGTERM waits for before_commit(), so that temporary files can be removed.
 class WritingFiles {
  public:
@@ -39,5 +41,13 @@ class WritingFiles {
   /// Throws Cancelled if such a signal came.
   static void before_commit();
 };
+
+/// Returns work(), which may make temporary files and remove them. An interruption waits until it has.
+auto with_temporary_files(const auto& work) {
+  const WritingFiles writing;
+  auto result = work();
+  WritingFiles::before_commit();
+  return result;
+}
 
 }  // namespace wavemma

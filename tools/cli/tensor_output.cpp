@@ -1,14 +1,16 @@
 #include "tools/cli/tensor_output.h"
 
-#include <filesystem>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+
 #include "tools/cli/progress.h"
 #include "wavemma/io/safetensors.h"
 #include "wavemma/io/tensor_file.h"
 
 namespace wavemma {
-
 namespace {
 
 /// The places in `specs` of those that write each file.
@@ -29,13 +31,13 @@ OutputFile open_shared(std::span<const std::string> specs, std::span<const std::
   return open_shared_output(own);
 }
 
-}  // namespace
-
 void check_tensor_output(const std::string& spec) {
   // Opening a named pipe twice would end its reader's input.
   std::error_code error;
   if (!std::filesystem::is_fifo(output_path(spec), error)) (void)open_tensor_output(spec);
 }
+
+}  // namespace
 
 void check_tensor_outputs(std::span<const std::string> specs) {
   for (const std::vector<std::size_t>& places : by_file(specs)) {
@@ -45,7 +47,12 @@ void check_tensor_outputs(std::span<const std::string> specs) {
 
 bool is_standard_output(const std::string& spec) {
   const std::string path = output_path(spec);
-  return path == "-" || path == "/dev/stdout";
+  if (path == "-" || path == "/dev/stdout") return true;
+  struct stat named{};
+  struct stat standard{};
+  // Sending both to /dev/null does not mix them.
+  return stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 && !S_ISCHR(named.st_mode) &&
+         named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
 }
 
 void save_tensors(const std::vector<TensorOutput>& outputs) {
@@ -66,6 +73,16 @@ void save_tensors(const std::vector<TensorOutput>& outputs) {
   }
   WritingFiles::before_commit();
   for (OutputFile& file : files) file.commit();
+}
+
+void save_texts(const std::vector<TextOutput>& outputs) {
+  const WritingFiles writing;
+  for (const auto& [file, text] : outputs) {
+    file.write(text);
+    file.flush();
+  }
+  WritingFiles::before_commit();
+  for (const TextOutput& output : outputs) output.file.commit();
 }
 
 }  // namespace wavemma

@@ -1,20 +1,19 @@
-// Tensors that a command saves together.
+// The files that a command saves: all of them, or none if one fails or the user interrupts.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
+#include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor.h"
 
 namespace wavemma {
 
-/// Throws Error unless the spec can be written, so that a long computation is not in vain.
-void check_tensor_output(const std::string& spec);
-
-/// The same for outputs that may share a safetensors file.
+/// Throws Error unless the specs can be written, so that a long computation is not in vain.
 void check_tensor_outputs(std::span<const std::string> specs);
 
+/// By any name, such as `-`, `/dev/fd/1`, or that of the file which the shell opened for it.
 [[nodiscard]] bool is_standard_output(const std::string& spec);
 
 struct TensorOutput {
@@ -22,7 +21,13 @@ struct TensorOutput {
   const Tensor& tensor;
 };
 
-/// All of them, or none if one fails or the user interrupts.
 void save_tensors(const std::vector<TensorOutput>& outputs);
+
+struct TextOutput {
+  OutputFile& file;
+  std::string text;
+};
+
+void save_texts(const std::vector<TextOutput>& outputs);
 
 }  // namespace wavemma

@@ -8,7 +8,7 @@
 #include "tools/cli/judgement_report.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/tensor_output.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor_conversion.h"
 #include "wavemma/isa/error.h"
@@ -62,11 +62,15 @@ Expectation from_instruction(const Arguments& arguments) {
     refuse_options(arguments, gemm_input_options(), kContext);
     arguments.refuse(
         {"--k-order", "--split-tile", "--reduction", "--collapse", "--unfused", "--rounding", "--overflow"}, kContext);
+    for (const std::string_view name : {"--arithmetic", "--mode", "--split-k", "--c-entry", "--alpha", "--beta"}) {
+      if (arguments.has(name))
+        print_note(fmt::format("without --bound, {} can change only how NaNs are compared", name));
+    }
   }
   const Datapath datapath = problem ? problem->datapath : datapath_from(arguments);
   const GemmOptions options = gemm_options_from(arguments);
   const Evidence& evidence = datapath.operation.evidence;
-  const Format& format = options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
+  const Format& format = result_format(datapath, options.epilogue);
   const std::string spec = arguments.text("EXPECTED");
   return {.d = result_in(format, read_result(spec, &format), spec),
           .defaults = compare_defaults(*datapath.operation.instruction, evidence, options),
@@ -101,7 +105,6 @@ std::optional<OutputFile> open_heat_map(const Arguments& arguments) {
 }
 
 Exit run_compare(const Arguments& arguments) {
-  stop_on_interrupt();
   std::optional<OutputFile> picture = open_heat_map(arguments);
   const std::string got_spec = arguments.text("GOT");
   Tensor got;
@@ -114,6 +117,11 @@ Exit run_compare(const Arguments& arguments) {
     throw Error(fmt::format("{} is {}, but {} is {}; they must have one shape", got_spec, shape_text(got.shape),
                             arguments.text("EXPECTED"), shape_text(expected.d.shape)));
   }
+  if (arguments.has("--bound")) {
+    check_result_shape(expected.problem.value(), got);
+  } else {
+    note_unused(arguments, {"--threads"}, "only --bound computes on several");
+  }
   if (expected.registers_of) {
     got = unpack_results(*expected.registers_of, got);
     expected.d = unpack_results(*expected.registers_of, expected.d);
@@ -125,10 +133,7 @@ Exit run_compare(const Arguments& arguments) {
     judgement.bound = check_bound(expected.problem.value(), got, options);
   }
   const Exit status = judgement.status();
-  if (picture) {
-    picture->write(heat_map_svg(heat_map(got, expected.d, options)));
-    picture->commit();
-  }
+  if (picture) save_texts({{*picture, heat_map_svg(heat_map(got, expected.d, options))}});
   if (status != Exit::kSuccess && !judgement.bound && expected.evidence &&
       expected.evidence->arithmetic == Grade::kAssumed) {
     print_note("the arithmetic is assumed, so a right kernel may differ in its low bits; --bound allows for that");
@@ -154,11 +159,17 @@ Command compare_command() {
           "instruction gives the format, the tile and the rule for NaNs. --bound also needs the operands, "
           "unless EXPECTED is a golden set.",
       .options = join_options({
-          {{.name = "GOT", .help = "The kernel's result.", .required = true},
-           {.name = "EXPECTED", .help = "A tensor file, or the folder of a golden set.", .required = true},
+          {{.name = "GOT", .file = FileUse::kReadTensor, .help = "The kernel's result.", .required = true},
+           {.name = "EXPECTED",
+            .file = FileUse::kReadStored,
+            .help = "A tensor file, or the folder of a golden set.",
+            .required = true},
            {.name = "--as", .value = "FORMAT", .help = "The format of both, for files of raw codes."}},
           judgement_options(),
-          {{.name = "--heat-map", .value = "FILE.svg", .help = "Draw where the bits differ, under the grid of tiles."},
+          {{.name = "--heat-map",
+            .value = "FILE.svg",
+            .file = FileUse::kWrite,
+            .help = "Draw where the bits differ, under the grid of tiles."},
            format_option(),
            threads_option()},
           datapath_options(/*instruction_required=*/false),

@@ -23,13 +23,6 @@ namespace {
 using Suggestions = std::map<std::string, std::string, std::less<>>;
 using Words = std::span<const std::string>;
 
-const Option* option_named(const Command& command, std::string_view word) {
-  const auto found = std::ranges::find_if(command.options, [&](const Option& option) {
-    return word.starts_with('-') && (option.name == word || option.short_name == word);
-  });
-  return found == command.options.end() ? nullptr : &*found;
-}
-
 Suggestions targets() {
   Suggestions names;
   for (const Target& target : all_targets()) {

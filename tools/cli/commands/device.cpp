@@ -1,12 +1,11 @@
-#include "tools/cli/commands/device.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
-
 #include <utility>
+
 #include "tools/cli/commands.h"
+#include "tools/cli/commands/device_run.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
@@ -22,7 +21,6 @@ namespace {
 
 Case read_case(const LineReader& lines, const Line& line, const Target& target) try {
   Case read = CaseLine(line.text).parse_inputs();
-
   // One that no registers can hold is refused now, while its line is known.
   const auto* element = std::get_if<ElementCase>(&read.data);
   if (element != nullptr && read.operation.instruction->target == &target)
@@ -104,10 +102,9 @@ DeviceWork work_from(const Arguments& arguments, const Target& target, const Pro
   return arguments.has("INSTR") ? named_work(arguments, target) : all_work(arguments, target, built);
 }
 
-void check_usage(const Arguments& arguments) {
+void check_device_usage(const Arguments& arguments) {
   if (arguments.has("--cases")) {
     arguments.refuse({"INSTR", "--wave", "--modifiers", "--mode", "--quick", "--only", "--count", "--seed"}, "--cases");
-
   } else if (arguments.has("INSTR")) {
     arguments.refuse({"--only"}, "an instruction");
   } else {
@@ -116,6 +113,10 @@ void check_usage(const Arguments& arguments) {
   if (arguments.has("--save") && !arguments.has("--output")) throw Error("--save needs --output");
   if (arguments.text("--output") == "-") throw Error("--output needs a file: standard output carries the report");
   if (arguments.has("--probes")) arguments.refuse({"--code-object-version"}, "--probes, which are built already");
+  if (arguments.text("--only") == "gemms") {
+    note_unused(arguments, {"--quick", "--count", "--output", "--save"},
+                "it is for the probes, which --only leaves out");
+  }
 }
 
 std::optional<int> version_from(const Arguments& arguments) { return arguments.integer("--code-object-version", 4, 6); }
@@ -151,10 +152,14 @@ void print_source(const Arguments& arguments, const Target& target, DeviceWork w
   fmt::print("{}", probe_source(work.operations));
 }
 
+ProbeSet compile_work(const Target& target, const DeviceWork& work, int version) {
+  return with_temporary_files([&] { return build_probe_set(target, work.operations, work.gemms, version); });
+}
+
 void build_folder(const Arguments& arguments, const Target& target, const DeviceWork& work) {
   const std::string folder = arguments.text("--build");
   check_probe_folder(folder);
-  const ProbeSet set = build_probe_set(target, work.operations, work.gemms, version_from(arguments).value_or(5));
+  const ProbeSet set = compile_work(target, work, version_from(arguments).value_or(5));
   write_probe_set(set, folder);
   note_omissions(set.omitted);
   fmt::print("{}: {} probe(s) and {} GEMM kernel(s) for {}, code object version {}\n", folder,
@@ -178,14 +183,13 @@ void work_without_gpu(const Arguments& arguments, std::string_view action) {
 }
 
 Exit device(const Arguments& arguments) {
-  stop_on_interrupt();
-  check_usage(arguments);
+  check_device_usage(arguments);
   for (const std::string_view action : {"--list", "--source", "--build"}) {
     if (!arguments.has(action)) continue;
     work_without_gpu(arguments, action);
     return Exit::kSuccess;
   }
-  const Target* target = arguments.has("--target") ? &find_target(arguments.text("--target")) : nullptr;
+  const Target* target = target_from(arguments);
   std::optional<ProbeSet> probes;
   if (arguments.has("--probes")) {
     probes = read_probe_set(arguments.text("--probes"));
@@ -203,34 +207,12 @@ Exit device(const Arguments& arguments) {
   if (!work) work = work_from(arguments, *target);
   if (!probes) {
     const int version = version_from(arguments).value_or(gpu.info().code_object_version());
-    probes = build_probe_set(*target, work->operations, work->gemms, version);
+    probes = compile_work(*target, *work, version);
   }
   return run_on_device(settings, gpu, *probes, *work);
 }
 
-Option with_help(Option option, std::string_view help) {
-  option.help = help;
-  return option;
-}
-
 }  // namespace
-
-std::string probe_label(const Operation& operation) {
-  const Instruction& i = *operation.instruction;
-  std::vector<std::string> details;
-  if (i.wave != i.target->default_wave) details.push_back(fmt::format("wave {}", i.wave));
-  if (operation.mode != Mode{}) details.push_back(to_string(operation.mode));
-  return to_string(operation) + (details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
-}
-
-Json probe_json(const Operation& operation) {
-  const std::optional<std::string> obstacle = probe_obstacle(operation);
-  return Json::object({{"instruction", operation.instruction->mnemonic},
-                       {"wave", operation.instruction->wave},
-                       {"modifiers", to_string(operation.modifiers)},
-                       {"mode", to_string(operation.mode)},
-                       {obstacle ? "reason" : "kernel", obstacle.value_or(probe_name(operation))}});
-}
 
 Command device_command() {
   return {
@@ -241,30 +223,48 @@ Command device_command() {
           "and compares bits with the model. A difference is shrunk to a small case. Without INSTR or --cases it "
           "checks all that the GPU has. The exit status is 1 for a difference, and 3 without a GPU. This command has "
           "not yet run on an AMD GPU.",
-      .options =
-          {instruction_option(false),
-           with_help(target_option(), "Default: that of the first GPU with matrix instructions."),
-           with_help(wave_option(), "Default: every size; with INSTR, HIP's for the target."),
-           with_help(modifiers_option(), "Only these modifiers. Default: each in turn."),
-           mode_option(),
-           {.name = "--quick", .help = "Each instruction only without modifiers, and with many at once."},
-           {.name = "--only", .choices = {"probes", "gemms"}, .help = "Default: both."},
-           {.name = "--cases", .value = "FILE", .help = "Run the inputs in this case file. - is standard input."},
-           {.name = "--count", .value = "N", .help = "Random cases, and edge cases, for each probe. Default: 4."},
-           {.name = "--seed", .value = "N", .help = "Default: 0."},
-           arithmetic_option(),
-           {.name = "--device", .value = "N", .help = "HIP's number for the GPU.", .heading = "Running"},
-           {.name = "--runtime", .value = "FILE", .help = "The path of libamdhip64.so. Default: search for it."},
-           {.name = "--probes", .value = "FOLDER", .help = "Run what --build wrote. No compiler is needed."},
-           {.name = "--code-object-version",
-            .choices = {"4", "5", "6"},
-            .help = "Default: 5, or 4 when running on ROCm 5."},
-           {.name = "--output", .short_name = "-o", .value = "FILE", .help = "Save what the GPU returned as cases."},
-           {.name = "--save", .choices = {"all", "differences"}, .help = "Which cases to save. Default: all."},
-           format_option(),
-           {.name = "--build", .value = "FOLDER", .help = "Write the code objects there.", .heading = "Without a GPU"},
-           {.name = "--list", .help = "Print what would run, and what LLVM cannot express."},
-           {.name = "--source", .help = "Print the probes' HIP source."}},
+      .options = {instruction_option(false),
+                  with_help(target_option(), "Default: that of the first GPU with matrix instructions."),
+                  with_help(wave_option(), "Default: every size; with INSTR, HIP's for the target."),
+                  with_help(modifiers_option(), "Only these modifiers. Default: each in turn."),
+                  mode_option(),
+                  {.name = "--quick", .help = "Each instruction only without modifiers, and with many at once."},
+                  {.name = "--only", .choices = {"probes", "gemms"}, .help = "Default: both."},
+                  {.name = "--cases",
+                   .value = "FILE",
+                   .file = FileUse::kRead,
+                   .help = "Run the inputs in this case file. - is standard input."},
+                  {.name = "--count",
+                   .value = "N",
+                   .help = "Random cases, and edge cases, for each probe. Default: 4."},
+                  with_help(seed_option(), "Default: 0."),
+                  arithmetic_option(),
+                  {.name = "--device", .value = "N", .help = "HIP's number for the GPU.", .heading = "Running"},
+                  {.name = "--runtime",
+                   .value = "FILE",
+                   .file = FileUse::kRead,
+                   .help = "The path of libamdhip64.so. Default: search for it."},
+                  {.name = "--probes",
+                   .value = "FOLDER",
+                   .file = FileUse::kReadStored,
+                   .help = "Run what --build wrote. No compiler is needed."},
+                  {.name = "--code-object-version",
+                   .choices = {"4", "5", "6"},
+                   .help = "Default: 5, or 4 when running on ROCm 5."},
+                  {.name = "--output",
+                   .short_name = "-o",
+                   .value = "FILE",
+                   .file = FileUse::kWrite,
+                   .help = "Save what the GPU returned as cases."},
+                  {.name = "--save", .choices = {"all", "differences"}, .help = "Which cases to save. Default: all."},
+                  format_option(),
+                  {.name = "--build",
+                   .value = "FOLDER",
+                   .file = FileUse::kWrite,
+                   .help = "Write the code objects there.",
+                   .heading = "Without a GPU"},
+                  {.name = "--list", .help = "Print what would run, and what LLVM cannot express."},
+                  {.name = "--source", .help = "Print the probes' HIP source."}},
       .examples = {{"Check every instruction of this machine's GPU", "device -o captures.jsonl"},
                    {"Check one", "device v_mfma_f32_4x4x4_16b_f16 --modifiers \"cbsz:2 abid:1\" --count 100"},
                    {"Build here", "device -t mi300x --build probes"},

@@ -1,16 +1,16 @@
+#include "tools/cli/commands/device_run.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
-
 #include <utility>
-#include "tools/cli/commands/device.h"
+
+#include "tools/cli/judgement_report.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
 #include "wavemma/validation/device/capture.h"
 #include "wavemma/validation/device/cross_check.h"
 #include "wavemma/validation/device/gemm_check.h"
@@ -64,12 +64,9 @@ void print_difference(const Tally& tally) {
 void print_gemm(const std::string& name, const Comparison& comparison) {
   if (comparison.matches()) return;
   const Difference& worst = comparison.worst.front();
-  const auto code = [&](Code bits) {
-    return fmt::format("{} ({})", to_hex(*comparison.format, bits), to_decimal(*comparison.format, bits));
-  };
   fmt::print("{}: {} of {} outputs differ\n  D[{}][{}]: the device returned {}, the model computed {}\n", name,
-             comparison.differences.count, comparison.elements, worst.place.row, worst.place.col, code(worst.got),
-             code(worst.expected));
+             comparison.differences.count, comparison.elements, worst.place.row, worst.place.col,
+             code_text(*comparison.format, worst.got), code_text(*comparison.format, worst.expected));
 }
 
 Json device_json(const GpuInfo& info) {
@@ -84,9 +81,9 @@ Json device_json(const GpuInfo& info) {
 }
 
 /// One run of the command: it prints as it goes, and counts.
-class Run {
+class DeviceRun {
  public:
-  Run(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes)
+  DeviceRun(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes)
       : settings_(settings), gpu_(gpu), probes_(probes) {
     if (settings.output) output_.emplace(*settings.output);
     if (!settings.json) fmt::print("device {}: {}\n", gpu.info().number, to_string(gpu.info()));
@@ -199,13 +196,29 @@ class Run {
 
 }  // namespace
 
+std::string probe_label(const Operation& operation) {
+  const Instruction& i = *operation.instruction;
+  std::vector<std::string> details;
+  if (i.wave != i.target->default_wave) details.push_back(fmt::format("wave {}", i.wave));
+  if (operation.mode != Mode{}) details.push_back(to_string(operation.mode));
+  return to_string(operation) + (details.empty() ? "" : fmt::format(" ({})", fmt::join(details, ", ")));
+}
+
+Json probe_json(const Operation& operation) {
+  const std::optional<std::string> obstacle = probe_obstacle(operation);
+  return Json::object({{"instruction", operation.instruction->mnemonic},
+                       {"wave", operation.instruction->wave},
+                       {"modifiers", to_string(operation.modifiers)},
+                       {"mode", to_string(operation.mode)},
+                       {obstacle ? "reason" : "kernel", obstacle.value_or(probe_name(operation))}});
+}
+
 DeviceSettings device_settings_from(const Arguments& arguments) {
   constexpr std::int64_t kMostCases = 10'000;
   return {.count = static_cast<int>(arguments.integer("--count", 1, kMostCases).value_or(4)),
-          .seed = static_cast<std::uint64_t>(
-              arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0)),
+          .seed = seed_from(arguments),
           .model = arithmetic_from(arguments),
-          .output = arguments.has("--output") ? std::optional(arguments.text("--output")) : std::nullopt,
+          .output = arguments.find("--output"),
           .save_all = arguments.text("--save") != "differences",
           .json = wants_json(arguments)};
 }
@@ -221,7 +234,7 @@ Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& pro
   }
 
   const WritingFiles writing;
-  Run run(settings, gpu, probes);
+  DeviceRun run(settings, gpu, probes);
   try {
     for (std::size_t i = 0; i < work.operations.size(); ++i) {
       run.check(work, i);

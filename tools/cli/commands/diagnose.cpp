@@ -18,6 +18,7 @@ namespace {
 Diagnosis diagnose_with_progress(const Arguments& arguments) {
   OperandTensors as_read;
   GemmProblem problem = problem_from(arguments, &as_read);
+  note_idle_schedule_options(arguments);
   const Tensor got = read_result(arguments.text("--got"), &problem.output_format());
   ProgressBar bar;
   problem.options.progress = bar.callback();
@@ -30,7 +31,6 @@ Diagnosis diagnose_with_progress(const Arguments& arguments) {
 }
 
 Exit run_diagnose(const Arguments& arguments) {
-  stop_on_interrupt();
   const Diagnosis diagnosis = diagnose_with_progress(arguments);
   print_evidence_notes(diagnosis.evidence);
   wants_json(arguments) ? print_json(diagnosis_json(diagnosis)) : fmt::print("{}", to_string(diagnosis));
@@ -52,6 +52,7 @@ Command diagnose_command() {
           gemm_input_options(),
           {{.name = "--got",
             .value = "TENSOR",
+            .file = FileUse::kReadTensor,
             .help = "The kernel's output: all of D, in any format.",
             .required = true}},
           schedule_options(),

@@ -1,36 +1,34 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <filesystem>
 #include <map>
 #include <utility>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/explain_input.h"
-#include "tools/cli/commands/layout_views.h"
 #include "tools/cli/gemm_options.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
+#include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
 namespace {
 
 std::vector<Option> versus_options() {
-  return {{.name = "--vs-target",
-           .value = "TARGET",
-           .help = "Another target, with its nearest instruction unless the next option names one.",
-           .heading = "Side by side with"},
-          {.name = "--vs-instruction", .value = "INSTR", .help = "Another instruction."},
-          {.name = "--vs-wave", .choices = {"32", "64"}, .help = "Another wave size."},
-          {.name = "--vs-modifiers", .value = "TEXT", .help = "Other modifiers."},
-          {.name = "--vs-mode", .value = "TEXT", .help = "Another MODE."},
-          {.name = "--vs-arithmetic", .value = "MODEL", .help = "Another model, such as 'exact'."},
-          {.name = "--vs-k-order", .value = "ORDER", .help = "Another k order."},
-          {.name = "--vs-split-k", .value = "PARTS", .help = "K in so many parts; 1 for no split."}};
-}
-
-bool has_any(const Arguments& arguments, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return arguments.has(name); });
+  return {
+      {.name = "--vs-target",
+       .value = "TARGET",
+       .help = "Another target, with its nearest instruction unless the next option names one.",
+       .heading = "Side by side with"},
+      {.name = "--vs-instruction", .value = "INSTR", .help = "Another instruction."},
+      {.name = "--vs-wave", .choices = {"32", "64"}, .help = "Another wave size."},
+      {.name = "--vs-modifiers", .value = "TEXT", .help = "Other modifiers."},
+      {.name = "--vs-mode", .value = "TEXT", .help = "Another MODE."},
+      {.name = "--vs-arithmetic", .value = "MODEL", .file = FileUse::kRead, .help = "Another model, such as 'exact'."},
+      {.name = "--vs-k-order", .value = "ORDER", .help = "Another k order."},
+      {.name = "--vs-split-k", .value = "PARTS", .help = "K in so many parts; 1 for no split."}};
 }
 
 /// Another instruction reads the first one's formats if it can, and has no other modifiers of it.
@@ -82,6 +80,17 @@ Arguments second_arguments(const Arguments& arguments, const Operation& first, c
   return changed;
 }
 
+/// Operands in other formats are read from their files a second time.
+void refuse_piped_operands(const Arguments& arguments) {
+  for (const Option& option : operand_options()) {
+    const std::string path = input_path(arguments.text(option.name));
+    if (std::error_code ignored; path == "-" || std::filesystem::is_fifo(path, ignored)) {
+      throw Error(fmt::format("the second instruction reads {} again, in its own formats; give a file, not a pipe",
+                              option.name));
+    }
+  }
+}
+
 Explanation second_side(const Arguments& arguments, const Question& question) {
   const Explanation& first = question.explanation;
   const Operation& own = first.datapath.operation;
@@ -89,9 +98,10 @@ Explanation second_side(const Arguments& arguments, const Question& question) {
   Arguments changed = second_arguments(arguments, own, operation);
   const Datapath datapath = datapath_from(changed, operation);
   const bool same_registers = operation.instruction == own.instruction && to_string(operation) == to_string(own) &&
-                              !has_any(arguments, {"--vs-k-order", "--vs-split-k"});
+                              !arguments.has_any({"--vs-k-order", "--vs-split-k"});
   if (question.with_datapath && same_registers) return question.with_datapath(datapath);
   if (question.from_tensors && first.size && (*operation.a != *own.a || *operation.b != *own.b)) {
+    refuse_piped_operands(arguments);
     changed.add("--gemm", "");
     return question_from(changed, &first).explanation;
   }
@@ -100,7 +110,7 @@ Explanation second_side(const Arguments& arguments, const Question& question) {
   return explain_again(first, datapath, options);
 }
 
-void print(const Arguments& arguments, const auto& explained) {
+void print_explained(const Arguments& arguments, const auto& explained) {
   if (arguments.has("--steps") && arguments.text("--steps").empty())
     throw Error("--steps is empty; give all, none, list, or numbers such as 0-3,17");
   const ExplainView view{.steps = arguments.text("--steps"), .colour = terminal_style_from(arguments).colour};
@@ -111,15 +121,16 @@ void print(const Arguments& arguments, const auto& explained) {
 Exit explain(const Arguments& arguments) {
   if (wants_json(arguments)) arguments.refuse({"--color"}, "--format json");
   const Question question = question_from(arguments);
+  note_idle_schedule_options(arguments);
   EvidenceNotes notes;
   notes.print(question.explanation.evidence);
-  if (std::ranges::none_of(versus_options(), [&](const Option& option) { return arguments.has(option.name); })) {
-    print(arguments, question.explanation);
+  if (!has_any(arguments, versus_options())) {
+    print_explained(arguments, question.explanation);
     return Exit::kSuccess;
   }
   Explanation second = second_side(arguments, question);
   notes.print(second.evidence);
-  print(arguments, side_by_side(question.explanation, std::move(second)));
+  print_explained(arguments, side_by_side(question.explanation, std::move(second)));
   return Exit::kSuccess;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "tools/cli/commands/run_registers.h"
@@ -30,6 +31,7 @@ std::vector<Option> gemm_only_options() {
        seed_option(),
        {.name = "--got",
         .value = "TENSOR",
+        .file = FileUse::kReadTensor,
         .help = "A kernel's output. Without --element, the element that differs most is explained."}},
       transpose_options(),
       schedule_options(),
@@ -42,7 +44,8 @@ std::optional<Place> place_from(const Arguments& arguments) {
   const std::string given = arguments.text("--element");
   std::string text = replace_all(to_lower(trim(given)), "][", ",");
   if (text.starts_with("d[")) text.erase(0, 1);
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')')))
+    text = text.substr(1, text.size() - 2);
   std::vector<Index> numbers;
   for (const std::string_view word : split(text, ',')) numbers.push_back(parse_integer(trim(word)).value_or(-1));
   if (numbers.size() == 2) numbers.insert(numbers.begin(), 0);
@@ -162,9 +165,9 @@ bool fit_one_instruction(const LoadedOperands& loaded) {
          fits(loaded[Operand::kB], i.k, i.n);
 }
 
-Question matrix_question(const Arguments& arguments, std::optional<Place> place, bool is_gemm) {
+Question matrix_question(const Arguments& arguments, std::optional<Place> place) {
   LoadedOperands loaded = load_operands(arguments, operation_from(arguments), gemm_options_from(arguments));
-  if (is_gemm || !fit_one_instruction(loaded))
+  if (has_any(arguments, gemm_only_options()) || !fit_one_instruction(loaded))
     return gemm_question(arguments, problem_from(arguments, std::move(loaded)), place);
   return wave_question(datapath_from(arguments, loaded.operation), pack_operands(arguments, loaded).operands, place);
 }
@@ -182,6 +185,7 @@ std::vector<Option> explain_input_options() {
       wave_input_options(),
       {{.name = "--cases",
         .value = "FILE",
+        .file = FileUse::kRead,
         .help = "A case file. Without --element, the first output that differs from the case's d is explained."},
        {.name = "--id", .value = "ID", .help = "Which case, if the file has several."},
        {.name = "--line", .value = "N", .help = "The same by its line, counted from 1."}},
@@ -195,8 +199,7 @@ Question question_from(const Arguments& arguments, const Explanation* output) {
                                          : Place{output->batch.value_or(output->block), output->d.row, output->d.col};
   if (arguments.has("--cases")) return case_question(arguments, place);
   arguments.refuse({"--id", "--line"}, "no case file; add --cases");
-  if (arguments.has("--asm")) return assembly_question(arguments, place);
-  if (arguments.has("--dump")) throw Error("--dump needs --asm, the line of assembly that names the registers");
+  if (gives_assembly(arguments)) return assembly_question(arguments, place);
   if (arguments.has("--random")) {
     refuse_options(arguments, join_options({operand_options(), transpose_options()}),
                    "--random, which makes every operand");
@@ -211,8 +214,7 @@ Question question_from(const Arguments& arguments, const Explanation* output) {
     const Operation operation = with_format_options(arguments, operation_from(arguments));
     return wave_question(datapath_from(arguments, operation), load_registers(arguments, operation), place);
   }
-  const bool is_gemm = std::ranges::any_of(gemm_only_options(), [&](const Option& o) { return arguments.has(o.name); });
-  Question question = matrix_question(arguments, place, is_gemm);
+  Question question = matrix_question(arguments, place);
   question.from_tensors = true;
   return question;
 }

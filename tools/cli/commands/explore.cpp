@@ -1,25 +1,19 @@
 #include <fmt/core.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
-#include "wavemma/io/output_file.h"
+#include "tools/cli/tensor_output.h"
 #include "wavemma/render/explorer_data.h"
 #include "wavemma/render/explorer_page.h"
 
 namespace wavemma {
 namespace {
 
-const Target* target_from(const Arguments& arguments, std::string_view option) {
-  return arguments.has(option) ? &find_target(arguments.text(option)) : nullptr;
-}
-
 ExplorerOpening opening_from(const Arguments& arguments) {
-  ExplorerOpening opening{.target = target_from(arguments, "--target"),
-                          .wave = wave_from(arguments),
-                          .versus = target_from(arguments, "--versus")};
+  ExplorerOpening opening{
+      .target = target_from(arguments), .wave = wave_from(arguments), .versus = target_from(arguments, "--versus")};
   if (arguments.has("INSTR")) {
     opening.operation = with_format_options(arguments, operation_from(arguments));
   } else {
@@ -40,8 +34,7 @@ void note_dropped_modifiers(const Operation& op) {
 Exit explore(const Arguments& arguments) {
   const ExplorerOpening opening = opening_from(arguments);
   OutputFile file(arguments.text("--output"));
-  file.write(explorer_page(opening));
-  file.commit();
+  save_texts({{file, explorer_page(opening)}});
   if (opening.operation) note_dropped_modifiers(*opening.operation);
   return Exit::kSuccess;
 }
@@ -57,7 +50,12 @@ Command explore_command() {
           "only choose what it opens on.",
       .options = join_options(
           {{instruction_option(/*required=*/false),
-            {.name = "--output", .short_name = "-o", .value = "FILE", .help = "The page, in HTML.", .required = true},
+            {.name = "--output",
+             .short_name = "-o",
+             .value = "FILE",
+             .file = FileUse::kWrite,
+             .help = "The page, in HTML.",
+             .required = true},
             target_option(),
             wave_option(),
             modifiers_option(),

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
 
-#include <utility>
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/tensor_output.h"
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/isa/error.h"
@@ -21,7 +22,6 @@ std::optional<OutputFile> open_output(const Arguments& arguments, std::string_vi
   if (!arguments.has(option)) return std::nullopt;
   const std::string path = arguments.text(option);
   if (path == "-") throw Error(fmt::format("{} needs a file: standard output carries the report", option));
-
   return OutputFile(path);
 }
 
@@ -32,22 +32,7 @@ FitResult fit_files(const Arguments& arguments) {
   return fit(captures, {.progress = bar.callback()});
 }
 
-/// Both files, or neither.
-void save(OutputFile* model_file, std::string_view model, OutputFile* cases_file, std::string_view cases) {
-  const WritingFiles writing;
-  for (const auto& [file, text] : {std::pair(model_file, model), std::pair(cases_file, cases)}) {
-    if (file == nullptr) continue;
-    file->write(text);
-    file->flush();
-  }
-  WritingFiles::before_commit();
-  for (OutputFile* file : {model_file, cases_file}) {
-    if (file != nullptr) file->commit();
-  }
-}
-
 Exit run_fit(const Arguments& arguments) {
-  stop_on_interrupt();
   std::optional<OutputFile> model_file = open_output(arguments, "--output");
   std::optional<OutputFile> cases_file = open_output(arguments, "--deciding-cases");
   if (model_file && cases_file && same_file(model_file->name(), cases_file->name()))
@@ -56,8 +41,10 @@ Exit run_fit(const Arguments& arguments) {
   const FitResult result = fit_files(arguments);
   const std::optional<Arithmetic> model = fitted_model(result);
   const std::string cases = deciding_cases_text(result);
-  save(model_file && model ? &*model_file : nullptr, model ? arithmetic_text(*model) : "",
-       cases_file ? &*cases_file : nullptr, cases);
+  std::vector<TextOutput> outputs;
+  if (model_file && model) outputs.push_back({*model_file, arithmetic_text(*model)});
+  if (cases_file) outputs.push_back({*cases_file, cases});
+  save_texts(outputs);
 
   wants_json(arguments) ? print_json(fit_json(result)) : fmt::print("{}", fit_text(result));
   flush_output();
@@ -82,16 +69,21 @@ Command fit_command() {
           "For each kind of instruction in the captures, searches the step algorithms and their parameters for the "
           "models that reproduce every case. It says which parameters are still open, and writes the cases that "
           "decide them. The exit status is 1 if no model fits some kind.",
-      .options =
-          {{.name = "FILE",
-            .help = "Case files with results, as 'wavemma device' saves them. - is standard input.",
-            .required = true,
-            .repeats = true},
-           {.name = "--output", .short_name = "-o", .value = "FILE", .help = "Save the model, for --arithmetic."},
-           {.name = "--deciding-cases",
-            .value = "FILE",
-            .help = "Save the inputs that decide what is open, for 'wavemma device --cases'."},
-           format_option()},
+      .options = {{.name = "FILE",
+                   .file = FileUse::kRead,
+                   .help = "Case files with results, as 'wavemma device' saves them. - is standard input.",
+                   .required = true,
+                   .repeats = true},
+                  {.name = "--output",
+                   .short_name = "-o",
+                   .value = "FILE",
+                   .file = FileUse::kWrite,
+                   .help = "Save the model, for --arithmetic."},
+                  {.name = "--deciding-cases",
+                   .value = "FILE",
+                   .file = FileUse::kWrite,
+                   .help = "Save the inputs that decide what is open, for 'wavemma device --cases'."},
+                  format_option()},
       .examples = {{"Fit, and ask for what is missing", "fit captures.jsonl --deciding-cases ask.jsonl"},
                    {"Fit again with the GPU's answers", "fit captures.jsonl answers.jsonl -o model.json"}},
       .run = run_fit,

@@ -40,11 +40,9 @@ void check_gemm_usage(const Arguments& arguments) {
   if (!arguments.has("--got")) refuse_options(arguments, judgement_options(), "nothing to compare; add --got");
   (void)compare_options_from(arguments, {});
   if (!arguments.has("--output")) return;
-
   const std::string output = arguments.text("--output");
-
   if (is_standard_output(output)) arguments.refuse({"--format", "--got"}, "D on standard output");
-  check_tensor_output(output);
+  check_tensor_outputs({&output, 1});
 }
 
 void select_part(const Arguments& arguments, GemmProblem& problem) {
@@ -54,6 +52,9 @@ void select_part(const Arguments& arguments, GemmProblem& problem) {
   if (arguments.has("--cols")) problem.options.cols = parse_index_list(arguments.text("--cols"), size.n, "--cols");
   if (const auto count = arguments.integer("--sample", 1, kLargestSample)) {
     problem.sample = choose_sample(problem, *count, seed_from(arguments));
+    if (std::ssize(problem.sample) < *count) {
+      print_note(fmt::format("--sample asks for more than the {} elements that there are", problem.sample.size()));
+    }
   }
 }
 
@@ -150,9 +151,9 @@ Json summary_json(const Arguments& arguments, const GemmProblem& problem, const 
 }
 
 Exit run_gemm(const Arguments& arguments) {
-  stop_on_interrupt();
   check_gemm_usage(arguments);
   GemmProblem problem = arguments.has("--random") ? random_problem(arguments) : problem_from(arguments);
+  note_idle_schedule_options(arguments);
   select_part(arguments, problem);
   const std::optional<Tensor> got = got_from(arguments, problem);
 
@@ -188,6 +189,7 @@ Command gemm_command() {
           {{.name = "--output",
             .short_name = "-o",
             .value = "TENSOR",
+            .file = FileUse::kWriteTensor,
             .help = "Where D goes: d.npy, d.safetensors:NAME, d.bin, d.csv, or - for text on standard output.",
             .heading = "Result"},
            {.name = "--rows", .value = "LIST", .help = "Only these rows of D: 0-3,8 or 16:32."},
@@ -197,6 +199,7 @@ Command gemm_command() {
            format_option(),
            {.name = "--got",
             .value = "TENSOR",
+            .file = FileUse::kReadTensor,
             .help = "A kernel's output to compare with: all of D, or the computed part.",
             .heading = "Checking"}},
           judgement_options(),

@@ -33,12 +33,13 @@ GoldenRecipe recipe_from(const Arguments& arguments) {
                       .options = options};
   if (arguments.has("--size")) recipe.size = size_from(arguments, "--size");
   recipe.count = arguments.integer("--count", 1, kMostExecutions).value_or(recipe.count);
+  note_idle_schedule_options(arguments);
   return recipe;
 }
 
 GoldenOutput output_from(const Arguments& arguments) {
   const std::string folder = arguments.text("--output");
-  const std::string extension = std::filesystem::path(folder).extension().string();
+  const std::string extension = to_lower(std::filesystem::path(folder).extension().string());
   if (folder == "-" || extension == ".npy" || extension == ".safetensors" || extension == ".jsonl" ||
       extension == ".h") {
     throw Error(fmt::format("--output takes a folder, not '{}'; --tensors, --cases and --header choose the files in it",
@@ -137,7 +138,6 @@ Exit check_set(const Arguments& arguments) {
 }
 
 Exit run_golden(const Arguments& arguments) {
-  stop_on_interrupt();
   if (arguments.has("--check")) return check_set(arguments);
   return arguments.has("--output") ? write_set(arguments) : print_cases(arguments);
 }
@@ -166,6 +166,7 @@ Command golden_command() {
           {{.name = "--output",
             .short_name = "-o",
             .value = "FOLDER",
+            .file = FileUse::kWrite,
             .help = "Where the set goes.",
             .heading = "Files"},
            {.name = "--tensors", .choices = {"npy", "safetensors"}, .help = "Default: npy."},
@@ -175,6 +176,7 @@ Command golden_command() {
             .help = "Also write the C header NAME.h, with arrays NAME_a, NAME_b, ..."},
            {.name = "--check",
             .value = "FOLDER",
+            .file = FileUse::kReadStored,
             .help =
                 "Check a stored set: its digests, and its D by computing it again. Exit status 1 if either differs."},
            threads_option(),

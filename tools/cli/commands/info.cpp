@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
@@ -14,9 +13,7 @@
 namespace wavemma {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
-void print_field(std::string_view label, std::string_view text) { print_wrapped(fmt::format("  {:12}", label), text); }
+void print_fact(std::string_view label, std::string_view text) { print_wrapped(fmt::format("  {:12}", label), text); }
 
 void print_section(std::string_view title, Rows rows) {
   if (rows.empty()) return;
@@ -28,19 +25,19 @@ void print_section(std::string_view title, Rows rows) {
 void print_summary(const Operation& op) {
   const Instruction& i = *op.instruction;
   fmt::print("{} on {} ({}), wave{}\n", to_string(op), i.target->name, i.target->architecture, i.wave);
-  print_field("shape", fmt::format("M = {}, N = {}, K = {}, {}", i.m, i.n, i.k, quantity(i.blocks, "block")));
+  print_fact("shape", fmt::format("M = {}, N = {}, K = {}, {}", i.m, i.n, i.k, quantity(i.blocks, "block")));
   std::string kind(kind_of(i));
   if (i.sparse) kind += fmt::format(": A stores {} of each row's {} values", i.products(), i.k);
   if (i.scaled()) kind += fmt::format(": a scale for every {} k", i.scale_block);
   if (i.recipe) kind += fmt::format(": {} of {}", i.recipe->count, i.recipe->real);
-  print_field("kind", kind);
-  print_field("cycles", op.cycles() ? std::to_string(*op.cycles()) : "unknown");
-  print_field("model", fmt::format("{}: {}", i.arithmetic, find_arithmetic(i.arithmetic).summary));
+  print_fact("kind", kind);
+  print_fact("cycles", op.cycles() ? std::to_string(*op.cycles()) : "unknown");
+  print_fact("model", fmt::format("{}: {}", i.arithmetic, find_arithmetic(i.arithmetic).summary));
 
   fmt::print("\nEvidence\n");
-  print_field("layout", fmt::format("{} ({})", name_of(op.evidence.layout), i.layout_source));
-  print_field("arithmetic", fmt::format("{} ({})", name_of(op.evidence.arithmetic), i.arithmetic_source));
-  for (const std::string& note : op.evidence.notes) print_field("note", note);
+  print_fact("layout", fmt::format("{} ({})", name_of(op.evidence.layout), i.layout_source));
+  print_fact("arithmetic", fmt::format("{} ({})", name_of(op.evidence.arithmetic), i.arithmetic_source));
+  for (const std::string& note : op.evidence.notes) print_fact("note", note);
 }
 
 Rows operand_rows(const Operation& op) {

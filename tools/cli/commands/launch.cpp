@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/launch_arguments.h"
-#include "tools/cli/gemm_options.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
@@ -16,7 +14,6 @@
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
@@ -24,15 +21,12 @@ namespace {
 constexpr std::size_t kFindingsShown = 20;
 
 Dim3 dim3_from(const Arguments& arguments, std::string_view option) {
-  const std::string text = arguments.text(option);
-  std::array<std::int64_t, 3> sizes{1, 1, 1};
-  for (std::size_t axis = 0; const std::string_view part : split(text, ',')) {
-    const std::int64_t size = parse_integer(trim(part)).value_or(0);
-    if (axis == sizes.size() || size < 1) {
-      throw Error(fmt::format("{} is '{}'; write X, X,Y or X,Y,Z with positive whole numbers", option, excerpt(text)));
-    }
-    sizes[axis++] = size;
+  std::vector<std::int64_t> sizes = arguments.sizes(option);
+  if (sizes.empty() || sizes.size() > 3) {
+    throw Error(fmt::format("{} is '{}'; write X, X,Y or X,Y,Z with positive whole numbers", option,
+                            excerpt(arguments.text(option))));
   }
+  sizes.resize(3, 1);
   return {sizes[0], sizes[1], sizes[2]};
 }
 
@@ -49,14 +43,17 @@ LaunchOptions launch_options_from(const Arguments& arguments) {
 
 std::string ir_from(const Arguments& arguments) {
   const std::string path = arguments.text("FILE");
-  if (names_llvm_ir(path)) arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
   const std::span<const std::string> folders = arguments.texts("--include");
   const std::span<const std::string> defines = arguments.texts("--define");
-  return load_ir({.name = path}, {.target = arguments.text("--target"),
-                                  .wave = wave_from(arguments),
-                                  .include_folders = {folders.begin(), folders.end()},
-                                  .defines = {defines.begin(), defines.end()},
-                                  .rocm = arguments.text("--rocm")});
+  const HipOptions options{.target = arguments.text("--target"),
+                           .wave = wave_from(arguments),
+                           .include_folders = {folders.begin(), folders.end()},
+                           .defines = {defines.begin(), defines.end()},
+                           .rocm = arguments.text("--rocm")};
+  const auto load = [&] { return load_ir({.name = path}, options); };
+  if (!names_llvm_ir(path)) return with_temporary_files(load);
+  arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
+  return load();
 }
 
 void print_summary(const Kernel& kernel, const Target& target, const LaunchReport& report,
@@ -64,9 +61,8 @@ void print_summary(const Kernel& kernel, const Target& target, const LaunchRepor
   const auto counted = [](std::int64_t count, std::optional<std::int64_t> cycles) {
     return cycles ? fmt::format("{} ({} cycles)", count, *cycles) : fmt::format("{} (cycles unknown)", count);
   };
-  std::vector<std::vector<std::string>> rows{
-      {"kernel", fmt::format("{} on {}, wave{}", kernel.name(), target.name, kernel.wave())},
-      {"matrix instructions", counted(report.matrix_count(), report.matrix_cycles())}};
+  Rows rows{{"kernel", fmt::format("{} on {}, wave{}", kernel.name(), target.name, kernel.wave())},
+            {"matrix instructions", counted(report.matrix_count(), report.matrix_cycles())}};
   for (const MatrixInstructionCount& entry : report.matrix_instructions) {
     rows.push_back({"", fmt::format("{}: {}", entry.instruction, counted(entry.count, entry.cycles))});
   }
@@ -101,7 +97,6 @@ LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, c
 }
 
 Exit launch(const Arguments& arguments) {
-  stop_on_interrupt();
   const Target& target = find_target(arguments.text("--target"));
   const LaunchOptions options = launch_options_from(arguments);
   const std::string file = arguments.text("FILE");
@@ -133,11 +128,14 @@ Command launch_command() {
       .summary = "Run a HIP kernel or LLVM IR on the processor, with the model's matrix instructions",
       .description =
           "It reports what a GPU hides: access out of bounds, LDS races, reads of unwritten LDS, and barriers or "
-          "matrix "
-          "instructions that part of a wave reaches. The exit status is 1 if a finding is an error. The kernel's code "
+          "matrix instructions that part of a wave reaches. The exit status is 1 if a finding is an error. The "
+          "kernel's code "
           "runs in this process, with your rights.",
       .options =
-          {{.name = "FILE", .help = "HIP source (.hip), or LLVM IR for an AMD target (.ll, .bc).", .required = true},
+          {{.name = "FILE",
+            .file = FileUse::kRead,
+            .help = "HIP source (.hip), or LLVM IR for an AMD target (.ll, .bc).",
+            .required = true},
            target,
            wave_option(),
            {.name = "--kernel",
@@ -156,6 +154,7 @@ Command launch_command() {
            {.name = "--include",
             .short_name = "-I",
             .value = "FOLDER",
+            .file = FileUse::kRead,
             .help = "Search it for headers.",
             .repeats = true,
             .heading = "Compiling HIP"},
@@ -166,6 +165,7 @@ Command launch_command() {
             .repeats = true},
            {.name = "--rocm",
             .value = "FOLDER",
+            .file = FileUse::kRead,
             .help = "Use this ROCm installation's headers instead of wavemma's own."},
            {.name = "--no-race-check", .help = "Do not look for LDS races. This is faster.", .heading = "Checks"},
            {.name = "--strict", .help = "Let warnings give exit status 1 too."},

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <charconv>
+
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
@@ -25,11 +28,15 @@ std::pair<std::string_view, std::string_view> split_last(std::string_view text) 
 }
 
 Code parse_scalar(const Format& format, std::string_view text) {
-  if (text.starts_with("0x") && text.find_first_of("pP") == std::string_view::npos) {
+  if (to_lower(text).starts_with("0x") && text.find_first_of("pP") == std::string_view::npos) {
     const std::optional<Code> code = parse_hex(text);
     if (!code || *code > format.code_mask())
       throw Error(fmt::format("the code must have at most {} bits", format.width()));
     return *code;
+  }
+  if (Code code = 0; format == kU64) {  // Its upper half is beyond parse_integer.
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), code);
+    if (error == std::errc() && end == text.data() + text.size()) return code;
   }
   if (format.is_integer()) {
     const std::optional<std::int64_t> value = parse_integer(text);
@@ -52,7 +59,7 @@ const Format& scalar_format(std::string_view name) try { return find_format(name
 }  // namespace
 
 LaunchArguments::LaunchArguments(std::span<const std::string> texts, const std::string& kernel_file)
-    : protected_inputs_{kernel_file} {
+    : files_{{"FILE", kernel_file}} {
   for (const std::string& text : texts) {
     try {
       arguments_.push_back(parse(text));
@@ -60,15 +67,9 @@ LaunchArguments::LaunchArguments(std::span<const std::string> texts, const std::
       throw Error(fmt::format("--arg {}: {}", excerpt(text, 200), error.what()));
     }
   }
-  std::vector<std::string> specs;
-  for (const TensorOutput& output : outputs_) {
-    specs.push_back(output.spec);
-    for (const std::string& input : protected_inputs_) {
-      if (same_file(output_path(output.spec), input)) {
-        throw Error(fmt::format("writing {} would overwrite an input; choose another file", output.spec));
-      }
-    }
-  }
+  guard_files(files_);
+  std::vector<std::string> specs(outputs_.size());
+  std::ranges::transform(outputs_, specs.begin(), &TensorOutput::spec);
   check_tensor_outputs(specs);
 }
 
@@ -99,7 +100,8 @@ KernelArgument LaunchArguments::parse(std::string_view text) {
 
 /// The kernel may use its copy as scratch memory.
 KernelArgument LaunchArguments::add_input(std::string_view spec) {
-  protected_inputs_.push_back(input_path(spec));
+  files_.push_back({"--arg", input_path(spec)});
+  guard_files(files_);  // Now, since reading standard input a second time would only find it empty.
   return {.kind = Kind::kInOut, .memory = tensors_.emplace_back(read_tensor(spec)).bytes, .name = std::string(spec)};
 }
 
@@ -118,7 +120,7 @@ KernelArgument LaunchArguments::add_output(std::string_view spec) {
 KernelArgument LaunchArguments::add_inout(std::string_view specs) {
   const auto [input, output] = split_last(specs);
   KernelArgument argument = add_input(input);
-  if (overwrites(output, input)) protected_inputs_.pop_back();  // It is asked for.
+  if (overwrites(output, input)) files_.pop_back();  // It is asked for.
   save_last_tensor_as(output);
   return argument;
 }
@@ -134,6 +136,7 @@ KernelArgument LaunchArguments::add_bytes(std::string_view hex) {
 }
 
 void LaunchArguments::save_last_tensor_as(std::string_view spec) {
+  files_.push_back({"--arg", output_path(spec), true});
   outputs_.push_back({std::string(spec), tensors_.back()});
 }
 

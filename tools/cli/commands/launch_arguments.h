@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/file_guard.h"
 #include "tools/cli/tensor_output.h"
 #include "wavemma/sim/launch/kernel_argument.h"
 
@@ -14,7 +15,7 @@ namespace wavemma {
 /// Reads the inputs, and checks that the outputs can be written. It owns the buffers' memory.
 class LaunchArguments {
  public:
-  /// `kernel_file` is only kept from being overwritten.
+  /// `kernel_file` is only for guard_files.
   LaunchArguments(std::span<const std::string> texts, const std::string& kernel_file);
 
   [[nodiscard]] const std::vector<KernelArgument>& arguments() const { return arguments_; }
@@ -29,7 +30,7 @@ class LaunchArguments {
   void save_last_tensor_as(std::string_view spec);
 
   std::deque<Tensor> tensors_;
-  std::vector<std::string> protected_inputs_;
+  std::vector<NamedFile> files_;
   std::vector<TensorOutput> outputs_;
   std::vector<KernelArgument> arguments_;
 };

@@ -5,10 +5,10 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/commands/layout_views.h"
-#include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
@@ -18,10 +18,6 @@
 
 namespace wavemma {
 namespace {
-
-bool has_any(const Arguments& arguments, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return arguments.has(name); });
-}
 
 /// A target that lacks the first one's name is compared by its nearest instruction.
 Operation second_operation(const Arguments& arguments, const Operation& first, const Target& target,
@@ -38,7 +34,7 @@ Operation second_operation(const Arguments& arguments, const Operation& first, c
 /// The instruction, and the one that it is compared with. That one is the same but for what `--compare...` says.
 std::vector<Operation> operations_from(const Arguments& arguments) {
   std::vector<Operation> operations{with_format_options(arguments, operation_from(arguments))};
-  if (!has_any(arguments, {"--compare", "--compare-instruction", "--compare-wave", "--compare-modifiers"}))
+  if (!arguments.has_any({"--compare", "--compare-instruction", "--compare-wave", "--compare-modifiers"}))
     return operations;
   const Instruction& i = *operations.front().instruction;
   const std::optional<int> wave = arguments.integer("--compare-wave", 32, 64);
@@ -125,9 +121,10 @@ Exit print_what_is_asked(const Arguments& arguments, std::span<const Operation> 
     print_exports(arguments, operations.front(), operands);
   } else if (arguments.has("--check")) {
     return print_checks(arguments, operations.front(), operands);
-  } else if (has_any(arguments, {"--element", "--lane", "--register"})) {
+  } else if (arguments.has_any({"--element", "--lane", "--register"})) {
     if (arguments.has("--element")) arguments.refuse({"--lane", "--register"}, "--element");
     if (format == "svg") arguments.refuse({"--element", "--lane", "--register"}, "--format svg");
+    note_unused(arguments, {"--color"}, "answers to questions have none");
     print_answers(arguments, operations, operands);
   } else if (operations.size() > 1) {
     return print_differences(arguments, operations, operands);
@@ -146,7 +143,7 @@ Exit layout(const Arguments& arguments) {
   return exit;
 }
 
-std::vector<Option> own_options() {
+std::vector<Option> layout_options() {
   return {
       {.name = "--format",
        .choices = {"text", "json", "csv", "markdown", "svg"},
@@ -177,6 +174,7 @@ std::vector<Option> own_options() {
        .heading = "Code generators"},
       {.name = "--check",
        .value = "LAYOUT",
+       .file = FileUse::kRead,
        .help = "Is this the hardware's layout, a renumbering of k, or wrong (exit status 1)? It is in any of those "
                "forms: the text itself, a file, or - for standard input."},
   };
@@ -200,7 +198,7 @@ Command layout_command() {
                          wave_option(),
                          modifiers_option()},
                         operand_format_options(),
-                        own_options()}),
+                        layout_options()}),
       .examples =
           {{"Which lane holds which element of A?", "layout -t mi300x v_mfma_f32_16x16x16_f16 --operand a"},
            {"Where are A's scales?", "layout -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --operand scale_a"},

@@ -1,13 +1,11 @@
 #include "tools/cli/commands/layout_views.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
@@ -18,20 +16,6 @@
 
 namespace wavemma {
 namespace {
-
-constexpr int kWidestWindow = 10000;
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-int window_width() {
-  const std::int64_t columns = parse_integer(environment("COLUMNS")).value_or(0);
-  if (columns > 0 && columns <= kWidestWindow) return columns;
-  winsize size{};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
 
 std::string format_from(const Arguments& arguments) { return arguments.text("--format", "text"); }
 
@@ -49,7 +33,7 @@ struct Answer {
 
 /// No value has a comma or a quote, so CSV needs no quoting.
 void print_location_table(std::span<const Answer> answers, std::string_view format) {
-  std::vector<std::vector<std::string>> rows{location_columns()};
+  Rows rows{location_columns()};
   for (const Answer& answer : answers) {
     for (const Location& location : answer.locations) rows.push_back(location_row(*answer.operation, location));
   }
@@ -99,14 +83,6 @@ void check_register(std::span<const Operation> operations, std::span<const Opera
 }
 
 }  // namespace
-
-TerminalStyle terminal_style_from(const Arguments& arguments) {
-  const std::string when = arguments.text("--color", "auto");
-  const bool shows_colour =
-      isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-  return {.width = static_cast<int>(arguments.integer("--width", 0, kWidestWindow).value_or(window_width())),
-          .colour = when == "always" || (when == "auto" && shows_colour)};
-}
 
 void print_layouts(const Arguments& arguments, std::span<const Operation> operations,
                    std::span<const Operand> operands) {

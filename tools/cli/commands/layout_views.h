@@ -4,12 +4,9 @@
 #include <span>
 
 #include "tools/cli/command.h"
-#include "wavemma/render/layout_text.h"
+#include "wavemma/isa/operation.h"
 
 namespace wavemma {
-
-/// From `--width` and `--color`; by default from the environment and the terminal on standard output.
-[[nodiscard]] TerminalStyle terminal_style_from(const Arguments& arguments);
 
 /// Whole layouts in the `--format`. Each of one or two operations shows those of the operands that it has.
 void print_layouts(const Arguments& arguments, std::span<const Operation> operations,

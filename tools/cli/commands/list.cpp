@@ -27,7 +27,7 @@ class Listing {
 
  private:
   Json items_ = Json::array();
-  std::vector<std::vector<std::string>> rows_;
+  Rows rows_;
 };
 
 Listing list_targets() {
@@ -64,14 +64,11 @@ std::vector<std::string> row_of(const Instruction& i) {
 }
 
 Listing list_instructions(const Arguments& arguments) {
-  const auto given = [&](std::string_view name) {
-    return arguments.has(name) ? std::optional(arguments.text(name)) : std::nullopt;
-  };
-  const std::vector<const Instruction*> found = find_instructions({.target = given("--target"),
+  const std::vector<const Instruction*> found = find_instructions({.target = arguments.find("--target"),
                                                                    .wave = wave_from(arguments),
-                                                                   .type = given("--type"),
-                                                                   .shape = given("--shape"),
-                                                                   .kind = given("--kind")});
+                                                                   .type = arguments.find("--type"),
+                                                                   .shape = arguments.find("--shape"),
+                                                                   .kind = arguments.find("--kind")});
   if (found.empty()) print_note("no instruction meets these conditions");
   Listing listing(
       {"TARGET", "INSTRUCTION", "WAVE", "MxNxK", "BLOCKS", "A", "B", "D", "KIND", "CYCLES", "LAYOUT", "ARITHMETIC"});
@@ -95,8 +92,6 @@ Exit list(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  Option wave = wave_option();
-  wave.help = "Only this wave size. Default: both.";
   return {
       .name = "list",
       .summary = "List instructions, targets or arithmetic models",
@@ -104,7 +99,7 @@ Command list_command() {
           "Without --target, one target is shown for each instruction set. LAYOUT and ARITHMETIC are grades "
           "of evidence: measured, published or assumed.",
       .options = {target_option(),
-                  wave,
+                  with_help(wave_option(), "Only this wave size. Default: both."),
                   {.name = "--type",
                    .value = "TYPE",
                    .help = "Only where A or B can have this type: f16, bf16, fp8, fp4, i8, ... fp8 and bf8 mean the "

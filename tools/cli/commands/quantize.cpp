@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/gemm_options.h"
 #include "tools/cli/operand_input.h"
@@ -17,7 +18,7 @@
 namespace wavemma {
 namespace {
 
-void check_usage(const Arguments& arguments) {
+void check_quantize_usage(const Arguments& arguments) {
   std::vector<std::string> outputs{arguments.text("--output")};
   if (arguments.has("--scales")) {
     arguments.refuse({"--overflow"}, "--scales: MX elements always saturate");
@@ -58,6 +59,9 @@ Tensor read_values(const Arguments& arguments, const Format& format) {
 
 QuantizedTensor convert_values(const Arguments& arguments, const Tensor& source, const Format& format) {
   const Overflow overflow = find_overflow(arguments.text("--overflow", "saturate"));
+  if (overflow == Overflow::kInfinity && !format.has_nan()) {
+    note_unused(arguments, {"--overflow"}, fmt::format("{} has only finite values, so it saturates", format.name));
+  }
   return quantize(source, format, {{rounding_from(arguments), overflow}, threads_from(arguments)});
 }
 
@@ -93,9 +97,8 @@ std::string summary_text(const Tensor& source, const QuantizedTensor& result) {
 }
 
 Exit run_quantize(const Arguments& arguments) {
-  stop_on_interrupt();
   const Format& format = wanted_format(arguments);
-  check_usage(arguments);
+  check_quantize_usage(arguments);
   const Tensor source = read_values(arguments, format);
   const bool mx = arguments.has("--scales");
   const QuantizedTensor result =
@@ -124,7 +127,10 @@ Command quantize_command() {
           "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
           "one in each entry, as gemm reads them.",
       .options =
-          {{.name = "INPUT", .help = "A tensor file, or numbers such as \"1 2; 3 4\".", .required = true},
+          {{.name = "INPUT",
+            .file = FileUse::kReadTensor,
+            .help = "A tensor file, or numbers such as \"1 2; 3 4\".",
+            .required = true},
            {.name = "--to",
             .value = "FORMAT",
             .help = "f32, xf32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, fp6, bf6, fp4, i8, i4, ...",
@@ -132,6 +138,7 @@ Command quantize_command() {
            {.name = "--output",
             .short_name = "-o",
             .value = "TENSOR",
+            .file = FileUse::kWriteTensor,
             .help = "Where the values go; - is text on standard output.",
             .required = true},
            rounding_option(),
@@ -142,6 +149,7 @@ Command quantize_command() {
            format_option(),
            {.name = "--scales",
             .value = "TENSOR",
+            .file = FileUse::kWriteTensor,
             .help = "Quantize to MX blocks, and save their scales here.",
             .heading = "MX blocks"},
            {.name = "--operand",

@@ -1,5 +1,6 @@
+#include <fmt/core.h>
+
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/run_cases.h"
 #include "tools/cli/commands/run_output.h"
 #include "tools/cli/commands/run_registers.h"
 #include "tools/cli/operand_input.h"
@@ -7,12 +8,12 @@
 #include "tools/cli/output.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/validation/cases.h"
 
 namespace wavemma {
 namespace {
 
 RunOutcome run_operands(const Arguments& arguments) {
-  if (arguments.has("--dump")) throw Error("--dump needs --asm, the line of assembly that names the registers");
   const Operation named = operation_from(arguments);
   if (!arguments.has("--a") || !arguments.has("--b")) {
     throw Error("give --a and --b: a file, numbers such as \"1 2; 3 4\", or one number for every element");
@@ -40,24 +41,38 @@ RunOutcome run_assembly(const Arguments& arguments) {
           .first_register = *line.operands[Operand::kD].registers};
 }
 
-Exit run(const Arguments& arguments) {
-  if (arguments.has("--cases")) return run_cases(arguments);
-  report_outcome(arguments, arguments.has("--asm") ? run_assembly(arguments) : run_operands(arguments));
-  return Exit::kSuccess;
+Exit run_cases(const Arguments& arguments) {
+  if (arguments.text("--format") == "text") throw Error("--format text cannot be used with --cases, which prints JSON");
+  arguments.refuse_all_but({"--cases", "--arithmetic", "--format"},
+                           "--cases: each case names its own instruction and operands");
+  CaseRunner runner(arithmetic_from(arguments));
+  LineReader lines(arguments.text("--cases"), kMaxCaseBytes);
+  EvidenceNotes notes;
+  Exit status = Exit::kSuccess;
+  while (const std::optional<Line> line = lines.next()) {
+    Json id;
+    try {
+      const CaseLine text(line->text);
+      id = text.id();
+      const Case computed = runner.run(text.parse_inputs());
+      notes.print(*computed.evidence);
+      fmt::print("{}\n", text.with_result(computed));
+    } catch (const Error& error) {
+      const std::string message = fmt::format("line {}: {}", line->number, error.what());
+      print_json(Json::object({{"id", id}, {"line", line->number}, {"error", message}}));
+      print_error(fmt::format("{}: {}", lines.name(), message));
+      status = Exit::kBadInput;
+    }
+    // Whoever writes the cases may be waiting for this answer.
+    flush_output();
+  }
+  return status;
 }
 
-std::vector<Option> options() {
-  std::vector<Option> all{instruction_option(false), target_option(), wave_option(),
-                          modifiers_option(),        mode_option(),   arithmetic_option()};
-  const auto add = [&](const std::vector<Option>& more) { all.insert(all.end(), more.begin(), more.end()); };
-  add(operand_options());
-  add(operand_format_options());
-  add(wave_input_options());
-  add({{.name = "--cases",
-        .value = "FILE",
-        .help = "Print each case of a case file again, with its d computed. - is standard input."}});
-  add(run_output_options());
-  return all;
+Exit run(const Arguments& arguments) {
+  if (arguments.has("--cases")) return run_cases(arguments);
+  report_outcome(arguments, gives_assembly(arguments) ? run_assembly(arguments) : run_operands(arguments));
+  return Exit::kSuccess;
 }
 
 }  // namespace
@@ -69,7 +84,18 @@ Command run_command() {
       .description =
           "Computes D = A x B + C with one instruction. One number fills an operand, and smaller matrices "
           "are padded with zeros. See docs/run.md.",
-      .options = options(),
+      .options = join_options({
+          {instruction_option(/*required=*/false), target_option(), wave_option(), modifiers_option(), mode_option(),
+           arithmetic_option()},
+          operand_options(),
+          operand_format_options(),
+          wave_input_options(),
+          {{.name = "--cases",
+            .value = "FILE",
+            .file = FileUse::kRead,
+            .help = "Print each case of a case file again, with its d computed. - is standard input."}},
+          run_output_options(),
+      }),
       .examples = {{"Multiply two small matrices",
                     R"(run -t gfx942 v_mfma_f32_16x16x16_f16 --a "1 2; 3 4" --b "5 6; 7 8")"},
                    {"See which bits each lane gets",

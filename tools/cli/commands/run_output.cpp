@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
+#include "tools/cli/tensor_output.h"
 #include "wavemma/io/register_dump.h"
-#include "wavemma/io/tensor_file.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
@@ -16,18 +15,17 @@
 namespace wavemma {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
 /// A register, counted from D's first, and a bit in it.
-using Place = std::pair<int, int>;
+using RegisterBit = std::pair<int, int>;
 
 RegisterRange destination_of(const RunOutcome& outcome) {
   return {outcome.first_register.kind, outcome.first_register.first, outcome.result.d.count()};
 }
 
 /// Where a lane holds elements of D.
-std::set<Place> places_of(const Operation& operation) {
+std::set<RegisterBit> places_of(const Operation& operation) {
   const Layout layout = layout_of(operation, Operand::kD);
-  std::set<Place> places;
+  std::set<RegisterBit> places;
   for (const Element& element : layout.elements()) {
     const Slot slot = *layout.slot_of(element);
     places.emplace(slot.reg, slot.bit);
@@ -38,7 +36,7 @@ std::set<Place> places_of(const Operation& operation) {
 Tensor lanes_view(const RunOutcome& outcome) {
   const Registers& d = outcome.result.d;
   const Format& format = outcome.operation.format(Operand::kD);
-  const std::set<Place> places = places_of(outcome.operation);
+  const std::set<RegisterBit> places = places_of(outcome.operation);
   Matrix matrix(format, d.lanes, std::ssize(places));
   for (int lane = 0; lane < d.lanes; ++lane) {
     Index col = 0;
@@ -88,19 +86,10 @@ Rows cells_of(const MatrixView& matrix, bool hex) {
   return rows;
 }
 
-void print_right_aligned(Rows rows) {
-  for (std::size_t col = 0; col < rows.front().size(); ++col) {
-    std::size_t width = 0;
-    for (const auto& row : rows) width = std::max(width, row[col].size());
-    for (auto& row : rows) row[col].insert(0, width - row[col].size(), ' ');
-  }
-  print_table(rows);
-}
-
 void print_blocks(const Tensor& tensor, bool hex) {
   for (Index block = 0; block < tensor.batches(); ++block) {
     if (tensor.batches() > 1) fmt::print("# block {}\n", block);
-    print_right_aligned(cells_of(tensor.matrix(block), hex));
+    print_table(cells_of(tensor.matrix(block), hex), Align::kRight);
   }
 }
 
@@ -115,7 +104,7 @@ void print_lanes(const RunOutcome& outcome, const Tensor& tensor, bool hex) {
   Rows rows = cells_of(tensor.matrix(), hex);
   for (std::size_t lane = 0; lane < rows.size(); ++lane) rows[lane].insert(rows[lane].begin(), std::to_string(lane));
   rows.insert(rows.begin(), heading);
-  print_right_aligned(std::move(rows));
+  print_table(rows, Align::kRight);
 }
 
 }  // namespace
@@ -131,6 +120,7 @@ std::vector<Option> run_output_options() {
       {.name = "--output",
        .short_name = "-o",
        .value = "TENSOR",
+       .file = FileUse::kWriteTensor,
        .help = "Save that view instead of printing it: d.npy."},
   };
 }
@@ -144,8 +134,9 @@ void report_outcome(const Arguments& arguments, const RunOutcome& outcome) {
                         : to_tensor(outcome.result.d);
   const std::string output = arguments.text("--output");
   if (arguments.has("--output")) {
-    if (output_path(output) == "-" && wants_json(arguments)) throw Error("-o - cannot be used with --format json");
-    write_tensor(output, hex ? Tensor{&code_format(*tensor.format), tensor.shape, tensor.bytes, true} : tensor);
+    if (is_standard_output(output) && wants_json(arguments))
+      throw Error("--format json cannot be used with D on standard output");
+    save_tensors({{output, hex ? Tensor{&code_format(*tensor.format), tensor.shape, tensor.bytes, true} : tensor}});
   }
   print_evidence_notes(outcome.result.evidence);
   if (wants_json(arguments)) return print_json(json_of(outcome, view, tensor, hex));

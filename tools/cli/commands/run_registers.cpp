@@ -17,12 +17,10 @@ namespace wavemma {
 namespace {
 
 RegisterDump load_dump(const Arguments& arguments) {
-  if (!arguments.has("--dump")) throw Error("--asm needs --dump, the content of the registers");
   const std::string dump = arguments.text("--dump");
   // Registers given inline have a separator between name and value.
   if (!names_a_file(dump) && dump.find_first_of(" :={") != std::string::npos)
     return parse_register_dump(dump, "--dump");
-
   return parse_register_dump(read_text_file(dump), dump == "-" ? "standard input" : dump);
 }
 
@@ -37,21 +35,27 @@ std::vector<Option> wave_input_options() {
            .heading = "Instead of INSTR and its operands"},
           {.name = "--dump",
            .value = "FILE",
+           .file = FileUse::kRead,
            .help = "The registers for --asm, as rocgdb prints them, or text such as \"v[0:3]: 3c003c00; s4: 0x7f\"."}};
 }
 
 WaveOperands load_registers(const Arguments& arguments, const Operation& operation) {
-  using enum Operand;
   if (operation.instruction->sparse && !arguments.has("--index")) {
     throw Error("with --registers, a sparse instruction needs --index; 44444444 is positions 0 and 1 in every group");
   }
   OperandTensors words;
-  for (const Operand operand : {kA, kB, kC, kIndex, kScaleA, kScaleB}) {
+  for (const Operand operand : kInputOperands) {
     const std::string option = option_for(operand);
     if (!arguments.has(option)) continue;
     words[operand] = read_tensor_or_text(arguments.text(option), option, {.expected = &kU32, .hex = true});
   }
   return to_wave_operands(operation, words, command_line());
+}
+
+bool gives_assembly(const Arguments& arguments) {
+  if (arguments.has("--asm") == arguments.has("--dump")) return arguments.has("--asm");
+  throw Error(arguments.has("--asm") ? "--asm needs --dump, the content of the registers"
+                                     : "--dump needs --asm, the line of assembly that names the registers");
 }
 
 LoadedAssembly load_assembly(const Arguments& arguments) {
@@ -62,8 +66,8 @@ LoadedAssembly load_assembly(const Arguments& arguments) {
   } else if (dump.mode && mode != Mode{}) {
     print_note(fmt::format("the dump's mode is {}", to_string(mode)));
   }
-  const std::string_view target = arguments.has("--target") ? find_target(arguments.text("--target")).name : "";
-  return {parse_assembly(target, arguments.text("--asm"), {.wave = wave_from(arguments), .mode = mode}),
+  return {parse_assembly(target_name_from(arguments), arguments.text("--asm"),
+                         {.wave = wave_from(arguments), .mode = mode}),
           std::move(dump.registers)};
 }
 

@@ -15,6 +15,9 @@ namespace wavemma {
 /// with a row per lane may also hold the operand's own format. Text is hex.
 [[nodiscard]] WaveOperands load_registers(const Arguments& arguments, const Operation& operation);
 
+/// Whether `--asm` was given. Throws Error if only one of it and `--dump` was.
+[[nodiscard]] bool gives_assembly(const Arguments& arguments);
+
 struct LoadedAssembly {
   AssemblyLine line;
   RegisterFile registers;

@@ -92,7 +92,11 @@ Command verify_command() {
           "Every recorded bit is compared. NaNs are compared by their bits where the arithmetic is measured; "
           "elsewhere any NaN matches any other. The exit status is 1 if a case differs, and 2 if one could "
           "not be checked.",
-      .options = {{.name = "FILE", .help = "Case files. - is standard input.", .required = true, .repeats = true},
+      .options = {{.name = "FILE",
+                   .file = FileUse::kRead,
+                   .help = "Case files. - is standard input.",
+                   .required = true,
+                   .repeats = true},
                   arithmetic_option()},
       .examples = {{"Check outputs captured on a GPU", "verify captures.jsonl"},
                    {"Try another model on them", "verify captures.jsonl --arithmetic exact"}},

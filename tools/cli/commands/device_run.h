@@ -1,4 +1,4 @@
-// The two halves of `device`: choosing what to check, and running it.
+// Running on a GPU what `device` chose to check, and reporting it.
 #pragma once
 
 #include <cstdint>
