@@ -1,47 +1,51 @@
 find_package(CLI11 REQUIRED)
 
+# commands/   a file for each command: its options, its help, and what it does
+# usage/      from the words of a command line to checked arguments
+# input/      options that commands share, and the operations and tensors that they select
+# output/     printing and saving, and the longer reports
 add_executable(
   wavemma_cli
-  argparse.cpp
-  arguments.cpp
-  command.cpp
   commands.cpp
   commands/calculator.cpp
   commands/compare.cpp
   commands/completion.cpp
   commands/device.cpp
-  commands/device_run.cpp
   commands/diagnose.cpp
   commands/explain.cpp
-  commands/explain_input.cpp
   commands/explore.cpp
   commands/fit.cpp
   commands/gemm.cpp
   commands/golden.cpp
   commands/info.cpp
   commands/launch.cpp
-  commands/launch_arguments.cpp
   commands/layout.cpp
-  commands/layout_views.cpp
   commands/list.cpp
   commands/quantize.cpp
   commands/run.cpp
-  commands/run_output.cpp
-  commands/run_registers.cpp
   commands/verify.cpp
-  file_guard.cpp
-  gemm_options.cpp
-  help.cpp
-  judgement.cpp
-  judgement_report.cpp
+  input/gemm_options.cpp
+  input/judgement.cpp
+  input/launch_arguments.cpp
+  input/operands.cpp
+  input/options.cpp
+  input/question.cpp
+  input/registers.cpp
   main.cpp
-  operand_input.cpp
-  options.cpp
-  output.cpp
-  parse.cpp
-  progress.cpp
-  tensor_output.cpp
-  terminal.cpp)
+  output/device_run.cpp
+  output/judgement_report.cpp
+  output/layout_views.cpp
+  output/printing.cpp
+  output/progress.cpp
+  output/run_views.cpp
+  output/saving.cpp
+  output/terminal.cpp
+  usage/argparse.cpp
+  usage/arguments.cpp
+  usage/command.cpp
+  usage/file_guard.cpp
+  usage/help.cpp
+  usage/parse.cpp)
 wavemma_embed_in(wavemma_cli completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion wavemma.bash wavemma.fish
                  wavemma.zsh)
 wavemma_configure(wavemma_cli)
@@ -49,4 +53,4 @@ set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_
 target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
 # It runs once, on a few words, and optimising CLI11 takes long.
-set_source_files_properties(parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(usage/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)

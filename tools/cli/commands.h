@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tools/cli/command.h"
+#include "tools/cli/usage/command.h"
 
 namespace wavemma {
 

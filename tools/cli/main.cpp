@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/file_guard.h"
-#include "tools/cli/help.h"
-#include "tools/cli/output.h"
-#include "tools/cli/parse.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
+#include "tools/cli/usage/file_guard.h"
+#include "tools/cli/usage/help.h"
+#include "tools/cli/usage/parse.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/memory_limit.h"
 #include "wavemma/isa/error.h"

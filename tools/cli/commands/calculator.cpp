@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "tools/cli/argparse.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/usage/argparse.h"
 #include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/version.h"

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
-#include "tools/cli/judgement_report.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/tensor_output.h"
+#include "tools/cli/input/gemm_options.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/judgement_report.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/saving.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor_conversion.h"
 #include "wavemma/isa/error.h"

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/parse.h"
+#include "tools/cli/usage/parse.h"
 #include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"

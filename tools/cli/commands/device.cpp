@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/device_run.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/device_run.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/device/element_wave.h"

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
-#include "tools/cli/judgement.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/input/gemm_options.h"
+#include "tools/cli/input/judgement.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
 #include "wavemma/isa/error.h"
 
 namespace wavemma {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/explain_input.h"
-#include "tools/cli/gemm_options.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/input/gemm_options.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/input/question.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/terminal.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/tensor_output.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/saving.h"
 #include "wavemma/render/explorer_data.h"
 #include "wavemma/render/explorer_page.h"
 

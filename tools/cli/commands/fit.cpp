@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
-#include "tools/cli/tensor_output.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
+#include "tools/cli/output/saving.h"
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/isa/error.h"

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
-#include "tools/cli/judgement_report.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/input/gemm_options.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/judgement_report.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/validation/digest.h"

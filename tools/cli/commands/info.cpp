@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"

@@ -6,10 +6,10 @@
 #include <iterator>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/launch_arguments.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
+#include "tools/cli/input/launch_arguments.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"

@@ -4,11 +4,11 @@
 #include <filesystem>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/layout_views.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/terminal.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/layout_views.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/terminal.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"

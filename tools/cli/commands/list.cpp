@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/search.h"
 #include "wavemma/isa/text.h"

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/gemm_options.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
-#include "tools/cli/progress.h"
-#include "tools/cli/tensor_output.h"
+#include "tools/cli/input/gemm_options.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/progress.h"
+#include "tools/cli/output/saving.h"
 #include "wavemma/io/tensor_conversion.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/commands/run_output.h"
-#include "tools/cli/commands/run_registers.h"
-#include "tools/cli/operand_input.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
+#include "tools/cli/input/operands.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/input/registers.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/output/run_views.h"
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/cases.h"

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/options.h"
-#include "tools/cli/output.h"
+#include "tools/cli/input/options.h"
+#include "tools/cli/output/printing.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"

@@ -1,0 +1,74 @@
+#include "tools/cli/output/printing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "wavemma/isa/text.h"
+
+namespace wavemma {
+namespace {
+
+void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1)); }
+
+}  // namespace
+
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::system_error(errno, std::generic_category());
+}
+
+void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
+
+void print_table(const Rows& rows, Align align) {
+  std::vector<std::size_t> widths;
+  for (const std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], row[col].size());
+  }
+  for (const std::vector<std::string>& row : rows) {
+    std::string line;
+    for (std::size_t col = 0; col < row.size(); ++col) {
+      line += align == Align::kLeft ? fmt::format("{:{}}  ", row[col], widths[col])
+                                    : fmt::format("{:>{}}  ", row[col], widths[col]);
+    }
+    print_line(line);
+  }
+}
+
+void print_field(std::string_view label, std::string_view text) { fmt::print("{:12}{}\n", label, text); }
+
+void print_wrapped(std::string_view label, std::string_view text) { fmt::print("{}", wrap_words(label, text)); }
+
+void print_error(std::string_view message) {
+  // Results come first where both streams go to one place. Unlike fmt::print, fprintf cannot throw in a handler.
+  std::fflush(stdout);
+  std::fprintf(stderr, "wavemma: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+void print_note(std::string_view note) { print_error(fmt::format("note: {}", note)); }
+
+void note_unused(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view reason) {
+  for (const std::string_view name : names) {
+    if (arguments.has(name)) print_note(fmt::format("{} has no effect: {}", name, reason));
+  }
+}
+
+Front command_line() { return {.spelling = Front::Spelling::kFlags, .on_note = print_note}; }
+
+void print_evidence_notes(const Evidence& evidence) { EvidenceNotes().print(evidence); }
+
+void EvidenceNotes::print(const Evidence& evidence) {
+  Front{.on_note = [this](std::string_view note) { print_once(note); }}.note(evidence);
+}
+
+void EvidenceNotes::print_once(std::string_view note) {
+  // Each line of a case file may bring a note of its own.
+  constexpr std::size_t kMostRemembered = 1000;
+  if (printed_.size() > kMostRemembered) printed_.clear();
+  if (printed_.emplace(note).second) print_note(note);
+}
+
+}  // namespace wavemma
