@@ -254,6 +254,7 @@ WRITERS = [
     f"gemm {MFMA} --a a.npy --b b.npy -o out.npy",
     f"golden {MFMA} -o set",
     f"golden {MFMA} -o out",
+    f"golden {MFMA} -o new/out/",
     "quantize a.npy --to fp8 --operand a -o out.npy --scales scales.npy",
     "compare d.npy set --heat-map out.svg",
     "explore -o out.html",
@@ -264,11 +265,11 @@ WRITERS = [
 @pytest.mark.parametrize("line", WRITERS)
 def test_a_file_size_limit_leaves_no_part_of_a_file(wavemma: Program, line: str) -> None:
     (wavemma.folder / "out.npy").write_text("older")
-    before = contents(wavemma.folder)
+    before, names = contents(wavemma.folder), set(wavemma.folder.iterdir())
     result = limited(wavemma, line, (resource.RLIMIT_FSIZE, 200))
     assert (result.returncode, result.stdout) == (2, "")
     assert "File too large" in result.stderr
-    assert contents(wavemma.folder) == before
+    assert (contents(wavemma.folder), set(wavemma.folder.iterdir())) == (before, names)
 
 
 PRINTERS = [

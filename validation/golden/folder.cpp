@@ -56,6 +56,15 @@ std::set<std::string> files_of_older_set(const fs::path& folder) {
                                             : std::set<std::string>();
 }
 
+/// The folder and those around it, as far as they do not exist; the innermost first.
+std::vector<fs::path> missing_folders(fs::path folder) {
+  std::vector<fs::path> missing;
+  for (std::error_code error; fs::symlink_status(folder, error).type() == fs::file_type::not_found && !folder.empty();
+       folder = folder.parent_path())
+    missing.push_back(folder);
+  return missing;
+}
+
 /// Uncommitted files by name.
 using PendingFiles = std::map<std::string, OutputFile>;
 
@@ -134,7 +143,8 @@ std::vector<std::string> write_golden(const GoldenSet& set, const GoldenOutput& 
   const fs::path folder(output.folder);
   const std::set<std::string> older = files_of_older_set(folder);
   std::error_code error;
-  const bool created = fs::create_directories(folder, error);
+  const std::vector<fs::path> created = missing_folders(folder);
+  fs::create_directories(folder, error);
   if (error) throw Error(fmt::format("{}: cannot create the folder: {}", output.folder, error.message()));
   try {
     PendingFiles pending = write_files(set, output);
@@ -152,7 +162,7 @@ std::vector<std::string> write_golden(const GoldenSet& set, const GoldenOutput& 
     }
     return names;
   } catch (...) {
-    if (created) fs::remove(folder, error);
+    for (const fs::path& path : created) fs::remove(path, error);
     throw;
   }
 }
@@ -183,6 +193,12 @@ StoredGolden read_golden(const std::string& path) {
   for (const auto& record : manifest.files.exports)
     noting_damage([&] { check_export(folder / record.first, record.second); });
   return stored;
+}
+
+GoldenSet read_intact_golden(const std::string& path) {
+  StoredGolden stored = read_golden(path);
+  if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
+  return std::move(stored.set);
 }
 
 }  // namespace wavemma

@@ -35,4 +35,7 @@ struct StoredGolden {
 /// Takes the folder or its manifest. Throws Error if the manifest cannot be read.
 [[nodiscard]] StoredGolden read_golden(const std::string& path);
 
+/// The same for one who wants only the set. Throws Error for damage too.
+[[nodiscard]] GoldenSet read_intact_golden(const std::string& path);
+
 }  // namespace wavemma

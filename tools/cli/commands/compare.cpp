@@ -33,9 +33,7 @@ Expectation from_golden_set(const Arguments& arguments) {
   arguments.refuse_all_but(
       {"GOT", "EXPECTED", "--bound", "--nan", "--tile", "--worst", "--heat-map", "--threads", "--format"},
       "a golden set, whose manifest says how D was computed");
-  StoredGolden stored = read_golden(arguments.text("EXPECTED"));
-  if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
-  GoldenSet& set = stored.set;
+  GoldenSet set = read_intact_golden(arguments.text("EXPECTED"));
   GoldenRecipe& recipe = set.recipe;
   recipe.options.threads = threads_from(arguments);
   Expectation expectation{
