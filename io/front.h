@@ -18,6 +18,8 @@ struct Front {
   Spelling spelling = Spelling::kKeywords;
   /// Receives each remark on the user's input, such as what rounding lost. If it is empty, they are dropped.
   std::function<void(std::string_view)> on_note;
+  /// Lets the user stop a long conversion, as that of GemmOptions does a GEMM.
+  std::function<bool(double)> progress;
 
   /// An option as the user writes it, for a message. `keyword` has underscores.
   [[nodiscard]] std::string option(std::string_view keyword, std::string_view value = {}) const;

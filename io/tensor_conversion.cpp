@@ -48,7 +48,7 @@ WantedTypes types_of(const OperandTensors& operands, WantedTypes stated, bool sw
 
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
                        int threads) try {
-  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads);
+  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads, front.progress);
   if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
     front.note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
   }
@@ -84,12 +84,14 @@ const Format& common_format(const Tensor& got, const Tensor& expected) {
   return got.format->width() < expected.format->width() ? *got.format : *expected.format;
 }
 
-QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options) {
-  Converted converted = convert(stacked(source), format, options);
+QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options,
+                         const std::function<bool(double)>& progress) {
+  Converted converted = convert(stacked(source), format, options, progress);
   return {.values = {&format, source.shape, std::move(converted.matrix).release()}, .losses = converted.losses};
 }
 
-QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options) {
+QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options,
+                            const std::function<bool(double)>& progress) {
   const std::size_t axes_from_k = options.axis == BlockAxis::kAlongRows ? 1 : 2;
   if (source.shape.size() < axes_from_k) {
     throw Error(fmt::format("the input's shape is {}; MX blocks need a matrix", shape_text(source.shape)));
@@ -101,7 +103,7 @@ QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const M
   blocks = (blocks + options.block - 1) / options.block;
   if (source.bytes.empty()) return result;
   for (Index batch = 0; batch < source.batches(); ++batch) {
-    const MxMatrix mx = quantize_mx(source.matrix(batch), element, options);
+    const MxMatrix mx = quantize_mx(source.matrix(batch), element, options, progress);
     result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());
     result.scales.bytes.insert(result.scales.bytes.end(), mx.scales.bytes().begin(), mx.scales.bytes().end());
     result.losses += mx.losses;

@@ -40,9 +40,11 @@ struct QuantizedTensor {
 };
 
 /// convert() for a tensor.
-[[nodiscard]] QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options = {});
+[[nodiscard]] QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options = {},
+                                       const std::function<bool(double)>& progress = {});
 
 /// quantize_mx() for each of a tensor's matrices.
-[[nodiscard]] QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options = {});
+[[nodiscard]] QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options = {},
+                                          const std::function<bool(double)>& progress = {});
 
 }  // namespace wavemma

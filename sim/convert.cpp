@@ -9,6 +9,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/narrowing.h"
 #include "wavemma/sim/parallel.h"
 
@@ -123,10 +124,16 @@ std::string to_string(const Losses& losses) {
 }
 
 Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body) {
+  return sum_over_rows(rows, row_length, threads, body, {});
+}
+
+Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body,
+                     const std::function<bool(double)>& progress) {
   constexpr Index kEntriesPerTask = 1 << 16;
   const Index rows_per_task = 1 + kEntriesPerTask / (row_length + 1);
   std::vector<Losses> parts((rows + rows_per_task - 1) / rows_per_task);
-  parallel_for(std::ssize(parts), threads, [&](Index task, int /*worker*/) {
+  parallel_for(std::ssize(parts), threads, [&](Index task, int worker) {
+    if (worker == 0 && progress && !progress(static_cast<double>(task) / parts.size())) throw Cancelled();
     const Index end = std::min(rows, (task + 1) * rows_per_task);
     for (Index row = task * rows_per_task; row < end; ++row) parts[task] += body(row);
   });
@@ -136,13 +143,19 @@ Losses sum_over_rows(Index rows, Index row_length, int threads, const std::funct
 }
 
 Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options) {
+  return convert(source, format, options, {});
+}
+
+Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options,
+                  const std::function<bool(double)>& progress) {
   Converted result{.matrix = Matrix(format, source.rows, source.cols)};
   std::byte* const out = result.matrix.bytes().data();
   const auto convert_one_row = with_storage_type(*source.format, [&]<class From>(From) {
     return with_storage_type(format, []<class To>(To) { return &convert_row<From, To>; });
   });
-  result.losses = sum_over_rows(source.rows, source.cols, options.threads,
-                                [&](Index row) { return convert_one_row(source, row, format, options.rounding, out); });
+  result.losses = sum_over_rows(
+      source.rows, source.cols, options.threads,
+      [&](Index row) { return convert_one_row(source, row, format, options.rounding, out); }, progress);
   if (!format.has_nan() && result.losses.saturated != 0) {
     refuse_entries(
         source, [&](Code code) { return !decode(*source.format, code).is_finite(); },
@@ -152,12 +165,17 @@ Converted convert(const MatrixView& source, const Format& format, const ConvertO
 }
 
 OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads) {
+  return to_operand(source, format, untyped, threads, {});
+}
+
+OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
+                         const std::function<bool(double)>& progress) {
   const Format& from = *source.format;
   const bool holds_codes = untyped || (from.is_integer() && !from.is_signed && !format.is_integer());
   if (holds_codes || from == format || (from == kF32 && format == kXf32)) return {.borrowed = as_codes(source, format)};
 
   check_values(source, format);
-  Converted copy = convert(source, container_format(format), {.threads = threads});
+  Converted copy = convert(source, container_format(format), {.threads = threads}, progress);
   copy.matrix = Matrix(format, source.rows, source.cols, std::move(copy.matrix).release());
   return {.copy = std::move(copy)};
 }

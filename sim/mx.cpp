@@ -136,6 +136,11 @@ Losses quantize_row(const MatrixView source, const MxOptions& options, Index row
 }  // namespace
 
 MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options) {
+  return quantize_mx(source, element, options, {});
+}
+
+MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options,
+                     const std::function<bool(double)>& progress) {
   check_options(element, options);
   const auto blocks = [&](Index size) { return (size + options.block - 1) / options.block; };
   const bool along_rows = options.axis == BlockAxis::kAlongRows;
@@ -143,8 +148,9 @@ MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOp
                   .scales = Matrix(*options.scale, along_rows ? source.rows : blocks(source.rows),
                                    along_rows ? blocks(source.cols) : source.cols)};
   const auto quantize_one_row = with_storage_type(*source.format, []<class From>(From) { return &quantize_row<From>; });
-  result.losses = sum_over_rows(result.scales.rows(), result.scales.cols() * options.block, options.threads,
-                                [&](Index row) { return quantize_one_row(source, options, row, result); });
+  result.losses = sum_over_rows(
+      result.scales.rows(), result.scales.cols() * options.block, options.threads,
+      [&](Index row) { return quantize_one_row(source, options, row, result); }, progress);
   return result;
 }
 

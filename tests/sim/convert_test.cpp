@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/sim/mx.h"
 
 namespace wavemma {
 namespace {
@@ -133,6 +135,14 @@ TEST(ToOperand, DemandsExactScalesAndIndices) {
   EXPECT_THAT([] { operand_codes(row_of(kF32, {-1}), kE5m3); }, refused_with("no sign"));
   EXPECT_THAT(operand_codes(row_of(kI64, {0, 3}), kU2), ElementsAre(0, 3));
   EXPECT_THAT([] { operand_codes(row_of(kU8, {4}), kU2); }, refused_with("0, 1, 2 or 3"));
+}
+
+TEST(Convert, StopsWhenItsProgressSaysSo) {
+  const Matrix source(kF32, 512, 512);
+  const auto until_begun = [](double done) { return done == 0; };
+  EXPECT_THROW((void)convert(source, kF16, {.threads = 1}, until_begun), Cancelled);
+  EXPECT_THROW((void)to_operand(source, kF16, false, 1, until_begun), Cancelled);
+  EXPECT_THROW((void)quantize_mx(source, kE2m1, {.threads = 1}, until_begun), Cancelled);
 }
 
 }  // namespace

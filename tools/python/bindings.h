@@ -32,6 +32,8 @@ using GivenCodes = std::pair<std::string, nb::ndarray<nb::ro, nb::c_contig, nb::
 using ReturnedCodes = std::pair<std::string_view, nb::ndarray<nb::numpy>>;
 using GivenOperands = std::map<std::string, GivenCodes>;
 
+using Progress = std::function<bool(double)>;
+
 /// These copy, so that other threads may change the arrays during a computation.
 [[nodiscard]] Tensor to_tensor(const GivenCodes& codes);
 [[nodiscard]] OperandTensors to_tensors(const GivenOperands& operands);
@@ -55,19 +57,17 @@ struct Request : GemmSettings {
 
   std::vector<std::string> notes;
 
-  [[nodiscard]] Front front();
+  [[nodiscard]] Front front(const Progress& progress = {});
   [[nodiscard]] GemmOptions options();
   /// The named instruction, with the formats that the keywords choose.
   [[nodiscard]] OperandFormats formats();
   [[nodiscard]] Operation operation() { return formats().operation(); }
   [[nodiscard]] Datapath datapath(const Operation& operation) const;
   /// Converts the operands. Returns the operation with the formats that they chose.
-  [[nodiscard]] Operation convert(OperandTensors& operands);
+  [[nodiscard]] Operation convert(OperandTensors& operands, const Progress& progress = {});
   /// Without a named instruction it takes the usual one, with a note.
-  [[nodiscard]] GemmProblem problem(OperandTensors operands);
+  [[nodiscard]] GemmProblem problem(OperandTensors operands, const Progress& progress);
 };
-
-using Progress = std::function<bool(double)>;
 
 /// Runs `work` without the GIL. The Progress that it receives cancels it if a signal's handler raises an exception, as
 /// that of Ctrl-C does; that exception is then the call's.

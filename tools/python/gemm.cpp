@@ -1,7 +1,6 @@
 // Whole matrices: computing, quantizing and judging them, and golden sets.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {
@@ -21,10 +20,11 @@ std::tuple<ReturnedCodes, std::string, std::string> compute_gemm(Request& reques
 /// The values, the scales, and what was lost if any value was out of range.
 using Quantized = std::tuple<ReturnedCodes, std::optional<ReturnedCodes>, std::optional<std::string>>;
 
-Quantized quantize_with(const GivenCodes& given, const std::function<QuantizedTensor(const Tensor&)>& method) {
+Quantized quantize_with(const GivenCodes& given,
+                        const std::function<QuantizedTensor(const Tensor&, const Progress&)>& method) {
   const Tensor source = to_tensor(given);
   QuantizedTensor result;
-  run_interruptibly([&](const Progress&) { result = method(source); });
+  run_interruptibly([&](const Progress& progress) { result = method(source, progress); });
   const Losses& losses = result.losses;
   return {to_codes(std::move(result.values)),
           result.scales.format != nullptr ? std::optional(to_codes(std::move(result.scales))) : std::nullopt,
@@ -33,8 +33,8 @@ Quantized quantize_with(const GivenCodes& given, const std::function<QuantizedTe
 
 Quantized quantize_plain(const GivenCodes& given, std::string_view to, std::string_view rounding,
                          std::string_view overflow, int threads) {
-  return quantize_with(given, [&](const Tensor& source) {
-    return quantize(source, find_format(to), {{find_rounding(rounding), find_overflow(overflow)}, threads});
+  return quantize_with(given, [&](const Tensor& source, const Progress& progress) {
+    return quantize(source, find_format(to), {{find_rounding(rounding), find_overflow(overflow)}, threads}, progress);
   });
 }
 
@@ -45,14 +45,16 @@ Quantized quantize_blocks(const GivenCodes& given, std::string_view to, bool alo
                           .axis = along_rows ? BlockAxis::kAlongRows : BlockAxis::kAlongColumns,
                           .rounding = find_rounding(rounding),
                           .threads = threads};
-  return quantize_with(given, [&](const Tensor& source) { return quantize_mx(source, find_format(to), options); });
+  return quantize_with(given, [&](const Tensor& source, const Progress& progress) {
+    return quantize_mx(source, find_format(to), options, progress);
+  });
 }
 
 ReturnedCodes decode_codes(const GivenCodes& given, std::string_view format) {
   Tensor codes = to_tensor(given);
   codes.untyped = true;
-  run_interruptibly([&](const Progress&) {
-    codes = quantize(convert_operand(std::move(codes), find_format(format), "codes", {}), kF64).values;
+  run_interruptibly([&](const Progress& progress) {
+    codes = quantize(convert_operand(std::move(codes), find_format(format), "codes", {}), kF64, {}, progress).values;
   });
   return to_codes(std::move(codes));
 }
@@ -72,12 +74,6 @@ GoldenSet make_set(Request& request, std::optional<std::tuple<Index, Index, Inde
   });
   note_evidence(*set, request.front());
   return std::move(*set);
-}
-
-GoldenSet load_set(const std::string& path) {
-  StoredGolden stored = read_golden(path);
-  if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
-  return std::move(stored.set);
 }
 
 std::vector<std::string> save_set(const GoldenSet& set, std::string folder, bool safetensors, bool cases,
@@ -105,7 +101,7 @@ void bind_gemm(nb::module_& core) {
       .def("evidence", [](const GoldenSet& set) { return evidence_text(set.evidence); })
       .def("save", save_set, without_gil);
   core.def("make_golden", make_set);
-  core.def("load_golden", load_set, without_gil);
+  core.def("load_golden", read_intact_golden, without_gil);
 }
 
 }  // namespace wavemma

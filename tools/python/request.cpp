@@ -6,8 +6,8 @@
 
 namespace wavemma {
 
-Front Request::front() {
-  return {.on_note = [this](std::string_view note) { notes.emplace_back(note); }};
+Front Request::front(const Progress& progress) {
+  return {.on_note = [this](std::string_view note) { notes.emplace_back(note); }, .progress = progress};
 }
 
 GemmOptions Request::options() { return to_gemm_options(*this, front()); }
@@ -28,17 +28,17 @@ Datapath Request::datapath(const Operation& operation) const {
   return arithmetic ? Datapath(operation, load_arithmetic(*arithmetic)) : Datapath(operation);
 }
 
-Operation Request::convert(OperandTensors& operands) {
+Operation Request::convert(OperandTensors& operands, const Progress& progress) {
   OperandFormats chosen = formats();
   for (const Operand operand : kAllOperands) {
     if (!operands.has(operand)) continue;
     Tensor& tensor = operands[operand];
-    tensor = convert_operand(std::move(tensor), operand, chosen, name_of(operand), front(), threads);
+    tensor = convert_operand(std::move(tensor), operand, chosen, name_of(operand), front(progress), threads);
   }
   return chosen.operation();
 }
 
-GemmProblem Request::problem(OperandTensors operands) {
+GemmProblem Request::problem(OperandTensors operands, const Progress& progress) {
   if (!operands.has(Operand::kC)) check_without_c(*this, front());
   if (!instruction) {
     const WantedTypes stated{.a = a_format.value_or(""), .b = b_format.value_or(""), .wave = wave};
@@ -48,14 +48,14 @@ GemmProblem Request::problem(OperandTensors operands) {
         fmt::format("using {}, the usual instruction of {} for these types; instruction= names your kernel's",
                     usual.mnemonic, usual.target->name));
   }
-  const Operation chosen = convert(operands);
+  const Operation chosen = convert(operands, progress);
   return {datapath(chosen), options(), std::move(operands)};
 }
 
 void with_problem(Request& request, const GivenOperands& given, const std::function<void(GemmProblem&)>& work) {
   OperandTensors operands = to_tensors(given);
   run_interruptibly([&](const Progress& progress) {
-    GemmProblem problem = request.problem(std::move(operands));
+    GemmProblem problem = request.problem(std::move(operands), progress);
     problem.options.progress = progress;
     work(problem);
   });
