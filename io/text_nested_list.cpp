@@ -26,8 +26,7 @@ class ListReader {
     do {
       const std::string_view place = rest_;
       add(lists, read_list(1), place);
-      take(',');
-    } while (at_list());
+    } while (at_further_list());
     cells_.shape = lists.count == 1 ? lists.each : lists.shape();
     return std::move(cells_);
   }
@@ -68,6 +67,16 @@ class ListReader {
   bool at_list() {
     skip_space();
     return rest_.starts_with('[') || rest_.starts_with('{');
+  }
+
+  /// Takes a comma only if a list follows it.
+  bool at_further_list() {
+    skip_space();
+    const std::string_view before_comma = rest_;
+    take(',');
+    if (at_list()) return true;
+    rest_ = before_comma;
+    return false;
   }
 
   Shape read_value() {
@@ -134,6 +143,34 @@ bool is_caption(std::string_view text) {
   });
 }
 
+/// Refuses `A = -[1 2]` and `A = 0.5 * np.array([1])`, whose values are not those in the list.
+void check_no_arithmetic(const Source& source, std::string_view caption) {
+  std::string_view lead = split(caption, '\n').back();
+  const std::size_t label_end = lead.find_last_of("=:");
+  const bool is_assigned = label_end != std::string_view::npos && lead[label_end] == '=';
+  lead = trim(lead.substr(label_end + 1));
+  const bool is_code = is_assigned || lead.ends_with('(') || lead == "-";
+  if (is_code && lead.find_first_of("+-*/@") != std::string_view::npos) {
+    source.fail(lead, fmt::format("'{}' stands before the list; give its values, not an expression", excerpt(lead)));
+  }
+}
+
+/// How much of `rest` is further arguments of the calls that the caption opened. It ends before anything that computes
+/// with the list, as in `array([1, 2]).reshape(2, 1)`.
+std::size_t length_of_arguments(std::string_view caption, std::string_view rest) {
+  std::size_t length = 0;
+  for (auto calls = std::ranges::count(caption, '(') - std::ranges::count(caption, ')'); calls > 0; --calls) {
+    std::size_t at = rest.find_first_not_of(kSpace, length);
+    if (at == std::string_view::npos || (rest[at] != ',' && rest[at] != ')')) break;
+    for (int depth = 1; depth > 0; ++at) {
+      if (at == rest.size() || rest[at] == '[') return length;
+      depth += (rest[at] == '(' ? 1 : 0) - (rest[at] == ')' ? 1 : 0);
+    }
+    length = at;
+  }
+  return length;
+}
+
 }  // namespace
 
 std::optional<Cells> cut_nested_list(const Source& source) {
@@ -147,14 +184,13 @@ std::optional<Cells> cut_nested_list(const Source& source) {
     return std::nullopt;
   }
 
+  const std::string_view caption = text.substr(0, start);
+  check_no_arithmetic(source, caption);
   ListReader reader(source, text.substr(start));
   Cells cells = reader.read();
-  std::string_view rest = reader.rest();
-  if (text.substr(0, start).find('(') != std::string_view::npos && rest.find(')') != std::string_view::npos) {
-    const std::string_view arguments = rest.substr(0, std::min(rest.rfind(')') + 1, rest.find('[')));
-    cells.dtype = stated_dtype(source, arguments);
-    rest.remove_prefix(arguments.size());
-  }
+  const std::string_view arguments = reader.rest().substr(0, length_of_arguments(caption, reader.rest()));
+  cells.dtype = stated_dtype(source, arguments);
+  const std::string_view rest = reader.rest().substr(arguments.size());
   if (rest.find_first_not_of(",; ") != std::string_view::npos) {
     source.fail(rest, fmt::format("'{}' follows the list; give one matrix and nothing after it", excerpt(rest)));
   }

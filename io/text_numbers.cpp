@@ -100,9 +100,20 @@ bool uses_decimal_commas(const Source& source, const Cells& cells) {
   return comma != none;
 }
 
+/// Nothing unless the word is digits with an optional sign, and they fit 64 bits.
+std::optional<Number> exact_integer(std::string_view word) {
+  const std::string_view digits = without_sign(word);
+  Number number{.negative = word.starts_with('-')};
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number.significand);
+  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+  return number;
+}
+
 Code code_in_dtype(const Source& source, std::string_view cell, double value, const Format& dtype) {
   if (!std::isnan(value) || dtype.has_nan()) {
-    const Encoded encoded = encode_checked(dtype, decode(kF64, std::bit_cast<Code>(value)));
+    // `value` has only 53 of a long integer's bits.
+    const std::optional<Number> integer = dtype.is_integer() ? exact_integer(cell) : std::nullopt;
+    const Encoded encoded = encode_checked(dtype, integer.value_or(decode(kF64, std::bit_cast<Code>(value))));
     if (!encoded.overflowed && !(dtype.is_integer() && encoded.inexact)) return encoded.code;
   }
   source.fail(cell, fmt::format("'{}' is not a value of {}", excerpt(cell), dtype.name));

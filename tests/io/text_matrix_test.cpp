@@ -81,6 +81,28 @@ TEST(TextMatrix, APrintedDtypeGivesTheFormat) {
                  {"array([1], dtype=complex64)", "unknown number format"}});
 }
 
+TEST(TextMatrix, CodeThatComputesWithTheListIsRefused) {
+  expect_errors({{"np.array([[1, 2], [3, 4]]).transpose()", "'.transpose()' follows the list"},
+                 {"np.array([1, 2], dtype=float16).reshape(2, 1)", "'.reshape(2, 1)' follows"},
+                 {"torch.tensor(np.array([[1, 2]]).T)", "'.T)' follows"},
+                 {"np.array([1, 2] * 2)", "'* 2)' follows"},
+                 {"A = 0.5 * np.array([1, 2])", "'0.5 * np.array(' stands before the list"},
+                 {"-np.array([1, 2])", "stands before"},
+                 {"A = -[1 2]", "'-' stands before"}});
+  for (const char* text :
+       {"A (row-major): [1, 2]", "**A** [1, 2]", "w-1 = torch.tensor(np.array([1, 2]), device='cpu')",
+        "tf.Tensor(\n[1. 2.], shape=(2,), dtype=float64)"}) {
+    EXPECT_EQ(parse(text), "f64 2: 1 2") << text;
+  }
+}
+
+TEST(TextMatrix, LongIntegersKeepEveryDigit) {
+  EXPECT_EQ(parse("array([9007199254740993, -9223372036854775808], dtype=int64)"),
+            "i64 2: 9007199254740993 -9223372036854775808");
+  EXPECT_EQ(parse("18446744073709551615", {.stated = &kU64}), "u64 1x1: 18446744073709551615");
+  EXPECT_THAT(parse("-9223372036854775809", {.stated = &kI64}), HasSubstr("is not a value of i64"));
+}
+
 TEST(TextMatrix, AMistypedRowIsNeverATitle) {
   for (const char* text : {"1,2x\n3,4\n", "x,2\n3,4\n", "1.O 2.O\n3 4\n", "l.5\n2\n", "1\n2 3\n", "NA,NA\n3,4\n",
                            "#N/A,2\n3,4\n", ",2\n3,4\n", "nan 2\n3,4\n", "nan,2\n3 4\n", "Row = 1 2\n3 4\n",
