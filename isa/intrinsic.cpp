@@ -132,7 +132,12 @@ IntrinsicCall read_assembly_call(const Target& target, int wave, std::string_vie
   }
   const AssemblyLine parsed = parse_assembly(target.name, line, {.wave = wave});
   const std::vector<Operand> written = written_operands(*parsed.operation.instruction);
-  if (std::ranges::count(text, '$') != std::ssize(written) || parsed.operands[kD].registers != ranges.at(0))
+  const auto is_variable = [&](Operand operand) {
+    const std::optional<RegisterRange>& range = parsed.operands[operand].registers;
+    return range && std::ranges::count(ranges, *range) != 0;
+  };
+  if (std::ranges::count(text, '$') != std::ssize(written) || !std::ranges::all_of(written, is_variable) ||
+      parsed.operands[kD].registers != ranges.front())
     throw Error("each operand of a matrix instruction in inline assembly must be a variable, and D the only output");
 
   IntrinsicCall call{.operation = parsed.operation};

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/io/scratch.h"
+#include "tests/support/refusal.h"
 
 namespace wavemma {
 namespace {
@@ -100,8 +100,8 @@ TEST(Intrinsic, InlineAssemblyTakesItsOperandsByNumber) {
   EXPECT_EQ(to_string(call.operation), "v_wmma_f32_16x16x16_f16 neg_lo:[1,0,0]");
   EXPECT_EQ(operand_of(call, kA)->argument, 2);
   EXPECT_EQ(operand_of(call, kC)->argument, 3);
-  EXPECT_THAT(error_of([&] { (void)read_text("v_wmma_f32_16x16x16_f16 $0, $1, v[8:11], $3"); }),
-              HasSubstr("must be a variable"));
+  for (const std::string operands : {"$0, $1, v[8:11], $3", "$0, $1, $2, 0 ; $3", "$0, $1, $2, v[64:71] ; $3"})
+    EXPECT_REFUSED(read_text("v_wmma_f32_16x16x16_f16 " + operands), "must be a variable");
 }
 
 TEST(Intrinsic, RefusesCallsThatDoNotFit) {

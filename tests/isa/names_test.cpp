@@ -40,6 +40,7 @@ TEST(Targets, OtherNamesAreRefused) {
   EXPECT_REFUSED(find_target("mi3000x"), "the nearest names are mi300x");
   EXPECT_REFUSED(find_target("gfx1030"), "gfx908, gfx90a, gfx942");
   EXPECT_REFUSED(find_target("gfx942:xnack"), "bad feature 'xnack'");
+  EXPECT_REFUSED(find_target("gfx1100:wavefrontsize64+"), "cannot choose the wave size");
   EXPECT_REFUSED(find_target(""), "unknown target");
 }
 
