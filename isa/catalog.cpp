@@ -1,5 +1,7 @@
 #include "wavemma/isa/catalog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -8,22 +10,51 @@
 namespace wavemma {
 namespace {
 
-std::vector<Instruction> build_rows(const Target& target) {
+std::vector<Instruction> real_rows(const Target& target) {
   using enum InstructionSet;
-  const InstructionSet set = target.instruction_set;
-  if (set == kRdna3 || set == kRdna4) return catalog::rdna_instructions(target);
-  if (set == kCdna5) return catalog::cdna5_instructions(target);
-  std::vector<Instruction> rows = catalog::mfma_instructions(target);
-  if (set == kCdna3 || set == kCdna4) std::ranges::move(catalog::virtual_instructions(rows), std::back_inserter(rows));
-  return rows;
+  switch (target.instruction_set) {
+    case kCdna1:
+    case kCdna2:
+    case kCdna3:
+    case kCdna4:
+      return catalog::mfma_instructions(target);
+    case kRdna3:
+    case kRdna4:
+      return catalog::rdna_instructions(target);
+    case kCdna5:
+      return catalog::cdna5_instructions(target);
+  }
+  return {};
+}
+
+/// Captures are of an instruction set's representative. On any other chip, what they show is only `published`.
+void grade_as_sibling(Instruction& instruction) {
+  if (instruction.target->representative) return;
+  const std::string where = fmt::format("measured on {}", representative_of(instruction.target->instruction_set).name);
+  const auto lower = [&](Grade& grade, std::string& source) {
+    if (grade != Grade::kMeasured) return;
+    grade = Grade::kPublished;
+    source = fmt::format("{}: {}", where, source);
+    instruction.evidence.add_note(fmt::format("{}, not on {}", where, instruction.target->name));
+  };
+  lower(instruction.evidence.layout, instruction.layout_source);
+  lower(instruction.evidence.arithmetic, instruction.arithmetic_source);
 }
 
 }  // namespace
 
+std::vector<Instruction> catalog::build_rows(const Target& target) {
+  std::vector<Instruction> rows = real_rows(target);
+  for (Instruction& row : rows) grade_as_sibling(row);
+  if (target.instruction_set == InstructionSet::kCdna3 || target.instruction_set == InstructionSet::kCdna4)
+    std::ranges::move(virtual_instructions(rows), std::back_inserter(rows));
+  return rows;
+}
+
 std::span<const Instruction> instructions_of(const Target& target) {
   static const auto rows_by_target = [] {
     std::map<std::string_view, std::vector<Instruction>> rows;
-    for (const Target& each : all_targets()) rows[each.name] = build_rows(each);
+    for (const Target& each : all_targets()) rows[each.name] = catalog::build_rows(each);
     return rows;
   }();
   return rows_by_target.at(target.name);

@@ -84,14 +84,9 @@ std::vector<ModifierRule> rdna_modifier_rules(const Instruction& i) {
 }
 
 void grade_rdna(Instruction& i) {
-  const Target& captured = representative_of(i.target->instruction_set);
-  const Grade grade = i.target == &captured ? Grade::kMeasured : Grade::kPublished;
-  i.evidence = {.layout = grade, .arithmetic = grade};
-  const std::string where = i.target == &captured ? "" : fmt::format("measured on {}: ", captured.name);
-  i.arithmetic_source = fmt::format("{}{} captures by AMD's rocjitsu authors", where, is_rdna3(i) ? "W7900" : "R9700");
-  i.layout_source = where + "AMD's matrix instruction calculator, confirmed by whole-wave captures";
-  if (i.target != &captured)
-    i.evidence.add_note(fmt::format("measured on {}, not on {}", captured.name, i.target->name));
+  i.evidence = {.layout = Grade::kMeasured, .arithmetic = Grade::kMeasured};
+  i.arithmetic_source = fmt::format("{} captures by AMD's rocjitsu authors", is_rdna3(i) ? "W7900" : "R9700");
+  i.layout_source = "AMD's matrix instruction calculator, confirmed by whole-wave captures";
 }
 
 }  // namespace

@@ -26,6 +26,9 @@ struct Row {
 /// IREE's virtual instructions over those of `real` that they can use.
 [[nodiscard]] std::vector<Instruction> virtual_instructions(std::span<const Instruction> real);
 
+/// All of a target's rows, graded for that chip. instructions_of keeps them.
+[[nodiscard]] std::vector<Instruction> build_rows(const Target& target);
+
 /// IREE's spelling of the input types: `F16`, `F8E4M3FN_F8E5M2`.
 [[nodiscard]] std::string iree_types(const Format& a, const Format& b);
 

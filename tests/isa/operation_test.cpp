@@ -2,6 +2,7 @@
 
 #include "tests/support/refusal.h"
 #include "tests/support/rows.h"
+#include "wavemma/isa/catalog/rows.h"
 
 namespace wavemma {
 namespace {
@@ -143,6 +144,17 @@ TEST(Grades, FollowTheEvidenceForEveryRow) {
 TEST(Grades, ASiblingChipSaysWhereItsModelWasMeasured) {
   EXPECT_THAT(find_operation("gfx1151", "v_wmma_f32_16x16x16_f16").evidence.notes,
               testing::ElementsAre(testing::HasSubstr("measured on gfx1100")));
+}
+
+TEST(Grades, AChipThatIsAddedDoesNotInheritMeasured) {
+  for (Target added : all_targets()) {
+    added.name = "added";
+    added.representative = false;
+    for (const Instruction& row : catalog::build_rows(added)) {
+      EXPECT_NE(row.evidence.layout, kMeasured) << label_of(row);
+      EXPECT_NE(row.evidence.arithmetic, kMeasured) << label_of(row);
+    }
+  }
 }
 
 TEST(Grades, OnlyAPartialBroadcastIsAssumed) {
