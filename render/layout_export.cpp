@@ -40,17 +40,14 @@ std::vector<int> lanes_read(const Subject& subject) {
 
 /// These forms cannot leave a place empty.
 void explain_gaps(const Subject& subject, Written& written) {
-  const std::vector<int>& items = subject.items;
   const std::vector<int> lanes = lanes_read(subject);
   if (subject.inverse.fixed_bits.item != 0) {
-    const bool spaced = items.size() > 1 && items[1] - items[0] > 1;
-    written.reading += fmt::format(" Value v is the {}-bit item {}v{}; the others are not used.", subject.layout.width,
-                                   spaced ? fmt::format("{} * ", items[1] - items[0]) : "",
-                                   items[0] != 0 ? fmt::format(" + {}", items[0]) : "");
+    written.reading += fmt::format(" Value v is the {}-bit item {}; the others are not used.", subject.layout.width,
+                                   item_of_value(subject));
   }
   if (subject.inverse.fixed_bits.lane != 0)
     written.reading += fmt::format(" Only lanes {}-{} are read; the others get copies.", lanes.front(), lanes.back());
-  written.fields.emplace_back("items", Json::array_of(items));
+  written.fields.emplace_back("items", Json::array_of(subject.items));
   written.fields.emplace_back("lanes", Json::array_of(lanes));
 }
 

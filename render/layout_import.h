@@ -25,6 +25,7 @@ struct ImportedLayout {
   int line = 0;  ///< Where it starts in the text.
   std::vector<PlacedElement> elements;
   std::vector<std::string> notes;
+  std::string hint;  ///< How it may have been misunderstood, should it turn out wrong.
 };
 
 /// The layouts in the text, whose form is recognised. Each is for the operand that its name says, as `#a` or

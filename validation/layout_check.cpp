@@ -106,6 +106,7 @@ void set_fault(LayoutCheck& check, const LayoutFault& fault) {
 }
 
 void add_hints(const Operation& op, const ImportedLayout& imported, LayoutCheck& check) {
+  if (!imported.hint.empty()) check.notes.push_back(imported.hint);
   if (!judge_layout(op, imported.operand, transposed(imported.elements)).fault) {
     check.notes.push_back(fmt::format("With its rows and columns exchanged it would be right{}.",
                                       k_axis_of(imported.operand) == nullptr

@@ -139,7 +139,16 @@ void expand_over_k(const Subject& subject, ImportedLayout& imported, const auto&
   imported.elements = elements_for(1);
 }
 
+/// The other forms count only the items that are in use, and so may the author of an expression.
+void hint_at_unused_items(const Subject& subject, ImportedLayout& imported) {
+  if (subject.items.back() + 1 == std::ssize(subject.items)) return;
+  imported.hint = fmt::format(
+      "In C, item counts all {}-bit items of a lane's registers, unused ones too: a lane's value v is item {}.",
+      subject.layout.width, item_of_value(subject));
+}
+
 void expand_elements(const Direction& direction, const Subject& subject, ImportedLayout& imported) {
+  constexpr int kItem = 1;
   const Layout& layout = subject.layout;
   const Expression* block = direction.need(kBlockNames, layout.blocks());
   const Expression* row = direction.need(index_aliases(subject.names.row, "row"), layout.rows());
@@ -147,6 +156,7 @@ void expand_elements(const Direction& direction, const Subject& subject, Importe
   const Expression* condition = direction.find(kCondition);
   Binding binding({block, row, col, condition},
                   {std::string(kLaneNames), std::string(kItemNames), std::string(kRegisterNames), "bit", "reader"});
+  if (binding.uses(kItem)) hint_at_unused_items(subject, imported);
   const int items = items_per_lane(layout);
   expand_over_k(subject, imported, [&](int steps) {
     std::vector<PlacedElement> elements;
@@ -194,6 +204,7 @@ void expand_positions(const Direction& direction, const Subject& subject, Import
   Binding binding({lane, item, reg, bit, condition},
                   {index_aliases(subject.names.row, "row"), index_aliases(subject.names.col, "col column"),
                    std::string(kBlockNames), "copy"});
+  if (item != nullptr) hint_at_unused_items(subject, imported);
   if (layout.copies() > 1 && !binding.uses(kCopy))
     imported.notes.emplace_back("The expressions give one copy of each element; every 16th lane must hold another.");
   expand_over_k(subject, imported, [&](int steps) {

@@ -38,6 +38,13 @@ std::string dimensions_sentence(const Subject& subject) {
                      subject.names.col);
 }
 
+std::string item_of_value(const Subject& subject) {
+  const std::vector<int>& items = subject.items;
+  const int step = items.size() > 1 ? items[1] - items[0] : 1;
+  return fmt::format("{}v{}", step > 1 ? fmt::format("{} * ", step) : "",
+                     items[0] != 0 ? fmt::format(" + {}", items[0]) : "");
+}
+
 OperandName split_name(std::string_view name) {
   using enum Operand;
   constexpr std::array<std::pair<std::string_view, Operand>, 12> kWords{{{"scale_a", kScaleA},

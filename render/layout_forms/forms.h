@@ -46,6 +46,9 @@ struct Written {
 /// `The dimensions are (m, k).`
 [[nodiscard]] std::string dimensions_sentence(const Subject& subject);
 
+/// Which item holds value v: `v`, `2 * v + 1`.
+[[nodiscard]] std::string item_of_value(const Subject& subject);
+
 struct Found {
   LayoutForm form;
   int first_token = 0;

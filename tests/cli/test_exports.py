@@ -468,6 +468,15 @@ def test_what_cannot_be_read_is_refused(wavemma: Program, text: str, message: st
     assert message in wavemma.error("layout", *MFMA, "--operand", "a", "--check", "-", stdin=text)
 
 
+def test_a_formula_per_value_is_told_that_items_count_unused_halves(wavemma: Program) -> None:
+    row = ("-t", "gfx1100", "v_wmma_f16_16x16x16_f16")
+    for text in ("m = 2 * item + lane / 16; n = lane % 16", "lane = n + 16 * (m % 2); item = m / 2"):
+        (check,) = checks(wavemma, row, text, "d", status=1)
+        assert "value v is item 2 * v" in check["notes"][0]
+    (check,) = checks(wavemma, row, "m = item + lane / 16; n = lane % 16", "d")
+    assert (check["verdict"], check["notes"]) == ("hardware", [])
+
+
 def test_the_layout_comes_inline_or_from_a_file(wavemma: Program) -> None:
     text = "((16,2),8):((1,128),16)"
     (wavemma.folder / "a (1).txt").write_text(text, encoding="utf-16")
