@@ -17,6 +17,8 @@ namespace {
 /// The parser's callback could check the same, but with one, a list of objects takes quadratic time.
 class Checker final : public nlohmann::json::json_sax_t {
  public:
+  explicit Checker(JsonLimits limits) : limits_(limits) {}
+
   bool null() override { return true; }
   bool boolean(bool /*value*/) override { return true; }
   bool number_integer(number_integer_t /*value*/) override { return true; }
@@ -31,7 +33,7 @@ class Checker final : public nlohmann::json::json_sax_t {
 
   bool key(string_t& name) override {
     if (!keys_.back().insert(name).second) return fail(fmt::format("key \"{}\" is given twice", excerpt(name)));
-    return keys_.back().size() <= kMaxJsonKeys || fail(fmt::format("an object has more than {} keys", kMaxJsonKeys));
+    return keys_.back().size() <= limits_.keys || fail(fmt::format("an object has more than {} keys", limits_.keys));
   }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
@@ -45,8 +47,8 @@ class Checker final : public nlohmann::json::json_sax_t {
  private:
   bool open() {
     keys_.emplace_back();
-    return std::ssize(keys_) <= kMaxJsonNesting + 1 ||
-           fail(fmt::format("the JSON is nested more than {} deep", kMaxJsonNesting));
+    return std::ssize(keys_) <= limits_.nesting + 1 ||
+           fail(fmt::format("the JSON is nested more than {} deep", limits_.nesting));
   }
 
   bool close() {
@@ -59,13 +61,14 @@ class Checker final : public nlohmann::json::json_sax_t {
     return false;
   }
 
+  JsonLimits limits_;
   std::vector<std::set<std::string>> keys_;  ///< Of each open object or array.
 };
 
 }  // namespace
 
-std::optional<JsonFault> find_json_fault(std::string_view text, bool allow_comments) {
-  Checker checker;
+std::optional<JsonFault> find_json_fault(std::string_view text, bool allow_comments, JsonLimits limits) {
+  Checker checker(limits);
   nlohmann::json::sax_parse(text, &checker, nlohmann::json::input_format_t::json, /*strict=*/true, allow_comments);
   return std::move(checker.fault);
 }

@@ -8,9 +8,10 @@
 
 namespace wavemma {
 
-inline constexpr int kMaxJsonNesting = 32;
-/// An object that keeps its order is searched linearly.
-inline constexpr std::size_t kMaxJsonKeys = 1000;
+struct JsonLimits {
+  int nesting = 32;         ///< Within the outermost value.
+  std::size_t keys = 1000;  ///< Of one object. An object that keeps its order is searched linearly.
+};
 
 struct JsonFault {
   std::string cause;
@@ -19,7 +20,8 @@ struct JsonFault {
 };
 
 /// The first syntax error, repeated key or exceeded limit. Text without one can be parsed safely.
-[[nodiscard]] std::optional<JsonFault> find_json_fault(std::string_view text, bool allow_comments = false);
+[[nodiscard]] std::optional<JsonFault> find_json_fault(std::string_view text, bool allow_comments = false,
+                                                       JsonLimits limits = {});
 
 /// Throws that fault as an Error, with its line and column.
 void check_json(std::string_view text, bool allow_comments = false);

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 
@@ -16,7 +17,7 @@ namespace {
 
 constexpr Index kLengthBytes = 8;
 constexpr std::uint64_t kMaxJsonBytes = 100'000'000;
-constexpr int kMaxNesting = 8;
+constexpr JsonLimits kHeaderLimits{.nesting = 8, .keys = kMaxJsonBytes};
 constexpr std::size_t kLongestNameShown = 200;
 constexpr const char* kMetadataKey = "__metadata__";
 
@@ -55,20 +56,6 @@ struct Entry {
 
 std::string label(std::string_view name) { return fmt::format("tensor '{}'", excerpt(name, kLongestNameShown)); }
 
-/// Counted before parsing, where each bracket would cost a hundred times its size.
-bool nests_too_deeply(std::span<const std::byte> json) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < json.size() && depth <= kMaxNesting; ++at) {
-    const auto c = static_cast<char>(json[at]);
-    if (c == '\\') ++at;
-    if (c == '"') in_string = !in_string;
-    if (!in_string && (c == '[' || c == '{')) ++depth;
-    if (!in_string && (c == ']' || c == '}')) --depth;
-  }
-  return depth > kMaxNesting;
-}
-
 nlohmann::json read_json_header(InputFile& file) {
   if (file.peek(1).empty()) file.fail("the file is empty");
   const auto length = load_entry<std::uint64_t>(file.read(kLengthBytes, "the header's length").data(), 0);
@@ -76,14 +63,12 @@ nlohmann::json read_json_header(InputFile& file) {
     file.fail(fmt::format("this is not a safetensors file: its header would take {} bytes, and the limit is {}", length,
                           kMaxJsonBytes));
   }
-  const std::vector<std::byte> text = file.read(static_cast<Index>(length), "the header");
-  if (nests_too_deeply(text)) file.fail(fmt::format("the header nests deeper than the limit of {}", kMaxNesting));
-  const auto* characters = reinterpret_cast<const char*>(text.data());
-  try {
-    return nlohmann::json::parse(characters, characters + text.size());
-  } catch (const nlohmann::json::exception& error) {
-    file.fail(fmt::format("the header is not valid JSON: {}", excerpt(error.what(), 200)));
-  }
+  const std::vector<std::byte> bytes = file.read(static_cast<Index>(length), "the header");
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::optional<JsonFault> fault = find_json_fault(text, /*allow_comments=*/false, kHeaderLimits);
+  if (!fault) return nlohmann::json::parse(text);
+  if (!fault->offset) file.fail("in the header, " + fault->cause);
+  file.fail(fmt::format("the header is not valid JSON, at its byte {}", *fault->offset));
 }
 
 Entry parse_entry(const InputFile& file, const std::string& name, const nlohmann::json& fields) {

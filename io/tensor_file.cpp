@@ -6,9 +6,9 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <vector>
 
-#include <set>
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/npy.h"
 #include "wavemma/io/safetensors.h"

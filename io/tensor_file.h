@@ -3,10 +3,10 @@
 //   a.npy    model.safetensors:NAME    a.bin:bf16:64x64    a.csv    codes.txt:hex    -
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <span>
 #include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor.h"
 #include "wavemma/io/text_matrix.h"

@@ -98,7 +98,7 @@ BAD_TENSORS = {
     "overflowing.npy": (npy_header((2**32, 2**32)), "limit of 64 GiB"),
     "header.npy": (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "more than the limit"),
     "header.safetensors": (struct.pack("<Q", 2**62) + b"{", "the limit is"),
-    "deep.safetensors": (safetensors_header('{"a":' + "[" * 10**5), "nests deeper"),
+    "deep.safetensors": (safetensors_header('{"a":' + "[" * 10**5), "nested more than 8 deep"),
     "ragged.csv": (b"1,2\n3,4\n5\n", "line 3"),
     "wide.bin:fp4:1x2": (b"\x01\x10", "entry [0][1] is 0x10, too wide"),
 }

@@ -74,7 +74,9 @@ TEST_F(Safetensors, DoesNotBelieveItsHeader) {
   EXPECT_THAT(error(file_of(R"({"x":3})", "")), HasSubstr("no valid 'dtype'"));
   EXPECT_THAT(error(file_of("{", "")), HasSubstr("not valid JSON"));
   EXPECT_THAT(error(file_of("{}", "")), HasSubstr("no tensor"));
-  EXPECT_THAT(error(file_of(std::string(5000, '['), "")), HasSubstr("nests deeper"));
+  EXPECT_THAT(error(file_of(std::string(5000, '['), "")), HasSubstr("nested more than 8 deep"));
+  EXPECT_THAT(error(file_of("{" + entry("x", "F16", "1", "0,2") + "," + entry("x", "BF16", "1", "0,2") + "}", "ab")),
+              HasSubstr(R"(key "x" is given twice)"));
   EXPECT_THAT(error("version 1 of a text file"), HasSubstr("not a safetensors file"));
 }
 
