@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tests/io/scratch.h"
+#include "tests/support/refusal.h"
 
 namespace wavemma {
 namespace {

@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/refusal.h"
 #include "wavemma/io/tensor.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/isa/number.h"
 
 namespace wavemma {
@@ -73,16 +73,6 @@ inline std::string summary(const Tensor& tensor) {
 inline Tensor tensor_of(const Format& format, const std::vector<Index>& shape, const std::string& bytes) {
   const auto span = std::as_bytes(std::span(bytes));
   return {&format, shape, {span.begin(), span.end()}};
-}
-
-template <class Action>
-std::string error_of(const Action& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 }  // namespace wavemma

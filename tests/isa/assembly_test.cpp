@@ -1,8 +1,9 @@
 #include "wavemma/isa/assembly.h"
 
-#include "tests/io/scratch.h"
+#include "tests/support/refusal.h"
 #include "wavemma/isa/builtin_call.h"
 #include "wavemma/isa/inline_constant.h"
+#include "wavemma/isa/number.h"
 
 namespace wavemma {
 namespace {

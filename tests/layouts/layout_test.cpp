@@ -154,8 +154,7 @@ std::vector<Operation> variants_of(const Instruction& row) {
 }
 
 void for_every_layout(void (*check)(const Operation&, Operand)) {
-  for (const Instruction* row : every_row()) {
-    if (!row->target->representative) continue;
+  for (const Instruction* row : representative_rows()) {
     for (const Operation& op : variants_of(*row)) {
       for (const Operand operand : kAllOperands) {
         SCOPED_TRACE(label_of(*row) + " " + to_string(op.modifiers) + ", operand " + std::string(name_of(operand)));
