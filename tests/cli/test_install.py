@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -124,5 +125,11 @@ def test_the_source_tree_adds_only_the_library(tmp_path: Path, inclusion: str) -
         r"(?m)^(WAVEMMA_LLVM|CLI11|Boost|GTest|CPACK_|nanobind)", (build / "CMakeCache.txt").read_text()
     )
     run("cmake", "--build", build, "--target", "CMakeFiles/user.dir/main.cpp.o")
+    # The library that is already built stands in for this project's. All of it is linked, so all that it needs is too.
+    link = run("ninja", "-C", build, "-t", "commands", "-s", "user")
+    whole = f"-Wl,--whole-archive {shlex.quote(str(BUILD / 'libwavemma.a'))} -Wl,--no-whole-archive"
+    (library,) = set(re.findall(r"\S*libwavemma\.a", link))
+    run("sh", "-c", f"cd {shlex.quote(str(build))} && {link.replace(library, whole)}")
+    assert subprocess.run(build / "user").returncode == 16
     run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
