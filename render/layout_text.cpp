@@ -13,8 +13,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-constexpr int kProseWidth = 100;
-
 /// Black on the nearest of the terminal's 6 x 6 x 6 colours, whose levels are 0, 95, 135, 175, 215 and 255.
 std::string painted(const std::string& text, Colour colour) {
   const auto level = [](int channel) { return channel < 48 ? 0 : std::max((channel - 35) / 40, 1); };
@@ -103,7 +101,7 @@ std::string pictures_of(const Operation& op, std::span<const Operand> operands, 
 }  // namespace
 
 std::string layout_text(const Operation& operation, std::span<const Operand> operands, const TerminalStyle& style) {
-  const int prose_width = style.width > 0 ? std::min(style.width, kProseWidth) : kProseWidth;
+  const int prose_width = style.width > 0 ? std::min(style.width, kTextWidth) : kTextWidth;
   return wrap_words("", layout_title(operation), style.width) +
          wrap_words("Layout: ", layout_evidence(operation), prose_width) +
          (style.colour ? colour_key(operation.instruction->wave, style.width) : "") +

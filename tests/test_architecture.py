@@ -53,3 +53,8 @@ def test_only_the_catalogue_asks_which_target_it_is():
         if naming.search(line.split("//")[0]) and ".name = " not in line  # Models are named after architectures.
     ]
     assert found == []
+
+
+def test_only_the_catalogue_and_the_layout_rules_ask_for_a_layout_family():
+    asking = {folder for folder in FOLDERS for source in sources_in(folder) if "LayoutFamily::" in source.read_text()}
+    assert asking == {"isa", "layouts"}

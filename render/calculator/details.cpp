@@ -20,8 +20,7 @@ namespace {
 using enum Operand;
 using Lines = std::vector<std::string>;
 
-bool is_mfma(const Instruction& i) { return i.layout_family == LayoutFamily::kMfma; }
-std::string_view encoding_of(const Instruction& i) { return is_mfma(i) ? "VOP3P-MAI" : "VOP3P"; }
+std::string_view encoding_of(const Instruction& i) { return is_mai(i) ? "VOP3P-MAI" : "VOP3P"; }
 std::string_view architecture_of(const Target& target) {
   return representative_of(target.instruction_set).architecture;
 }
@@ -46,14 +45,14 @@ std::string opcode_text(const Instruction& i) {
   constexpr int kMaiBit = 0x40;
   const Opcode opcode = opcode_of(i);
   std::string text = fmt::format("    Encoding: {}\n    VOP3P Opcode: {:#x}\n", encoding_of(i), opcode.main);
-  if (is_mfma(i) && opcode.main >= kMaiBit) text += fmt::format("    VOP3P-MAI Opcode: {:#x}\n", opcode.main - kMaiBit);
+  if (is_mai(i) && opcode.main >= kMaiBit) text += fmt::format("    VOP3P-MAI Opcode: {:#x}\n", opcode.main - kMaiBit);
   if (opcode.scale_prefix) text += fmt::format("    Scale prefix VOP3P Opcode: {:#x}\n", *opcode.scale_prefix);
   return text;
 }
 
 Lines dimensions(const Instruction& i) {
   Lines lines{figure("M", i.m), figure("N", i.n), figure("K", i.k)};
-  if (is_mfma(i)) lines.push_back(figure("blocks", i.blocks));
+  if (is_mai(i)) lines.push_back(figure("blocks", i.blocks));
   if (i.scaled()) lines.push_back(figure("K per scale", i.scale_block));
   return lines;
 }
@@ -67,7 +66,7 @@ Lines statistics(const Operation& operation) {
   constexpr int kSimds = 4;
   constexpr std::string_view kOverlaps = "Can co-execute with VALU";
   Lines lines{figure(unit, operations), figure("Execution cycles", cycles),
-              figure(fmt::format("{}/{}/cycle", unit, is_mfma(i) ? "CU" : "WGP"),
+              figure(fmt::format("{}/{}/cycle", unit, is_mai(i) ? "CU" : "WGP"),
                      cycles ? std::optional(kSimds * operations / *cycles) : std::nullopt),
               overlap ? fact(kOverlaps, *overlap > 0) : figure(kOverlaps, std::nullopt)};
   if (overlap > 0) lines.push_back(figure("VALU co-execution cycles possible", overlap));
@@ -138,7 +137,7 @@ Lines modifier_support(const Instruction& i) {
   const auto supports = [&](Modifier modifier) { return effective_rule(i, modifier) != nullptr; };
   const std::string opsel = fact("OPSEL supported", supports(kOpSel) || supports(kIndexKey));
   Lines lines{opsel, fact("NEG bits supported", supports(kNegLo))};
-  if (is_mfma(i)) {
+  if (is_mai(i)) {
     lines = {fact("Sparse A matrix", i.sparse), fact("CBSZ and ABID bits supported", supports(kCbsz)),
              fact("BLGP bits supported", supports(kBlgp) || supports(kNeg))};
     if (i.scaled()) lines.push_back(opsel);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/calculator/notation.h"
@@ -108,9 +109,6 @@ std::string tidied(std::string text) {
   return text;
 }
 
-/// The calculator speaks of blocks on every MFMA, and on no WMMA.
-bool names_blocks(const Operation& operation) { return operation.instruction->layout_family == LayoutFamily::kMfma; }
-
 }  // namespace
 
 std::vector<std::string> position_lines(const Operation& operation) {
@@ -118,7 +116,7 @@ std::vector<std::string> position_lines(const Operation& operation) {
   for (const auto& [name, indices, layout] : matrices_of(operation)) {
     const Formulas formulas = position_formulas(layout, indices);
     const std::string element =
-        fmt::format("{}[{}][{}]{}", name, indices.row, indices.col, names_blocks(operation) ? ".block" : "");
+        fmt::format("{}[{}][{}]{}", name, indices.row, indices.col, is_mai(*operation.instruction) ? ".block" : "");
     lines.push_back(fmt::format("{} GPR: {}", element, tidied(register_text(formulas, layout.width))));
     lines.push_back(
         fmt::format("{} Lane: {}", element, with_range(tidied(with_floors(output_of(formulas, "lane"))), formulas)));
@@ -131,7 +129,7 @@ std::vector<std::string> element_lines(const Operation& operation) {
   for (const auto& [name, indices, layout] : matrices_of(operation)) {
     const Formulas formulas = element_formulas(layout, indices);
     std::vector<std::string> outputs{std::min(indices.row, indices.col), std::max(indices.row, indices.col)};
-    if (names_blocks(operation)) outputs.emplace_back("block");
+    if (is_mai(*operation.instruction)) outputs.emplace_back("block");
     for (const std::string& output : outputs) {
       const std::string text = tidied(without_item(output_of(formulas, output), layout));
       lines.push_back(fmt::format("{} {}: {}", name, output, with_range(text, formulas)));

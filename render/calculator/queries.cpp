@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/render/calculator/calculator.h"
@@ -165,7 +166,7 @@ std::string register_layout(const Operation& operation, Operand operand, TableOp
         for (std::string& position : cell) position = with_sign(operation, operand, {block, row, col}, position);
       }
     }
-    if (instruction.layout_family == LayoutFamily::kMfma) text += block_title(block, sharing);
+    if (is_mai(instruction)) text += block_title(block, sharing);
     text += table_text(table, options);
   }
   return text;

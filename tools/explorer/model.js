@@ -1,4 +1,4 @@
-// Reads what render/explorer_data.cpp wrote. No layout rule is here: a layout arrives as basis vectors, and is evaluated.
+// Reads what render/explorer_data.cpp wrote. No layout rule is here: layouts come as basis vectors, and are evaluated.
 //
 // Values that repeat are stored once, in `pool`, and named by their position. A *variant* is an instruction with one
 // legal choice of modifiers, a *cell* is an element of an operand, and a *slot* is a place that holds it.
