@@ -338,6 +338,44 @@ def test_a_mistake_that_leaves_one_element_unexplained_is_not_offered(diagnose, 
     assert diagnose(CDNA3, got)["causes"] == []
 
 
+@pytest.mark.parametrize(
+    ("gemm", "c", "wrong"),
+    [
+        (CDNA3, -np.inf, np.inf),
+        (CDNA3, np.inf, np.nan),
+        (CDNA3, np.nan, np.inf),
+        (CDNA3.but(extra=("--mode", "fp16_ovfl:1")), np.inf, 1),
+        (problem("gfx942", "v_mfma_i32_16x16x32_i8", "i8", 64), 2**31 - 5, 12345),
+        (RDNA4_I8.but(extra=("--modifiers", "neg_lo:[1,1,0] clamp")), 2**31 - 5, 12345),
+    ],
+)
+def test_beyond_the_range_a_wrong_value_is_not_taken_for_rounding(diagnose, model, gemm, c, wrong):
+    gemm = gemm.but(c=gemm.c.copy())
+    gemm.c[41, 77] = c
+    got = model(gemm)
+    got[41, 77] = wrong
+    found = diagnose(gemm, got)
+    assert found["verdict"] == "unexplained"
+    assert "D[41][77]" in found["observations"][-1]
+
+
+def test_an_infinity_may_turn_nan_where_the_order_makes_other_terms_overflow(diagnose, model):
+    a = np.float32([[np.inf, *[0] * 15, -300, -300]])
+    gemm = RDNA3_F16.but(a=a, b=np.full((18, 1), 200, np.float32))
+    assert np.isposinf(model(gemm)).all()
+    got = model(gemm, "--k-order", "16-31,0-15")
+    assert np.isnan(got).all()
+    assert diagnose(gemm, got)["verdict"] == "right"
+
+
+def test_integers_that_saturate_or_wrap_in_another_way_are_right(diagnose, model):
+    wrapping = RDNA4_I8.but(c=np.full_like(RDNA4_I8.c, 2**31 - 5))
+    saturating = wrapping.but(extra=("--modifiers", "neg_lo:[1,1,0] clamp"))
+    assert first_cause(diagnose(wrapping, model(saturating))) == ("overflow", True)
+    assert first_cause(diagnose(saturating, model(wrapping))) == ("overflow", True)
+    assert diagnose(saturating, model(saturating, "--k-order", "32-63,0-31"))["verdict"] == "right"
+
+
 def test_errors_without_a_cause_are_described(diagnose, model):
     got = model(CDNA3)
     got[41, 77] += 1

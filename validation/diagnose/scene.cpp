@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -210,15 +211,35 @@ double Scene::tolerance(double got_value, double size) const {
 }
 
 bool Scene::agrees(double got_value, const Estimate& estimate) const {
-  if (!std::isfinite(estimate.value)) return !std::isfinite(got_value) || datapath.operation.saturate;
+  if (!std::isfinite(estimate.value)) return agrees_with_special(got_value, estimate);
   if (std::isfinite(got_value) && std::abs(got_value - estimate.value) < tolerance(got_value, estimate.size))
     return true;
-  // What is left is overflow. A sum of integers wraps or saturates on the way, and only a replay can tell how.
-  if (instruction().c->is_integer()) return estimate.size > largest_value(*instruction().c);
+  // What is left is overflow.
+  if (instruction().c->is_integer()) return agrees_by_integer_overflow(got_value, estimate);
   if (!std::isfinite(got_value) && estimate.size > largest_value(*instruction().c)) return true;
   const double largest = largest_value(*got_precision);
   return std::abs(estimate.value) + noise * estimate.size >= largest && !(std::abs(got_value) < largest) &&
          !(got_value * estimate.value < 0);
+}
+
+bool Scene::agrees_with_special(double got_value, const Estimate& estimate) const {
+  // If the finite terms may overflow too, the order decides which infinities meet.
+  if (estimate.finite_size > largest_value(*instruction().c) / 2)
+    return !std::isfinite(got_value) || datapath.operation.saturate;
+  if (!std::isnan(got_value)) return got_value == estimate.value;
+  // The estimate cannot tell a sparse operand's stored zero, which makes NaN of an infinity, from an absent value.
+  return std::isnan(estimate.value) || !got_precision->has_infinity() || instruction().sparse;
+}
+
+bool Scene::agrees_by_integer_overflow(double got_value, const Estimate& estimate) const {
+  const double largest = largest_value(*instruction().c);
+  if (estimate.size <= largest) return false;
+  const double slack = tolerance(got_value, 0) + estimate.size * std::numeric_limits<double>::epsilon();
+  if (std::abs(std::remainder(got_value - estimate.value, 2 * (largest + 1))) < slack) return true;
+  if (!datapath.operation.saturate && instruction().rule_for(Role::kSaturate) == nullptr) return false;
+  // A sum that saturates on the way ends as far from the limit as the later products take it. Alpha wraps it anywhere.
+  return options.epilogue.alpha != 1 ||
+         std::abs(got_value - std::clamp(estimate.value, -largest, largest)) < 2 * estimate.product_size + slack;
 }
 
 bool Scene::is_blank(Cell cell) const {

@@ -17,6 +17,7 @@ struct Estimate {
   double value = 0;
   double size = 0;          ///< What rounding errors grow with: the largest partial sum, plus the norm of the terms.
   double product_size = 0;  ///< The same without C.
+  double finite_size = 0;   ///< If the value is not finite: the sum of the magnitudes of the terms with finite factors.
 };
 
 class Scene {
@@ -69,6 +70,8 @@ class Scene {
   double usual_noise;           ///< The same, or the root mean square of the model's own.
 
  private:
+  [[nodiscard]] bool agrees_with_special(double got_value, const Estimate& estimate) const;
+  [[nodiscard]] bool agrees_by_integer_overflow(double got_value, const Estimate& estimate) const;
   [[nodiscard]] Feed feed_along_k(const MatrixView& lines);
   void calibrate();
 

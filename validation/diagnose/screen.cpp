@@ -33,6 +33,14 @@ std::vector<double> decode_line(const Scene& scene, const Story& story, int side
   return line;
 }
 
+double finite_magnitudes(std::span<const double> a, std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (std::isfinite(a[k]) && std::isfinite(b[k])) sum += std::abs(a[k] * b[k]);
+  }
+  return sum;
+}
+
 }  // namespace
 
 Screen::Screen(const Scene& scene, Story story, Screen* base) : scene_(scene), story_(std::move(story)) {
@@ -78,7 +86,11 @@ Estimate Screen::estimate(Cell source, Cell c_cell) {
   const double norm = std::max(largest, magnitudes / std::sqrt(static_cast<double>(story_.k) + 1));
   const double size = std::abs(alpha()) * (peak + norm);
   const double c = c_term(c_cell);
-  return {alpha() * sum + c, size + std::abs(c), size};
+  Estimate result{alpha() * sum + c, size + std::abs(c), size};
+  if (!std::isfinite(result.value))
+    result.finite_size =
+        std::max(std::abs(alpha()), 1.0) * finite_magnitudes(a, b) + (std::isfinite(c) ? std::abs(c) : 0);
+  return result;
 }
 
 std::optional<Estimate> Screen::estimate(Cell cell) {
