@@ -6,6 +6,7 @@
 
 #include <bit>
 
+#include "wavemma/isa/error.h"
 #include "wavemma/validation/cases.h"
 #include "wavemma/validation/device/survey.h"
 #include "wavemma/validation/fit/report.h"
@@ -62,6 +63,13 @@ TEST(Fit, TheDefaultCasesOfDeviceLeaveOnlyDetailsForOneMoreRound) {
     for (const Case& fresh : survey_cases(op, 2, 1))
       EXPECT_THAT(verify_case(fitted, own.run(fresh)).mismatches, IsEmpty()) << fresh.id;
   }
+}
+
+TEST(Fit, ACaptureWithoutAResultIsRefused) {
+  const std::vector<Capture> captures{
+      {.recorded = survey_cases(find_operation("gfx942", "v_mfma_f32_16x16x16_f16"), 1, 0).front(), .place = "first"}};
+  EXPECT_THAT([&] { (void)fit(captures); },
+              testing::ThrowsMessage<Error>(testing::StartsWith("first: the case records no d")));
 }
 
 /// The most products, each with four significands that lift it far above its nominal exponent.

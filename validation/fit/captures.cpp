@@ -11,12 +11,18 @@ namespace {
 Capture read_capture(const std::string& place, std::string_view text) try {
   const CaseLine line(text);
   Capture capture{.recorded = line.parse(), .place = place};
-  if (recorded_outputs(capture.recorded).empty())
-    throw Error("the case records no d; 'wavemma device --cases' gets one from a GPU");
   capture.from_device = capture.recorded.source.starts_with("returned by ") && !line.is_computed();
   return capture;
 } catch (const Error& error) {
   throw Error(fmt::format("{}: {}", place, error.what()));
+}
+
+std::int64_t count_outputs(const Capture& capture) try {
+  const std::int64_t outputs = std::ssize(recorded_outputs(capture.recorded));
+  if (outputs == 0) throw Error("the case records no d; 'wavemma device --cases' gets one from a GPU");
+  return outputs;
+} catch (const Error& error) {
+  throw Error(fmt::format("{}: {}", capture.place, error.what()));
 }
 
 /// Whether the layout holds for the case's modifiers and operands. Only sparse indices and copies can put it in doubt.
@@ -32,6 +38,7 @@ bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
 }  // namespace
 
 void CaptureStore::add(const Capture& capture) {
+  const std::int64_t outputs = count_outputs(capture);
   if (!has_known_operands(capture, runner_)) {
     ++left_out_;
     return;
@@ -41,7 +48,7 @@ void CaptureStore::add(const Capture& capture) {
   const auto [place, is_new] = places_.try_emplace(operation_key(op), groups_.size());
   CaptureGroup& group = is_new ? groups_.emplace_back(CaptureGroup{.operation = op}) : groups_[place->second];
   spool_.append(group.cases, format_case(capture.recorded) + '\n' + capture.place);
-  group.outputs += std::ssize(recorded_outputs(capture.recorded));
+  group.outputs += outputs;
   group.from_device = group.from_device && capture.from_device;
 }
 

@@ -1,13 +1,13 @@
 // The recorded cases that a model is fitted to, and the kinds of instruction that share one.
 #pragma once
 
+#include <functional>
+#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
-#include <map>
-#include <span>
 #include "wavemma/io/case_file.h"
 #include "wavemma/io/spool.h"
 #include "wavemma/validation/cases.h"
@@ -31,9 +31,9 @@ struct CaptureGroup {
 /// Captures by their operation. They wait on disk, so that any number take the same memory.
 class CaptureStore {
  public:
-  /// Throws Error, naming its place, if the case cannot run.
+  /// Throws Error, naming its place, if the case cannot run or has no `d`.
   void add(const Capture& capture);
-  /// `-` is standard input. Throws Error, naming the line, also for a case that is malformed or has no `d`.
+  /// `-` is standard input. Throws Error, naming the line, also for a case that is malformed.
   void add_file(std::string_view path);
 
   /// In the order of their first cases.

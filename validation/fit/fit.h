@@ -75,7 +75,8 @@ struct FitOptions {
 };
 
 /// Finds a model for each kind of instruction. A kind that no one model fits is divided by instruction and formats.
-/// The result does not depend on the catalogue's models. Throws Error if a case cannot run, or none can be used.
+/// The result does not depend on the catalogue's models. Throws Error if a case cannot run or has no `d`, or none can
+/// be used.
 [[nodiscard]] FitResult fit(const CaptureStore& captures, const FitOptions& options = {});
 [[nodiscard]] FitResult fit(std::span<const Capture> captures, const FitOptions& options = {});
 
