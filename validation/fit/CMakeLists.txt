@@ -1,1 +1,11 @@
-target_sources(wavemma PRIVATE captures.cpp fit.cpp hard_inputs.cpp observation.cpp report.cpp search.cpp separation.cpp)
+target_sources(
+  wavemma
+  PRIVATE captures.cpp
+          fit.cpp
+          hard_inputs.cpp
+          observation.cpp
+          report.cpp
+          rivals.cpp
+          sample.cpp
+          search.cpp
+          separation.cpp)

@@ -1,3 +1,5 @@
+// Groups the captures into kinds. For each: search on a sample, check on every case, and divide the kind if that fails.
+
 #include "wavemma/validation/fit/fit.h"
 
 #include <fmt/core.h>
@@ -14,25 +16,14 @@
 #include "wavemma/sim/model_choice.h"
 #include "wavemma/sim/parallel.h"
 #include "wavemma/validation/cases.h"
-#include "wavemma/validation/device/probe.h"
+#include "wavemma/validation/fit/rivals.h"
+#include "wavemma/validation/fit/sample.h"
 #include "wavemma/validation/fit/search.h"
-#include "wavemma/validation/fit/separation.h"
-#include "wavemma/validation/random.h"
 
 namespace wavemma {
 namespace {
 
-using Captures = std::vector<const CaptureGroup*>;
 using KeyOf = std::string (*)(const Operation&);
-
-/// Of a kind's cases: so many are in memory at once, to draw the sample from or to join it.
-constexpr std::int64_t kMostHeld = 480;
-
-std::int64_t count_cases(const Captures& captures) {
-  std::int64_t count = 0;
-  for (const CaptureGroup* group : captures) count += group->cases.size;
-  return count;
-}
 
 std::vector<Captures> grouped(const Captures& captures, KeyOf key_of) {
   std::map<std::string, Captures> by_key;
@@ -50,79 +41,6 @@ std::string width_key(const Operation& operation) {
 std::string formats_key(const Operation& operation) {
   return instruction_key(operation) + ' ' + inputs_name(operation);
 }
-
-/// A virtual instruction's outputs are slow to compute one by one, so they are taken only if there are no others.
-Captures worth_sampling(const Captures& captures) {
-  Captures real = captures;
-  std::erase_if(real, [](const CaptureGroup* group) { return group->operation.instruction->is_virtual(); });
-  return real.empty() ? captures : real;
-}
-
-/// The outputs that the search works on.
-class Sample {
- public:
-  /// Takes the outputs of evenly spaced cases in turns, so that a short case is wholly in it.
-  Sample(const CaptureStore& store, const Captures& captures)
-      : store_(store), groups_(worth_sampling(captures)), cases_(count_cases(groups_)) {
-    constexpr std::int64_t kMostProducts = 1 << 20;
-    constexpr std::int64_t kLeastCharge = 64;
-    std::vector<std::pair<Case, std::vector<Element>>> waiting;
-    for_each_case(/*chosen=*/true,
-                  [&](const Case& recorded) { waiting.emplace_back(recorded, recorded_outputs(recorded)); });
-    for (std::int64_t products = 0; products < kMostProducts;) {
-      std::erase_if(waiting, [](const auto& entry) { return entry.second.empty(); });
-      if (waiting.empty()) break;
-      for (auto& [recorded, left] : waiting) {
-        std::swap(left[Random{}[std::ssize(observations_)].between(0, std::ssize(left) - 1)], left.back());
-        add(recorded, left.back());
-        left.pop_back();
-        products += std::max<std::int64_t>(observations_.back().datapath().products(), kLeastCharge);
-      }
-    }
-  }
-
-  void add(const Case& recorded, const Element& output) { observations_.push_back(observe(recorded, output)); }
-
-  /// Tries the models on an output of each case that was passed over, and adds those that refute one. False if none
-  /// does.
-  bool add_refutations(std::vector<Arithmetic> models) {
-    if (cases_ <= kMostHeld) return false;
-    const std::size_t before = observations_.size();
-    Index number = 0;
-    for_each_case(/*chosen=*/false, [&](const Case& recorded) {
-      const std::vector<Element> outputs = recorded_outputs(recorded);
-      if (outputs.empty()) return;
-      Observation seen = observe(recorded, outputs[Random{}[number++].between(0, std::ssize(outputs) - 1)]);
-      if (std::erase_if(models, [&](const Arithmetic& model) { return seen.distance(model) != 0; }) > 0)
-        observations_.push_back(std::move(seen));
-    });
-    return observations_.size() > before;
-  }
-
-  [[nodiscard]] std::span<const Observation> observations() const { return observations_; }
-
- private:
-  void for_each_case(bool chosen, const std::function<void(const Case&)>& visit) const {
-    for (const CaptureGroup* group : groups_) {
-      std::int64_t number = 0;
-      store_.for_each(*group, [&](const Capture& capture) {
-        if ((number++ * kMostHeld % cases_ < kMostHeld) == chosen) visit(capture.recorded);
-      });
-    }
-  }
-
-  Observation observe(const Case& recorded, const Element& output) {
-    std::shared_ptr<Datapath>& datapath = datapaths_[operation_key(recorded.operation)];
-    if (datapath == nullptr) datapath = scratch_datapath(recorded.operation);
-    return {datapath, recorded, output};
-  }
-
-  const CaptureStore& store_;
-  Captures groups_;
-  std::int64_t cases_;
-  std::map<std::string, std::shared_ptr<Datapath>> datapaths_;
-  std::vector<Observation> observations_;
-};
 
 std::vector<ServedInstruction> instructions_in(const Captures& captures) {
   std::vector<ServedInstruction> instructions;
@@ -146,64 +64,10 @@ std::string name_for(const Captures& captures) {
   return fmt::format("{}-{}-{}-k{}", i.target->name, kind_of(i), input_class(i), k);
 }
 
-/// An integer step's length shows only when the sum saturates, and a later step takes it back from the limit.
-Operation signed_and_saturating(const Instruction& i) {
-  Modifiers modifiers;
-  const ModifierRule* clamp = i.rule_for(Role::kSaturate);
-  if (clamp != nullptr) modifiers.set(clamp->modifier, 1);
-  const ModeEffect overflow = i.mode_rules.fp16_ovfl;
-  const bool by_mode = overflow == ModeEffect::kSaturates || overflow == ModeEffect::kSaturatesAssumed;
-  const Format* format = i.a->width() == 4 ? &kI4 : &kI8;
-  return with_formats(make_operation(i, modifiers, {.fp16_ovfl = clamp == nullptr && by_mode}), {format, format});
-}
-
-/// For deciding cases: each instruction in each of its captured formats, with no other modifier.
-std::vector<Operation> operations_to_ask(const Captures& captures) {
-  const auto plain = [](const Operation& op) {
-    if (op.a->is_integer()) return signed_and_saturating(*op.instruction);
-    return with_formats(make_operation(*op.instruction), {op.a, op.b, op.scale_a, op.scale_b});
-  };
-  std::set<std::string> seen;
-  std::vector<Operation> operations;
-  for (const CaptureGroup* capture : captures) {
-    const Operation operation = plain(on_hardware(capture->operation));
-    if (seen.insert(probe_name(operation)).second) operations.push_back(operation);
-  }
-  return operations;
-}
-
-AlgorithmRange range_of(const StepAlgorithm& algorithm, std::span<const Arithmetic> models,
-                        const std::vector<bool>& differs) {
-  AlgorithmRange range{.algorithm = algorithm};
-  const bool is_chosen = models.front().algorithm.index() == algorithm.index();
-  for (const ModelParameter& parameter : parameters_of(algorithm)) {
-    std::set<int> values;
-    std::set<int> harmless;
-    for (std::size_t m = 0; m < models.size(); ++m) {
-      if (models[m].algorithm.index() != algorithm.index()) continue;
-      values.insert(parameter.get(models[m]));
-      if (!differs[m]) harmless.insert(parameter.get(models[m]));
-      range.differs = range.differs || differs[m];
-    }
-    range.parameters.push_back({&parameter, {values.begin(), values.end()}, is_chosen && values != harmless});
-  }
-  return range;
-}
-
-void describe_rivals(std::span<const Arithmetic> models, const Captures& captures, KindFit& kind) {
-  Separation separation = separate(models, operations_to_ask(captures));
-  kind.deciding_cases = std::move(separation.cases);
-  std::set<std::size_t> seen;
-  for (const Arithmetic& model : models) {
-    if (seen.insert(model.algorithm.index()).second)
-      kind.ranges.push_back(range_of(model.algorithm, models, separation.differs));
-  }
-}
-
 /// A kind's fit, with the cases behind it.
 struct Attempt {
   KindFit kind;
-  std::vector<std::pair<Case, Element>> wrong_outputs;  ///< The first of each case, up to kMostHeld.
+  std::vector<std::pair<Case, Element>> wrong_outputs;  ///< The first of each case, up to Sample::kMostHeld.
   std::set<std::string> wrong_formats;                  ///< By formats_key.
 };
 
@@ -218,7 +82,7 @@ void check_case(CaseRunner& runner, const Capture& capture, Attempt& attempt) {
     const Mismatch& first = mismatches.front();
     failure.difference = describe(*recorded.operation.instruction, first, "recorded", "the model computed");
     attempt.kind.failing_outputs += std::ssize(mismatches);
-    if (first.element && std::ssize(attempt.wrong_outputs) < kMostHeld)
+    if (first.element && std::ssize(attempt.wrong_outputs) < Sample::kMostHeld)
       attempt.wrong_outputs.emplace_back(recorded, *first.element);
   } catch (const Error& error) {
     failure.difference = error.what();

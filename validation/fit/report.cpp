@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/io/input_file.h"
@@ -60,15 +61,18 @@ std::string failure_text(const KindFit& kind) {
   return text;
 }
 
-std::string_view status_of(const KindFit& kind) {
-  if (!kind.fits()) return "no model fits";
-  return kind.deciding_cases.empty() ? "decided" : "open";
+enum class Status { kDecided, kOpen, kNoModel };
+constexpr std::array kStatusNames{"decided", "open", "no model fits"};
+
+Status status_of(const KindFit& kind) {
+  if (!kind.fits()) return Status::kNoModel;
+  return kind.deciding_cases.empty() ? Status::kDecided : Status::kOpen;
 }
 
 std::string kind_text(const KindFit& kind) {
   const std::vector<ServedInstruction>& instructions = kind.model.instructions;
   const std::string more = instructions.size() > 1 ? fmt::format(" and {} more", instructions.size() - 1) : "";
-  return fmt::format("{}: {}\n", kind.model.name, status_of(kind)) +
+  return fmt::format("{}: {}\n", kind.model.name, kStatusNames[static_cast<std::size_t>(status_of(kind))]) +
          field("captures", fmt::format("{} case(s), {} output(s), of {}{}", kind.cases, kind.outputs,
                                        instructions.front().mnemonic, more)) +
          (kind.fits() ? fitted_text(kind) : failure_text(kind));
@@ -114,9 +118,9 @@ Json kind_json(const KindFit& kind) {
 std::string fit_text(const FitResult& result) {
   std::string text;
   for (const KindFit& kind : result.kinds) text += kind_text(kind) + '\n';
-  const auto count = [&](std::string_view status) { return std::ranges::count(result.kinds, status, status_of); };
+  const auto count = [&](Status status) { return std::ranges::count(result.kinds, status, status_of); };
   text += fmt::format("{} kind(s) of instruction: {} decided, {} open, {} without a model\n", result.kinds.size(),
-                      count("decided"), count("open"), count("no model fits"));
+                      count(Status::kDecided), count(Status::kOpen), count(Status::kNoModel));
   if (result.left_out > 0)
     text += fmt::format("{} case(s) left out: it is unknown which operands silicon reads in them\n", result.left_out);
   return text;

@@ -22,6 +22,9 @@ constexpr std::array<std::string_view, 7> kScanned{
     "step_length", "groups", "interleaved", "product_bits", "merge_bits", "accumulator_bits", "keeps_negative_zero"};
 constexpr Names kShape = Names(kScanned).first(3);
 constexpr Names kWidths = Names(kScanned).subspan(3);
+constexpr std::array<std::string_view, 1> kNanRule{"nans"};
+/// Parameters whose first value is the simplest. Of the others, the last loses least.
+constexpr std::array<std::string_view, 4> kSimplestFirst{"groups", "interleaved", "products_overflow", "nans"};
 /// Parameters that can hide each other's errors. An empty name is skipped like any that the algorithm lacks.
 constexpr auto kEntangled = std::to_array<std::array<std::string_view, 3>>({
     {"product_bits", "accumulator_bits"},
@@ -33,12 +36,10 @@ constexpr auto kEntangled = std::to_array<std::array<std::string_view, 3>>({
     {"merge_bits", "groups", "interleaved"},
 });
 
-/// The simplest first: few groups, and otherwise the value that loses least.
+/// The simplest first.
 std::vector<int> by_preference(const ModelParameter& parameter) {
   std::vector<int> values = parameter.values;
-  const bool ascends = parameter.name == "groups" || parameter.name == "interleaved" ||
-                       parameter.name == "products_overflow" || parameter.name == "nans";
-  if (!ascends) std::ranges::reverse(values);
+  if (std::ranges::count(kSimplestFirst, parameter.name) == 0) std::ranges::reverse(values);
   return values;
 }
 
@@ -58,7 +59,7 @@ void vary(Arithmetic model, Names names, const Visit& visit) {
 /// rest.
 void vary_each(const Arithmetic& model, const Visit& visit) {
   for (const ModelParameter& parameter : parameters_of(model.algorithm)) {
-    if (parameter.name != "nans") vary(model, {&parameter.name, 1}, visit);
+    if (parameter.name != kNanRule.front()) vary(model, {&parameter.name, 1}, visit);
   }
 }
 
@@ -137,7 +138,7 @@ class Search {
   /// Keeps the model's rule unless another gets more NaNs right. True if it then gets all right.
   bool choose_nan_rule(Arithmetic& model) const {
     std::ptrdiff_t fewest = wrong_nans(model);
-    vary(model, std::array<std::string_view, 1>{"nans"}, [&](const Arithmetic& other) {
+    vary(model, kNanRule, [&](const Arithmetic& other) {
       const std::ptrdiff_t wrong = fewest == 0 ? 0 : wrong_nans(other);
       if (wrong >= fewest) return;
       fewest = wrong;
@@ -185,7 +186,7 @@ class Search {
     keep(next == 0 ? found_.nearest : model);
     for (; next < found_.fitting.size(); ++next) {
       const Arithmetic centre = found_.fitting[next];
-      vary(centre, std::array<std::string_view, 1>{"nans"}, [&](const Arithmetic& other) {
+      vary(centre, kNanRule, [&](const Arithmetic& other) {
         if (found_.nan_bits_match && is_news(other) && wrong_nans(other) == 0) keep(other);
       });
       vary_each(centre, [&](Arithmetic other) {
