@@ -35,10 +35,7 @@ void BlockComputer::compute(const Block& block, const Destination& destination) 
   tiles_across_ = divide_up(std::ssize(block.cols), engine_.tile_cols());
   while (std::ssize(b_panels_) < tiles_across_) b_panels_.push_back(engine_.make_panel(Operand::kB, kMaxPanelProducts));
 
-  const std::vector<Index>& order = plan_.reduction;
-  Sums total = order.empty() ? sum_of_tree(0, std::ssize(plan_.parts)) : sum_of_part(order.front());
-  for (std::size_t next = 1; next < order.size(); ++next) add(total, sum_of_part(order[next]));
-  write(total, destination);
+  write(plan_.walk(*this), destination);
 }
 
 template <class Visit>
@@ -53,62 +50,41 @@ void BlockComputer::for_each_run(const Visit& visit) const {
   }
 }
 
-BlockComputer::Sums BlockComputer::zeros() const {
+BlockComputer::Sum BlockComputer::zero() const {
   const Index tiles = divide_up(std::ssize(block_.rows), kTileRows) * tiles_across_;
   return {CodeArray(*instruction_.c, tiles * engine_.tile_size()), instruction_.c};
 }
 
-BlockComputer::Sums BlockComputer::first_accumulators() const {
-  Sums sums = zeros();
+BlockComputer::Sum BlockComputer::start(Index part) const {
+  Sum sums = zero();
   const MatrixView& c = plan_.operands.c;
-  if (!c.present() || options_.epilogue.c_entry != CEntry::kFirst) return sums;
+  if (part != 0 || !c.present() || options_.epilogue.c_entry != CEntry::kFirst) return sums;
   for_each_run([&](Index i, Index j, Index place, Index count) {
     for (Index at = 0; at < count; ++at) sums.codes.set(place + at, c.at(block_.rows[i], block_.cols[j + at]));
   });
   return sums;
 }
 
-BlockComputer::Sums BlockComputer::sum_of_part(Index number) {
-  const Part& part = plan_.parts[number];
-  const Index products = std::ssize(part.front().a_k);
-  const bool per_tile = part.size() == 2 && options_.schedule.collapse == Collapse::kPerTile;
-  const Index stretch = per_tile ? instruction_.k / 2 : products;
-  Sums sums = number == 0 ? first_accumulators() : zeros();
-  for (Index first = 0; first < products; first += stretch) {
-    run_pass(part.front(), first, first + stretch, sums);
-    if (part.size() == 1) continue;
-    Sums second = zeros();
-    run_pass(part.back(), first, first + stretch, second);
-    add(sums, std::move(second));
-  }
-  return sums;
-}
-
-BlockComputer::Sums BlockComputer::sum_of_tree(Index first, Index end) {
-  if (end - first == 1) return sum_of_part(first);
-  const Index middle = tree_middle(first, end);
-  Sums sums = sum_of_tree(first, middle);
-  add(sums, sum_of_tree(middle, end));
-  return sums;
-}
-
-void BlockComputer::add(Sums& sums, Sums more) {
+void BlockComputer::add(Sum& sums, Sum more) {
   widen(*sums.format, sums.codes);
   widen(*more.format, more.codes);
   sums.format = &working_format(*sums.format);
   add_into(*sums.format, sums.codes, more.codes);
 }
 
-void BlockComputer::run_pass(const Pass& pass, Index first, Index end, Sums& sums) {
+void BlockComputer::run(const Stretch& stretch, Sum& sums) {
+  const Pass& pass = stretch.pass;
+  const Index end = stretch.end_tile * plan_.tile_products;
   const Datapath& datapath = engine_.datapath();
   const Index slab = datapath.operation.signs.changes_c() ? datapath.products() : kMaxPanelProducts;
   const Index last = *instruction_.d == *instruction_.c ? end : end - datapath.products();
-  for (; first < last; first += slab) run_slab(engine_, pass, first, std::min(first + slab, last), sums);
+  for (Index first = stretch.first_tile * plan_.tile_products; first < last; first += slab)
+    run_slab(engine_, pass, first, std::min(first + slab, last), sums);
   if (last < end) run_slab(last_engine_, pass, last, end, sums);
   sums.format = instruction_.d;
 }
 
-void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sums& sums) {
+void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums) {
   load(Operand::kB, block_.cols, pass, first, end, std::span(b_panels_).first(tiles_across_));
   const Index cols = std::ssize(block_.cols);
   for (Index row = 0; row < std::ssize(block_.rows); row += kTileRows) {
@@ -143,7 +119,7 @@ void BlockComputer::load(Operand operand, std::span<const Index> lines, const Pa
   }
 }
 
-void BlockComputer::write(const Sums& sums, const Destination& destination) const {
+void BlockComputer::write(const Sum& sums, const Destination& destination) const {
   const Finisher finisher(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
   const bool plain = finisher.changes_nothing() && !sums.codes.wide();
   std::byte* const d = destination.d.bytes().data();

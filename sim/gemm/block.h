@@ -41,23 +41,23 @@ class BlockComputer {
 
  private:
   /// A block's running values, tile after tile, and their format.
-  struct Sums {
+  struct Sum {
     CodeArray codes;
     const Format* format;
   };
 
-  [[nodiscard]] Sums zeros() const;
-  [[nodiscard]] Sums first_accumulators() const;
-  [[nodiscard]] Sums sum_of_part(Index number);
-  [[nodiscard]] Sums sum_of_tree(Index first, Index end);
-  static void add(Sums& sums, Sums more);
-  void run_pass(const Pass& pass, Index first, Index end, Sums& sums);
-  void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sums& sums);
+  friend Plan;  // Its walk calls these four.
+  [[nodiscard]] Sum start(Index part) const;
+  [[nodiscard]] Sum zero() const;
+  void run(const Stretch& stretch, Sum& sums);
+  static void add(Sum& sums, Sum more);
+
+  void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums);
   void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,
             std::span<Panel> panels) const;
-  void write(const Sums& sums, const Destination& destination) const;
+  void write(const Sum& sums, const Destination& destination) const;
 
-  /// Calls visit(i, j, place in Sums, count) for each run of a row's outputs within one tile.
+  /// Calls visit(i, j, place in a Sum, count) for each run of a row's outputs within one tile.
   template <class Visit>
   void for_each_run(const Visit& visit) const;
 

@@ -126,15 +126,17 @@ void note_idle_rounding(const Datapath& datapath, const GemmOptions& options, Ev
 
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
     : operands(options.schedule.swap_operands ? transposed_product(given) : given),
-      evidence(datapath.operation.evidence) {
+      evidence(datapath.operation.evidence),
+      collapse_(options.schedule.collapse) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const Schedule& schedule = options.schedule;
   check_gemm(op, given, options);
-  reduction = reduction_order(schedule);
+  reduction_ = reduction_order(schedule);
   if (schedule.k_order.empty()) note_other_k_order(datapath, evidence);
 
   const std::vector<Chain> chains = i.is_virtual() ? chains_of(op) : std::vector<Chain>();
+  tile_products = chains.empty() ? i.products() : std::ssize(chains.front().a_k);
   // Operands of an empty D take no memory, however long their K is.
   const Index k = operands.a.rows == 0 || operands.b.cols == 0 ? 0 : operands.b.rows;
   const std::vector<std::vector<Index>> orders = split_k(k_permutation(op, schedule.k_order), k, schedule);

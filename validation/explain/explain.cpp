@@ -82,10 +82,7 @@ class GemmWalk {
         chains_(instruction_.is_virtual() ? chains_of(datapath.operation) : std::vector<Chain>()) {}
 
   void explain(Explanation& explanation) {
-    const std::vector<Index>& order = plan_.reduction;
-    RunningSum sum = order.empty() ? sum_of_tree(0, std::ssize(plan_.parts)) : sum_of_part(order.front());
-    for (std::size_t next = 1; next < order.size(); ++next) sum = recorder_.add(sum, sum_of_part(order[next]));
-
+    RunningSum sum = plan_.walk(*this);
     const Epilogue& epilogue = options_.epilogue;
     const bool adds_c = epilogue.c_entry == CEntry::kAfter && epilogue.beta != 0 && plan_.operands.c.present();
     OperandEntry c = entry(kC, 0, 0);
@@ -99,6 +96,23 @@ class GemmWalk {
   }
 
  private:
+  friend Plan;  // Its walk calls these four.
+  using Sum = RunningSum;
+
+  Sum start(Index part) {
+    recorder_.part = part;
+    return part == 0 && options_.epilogue.c_entry == CEntry::kFirst ? Sum::of(entry(kC, 0, 0)) : zero();
+  }
+  [[nodiscard]] Sum zero() const { return Sum::zero(*instruction_.c); }
+  void run(const Stretch& stretch, Sum& sum) {
+    for (Index tile = stretch.first_tile; tile < stretch.end_tile; ++tile) {
+      recorder_.instruction = tile;
+      sum = chains_.empty() ? run_real(stretch.pass, tile, sum)
+                            : run_virtual(stretch.pass, chains_[stretch.chain], tile, sum);
+    }
+  }
+  void add(Sum& sum, const Sum& more) { sum = recorder_.add(sum, more); }
+
   /// The instruction's entry number `place`, which is number `k` of the matrix.
   [[nodiscard]] OperandEntry entry(Operand operand, Index place, Index k) const {
     const GemmOperands& x = plan_.operands;
@@ -128,7 +142,6 @@ class GemmWalk {
     const Instruction& i = instruction_;
     Datapath datapath = datapath_;
     if ((tile + 1) * i.k < std::ssize(pass.b_k)) datapath.d = i.c;
-    recorder_.instruction = tile;
     const auto read = [&](Operand operand, Index place) {
       if (operand == kB) return entry(kB, place, pass.b_k[tile * i.k + place]);
       if (operand == kA || operand == kIndex) return entry(operand, place, pass.a_k[tile * i.products() + place]);
@@ -138,40 +151,12 @@ class GemmWalk {
   }
 
   RunningSum run_virtual(const Pass& pass, const Chain& chain, Index tile, const RunningSum& sum) {
-    recorder_.instruction = tile;
     const auto read = [&](Operand operand, Index place) {
       const std::vector<Index>& places = operand == kA ? chain.a_k : chain.b_k;
       const Index at = tile * std::ssize(places) + (std::ranges::find(places, place) - places.begin());
       return entry(operand, place, (operand == kA ? pass.a_k : pass.b_k)[at]);
     };
     return recorder_.run_chain(datapath_, chain, read, sum);
-  }
-
-  RunningSum sum_of_part(Index number) {
-    const Part& part = plan_.parts[number];
-    const Index tiles = std::ssize(part) * std::ssize(part.front().b_k) / instruction_.k;
-    const bool from_c = number == 0 && options_.epilogue.c_entry == CEntry::kFirst;
-    const RunningSum zero = RunningSum::zero(*instruction_.c);
-    RunningSum sum = from_c ? RunningSum::of(entry(kC, 0, 0)) : zero;
-    recorder_.part = number;
-    const Index stretch = options_.schedule.collapse == Collapse::kHoisted ? tiles : 1;
-    for (Index first = 0; first < tiles; first += stretch) {
-      for (Index tile = first; tile < first + stretch; ++tile)
-        sum =
-            chains_.empty() ? run_real(part.front(), tile, sum) : run_virtual(part.front(), chains_.front(), tile, sum);
-      if (part.size() == 1) continue;
-      RunningSum second = zero;
-      for (Index tile = first; tile < first + stretch; ++tile)
-        second = run_virtual(part.back(), chains_.back(), tile, second);
-      sum = recorder_.add(sum, second);
-    }
-    return sum;
-  }
-
-  RunningSum sum_of_tree(Index first, Index end) {
-    if (end - first == 1) return sum_of_part(first);
-    const RunningSum lower = sum_of_tree(first, tree_middle(first, end));
-    return recorder_.add(lower, sum_of_tree(tree_middle(first, end), end));
   }
 
   const Datapath& datapath_;
