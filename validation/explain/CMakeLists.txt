@@ -2,8 +2,10 @@ target_sources(
   wavemma
   PRIVATE bit_picture.cpp
           causes.cpp
+          counterpart.cpp
           exact_value.cpp
           explain.cpp
+          explain_again.cpp
           explanation_json.cpp
           explanation_text.cpp
           recorder.cpp

@@ -1,3 +1,4 @@
+// Why an output is infinite or NaN.
 #pragma once
 
 #include <span>

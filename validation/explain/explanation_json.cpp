@@ -118,13 +118,12 @@ Json explanation_json(const SideBySide& both, const ExplainView& view) {
   const auto checkpoint_json = [](SideBySide::Checkpoint at) {
     return Json::object({{"first", at.first}, {"second", at.second}});
   };
-  return Json::object(
-      {{"version", kVersion},
-       {"match", both.first.d.code == both.second.d.code && *both.first.d.format == *both.second.d.format},
-       {"parting", both.parting ? checkpoint_json(both.checkpoints[*both.parting]) : Json()},
-       {"checkpoints", array_by(both.checkpoints, checkpoint_json)},
-       {"first", side_json(both.first, named)},
-       {"second", side_json(both.second, named)}});
+  return Json::object({{"version", kVersion},
+                       {"match", wording::have_same_bits(both)},
+                       {"parting", both.parting ? checkpoint_json(both.checkpoints[*both.parting]) : Json()},
+                       {"checkpoints", array_by(both.checkpoints, checkpoint_json)},
+                       {"first", side_json(both.first, named)},
+                       {"second", side_json(both.second, named)}});
 }
 
 }  // namespace wavemma

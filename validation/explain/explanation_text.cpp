@@ -260,16 +260,18 @@ std::string largest_change(const Explanation& side, Index first, Index last, std
   return text;
 }
 
+std::string outcome_sentence(const SideBySide& both, std::optional<int> ulp) {
+  if (wording::have_same_bits(both)) return "The results have the same bits.";
+  if (both.first.d.value() == both.second.d.value()) return "The results differ only in their bits, not in value.";
+  const ExactValue difference = both.second.d.value() - both.first.d.value();
+  if (!difference.is_finite()) return "The results differ.";
+  const auto [left, right] = side_names(both);
+  return fmt::format("The results differ: {} is {} from {}.", right, in_ulps(difference, ulp), left);
+}
+
 std::string verdict(const SideBySide& both, std::optional<int> ulp) {
   const auto [left, right] = side_names(both);
-  const ExactValue difference = both.second.d.value() - both.first.d.value();
-  const bool same_bits = both.first.d.code == both.second.d.code && *both.first.d.format == *both.second.d.format;
-  std::string text = same_bits ? "The results have the same bits."
-                     : both.first.d.value() == both.second.d.value()
-                         ? "The results differ only in their bits, not in value."
-                     : difference.is_finite()
-                         ? fmt::format("The results differ: {} is {} from {}.", right, in_ulps(difference, ulp), left)
-                         : "The results differ.";
+  std::string text = outcome_sentence(both, ulp);
   if (both.first.exact() != both.second.exact())
     text += " Their exact sums differ too, so the two do not read the same values, or not with the same signs.";
   if (!both.parting) return wrap_words("", text + " They agree wherever both have added the same products.");

@@ -1,151 +1,33 @@
-// One output computed in two ways, and the first place where they part.
-
-#include <fmt/core.h>
+// Where two explanations of one output can be compared, and the first such place at which they part.
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <utility>
 
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/sim/convert.h"
 #include "wavemma/validation/explain/explain.h"
+#include "wavemma/validation/random.h"
 
 namespace wavemma {
 namespace {
 
-using enum Operand;
+// The members of a step's contents that are no product. A product is its k.
+constexpr Index kMemberC = -1;
+constexpr Index kMemberEpilogue = -2;
+constexpr Index kMemberConversion = -3;
 
-/// The instruction reading the operation's formats; or others of the same names, as FP8 is FNUZ on gfx942.
-std::optional<Operation> with_like_formats(const Instruction& row, const Operation& operation) {
-  const Instruction& own = *operation.instruction;
-  if (*row.c != *own.c || *row.d != *own.d || row.sparse != own.sparse || row.scaled() != own.scaled())
-    return std::nullopt;
-  try {
-    return with_formats(make_operation(row), {operation.a, operation.b, operation.scale_a, operation.scale_b});
-  } catch (const Error&) {
-    return row.a_type == own.a_type && row.b_type == own.b_type ? std::optional(make_operation(row)) : std::nullopt;
-  }
-}
-
-/// The row of A and the column of B that an explanation read, with what goes with them, for another instruction.
-class OperandLines {
- public:
-  OperandLines(const Explanation& first, const Operation& operation, const Schedule& schedule)
-      : first_(*first.datapath.operation.instruction),
-        second_(*operation.instruction),
-        output_{first.d.row, first.d.col} {
-    const Index k = first.size ? first.size->k : first_.k;
-    if (first_.sparse) sparse_ = first.options.schedule.swap_operands ? kB : kA;
-    if (second_.sparse && sparse_ == (schedule.swap_operands ? kB : kA)) stored_ = sparse_;
-    const Index stored = (k + 3) / 4 * 2;
-    for (const Operand operand : {kA, kB, kIndex, kScaleA, kScaleB}) {
-      if (operand == kIndex ? !stored_ : !first_.has(operand) || !second_.has(operand)) continue;
-      const bool is_scale = operand == kScaleA || operand == kScaleB;
-      const Index length = is_scale ? (k + second_.scale_block - 1) / second_.scale_block
-                                    : (operand == kIndex || operand == stored_ ? stored : k);
-      lines_[operand] = Matrix(gemm_format(operation, schedule, operand), 1, length);
-    }
-    for (const ExplainedStep& step : first.steps) {
-      for (const StepTerm& term : step.terms) take(term, step.kind);
-    }
-    if (first_.scaled() && second_.scaled() && first_.scale_block % second_.scale_block != 0) {
-      throw Error(fmt::format("{} has one scale for {} k, so it cannot take one for every {}", second_.mnemonic,
-                              second_.scale_block, first_.scale_block));
-    }
-  }
-
-  /// Matrices whose rows or columns are all these.
-  [[nodiscard]] GemmOperands operands() const {
-    const auto view = [&](Operand operand, bool is_row) {
-      const auto line = lines_.find(operand);
-      if (line == lines_.end()) return MatrixView();
-      MatrixView rows = line->second;
-      rows.rows = (is_row ? output_.row : output_.col) + 1;
-      rows.row_stride = 0;
-      return is_row ? rows : rows.transposed();
-    };
-    MatrixView c = view(kC, true);
-    c.cols = output_.col + 1;
-    c.col_stride = 0;
-    return {view(kA, true), view(kB, false), c, view(kIndex, stored_ == kA), view(kScaleA, true), view(kScaleB, false)};
-  }
-
-  [[nodiscard]] const Losses& losses() const { return losses_; }
-
- private:
-  void take(const StepTerm& term, StepKind kind) {
-    for (const OperandEntry& entry : term.entries) {
-      if (entry.operand == kC) {
-        if (!entry.given) continue;
-        lines_[kC] = Matrix(kind == StepKind::kProducts ? *second_.c : *entry.format, 1, 1);
-        set(entry, 0);
-      } else if (entry.operand == kScaleA || entry.operand == kScaleB) {
-        take_scale(entry, *term.k);
-      } else if (entry.operand == stored_ || (entry.operand == kIndex && stored_)) {
-        set(entry, stored_ == kA ? term.entries[2].col : term.entries[2].row);
-      } else if (entry.operand != kIndex) {
-        take_factor(entry);
-      }
-    }
-  }
-
-  void take_scale(const OperandEntry& entry, Index k) {
-    if (second_.scaled()) {
-      if (k % second_.scale_block == 0) set(entry, k / second_.scale_block);
-    } else if (to_double(*entry.format, entry.code) != 1) {
-      throw Error(fmt::format("{} takes no scales, and these are not all 1", second_.mnemonic));
-    }
-  }
-
-  void take_factor(const OperandEntry& entry) {
-    const Index k = entry.operand == kA ? entry.col : entry.row;
-    const Matrix& line = lines_.at(entry.operand);
-    // Indices that do not ascend may put two stored values at one k.
-    if (entry.operand == sparse_ && k < line.cols() && line.value(0, k) != 0) {
-      if (entry.value().is_zero()) return;
-      throw Error(fmt::format("two stored values have k = {}, which {} cannot take", k, second_.mnemonic));
-    }
-    set(entry, k);
-  }
-
-  void set(const OperandEntry& entry, Index at) {
-    Matrix& line = lines_.at(entry.operand);
-    if (at >= line.cols()) return;
-    if (*entry.format == line.format()) return line.set(0, at, entry.code);
-    const Converted converted =
-        convert({entry.format, reinterpret_cast<const std::byte*>(&entry.code), 1, 1}, line.format(), {.threads = 1});
-    losses_ += converted.losses;
-    line.set(0, at, converted.matrix.at(0, 0));
-  }
-
-  const Instruction& first_;
-  const Instruction& second_;
-  Cell output_;
-  std::optional<Operand> sparse_;
-  std::optional<Operand> stored_;  ///< The same, if it goes over as stored values with an index.
-  std::map<Operand, Matrix> lines_;
-  Losses losses_;
-};
-
-/// A number that stands for a set: the sum of its members' own, which are well mixed.
-std::uint64_t fingerprint(Index member) {
-  std::uint64_t x = (static_cast<std::uint64_t>(member) + 8) * 0x9e3779b97f4a7c15;
-  x = (x ^ x >> 32) * 0xd6e8feb86659fd93;
-  return x ^ x >> 32;
-}
+/// A set's fingerprint is the sum of its members' own, which are well mixed.
+std::uint64_t fingerprint(Index member) { return Random{1}[member].word; }
 
 /// For each step, a fingerprint of what its result holds: C and the products that are not zero, and the last stages.
 std::vector<std::uint64_t> contents_of(const Explanation& explanation) {
   std::vector<std::uint64_t> contents;
   for (const ExplainedStep& step : explanation.steps) {
-    std::uint64_t content = step.kind == StepKind::kEpilogue     ? fingerprint(-2)
-                            : step.kind == StepKind::kConversion ? fingerprint(-3)
+    std::uint64_t content = step.kind == StepKind::kEpilogue     ? fingerprint(kMemberEpilogue)
+                            : step.kind == StepKind::kConversion ? fingerprint(kMemberConversion)
                                                                  : 0;
     for (const StepTerm& term : step.terms) {
       if (term.step) content += contents[*term.step];
-      if (!term.step && !term.value.is_zero()) content += fingerprint(term.k.value_or(-1));
+      if (!term.step && !term.value.is_zero()) content += fingerprint(term.k.value_or(kMemberC));
     }
     contents.push_back(content);
   }
@@ -172,39 +54,6 @@ std::vector<SideBySide::Checkpoint> checkpoints_of(const Explanation& first, con
 }
 
 }  // namespace
-
-Operation counterpart_of(const Operation& operation, const Target& target, std::optional<int> wave) {
-  const Instruction& own = *operation.instruction;
-  const auto distance = [&](const Operation& other) {
-    const Instruction& i = *other.instruction;
-    return std::tuple(i.mnemonic != own.mnemonic, i.is_virtual(), *other.a != *operation.a && i.a_type != own.a_type,
-                      i.blocks != own.blocks, i.a_type != own.a_type, std::abs(i.k - own.k), std::abs(i.m - own.m));
-  };
-  std::vector<Operation> candidates;
-  for (const Instruction& row : instructions_of(target)) {
-    if (row.wave != wave.value_or(target.default_wave)) continue;
-    if (const std::optional<Operation> like = with_like_formats(row, operation)) candidates.push_back(*like);
-  }
-  if (candidates.empty()) {
-    throw Error(fmt::format("{} has no {} instruction for {} x {} -> {} in wave{}; name the one to compare {} with",
-                            target.name, own.is_virtual() ? "dense" : kind_of(own), operation.a->name,
-                            operation.b->name, own.d->name, wave.value_or(target.default_wave), own.mnemonic));
-  }
-  return std::ranges::min(candidates, {}, distance);
-}
-
-Explanation explain_again(const Explanation& first, const Datapath& datapath, const GemmOptions& options) {
-  const OperandLines lines(first, datapath.operation, options.schedule);
-  Explanation second = explain_gemm(datapath, lines.operands(), {first.d.row, first.d.col}, options);
-  second.batch = first.batch;
-  const Instruction& own = *first.datapath.operation.instruction;
-  second.size = first.size.value_or(GemmSize{own.m, own.n, own.k});
-  if (lines.losses().changed != 0) {
-    second.evidence.add_note(fmt::format("the inputs were rounded to the formats of {}: {}",
-                                         datapath.operation.instruction->mnemonic, to_string(lines.losses())));
-  }
-  return second;
-}
 
 SideBySide side_by_side(Explanation first, Explanation second) {
   SideBySide both{std::move(first), std::move(second)};

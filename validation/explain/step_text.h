@@ -1,3 +1,4 @@
+// One step of an explanation as text.
 #pragma once
 
 #include <optional>

@@ -87,6 +87,10 @@ OperandEntry destination(const Explanation& explanation) {
   return d;
 }
 
+bool have_same_bits(const SideBySide& both) {
+  return both.first.d.code == both.second.d.code && *both.first.d.format == *both.second.d.format;
+}
+
 std::vector<Index> k_of(const ExplainedStep& step) {
   std::vector<Index> ks;
   for (const StepTerm& term : step.terms) {
@@ -166,16 +170,15 @@ bool lists_every_step(std::string_view steps) {
 std::string table(std::span<const Row> rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const Row& row : rows) {
-    for (std::size_t col = 0; row.size() > 1 && col < row.size(); ++col)
-      widths[col] = std::max(widths[col], row[col].size());
+    for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], row[col].size());
   }
   std::string text;
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t col = 0; col < row.size(); ++col) {
-      if (widths[col] == 0 && row.size() > 1) continue;
-      line += alignment[col] == '>' && row.size() > 1 ? fmt::format("  {:>{}}", row[col], widths[col])
-                                                      : fmt::format("  {:{}}", row[col], widths[col]);
+      if (widths[col] == 0) continue;
+      line += alignment[col] == '>' ? fmt::format("  {:>{}}", row[col], widths[col])
+                                    : fmt::format("  {:{}}", row[col], widths[col]);
     }
     text += trimmed_line(std::move(line));
   }

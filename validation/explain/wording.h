@@ -29,6 +29,9 @@ namespace wavemma::wording {
 /// D's entry, in the format that the instruction writes.
 [[nodiscard]] OperandEntry destination(const Explanation& explanation);
 
+/// Whether the two results have one format and one code.
+[[nodiscard]] bool have_same_bits(const SideBySide& both);
+
 /// The k of the step's products, without padding.
 [[nodiscard]] std::vector<Index> k_of(const ExplainedStep& step);
 /// `k 0-7`, `step 3 + step 7`, `step 8 to bf16`.
@@ -43,7 +46,7 @@ namespace wavemma::wording {
 [[nodiscard]] bool lists_every_step(std::string_view steps);
 
 using Row = std::vector<std::string>;
-/// Indented lines. `alignment` has `<` or `>` for each column; a row with one cell is a line of its own.
+/// Indented lines. `alignment` has `<` or `>` for each column. An empty column takes no room.
 [[nodiscard]] std::string table(std::span<const Row> rows, std::string_view alignment);
 [[nodiscard]] int longest_line(std::string_view text);
 
