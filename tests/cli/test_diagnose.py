@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import ml_dtypes
@@ -408,6 +409,13 @@ def test_the_batch_with_the_mistake_is_named(diagnose, model):
     got[2] = got[2][w.repeat(w.MIDDLE_SWAPPED, w.M)]
     found = diagnose(gemm, got)
     assert (found["batch"], found["causes"][0]["exact"]) == (2, True)
+
+
+def test_the_manual_lists_every_kind_of_cause():
+    names = re.findall(r'return "(.*)";', (ROOT / "validation/diagnose/causes.cpp").read_text())
+    table = (ROOT / "docs/diagnose.md").read_text().split("## What is tried")[1].split("##")[0]
+    listed = [name for cell in re.findall(r"(?m)^\| `(.*?)` \|", table) for name in cell.split("`, `")]
+    assert {kind for kind, _, _ in MISTAKES} <= set(names) == set(listed)
 
 
 def test_an_output_of_another_shape_is_refused(wavemma):

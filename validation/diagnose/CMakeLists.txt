@@ -1,24 +1,19 @@
+add_subdirectory(mistakes)
+add_subdirectory(summations)
+
 target_sources(
   wavemma
-  PRIVATE confirmation.cpp
+  PRIVATE causes.cpp
+          confirmation.cpp
           decoder.cpp
           diagnose.cpp
-          format_mistakes.cpp
           grid.cpp
-          lane_mistakes.cpp
-          load_mistakes.cpp
-          mistakes.cpp
-          operand_search.cpp
-          output_mistakes.cpp
-          output_search.cpp
+          index_maps.cpp
           pattern.cpp
           replay.cpp
           report.cpp
           scene.cpp
           screen.cpp
           search.cpp
-          selection_mistakes.cpp
           story.cpp
-          summations.cpp
-          trial.cpp
-          weight_search.cpp)
+          trial.cpp)

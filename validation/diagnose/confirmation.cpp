@@ -21,7 +21,7 @@ class Magnitudes {
       const std::vector<Index> others = spread_lines(side == kSideA ? cols : rows, kLines, 1 - side);
       for (const Index other : others) {
         for (Index line = 0; line < std::ssize(means_[side]); ++line) {
-          const double x = value(side == kSideA ? Cell{line, other} : Cell{other, line});
+          const double x = value(crossing(side, line, other));
           if (std::isfinite(x)) means_[side][line] += std::abs(x) / static_cast<double>(others.size());
         }
       }

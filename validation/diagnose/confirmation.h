@@ -9,8 +9,8 @@ namespace wavemma::diagnosis {
 
 struct Confirmation {
   Matrix predicted;  ///< As Replay::run gives it, so in D's order if the story moves no output.
-  Marks unequal;
-  Marks wrong;  ///< Further off than rounding can explain.
+  Marks unequal;     ///< In their bits.
+  Marks wrong;       ///< Further off than rounding can explain.
 };
 
 /// On all of D, or on as many of its first rows and columns as `most_lines`.

@@ -1,3 +1,4 @@
+// Codes to doubles, fast enough for every element of a large output.
 #pragma once
 
 #include <bit>

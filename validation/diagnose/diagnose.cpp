@@ -1,4 +1,20 @@
 // Search on a sample, confirm on everything; what a confirmation fails on joins the sample for the next search.
+//
+// The folder's words, each defined in the header named:
+//
+//     Scene         scene.h         what is given: the user's GEMM, the output, and a sample of its elements
+//     Story         story.h         what a kernel may have computed: which codes met, and where the sums went
+//     Mistake       story.h         one change to a story; mistakes/ lists them, or solves for them
+//     Summation     replay.h        how a story's products are added up; summations/ lists the other ways
+//     Account       search.h        a story with a summation, which is all that decides an output's bits
+//
+// An account passes three tests, each dearer than the one before:
+//
+//     Screen        screen.h        the story on the sample, in f64, to within rounding
+//     Trial         trial.h         its summations on a block of D, bit for bit, by a Replay through the model
+//     Confirmation  confirmation.h  the best account on all of D
+//
+// search.cpp decides what meets the first two, and in which order. If nothing passes, pattern.h describes the errors.
 
 #include "wavemma/validation/diagnose/diagnose.h"
 
@@ -12,7 +28,8 @@
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/validation/diagnose/pattern.h"
 #include "wavemma/validation/diagnose/screen.h"
-#include "wavemma/validation/diagnose/summations.h"
+#include "wavemma/validation/diagnose/summations/gemm_words.h"
+#include "wavemma/validation/diagnose/summations/summations.h"
 
 namespace wavemma {
 namespace diagnosis {
@@ -21,6 +38,7 @@ namespace {
 /// The side of the part of a large output that is looked at before all of it.
 constexpr Index kCorner = 512;
 
+/// Whether it is the user's GEMM as it was given.
 bool is_plain(const Scene& scene, const Account& account) {
   const Summation& summation = account.summation;
   return account.story.causes.empty() && summation.causes.empty() &&
@@ -28,7 +46,7 @@ bool is_plain(const Scene& scene, const Account& account) {
 }
 
 /// A right output whose bits were not reproduced.
-Cause rounding_cause(Scene& scene) {
+PossibleCause rounding_cause(Scene& scene) {
   if (scene.instruction().c->width() == 16) {
     const double own_noise = std::exchange(scene.noise, scene.wide_noise);
     const bool is_wide_sum = Screen(scene, scene.truth).fit().has_value();
@@ -36,7 +54,7 @@ Cause rounding_cause(Scene& scene) {
     if (is_wide_sum) return wide_sum_cause(scene);
   }
   return {
-      "host-reference",
+      CauseKind::kHostReference,
       fmt::format(
           "Every element is A x B + C to within rounding, but no order or arithmetic that was tried gives these very "
           "bits. A host's matrix product differs in this way; so would a kernel with a rarer order{}.",
@@ -45,18 +63,19 @@ Cause rounding_cause(Scene& scene) {
 }
 
 void add_causes(Account account, int group, std::vector<Cause>& causes) {
-  // That one is no mistake.
+  // A host's inputs are no mistake, so they come after those that are.
   std::ranges::stable_partition(account.story.causes,
-                                [](const Cause& cause) { return cause.name != "host-reference"; });
-  for (const std::vector<Cause>* const list : {&account.story.causes, &account.summation.causes}) {
-    for (const Cause& cause : *list) causes.push_back({cause.name, cause.explanation, cause.fix, account.exact, group});
+                                [](const PossibleCause& cause) { return cause.kind != CauseKind::kHostReference; });
+  for (const std::vector<PossibleCause>* const list : {&account.story.causes, &account.summation.causes}) {
+    for (const PossibleCause& cause : *list) causes.push_back(reported(cause, account.exact, group));
   }
 }
 
+/// Equal for accounts that say the same. A mismatch of k is one, whichever operand it is blamed on.
 std::multiset<std::string> explanations_of(const Account& account) {
   std::multiset<std::string> texts;
-  for (const Cause& cause : account.story.causes)
-    texts.insert(cause.name == "k-mismatch" ? cause.name : cause.explanation);
+  for (const PossibleCause& cause : account.story.causes)
+    texts.insert(cause.kind == CauseKind::kKMismatch ? "" : cause.explanation);
   return texts;
 }
 
@@ -84,7 +103,8 @@ Diagnosis explained(Scene& scene, const Account& account, const Confirmation& ch
   result.verdict = account.story.harmless && !short_sum ? DiagnosisVerdict::kRight : DiagnosisVerdict::kMistake;
   add_causes(account, 0, result.causes);
   if (!account.story.causes.empty()) add_alternatives(scene, account, others, result.causes);
-  if (result.causes.empty() && !account.exact) result.causes.push_back(rounding_cause(scene));
+  if (result.causes.empty() && !account.exact)
+    result.causes.push_back(reported(rounding_cause(scene), /*exact=*/false, 0));
 
   const bool narrowed = scene.got_precision->width() < scene.output_format().width();
   if (narrowed && (!account.exact || account.summation.epilogue.format != scene.options.epilogue.format)) {
@@ -114,7 +134,7 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
   result.observations = pattern.sentences;
   if (pattern.cause) {
     result.verdict = DiagnosisVerdict::kMistake;
-    result.causes.push_back(*pattern.cause);
+    result.causes.push_back(reported(*pattern.cause, /*exact=*/false, 0));
   }
   return result;
 }

@@ -1,6 +1,7 @@
 // Why a kernel's output differs from the model's. See docs/diagnose.md.
 //
 // Candidate mistakes are replayed on a sample of D, and one is reported only if it then accounts for every element.
+// diagnose.cpp has a map of the source.
 #pragma once
 
 #include <optional>

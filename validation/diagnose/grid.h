@@ -18,6 +18,7 @@ struct Grid {
 /// The first `rows` rows and `cols` columns, and then those of the first `count` cells.
 [[nodiscard]] Grid grid_through(std::span<const Cell> cells, Index count, Index rows = 0, Index cols = 0);
 
+/// The elements of a grid that have some property, such as being wrong.
 struct Marks {
   std::vector<std::uint8_t> flags;  ///< Row-major.
   Index count = 0;

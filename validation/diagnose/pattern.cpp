@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "wavemma/isa/bits.h"
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/index_maps.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -165,7 +166,7 @@ bool is_telling(const Waves& waves, Cell tiles, const Values& values) {
   return waves.wave.row * waves.wave.col == 1 && (one_workgroup || values.not_finite != 0 || values.correlation > 0.3);
 }
 
-std::optional<Cause> first_wave_cause(const Scene& scene, const Counts& counts, const Values& values) {
+std::optional<PossibleCause> first_wave_cause(const Scene& scene, const Counts& counts, const Values& values) {
   constexpr Index kMostWaves = 16;
   const Cell size = counts.size;
   const Cell tiles = counts.tiles;
@@ -180,8 +181,8 @@ std::optional<Cause> first_wave_cause(const Scene& scene, const Counts& counts, 
   for (const Waves& waves : shapes) {
     if (!is_telling(waves, tiles, values)) continue;
     if (!only_first_waves_are_right(waves, counts.by_tile, tiles, size.row * size.col)) continue;
-    return Cause{
-        "thread-as-lane",
+    return PossibleCause{
+        CauseKind::kThreadAsLane,
         fmt::format(
             "Of every {}x{} tiles of {}x{}, the first is right and all others are wrong: only each workgroup's first "
             "wave works, as when a thread's index stands in for its lane. This is known by its pattern; what the "

@@ -11,9 +11,9 @@ namespace wavemma::diagnosis {
 
 struct Pattern {
   std::vector<std::string> sentences;
-  /// thread-as-lane, if the right tiles are exactly those of each workgroup's first wave. What the other waves give
+  /// kThreadAsLane, if the right tiles are exactly those of each workgroup's first wave. What the other waves give
   /// depends on the memory around the operands, so this one mistake cannot be replayed.
-  std::optional<Cause> cause;
+  std::optional<PossibleCause> cause;
 };
 
 /// `check` is that of the story without mistakes, and found a wrong element.

@@ -25,7 +25,7 @@ struct Summation {
   Epilogue epilogue;
   bool in_f64 = false;  ///< By the host, and rounded once.
   std::optional<ShortSum> short_sum;
-  std::vector<Cause> causes;  ///< How it departs from the user's.
+  std::vector<PossibleCause> causes;  ///< How it departs from the user's.
 };
 
 /// The user's, as far as it can serve the story.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "wavemma/isa/text.h"
+#include "wavemma/validation/diagnose/causes.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 
 namespace wavemma {
@@ -22,7 +23,7 @@ std::string headline(const Diagnosis& diagnosis) {
       return fmt::format("The output differs from the model's only by rounding: the kernel is right.{}",
                          exact && !diagnosis.causes.empty() ? " This gives its bits:" : "");
     case DiagnosisVerdict::kMistake:
-      if (diagnosis.causes.front().name == "thread-as-lane")
+      if (diagnosis.causes.front().name == name_of(diagnosis::CauseKind::kThreadAsLane))
         return "The output is wrong, in the pattern of this mistake:";
       return fmt::format(
           "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",

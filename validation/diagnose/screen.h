@@ -16,7 +16,7 @@ struct Fit {
   double bits = 0;      ///< Roughly, how unlikely the agreement is by chance.
 };
 
-/// For one thread.
+/// Sifts out the stories that cannot be right, before any is replayed. For one thread.
 class Screen {
  public:
   /// `base` lends its decoded lines where the stories agree, and must outlive this.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "wavemma/sim/parallel.h"
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/diagnose/trial.h"
 
 namespace wavemma::diagnosis {
@@ -33,6 +33,7 @@ struct Findings {
   std::vector<Story> promising;
 };
 
+/// Offers mistakes to add to the screen's story.
 using Source = std::function<void(Screen&, const Offer&)>;
 
 Source offering(const Mistakes& mistakes) {
@@ -72,7 +73,14 @@ bool moves_nothing(const Scene& scene, const Story& story) {
     const Cell source = story.source_of(cell).value_or(cell);
     return source.row == cell.row && source.col == cell.col;
   };
-  return story.causes.back().name == "permuted-output" && std::ranges::all_of(scene.sample, stays);
+  return story.causes.back().kind == CauseKind::kPermutedOutput && std::ranges::all_of(scene.sample, stays);
+}
+
+/// Whether its one mistake is a permutation that has no name of its own.
+bool is_bare_permutation(const Story& story) {
+  if (story.causes.size() != 1) return false;
+  const CauseKind kind = story.causes.front().kind;
+  return kind == CauseKind::kPermutedOutput || kind == CauseKind::kPermutedOperand;
 }
 
 /// Whether the story differs from the base by more than rounding. If not, it would ride along with any other mistake.
@@ -87,6 +95,7 @@ bool shows(const Story& story, Screen& base) {
                              });
 }
 
+/// Tries the story with each mistake that the source offers. One must agree with the sample by `bits`.
 Findings screen_source(const Scene& scene, const Story& story, const Source& source, double bits) {
   constexpr std::size_t kMostFindings = 24;
   constexpr std::size_t kMostPromising = 8;
@@ -142,8 +151,7 @@ class Search {
           stage(alone, {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kQuickEffort),
                         operand_bits(kSideB, kQuickEffort), k_map(kSideA), k_map(kSideB)});
     }
-    if (!accounts.empty() && accounts.front().story.causes.size() == 1 &&
-        accounts.front().story.causes.front().name.starts_with("permuted-")) {
+    if (!accounts.empty() && is_bare_permutation(accounts.front().story)) {
       // Two mistakes with names may add up to one permutation.
       candidates_.clear();
       std::vector<Account> pairs = stage(first_mistakes(), {offering(common_)});
@@ -155,6 +163,7 @@ class Search {
   }
 
  private:
+  /// A story for each common mistake that shows on the sample, to be the first of two.
   [[nodiscard]] std::vector<Story> first_mistakes() const {
     std::vector<Story> firsts;
     firsts.reserve(common_.size());
@@ -164,6 +173,7 @@ class Search {
     return firsts;
   }
 
+  /// Pairs of mistakes and the wider searches, until one stage finds something.
   std::vector<Account> far_fetched_accounts() {
     const std::vector<Story> alone{scene_.truth};
     const std::vector<Story> firsts = first_mistakes();
@@ -186,8 +196,8 @@ class Search {
   }
 
   void list_mistakes() {
-    for (const auto add : {add_output_mistakes, add_format_mistakes, add_selection_mistakes, add_lane_mistakes,
-                           add_load_mistakes, add_borrowed_output_mistakes}) {
+    for (const auto add : {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
+                           add_lane_mistakes, add_load_mistakes, add_borrowed_output_mistakes}) {
       add(scene_, listed_);
     }
     std::ranges::copy_if(listed_, std::back_inserter(common_), &Mistake::common);

@@ -7,13 +7,14 @@
 
 namespace wavemma::diagnosis {
 
+/// What a kernel computed, and how it added that up.
 struct Account {
   Story story;
   Summation summation;
   bool exact = false;  ///< As far as it has been checked.
   double noise = 0;    ///< As Scene::noise, which it may exceed.
-  bool rounded_again =
-      false;  ///< The summation ends in a rounding that is no part of the mistake, so it is never exact.
+  /// The summation ends in a rounding that is no part of the mistake, so it is never exact.
+  bool rounded_again = false;
 };
 
 /// The best first; none if nothing fits. Unless `seek_bits`, none is exact.

@@ -7,11 +7,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "wavemma/validation/diagnose/diagnose.h"
+#include "wavemma/validation/diagnose/causes.h"
 
 namespace wavemma::diagnosis {
 
@@ -75,9 +76,17 @@ inline constexpr int kSideB = 1;
 inline constexpr std::array kSides{kSideA, kSideB};
 
 [[nodiscard]] constexpr const char* side_name(int side) { return side == kSideA ? "A" : "B"; }
+/// Of one side, or of both.
+[[nodiscard]] constexpr const char* sides_name(std::span<const int> sides) {
+  return sides.size() == 2 ? "A and B" : side_name(sides.front());
+}
 [[nodiscard]] constexpr const char* line_name(int side) { return side == kSideA ? "row" : "column"; }
 [[nodiscard]] constexpr Index& line_of(Cell& cell, int side) { return side == kSideA ? cell.row : cell.col; }
 [[nodiscard]] constexpr Index line_of(const Cell& cell, int side) { return side == kSideA ? cell.row : cell.col; }
+/// Where a line of this side meets one of the other side.
+[[nodiscard]] constexpr Cell crossing(int side, Index line, Index other) {
+  return side == kSideA ? Cell{line, other} : Cell{other, line};
+}
 
 /// For an element of the output, the element of the product that it holds. Nothing if it is blank: left as it was.
 using OutputMap = std::function<std::optional<Cell>(Cell)>;
@@ -90,7 +99,7 @@ struct Story {
 
   OutputMap output;      ///< Empty if every element is in its place.
   bool c_stays = false;  ///< C does not move with the sums, as when a kernel loads and stores by the same wrong rule.
-  bool blanks_hold_anything = false;
+  bool blanks_hold_anything = false;  ///< Otherwise they must pass Scene::is_blank.
 
   double product_factor = 1;
   double c_factor = 1;
@@ -99,7 +108,7 @@ struct Story {
   /// Output without information, such as all zeros or all NaN, is what this story predicts and not an accident.
   bool may_be_void = false;
   bool harmless = true;  ///< The result is A x B + C all the same.
-  std::vector<Cause> causes;
+  std::vector<PossibleCause> causes;
 
   [[nodiscard]] Index lines(int side) const { return sides[side].values.lines; }
   [[nodiscard]] std::optional<Cell> source_of(Cell cell) const;
@@ -111,11 +120,12 @@ struct Story {
   void move_k(const std::function<Index(Index)>& source, Index new_k);
 };
 
+/// One wrong thing that a kernel may do, as a change to a story.
 struct Mistake {
-  Cause cause;
+  PossibleCause cause;
   std::function<void(Story&)> apply;
-  bool common = false;  ///< Worth trying as the first of two.
-  bool leaves_blanks = false;
+  bool common = false;         ///< Worth trying as the first of two.
+  bool leaves_blanks = false;  ///< Some elements are never written.
 };
 
 /// The story with one more mistake.

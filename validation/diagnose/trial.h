@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "wavemma/validation/diagnose/search.h"
-#include "wavemma/validation/diagnose/summations.h"
+#include "wavemma/validation/diagnose/summations/summations.h"
 
 namespace wavemma::diagnosis {
 

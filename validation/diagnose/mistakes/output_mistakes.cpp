@@ -8,7 +8,7 @@
 
 #include "wavemma/isa/catalog.h"
 #include "wavemma/layouts/layout.h"
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -72,11 +72,11 @@ bool has_blanks(const RowMap& map) { return std::ranges::min(map) < 0; }
 
 /// A mistake in storing D. A kernel that loads C by the same rule has C come out in its place, so that is a second
 /// candidate; the third loads only C wrongly.
-void add_variants(const Scene& scene, const Cause& cause, const OutputMap& map, bool common, bool leaves_blanks,
+void add_variants(const Scene& scene, const PossibleCause& cause, const OutputMap& map, bool common, bool leaves_blanks,
                   Mistakes& mistakes) {
   const auto variant = [&](std::string_view remark, std::function<void(Story&)> apply, bool is_common) {
     mistakes.push_back(
-        {{cause.name, cause.explanation + std::string(remark), cause.fix}, std::move(apply), is_common, leaves_blanks});
+        {{cause.kind, cause.explanation + std::string(remark), cause.fix}, std::move(apply), is_common, leaves_blanks});
   };
   variant("", [map](Story& story) { story.move_output(map); }, common);
   if (!scene.truth.c.present()) return;
@@ -99,28 +99,22 @@ void add_variants(const Scene& scene, const Cause& cause, const OutputMap& map, 
       false);
 }
 
-/// Adds each different map once, under its first name.
+/// Adds each different map once, as the first kind that has it.
 class RowMistakes {
  public:
   RowMistakes(const Scene& scene, Mistakes& mistakes) : scene_(scene), mistakes_(mistakes) {}
 
-  void add(const RowMap& map, const char* name, const std::string& what, std::string_view fix, bool common) {
+  void add(const RowMap& map, CauseKind kind, const std::string& what, std::string_view fix, bool common) {
     if ((std::ranges::is_sorted(map) && !has_blanks(map)) || !seen_.insert(map).second) return;
     // The instruction's rows are D's columns in a kernel that swaps its operands, whether the user says so or not.
     for (const int side : kSides) {
       const Index size = std::ssize(map);
-      const Cause cause{name,
-                        fmt::format("{}: of every {} {}s, the output holds {}.", what, size, line_name(side),
-                                    map_text([&](Index row) { return map[row]; }, size)),
-                        fmt::format("{}; {}", fix, kSeeLayout)};
-      const auto source = [=](Cell cell) -> std::optional<Cell> {
-        Index& line = line_of(cell, side);
-        const Index place = line & (size - 1);
-        if (map[place] < 0) return std::nullopt;
-        line += map[place] - place;
-        return cell;
-      };
-      add_variants(scene_, cause, source, common && scene_.operand_of(side) == Operand::kA, has_blanks(map), mistakes_);
+      const PossibleCause cause{kind,
+                                fmt::format("{}: of every {} {}s, the output holds {}.", what, size, line_name(side),
+                                            map_text([&](Index row) { return map[row]; }, size)),
+                                fmt::format("{}; {}", fix, kSeeLayout)};
+      add_variants(scene_, cause, repeating_lines(side, map), common && scene_.operand_of(side) == Operand::kA,
+                   has_blanks(map), mistakes_);
     }
   }
   void skip(const RowMap& map) { seen_.insert(map); }
@@ -136,16 +130,16 @@ std::string rule_name(const Instruction& i) {
 }
 
 /// The kind of mistake that it is to use the other's rule. Lower ranks are tried first.
-std::pair<int, const char*> kind_of_confusion(const Instruction& own, const Instruction& other) {
-  if (*own.d == kF64) return {other.layout_family == own.layout_family ? 0 : 2, "f64-rows"};
-  if (*other.d == kF64) return {other.target == own.target ? 0 : 2, "f64-rows"};
+std::pair<int, CauseKind> kind_of_confusion(const Instruction& own, const Instruction& other) {
+  if (*own.d == kF64) return {other.layout_family == own.layout_family ? 0 : 2, CauseKind::kF64Rows};
+  if (*other.d == kF64) return {other.target == own.target ? 0 : 2, CauseKind::kF64Rows};
   const bool unusual_wave = own.wave != own.target->default_wave && other.wave == other.target->default_wave;
-  return unusual_wave ? std::pair(0, "wave64-rows") : std::pair(1, "other-target-rows");
+  return unusual_wave ? std::pair(0, CauseKind::kWave64Rows) : std::pair(1, CauseKind::kOtherTargetRows);
 }
 
-/// Calls visit(map, name, other) for each rule that differs from `own` only in the order of rows.
+/// Calls visit(map, kind, other) for each rule that differs from `own` only in the order of rows.
 void for_each_confusion(const RowRule& own, std::vector<RowRule> rules,
-                        const std::function<void(const RowMap&, const char*, const Instruction&)>& visit) {
+                        const std::function<void(const RowMap&, CauseKind, const Instruction&)>& visit) {
   const auto kind = [&](const RowRule& rule) { return kind_of_confusion(*own.instruction, *rule.instruction); };
   std::ranges::stable_sort(rules, {}, [&](const RowRule& rule) { return kind(rule).first; });
   for (const RowRule& other : rules) {
@@ -157,7 +151,7 @@ void for_each_confusion(const RowRule& own, std::vector<RowRule> rules,
 
 void add_half_words(const RowRule& own, const std::vector<RowRule>& rules, RowMistakes& rows) {
   const auto add = [&](const RowRule& believed) {
-    rows.add(stored_rows(believed, own), "half-word-accumulator",
+    rows.add(stored_rows(believed, own), CauseKind::kHalfWordAccumulator,
              own.has_gaps
                  ? "D is read as packed 16-bit values, but each register holds one, in the half that op_sel picks"
                  : "D is read as one 16-bit value in each register, but two are packed there",
@@ -179,7 +173,7 @@ void add_half_words(const RowRule& own, const std::vector<RowRule>& rules, RowMi
 }
 
 void add_transposed_tiles(const Scene& scene, Mistakes& mistakes) {
-  const auto add = [&](const Cause& cause, Index size, bool common) {
+  const auto add = [&](const PossibleCause& cause, Index size, bool common) {
     const auto source = [size](Cell cell) {
       const Index step = (cell.col & (size - 1)) - (cell.row & (size - 1));
       return Cell{cell.row + step, cell.col - step};
@@ -187,7 +181,7 @@ void add_transposed_tiles(const Scene& scene, Mistakes& mistakes) {
     add_variants(scene, cause, source, common, false, mistakes);
   };
   const auto add_tile = [&](Index size, bool common) {
-    add({"transposed-tile", fmt::format("Each {0}x{0} tile of D is transposed in its place.", size),
+    add({CauseKind::kTransposedTile, fmt::format("Each {0}x{0} tile of D is transposed in its place.", size),
          fmt::format(
              "Exchange row and column in the store, or A and B in the call: a lane's low bits are the column. {}",
              kSeeLayout)},
@@ -201,8 +195,8 @@ void add_transposed_tiles(const Scene& scene, Mistakes& mistakes) {
     if (size != own) add_tile(size, false);
   }
   if (m <= own && n <= own) return;
-  const Cause whole{"transposed-output", "D is stored column by column, but read row by row.",
-                    "Exchange the strides of D in the kernel, or transpose what it gives."};
+  const PossibleCause whole{CauseKind::kTransposedOutput, "D is stored column by column, but read row by row.",
+                            "Exchange the strides of D in the kernel, or transpose what it gives."};
   add_variants(
       scene, whole, [=](Cell cell) { return Cell{(cell.row * n + cell.col) % m, (cell.row * n + cell.col) / m}; }, true,
       false, mistakes);
@@ -218,10 +212,10 @@ void add_offsets(const Scene& scene, Mistakes& mistakes) {
     for (const Index step : {Index{1}, Index{-1}, scene.tile(side), -scene.tile(side)}) {
       for (const bool wraps : {false, true}) {
         if (std::abs(step) >= count) continue;
-        const Cause cause{"output-offset",
-                          fmt::format("Each {0} of the output holds the {0} {1} {2} it.", line_name(side),
-                                      std::abs(step), step > 0 ? "after" : "before"),
-                          fmt::format("Check the offset of {} and of D.", side_name(side))};
+        const PossibleCause cause{CauseKind::kOutputOffset,
+                                  fmt::format("Each {0} of the output holds the {0} {1} {2} it.", line_name(side),
+                                              std::abs(step), step > 0 ? "after" : "before"),
+                                  fmt::format("Check the offset of {} and of D.", side_name(side))};
         const auto source = [=](Cell cell) {
           Index& line = line_of(cell, side);
           line = wraps ? (line + step + count) % count : line + step;
@@ -241,8 +235,8 @@ void add_output_mistakes(const Scene& scene, Mistakes& mistakes) {
   const RowRule own = rule_of(scene.datapath.operation);
   const std::vector<RowRule> rules = all_rules(i.m, i.n);
   RowMistakes rows(scene, mistakes);
-  for_each_confusion(own, rules, [&](const RowMap& map, const char* name, const Instruction& other) {
-    rows.add(map, name, "D is stored by " + rule_name(other), "Store it by " + rule_name(i), true);
+  for_each_confusion(own, rules, [&](const RowMap& map, CauseKind kind, const Instruction& other) {
+    rows.add(map, kind, "D is stored by " + rule_name(other), "Store it by " + rule_name(i), true);
   });
   if (i.d->width() == 16) add_half_words(own, rules, rows);
   add_offsets(scene, mistakes);
@@ -253,15 +247,15 @@ void add_borrowed_output_mistakes(const Scene& scene, Mistakes& mistakes) {
   std::vector<RowRule> rules = all_rules(kUsualTile, kUsualTile);
   RowMistakes rows(scene, mistakes);
   for_each_confusion(rule_of(scene.datapath.operation), rules,
-                     [&](const RowMap& map, const char*, const Instruction&) { rows.skip(map); });
+                     [&](const RowMap& map, CauseKind, const Instruction&) { rows.skip(map); });
   std::ranges::stable_sort(
       rules, {}, [](const RowRule& rule) { return rule.instruction->wave != rule.instruction->target->default_wave; });
   for (const RowRule& real : rules) {
-    for_each_confusion(real, rules, [&](const RowMap& map, const char* name, const Instruction& other) {
+    for_each_confusion(real, rules, [&](const RowMap& map, CauseKind kind, const Instruction& other) {
       if (*other.d == kF64 ||
           (other.wave != other.target->default_wave && other.layout_family != real.instruction->layout_family))
         return;
-      rows.add(map, name,
+      rows.add(map, kind,
                fmt::format("D is shuffled as if {} were used for {}", rule_name(other), rule_name(*real.instruction)),
                "Store it by " + rule_name(scene.instruction()), true);
     });

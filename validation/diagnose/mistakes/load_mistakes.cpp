@@ -6,13 +6,14 @@
 #include <iterator>
 #include <set>
 
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
 using KMap = std::function<Index(Index)>;
 
+/// Nibbles or runs of k in reverse order, which flips some bits of k.
 void add_reversals(const Scene& scene, Mistakes& mistakes) {
   std::vector<int> nibbles;
   for (const int side : kSides) {
@@ -23,18 +24,17 @@ void add_reversals(const Scene& scene, Mistakes& mistakes) {
   if (nibbles.size() == 2 && scene.instruction().sparse) choices.push_back(nibbles);
   for (const Index flip : {1, 7}) {
     for (const std::vector<int>& sides : choices) {
-      mistakes.push_back(
-          {{"nibble-order",
-            fmt::format("In {}, the 4-bit values of each {} are packed from the high end.",
-                        sides.size() == 2 ? "A and B" : side_name(sides.front()), flip == 1 ? "byte" : "word"),
-            "Put the first value of each pair, the even k, into the low four bits of its byte."},
-           [=](Story& story) {
-             for (const int side : sides) {
-               Feed& values = story.sides[side].values;
-               values = values.moved([flip](At at) { return At{at.x, at.q ^ flip}; });
-             }
-           },
-           flip == 1});
+      mistakes.push_back({{CauseKind::kNibbleOrder,
+                           fmt::format("In {}, the 4-bit values of each {} are packed from the high end.",
+                                       sides_name(sides), flip == 1 ? "byte" : "word"),
+                           "Put the first value of each pair, the even k, into the low four bits of its byte."},
+                          [=](Story& story) {
+                            for (const int side : sides) {
+                              Feed& values = story.sides[side].values;
+                              values = values.moved([flip](At at) { return At{at.x, at.q ^ flip}; });
+                            }
+                          },
+                          flip == 1});
     }
   }
   for (Index flip = nibbles.empty() ? 1 : 2; flip < std::min<Index>(2 * scene.instruction().k, scene.truth.k); ++flip) {
@@ -64,7 +64,7 @@ void add_run_lengths(const Scene& scene, Mistakes& mistakes) {
         }
         if (!i.scaled()) continue;
         mistakes.push_back(
-            {{"k-mismatch",
+            {{CauseKind::kKMismatch,
               fmt::format("A and B share an order of k that their scales do not follow: the places 0, 1, 2, "
                           "... hold k = {}.",
                           map_text(source, Index{1} << top)),
@@ -79,79 +79,107 @@ void add_run_lengths(const Scene& scene, Mistakes& mistakes) {
   }
 }
 
-/// Mistakes about the order in memory of one feed, whose lines are `lines` and run along K for `depth` entries.
-void add_storage_orders(const Scene& scene, int side, Feed Side::* feed, Mistakes& mistakes) {
-  const Feed& given = scene.truth.sides[side].*feed;
-  if (!given.present()) return;
-  const bool is_values = feed == &Side::values;
-  const std::string name =
-      is_values ? side_name(side)
-                : fmt::format("{}'s {}", side_name(side), feed == &Side::scales ? "scale matrix" : "index");
-  const char* const selection = feed == &Side::scales ? "scale-select" : "index-select";
-  const Index lines = given.lines;
-  const Index depth = given.depth;
-  const auto add = [&](const char* kind, const std::string& text, const char* fix, const auto& source,
-                       bool common = false) {
-    mistakes.push_back(moving({is_values ? kind : selection, text, fix}, side, feed, source, common));
-  };
-  // An address, in memory where k or the line runs fastest.
-  const auto along_k = [=](Index address) { return At{address / depth, address % depth}; };
-  const auto along_x = [=](Index address) { return At{address % lines, address / lines}; };
+/// One feed as it lies in memory, in `lines` lines of `depth` entries.
+struct Storage {
+  int side;
+  Feed Side::* feed;
+  Index lines;
+  Index depth;
 
-  const char* const transpose = "Exchange its strides in the kernel, or store it transposed.";
-  add(
-      "transposed-operand",
-      fmt::format("{} is stored with k running fastest, but read as if it were transposed.", name), transpose,
-      [=](At at) { return along_k(at.q * lines + at.x); }, true);
-  if (lines != depth) {
-    add(
-        "transposed-operand", fmt::format("{} is read with k running fastest, but is stored transposed.", name),
-        transpose, [=](At at) { return along_x(at.x * depth + at.q); }, true);
+  [[nodiscard]] bool holds_values() const { return feed == &Side::values; }
+  [[nodiscard]] std::string name() const {
+    if (holds_values()) return side_name(side);
+    return fmt::format("{}'s {}", side_name(side), feed == &Side::scales ? "scale matrix" : "index");
   }
-  for (Index size = 2; size <= 128 && size < std::max(lines, depth); size *= 2) {
-    add(
-        "transposed-operand", fmt::format("Each {0}x{0} tile of {1} is transposed in its place.", size, name),
-        "Exchange the two indices in its load: a lane's low bits give the row of A, or the column of B.",
-        [=](At at) {
+  // The entry at an address, if k runs fastest, and if the line does.
+  [[nodiscard]] At along_k(Index address) const { return {address / depth, address % depth}; }
+  [[nodiscard]] At along_x(Index address) const { return {address % lines, address / lines}; }
+
+  /// Misplaced scales and indices have one kind each, however they came to be so.
+  template <class Source>
+  [[nodiscard]] Mistake misread(PossibleCause cause, const Source& source, bool common = false) const {
+    if (!holds_values()) cause.kind = feed == &Side::scales ? CauseKind::kScaleSelect : CauseKind::kIndexSelect;
+    return moving(std::move(cause), side, feed, source, common);
+  }
+};
+
+void add_transpositions(const Scene& scene, Storage s, Mistakes& mistakes) {
+  const auto cause = [&](std::string_view how) {
+    return PossibleCause{CauseKind::kTransposedOperand, fmt::format("{} is {}.", s.name(), how),
+                         "Exchange its strides in the kernel, or store it transposed."};
+  };
+  mistakes.push_back(s.misread(
+      cause("stored with k running fastest, but read as if it were transposed"),
+      [s](At at) { return s.along_k(at.q * s.lines + at.x); }, true));
+  if (s.lines != s.depth) {
+    mistakes.push_back(s.misread(
+        cause("read with k running fastest, but is stored transposed"),
+        [s](At at) { return s.along_x(at.x * s.depth + at.q); }, true));
+  }
+  for (Index size = 2; size <= 128 && size < std::max(s.lines, s.depth); size *= 2) {
+    mistakes.push_back(s.misread(
+        {CauseKind::kTransposedOperand,
+         fmt::format("Each {0}x{0} tile of {1} is transposed in its place.", size, s.name()),
+         "Exchange the two indices in its load: a lane's low bits give the row of A, or the column of B."},
+        [size](At at) {
           const Index step = (at.q & (size - 1)) - (at.x & (size - 1));
           return At{at.x + step, at.q - step};
         },
-        is_values && size == scene.tile(side));
+        s.holds_values() && size == scene.tile(s.side)));
   }
+}
 
+void add_strides(const Scene& scene, Storage s, Mistakes& mistakes) {
   const auto padded = [](Index size, Index unit) { return (size + unit - 1) / unit * unit; };
   for (const bool k_fastest : {true, false}) {
-    const Index right = k_fastest ? depth : lines;
-    const std::set<Index> strides{scene.got.rows,        scene.got.cols,   scene.truth.k, scene.tile(side),
+    const Index right = k_fastest ? s.depth : s.lines;
+    const std::set<Index> strides{scene.got.rows,        scene.got.cols,   scene.truth.k, scene.tile(s.side),
                                   scene.instruction().k, right / 2,        2 * right,     right + 1,
                                   padded(right, 16),     padded(right, 32)};
     for (const Index stride : strides) {
       if (stride == right || stride == 0) continue;
-      add("wrong-stride", fmt::format("{} is read with a leading dimension of {}, not {}.", name, stride, right),
-          "Pass the operand's own leading dimension, counted in the unit that the kernel's pointer has.",
-          [=](At at) { return k_fastest ? along_k(at.x * stride + at.q) : along_x(at.q * stride + at.x); });
+      mistakes.push_back(s.misread(
+          {CauseKind::kWrongStride,
+           fmt::format("{} is read with a leading dimension of {}, not {}.", s.name(), stride, right),
+           "Pass the operand's own leading dimension, counted in the unit that the kernel's pointer has."},
+          [=](At at) { return k_fastest ? s.along_k(at.x * stride + at.q) : s.along_x(at.q * stride + at.x); }));
     }
   }
+}
 
+void add_preshuffles(Storage s, Mistakes& mistakes) {
+  const char* const fix = "Shuffle the operand once, and in the way that the kernel expects.";
   for (const Index height : {16, 32}) {
-    for (Index width = is_values ? 4 : 1; width <= 128 && width < depth; width *= 2) {
-      if (lines % height != 0 || depth % width != 0) continue;
-      const char* const fix = "Shuffle the operand once, and in the way that the kernel expects.";
-      add("preshuffle",
-          fmt::format("{} is read as if it were shuffled into {}x{} tiles, but it is not.", name, height, width), fix,
+    for (Index width = s.holds_values() ? 4 : 1; width <= 128 && width < s.depth; width *= 2) {
+      if (s.lines % height != 0 || s.depth % width != 0) continue;
+      mistakes.push_back(s.misread(
+          {CauseKind::kPreshuffle,
+           fmt::format("{} is read as if it were shuffled into {}x{} tiles, but it is not.", s.name(), height, width),
+           fix},
           [=](At at) {
-            return along_k(at.x / height * height * depth + (at.q / width * height + at.x % height) * width +
-                           at.q % width);
-          });
-      add("preshuffle",
-          fmt::format("{} is shuffled into {}x{} tiles, but is read as if it were not.", name, height, width), fix,
+            return s.along_k(at.x / height * height * s.depth + (at.q / width * height + at.x % height) * width +
+                             at.q % width);
+          }));
+      mistakes.push_back(s.misread(
+          {CauseKind::kPreshuffle,
+           fmt::format("{} is shuffled into {}x{} tiles, but is read as if it were not.", s.name(), height, width),
+           fix},
           [=](At at) {
-            const Index address = at.x % height * depth + at.q;
+            const Index address = at.x % height * s.depth + at.q;
             return At{at.x - at.x % height + address / width % height,
                       address / width / height * width + address % width};
-          });
+          }));
     }
   }
+}
+
+void add_storage_orders(const Scene& scene, int side, Feed Side::* feed, Mistakes& mistakes) {
+  const Feed& given = scene.truth.sides[side].*feed;
+  if (!given.present()) return;
+  const Storage storage{side, feed, given.lines, given.depth};
+  add_transpositions(scene, storage, mistakes);
+  add_strides(scene, storage, mistakes);
+  add_preshuffles(storage, mistakes);
 }
 
 /// LDS is often written with k XORed by bits of the line, against bank conflicts.
@@ -160,7 +188,7 @@ void add_swizzles(const Scene& scene, int side, Mistakes& mistakes) {
     for (int bits = 1; bits <= 4 && vector + bits <= bits_for(scene.truth.k); ++bits) {
       for (int shift = 0; shift <= 2; ++shift) {
         mistakes.push_back(moving(
-            {"swizzle",
+            {CauseKind::kSwizzle,
              fmt::format("{0} is read at k ^ ({1} / {2} % {3} * {4}): a swizzle is applied on one side of a copy only.",
                          side_name(side), line_name(side), 1 << shift, 1 << bits, 1 << vector),
              "Use the same swizzle where the tile is written and where it is read."},
@@ -188,7 +216,7 @@ void add_stale_tiles(const Scene& scene, Mistakes& mistakes) {
     for (const auto& [how, source] : slips) {
       for (const int side : kSides) {
         mistakes.push_back(
-            {{"stale-k-tile", fmt::format("{}'s tile of {} k {}.", side_name(side), tile, how),
+            {{CauseKind::kStaleKTile, fmt::format("{}'s tile of {} k {}.", side_name(side), tile, how),
               "Check the pointer's increment, and the buffer's turn and barrier if the loop is pipelined."},
              [side, map = source](Story& story) { story.move_k(side, map, story.k); }});
       }
@@ -200,7 +228,7 @@ void add_stale_tiles(const Scene& scene, Mistakes& mistakes) {
 
 void add_load_mistakes(const Scene& scene, Mistakes& mistakes) {
   if (scene.truth.c.present()) {
-    mistakes.push_back({{"c-ignored", "C is not added: the output is A x B alone.",
+    mistakes.push_back({{CauseKind::kCIgnored, "C is not added: the output is A x B alone.",
                          "Start the accumulator from C instead of zero, or add C before the store."},
                         [](Story& story) { story.c_factor = 0; },
                         true});
@@ -209,7 +237,7 @@ void add_load_mistakes(const Scene& scene, Mistakes& mistakes) {
   if (a.values.lines == a.values.depth && b.values.lines == a.values.lines && *a.values.format == *b.values.format &&
       !a.scales.present() && !scene.instruction().sparse) {
     mistakes.push_back(
-        {{"swapped-operands", "The output is B x A.", "Exchange the two operands in the call or the launch."},
+        {{CauseKind::kSwappedOperands, "The output is B x A.", "Exchange the two operands in the call or the launch."},
          [](Story& story) {
            std::swap(story.sides[kSideA], story.sides[kSideB]);
            for (Side& side : story.sides) side.values = side.values.moved([](At at) { return At{at.q, at.x}; });

@@ -1,4 +1,6 @@
 // Where candidate mistakes come from. Some are listed without a look at the output; the others are solved for.
+//
+// Each add_ function is in a file named *_mistakes.cpp, and each search_ function in one named *_search.cpp.
 #pragma once
 
 #include <functional>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "wavemma/isa/bits.h"
+#include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/screen.h"
 
 namespace wavemma::diagnosis {
@@ -16,8 +19,10 @@ using Mistakes = std::vector<Mistake>;
 
 // Listed, the likeliest first.
 
-/// Codes read as another format, or rounded on the way.
+/// Codes read as another format, or with the other sign.
 void add_format_mistakes(const Scene& scene, Mistakes& mistakes);
+/// Inputs that lost bits on their way, or kept bits that the instruction drops.
+void add_precision_mistakes(const Scene& scene, Mistakes& mistakes);
 /// Scales and sparse indices from the wrong place.
 void add_selection_mistakes(const Scene& scene, Mistakes& mistakes);
 /// D, or C, by the wrong rule.
@@ -50,11 +55,12 @@ void search_k_map(Screen& screen, int side, const Offer& offer);
 /// Scales that are none of those given.
 void search_unknown_scales(Screen& screen, const Offer& offer);
 
-// For the sources above.
+// What those files share.
 
 /// The mistake `source`, applied to one feed of one side.
 template <class Source>
-[[nodiscard]] Mistake moving(Cause cause, int side, Feed Side::* feed, const Source& source, bool common = false) {
+[[nodiscard]] Mistake moving(PossibleCause cause, int side, Feed Side::* feed, const Source& source,
+                             bool common = false) {
   return {std::move(cause), [=](Story& story) { story.sides[side].*feed = (story.sides[side].*feed).moved(source); },
           common};
 }
@@ -64,18 +70,5 @@ template <class Source>
 [[nodiscard]] int dense_side(const Scene& scene);
 /// Both, unless one is sparse. Moving k in one or, inversely, in the other gives the same sum but not the same bits.
 [[nodiscard]] std::vector<int> dense_sides(const Scene& scene);
-
-/// `source` of 0, 1, ... below `count`, as a list that is cut off if it is long. A negative one shows as `-`.
-[[nodiscard]] std::string map_text(const std::function<Index(Index)>& source, Index count);
-
-/// The two numbers of a place as one string of bits, the second lowest, with bit `i` moved to bit `targets[i]`.
-struct BitMap {
-  int low_bits = 0;  ///< Of `targets`, how many belong to the second number.
-  std::vector<int> targets;
-
-  [[nodiscard]] At operator()(At at) const;
-  /// `row bit 0 comes from column bit 2, ...`
-  [[nodiscard]] std::string text(std::string_view high_name, std::string_view low_name) const;
-};
 
 }  // namespace wavemma::diagnosis

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -48,25 +48,25 @@ std::vector<Selection> selections(Index count) {
 }
 
 struct Wording {
-  const char* name;
+  CauseKind kind;
   const char* things;  ///< What is selected.
   const char* units;   ///< What has one of them along K.
   const char* fix;
 };
-constexpr Wording kScales{"scale-select", "scales", "K blocks",
+constexpr Wording kScales{CauseKind::kScaleSelect, "scales", "K blocks",
                           "Put each scale in the byte and lane that the instruction reads, or select these with its "
                           "modifiers; `wavemma layout --operand scale_a` shows them."};
-constexpr Wording kIndices{"index-select", "sparse indices", "K tiles",
+constexpr Wording kIndices{CauseKind::kIndexSelect, "sparse indices", "K tiles",
                            "Select the set that holds this tile's indices, with abid (and cbsz 0) or index_key; "
                            "`wavemma layout --operand index` shows the sets."};
 
 /// `unit` entries along K are selected together.
 void add_selections(const Scene& scene, const Wording& words, const std::vector<int>& sides, Feed Side::* feed,
                     Index unit, Mistakes& mistakes) {
-  const std::string owner = sides.size() == 2 ? "A and B" : side_name(sides.front());
+  const std::string owner = sides_name(sides);
   const auto add = [&](std::string_view what, Index count, const Selection& choice, const std::function<At(At)>& source,
                        bool common) {
-    mistakes.push_back({{words.name,
+    mistakes.push_back({{words.kind,
                          fmt::format("The {} of {} are the wrong ones: {} 0, 1, 2, ... get those of {}.", words.things,
                                      owner, what, map_text(choice.source, std::min(choice.period, count))),
                          words.fix},
@@ -103,7 +103,7 @@ bool is_all_zero(const Feed& feed) {
 }
 
 void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mistakes& mistakes) {
-  const std::string owner = sides.size() == 2 ? "A and B" : side_name(sides.front());
+  const std::string owner = sides_name(sides);
   const Feed& given = scene.truth.sides[sides.front()].scales;
   const std::string fix =
       fmt::format("For no scaling pass {:#x}, the code of 1, in the byte that the instruction reads.", given.padding);
@@ -116,20 +116,21 @@ void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mist
       story.may_be_void = zero;
     };
   };
-  mistakes.push_back({{"zero-scale",
+  mistakes.push_back({{CauseKind::kZeroScale,
                        fmt::format("The scales of {} are the byte 0, which in {} is {}, not 1.", owner,
                                    given.format->name, given.format->has_zero ? "zero" : "2^-127"),
                        fix},
                       filling(true),
                       true});
-  const Cause hidden{
-      "zero-scale",
+  const PossibleCause hidden{
+      CauseKind::kZeroScale,
       fmt::format("The scales of {} are the byte 0, but the output is unscaled, as when a compiler or the "
                   "hardware takes a constant 0 for 1.",
                   owner),
       fix};
-  const Cause ignored{"scale-ignored", fmt::format("The scales of {} are not applied: all count as 1.", owner),
-                      "Pass them in registers to the scaled instruction, and check which byte its modifiers select."};
+  const PossibleCause ignored{
+      CauseKind::kScaleIgnored, fmt::format("The scales of {} are not applied: all count as 1.", owner),
+      "Pass them in registers to the scaled instruction, and check which byte its modifiers select."};
   mistakes.push_back({is_all_zero(given) ? hidden : ignored, filling(false), true});
 }
 
@@ -149,13 +150,12 @@ void add_scale_shuffles(const std::vector<int>& sides, Mistakes& mistakes) {
         });
       }
     };
-    mistakes.push_back(
-        {{kScales.name,
-          fmt::format("The scales of {} are {}.", sides.size() == 2 ? "A and B" : side_name(sides.front()),
-                      stored ? "shuffled into 32x8 tiles, but are read as if they were not"
-                             : "read as if they were shuffled into 32x8 tiles, but are not"),
-          "Shuffle them once, and in the way that the kernel expects."},
-         apply});
+    mistakes.push_back({{kScales.kind,
+                         fmt::format("The scales of {} are {}.", sides_name(sides),
+                                     stored ? "shuffled into 32x8 tiles, but are read as if they were not"
+                                            : "read as if they were shuffled into 32x8 tiles, but are not"),
+                         "Shuffle them once, and in the way that the kernel expects."},
+                        apply});
   }
 }
 
@@ -164,12 +164,12 @@ void add_scale_mistakes(const Scene& scene, Mistakes& mistakes) {
   for (const std::vector<int>& sides : choices) add_constant_scales(scene, sides, mistakes);
   for (const std::vector<int>& sides : choices) add_scale_shuffles(sides, mistakes);
   for (const std::vector<int>& sides : choices) add_selections(scene, kScales, sides, &Side::scales, 1, mistakes);
-  mistakes.push_back({{kScales.name, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
+  mistakes.push_back({{kScales.kind, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
                       [](Story& story) { std::swap(story.sides[kSideA].scales, story.sides[kSideB].scales); }});
   // A register's other half wave, or other byte, may hold the other operand's scales.
   for (const int side : kSides) {
     mistakes.push_back(
-        {{kScales.name, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), kScales.fix},
+        {{kScales.kind, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), kScales.fix},
          [side](Story& story) { story.sides[side].scales = story.sides[1 - side].scales; }});
   }
 }
@@ -187,7 +187,7 @@ void add_index_mistakes(const Scene& scene, Mistakes& mistakes) {
   for (Code first = 0; first < 4; ++first) {
     for (Code second = 0; second < 4; ++second) {
       mistakes.push_back(
-          {{kIndices.name,
+          {{kIndices.kind,
             fmt::format("The indices given are not used: every group of four k has the positions {} and {}.", first,
                         second),
             kIndices.fix},

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -23,7 +23,7 @@ bool holds(Screen& screen, Cell cell, Cell source, bool c_stays) {
 }
 
 Mistake output_mistake(const std::string& text, OutputMap map, bool c_stays, bool leaves_blanks) {
-  return {{"permuted-output", c_stays ? text + " C comes out in its place." : text, kFix},
+  return {{CauseKind::kPermutedOutput, c_stays ? text + " C comes out in its place." : text, kFix},
           [map = std::move(map), c_stays](Story& story) {
             story.move_output(map);
             story.c_stays = c_stays;
@@ -100,8 +100,7 @@ std::vector<Index> find_lines(Screen& screen, int side, Index count, bool c_stay
   const std::vector<Index> witnesses = spread_lines(screen.story().lines(1 - side), kWitnesses, 1 - side);
   const auto is_source = [&](Index line, Index source) {
     return std::ranges::all_of(witnesses, [&](Index other) {
-      return side == kSideA ? holds(screen, {line, other}, {source, other}, c_stays)
-                            : holds(screen, {other, line}, {other, source}, c_stays);
+      return holds(screen, crossing(side, line, other), crossing(side, source, other), c_stays);
     });
   };
   std::vector<Index> map(count, -1);
@@ -145,16 +144,12 @@ void search_output_lines(Screen& screen, const Offer& offer) {
       bool moves = false;
       for (Index line = 0; line < std::ssize(map); ++line) moves = moves || (map[line] >= 0 && map[line] != line);
       if (!moves) continue;
-      const auto cell_source = [=](Cell cell) -> std::optional<Cell> {
-        Index& line = line_of(cell, side);
-        if (map[line % period] < 0) return std::nullopt;
-        line += map[line % period] - line % period;
-        return cell;
-      };
       const std::string text =
           fmt::format("D has right values in the wrong places: of every {} {}s, the output holds {}.", period,
                       line_name(side), map_text(source, period));
-      if (!offer(output_mistake(text, cell_source, c_stays, std::ranges::min(map) < 0))) return;
+      if (!offer(output_mistake(text, repeating_lines(side, {map.begin(), map.begin() + period}), c_stays,
+                                std::ranges::min(map) < 0)))
+        return;
     }
   }
 }

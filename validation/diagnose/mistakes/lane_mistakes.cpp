@@ -1,14 +1,13 @@
 // Lanes that are absent, that repeat others where they should not, or that do not where they should.
 //
-// Which k a lane holds depends on the kernel's order, so each of these is tried for every bit of k that a lane may
-// give.
+// Which k a lane holds depends on the kernel's order, so each is tried for every bit of k that a lane may give.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "wavemma/layouts/layout.h"
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -31,9 +30,10 @@ std::string kept_k(Index bit, Index runs = 2) {
 }
 
 void add_needless_replication(const Scene& scene, Mistakes& mistakes) {
-  const Cause cause{"needless-replication", "",
-                    "Give each group of lanes its own k: only some targets want A and B repeated across the wave. "
-                    "`wavemma layout --operand a` shows the rule."};
+  const PossibleCause cause{
+      CauseKind::kNeedlessReplication, "",
+      "Give each group of lanes its own k: only some targets want A and B repeated across the wave. "
+      "`wavemma layout --operand a` shows the rule."};
   for (const Index bit : lane_bits_of_k(scene)) {
     if (bit == scene.instruction().k) continue;
     const auto source = [bit](Index k) { return k & ~bit; };
@@ -63,11 +63,12 @@ void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mist
   for (int row = 0; row < d.rows(); ++row) groups[row] = d.position_of({.row = row}).lane / kHalfWave;
   const auto group_of = [groups](Index row) { return groups[row % std::ssize(groups)]; };
   const auto cause = [](std::string_view how) {
-    return Cause{"no-replication",
-                 fmt::format("The lanes from 16 on do not repeat lanes 0-15 of A and B: {}. AMD defines no result for "
-                             "that; the output is what it would be if each group of 16 lanes used its own copy.",
-                             how),
-                 "Load the same row of A and column of B, with all their k, into every group of 16 lanes."};
+    return PossibleCause{
+        CauseKind::kNoReplication,
+        fmt::format("The lanes from 16 on do not repeat lanes 0-15 of A and B: {}. AMD defines no result for "
+                    "that; the output is what it would be if each group of 16 lanes used its own copy.",
+                    how),
+        "Load the same row of A and column of B, with all their k, into every group of 16 lanes."};
   };
   const auto add = [&](std::string_view how, const std::function<Index(Index group, Index k)>& source, bool common) {
     mistakes.push_back(
@@ -122,7 +123,7 @@ void add_wave_size(const Scene& scene, const Layout& d, bool replicated, Mistake
       const std::string text =
           fmt::format("Half of the wave takes no part: of every {} {}s only the first {} are written{}.", 2 * row_bit,
                       line_name(side), row_bit, k_bit == 0 ? "" : ", and their sums have only " + kept_k(k_bit));
-      mistakes.push_back({{"wave-size", text,
+      mistakes.push_back({{CauseKind::kWaveSize, text,
                            fmt::format("Write and launch the kernel for the wave size that it is compiled for; this "
                                        "instruction takes {} lanes.",
                                        d.lanes)},

@@ -1,28 +1,11 @@
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/index_maps.h"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <bit>
 #include <utility>
 
 namespace wavemma::diagnosis {
-
-Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period) {
-  std::vector<Index> steps(period);
-  for (Index k = 0; k < period; ++k) steps[k] = source(k) - k;
-  return moving({"k-mismatch",
-                 fmt::format("A and B put k in different orders: of every {} k, {}'s 0, 1, 2, ... meet {}'s {}.",
-                             period, side_name(1 - side), side_name(side), map_text(source, period)),
-                 "Load both operands by the same rule; any order of k that they share gives the right sum."},
-                side, &Side::values, [steps, period](At at) { return At{at.x, at.q + steps[at.q & (period - 1)]}; });
-}
-
-int dense_side(const Scene& scene) { return scene.truth.sides[kSideB].index.present() ? kSideA : kSideB; }
-
-std::vector<int> dense_sides(const Scene& scene) {
-  return scene.instruction().sparse ? std::vector{dense_side(scene)} : std::vector{kSideA, kSideB};
-}
 
 std::string map_text(const std::function<Index(Index)>& source, Index count) {
   constexpr std::size_t kMostWords = 16;
@@ -64,6 +47,18 @@ std::string BitMap::text(std::string_view high_name, std::string_view low_name) 
     }
   }
   return fmt::format("{}", fmt::join(moves, ", "));
+}
+
+OutputMap repeating_lines(int side, std::vector<Index> map) {
+  return [side, map = std::move(map)](Cell cell) -> std::optional<Cell> {
+    Index& line = line_of(cell, side);
+    const Index period = std::ssize(map);
+    // This runs for every element of D, so it avoids dividing where it can.
+    const Index place = std::has_single_bit(map.size()) ? line & (period - 1) : line % period;
+    if (map[place] < 0) return std::nullopt;
+    line += map[place] - place;
+    return cell;
+  };
 }
 
 }  // namespace wavemma::diagnosis

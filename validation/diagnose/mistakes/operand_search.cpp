@@ -10,7 +10,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "wavemma/validation/diagnose/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma::diagnosis {
@@ -66,12 +66,13 @@ std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell
   return weights;
 }
 
-Cause misplaced_scales(std::string_view owner, std::string_view how) {
+PossibleCause misplaced_scales(std::string_view owner, std::string_view how) {
   return {
-      "scale-select", fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
+      CauseKind::kScaleSelect, fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
       "Lay the scales out as the kernel loads them; `wavemma layout --operand scale_a` shows their lanes and bytes."};
 }
 
+/// Tries every permutation of one window's bits against a few elements.
 class WindowSearch {
  public:
   WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
@@ -190,7 +191,7 @@ class WindowSearch {
     if (moved_bits <= window_.q_bits && !sparse)
       return k_mismatch(side_, [map](Index k) { return map({0, k}).q; }, Index{1} << moved_bits);
     return moving(
-        {moved_bits <= window_.q_bits ? "k-mismatch" : "permuted-operand",
+        {moved_bits <= window_.q_bits ? CauseKind::kKMismatch : CauseKind::kPermutedOperand,
          fmt::format("{} is read from the wrong places: {}.", side_name(side_),
                      map.text(line_name(side_), sparse ? "stored k" : "k")),
          fmt::format(
@@ -218,12 +219,12 @@ void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offe
   for (int high = 1; high < std::ssize(map.targets); ++high) {
     for (int low = 0; low < high; ++low) {
       std::swap(map.targets[low], map.targets[high]);
-      const Cause cause{scales                ? "scale-select"
-                        : high < map.low_bits ? "k-mismatch"
-                                              : "permuted-operand",
-                        fmt::format("In the {} of {}, {}.", scales ? "scales" : "values", side_name(side),
-                                    map.text(line_name(side), scales ? "block" : "k")),
-                        "Check the index arithmetic of their load."};
+      const PossibleCause cause{scales                ? CauseKind::kScaleSelect
+                                : high < map.low_bits ? CauseKind::kKMismatch
+                                                      : CauseKind::kPermutedOperand,
+                                fmt::format("In the {} of {}, {}.", scales ? "scales" : "values", side_name(side),
+                                            map.text(line_name(side), scales ? "block" : "k")),
+                                "Check the index arithmetic of their load."};
       if (!offer(moving(cause, side, feed, map))) return;
       std::swap(map.targets[low], map.targets[high]);
     }
@@ -263,13 +264,14 @@ void search_shared_scale_bits(Screen& screen, const Offer& offer) {
 }
 
 void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer) {
+  constexpr double kEffortForExchanges = 1e7;
   for (const auto feed : {&Side::scales, &Side::values}) {
     const Feed& given = screen.story().sides[side].*feed;
     if (!given.present() || given.depth == 0) continue;
     for (const Window window : windows_for(given, effort)) {
       if (!WindowSearch(screen, side, feed, window, at_tile_origins, offer).run()) return;
     }
-    if (effort > 1e7) search_exchanges(given, side, feed, offer);
+    if (effort > kEffortForExchanges) search_exchanges(given, side, feed, offer);
   }
 }
 

@@ -1,10 +1,7 @@
-// Other ways to add up the same products, and the search for one that gives the output's very bits.
+// Other ways to add up the same products, in the order in which a Trial tries them.
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "wavemma/validation/diagnose/replay.h"
 
@@ -31,9 +28,6 @@ void for_each_host_summation(const Scene& scene, const Summation& first, const S
 void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit);
 
 /// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
-[[nodiscard]] Cause wide_sum_cause(const Scene& scene);
-
-/// The words of `gemm`'s command line that select the summation; nothing if it has none for that.
-[[nodiscard]] std::optional<std::vector<std::string>> gemm_words(const Scene& scene, const Summation& summation);
+[[nodiscard]] PossibleCause wide_sum_cause(const Scene& scene);
 
 }  // namespace wavemma::diagnosis

@@ -1,0 +1,30 @@
+// Maps of rows, columns, k and their bits, and how they read in a sentence.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/validation/diagnose/story.h"
+
+namespace wavemma::diagnosis {
+
+/// `source` of 0, 1, ... below `count`, as a list that is cut off if it is long. A negative one shows as `-`.
+[[nodiscard]] std::string map_text(const std::function<Index(Index)>& source, Index count);
+
+/// The two numbers of a place as one string of bits, the second lowest, with bit `i` moved to bit `targets[i]`.
+struct BitMap {
+  int low_bits = 0;  ///< Of `targets`, how many belong to the second number.
+  std::vector<int> targets;
+
+  [[nodiscard]] At operator()(At at) const;
+  /// `row bit 0 comes from column bit 2, ...`
+  [[nodiscard]] std::string text(std::string_view high_name, std::string_view low_name) const;
+};
+
+/// Of every `map.size()` rows or columns of the output, number i holds the product's number `map[i]`; if that is
+/// negative, it is blank.
+[[nodiscard]] OutputMap repeating_lines(int side, std::vector<Index> map);
+
+}  // namespace wavemma::diagnosis

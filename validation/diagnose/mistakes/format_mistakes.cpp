@@ -1,0 +1,134 @@
+// Codes that were read as another format of their width, or with the other sign.
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "wavemma/validation/diagnose/mistakes/recoding.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// The format, and the others whose codes are as wide.
+std::vector<const Format*> look_alikes(const Format& format) {
+  std::vector<const Format*> formats{&format};
+  for (const Format* other : all_formats()) {
+    const bool same_kind = format.is_integer() ? other->is_integer() : !other->is_integer() && other->is_signed;
+    if (same_kind && other->width() == format.width() && format.width() <= 16 && *other != format)
+      formats.push_back(other);
+  }
+  return formats;
+}
+
+/// `stored`: the values were encoded in the other formats. Otherwise the codes are read as these.
+Mistake misreading(const Scene& scene, const std::array<const Format*, 2>& others, bool stored) {
+  std::string text;
+  bool only_encoding = true;
+  for (const int side : kSides) {
+    const Format& own = format_of(scene, side);
+    if (*others[side] == own) continue;
+    only_encoding = only_encoding && own.width() == 8 && own.exponent_bits == others[side]->exponent_bits;
+    text += fmt::format("{}{} is stored as {} but read as {}", text.empty() ? "" : ", and ", side_name(side),
+                        (stored ? others[side] : &own)->name, (stored ? &own : others[side])->name);
+  }
+  const std::string expected = fmt::format("{} x {}", format_of(scene, kSideA).name, format_of(scene, kSideB).name);
+  PossibleCause cause{
+      CauseKind::kWrongFormat, text + ".",
+      "Make the data's type, the instruction and its format modifiers agree; " + expected + " is expected."};
+  if (others[kSideA]->is_integer()) {
+    cause = {CauseKind::kSignedness, text + ".",
+             "Give each operand its true signedness; on iu8 and iu4 instructions a bit of neg_lo marks it as signed."};
+  } else if (only_encoding) {
+    cause = {CauseKind::kFp8Encoding, text + "; the same byte is worth twice as much in OCP as in FNUZ.",
+             "Convert the data, and the reference, to the encoding that this instruction reads: " + expected + "."};
+  }
+  return {cause,
+          [others, stored](Story& story) {
+            for (const int side : kSides) {
+              Feed& values = story.sides[side].values;
+              const Format& other = *others[side];
+              if (other == *values.format) continue;
+              if (stored) {
+                values = recoded(values, *values.format,
+                                 [&other](const Format& own, Code code) { return converted(own, code, other); });
+              } else if (other.width() == values.format->width()) {
+                values.format = &other;
+              }
+            }
+            // One special code in each line makes every element NaN.
+            story.may_be_void = others[kSideA]->width() == 8 && !others[kSideA]->is_integer();
+          },
+          only_encoding || others[kSideA]->width() == 16};
+}
+
+void add_misreadings(const Scene& scene, Mistakes& mistakes) {
+  Mistakes rarer;
+  for (const Format* b : look_alikes(format_of(scene, kSideB))) {
+    for (const Format* a : look_alikes(format_of(scene, kSideA))) {
+      if (*a == format_of(scene, kSideA) && *b == format_of(scene, kSideB)) continue;
+      for (const bool stored : {false, true}) {
+        if (stored && a->is_integer()) continue;
+        Mistake mistake = misreading(scene, {a, b}, stored);
+        (mistake.common ? mistakes : rarer).push_back(std::move(mistake));
+      }
+    }
+  }
+  mistakes.insert(mistakes.end(), rarer.begin(), rarer.end());
+}
+
+void add_misread_scales(const Scene& scene, Mistakes& mistakes) {
+  for (const auto& [name, sides] : kChoicesOfSides) {
+    const Feed& scales = scene.truth.sides[sides.front()].scales;
+    for (const Format* other : {&kE8m0, &kE4m3Fn, &kE5m3}) {
+      if (!scales.present() || *other == *scales.format) continue;
+      mistakes.push_back(
+          {{CauseKind::kWrongFormat,
+            fmt::format("The scales of {} are {}, but are read as {}.", name, scales.format->name, other->name),
+            "Set the instruction's scale format modifiers to the scales' format."},
+           [other, chosen = sides](Story& story) {
+             for (const int side : chosen) story.sides[side].scales.format = other;
+           }});
+    }
+  }
+}
+
+/// The user's values, encoded straight to the other fp8 encoding. Its range and its subnormals differ from the
+/// operand's.
+void add_other_encodings(const Scene& scene, Mistakes& mistakes) {
+  for (const auto& [name, sides] : kChoicesOfSides) {
+    std::array<const Format*, 2> others{&format_of(scene, kSideA), &format_of(scene, kSideB)};
+    std::array<Feed, 2> feeds;
+    for (const int side : sides) {
+      const Format& own = format_of(scene, side);
+      for (const Format* other : look_alikes(own)) {
+        if (*other == own || other->exponent_bits != own.exponent_bits || !scene.unrounded[side].present()) continue;
+        others[side] = other;
+        feeds[side] = recoded(scene.unrounded[side], own,
+                              [other](const Format& from, Code code) { return converted(from, code, *other); });
+      }
+    }
+    if (!feeds[sides.front()].present() || !feeds[sides.back()].present()) continue;
+    mistakes.push_back({misreading(scene, others, true).cause,
+                        [feeds, chosen = sides](Story& story) {
+                          for (const int side : chosen) story.sides[side].values = feeds[side];
+                          story.may_be_void = true;
+                        },
+                        true});
+  }
+}
+
+}  // namespace
+
+void add_format_mistakes(const Scene& scene, Mistakes& mistakes) {
+  add_misreadings(scene, mistakes);
+  add_misread_scales(scene, mistakes);
+  if (format_of(scene, kSideA).is_integer()) return;
+  mistakes.push_back(recoding(
+      {CauseKind::kConstantFactor, "The products have the wrong sign.", "Check the modifiers that negate an operand."},
+      {kSideA}, [](const Format& own, Code code) { return decode(own, code).is_zero() ? code : code ^ own.sign_bit(); },
+      false));
+  add_other_encodings(scene, mistakes);
+}
+
+}  // namespace wavemma::diagnosis

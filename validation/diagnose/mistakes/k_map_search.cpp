@@ -1,0 +1,65 @@
+// Finds any map of k that repeats, by correlation.
+//
+// The *echo* of a line is the sum of the other side's lines, each weighted by the output where the two cross. Where
+// the kernel read k' in place of k, entry k of the echo correlates with entry k' of the line.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+std::vector<double> echo_of(Screen& screen, int side, Index x, std::span<const Index> others) {
+  std::vector<double> sums;
+  for (const Index other : others) {
+    const Cell cell = crossing(side, x, other);
+    sums.push_back((screen.scene().got_at(cell) - screen.c_term(cell)) / screen.alpha());
+  }
+  const double mean = std::reduce(sums.begin(), sums.end()) / static_cast<double>(sums.size());
+  std::vector<double> echo(screen.story().k);
+  for (std::size_t j = 0; j < others.size() && std::isfinite(mean); ++j) {
+    const std::vector<double>& line = screen.line(1 - side, others[j]);
+    for (Index at = 0; at < std::ssize(echo); ++at) echo[at] += (sums[j] - mean) * line[at];
+  }
+  return echo;
+}
+
+/// To `scores[place * period + source]`, the correlation of the echo at that place with the line at that source.
+void add_correlations(std::span<const double> echo, std::span<const double> line, Index period,
+                      std::span<double> scores) {
+  const Index k = std::ssize(line);
+  const double mean = std::reduce(line.begin(), line.end()) / static_cast<double>(k);
+  for (Index at = 0; at < k / period * period; ++at) {
+    const Index first = at - at % period;
+    for (Index source = 0; source < period; ++source)
+      scores[at % period * period + source] += echo[at] * (line[first + source] - mean);
+  }
+}
+
+}  // namespace
+
+void search_k_map(Screen& screen, int side, const Offer& offer) {
+  constexpr Index kLines = 64;
+  if (screen.story().sides[side].index.present()) return;
+  const std::vector<Index> own = spread_lines(screen.story().lines(side), kLines, side);
+  const std::vector<Index> others = spread_lines(screen.story().lines(1 - side), kLines, 1 - side);
+  std::vector<std::vector<double>> echoes;
+  echoes.reserve(own.size());
+  for (const Index x : own) echoes.push_back(echo_of(screen, side, x, others));
+
+  const Index tile = screen.scene().instruction().k;
+  for (const Index period : {tile, 2 * tile}) {
+    std::vector<double> scores(period * period);
+    for (std::size_t i = 0; i < own.size(); ++i) add_correlations(echoes[i], screen.line(side, own[i]), period, scores);
+    std::vector<Index> map;
+    for (auto row = scores.begin(); row != scores.end(); row += period)
+      map.push_back(std::max_element(row, row + period) - row);
+    if (!offer(k_mismatch(side, [map, period](Index at) { return at - at % period + map[at % period]; }, period)))
+      return;
+  }
+}
+
+}  // namespace wavemma::diagnosis

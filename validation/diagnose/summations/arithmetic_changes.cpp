@@ -1,0 +1,191 @@
+// The same order with other roundings.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/validation/diagnose/summations/changes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+constexpr const char* kKeepWide =
+    "Keep the sum in f32 until K is done, or make the reference with the 16-bit instruction.";
+
+/// Calls visit(operation) for each instruction that takes the same operands, whatever its accumulator.
+void for_each_relative(const Scene& scene, const std::function<void(const Operation&)>& visit) {
+  const Operation& own = scene.datapath.operation;
+  const Instruction& i = *own.instruction;
+  const auto visit_target = [&](const Target& target) {
+    for (const Instruction& other : instructions_of(target)) {
+      const auto takes = [&](Operand operand) {
+        return std::ranges::any_of(formats_of(other, operand),
+                                   [&](const Format* format) { return *format == own.format(operand); });
+      };
+      if (other.sparse != i.sparse || other.scale_block != i.scale_block || other.is_virtual() ||
+          *other.c != *other.d || !takes(Operand::kA) || !takes(Operand::kB))
+        continue;
+      try {
+        visit(with_formats(make_operation(other), {own.a, own.b, own.scale_a, own.scale_b}));
+      } catch (const Error&) {
+        continue;  // It takes these formats, but not together.
+      }
+    }
+  };
+  visit_target(*i.target);
+  for (const Target& target : all_targets()) {
+    if (target.representative && target.instruction_set != i.target->instruction_set) visit_target(target);
+  }
+}
+
+Change instruction_change(PossibleCause cause, const Operation& operation) {
+  return {std::move(cause), [operation](Summation& s) {
+            s.datapath = operation;
+            s.schedule.collapse = Collapse::kPerTile;
+          }};
+}
+
+/// The same target's instruction with an accumulator of this format; else any target's.
+std::optional<Operation> relative_with(const Scene& scene, const Format& accumulator) {
+  std::optional<Operation> found;
+  const auto distance = [&](const Instruction& other) {
+    const Instruction& own = scene.instruction();
+    return std::tuple(other.target != own.target, other.k != own.k, other.wave != own.wave);
+  };
+  for_each_relative(scene, [&](const Operation& operation) {
+    const Instruction& other = *operation.instruction;
+    if (*other.d == accumulator && (!found || distance(other) < distance(*found->instruction))) found = operation;
+  });
+  return found;
+}
+
+}  // namespace
+
+Changes roundings(const Scene& scene, Reach reach) {
+  const Format& declared = scene.output_format();
+  const Format& found = *scene.got_precision;
+  const bool narrowed =
+      reach == Reach::kAll && !found.is_integer() && found.width() <= declared.width() && found != declared;
+  const Format& format = narrowed ? found : declared;
+  Changes changes;
+  if (narrowed) changes.push_back({std::nullopt, [&found](Summation& s) { s.epilogue.format = &found; }});
+  if (format == *scene.datapath.d || format.is_integer()) return or_unchanged(changes);
+  const bool truncates = scene.options.epilogue.rounding.rounding == Rounding::kNearestEven;
+  changes.push_back(
+      {PossibleCause{CauseKind::kOutputRounding,
+                     fmt::format("The sums are {} to {}.",
+                                 truncates ? "truncated, not rounded to nearest," : "rounded to nearest", format.name),
+                     "Convert with the rounding that the reference uses; a shift, and v_cvt_pkrtz, truncate."},
+       [&format, truncates](Summation& s) {
+         s.epilogue.format = &format;
+         s.epilogue.rounding.rounding = truncates ? Rounding::kTowardZero : Rounding::kNearestEven;
+       }});
+  return or_unchanged(changes);
+}
+
+Changes other_arithmetic(const Scene& scene) {
+  const Instruction& own = scene.instruction();
+  std::set<std::pair<std::string, int>> seen{{scene.datapath.arithmetic.name, scene.datapath.step_length()}};
+  Changes changes;
+  const char* const fix = "Make the reference for the target and the instruction that the kernel ran with.";
+  for_each_relative(scene, [&](const Operation& operation) {
+    const Instruction& other = *operation.instruction;
+    const Datapath datapath(operation);
+    if (*other.d != *own.d || !seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) return;
+    const std::string text = fmt::format("The sums are rounded as {} does it on {}: {}.", other.mnemonic,
+                                         other.target->name, datapath.arithmetic.summary);
+    changes.push_back(instruction_change(
+        {other.target == own.target ? CauseKind::kKOrder : CauseKind::kOtherTargetArithmetic, text, fix}, operation));
+  });
+  for (const Arithmetic& model : arithmetic_models()) {
+    if (model.step_length == 1) continue;  // That is a host's arithmetic.
+    try {
+      const Datapath datapath(scene.datapath.operation, model);
+      if (!seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) continue;
+      changes.push_back(
+          {PossibleCause{CauseKind::kOtherTargetArithmetic,
+                         fmt::format("The sums are rounded by the model '{}': {}.", model.name, model.summary), fix},
+           [datapath](Summation& s) { s.datapath = datapath; }});
+    } catch (const Error&) {
+      continue;  // It cannot serve these types.
+    }
+  }
+  return changes;
+}
+
+bool has_short_accumulator(const Scene& scene) { return scene.instruction().c->width() == 16; }
+
+Change widened(const Scene& scene, std::optional<PossibleCause> cause) {
+  if (!has_short_accumulator(scene)) return {};
+  return {std::move(cause), [twin = relative_with(scene, kF32).value(), &scene](Summation& s) {
+            s.datapath = twin;
+            if (s.epilogue.format == nullptr) s.epilogue.format = &scene.output_format();
+          }};
+}
+
+Changes hosts(const Scene& scene) {
+  if (scene.instruction().d->is_integer()) return {};
+  const auto cause = [&](std::string_view how) {
+    return PossibleCause{
+        CauseKind::kHostReference,
+        fmt::format("The output is what a host gives: {}. The instruction rounds in other places.", how),
+        "Compare with the model's result instead of the host's, or use `compare --bound`."};
+  };
+  Changes changes{{cause("the f64 sum, rounded once"), [](Summation& s) { s.in_f64 = true; }}};
+  if (scene.datapath.step_length() == 1) return changes;
+  changes.push_back({cause("a chain of fused multiply-adds"),
+                     [](Summation& s) { s.datapath = Datapath(s.datapath.operation, find_arithmetic("fma")); }});
+  return changes;
+}
+
+Changes saturations(const Scene& scene) {
+  const Operation& own = scene.datapath.operation;
+  if (!own.instruction->d->is_integer() || own.instruction->rule_for(Role::kSaturate) == nullptr) return {};
+  Modifiers modifiers = own.modifiers;
+  modifiers.set(Modifier::kClamp, own.saturate ? 0 : 1);
+  return {instruction_change(
+      {CauseKind::kOverflow, own.saturate ? "Sums that overflow wrap around." : "Sums that overflow saturate.",
+       "Give the reference the same clamp modifier as the kernel."},
+      make_operation(*own.instruction, modifiers, own.mode, own.encoding))};
+}
+
+Changes short_twin(const Scene& scene, const Format& format) {
+  const std::optional<Operation> twin = relative_with(scene, format);
+  if (!twin || has_short_accumulator(scene)) return {};
+  const std::string text = fmt::format("The running sum is kept in {}, as by a chain of {} on {}.", format.name,
+                                       twin->instruction->mnemonic, twin->instruction->target->name);
+  return {instruction_change({CauseKind::kNarrowAccumulator, text, kKeepWide}, *twin)};
+}
+
+Changes short_sums(const Scene& scene, const Format& format) {
+  Changes stretches;
+  const Index k = scene.truth.k;
+  std::set<Index> lengths;
+  for (Index length = scene.instruction().k; length < k; length *= 2) lengths.insert(length);
+  for (const Index parts : {2, 3, 4, 8}) {
+    if (k % (parts * scene.instruction().k) == 0 && k != 0) lengths.insert(k / parts);
+  }
+  if (k <= 512 && !scene.instruction().sparse && !scene.instruction().scaled()) lengths.insert({1, 8, 16, 32});
+  for (const Index length : lengths) {
+    for (const bool rounds_parts : {false, true}) {
+      stretches.push_back(
+          {PossibleCause{CauseKind::kNarrowAccumulator,
+                         rounds_parts
+                             ? fmt::format("The sums of every {} k are rounded to {}, and added in that format.",
+                                           length, format.name)
+                             : fmt::format("The running sum is rounded to {} after every {} k.", format.name, length),
+                         kKeepWide},
+           [=, &format](Summation& s) {
+             s.short_sum = {&format, length, rounds_parts};
+             s.epilogue.c_entry = CEntry::kFirst;
+           }});
+    }
+  }
+  return stretches;
+}
+
+}  // namespace wavemma::diagnosis

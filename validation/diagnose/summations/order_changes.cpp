@@ -1,0 +1,172 @@
+// The same additions in another order.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "wavemma/isa/bits.h"
+#include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/validation/diagnose/index_maps.h"
+#include "wavemma/validation/diagnose/summations/changes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+constexpr const char* kUseOptions = "Make the reference with the same options, and compare with ==.";
+
+Change schedule_change(const std::string& text, std::function<void(Schedule&)> apply) {
+  return {PossibleCause{CauseKind::kKOrder, text, kUseOptions},
+          [apply = std::move(apply)](Summation& s) { apply(s.schedule); }};
+}
+
+Change order_change(const std::string& text, const std::string& k_order) {
+  return schedule_change(text, [k_order](Schedule& schedule) { schedule.k_order = k_order; });
+}
+
+Change listed_order(const std::function<Index(Index)>& source, Index period) {
+  std::vector<Index> order(period);
+  for (Index at = 0; at < period; ++at) order[at] = source(at);
+  return order_change(fmt::format("The kernel feeds k in the order {}.", map_text(source, period)),
+                      index_list_text(order));
+}
+
+/// How many of a step's lowest places the model treats alike, so that their order cannot matter.
+int symmetric_products(const Datapath& datapath) {
+  const StepAlgorithm& algorithm = datapath.arithmetic.algorithm;
+  const int length = datapath.step_length();
+  if (const auto* step = std::get_if<AlignedStep>(&algorithm)) return step->interleaved ? 1 : length / step->groups;
+  if (const auto* step = std::get_if<FlooredStep>(&algorithm)) return length / step->groups;
+  return std::holds_alternative<ExactStep>(algorithm) ? length : 2;
+}
+
+std::string split_text(int parts, Index turn, const std::string& reduction) {
+  if (parts == 1) return "K is not split.";
+  const bool is_list = reduction.find(',') != std::string::npos;
+  return fmt::format("K is split into {} parts{}, added in {}.", parts,
+                     turn == 0 ? "" : fmt::format(" that take turns of {}", turn),
+                     is_list ? "the order " + reduction : reduction + " order");
+}
+
+}  // namespace
+
+Changes usual_orders(const Scene& scene) {
+  const Operation& operation = scene.datapath.operation;
+  std::set<std::vector<Index>> seen{k_permutation(operation, scene.options.schedule.k_order)};
+  Changes changes;
+  for (const char* order : {"isa", "8", "16", "4", "32", "2", "64", "1", "128"}) {
+    try {
+      if (!seen.insert(k_permutation(operation, order)).second) continue;
+    } catch (const Error&) {
+      continue;  // The instruction cannot follow it.
+    }
+    changes.push_back(order_change(order == std::string_view("isa")
+                                       ? "The kernel feeds k in the ISA's order."
+                                       : fmt::format("The kernel gives each lane runs of {} consecutive k.", order),
+                                   order));
+  }
+  return changes;
+}
+
+Changes addition_points(const Scene& scene) {
+  Changes changes;
+  const Epilogue& given = scene.options.epilogue;
+  if (scene.truth.c.present() && given.alpha == 1 && given.beta == 1) {
+    const bool first = given.c_entry == CEntry::kAfter;
+    changes.push_back(
+        {PossibleCause{CauseKind::kKOrder, first ? "C is the first accumulator." : "C is added after the products.",
+                       kUseOptions},
+         [first](Summation& s) { s.epilogue.c_entry = first ? CEntry::kFirst : CEntry::kAfter; }});
+  } else if (scene.truth.c.present() && given.c_entry == CEntry::kAfter) {
+    changes.push_back(
+        {PossibleCause{CauseKind::kKOrder,
+                       given.fused ? "The epilogue rounds before it adds." : "The epilogue is fused.", kUseOptions},
+         [](Summation& s) { s.epilogue.fused = !s.epilogue.fused; }});
+  }
+  if (scene.instruction().is_virtual() && scene.instruction().recipe->kind != Recipe::Kind::kVmfma) {
+    const bool hoisted = scene.options.schedule.collapse == Collapse::kPerTile;
+    for (Change change : or_unchanged(changes)) {
+      changes.push_back({PossibleCause{CauseKind::kKOrder,
+                                       (change.cause ? change.cause->explanation + " " : "") +
+                                           (hoisted ? "The two chains are added once, after the K loop."
+                                                    : "The two chains are added in every tile."),
+                                       kUseOptions},
+                         [=](Summation& s) {
+                           if (change.apply) change.apply(s);
+                           s.schedule.collapse = hoisted ? Collapse::kHoisted : Collapse::kPerTile;
+                         }});
+    }
+  }
+  return or_unchanged(changes);
+}
+
+Changes splits(const Scene& scene, Reach reach) {
+  constexpr int kMostParts = 64;
+  const Index tile = scene.instruction().k;
+  const Index k = scene.truth.k;
+  Changes changes;
+  const auto add = [&](int parts, Index turn, const std::string& reduction) {
+    changes.push_back(schedule_change(split_text(parts, turn, reduction), [=](Schedule& s) {
+      s = {s.k_order, s.swap_operands, parts, turn, reduction, s.collapse};
+    }));
+  };
+  if (scene.options.schedule.split_k != 1) add(1, 0, "ascending");
+  std::vector<int> counts(std::clamp<Index>((k + tile - 1) / tile, 1, reach == Reach::kAll ? kMostParts : 4) - 1);
+  std::iota(counts.begin(), counts.end(), 2);
+  std::ranges::stable_partition(counts, [](int parts) { return (parts & (parts - 1)) == 0; });
+  for (const char* reduction : {"ascending", "tree", "descending"}) {
+    for (const int parts : counts) {
+      if (reduction != std::string_view("ascending") && (parts == 2 || reach != Reach::kAll)) continue;
+      add(parts, 0, reduction);
+      for (Index turn = tile; turn * parts < k && turn <= 512 && (parts <= 8 || (parts & (parts - 1)) == 0); turn *= 2)
+        add(parts, turn, reduction);
+    }
+  }
+  // Atomic additions come in any order. The first two commute.
+  for (int parts = 3; parts <= 5 && parts <= std::ssize(counts) + 1 && reach == Reach::kAll; ++parts) {
+    std::vector<Index> order(parts);
+    std::iota(order.begin(), order.end(), 0);
+    while (std::ranges::next_permutation(order).found) {
+      if (order[0] < order[1]) add(parts, 0, fmt::format("{}", fmt::join(order, ",")));
+    }
+  }
+  return changes;
+}
+
+Changes loop_orders(const Scene& scene) {
+  constexpr Index kMostStarts = 16;
+  const Index k = scene.truth.k;
+  Changes changes;
+  for (Index tile = scene.instruction().k; tile < k && k % tile == 0 && tile <= 512; tile *= 2)
+    changes.push_back(listed_order([=](Index at) { return k - tile - (at - at % tile) + at % tile; }, k));
+  if (k % scene.instruction().k != 0) return changes;
+  changes.push_back(listed_order([=](Index at) { return k - 1 - at; }, k));
+  Index step = scene.instruction().k;
+  while (step * kMostStarts < k) step *= 2;
+  for (Index start = step; start < k; start += step)
+    changes.push_back(listed_order([=](Index at) { return (at + start) % k; }, k));
+  return changes;
+}
+
+bool for_each_bit_order(const Scene& scene, const std::function<bool(const Change&)>& visit) {
+  const int symmetric = bits_for(symmetric_products(scene.datapath));
+  const int own_bits = bits_for(scene.instruction().k);
+  for (int bits = own_bits; bits <= std::min(own_bits + 3, std::max(own_bits, bits_for(scene.truth.k))); ++bits) {
+    const Index period = Index{1} << bits;
+    BitMap map{bits, std::vector<int>(bits)};
+    std::iota(map.targets.begin(), map.targets.end(), 0);
+    for (Index flip = Index{1} << symmetric; flip < period; flip += Index{1} << symmetric) {
+      if (!visit(listed_order([flip](Index at) { return at ^ flip; }, period))) return false;
+    }
+    while (std::ranges::next_permutation(map.targets).found) {
+      const bool is_new = bits == own_bits || map.targets.back() != bits - 1;
+      if (!is_new || !std::is_sorted(map.targets.begin(), map.targets.begin() + std::min(symmetric, bits))) continue;
+      if (!visit(listed_order([&](Index at) { return map({0, at}).q; }, period))) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,86 @@
+#include "wavemma/validation/diagnose/summations/summations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "wavemma/validation/diagnose/summations/changes.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// Visits every combination of one change from each list. The last list turns fastest.
+bool combine(const Summation& summation, std::span<const Changes> lists, const SummationVisitor& visit) {
+  if (lists.empty()) return visit(summation);
+  return std::ranges::all_of(lists.front(), [&](const Change& change) {
+    Summation changed = summation;
+    if (change.apply) change.apply(changed);
+    if (change.cause) {
+      const auto same = std::ranges::find(changed.causes, change.cause->kind, &PossibleCause::kind);
+      if (same == changed.causes.end()) {
+        changed.causes.push_back(*change.cause);
+      } else {
+        same->explanation += " " + change.cause->explanation;
+      }
+    }
+    return combine(changed, lists.subspan(1), visit);
+  });
+}
+
+}  // namespace
+
+PossibleCause wide_sum_cause(const Scene& scene) {
+  return {
+      CauseKind::kNarrowAccumulator,
+      fmt::format("The output is a wide sum, rounded once; a chain of {} keeps its running sum in {} and loses more.",
+                  scene.instruction().mnemonic, scene.instruction().c->name),
+      "Accumulate with the f32 instruction and convert at the end, or expect the chain's result."};
+}
+
+void for_each_summation(const Scene& scene, const Summation& first, Reach reach, const SummationVisitor& visit) {
+  const Changes ends = roundings(scene, reach);
+  const auto sweep = [&](const Summation& from, std::vector<Changes> lists) {
+    lists.push_back(ends);
+    return combine(from, lists, visit);
+  };
+  if (first.in_f64 || scene.instruction().d->is_integer()) {
+    sweep(first, {or_unchanged(saturations(scene))});
+    return;
+  }
+  const Changes orders = or_unchanged(usual_orders(scene));
+  const Changes c_entries = addition_points(scene);
+  // Whole numbers look narrowed, and a host's sum of them is the simpler account.
+  if (reach == Reach::kAll && ends.size() > 1 && !has_short_accumulator(scene) &&
+      !(combine(first, std::vector{c_entries, orders}, visit) &&
+        combine(first, std::vector{hosts(scene), c_entries}, visit)))
+    return;
+  if (!sweep(first, {c_entries, orders})) return;
+  if (reach == Reach::kAll) {
+    const Changes wide{widened(scene, wide_sum_cause(scene))};
+    if (has_short_accumulator(scene) && !sweep(first, {wide, c_entries, orders})) return;
+    if (!sweep(first, {wide, hosts(scene), c_entries})) return;
+  }
+  if (!sweep(first, {c_entries, other_arithmetic(scene), orders})) return;
+  const Changes parts = splits(scene, reach);
+  const Changes likeliest(orders.begin(), orders.begin() + std::min<Index>(std::ssize(orders), 3));
+  if (!sweep(first, {parts, c_entries, likeliest}) || reach != Reach::kAll) return;
+  if (!sweep(first, {loop_orders(scene), c_entries})) return;
+  if (!for_each_bit_order(scene, [&](const Change& order) { return sweep(first, {{order}, c_entries}); })) return;
+  sweep(first, {Changes(orders.begin() + std::ssize(likeliest), orders.end()), parts, c_entries});
+}
+
+void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit) {
+  combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, hosts(scene), addition_points(scene)}, visit);
+}
+
+void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit) {
+  const Epilogue& epilogue = scene.options.epilogue;
+  if (scene.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
+  Summation first = summation_of(scene, scene.truth);
+  if (format != *scene.got_precision) first.epilogue.format = scene.got_precision;
+  const Changes orders = or_unchanged(usual_orders(scene));
+  if (!combine(first, std::vector{short_twin(scene, format), orders}, visit)) return;
+  combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, short_sums(scene, format)}, visit);
+}
+
+}  // namespace wavemma::diagnosis
