@@ -60,7 +60,10 @@ Json palette_json() {
 }  // namespace
 
 std::string explorer_page(const ExplorerOpening& opening) {
-  const Json data = explorer_data().set("opening", opening_json(opening)).set("palette", palette_json());
+  const Json data = explorer_data()
+                        .set("opening", opening_json(opening))
+                        .set("usual_target", usual_target().name)
+                        .set("palette", palette_json());
   // No text in the data may end the script element that holds it.
   return replace_all(page_without_data(), "@DATA@", replace_all(data.text(), "<", "\\u003c"));
 }

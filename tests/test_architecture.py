@@ -10,7 +10,7 @@ FOLDERS = re.findall(r"(?m)^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").rea
 
 
 def sources_in(folder):
-    return sorted(path for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h", ".hip"))
+    return sorted(path for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".h", ".hip", ".js"))
 
 
 def folder_of(source, header):

@@ -207,6 +207,16 @@ def test_the_menus_change_the_picture_and_the_fragment(browser: Browser, page: P
     assert browser.find("body").value_of_css_property("background-color") == "rgba(21, 24, 29, 1)"
 
 
+def test_another_target_keeps_the_width_of_the_inputs(browser: Browser, page: Path) -> None:
+    browser.open(page, "target=gfx942&instruction=v_mfma_i32_16x16x32_i8&target2=gfx1201")
+    assert browser.texts('[name="instruction"] :checked')[1] == "v_wmma_i32_16x16x16_iu8"
+
+
+def test_it_opens_on_a_familiar_instruction(browser: Browser, page: Path) -> None:
+    browser.open(page)
+    assert browser.texts('[name="instruction"] :checked') == [DENSE[1]]
+
+
 def test_it_works_by_keyboard(browser: Browser, page: Path) -> None:
     browser.open(page)
     browser.press(*[Keys.TAB] * 4, Keys.DOWN)

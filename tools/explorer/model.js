@@ -15,7 +15,16 @@ const instructionsOf = (target) => target.instructions.map(pooled);
 /** For each variant, the value of each of the instruction's `choices`. The first has no modifiers. */
 const settingsOf = (instruction) => pooled(instruction.variants).map(([values]) => pooled(values));
 
-/** The target's instruction that is most like `model`. Earlier likenesses outweigh all later ones. */
+/** The bits of an element of A, without modifiers. */
+function inputWidthOf(instruction) {
+  const [[, operands]] = pooled(instruction.variants);
+  return pooled(pooled(pooled(operands)[0]).layout).width;
+}
+
+/**
+ * The target's instruction whose pictures are most like those of `model`. Earlier likenesses outweigh all later ones.
+ * There always is one, unlike with the library's counterpart_of, which must compute with the same values.
+ */
 function counterpartOf(model, target, wave) {
   const likenesses = (i) => [
     i.wave === wave,
@@ -24,6 +33,7 @@ function counterpartOf(model, target, wave) {
     i.kind === model.kind,
     i.inputs === model.inputs,
     i.output === model.output,
+    inputWidthOf(i) === inputWidthOf(model),
     i.m === model.m && i.blocks === model.blocks,
     i.k === model.k,
   ];

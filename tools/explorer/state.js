@@ -5,8 +5,10 @@
 // A second side's keys end in 2. A *side* is a target, one of its instructions and the number of a variant.
 "use strict";
 
-const DEFAULT_TARGET = findTarget("gfx942");
-const DEFAULT_INSTRUCTION = instructionsOf(DEFAULT_TARGET).find((i) => i.name === "v_mfma_f32_16x16x16_f16");
+const DEFAULT_TARGET = findTarget(DATA.usual_target);
+const DEFAULT_INSTRUCTION = instructionsOf(DEFAULT_TARGET).find(
+  (i) => i.kind === "dense" && i.inputs === "f16 f16" && i.m === 16 && i.blocks === 1,
+);
 
 /** The first value of each is its default. */
 const LOOKS = { colour: ["lane", "register"], theme: ["system", "light", "dark"] };
