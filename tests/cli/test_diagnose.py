@@ -377,6 +377,15 @@ def test_integers_that_saturate_or_wrap_in_another_way_are_right(diagnose, model
     assert diagnose(saturating, model(saturating, "--k-order", "32-63,0-31"))["verdict"] == "right"
 
 
+def test_another_order_is_found_where_the_model_itself_is_far_from_the_product(diagnose, model):
+    """A stored zero makes NaN of an infinity, while the k that a sparse A leaves out do not."""
+    gemm = CDNA3_SPARSE.but(a=CDNA3_SPARSE.a.copy(), b=CDNA3_SPARSE.b.copy())
+    gemm.a[:, :2] = 0
+    gemm.b[:4, ::2] = np.inf
+    found = diagnose(gemm, model(gemm, "--split-k", 2))
+    assert (found["verdict"], found["gemm_options"]) == ("right", ["--split-k", "2"])
+
+
 def test_errors_without_a_cause_are_described(diagnose, model):
     got = model(CDNA3)
     got[41, 77] += 1

@@ -29,7 +29,7 @@
 #include "wavemma/validation/diagnose/pattern.h"
 #include "wavemma/validation/diagnose/screen.h"
 #include "wavemma/validation/diagnose/summations/gemm_words.h"
-#include "wavemma/validation/diagnose/summations/summations.h"
+#include "wavemma/validation/diagnose/trial.h"
 
 namespace wavemma {
 namespace diagnosis {
@@ -140,15 +140,36 @@ Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
 }
 
 /// If most elements are wrong, one corner of a large output shows the pattern.
-Diagnosis unexplained(const Scene& scene) {
-  const Account plain{scene.truth, summation_of(scene, scene.truth)};
-  if (std::min(scene.got.rows, scene.got.cols) >= 2 * kCorner) {
-    const Confirmation corner = confirm(scene, plain, kCorner);
-    Diagnosis result = unexplained(scene, corner);
-    result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
-    if (2 * corner.wrong.count > kCorner * kCorner && result.causes.empty()) return result;
+std::optional<Diagnosis> unexplained_by_corner(const Scene& scene, const Account& plain) {
+  if (std::min(scene.got.rows, scene.got.cols) < 2 * kCorner) return std::nullopt;
+  const Confirmation corner = confirm(scene, plain, kCorner);
+  if (2 * corner.wrong.count <= kCorner * kCorner) return std::nullopt;
+  Diagnosis result = unexplained(scene, corner);
+  result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
+  return result.causes.empty() ? std::optional(result) : std::nullopt;
+}
+
+/// Where the model itself fails the screen, the search has tried no other summation.
+std::optional<Diagnosis> explained_by_bits_alone(Scene& scene, const Confirmation& plain_check) {
+  scene.add_to_sample(plain_check.unequal.examples);
+  const std::optional<Summation> summation = Trial(scene, scene.truth).find(Reach::kAll);
+  if (!summation) return std::nullopt;
+  const Account account{scene.truth, *summation, true};
+  const Confirmation check = confirm(scene, account);
+  return check.unequal.count == 0 ? std::optional(explained(scene, account, check, {})) : std::nullopt;
+}
+
+/// When the search has found nothing. `plain_check` is that of the story without mistakes, if it has been made.
+Diagnosis without_account(Scene& scene, std::optional<Confirmation> plain_check) {
+  if (!plain_check) {
+    const Account plain{scene.truth, summation_of(scene, scene.truth)};
+    if (const std::optional<Diagnosis> result = unexplained_by_corner(scene, plain)) return *result;
+    plain_check = confirm(scene, plain);
   }
-  return unexplained(scene, confirm(scene, plain));
+  if (plain_check->wrong.count == 0) {
+    if (const std::optional<Diagnosis> result = explained_by_bits_alone(scene, *plain_check)) return *result;
+  }
+  return unexplained(scene, *plain_check);
 }
 
 Diagnosis diagnose_scene(Scene& scene) {
@@ -180,8 +201,7 @@ Diagnosis diagnose_scene(Scene& scene) {
     scene.add_to_sample(check.wrong.count == 0 ? check.unequal.examples : check.wrong.examples);
     if (plain) plain_check = std::move(check);
   }
-  if (inexact) return *inexact;
-  return plain_check ? unexplained(scene, *plain_check) : unexplained(scene);
+  return inexact ? *inexact : without_account(scene, std::move(plain_check));
 }
 
 /// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.
