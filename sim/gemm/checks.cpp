@@ -94,10 +94,21 @@ void check_selection(const std::optional<std::vector<Index>>& selection, Index c
 
 }  // namespace
 
-const Format& gemm_format(const Operation& operation, const Schedule& schedule, Operand operand) {
+Operand swapped_operand(Operand operand) {
   using enum Operand;
   constexpr std::array kSwapped{kB, kA, kC, kD, kIndex, kScaleB, kScaleA};
-  return operation.format(schedule.swap_operands ? kSwapped[static_cast<std::size_t>(operand)] : operand);
+  return kSwapped[static_cast<std::size_t>(operand)];
+}
+
+const Format& gemm_format(const Operation& operation, const Schedule& schedule, Operand operand) {
+  return operation.format(schedule.swap_operands ? swapped_operand(operand) : operand);
+}
+
+void check_cell(const GemmOperands& operands, Cell cell) {
+  const Index m = operands.a.rows;
+  const Index n = operands.b.cols;
+  if (cell.row < 0 || cell.row >= m || cell.col < 0 || cell.col >= n)
+    throw Error(fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, m, n));
 }
 
 void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {

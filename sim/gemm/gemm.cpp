@@ -2,14 +2,13 @@
 
 #include "wavemma/sim/gemm/gemm.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <memory>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/block.h"
+#include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/parallel.h"
 
@@ -100,11 +99,7 @@ GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, st
                       const GemmOptions& options) {
   if (options.rows || options.cols) throw Error("single elements cannot be combined with a choice of rows or columns");
   const Plan plan(datapath, operands, options);
-  for (const Cell& cell : cells) {
-    if (cell.row >= 0 && cell.row < operands.a.rows && cell.col >= 0 && cell.col < operands.b.cols) continue;
-    throw Error(
-        fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, operands.a.rows, operands.b.cols));
-  }
+  for (const Cell cell : cells) check_cell(operands, cell);
   GemmResult result{Matrix(result_format(datapath, options.epilogue), std::ssize(cells), 1), plan.evidence};
   run_tasks(datapath, plan, options, std::ssize(cells), std::ssize(cells), [&](Index task, BlockComputer& computer) {
     Block block{{&cells[task].row, 1}, {&cells[task].col, 1}};

@@ -216,9 +216,7 @@ MatrixView as_numbers(const MatrixView& got, const Format& expected) {
 Diagnosis diagnose_matrix(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
                           const GemmOptions& options, const std::array<MatrixView, 2>& unrounded) {
   const DefaultFloatEnvironment environment;
-  Scene scene(datapath, operands,
-              as_numbers(got, options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d), options,
-              unrounded);
+  Scene scene(datapath, operands, as_numbers(got, result_format(datapath, options.epilogue)), options, unrounded);
   return diagnose_scene(scene);
 }
 

@@ -45,7 +45,7 @@ Matrix run_in_f64(const Datapath& datapath, const GemmOperands& operands, const 
   Datapath unsigned_datapath = datapath;
   unsigned_datapath.operation.signs = {};
   const std::vector<double> values = reference_product(unsigned_datapath, operands, options).values;
-  const Format& format = options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
+  const Format& format = result_format(datapath, options.epilogue);
   return written(format, operands.a.rows, operands.b.cols, options.threads, [&](Index row, Index col) {
     const double value = values[row * operands.b.cols + col];
     return std::isnan(value) && !format.has_nan() ? 0 : encode(format, value, options.epilogue.rounding);
@@ -175,7 +175,7 @@ Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options,
           return add_codes(*sum.format, total.at(i, j), part.at(i, j));
         });
   }
-  return rounded(total, epilogue.format != nullptr ? *epilogue.format : *datapath.d, epilogue.rounding);
+  return rounded(total, result_format(datapath, epilogue), epilogue.rounding);
 }
 
 Marks Replay::compare(const Matrix& result) const {

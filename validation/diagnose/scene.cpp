@@ -198,9 +198,7 @@ Operand Scene::operand_of(int side) const {
 
 Index Scene::tile(int side) const { return operand_of(side) == Operand::kA ? instruction().m : instruction().n; }
 
-const Format& Scene::output_format() const {
-  return options.epilogue.format != nullptr ? *options.epilogue.format : *datapath.d;
-}
+const Format& Scene::output_format() const { return result_format(datapath, options.epilogue); }
 
 double Scene::c_weight() const {
   return options.epilogue.c_entry == CEntry::kFirst ? options.epilogue.alpha : options.epilogue.beta;

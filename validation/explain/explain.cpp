@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/plan.h"
 #include "wavemma/validation/cases.h"
 #include "wavemma/validation/explain/recorder.h"
@@ -88,7 +89,7 @@ class GemmWalk {
     OperandEntry c = entry(kC, 0, 0);
     c.slot.reset();
     if (adds_c || epilogue.alpha != 1) sum = recorder_.run_epilogue(epilogue, sum, adds_c ? &c : nullptr);
-    const Format& format = epilogue.format != nullptr ? *epilogue.format : *datapath_.d;
+    const Format& format = result_format(datapath_, epilogue);
     if (*sum.format != format || recorder_.empty()) sum = recorder_.convert(sum, format, epilogue.rounding);
     explanation.d = entry(kD, 0, 0);
     explanation.d.given = true;
@@ -132,7 +133,7 @@ class GemmWalk {
       found.code = encode(*found.format, 1.0);
     }
     if (options_.schedule.swap_operands) {
-      found.operand = std::array{kB, kA, kC, kD, kIndex, kScaleB, kScaleA}[static_cast<std::size_t>(operand)];
+      found.operand = swapped_operand(operand);
       std::swap(found.row, found.col);
     }
     return found;
@@ -238,8 +239,7 @@ Explanation explain_gemm(const Datapath& datapath, const GemmOperands& operands,
                          const GemmOptions& options) {
   const Plan plan(datapath, operands, options);
   const GemmSize size{operands.a.rows, operands.b.cols, plan.operands.b.rows};
-  if (cell.row < 0 || cell.row >= size.m || cell.col < 0 || cell.col >= size.n)
-    throw Error(fmt::format("D has no element [{}][{}]; it is {}x{}", cell.row, cell.col, size.m, size.n));
+  check_cell(operands, cell);
   Explanation explanation{.datapath = datapath,
                           .evidence = plan.evidence,
                           .size = size,
