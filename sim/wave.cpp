@@ -40,7 +40,7 @@ class OperandCheck {
     for (const Operand operand : kAllOperands) {
       const Registers& registers = operands[operand];
       const std::size_t words = words_[static_cast<std::size_t>(operand)];
-      const bool optional = words == 0 || operand == Operand::kC || operand == Operand::kD;
+      const bool optional = words == 0 || is_accumulator(operand);
       const bool fits =
           registers.present() ? registers.words.size() == words && registers.lanes == op_.instruction->wave : optional;
       if (!fits) check_registers(op_, operand, registers);

@@ -206,12 +206,12 @@ class Judge {
 }  // namespace
 
 int Element::* k_axis_of(Operand operand) {
-  if (operand == Operand::kC || operand == Operand::kD) return nullptr;
+  if (is_accumulator(operand)) return nullptr;
   return operand == Operand::kB || operand == Operand::kScaleB ? &Element::row : &Element::col;
 }
 
 int k_per_element(const Instruction& instruction, Operand operand) {
-  if (operand == Operand::kScaleA || operand == Operand::kScaleB) return instruction.scale_block;
+  if (is_scale(operand)) return instruction.scale_block;
   return instruction.sparse && operand != Operand::kB ? 2 : 1;
 }
 

@@ -31,7 +31,7 @@ auto& codes_of(Operands& operands, Operand operand) {
 
 Code neutral_code(const Operation& operation, Operand operand, const Element& element) {
   if (operand == kIndex) return element.col % 2;
-  return operand == kScaleA || operand == kScaleB ? encode(operation.format(operand), 1.0) : 0;
+  return is_scale(operand) ? encode(operation.format(operand), 1.0) : 0;
 }
 
 WaveOperands embed_element(const Operation& operation, const ElementOperands& operands) {
