@@ -195,6 +195,15 @@ def test_a_bad_manifest_is_explained(wavemma: Program, change: dict[str, object]
     assert message in wavemma.error("golden", "--check", "set")
 
 
+@pytest.mark.parametrize("side", "mnk")
+def test_a_size_that_the_tensors_do_not_have_is_refused(wavemma: Program, side: str) -> None:
+    make_set(wavemma, *WMMA, "--size", "5x6x7")
+    manifest = manifest_of(wavemma.folder / "set")
+    manifest["size"][side] += 1
+    (wavemma.folder / "set" / "manifest.json").write_text(json.dumps(manifest))
+    assert "'size' does not fit" in wavemma.error("golden", "--check", "set")
+
+
 def test_only_an_older_set_is_replaced(wavemma: Program) -> None:
     folder = wavemma.folder / "set"
     make_set(wavemma, *WMMA, "--cases")

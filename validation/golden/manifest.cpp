@@ -129,6 +129,14 @@ void parse_files(const Document& document, Manifest& manifest) {
   }
 }
 
+/// A sparse operand stores fewer values than K, so one of the two is enough.
+void check_depth(const Manifest& manifest, Index k) {
+  const std::vector<Index>& a = manifest.tensors.at(Operand::kA).shape;
+  const std::vector<Index>& b = manifest.tensors.at(Operand::kB).shape;
+  if ((!a.empty() && a.back() == k) || (!b.empty() && b.front() == k)) return;
+  throw Error(fmt::format("'size' does not fit the shapes of a and b, {} and {}", shape_text(a), shape_text(b)));
+}
+
 void check_extent(const Manifest& manifest) {
   const std::optional<GemmSize>& size = manifest.recipe.size;
   const std::vector<Index>& shape = manifest.tensors.at(Operand::kD).shape;
@@ -233,6 +241,7 @@ Manifest parse_manifest(std::string_view text) {
   if (document.contains("notes")) manifest.evidence.notes = field<std::vector<std::string>>(document, "notes");
   parse_files(document, manifest);
   check_extent(manifest);
+  if (manifest.recipe.size) check_depth(manifest, manifest.recipe.size->k);
   return manifest;
 }
 
