@@ -140,5 +140,12 @@ TEST(ExactValue, KeepsBitsThatLieThousandsOfBinadesApart) {
   EXPECT_EQ(encode(kF16, (ExactValue(kF32, 0x3f801000) + least).to_number()), 0x3c01);
 }
 
+TEST(Explain, StopsWhenItsProgressSaysSo) {
+  const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
+  const GemmData data = generate_gemm(op, {1, 1, 64}, {});
+  const GemmOptions options{.progress = [](double done) { return done < 0.5; }};
+  EXPECT_THROW((void)explain_gemm(op, data.view(), {}, options), Cancelled);
+}
+
 }  // namespace
 }  // namespace wavemma

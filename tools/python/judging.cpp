@@ -30,12 +30,8 @@ Place place_of(const GemmProblem& problem, const std::vector<Index>& index) {
 
 Explanation explain(Request& request, const GivenOperands& given, const std::vector<Index>& index) {
   std::optional<Explanation> explanation;
-  with_problem(request, given, [&](const GemmProblem& problem) {
-    const auto [batch, row, col] = place_of(problem, index);
-    explanation = explain_gemm(problem.datapath, problem.operands(batch), {row, col}, problem.options);
-    explanation->options.progress = {};
-    if (problem.batches() > 1) explanation->batch = batch;
-  });
+  with_problem(request, given,
+               [&](const GemmProblem& problem) { explanation = explain_gemm(problem, place_of(problem, index)); });
   request.front().note(explanation->evidence);
   return std::move(*explanation);
 }

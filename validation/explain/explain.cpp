@@ -107,12 +107,18 @@ class GemmWalk {
   [[nodiscard]] Sum zero() const { return Sum::zero(*instruction_.c); }
   void run(const Stretch& stretch, Sum& sum) {
     for (Index tile = stretch.first_tile; tile < stretch.end_tile; ++tile) {
+      report_progress();
       recorder_.instruction = tile;
       sum = chains_.empty() ? run_real(stretch.pass, tile, sum)
                             : run_virtual(stretch.pass, chains_[stretch.chain], tile, sum);
     }
   }
   void add(Sum& sum, const Sum& more) { sum = recorder_.add(sum, more); }
+
+  void report_progress() {
+    const double done = static_cast<double>(tiles_run_++ * instruction_.k) / (plan_.operands.b.rows + 1);
+    if (options_.progress && !options_.progress(std::min(done, 1.0))) throw Cancelled();
+  }
 
   /// The instruction's entry number `place`, which is number `k` of the matrix.
   [[nodiscard]] OperandEntry entry(Operand operand, Index place, Index k) const {
@@ -168,6 +174,7 @@ class GemmWalk {
   SlotFinder slots_;
   std::vector<Chain> chains_;
   StepRecorder recorder_;
+  Index tiles_run_ = 0;
 };
 
 /// The first element that is not as the case records it; else D[0][0].
@@ -245,6 +252,15 @@ Explanation explain_gemm(const Datapath& datapath, const GemmOperands& operands,
                           .size = size,
                           .options = {.schedule = options.schedule, .epilogue = options.epilogue}};
   GemmWalk(datapath, plan, options, cell).explain(explanation);
+  return explanation;
+}
+
+Explanation explain_gemm(const GemmProblem& problem, const Place& place) {
+  if (place.batch < 0 || place.batch >= problem.batches())
+    throw Error(fmt::format("D has no batch {}; it has {}, counted from 0", place.batch, problem.batches()));
+  Explanation explanation =
+      explain_gemm(problem.datapath, problem.operands(place.batch), {place.row, place.col}, problem.options);
+  if (problem.batches() > 1) explanation.batch = place.batch;
   return explanation;
 }
 

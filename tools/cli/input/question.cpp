@@ -141,10 +141,7 @@ Question gemm_question(const Arguments& arguments, const GemmProblem& problem, s
     if (!comparison.matches()) place = comparison.worst.front().place;
   }
   const auto [batch, row, col] = place.value_or(Place{});
-  if (batch >= problem.batches())
-    throw Error(fmt::format("D has no batch {}; it has {}, counted from 0", batch, problem.batches()));
-  Explanation explanation = explain_gemm(problem.datapath, problem.operands(batch), {row, col}, problem.options);
-  if (problem.batches() > 1) explanation.batch = batch;
+  Explanation explanation = explain_gemm(problem, {batch, row, col});
   if (got) explanation.recorded = got->at((batch * problem.size().m + row) * problem.size().n + col);
   return {std::move(explanation)};
 }
