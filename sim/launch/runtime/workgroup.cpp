@@ -23,7 +23,7 @@ constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (by
 
 Workgroup::Workgroup(Dispatch& dispatch)
     : dispatch_(dispatch),
-      jit_(load_jit()),
+      fibers_(load_jit()),
       sites_(dispatch.program.sites),
       memory_(dispatch, findings_),
       matrix_unit_(dispatch.program, findings_),
@@ -58,9 +58,8 @@ void Workgroup::start(std::int64_t index) {
     wave.clock = {};
     wave.call.mode = {};
     for_each_lane(wave.call, [&](const LaneCall& lane) {
-      std::byte* const top = stacks_.get() + (work_item_of(lane) + 1) * stack_bytes_;
-      wave.lanes[lane.lane] = {
-          .wave = &wave, .index = lane.lane, .context = jit_.make_fiber(top, stack_bytes_, run_lane)};
+      const std::span stack(&stacks_[work_item_of(lane) * stack_bytes_], stack_bytes_);
+      wave.lanes[lane.lane] = {.wave = &wave, .index = lane.lane, .fiber = fibers_.make(stack, run_lane)};
     });
   }
 }
@@ -91,7 +90,7 @@ bool Workgroup::is_held(const Wave& wave) const {
 void Workgroup::step(Wave& wave) {
   for_each_lane(wave.call, [&](const LaneCall& active) {
     Lane& lane = wave.lanes[active.lane];
-    lane.context = jit_.switch_to(lane.context, &lane).from;
+    fibers_.resume(lane.fiber, &lane);
   });
   if (lane_failure_) std::rethrow_exception(lane_failure_);
 
@@ -156,11 +155,15 @@ void Workgroup::wait_for_earlier_workgroups() {
   started_ += Clock::now() - before;
 }
 
+#ifdef __clang__
+// UBSan would look for a function's type before the compiled code, where there may be no page.
+[[clang::no_sanitize("function")]]
+#endif
 void Workgroup::run_lane(FiberSwitch start) {
   Lane& lane = *static_cast<Lane*>(start.data);
   const WaveCall& call = lane.wave->call;
   Workgroup& self = *call.workgroup;
-  self.scheduler_ = start.from;
+  self.fibers_.arrive(start);
   self.dispatch_.program.compiled.entry(&lane, call.values + lane.index * call.stride, self.dispatch_.memory.kernarg(),
                                         call_alone, call_with_wave);
   lane.wave->live &= ~(std::uint64_t{1} << lane.index);
@@ -187,7 +190,7 @@ void Workgroup::call_with_wave(void* lane, int site) {
   Lane& caller = *static_cast<Lane*>(lane);
   Workgroup& self = *caller.wave->call.workgroup;
   caller.site = site;
-  self.scheduler_ = self.jit_.switch_to(self.scheduler_, nullptr).from;
+  self.fibers_.yield();
 }
 
 }  // namespace wavemma

@@ -11,6 +11,7 @@
 #include <memory>
 #include <vector>
 
+#include "wavemma/sim/launch/runtime/fiber.h"
 #include "wavemma/sim/launch/runtime/matrix_unit.h"
 #include "wavemma/sim/launch/runtime/memory.h"
 
@@ -56,7 +57,7 @@ class Workgroup {
     Wave* wave = nullptr;
     int index = 0;
     int site = 0;  ///< Where it waits.
-    void* context = nullptr;
+    Fiber fiber;
   };
 
   struct Wave {
@@ -78,7 +79,7 @@ class Workgroup {
   static void call_with_wave(void* lane, int site);
 
   Dispatch& dispatch_;
-  const Jit& jit_;
+  FiberSwitcher fibers_;
   const std::vector<Site>& sites_;
   FindingLog findings_;
   Memory memory_;
@@ -92,7 +93,6 @@ class Workgroup {
   Dim3 position_;
   Clock::time_point started_;
   bool earlier_are_done_ = false;
-  void* scheduler_ = nullptr;
   std::exception_ptr lane_failure_;
 };
 
