@@ -14,6 +14,7 @@ option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WAVEMMA_UNITY_BUILD "Compile several sources at a time: faster from scratch, slower after one edit" ON)
 option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(WAVEMMA_SANITIZER "" CACHE STRING "With clang: address (which includes UBSan) or thread")
 
 include(cmake/embed.cmake)
 include(cmake/settings.cmake)
@@ -34,6 +35,9 @@ target_compile_options(wavemma PRIVATE -fno-semantic-interposition)
 # An installed library has no need of the two that are only headers.
 target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
                                       $<BUILD_INTERFACE:Eigen3::Eigen> OpenSSL::Crypto Threads::Threads)
+if(WAVEMMA_SANITIZER)
+  include(cmake/sanitizers.cmake)
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(tools/explorer)

@@ -34,7 +34,9 @@ target_sources(
 
 # SSSE3 would add a fifth to the kernels' build time for processors from before 2009. The kernels need vectors of a
 # fixed size, so Arm processors use NEON.
-target_compile_definitions(wavemma PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(NOT WAVEMMA_SANITIZER)
+  target_compile_definitions(wavemma PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+endif()
 add_subdirectory(launch)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC interleaves independent chains only if asked to, and would otherwise pack the kernels' pointers into vectors.

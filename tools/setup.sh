@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# Shared by tools/run, tools/test and tools/lint: installs what is missing, and builds. Prints to standard error only.
+# Shared by the scripts in this folder: installs what is missing, builds and tests. Its own messages go to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
+jobs=$(getconf _NPROCESSORS_ONLN)
 
 # Each entry is a Debian package and what shows that it is there: a command, or a file under an installation prefix.
 core_packages=(
@@ -27,7 +28,9 @@ core_packages=(
     dpkg-dev:dpkg-shlibdeps file:file
   )
   browser_packages=(chromium:chromium chromium-driver:chromedriver)
-  sanitizer_packages=(clang-22:clang-22 libclang-rt-22-dev:'lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*')
+  sanitizer_packages=(
+    clang-22:clang-22 lld-22:ld.lld-22 libclang-rt-22-dev:'lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*'
+  )
   lint_packages=(clang-22:clang-22 clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 shellcheck:shellcheck git:git)
 }
 
@@ -98,4 +101,18 @@ python_environment() {
   quietly python3 -m venv "$build/venv"
   quietly "$build/venv/bin/pip" install -r "$wanted"
   cp "$wanted" "$installed"
+}
+
+# Runs the GoogleTest programs of a build tree.
+run_ctest() {
+  local status=0
+  ctest --test-dir "$1" --parallel "$jobs" --output-on-failure || status=1
+  # CTest shows a program's output only if it fails.
+  grep -B1 -A1 --no-group-separator -e ': Skipped$' -e '\[  SKIPPED \]' "$1/Testing/Temporary/LastTest.log" || true
+  return "$status"
+}
+
+# Runs pytest, with the arguments that follow, on the program and the Python package of a build tree.
+run_pytest() {
+  WAVEMMA=$1/wavemma "$build/venv/bin/pytest" -q -rs --numprocesses "$jobs" -o pythonpath="'$1/python'" "${@:2}"
 }

@@ -11,6 +11,13 @@ from typing import Any
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve()
+SANITIZED = "WAVEMMA_SANITIZED" in os.environ
+
+
+def sample_of(subjects: list[Any]) -> list[Any]:
+    """All of them; under the sanitizers, where each start of the program is slow, every seventh."""
+    return subjects[:: 7 if SANITIZED else 1]
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,8 @@ class Program:
 
 def program_in(folder: Path) -> Program:
     """The program that WAVEMMA names, by default build/wavemma."""
-    path = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve()
-    assert path.is_file(), f"{path} does not exist: build it, or set WAVEMMA"
-    return Program(path, folder)
+    assert PROGRAM.is_file(), f"{PROGRAM} does not exist: build it, or set WAVEMMA"
+    return Program(PROGRAM, folder)
 
 
 @pytest.fixture

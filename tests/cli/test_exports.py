@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import Program, program_in
+from conftest import Program, program_in, sample_of
 
 MFMA = ("-t", "gfx942", "v_mfma_f32_16x16x16_f16")
 RDNA3 = ("-t", "gfx1100", "v_wmma_f32_16x16x16_f16")
@@ -70,7 +70,7 @@ def samples(tmp_path_factory: pytest.TempPathFactory) -> list[Sample]:
     wavemma = program_in(tmp_path_factory.mktemp("exports"))
     rows = [("-t", row["target"], row["instruction"], "--wave", str(row["wave"])) for row in wavemma.json("list")]
     distinct = {}
-    for arguments in rows + [(*row, "--modifiers", modifiers) for row, modifiers in MODIFIED]:
+    for arguments in sample_of(rows) + [(*row, "--modifiers", modifiers) for row, modifiers in MODIFIED]:
         tables, lines = (
             wavemma("layout", *arguments, *options, "--format", "json").stdout.splitlines()
             for options in ([], [f"--export={form}" for form in FORMS])

@@ -15,7 +15,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import pytest
-from conftest import Program
+from conftest import Program, sample_of
 from numpy.typing import NDArray
 from operands import save_operands
 from safetensors.numpy import load_file, save_file
@@ -56,7 +56,7 @@ def test_random_needs_no_files_and_its_digest_is_that_of_the_array(wavemma: Prog
 
 
 def test_random_works_for_every_instruction(wavemma: Program) -> None:
-    for row in wavemma.json("list"):
+    for row in sample_of(wavemma.json("list")):
         name = ("-t", row["target"], row["instruction"], "--wave", row["wave"])
         summary = wavemma.json("gemm", *name, "--random", "9x7x133")
         assert summary["grade"] == row["evidence"]

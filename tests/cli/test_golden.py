@@ -10,7 +10,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 import pytest
-from conftest import Program
+from conftest import Program, sample_of
 from safetensors.numpy import load_file
 
 WMMA = ("-t", "gfx1201", "v_wmma_f32_16x16x16_f16")
@@ -96,7 +96,7 @@ def test_the_manifest_describes_the_set(wavemma: Program) -> None:
 
 def test_every_instruction_gives_sets_that_check(wavemma: Program) -> None:
     patterns = ["random", "edges", "layout", "exact"]
-    for number, row in enumerate(wavemma.json("list")):
+    for number, row in enumerate(sample_of(wavemma.json("list"))):
         command = ("golden", "-t", row["target"], row["instruction"], "--wave", row["wave"], "-o", "set")
         extent = ("--size", "9x7x35") if number % 3 == 0 else ("--count", 1, "--cases")
         tensors = "safetensors" if number % 5 < 2 else "npy"

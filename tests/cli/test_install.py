@@ -9,10 +9,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Program
+from conftest import PROGRAM, ROOT, Program
 
 MODULE = "libwavemma_jit.so"
-BUILD = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve().parent
+BUILD = PROGRAM.parent
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "cmake_install.cmake").exists(), reason="the program is not in a build tree"

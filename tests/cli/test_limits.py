@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import Program, program_in
+from conftest import SANITIZED, Program, program_in
 
 MFMA = "-t gfx942 v_mfma_f32_16x16x16_f16"
 SPARSE = "-t gfx942 v_smfmac_f32_16x16x32_f16"
@@ -22,7 +22,7 @@ MODEL = {"format": "wavemma-arithmetic", "version": 1, "algorithm": "exact", "st
 HUGE = 10**10
 
 needs_address_space = pytest.mark.skipif(
-    "WAVEMMA_SANITIZED" in os.environ, reason="sanitizers need the address space, and hold on to freed memory"
+    SANITIZED, reason="sanitizers need the address space, and hold on to freed memory"
 )
 
 

@@ -14,14 +14,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Program
+from conftest import PROGRAM, ROOT, Program
 from manual import PAGES, Block, Command, blocks_of
 
-PACKAGE = ROOT / "build" / "python"
+PACKAGE = PROGRAM.parent / "python"
 
 # Commands that install, build or need a GPU are not run here. This is where each kind is covered.
 ELSEWHERE = {
-    r"tools/test|build/tests/": "the run that this test is part of",
+    r"(\w+=\S+ )*tools/test|build/tests/": "the run that this test is part of",
     r"pip |auditwheel ": "tests/python/test_packaging.py and tools/test-pip",
     r"cmake ": "the build, and test_install.py",
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",

@@ -13,6 +13,7 @@
 #include "tests/sim/hard_data.h"
 #include "tests/sim/operations.h"
 #include "tests/support/random_model.h"
+#include "tests/support/sample.h"
 #include "wavemma/sim/gemm/gather.h"
 #include "wavemma/sim/vector/engine.h"
 #include "wavemma/sim/wave.h"
@@ -74,7 +75,7 @@ std::uint64_t first_seed() {
 
 TEST(VectorPath, EqualsTheScalarPathOnHardData) {
   std::uint64_t seed = first_seed();
-  for (const Operation& op : distinct_operations()) {
+  for (const Operation& op : sample_of(distinct_operations())) {
     // Later steps hide a wrong last bit of an earlier one, so most of the outputs are short chains.
     const Index step = std::max(Datapath(op).step_length(), 2) * (op.instruction->sparse ? 2 : 1);
     expect_paths_agree(op, step <= 16 ? 150 : 50, step, ++seed);
@@ -86,7 +87,7 @@ TEST(VectorPath, EqualsTheScalarPathOnHardData) {
 
 TEST(VectorPath, EqualsTheScalarPathUnderEverySwappedModel) {
   std::uint64_t seed = first_seed();
-  for (const Operation& op : distinct_operations()) {
+  for (const Operation& op : sample_of(distinct_operations())) {
     if (op.instruction->d->is_integer() || *op.a == kF64 || *op.a != *op.b) continue;
     for (const Arithmetic& model : arithmetic_models()) {
       if (std::holds_alternative<IntegerStep>(model.algorithm) || (op.saturate && op.a->exponent_bits == 8)) continue;

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "tests/sim/operations.h"
+#include "tests/support/sample.h"
 #include "wavemma/isa/number.h"
 
 namespace wavemma::test {
@@ -112,7 +113,7 @@ TEST(Wave, EveryRowUnderEveryLayoutModifierGivesThePlainProduct) {
   using enum Role;
   std::mt19937 random(1);
   int tried = 0;
-  for (const Instruction* row : representative_rows()) {
+  for (const Instruction* row : sample_of(representative_rows())) {
     if (pairs_the_wrong_k(*row)) continue;
     // Modifiers that concern each other are combined in every way.
     for (const std::set<Role>& roles : std::vector<std::set<Role>>{{kBroadcastSize, kBroadcastBlock},
@@ -130,7 +131,7 @@ TEST(Wave, EveryRowUnderEveryLayoutModifierGivesThePlainProduct) {
       }
     }
   }
-  EXPECT_GT(tried, 4000);
+  EXPECT_GT(tried, 4000 / kSampleStride);
 }
 
 TEST(Wave, SiblingChipsGiveThePlainProductToo) {

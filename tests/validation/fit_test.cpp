@@ -1,6 +1,7 @@
 // What the command line cannot show: `device`'s default cases without a device, and the ends of the parameters' ranges.
 
 #include "wavemma/validation/fit/fit.h"
+#include "tests/support/sample.h"
 
 #include <gmock/gmock.h>
 
@@ -28,12 +29,11 @@ struct Subject {
 
 /// The catalogue's model plays the GPU.
 TEST(Fit, TheDefaultCasesOfDeviceLeaveOnlyDetailsForOneMoreRound) {
-  for (const auto& [target, instruction] : {Subject{"gfx950", "v_mfma_f32_16x16x32_bf16"},
-                                            {"gfx950", "v_smfmac_f32_16x16x64_fp8_bf8"},
-                                            {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"},
-                                            {"gfx1250", "v_wmma_f16_16x16x32_f16"},
-                                            {"gfx1250", "v_wmma_f32_16x16x4_f32"},
-                                            {"gfx1201", "v_wmma_i32_16x16x16_iu8"}}) {
+  const std::vector<Subject> subjects{
+      {"gfx950", "v_mfma_f32_16x16x32_bf16"},          {"gfx950", "v_smfmac_f32_16x16x64_fp8_bf8"},
+      {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"}, {"gfx1250", "v_wmma_f16_16x16x32_f16"},
+      {"gfx1250", "v_wmma_f32_16x16x4_f32"},           {"gfx1201", "v_wmma_i32_16x16x16_iu8"}};
+  for (const auto& [target, instruction] : sample_of(subjects)) {
     const Operation op = find_operation(target, instruction);
     std::vector<Capture> captures;
     answer(survey_cases(op, 4, 0), captures);

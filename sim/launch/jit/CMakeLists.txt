@@ -20,6 +20,10 @@ target_include_directories(wavemma_jit SYSTEM PRIVATE ${llvm_includes})
 target_link_libraries(wavemma_jit PRIVATE ${WAVEMMA_LLVM_LIBRARY} Boost::context fmt::fmt)
 # The time goes in LLVM's library, and optimising its headers takes long.
 target_compile_options(wavemma_jit PRIVATE -O0)
+if(WAVEMMA_SANITIZER)
+  # Under ASan the allocators in LLVM's headers poison memory, which their copies in its library do not release.
+  target_compile_options(wavemma_jit PRIVATE -fno-sanitize=address)
+endif()
 
 # Whatever links the library may load the module.
 add_library(wavemma_jit_order INTERFACE)

@@ -16,7 +16,8 @@ foreach(rocm 5 7)
   set(stand_in stand_in_rocm${rocm})
   add_library(${stand_in} MODULE stand_in_runtime.cpp)
   wavemma_configure(${stand_in})
-  target_compile_options(${stand_in} PRIVATE -Og)
+  # Like the real library, it is not instrumented: UBSan would object to callers that take hipError_t for an int.
+  target_compile_options(${stand_in} PRIVATE -Og -fno-sanitize=all)
   target_include_directories(${stand_in} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_include_directories(${stand_in} SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
   target_compile_definitions(${stand_in} PRIVATE __HIP_PLATFORM_AMD__ STAND_IN_ROCM=${rocm}
