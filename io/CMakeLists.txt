@@ -20,6 +20,7 @@ target_sources(
           tensor.cpp
           tensor_conversion.cpp
           tensor_file.cpp
+          text_code.cpp
           text_matrix.cpp
           text_nested_list.cpp
           text_numbers.cpp

@@ -27,6 +27,8 @@ struct Cells {
 
 /// Nothing if the text is not a nested list.
 [[nodiscard]] std::optional<Cells> cut_nested_list(const Source& source);
+/// Checks what stands before and after a list, and gives the type that it states, if any.
+[[nodiscard]] const Format* read_code_around(const Source& source, std::string_view before, std::string_view after);
 [[nodiscard]] Cells cut_table(const Source& source, bool hex);
 [[nodiscard]] Tensor read_numbers(const Source& source, const Cells& cells, ReadOptions options);
 

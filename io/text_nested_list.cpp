@@ -5,9 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
 #include "wavemma/io/text_cells.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 
 namespace wavemma::text_cells {
@@ -117,22 +115,6 @@ class ListReader {
   Cells cells_;
 };
 
-/// From `dtype=float16`, `dtype=torch.bfloat16` or `dtype=dtype(bfloat16)`.
-const Format* stated_dtype(const Source& source, std::string_view arguments) {
-  constexpr std::string_view kKey = "dtype=";
-  const std::size_t at = arguments.find(kKey);
-  if (at == std::string_view::npos) return nullptr;
-  std::string_view name = arguments.substr(at + kKey.size());
-  name = name.substr(0, name.find_first_of(",)"));
-  if (name == "float" || name == "int") return nullptr;  // Python's own, which f64 stands for.
-  name = name.substr(name.find_last_of(".(") + 1);
-  try {
-    return &find_format(replace_all(replace_all(name, "'", ""), "\"", ""));
-  } catch (const Error& error) {
-    source.fail(name, error.what());
-  }
-}
-
 /// A list may follow a caption such as `A = np.array(` or `Layer 3 weights:`, but no line that is mostly values.
 bool is_caption(std::string_view text) {
   return std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
@@ -141,34 +123,6 @@ bool is_caption(std::string_view text) {
     return words.empty() ||
            (!resembles_value(words.front()) && 2 * std::ranges::count_if(words, resembles_value) <= std::ssize(words));
   });
-}
-
-/// Refuses `A = -[1 2]` and `A = 0.5 * np.array([1])`, whose values are not those in the list.
-void check_no_arithmetic(const Source& source, std::string_view caption) {
-  std::string_view lead = split(caption, '\n').back();
-  const std::size_t label_end = lead.find_last_of("=:");
-  const bool is_assigned = label_end != std::string_view::npos && lead[label_end] == '=';
-  lead = trim(lead.substr(label_end + 1));
-  const bool is_code = is_assigned || lead.ends_with('(') || lead == "-";
-  if (is_code && lead.find_first_of("+-*/@") != std::string_view::npos) {
-    source.fail(lead, fmt::format("'{}' stands before the list; give its values, not an expression", excerpt(lead)));
-  }
-}
-
-/// How much of `rest` is further arguments of the calls that the caption opened. It ends before anything that computes
-/// with the list, as in `array([1, 2]).reshape(2, 1)`.
-std::size_t length_of_arguments(std::string_view caption, std::string_view rest) {
-  std::size_t length = 0;
-  for (auto calls = std::ranges::count(caption, '(') - std::ranges::count(caption, ')'); calls > 0; --calls) {
-    std::size_t at = rest.find_first_not_of(kSpace, length);
-    if (at == std::string_view::npos || (rest[at] != ',' && rest[at] != ')')) break;
-    for (int depth = 1; depth > 0; ++at) {
-      if (at == rest.size() || rest[at] == '[') return length;
-      depth += (rest[at] == '(' ? 1 : 0) - (rest[at] == ')' ? 1 : 0);
-    }
-    length = at;
-  }
-  return length;
 }
 
 }  // namespace
@@ -184,16 +138,9 @@ std::optional<Cells> cut_nested_list(const Source& source) {
     return std::nullopt;
   }
 
-  const std::string_view caption = text.substr(0, start);
-  check_no_arithmetic(source, caption);
   ListReader reader(source, text.substr(start));
   Cells cells = reader.read();
-  const std::string_view arguments = reader.rest().substr(0, length_of_arguments(caption, reader.rest()));
-  cells.dtype = stated_dtype(source, arguments);
-  const std::string_view rest = reader.rest().substr(arguments.size());
-  if (rest.find_first_not_of(",; ") != std::string_view::npos) {
-    source.fail(rest, fmt::format("'{}' follows the list; give one matrix and nothing after it", excerpt(rest)));
-  }
+  cells.dtype = read_code_around(source, text.substr(0, start), reader.rest());
   return cells;
 }
 

@@ -88,11 +88,25 @@ TEST(TextMatrix, CodeThatComputesWithTheListIsRefused) {
                  {"np.array([1, 2] * 2)", "'* 2)' follows"},
                  {"A = 0.5 * np.array([1, 2])", "'0.5 * np.array(' stands before the list"},
                  {"-np.array([1, 2])", "stands before"},
+                 {"np.transpose([[1, 2]])", "'transpose' stands before"},
+                 {"np.abs(np.array([1, 2]))", "'abs' stands before"},
+                 {"torch.tensor([[1, 2]]).cuda().t()", "'.t()' follows"},
+                 {"torch.tensor([1, 2]).to(x)", "'.to(x)' follows"},
+                 {"torch.tensor([1, 2], dtype=torch.float16).bfloat16()", "converted twice, to f16 and to bf16"},
                  {"A = -[1 2]", "'-' stands before"}});
   for (const char* text :
        {"A (row-major): [1, 2]", "**A** [1, 2]", "w-1 = torch.tensor(np.array([1, 2]), device='cpu')",
-        "tf.Tensor(\n[1. 2.], shape=(2,), dtype=float64)"}) {
+        "tf.Tensor(\n[1. 2.], shape=(2,), dtype=float64)", "torch.tensor([1, 2]).to('cuda:0').contiguous()",
+        "torch.from_numpy(np.array([1, 2]).copy()).cuda();", "A = ([1, 2])"}) {
     EXPECT_EQ(parse(text), "f64 2: 1 2") << text;
+  }
+}
+
+TEST(TextMatrix, AConversionGivesTheFormat) {
+  for (const char* text :
+       {"np.float16([1, 2049])", "np.array([1, 2049]).astype(np.float16)", "torch.tensor([1, 2049]).half().cuda()",
+        "torch.tensor([1, 2049]).to(torch.float16).float()"}) {
+    EXPECT_EQ(parse(text), "f16 2: 1 2048") << text;
   }
 }
 
