@@ -54,10 +54,11 @@ int run_length_of(const Operation& operation, Framework framework) {
   return framework == Framework::kFlyDsl && i.layout_family == LayoutFamily::kCdna5 ? std::min(items, 8) : items;
 }
 
-std::vector<Index> k_order_of_runs(const Operation& operation, int run_length) {
-  if (run_length < 1 || run_length > kLongestRun || !std::has_single_bit(static_cast<unsigned>(run_length))) {
-    throw Error(fmt::format("a run length must be a power of two from 1 to {}, not {}", kLongestRun, run_length));
+std::vector<Index> k_order_of_runs(const Operation& operation, Index run) {
+  if (run < 1 || run > kLongestRun || !std::has_single_bit(static_cast<unsigned>(run))) {
+    throw Error(fmt::format("a run length must be a power of two from 1 to {}, not {}", kLongestRun, run));
   }
+  const auto run_length = static_cast<int>(run);
   const Instruction& i = *operation.instruction;
   std::vector<Index> order = order_in(operation, Operand::kB, run_length);
   if (!i.sparse && !i.is_virtual() && order != order_in(operation, Operand::kA, run_length)) {

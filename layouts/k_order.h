@@ -16,6 +16,6 @@ enum class Framework { kIree, kFlyDsl };
 
 /// For each k of the instructions that one run feeds, in the ISA's numbering, the framework's k. Throws Error unless
 /// the length is a power of two and gives A and B the same order.
-[[nodiscard]] std::vector<Index> k_order_of_runs(const Operation& operation, int run_length);
+[[nodiscard]] std::vector<Index> k_order_of_runs(const Operation& operation, Index run);
 
 }  // namespace wavemma

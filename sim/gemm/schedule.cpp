@@ -34,8 +34,7 @@ std::vector<Index> unchecked_permutation(const Operation& op, std::string_view k
   if (name.empty() || name == "isa") return indices_below(op.instruction->k);
   if (name == "iree") return k_order_of_runs(op, run_length_of(op, Framework::kIree));
   if (name == "flydsl") return k_order_of_runs(op, run_length_of(op, Framework::kFlyDsl));
-  if (const auto run = parse_integer(name))
-    return k_order_of_runs(op, static_cast<int>(std::clamp<Index>(*run, -(1 << 30), 1 << 30)));
+  if (const auto run = parse_integer(name)) return k_order_of_runs(op, *run);
   if (name.find_first_of("0123456789") != 0 && !name.starts_with('[')) {
     throw Error(
         fmt::format("unknown k order '{}'; give isa, iree, flydsl, a run length, or a permutation such as "

@@ -383,3 +383,7 @@ def test_an_operand_the_wrong_way_round_gets_the_option_that_turns_it(wavemma: P
 def test_fp8_names_the_instructions_own_format(wavemma: Program) -> None:
     gemm = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_bf8", "--a", 448, "--b", 1, "-o", "-")
     assert float(wavemma(*gemm, "--a-format", "fp8", "--b-format", "bf8").stdout) == 240
+
+
+def test_a_run_length_is_quoted_as_it_was_given(wavemma: Program) -> None:
+    assert "not 4294967304" in wavemma.error(*BF16, "--random", "8x8x8", "--k-order", 2**32 + 8)
