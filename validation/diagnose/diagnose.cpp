@@ -207,7 +207,7 @@ Diagnosis diagnose_scene(Scene& scene) {
 /// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.
 MatrixView as_numbers(const MatrixView& got, const Format& expected) {
   if (!got.present() || !got.format->is_integer() || got.format->is_signed || *got.format == expected) return got;
-  if (*got.format == code_format(expected)) return got.as(expected == kXf32 ? kF32 : expected);
+  if (*got.format == code_format(expected)) return got.as(container_format(expected));
   if (*got.format == kU16) return got.as(kBf16);
   throw Error(fmt::format("the output is {}, which holds neither numbers nor codes of {}; name its format",
                           got.format->name, expected.name));

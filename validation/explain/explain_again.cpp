@@ -5,6 +5,7 @@
 #include <map>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/convert.h"
 #include "wavemma/validation/explain/explain.h"
 
@@ -23,12 +24,11 @@ class OperandLines {
     const Index k = first.size ? first.size->k : first_.k;
     if (first_.sparse) sparse_ = first.options.schedule.swap_operands ? kB : kA;
     if (second_.sparse && sparse_ == (schedule.swap_operands ? kB : kA)) stored_ = sparse_;
-    const Index stored = (k + 3) / 4 * 2;
+    const Index stored = stored_count(k);
     for (const Operand operand : {kA, kB, kIndex, kScaleA, kScaleB}) {
       if (operand == kIndex ? !stored_ : !first_.has(operand) || !second_.has(operand)) continue;
-      const bool is_scale = operand == kScaleA || operand == kScaleB;
-      const Index length = is_scale ? (k + second_.scale_block - 1) / second_.scale_block
-                                    : (operand == kIndex || operand == stored_ ? stored : k);
+      const Index length = is_scale(operand) ? (k + second_.scale_block - 1) / second_.scale_block
+                                             : (operand == kIndex || operand == stored_ ? stored : k);
       lines_[operand] = Matrix(gemm_format(operation, schedule, operand), 1, length);
     }
     for (const ExplainedStep& step : first.steps) {

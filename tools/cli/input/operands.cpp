@@ -88,7 +88,7 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
     const std::string label = names_a_file(spec) ? fmt::format("{} {}", option, spec) : option;
     const Format* format = &formats.format(operand);
 
-    Tensor tensor = read_tensor_or_text(spec, option, {.expected = *format == kXf32 ? &kF32 : format});
+    Tensor tensor = read_tensor_or_text(spec, option, {.expected = &container_format(*format)});
     recognise_bfloat16(tensor, spec);
     if (is_untyped_npy(tensor, spec) && !formats.is_chosen(operand) && *tensor.format == code_format(*format)) {
       print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
