@@ -9,6 +9,7 @@
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 namespace {
@@ -118,6 +119,7 @@ const Target& only_target_with(std::string_view name) {
 
 NamedInstruction find_instruction(std::string_view target_name, std::string_view name, std::optional<int> wave) {
   const Target& target = target_name.empty() ? only_target_with(name) : find_target(target_name);
+  wave = chosen_wave(target_name, wave);
   const auto entry = index_of(target).find(lookup_key(name));
   if (entry == index_of(target).end()) refuse_name(target, name);
   const std::vector<Match>& matches = entry->second;

@@ -82,8 +82,6 @@ const Target& find_target(std::string_view name) {
     if (!feature.ends_with('+') && !feature.ends_with('-')) {
       throw Error(fmt::format("bad feature '{}' in target '{}'; features look like xnack- or sramecc+", feature, name));
     }
-    if (to_lower(feature).starts_with("wavefrontsize"))
-      throw Error(fmt::format("the target '{}' cannot choose the wave size; give that by itself", name));
   }
   const std::string key = lookup_key(parts.front());
   if (key == lookup_key("gfx9-4-generic")) {

@@ -26,7 +26,7 @@ bool is_present(const fs::path& path) {
 
 int wave_of(const HipOptions& options) {
   const Target& target = find_target(options.target);
-  const int wave = options.wave.value_or(target.default_wave);
+  const int wave = chosen_wave(options.target, options.wave).value_or(target.default_wave);
   check_wave_size(target, wave);
   return wave;
 }

@@ -40,8 +40,17 @@ TEST(Targets, OtherNamesAreRefused) {
   EXPECT_REFUSED(find_target("mi3000x"), "the nearest names are mi300x");
   EXPECT_REFUSED(find_target("gfx1030"), "gfx908, gfx90a, gfx942");
   EXPECT_REFUSED(find_target("gfx942:xnack"), "bad feature 'xnack'");
-  EXPECT_REFUSED(find_target("gfx1100:wavefrontsize64+"), "cannot choose the wave size");
   EXPECT_REFUSED(find_target(""), "unknown target");
+}
+
+TEST(Targets, AFeatureMayChooseTheWaveSize) {
+  const auto wave_on = [](std::string_view target, std::optional<int> wave = {}) {
+    return find_instruction(target, "v_wmma_f32_16x16x16_f16", wave).instruction->wave;
+  };
+  EXPECT_EQ(wave_on("gfx1100:xnack-:WavefrontSize64+"), 64);
+  EXPECT_EQ(wave_on("gfx1100:wavefrontsize64+", 64), 64);
+  EXPECT_EQ(wave_on("gfx1100:wavefrontsize64-"), 32);
+  EXPECT_REFUSED(wave_on("gfx1100:wavefrontsize64+", 32), "asks for waves of 64, not 32");
 }
 
 const Instruction& row_of(std::string_view target, std::string_view name, std::optional<int> wave = std::nullopt) {

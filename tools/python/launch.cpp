@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 namespace {
@@ -23,7 +24,7 @@ LoadedKernel load_kernel(const std::string& file, const std::optional<std::strin
   const Target& target = find_target(target_name);
   const std::string ir =
       load_ir({file, text}, {target_name, wave, std::move(includes), std::move(defines), std::move(rocm)});
-  return {KernelModule(ir, file, target, wave).kernel(name), &target};
+  return {KernelModule(ir, file, target, chosen_wave(target_name, wave)).kernel(name), &target};
 }
 
 /// The argument points into the array, which the caller must keep.

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 
@@ -15,8 +16,9 @@ GemmOptions Request::options() { return to_gemm_options(*this, front()); }
 OperandFormats Request::formats() {
   using enum Operand;
   if (!instruction) throw Error("name an instruction; wavemma.instructions(target) lists them");
-  OperandFormats chosen(find_operation(find_target(target).name, *instruction, {wave, modifiers, parse_mode(mode)}),
-                        options());
+  OperandFormats chosen(
+      find_operation(find_target(target).name, *instruction, {chosen_wave(target, wave), modifiers, parse_mode(mode)}),
+      options());
   for (const auto& [operand, name] :
        {std::pair{kA, a_format}, {kB, b_format}, {kScaleA, scale_a_format}, {kScaleB, scale_b_format}}) {
     if (name) chosen.choose(operand, *name);

@@ -9,6 +9,7 @@
 
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 
@@ -76,7 +77,9 @@ std::string_view target_name_from(const Arguments& arguments) {
   return target == nullptr ? "" : target->name;
 }
 
-std::optional<int> wave_from(const Arguments& arguments) { return arguments.integer("--wave", 32, 64); }
+std::optional<int> wave_from(const Arguments& arguments) {
+  return chosen_wave(arguments.text("--target"), arguments.integer("--wave", 32, 64));
+}
 
 int threads_from(const Arguments& arguments) {
   return static_cast<int>(arguments.integer("--threads", 0, 4096).value_or(0));
