@@ -386,6 +386,14 @@ def test_another_order_is_found_where_the_model_itself_is_far_from_the_product(d
     assert (found["verdict"], found["gemm_options"]) == ("right", ["--split-k", "2"])
 
 
+@pytest.mark.parametrize("out_format", ["f16", "i16"])
+def test_a_sum_that_wraps_and_is_then_narrowed_is_right(wavemma, out_format):
+    gemm = ["-t", "gfx942", "v_mfma_i32_16x16x32_i8", "--a", "1,1;1,0", "--b", "1,1;1,0", "--c", "2147483647,5;5,5"]
+    wavemma("gemm", *gemm, "--out-format", out_format, "--overflow", "saturate", "-o", "got.npy")
+    stated = ["--out-format", "f16"] if out_format == "f16" else []
+    assert wavemma.json("diagnose", *gemm, *stated, "--got", "got.npy", status=1)["verdict"] == "right"
+
+
 def test_errors_without_a_cause_are_described(diagnose, model):
     got = model(CDNA3)
     got[41, 77] += 1

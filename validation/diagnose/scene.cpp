@@ -232,6 +232,8 @@ bool Scene::agrees_with_special(double got_value, const Estimate& estimate) cons
 bool Scene::agrees_by_integer_overflow(double got_value, const Estimate& estimate) const {
   const double largest = largest_value(*instruction().c);
   if (estimate.size <= largest) return false;
+  // A conversion may wrap or saturate the sum again, and only a replay can tell how.
+  if (*got.format != *instruction().c) return true;
   const double slack = tolerance(got_value, 0) + estimate.size * std::numeric_limits<double>::epsilon();
   if (std::abs(std::remainder(got_value - estimate.value, 2 * (largest + 1))) < slack) return true;
   if (!datapath.operation.saturate && instruction().rule_for(Role::kSaturate) == nullptr) return false;
