@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "wavemma/isa/error.h"
+#include "wavemma/sim/stoppable_convert.h"
 
 namespace wavemma {
 namespace {

@@ -12,6 +12,7 @@
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/narrowing.h"
 #include "wavemma/sim/parallel.h"
+#include "wavemma/sim/stoppable_convert.h"
 
 namespace wavemma {
 namespace {

@@ -27,9 +27,6 @@ struct Losses {
 
 /// Calls body(row) for each row, on several threads if there is enough work, and adds up what it returns.
 [[nodiscard]] Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body);
-/// Here and below, `progress` is as that of GemmOptions: it may be empty, and returning false throws Cancelled.
-[[nodiscard]] Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body,
-                                   const std::function<bool(double)>& progress);
 
 struct Converted {
   Matrix matrix;
@@ -44,8 +41,6 @@ struct ConvertOptions {
 /// Every value, rounded once. An infinity never turns finite: it becomes NaN in a format that has only that. Throws
 /// Error, naming the place, for an infinity or NaN that the format cannot stand for.
 [[nodiscard]] Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options = {});
-[[nodiscard]] Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options,
-                                const std::function<bool(double)>& progress);
 
 /// An operand in its instruction's format: the caller's own storage where that will do, and otherwise a copy.
 struct OperandMatrix {
@@ -63,7 +58,5 @@ struct OperandMatrix {
 /// Throws Error, naming the place, for what breaks these rules, and for an unsigned array as wide as a signed operand.
 [[nodiscard]] OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped = false,
                                        int threads = 0);
-[[nodiscard]] OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
-                                       const std::function<bool(double)>& progress);
 
 }  // namespace wavemma

@@ -12,6 +12,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/narrowing.h"
+#include "wavemma/sim/stoppable_convert.h"
 
 namespace wavemma {
 namespace {

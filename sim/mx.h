@@ -30,8 +30,5 @@ struct MxMatrix {
 /// an infinity or NaN gets a NaN scale and zero elements.
 /// Throws Error unless `element` is a signed floating-point format of at most 8 bits, and for options not listed above.
 [[nodiscard]] MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options = {});
-/// With a `progress` as convert() takes it.
-[[nodiscard]] MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options,
-                                   const std::function<bool(double)>& progress);
 
 }  // namespace wavemma

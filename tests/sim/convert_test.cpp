@@ -10,6 +10,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/mx.h"
+#include "wavemma/sim/stoppable_convert.h"
 
 namespace wavemma {
 namespace {

@@ -31,7 +31,7 @@ Place place_of(const GemmProblem& problem, const std::vector<Index>& index) {
 Explanation explain(Request& request, const GivenOperands& given, const std::vector<Index>& index) {
   std::optional<Explanation> explanation;
   with_problem(request, given,
-               [&](const GemmProblem& problem) { explanation = explain_gemm(problem, place_of(problem, index)); });
+               [&](const GemmProblem& problem) { explanation = explain_place(problem, place_of(problem, index)); });
   request.front().note(explanation->evidence);
   return std::move(*explanation);
 }

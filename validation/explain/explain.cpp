@@ -255,7 +255,7 @@ Explanation explain_gemm(const Datapath& datapath, const GemmOperands& operands,
   return explanation;
 }
 
-Explanation explain_gemm(const GemmProblem& problem, const Place& place) {
+Explanation explain_place(const GemmProblem& problem, const Place& place) {
   if (place.batch < 0 || place.batch >= problem.batches())
     throw Error(fmt::format("D has no batch {}; it has {}, counted from 0", place.batch, problem.batches()));
   Explanation explanation =

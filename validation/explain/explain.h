@@ -23,7 +23,7 @@ namespace wavemma {
 [[nodiscard]] Explanation explain_wave(const Datapath& datapath, const WaveOperands& operands, Element element);
 [[nodiscard]] Explanation explain_gemm(const Datapath& datapath, const GemmOperands& operands, Cell cell,
                                        const GemmOptions& options = {});
-[[nodiscard]] Explanation explain_gemm(const GemmProblem& problem, const Place& place);
+[[nodiscard]] Explanation explain_place(const GemmProblem& problem, const Place& place);
 /// Without an element, the first that differs from the case's `d`; if none does, D[0][0]. With a model, that takes the
 /// place of the instruction's own.
 [[nodiscard]] Explanation explain_case(const Case& given, std::optional<Element> element = {},

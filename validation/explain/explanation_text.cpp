@@ -86,7 +86,7 @@ std::string summary(const Explanation& explanation) {
   return text;
 }
 
-/// Of the steps from `first` to `last`: all that do something if they are few. Otherwise those where the result turns
+/// Of the steps from `first` to `last`: all that do something if they are few. Otherwise the one where the result turns
 /// infinite or NaN, or else the one that loses most.
 std::vector<Index> telling_steps(const Explanation& explanation, Index first, Index last) {
   std::vector<Index> busy;

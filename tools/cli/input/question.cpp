@@ -141,7 +141,7 @@ Question gemm_question(const Arguments& arguments, const GemmProblem& problem, s
     if (!comparison.matches()) place = comparison.worst.front().place;
   }
   const auto [batch, row, col] = place.value_or(Place{});
-  Explanation explanation = explain_gemm(problem, {batch, row, col});
+  Explanation explanation = explain_place(problem, {batch, row, col});
   if (got) explanation.recorded = got->at((batch * problem.size().m + row) * problem.size().n + col);
   return {std::move(explanation)};
 }
