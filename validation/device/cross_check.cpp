@@ -20,7 +20,7 @@ ProbeOutcome cross_check(Gpu& gpu, const ProbeSet& probes, std::vector<Case> cas
   };
   CaseRunner runner(model);
   const auto judge = [&](Case captured) {
-    captured.source = "returned by " + to_string(gpu.info());
+    captured.source = std::string(kDeviceSourcePrefix) + to_string(gpu.info());
     Verdict verdict = verify_case(runner, captured);
     return JudgedCase{std::move(captured), std::move(verdict)};
   };

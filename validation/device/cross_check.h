@@ -8,6 +8,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "wavemma/validation/cases.h"
@@ -15,6 +16,9 @@
 #include "wavemma/validation/device/probe_set.h"
 
 namespace wavemma {
+
+/// How the `source` of a case begins if a device returned its `d`. `fit` knows a measurement by it.
+inline constexpr std::string_view kDeviceSourcePrefix = "returned by ";
 
 struct JudgedCase {
   Case captured;  ///< With the `d` that the device returned, and a `source` that names it.

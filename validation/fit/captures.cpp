@@ -4,6 +4,7 @@
 
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/virtual.h"
+#include "wavemma/validation/device/cross_check.h"
 
 namespace wavemma {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 Capture read_capture(const std::string& place, std::string_view text) try {
   const CaseLine line(text);
   Capture capture{.recorded = line.parse(), .place = place};
-  capture.from_device = capture.recorded.source.starts_with("returned by ") && !line.is_computed();
+  capture.from_device = capture.recorded.source.starts_with(kDeviceSourcePrefix) && !line.is_computed();
   return capture;
 } catch (const Error& error) {
   throw Error(fmt::format("{}: {}", place, error.what()));
