@@ -18,8 +18,9 @@ namespace {
 using namespace std::string_view_literals;
 
 /// What the names of constructors contain: `np.asarray`, `torch.FloatTensor`, `tf.constant`.
-constexpr std::array kConstructors{"array"sv, "tensor"sv, "mat"sv,       "dense"sv,    "constant"sv, "numpy"sv,
-                                   "list"sv,  "tuple"sv,  "parameter"sv, "variable"sv, "frame"sv,    "print"sv};
+constexpr std::array kConstructors{"array"sv, "tensor"sv, "mat"sv,    "dense"sv,     "constant"sv,
+                                   "numpy"sv, "list"sv,   "tuple"sv,  "parameter"sv, "variable"sv,
+                                   "frame"sv, "print"sv,  "series"sv, "vec"sv,       "vstack"sv};
 constexpr std::array kHarmlessMethods{"clone"sv,  "contiguous"sv, "copy"sv,   "cpu"sv,           "cuda"sv,
                                       "detach"sv, "numpy"sv,      "tolist"sv, "requires_grad_"sv};
 
@@ -82,7 +83,15 @@ class CodeReader {
     const bool is_assigned = label_end != std::string_view::npos && lead[label_end] == '=';
     lead = trim(lead.substr(label_end + 1));
     const bool is_code = is_assigned || lead.ends_with('(') || lead == "-";
-    if (is_code && lead.find_first_of("+-*/@") != std::string_view::npos) refuse_before(lead);
+    // What stands right before the list, or before the calls around it, may be an operator, or the end of a comment.
+    std::string_view outside = lead;
+    while (outside.ends_with('(')) {
+      outside.remove_suffix(1);
+      while (!outside.empty() && (is_name_character(outside.back()) || outside.back() == '.')) outside.remove_suffix(1);
+      outside = trim(outside);
+    }
+    const bool has_operator = !outside.empty() && "+-*/@"sv.find(outside.back()) != std::string_view::npos;
+    if (is_code && has_operator && !outside.ends_with("*/")) refuse_before(lead);
   }
 
   /// Passes the further arguments of a call that was opened before the list.

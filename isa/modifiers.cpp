@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <span>
 #include <vector>
 
@@ -168,7 +167,6 @@ void set_mode_field(Mode& mode, std::string_view name, long long value) {
 
 Mode parse_mode(std::string_view text) {
   Mode mode;
-  std::map<std::string, std::int64_t> given;
   for (const std::string& setting : split_settings(to_lower(text))) {
     const std::vector<std::string_view> parts = split(setting, ':');
     const auto value = setting == "fp16_ovfl" ? 1 : parse_integer(parts.back());
@@ -176,8 +174,6 @@ Mode parse_mode(std::string_view text) {
       throw Error(fmt::format("bad MODE setting '{}'; write fp16_ovfl:1, fp_round:N or fp_denorm:N", setting));
     }
     set_mode_field(mode, parts.front(), *value);
-    if (given.emplace(parts.front(), *value).first->second != *value)
-      throw Error(fmt::format("MODE field {} is given twice, with different values", parts.front()));
   }
   return mode;
 }

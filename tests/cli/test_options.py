@@ -43,7 +43,6 @@ def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
         (f"gemm {MFMA} --random 8x8xK", "--random takes MxNxK"),
         (f"gemm {MFMA} --a - --b -", "--a and --b both read standard input"),
         ("launch k.hip -t gfx942 --grid 1 --block 1 --rocm ''", "--rocm is empty"),
-        (f"{GEMM} --alpha 1e-400", "too small to tell from 0"),
         (f"layout {MFMA} -o a.svg", "prints its result"),
         ("info gfx942 v_mfma_f32_16x16x16_f16", "a target goes after -t"),
         ("golden .", "a file goes after its option"),
@@ -152,6 +151,7 @@ def test_options_that_come_to_nothing_get_a_note(wavemma: Program) -> None:
     ("line", "note"),
     [
         (f"{GEMM} --split-k 1 --reduction tree", "--reduction has no effect"),
+        (f"{GEMM} --alpha 1e-400", "too small to tell from 0"),
         (f"{GEMM} --sample 65", "more than the 64 elements"),
         (f"compare d.npy d.npy {MFMA} --alpha 2", "--alpha can change only how NaNs are compared"),
         (f"compare d.npy d.npy {MFMA} --threads 2", "--threads has no effect"),

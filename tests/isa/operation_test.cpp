@@ -106,7 +106,7 @@ TEST(Mode, IsReadAndWritten) {
   EXPECT_REFUSED(parse_mode("fp_round:16"), "0 to 15");
   EXPECT_REFUSED(parse_mode("ieee:1"), "unknown MODE field");
   EXPECT_REFUSED(parse_mode("fp_round"), "fp_round:N");
-  EXPECT_REFUSED(parse_mode("fp_round:1 fp_round:2"), "fp_round is given twice");
+  EXPECT_EQ(parse_mode("fp_round:1 fp_round:2").fp_round, 2);
 }
 
 TEST(Mode, OnRdnaOnlyOverflowToF16Listens) {

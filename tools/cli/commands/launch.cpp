@@ -134,7 +134,7 @@ Command launch_command() {
       .options =
           {{.name = "FILE",
             .file = FileUse::kRead,
-            .help = "HIP source (.hip), or LLVM IR for an AMD target (.ll, .bc).",
+            .help = "HIP (.hip, .cpp, .cu), or LLVM IR for an AMD target (.ll, .llir, .bc, or - for standard input).",
             .required = true},
            target,
            wave_option(),

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import math
-import numbers
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import SupportsFloat, TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -89,7 +88,7 @@ class CompileOptions(TypedDict, total=False):
         text: The source itself. The file is then not read, and its name only says which language it is.
         wave: 32 or 64 lanes. Default: HIP's for the target, or what the IR says.
         include: Folders to search for headers.
-        define: Macros and their values. True and False are 1 and 0, and None is the compiler's bare -D NAME.
+        define: Macros and their values. True and False are 1 and 0.
         rocm: An installation whose headers replace wavemma's own.
     """
 
@@ -118,7 +117,7 @@ def _single(value: float, label: str) -> np.float32:
     with np.errstate(over="ignore"):
         single = np.float32(value)
     if math.isinf(single) and math.isfinite(value):
-        raise _core.Error(f"{label} is too large for f32; give a double as numpy.float64({value})")
+        warn([f"{label} is too large for f32, and becomes infinite; give a double as numpy.float64({value})"])
     return single
 
 
@@ -143,10 +142,10 @@ def _argument(value: Any, label: str) -> _core.Argument:
 
 
 def _definition(name: str, value: object) -> str:
-    """The preprocessor would read Python's True and None as unknown names, which count as 0."""
-    return system_text(
-        name if value is None else f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}"
-    )
+    """The preprocessor would read Python's True as an unknown name, which counts as 0."""
+    if value is None:
+        warn([f"the macro {name} is defined as the word None; for the compiler's bare -D {name}, give 1"])
+    return system_text(f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}")
 
 
 def _three(sizes: Sizes, label: str) -> tuple[int, int, int]:
@@ -211,7 +210,7 @@ class Kernel:
             time_limit: The seconds that one workgroup may run; 0 for no limit.
             threads: Default: one per processor.
         """
-        if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
+        if not (isinstance(time_limit, SupportsFloat) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
         data, lines, notes = self._handle.launch(
