@@ -31,7 +31,7 @@ std::string headline(const Diagnosis& diagnosis) {
     case DiagnosisVerdict::kUnexplained:
       break;
   }
-  return "The output is wrong, and no mistake that was tried reproduces it, alone or with a second.";
+  return "The output differs from the model's, and no mistake that was tried reproduces it, alone or with a second.";
 }
 
 std::string shell_word(const std::string& word) {

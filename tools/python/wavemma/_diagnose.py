@@ -41,7 +41,7 @@ class Diagnosis:
 
     Attributes:
         verdict: "match": the bits are the model's. "right": the output is A x B + C, summed or rounded in another way.
-            "mistake": a cause reproduces it. "unexplained": it is wrong, and nothing that was tried reproduces it.
+            "mistake": a cause reproduces it. "unexplained": it differs, and nothing that was tried reproduces it.
         causes: The best first.
         gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that. `text` has keywords.
         observations: What was seen, a sentence each.
