@@ -48,6 +48,9 @@ const Jit* open_module() {
     std::error_code ignored;
     if (path.is_absolute() && std::filesystem::exists(path, ignored)) break;
   }
+  // glibc's words where a cap on the address space leaves no room for LLVM's library.
+  if (reason.find("failed to map segment") != std::string::npos)
+    throw MissingPart(fmt::format("cannot load LLVM ({}); there may be too little memory", reason));
   throw MissingPart(
       fmt::format("running kernels needs the module libwavemma_jit ({}). Install llvm-22-dev and libboost-context-dev, "
                   "and build again",
