@@ -28,7 +28,9 @@ bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(
 
 /// `array` of `A = np.array`.
 std::string_view last_name(std::string_view text) {
-  return text.substr(text.rend() - std::find_if_not(text.rbegin(), text.rend(), is_name_character));
+  std::size_t start = text.size();
+  while (start > 0 && is_name_character(text[start - 1])) --start;
+  return text.substr(start);
 }
 
 /// From `float16`, `'float16'`, `torch.bfloat16` or `dtype(bfloat16`.

@@ -141,7 +141,9 @@ static_assert(kF16.largest() == 0x7bff && kE4m3Fn.largest() == 0x7e && kE4m3Fnuz
 [[nodiscard]] const Format& find_format(std::string_view name);
 
 /// The format that arrays hold values of `format` in: f32 for xf32, whose low bits only the instruction drops.
-[[nodiscard]] constexpr const Format& container_format(const Format& format) { return format == kXf32 ? kF32 : format; }
+[[nodiscard]] constexpr const Format& container_format(const Format& format) {
+  return format == kXf32 ? kF32 : format;  // NOLINT(bugprone-return-const-ref-from-parameter): formats are constants.
+}
 
 /// The unsigned integer format whose arrays hold one raw code of `format` per entry.
 [[nodiscard]] const Format& code_format(const Format& format);

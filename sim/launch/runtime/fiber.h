@@ -38,7 +38,7 @@ class FiberSwitcher {
   }
 
   /// Runs the fiber until it yields. The first time, its body gets `data`.
-  void resume(Fiber& fiber, void* data) {
+  void resume(Fiber& fiber, void* data) {  // NOLINT(readability-make-member-function-const): not under ASan.
 #ifdef WAVEMMA_HAS_ASAN
     __sanitizer_start_switch_fiber(&fake_stack_, fiber.stack.data(), fiber.stack.size());
 #endif
