@@ -17,10 +17,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// What the names of constructors contain: `np.asarray`, `torch.FloatTensor`, `tf.constant`.
-constexpr std::array kConstructors{"array"sv, "tensor"sv, "mat"sv,    "dense"sv,     "constant"sv,
-                                   "numpy"sv, "list"sv,   "tuple"sv,  "parameter"sv, "variable"sv,
-                                   "frame"sv, "print"sv,  "series"sv, "vec"sv,       "vstack"sv};
+/// How the names of constructors end: `np.asarray`, `torch.FloatTensor`, `tf.constant`.
+constexpr std::array kConstructors{"array"sv, "tensor"sv, "mat"sv,   "matrix"sv,    "dense"sv,    "constant"sv,
+                                   "numpy"sv, "list"sv,   "tuple"sv, "parameter"sv, "variable"sv, "frame"sv,
+                                   "print"sv, "series"sv, "vec"sv,   "vector"sv,    "vstack"sv};
 constexpr std::array kHarmlessMethods{"clone"sv,  "contiguous"sv, "copy"sv,   "cpu"sv,           "cuda"sv,
                                       "detach"sv, "numpy"sv,      "tolist"sv, "requires_grad_"sv};
 
@@ -102,10 +102,10 @@ class CodeReader {
     const std::size_t length = length_of_call(arguments);
     if (length == 0 || (arguments.front() != ',' && arguments.front() != ')')) return false;
     const std::string name = to_lower(function);
-    const auto is_in_name = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+    const auto ends_name = [&](std::string_view part) { return name.ends_with(part); };
     if (const Format* format = format_if_named(name)) {
       convert_to(*format, function);
-    } else if (!name.empty() && std::ranges::none_of(kConstructors, is_in_name)) {
+    } else if (!name.empty() && std::ranges::none_of(kConstructors, ends_name)) {
       refuse_before(function);
     }
     read_dtype(arguments.substr(0, length));

@@ -89,6 +89,8 @@ TEST(TextMatrix, CodeThatComputesWithTheListIsRefused) {
                  {"A = 0.5 * np.array([1, 2])", "'0.5 * np.array(' stands before the list"},
                  {"-np.array([1, 2])", "stands before"},
                  {"np.transpose([[1, 2]])", "'transpose' stands before"},
+                 {"np.matmul([[1]], [[2]])", "'matmul' stands before"},
+                 {"np.matrix_transpose([[1, 2]])", "stands before"},
                  {"np.abs(np.array([1, 2]))", "'abs' stands before"},
                  {"torch.tensor([[1, 2]]).cuda().t()", "'.t()' follows"},
                  {"torch.tensor([1, 2]).to(x)", "'.to(x)' follows"},
