@@ -28,7 +28,7 @@ std::pair<std::string_view, std::string_view> split_last(std::string_view text) 
 }
 
 Code parse_scalar(const Format& format, std::string_view text) {
-  if (to_lower(text).starts_with("0x") && text.find_first_of("pP") == std::string_view::npos) {
+  if (has_hex_prefix(text) && text.find_first_of("pP") == std::string_view::npos) {
     const std::optional<Code> code = parse_hex(text);
     if (!code || *code > format.code_mask())
       throw Error(fmt::format("the code must have at most {} bits", format.width()));
