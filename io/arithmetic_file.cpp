@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -22,6 +23,8 @@ using Keys = std::vector<std::string_view>;
 
 constexpr std::string_view kFormatName = "wavemma-arithmetic";
 constexpr std::int64_t kMostBytes = 1 << 20;
+/// Built-in models that are newer than version 1 of the format, so that a stored model may have the same name.
+constexpr std::array kOnceFreeNames{"cdna4-fp8", "cdna4-f6f4", "cdna4-fma"};
 
 /// Comments are allowed, since people edit these files.
 Document parse_document(std::string_view text) {
@@ -141,6 +144,10 @@ Arithmetic read_model(const Document& object, Keys keys) {
 
   if (!is_built_in(model.name)) return model;
   const Arithmetic& built_in = find_arithmetic(model.name);
+  if (parameters_text(model) != parameters_text(built_in) && std::ranges::count(kOnceFreeNames, built_in.name) != 0) {
+    model.name += "-file";
+    return model;
+  }
   if (parameters_text(model) != parameters_text(built_in))
     throw Error(fmt::format("the built-in model '{}' has other numbers; give this one another 'name'", built_in.name));
   model.name = built_in.name;

@@ -34,7 +34,7 @@ Json names_json(const Instruction& instruction) {
 Json legal_modifiers_json(const Instruction& instruction) {
   Json rules = Json::array();
   for (const ModifierRule& rule : instruction.modifier_rules) {
-    if (rule.legal == 0) continue;
+    if (rule.accepted() == 0) continue;
     rules.push(Json::object(
         {{"name", name_of(rule.modifier)}, {"values", legal_values(rule)}, {"meaning", meaning_of(rule)}}));
   }
@@ -85,7 +85,7 @@ Json details_json(const Operation& operation) {
   const Instruction& i = *operation.instruction;
   return summary_json(operation)
       .set("sources", Json::object({{"layout", i.layout_source}, {"arithmetic", i.arithmetic_source}}))
-      .set("model", model_json(find_arithmetic(i.arithmetic)))
+      .set("model", model_json(find_arithmetic(operation.arithmetic)))
       .set("made_of", i.recipe ? Json::object({{"instruction", i.recipe->real}, {"count", i.recipe->count}}) : Json())
       .set("names", names_json(i))
       .set("modifiers", to_string(operation.modifiers))

@@ -5,9 +5,14 @@ target_sources(
           builtin_call.cpp
           calculator_facts.cpp
           catalog.cpp
+          catalog/cdna1.cpp
+          catalog/cdna2.cpp
+          catalog/cdna3.cpp
+          catalog/cdna4.cpp
           catalog/cdna5.cpp
           catalog/mfma.cpp
-          catalog/rdna.cpp
+          catalog/rdna3.cpp
+          catalog/rdna4.cpp
           catalog/rows.cpp
           catalog/virtual.cpp
           evidence.cpp
@@ -15,12 +20,10 @@ target_sources(
           inline_constant.cpp
           instruction.cpp
           intrinsic.cpp
-          lane_features.cpp
           legality.cpp
           modifiers.cpp
           names.cpp
           number.cpp
-          opcodes.cpp
           operation.cpp
           register_range.cpp
           register_rules.cpp

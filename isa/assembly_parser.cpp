@@ -106,7 +106,7 @@ std::optional<int> wave_with_destination(const Instruction& instruction, std::st
 AssemblyOperand parse_operand(const Operation& operation, Operand operand, std::string_view word) {
   if (const auto registers = parse_register_range(word)) return {.registers = registers};
   const Instruction& instruction = *operation.instruction;
-  const RegisterRules rules = register_rules_of(*instruction.target);
+  const RegisterRules& rules = instruction.set().registers;
   const auto refusal = [&](std::string_view rule) {
     return Error(fmt::format("{} on {} cannot take '{}' as operand {}: {}", instruction.mnemonic,
                              instruction.target->name, word, name_of(operand), rule));

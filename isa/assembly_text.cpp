@@ -8,7 +8,7 @@ namespace wavemma {
 namespace {
 
 std::vector<std::string> example_registers(const Operation& operation) {
-  const RegisterRules rules = register_rules_of(*operation.instruction->target);
+  const RegisterRules& rules = operation.instruction->set().registers;
   RegisterRange vgprs{RegisterKind::kVgpr, 0, 0};
   RegisterRange agprs{RegisterKind::kAgpr, 0, 0};
   std::vector<std::string> names;
@@ -30,7 +30,7 @@ Modifiers refused_by_llvm(const Operation& operation) {
     const int legal_bits = operation.instruction->sparse ? rule.legal & ~kBitC : rule.legal;
     if (is_bit_list(rule.modifier)) {
       refused.set(rule.modifier, value & ~legal_bits);
-    } else if (value > rule.legal) {
+    } else if (value > rule.accepted()) {
       refused.set(rule.modifier, value);
     }
   }

@@ -31,8 +31,8 @@ Type type_of(const Operation& operation, Operand operand) {
   const Format& format = operation.format(operand);
   // A builtin that takes several formats has room for the widest.
   const int words = make_operation(i).register_count(operand);
-  const bool mfma = i.layout_family == LayoutFamily::kMfma;
-  const bool cdna5 = i.layout_family == LayoutFamily::kCdna5;
+  const bool mfma = i.set().compilers.builtins == BuiltinFamily::kMfma;
+  const bool cdna5 = i.set().compilers.builtins == BuiltinFamily::kGfx125;
   if (format == kF64) return {"double", "f64", words / 2};
   if (format == kF32 || format == kXf32) return {"float", "f32", words};
   if (format == kF16) {
@@ -50,6 +50,7 @@ class Call {
  public:
   explicit Call(const Operation& operation) : operation_(operation), unexpressed_(operation.modifiers) {
     const Instruction& i = *operation.instruction;
+    if (i.newer_than_llvm_22) comment("This needs a clang that is newer than 22.");
     if (i.wave != i.target->default_wave) comment("Compile with -mwavefrontsize64.");
     for (const Parameter& parameter : signature_of(i)) {
       if (parameter.in_builtin) pass(parameter);

@@ -13,7 +13,7 @@ namespace wavemma {
 
 /// Whether it has the encoding VOP3P-MAI, as MFMA and SMFMAC do. The calculator speaks of blocks on these alone.
 [[nodiscard]] inline bool is_mai(const Instruction& instruction) {
-  return instruction.layout_family == LayoutFamily::kMfma;
+  return instruction.set().compilers.builtins == BuiltinFamily::kMfma;
 }
 
 /// For how many of the instruction's cycles other vector work can run beside it. Absent where no source says.

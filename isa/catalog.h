@@ -1,4 +1,4 @@
-// Every matrix instruction of every target. The rows themselves are in catalog/, a file per family.
+// Every matrix instruction of every target. The rows themselves are in catalog/, a file per instruction set.
 #pragma once
 
 #include <span>
@@ -9,6 +9,9 @@ namespace wavemma {
 
 /// A row for each instruction and wave size, real instructions first. The rows live as long as the program.
 [[nodiscard]] std::span<const Instruction> instructions_of(const Target& target);
+
+/// Whether a list without a target shows it: it is a representative's, or one that the representative lacks.
+[[nodiscard]] bool stands_for_its_set(const Instruction& instruction);
 
 /// The instruction that a virtual one is built from.
 [[nodiscard]] const Instruction& real_instruction_of(const Instruction& virtual_instruction);

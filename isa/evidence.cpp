@@ -23,6 +23,8 @@ void Evidence::assume_arithmetic(std::string_view reason) {
   add_note(reason);
 }
 
+void Evidence::limit_to_published() { lower_to({.layout = Grade::kPublished, .arithmetic = Grade::kPublished}); }
+
 void Evidence::lower_to(const Evidence& other) {
   layout = std::min(layout, other.layout);
   arithmetic = std::min(arithmetic, other.arithmetic);

@@ -27,6 +27,8 @@ struct Evidence {
   /// For a modifier or an input with which silicon may read other operands than the model does.
   void assume_all(std::string_view reason);
   void assume_arithmetic(std::string_view reason);
+  /// For an input that AMD's own libraries rely on, but that no capture has.
+  void limit_to_published();
   /// For an answer that also rests on another: takes the lower of each grade, and the other's notes.
   void lower_to(const Evidence& other);
 };

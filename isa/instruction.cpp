@@ -90,8 +90,8 @@ std::string legal_values(const ModifierRule& rule) {
   }
   const bool is_flag = to_string(rule.modifier, 1) == name_of(rule.modifier);
   if (is_flag) return fmt::format("{}{}", rule.legal == 0 ? "no " : "", name_of(rule.modifier));
-  return fmt::format(rule.legal == 0 ? fmt::runtime("{}:0") : fmt::runtime("{}:0..{}"), name_of(rule.modifier),
-                     rule.legal);
+  return fmt::format(rule.accepted() == 0 ? fmt::runtime("{}:0") : fmt::runtime("{}:0..{}"), name_of(rule.modifier),
+                     rule.accepted());
 }
 
 std::string meaning_of(const ModifierRule& rule) {
@@ -99,9 +99,10 @@ std::string meaning_of(const ModifierRule& rule) {
     case Role::kIgnored:
       return "no effect on the result";
     case Role::kBroadcastSize:
-      return "groups of 2^cbsz blocks share one block's A";
+      if (rule.undefined <= rule.legal) return "groups of 2^cbsz blocks share one block's A";
+      return "each 2^cbsz groups of M lanes share one's A; past 64 lanes, all read lanes 0-15";
     case Role::kBroadcastBlock:
-      return "which block of each group supplies A; below 2^cbsz";
+      return fmt::format("which block of each group supplies A; {} 2^cbsz", rule.undefined == 0 ? "below" : "modulo");
     case Role::kLanePattern:
       return "B's lanes: 1, 2 repeat one half; 3 rotates by 16; 4 to 7 repeat one quarter";
     case Role::kIndexSet:
@@ -125,6 +126,8 @@ std::string meaning_of(const ModifierRule& rule) {
                          rule.role == Role::kScaleFormatA ? 'A' : 'B');
     case Role::kNegate:
       return "negate that operand";
+    case Role::kAbsolute:
+      return rule.legal == kBitC ? "c: take |C| first" : "bits 0, 1, 2: take |A|, |B|, |C| first";
     case Role::kNegateEven:
       return sign_meaning(rule.legal, "even", "negate C");
     case Role::kNegateOdd:
@@ -141,10 +144,16 @@ std::string_view meaning_of(ModeEffect effect) {
   switch (effect) {
     case ModeEffect::kNone:
       return "no effect";
+    case ModeEffect::kNoneAssumed:
+      return "no effect; the arithmetic is then assumed";
     case ModeEffect::kSaturates:
       return "overflow saturates";
     case ModeEffect::kSaturatesAssumed:
       return "overflow saturates; the arithmetic is then assumed";
+    case ModeEffect::kSaturatesSpecials:
+      return "after each step, an infinity saturates and a NaN becomes +0";
+    case ModeEffect::kFlushes:
+      return "bits 1:0 of 0 flush subnormal inputs and results; 1 and 2 are refused";
     case ModeEffect::kUnknown:
       return "unknown effect; only the default is accepted";
   }

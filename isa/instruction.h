@@ -1,6 +1,7 @@
 // One row of the catalogue: an instruction on one target in one wave size.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -31,10 +32,7 @@ inline constexpr std::array kAllOperands{Operand::kA,     Operand::kB,      Oper
 /// The operand of that name, in any letter case. Throws Error for any other.
 [[nodiscard]] Operand find_operand(std::string_view name);
 
-/// Which rule of layouts/ places the elements.
-enum class LayoutFamily { kMfma, kRdna3, kRdna4, kCdna5, kVirtual };
-
-/// What a modifier does on an instruction. `cbsz`, for one, has three meanings.
+/// What a modifier does on an instruction. `cbsz`, for one, has four meanings.
 enum class Role {
   kIgnored,
   kBroadcastSize,
@@ -52,6 +50,7 @@ enum class Role {
   kScaleFormatA,
   kScaleFormatB,
   kNegate,
+  kAbsolute,
   kNegateEven,  ///< For C: negate.
   kNegateOdd,   ///< For C: absolute value.
   kSigned,
@@ -63,23 +62,50 @@ struct ModifierRule {
   Role role = Role::kIgnored;
   /// The largest legal value; for a modifier written `[a,b,c]`, the legal bits.
   int legal = 0;
-  /// The same for machine code written by hand, where silicon's behaviour is known for more than LLVM assembles.
+  /// The largest value that the guide leaves undefined, but that compilers pass on and whose effect is known.
+  int undefined = 0;
+  /// As `legal`, for machine code written by hand, where silicon's behaviour is known for more than LLVM assembles.
   int by_hand = 0;
   /// Why other values are refused.
   std::string_view limit;
+
+  [[nodiscard]] constexpr int accepted() const { return std::max(legal, undefined); }
 };
 
 enum class ModeEffect {
   kNone,
+  kNoneAssumed,  ///< As on a relative.
   kSaturates,
-  kSaturatesAssumed,  ///< Documented, but not where among the steps.
+  kSaturatesAssumed,   ///< Documented, but not where among the steps.
+  kSaturatesSpecials,  ///< After each step an infinity becomes the largest value, and a NaN +0, whatever their cause.
+  kFlushes,            ///< f32's denormal mode 0 flushes inputs and results. Modes 1 and 2 are unknown.
   kUnknown,
 };
+
+[[nodiscard]] constexpr bool saturates(ModeEffect effect) {
+  using enum ModeEffect;
+  return effect == kSaturates || effect == kSaturatesAssumed || effect == kSaturatesSpecials;
+}
 
 struct ModeRules {
   ModeEffect fp16_ovfl = ModeEffect::kNone;
   ModeEffect fp_round = ModeEffect::kNone;
   ModeEffect fp_denorm = ModeEffect::kNone;
+};
+
+struct Operation;
+
+/// Modifiers whose effect is only a best guess, so that they make an answer `assumed`.
+struct Doubt {
+  bool (*applies)(const Operation&);
+  std::string_view reason;
+  bool of_layout = false;  ///< Silicon may read other operands. Otherwise only the arithmetic is in doubt.
+};
+
+/// In the VOP3P encoding. A scaled instruction is a prefix that loads the scales, followed by the unscaled instruction.
+struct Opcode {
+  int main = 0;
+  std::optional<int> scale_prefix;
 };
 
 /// How a compiler builds a virtual instruction from real ones. layouts/virtual.h has the lowering.
@@ -116,16 +142,26 @@ struct Instruction {
   std::string b_type;
 
   LayoutFamily layout_family = LayoutFamily::kMfma;
-  std::string_view arithmetic;  ///< The name of a model in sim/arithmetic/models.h.
+  /// The name of a model in sim/arithmetic/models.h. Operation::arithmetic is the one that applies.
+  std::string_view arithmetic;
+  std::string_view narrow_arithmetic;  ///< If not empty, the model for when A and B both have fewer than 8 bits.
   std::vector<ModifierRule> modifier_rules;
   ModeRules mode_rules;
+  std::vector<Doubt> doubts;
+  /// Captures show that sparse indices that do not ascend are applied as they are.
+  bool takes_any_index_order = false;
+  /// Compilers agree to give each lane consecutive k, which the ISA's numbering does not. A GEMM follows them.
+  bool compilers_renumber_k = false;
+  bool newer_than_llvm_22 = false;  ///< It, or its chip.
   std::optional<Recipe> recipe;
 
+  Opcode opcode;              ///< Of the real instruction.
   std::optional<int> cycles;  ///< Absent where no source gives them. For `f8f6f4`, with an 8-bit operand.
   Evidence evidence;
   std::string layout_source;
   std::string arithmetic_source;
 
+  [[nodiscard]] const InstructionSet& set() const { return *target->instruction_set; }
   [[nodiscard]] bool scaled() const { return scale_block != 0; }
   [[nodiscard]] bool is_virtual() const { return recipe.has_value(); }
   /// Products in one output, which is also the number of columns that A stores.

@@ -34,7 +34,8 @@ Operation read_operation(const Instruction& named, std::span<const Parameter> pa
     if (!put_constant(parameters[i], *constant, modifiers))
       throw Error(fmt::format("its argument {} is {}, which does not fit the field", parameters[i].name, *constant));
   }
-  if (zero_scales < 2 || named.layout_family != LayoutFamily::kMfma) return make_operation(named, modifiers, mode);
+  if (zero_scales < 2 || named.set().compilers.builtins != BuiltinFamily::kMfma)
+    return make_operation(named, modifiers, mode);
 
   Modifiers formats;
   for (const Modifier format : {Modifier::kCbsz, Modifier::kBlgp}) formats.set(format, modifiers[format]);
@@ -44,7 +45,7 @@ Operation read_operation(const Instruction& named, std::span<const Parameter> pa
 
 /// LLVM passes gfx1250's scales as inline constants where it can, and the instruction does not read those as bits.
 std::optional<std::uint32_t> fill_for_scale(const Operation& operation, Operand scale, const IntrinsicArgument& given) {
-  if (!given.constant || operation.instruction->layout_family != LayoutFamily::kCdna5) return std::nullopt;
+  if (!given.constant || operation.instruction->set().compilers.builtins != BuiltinFamily::kGfx125) return std::nullopt;
   const std::int64_t value =
       given.bits == 32 ? static_cast<std::int32_t>(*given.constant) : static_cast<std::int64_t>(*given.constant);
   if (value == 0 && operation.format(scale) == kE8m0) return 0x7f7f7f7f;

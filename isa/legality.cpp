@@ -14,7 +14,7 @@ namespace {
 std::string all_legal_values(const Instruction& instruction) {
   std::vector<std::string> values;
   for (const ModifierRule& rule : instruction.modifier_rules) {
-    if (rule.legal != 0) values.push_back(legal_values(rule));
+    if (rule.accepted() != 0) values.push_back(legal_values(rule));
   }
   return values.empty() ? "no modifiers" : fmt::format("{}", fmt::join(values, " "));
 }
@@ -44,7 +44,7 @@ void check_modifiers(const Instruction& instruction, const Modifiers& modifiers,
                           : "it has no such modifier",
              all_legal_values(instruction));
     }
-    if (within(modifier, value, rule->legal) ||
+    if (within(modifier, value, rule->accepted()) ||
         (encoding == Encoding::kByHand && within(modifier, value, rule->by_hand)))
       continue;
     refuse(instruction, to_string(modifier, value), rule->limit, all_legal_values(instruction));
@@ -60,14 +60,19 @@ void check_mode(const Instruction& instruction, const Mode& mode) {
   check(instruction.mode_rules.fp16_ovfl, {.fp16_ovfl = mode.fp16_ovfl});
   check(instruction.mode_rules.fp_round, {.fp_round = mode.fp_round});
   check(instruction.mode_rules.fp_denorm, {.fp_denorm = mode.fp_denorm});
+  if (instruction.mode_rules.fp_denorm == ModeEffect::kFlushes && mode.f32_denorm() != 0 && mode.f32_denorm() != 3) {
+    refuse(instruction, "MODE " + to_string(Mode{.fp_denorm = mode.fp_denorm}), "its effect is unknown",
+           "0 (flush) or 3 (keep) in bits 1:0, as in fp_denorm:12 and fp_denorm:15");
+  }
 }
 
 void check_combination(const Operation& operation) {
   const Instruction& i = *operation.instruction;
-  const Placement& placement = operation.placement;
-  if (placement.broadcast_block >= 1 << placement.broadcast_size) {
-    refuse(i, fmt::format("cbsz:{} abid:{}", placement.broadcast_size, placement.broadcast_block),
-           "abid must be below 2^cbsz", fmt::format("abid:0..{} with this cbsz", (1 << placement.broadcast_size) - 1));
+  const ModifierRule* const block = i.rule_for(Role::kBroadcastBlock);
+  const int cbsz = operation.modifiers[Modifier::kCbsz];
+  if (block != nullptr && block->undefined == 0 && operation.modifiers[block->modifier] >= 1 << cbsz) {
+    refuse(i, fmt::format("cbsz:{} abid:{}", cbsz, operation.modifiers[block->modifier]), "abid must be below 2^cbsz",
+           fmt::format("abid:0..{} with this cbsz", (1 << cbsz) - 1));
   }
   if (!i.scaled()) return;
   check_scale_format(i, 'A', *operation.a, *operation.scale_a);

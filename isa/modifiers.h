@@ -69,6 +69,9 @@ struct Mode {
   int fp_round = 0;    ///< Bits 3:0.
   int fp_denorm = 15;  ///< Bits 7:4.
 
+  /// 0 flushes f32 subnormals, 3 keeps them, and 1 and 2 keep only inputs or only results.
+  [[nodiscard]] int f32_denorm() const { return fp_denorm % 4; }
+
   friend bool operator==(const Mode&, const Mode&) = default;
 };
 

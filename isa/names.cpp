@@ -98,8 +98,11 @@ std::string suggestions(std::string_view name, const Target* target) {
 }
 
 const Target& only_target_with(std::string_view name) {
-  std::vector<std::string_view> targets = targets_with(lookup_key(name));
-  std::erase_if(targets, [](std::string_view target) { return !find_target(target).representative; });
+  const std::string key = lookup_key(name);
+  std::vector<std::string_view> targets = targets_with(key);
+  std::erase_if(targets, [&](std::string_view target) {
+    return !stands_for_its_set(*index_of(find_target(target)).at(key).front().instruction);
+  });
   if (targets.size() == 1) return find_target(targets.front());
   if (targets.empty())
     throw Error(fmt::format("unknown instruction '{}'; the nearest are {}", name, suggestions(name, nullptr)));

@@ -25,7 +25,7 @@ void apply_rule(const ModifierRule& rule, int value, Operation& op) {
       placement.broadcast_size = value;
       break;
     case Role::kBroadcastBlock:
-      placement.broadcast_block = value;
+      placement.broadcast_block = value % (1 << op.modifiers[Modifier::kCbsz]);
       break;
     case Role::kLanePattern:
       placement.lane_pattern = value;
@@ -65,6 +65,7 @@ void apply_rule(const ModifierRule& rule, int value, Operation& op) {
       break;
     case Role::kNegate:
       op.signs.negate_odd_products = flips_products;
+      op.signs.negate_b = bit(kBitB) == 1;
       [[fallthrough]];
     case Role::kNegateEven:
       op.signs.negate_even_products = flips_products;
@@ -74,29 +75,39 @@ void apply_rule(const ModifierRule& rule, int value, Operation& op) {
       op.signs.negate_odd_products = flips_products;
       op.signs.absolute_c = bit(kBitC) == 1;
       break;
+    case Role::kAbsolute:
+      op.signs.absolute_a = bit(kBitA) == 1;
+      op.signs.absolute_b = bit(kBitB) == 1;
+      op.signs.absolute_c = bit(kBitC) == 1;
+      break;
     case Role::kSaturate:
       op.saturate = value == 1;
       break;
   }
 }
 
+void apply_mode(Operation& op) {
+  const ModeRules& rules = op.instruction->mode_rules;
+  if (op.mode.fp16_ovfl && saturates(rules.fp16_ovfl)) op.saturate = true;
+  op.saturate_specials = op.mode.fp16_ovfl && rules.fp16_ovfl == ModeEffect::kSaturatesSpecials;
+  op.flush_denormals = rules.fp_denorm == ModeEffect::kFlushes && op.mode.f32_denorm() == 0;
+}
+
+bool has_narrow_inputs(const Operation& op) {
+  return op.instruction->rule_for(Role::kFormatA) != nullptr && op.a->width() < 8 && op.b->width() < 8;
+}
+
 /// Lowers the grades where the modifiers or MODE go beyond what is known of the instruction.
 void regrade(Operation& op) {
-  const Instruction& instruction = *op.instruction;
-  const bool signs_factors = ((op.modifiers[Modifier::kNegLo] | op.modifiers[Modifier::kNegHi]) & (kBitA | kBitB)) != 0;
-  if (signs_factors && instruction.sparse && instruction.rule_for(Modifier::kNegLo)->role == Role::kIgnored) {
-    op.evidence.assume_arithmetic("what sign bits for A and B do on this instruction is unknown; they are ignored");
+  for (const Doubt& doubt : op.instruction->doubts) {
+    if (doubt.applies(op))
+      doubt.of_layout ? op.evidence.assume_all(doubt.reason) : op.evidence.assume_arithmetic(doubt.reason);
   }
-  const int broadcast = 1 << op.placement.broadcast_size;
-  if (broadcast > 1 && broadcast < instruction.blocks) {
-    op.evidence.assume_all("AMD's sources disagree on a broadcast to only some blocks; this follows its calculator");
-  }
-  if (instruction.layout_family == LayoutFamily::kCdna5 && op.placement.index_set != 0) {
-    op.evidence.assume_all("the CDNA5 guide demands index_key:0; as in LLVM, the index is read shifted right by half");
-  }
-  if (op.saturate && instruction.mode_rules.fp16_ovfl == ModeEffect::kSaturatesAssumed) {
+  const ModeEffect overflow = op.instruction->mode_rules.fp16_ovfl;
+  if (op.saturate && overflow == ModeEffect::kSaturatesAssumed)
     op.evidence.assume_arithmetic("saturation is documented, but where it falls among the steps was never measured");
-  }
+  if (op.mode.fp16_ovfl && overflow == ModeEffect::kNoneAssumed)
+    op.evidence.assume_arithmetic("no capture shows what fp16_ovfl does here; as on the next chip, it has no effect");
 }
 
 void select_format(const Operation& op, Operand operand, Role role, const Format* wanted, Modifiers& modifiers) {
@@ -133,8 +144,7 @@ const Format& Operation::format(Operand operand) const {
 int Operation::register_count(Operand operand) const {
   const Instruction& i = *instruction;
   if (!i.has(operand)) return 0;
-  const bool rdna3 = i.layout_family == LayoutFamily::kRdna3;
-  const int lanes_per_copy = rdna3 ? 16 : i.wave;
+  const int lanes_per_copy = i.set().lanes_per_copy != 0 ? i.set().lanes_per_copy : i.wave;
   const auto registers = [&](int elements, int width, int lanes) {
     return std::max(1, elements * i.blocks * width / (32 * lanes));
   };
@@ -147,15 +157,27 @@ int Operation::register_count(Operand operand) const {
     case Operand::kC:
     case Operand::kD:
       // A sparse instruction's D is also its C.
-      return registers(i.m * i.n, rdna3 ? 32 : format(i.sparse ? Operand::kC : operand).width(), i.wave);
+      return registers(i.m * i.n, i.set().word_per_result ? 32 : format(i.sparse ? Operand::kC : operand).width(),
+                       i.wave);
     default:
       return std::max(1, i.k / i.scale_block / 4);
   }
 }
 
 std::optional<int> Operation::cycles() const {
-  const bool narrow = instruction->rule_for(Role::kFormatA) != nullptr && a->width() < 8 && b->width() < 8;
-  return instruction->cycles && narrow ? *instruction->cycles / 2 : instruction->cycles;
+  return instruction->cycles && has_narrow_inputs(*this) ? *instruction->cycles / 2 : instruction->cycles;
+}
+
+bool Operation::broadcasts_in_part() const {
+  return placement.broadcast_size > 0 && 1 << placement.broadcast_size < instruction->blocks;
+}
+
+bool Operation::uses_undefined_values() const {
+  return std::ranges::any_of(instruction->modifier_rules, [&](const ModifierRule& rule) {
+    const int value = modifiers[rule.modifier];
+    return rule.undefined != 0 &&
+           (value > rule.legal || (rule.role == Role::kBroadcastBlock && value != placement.broadcast_block));
+  });
 }
 
 Operation make_operation(const Instruction& instruction, const Modifiers& modifiers, const Mode& mode,
@@ -171,7 +193,9 @@ Operation make_operation(const Instruction& instruction, const Modifiers& modifi
   if (instruction.scaled()) op.scale_a = op.scale_b = &kE8m0;
   op.evidence = instruction.evidence;
   for (const ModifierRule& rule : instruction.modifier_rules) apply_rule(rule, modifiers[rule.modifier], op);
-  if (mode.fp16_ovfl && instruction.mode_rules.fp16_ovfl != ModeEffect::kNone) op.saturate = true;
+  apply_mode(op);
+  const bool narrow = has_narrow_inputs(op) && !instruction.narrow_arithmetic.empty();
+  op.arithmetic = narrow ? instruction.narrow_arithmetic : instruction.arithmetic;
   check_combination(op);
   regrade(op);
   return op;

@@ -12,7 +12,7 @@ namespace wavemma {
 /// The modifiers that move elements. The layout rules read them.
 struct Placement {
   int broadcast_size = 0;   ///< `cbsz` of a dense MFMA.
-  int broadcast_block = 0;  ///< `abid` of a dense MFMA.
+  int broadcast_block = 0;  ///< `abid` of a dense MFMA, modulo 2^cbsz.
   int lane_pattern = 0;     ///< `blgp`.
   int index_set = 0;        ///< Taken modulo the number of sets.
   int accumulator_half = 0;
@@ -20,16 +20,23 @@ struct Placement {
   int scale_b_select = 0;
 };
 
-/// The modifiers that change signs. Only a product's sign matters, so it is all one which factor is negated.
+/// The modifiers that change signs. They are bit operations, so they change zeros and NaNs too. An absolute value is
+/// taken before any negation.
 struct Signs {
   bool negate_even_products = false;
   bool negate_odd_products = false;
-  bool absolute_c = false;  ///< Applied before negate_c.
+  bool negate_b = false;  ///< Which factor brings a product's negation shows only in a NaN's sign.
   bool negate_c = false;
+  bool absolute_a = false;
+  bool absolute_b = false;
+  bool absolute_c = false;
 
   [[nodiscard]] bool negates_product(int p) const { return p % 2 == 0 ? negate_even_products : negate_odd_products; }
+  [[nodiscard]] bool negates_a(int p) const { return negates_product(p) != negate_b; }
   [[nodiscard]] bool changes_c() const { return absolute_c || negate_c; }
-  /// A bit operation, so it changes zeros and NaNs too.
+  [[nodiscard]] bool changes_values() const {
+    return negate_even_products || negate_odd_products || absolute_a || absolute_b || changes_c();
+  }
   [[nodiscard]] Code apply_to_c(const Format& format, Code c) const {
     return (absolute_c ? c & ~format.sign_bit() : c) ^ (negate_c ? format.sign_bit() : 0);
   }
@@ -53,7 +60,10 @@ struct Operation {
   const Format* scale_b = nullptr;
   Placement placement;
   Signs signs;
-  bool saturate = false;  ///< Overflow gives the largest value, by `clamp` or `fp16_ovfl`.
+  bool saturate = false;           ///< Overflow gives the largest value, by `clamp` or `fp16_ovfl`.
+  bool saturate_specials = false;  ///< See ModeEffect::kSaturatesSpecials.
+  bool flush_denormals = false;    ///< See ModeEffect::kFlushes.
+  std::string_view arithmetic;     ///< The name of the instruction's model for these formats.
   Evidence evidence;
 
   /// Throws Error if the instruction has no such operand.
@@ -61,6 +71,10 @@ struct Operation {
   /// How many 32-bit registers the operand takes; 0 if the instruction has none.
   [[nodiscard]] int register_count(Operand operand) const;
   [[nodiscard]] std::optional<int> cycles() const;
+  /// Whether `cbsz` makes several groups of several blocks. AMD's CDNA3 guide has another rule for that than MI300X.
+  [[nodiscard]] bool broadcasts_in_part() const;
+  /// Whether a modifier has a value that the guide leaves undefined.
+  [[nodiscard]] bool uses_undefined_values() const;
 };
 
 /// Throws Error, with the rule and what is allowed, for a combination that is illegal or has an unknown effect.

@@ -1,5 +1,3 @@
-// The rules are those that LLVM 22's assembler enforces.
-
 #include "wavemma/isa/register_rules.h"
 
 #include <fmt/format.h>
@@ -81,24 +79,6 @@ void grade_overlap(AssemblyLine& line, const RegisterRules& rules) {
 
 }  // namespace
 
-RegisterRules register_rules_of(const Target& target) {
-  switch (target.instruction_set) {
-    case InstructionSet::kCdna1:
-      return {.has_agprs = true, .accumulates_in_vgprs = false, .constant_c = false, .longest_shifted_d = 4};
-    case InstructionSet::kCdna2:
-    case InstructionSet::kCdna3:
-    case InstructionSet::kCdna4:
-      return {.has_agprs = true, .even_start = true, .longest_shifted_d = 4};
-    case InstructionSet::kRdna3:
-      return {.reads_before_writing = true, .in_place_c_is_exclusive = true};
-    case InstructionSet::kRdna4:
-      return {.reads_before_writing = true};
-    case InstructionSet::kCdna5:
-      return {.vgprs = 1024, .even_start = true, .scalar_scales = true};
-  }
-  return {};
-}
-
 std::vector<Operand> written_operands(const Instruction& instruction) {
   if (instruction.sparse) return {kD, kA, kB, kIndex};
   if (instruction.scaled()) return {kD, kA, kB, kC, kScaleA, kScaleB};
@@ -107,7 +87,7 @@ std::vector<Operand> written_operands(const Instruction& instruction) {
 
 void check_register_use(AssemblyLine& line) {
   const Instruction& instruction = *line.operation.instruction;
-  const RegisterRules rules = register_rules_of(*instruction.target);
+  const RegisterRules& rules = instruction.set().registers;
   for (const Operand operand : written_operands(instruction)) {
     if (line.operands[operand].registers) check_range(line, operand, rules);
   }

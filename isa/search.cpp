@@ -55,9 +55,10 @@ std::vector<const Instruction*> find_instructions(const InstructionFilter& filte
     throw Error(fmt::format("a wave has 32 or 64 lanes, not {}", *filter.wave));
   Rows rows;
   for (const Target& target : all_targets()) {
-    if (wanted == nullptr ? !target.representative : &target != wanted) continue;
+    if (wanted != nullptr && &target != wanted) continue;
     for (const Instruction& row : instructions_of(target)) {
-      if (filter.wave.value_or(row.wave) == row.wave) rows.push_back(&row);
+      if (filter.wave.value_or(row.wave) == row.wave && (wanted != nullptr || stands_for_its_set(row)))
+        rows.push_back(&row);
     }
   }
   if (filter.type) keep_type(rows, to_lower(*filter.type));

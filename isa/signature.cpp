@@ -34,7 +34,7 @@ std::vector<Parameter> mfma_signature(const Instruction& i) {
 }
 
 std::vector<Parameter> wmma_signature(const Instruction& i) {
-  const bool cdna5 = i.layout_family == LayoutFamily::kCdna5;
+  const bool cdna5 = i.set().compilers.builtins == BuiltinFamily::kGfx125;
   std::vector<Parameter> parameters;
   const auto add = [&](std::initializer_list<Parameter> more) { parameters.insert(parameters.end(), more); };
   for (const bool is_a : {true, false}) {
@@ -43,7 +43,7 @@ std::vector<Parameter> wmma_signature(const Instruction& i) {
     } else if (i.rule_for(Role::kFormatA) != nullptr) {
       add({number(is_a ? kMatrixAFmt : kMatrixBFmt)});
     } else if (cdna5 && i.a->width() >= 16) {
-      add({flag("reserved", kNegLo, is_a ? kBitA : kBitB)});
+      add({flag(*i.a != kF64 ? "reserved" : is_a ? "negate_a" : "negate_b", kNegLo, is_a ? kBitA : kBitB)});
     }
     add({operand(is_a ? kA : kB)});
   }
@@ -72,7 +72,8 @@ int width_of(const ModifierBits& bits) { return std::popcount(static_cast<unsign
 }  // namespace
 
 std::vector<Parameter> signature_of(const Instruction& instruction) {
-  return instruction.layout_family == LayoutFamily::kMfma ? mfma_signature(instruction) : wmma_signature(instruction);
+  return instruction.set().compilers.builtins == BuiltinFamily::kMfma ? mfma_signature(instruction)
+                                                                      : wmma_signature(instruction);
 }
 
 int take_constant(const Parameter& parameter, Modifiers& modifiers) {

@@ -15,6 +15,8 @@ namespace {
 
 using enum Spelling::Kind;
 
+BuiltinFamily family_of(const Instruction& i) { return i.set().compilers.builtins; }
+
 std::string shape_of(const Instruction& i) { return fmt::format("{}x{}x{}", i.m, i.n, i.k); }
 
 /// gfx942 put an underscore before the input type, and the number of blocks into the mnemonic.
@@ -25,9 +27,9 @@ std::string old_style_mnemonic(const Instruction& i) {
 
 /// The mnemonic that compilers made their names from: gfx90a's, for an instruction that gfx90a has.
 std::string stem_mnemonic(const Instruction& i) {
-  if (i.layout_family != LayoutFamily::kMfma) return i.mnemonic;
+  if (family_of(i) != BuiltinFamily::kMfma) return i.mnemonic;
   if (i.a_type == "f8f6f4" && !i.scaled()) return replace_all(i.mnemonic, "mfma", "mfma_scale");
-  for (const Instruction& old : instructions_of(representative_of(InstructionSet::kCdna2))) {
+  for (const Instruction& old : instructions_of(representative_of(&kCdna2))) {
     if (shape_of(old) == shape_of(i) && old.blocks == i.blocks && old.a_type == i.a_type && !i.sparse)
       return old.mnemonic;
   }
@@ -36,18 +38,17 @@ std::string stem_mnemonic(const Instruction& i) {
 
 void add_aliases(const Instruction& i, std::vector<Spelling>& spellings) {
   const bool dense_small_float = !i.sparse && !i.a->is_integer() && i.a->width() == 8;
-  if (i.layout_family != LayoutFamily::kMfma || i.target->instruction_set < InstructionSet::kCdna3 || dense_small_float)
-    return;
+  if (!i.set().compilers.has_old_mnemonics || dense_small_float) return;
   spellings.push_back({kAlias, old_style_mnemonic(i)});
   if (const std::string stem = stem_mnemonic(i); stem.ends_with("_1k")) spellings.push_back({kAlias, stem});
 }
 
 void add_llvm_names(const Instruction& i, std::vector<Spelling>& spellings) {
   const std::string stem = stem_mnemonic(i).substr(2);
-  const bool wmma = i.layout_family != LayoutFamily::kMfma;
-  const bool names_wave = i.layout_family == LayoutFamily::kRdna3 || i.layout_family == LayoutFamily::kRdna4;
+  const bool wmma = family_of(i) != BuiltinFamily::kMfma;
+  const bool names_wave = family_of(i) == BuiltinFamily::kGfx11 || family_of(i) == BuiltinFamily::kGfx12;
   const std::string wave = names_wave ? fmt::format("_w{}", i.wave) : "";
-  const bool shares_gfx11_name = i.layout_family == LayoutFamily::kRdna4 && !i.sparse;
+  const bool shares_gfx11_name = family_of(i) == BuiltinFamily::kGfx12 && !i.sparse;
   const bool tied = i.rule_for(Role::kAccumulatorHalf) != nullptr;
   std::string dotted = replace_all(stem, "_", ".");
 
@@ -57,7 +58,7 @@ void add_llvm_names(const Instruction& i, std::vector<Spelling>& spellings) {
   spellings.push_back({kIntrinsic, "llvm.amdgcn." + dotted});
   if (tied) spellings.push_back({kIntrinsic, "llvm.amdgcn." + dotted + ".tied"});
 
-  if (wmma && (i.sparse || (i.a_type.ends_with("f4") && !i.scaled()))) return;
+  if (wmma && (i.sparse || *i.a == kF64 || (i.a_type.ends_with("f4") && !i.scaled()))) return;
   if (wmma && (i.a_type == "fp8" || i.a_type == "bf8")) dotted[dotted.rfind('.')] = '_';
   spellings.push_back({kRocdl, "rocdl." + dotted});
 }
@@ -65,16 +66,14 @@ void add_llvm_names(const Instruction& i, std::vector<Spelling>& spellings) {
 /// Whether IREE's MMAIntrinsic enumeration has the instruction.
 bool known_to_iree(const Instruction& i) {
   if (i.sparse || *i.a == kXf32 || i.a->width() == 4 || *i.c != *i.d || i.k == 2) return false;
-  return i.layout_family == LayoutFamily::kMfma || i.a_type != "f8f6f4";
+  return family_of(i) == BuiltinFamily::kMfma || (i.a_type != "f8f6f4" && *i.a != kF64);
 }
 
 void add_iree_names(const Instruction& i, std::vector<Spelling>& spellings) {
   if (!known_to_iree(i)) return;
   if (i.scaled()) return spellings.push_back({kIree, fmt::format("MFMA_SCALE_F32_{}_B{}", shape_of(i), i.scale_block)});
-  constexpr std::array<std::string_view, 4> kPrefixByFamily{"MFMA", "WMMAR3", "WMMAR4", "WMMA"};
-  const std::string start =
-      fmt::format("{}_{}_{}{}_", kPrefixByFamily.at(static_cast<std::size_t>(i.layout_family)), to_upper(i.d->name),
-                  shape_of(i), i.blocks > 1 ? fmt::format("x{}B", i.blocks) : "");
+  const std::string start = fmt::format("{}_{}_{}{}_", i.set().compilers.iree_prefix, to_upper(i.d->name), shape_of(i),
+                                        i.blocks > 1 ? fmt::format("x{}B", i.blocks) : "");
   if (i.a_type != "f8f6f4") {
     return spellings.push_back(
         {kIree, start + catalog::iree_types(*i.a, *i.b), i.a_type == "iu8" ? "neg_lo:[1,1,0]" : ""});

@@ -4,20 +4,22 @@
 #include <span>
 #include <string_view>
 
-namespace wavemma {
+#include "wavemma/isa/instruction_set.h"
 
-/// Targets with the same matrix instructions.
-enum class InstructionSet { kCdna1, kCdna2, kCdna3, kCdna4, kRdna3, kRdna4, kCdna5 };
+namespace wavemma {
 
 struct Target {
   std::string_view name;  ///< LLVM's processor name.
   std::string_view architecture;
-  InstructionSet instruction_set;
+  const InstructionSet* instruction_set;
   int default_wave;           ///< HIP's default.
   std::string_view products;  ///< Separated by ", ".
   std::string_view aliases;   ///< Other names that mean this chip, separated by spaces.
-  /// The chip that stands for its instruction set: the one that captures, tables and guides describe.
+  /// The chip that stands for its instructions: the one that captures, tables and guides describe.
   bool representative = false;
+  /// Only compilers say that it has the representative's instructions, so every answer is `assumed`.
+  bool undocumented = false;
+  bool newer_than_llvm_22 = false;
 };
 
 [[nodiscard]] std::span<const Target> all_targets();
@@ -25,6 +27,9 @@ struct Target {
 /// Takes `gfx942`, `gfx942:sramecc+:xnack-`, `cdna3` or `MI300X`, in any letter case. Throws Error for any other name.
 [[nodiscard]] const Target& find_target(std::string_view name);
 
-[[nodiscard]] const Target& representative_of(InstructionSet instruction_set);
+/// Whether it names a chip that is newer than the first with matrix instructions, and has none.
+[[nodiscard]] bool lacks_matrix_instructions(std::string_view name);
+
+[[nodiscard]] const Target& representative_of(const InstructionSet* instruction_set);
 
 }  // namespace wavemma

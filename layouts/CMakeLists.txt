@@ -1,6 +1,7 @@
 target_sources(
   wavemma
-  PRIVATE formulas.cpp
+  PRIVATE copies.cpp
+          formulas.cpp
           inverse.cpp
           k_order.cpp
           layout.cpp

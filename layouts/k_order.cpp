@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "wavemma/isa/error.h"
@@ -51,6 +52,9 @@ int run_length_of(const Operation& operation, Framework framework) {
   const Instruction& i = *operation.instruction;
   if (i.is_virtual() && i.recipe->kind == Recipe::Kind::kVmfma) return 4 * i.recipe->count;
   const int items = items_per_lane(positions_by_k(operation, Operand::kB));
+  constexpr int kWidestLoad = 128;  // In bits.
+  if (framework == Framework::kRocwmma)
+    return std::min<int>(items, std::bit_floor<unsigned>(kWidestLoad / operation.b->width()));
   return framework == Framework::kFlyDsl && i.layout_family == LayoutFamily::kCdna5 ? std::min(items, 8) : items;
 }
 
@@ -66,6 +70,18 @@ std::vector<Index> k_order_of_runs(const Operation& operation, Index run) {
         fmt::format("with runs of {} in both operands, {} data in A would meet other k of {} data in B, since {} lays "
                     "them out differently; use isa or a permutation",
                     run_length, operation.a->name, operation.b->name, i.mnemonic));
+  }
+  return order;
+}
+
+std::vector<Index> k_order_of_half_wave(const Operation& operation, HalfWaveMerge merge, int half) {
+  const int own = operation.instruction->k / 2;
+  const int run = merge == HalfWaveMerge::kAppend ? own : 32 / operation.a->width();
+  std::vector<Index> order;
+  for (int first = 0; first < own; first += run) {
+    for (const int source : {half, 1 - half}) {
+      for (int k = first; k < first + run; ++k) order.push_back(source * own + k);
+    }
   }
   return order;
 }

@@ -37,8 +37,8 @@ Layout layout_of(const Operation& operation, Operand operand) {
   (x_is_n ? layout.col_bases : layout.row_bases) = bases(&rules::Place::x, x_is_n ? i.n : i.m);
   (x_is_n ? layout.row_bases : layout.col_bases) = bases(&rules::Place::q, q_count(i, operand));
 
-  if (i.layout_family == LayoutFamily::kRdna3 && !is_accumulator(operand)) {
-    for (int lane = 16; lane < i.wave; lane *= 2) layout.copy_bases.push_back({.lane = lane});
+  if (i.set().lanes_per_copy != 0 && !is_accumulator(operand)) {
+    for (int lane = i.set().lanes_per_copy; lane < i.wave; lane *= 2) layout.copy_bases.push_back({.lane = lane});
   }
   // Under index_key:1 gfx1250's indices are read shifted right by half, with zeros entering.
   if (i.layout_family == LayoutFamily::kCdna5 && operand == Operand::kIndex)

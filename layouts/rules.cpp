@@ -27,6 +27,14 @@ int patterned_lane(int lane, int blgp) {
   return blgp == 3 ? (lane + 16) % 64 : lane % 16 + 16 * (blgp - 4);
 }
 
+/// The lane that `cbsz` and `abid` read in place of `lane`. They count in groups of M lanes, which are the blocks if
+/// there are several.
+int broadcast_lane(int lane, int m, const Placement& placement) {
+  const int sharing = m << placement.broadcast_size;
+  if (sharing > 64) return lane % 16;
+  return lane - lane % sharing + m * placement.broadcast_block + lane % m;
+}
+
 Position mfma_accumulator(const Instruction& i, int block, int m, int n) {
   if (*i.d == kF64) return i.m == 16 ? Position{n + 16 * (m % 4), m / 4} : Position{n + 4 * block + 16 * m, 0};
   if (i.m == 32) return {n + 32 * (m / 4 % 2), m % 4 + 4 * (m / 8) + 16 * block};
@@ -38,7 +46,7 @@ Position mfma_accumulator(const Instruction& i, int block, int m, int n) {
 
 Position mfma(const Operation& op, Operand operand, Place place) {
   const Instruction& i = *op.instruction;
-  auto [block, x, q] = place;
+  const auto [block, x, q] = place;
   if (is_accumulator(operand)) return mfma_accumulator(i, block, x, q);
   if (is_scale(operand)) return {x + i.m * q, scale_select(op, operand)};
 
@@ -47,10 +55,11 @@ Position mfma(const Operation& op, Operand operand, Place place) {
   // An operand of eight registers has the lower half of K in its first four.
   const int run = per_lane * data_width(op, operand) == 256 ? per_lane / 2 : per_lane;
   const auto [group, item] = deal(q, run, groups);
-  if (operand == Operand::kA) block += op.placement.broadcast_block - block % (1 << op.placement.broadcast_size);
   const int lane = x + i.m * (block + i.blocks * group);
   if (operand == Operand::kIndex) return {lane, first_index_item(op, per_lane) + item};
-  return {operand == Operand::kB ? patterned_lane(lane, op.placement.lane_pattern) : lane, item};
+  return {operand == Operand::kB ? patterned_lane(lane, op.placement.lane_pattern)
+                                 : broadcast_lane(lane, i.m, op.placement),
+          item};
 }
 
 Position rdna3(const Operation& op, Operand operand, Place place) {

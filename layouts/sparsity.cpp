@@ -78,4 +78,10 @@ bool positions_ascend(const MatrixView& index) {
   return true;
 }
 
+void grade_unordered_index(const Instruction& instruction, Evidence& evidence) {
+  if (instruction.takes_any_index_order) return;
+  evidence.assume_all(
+      "a group's sparse indices do not ascend; what silicon does then is unknown, and each index is applied as it is");
+}
+
 }  // namespace wavemma

@@ -1,8 +1,7 @@
 // 2:4 sparsity: of every four consecutive k, a row of A stores two values and their positions.
 #pragma once
 
-#include <string_view>
-
+#include "wavemma/isa/instruction.h"
 #include "wavemma/layouts/matrix.h"
 
 namespace wavemma {
@@ -33,8 +32,7 @@ void check_index(const MatrixView& values, const MatrixView& index);
 /// Whether each group's first position is below its second, as the ISA guides demand.
 [[nodiscard]] bool positions_ascend(const MatrixView& index);
 
-/// The note for a result from positions that do not.
-inline constexpr std::string_view kUnorderedIndexNote =
-    "a group's sparse indices do not ascend; what silicon does then is unknown, and each index is applied as it is";
+/// Lowers the grades of a result from positions that do not, unless captures show what the instruction does then.
+void grade_unordered_index(const Instruction& instruction, Evidence& evidence);
 
 }  // namespace wavemma

@@ -45,6 +45,7 @@ int offered_bits(const ModifierRule& rule) {
   switch (rule.role) {
     case Role::kIgnored:
     case Role::kNegate:
+    case Role::kAbsolute:
     case Role::kNegateEven:
     case Role::kNegateOdd:
     case Role::kSaturate:

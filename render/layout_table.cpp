@@ -179,8 +179,7 @@ Json layout_json(const Operation& operation, Operand operand) {
                              {"operand", name_of(operand)},
                              {"width", layout.width},
                              {"source", i.layout_source}});
-  const bool broadcast = operand == Operand::kA && operation.placement.broadcast_size > 0;
-  if (broadcast && operation.evidence.layout == Grade::kAssumed) table.set("disputed", "partial cbsz broadcast");
+  if (operand == Operand::kA && operation.broadcasts_in_part()) table.set("disputed", "partial cbsz broadcast");
   if (layout.required_item_bits != 0) table.set("partial", true);
   set_evidence(table, operation.evidence);
   return table.set("slots", slots_json(layout));

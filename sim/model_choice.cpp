@@ -34,14 +34,14 @@ Arithmetic model_for(const Operation& operation, const Arithmetic& given) {
       if (entry_for(operation, member, inputs) != nullptr) return member;
     }
   }
-  return find_arithmetic(i.arithmetic);
+  return find_arithmetic(operation.arithmetic);
 }
 
 Evidence evidence_with(const Operation& operation, const Arithmetic& given) {
   const Instruction& i = *operation.instruction;
   const Arithmetic model = model_for(operation, given);
   Evidence evidence = operation.evidence;
-  if (model.name == i.arithmetic) {
+  if (model.name == operation.arithmetic) {
     if (!given.members.empty() && model.instructions.empty()) {
       evidence.add_note(fmt::format("the set '{}' has no model for {} on {}, which keeps its own, '{}'", given.name,
                                     i.mnemonic, i.target->name, model.name));
@@ -51,7 +51,7 @@ Evidence evidence_with(const Operation& operation, const Arithmetic& given) {
   const ServedInstruction* entry = entry_for(operation, model, Inputs::kSame);
   if (entry == nullptr || entry->cases == 0) {
     evidence.assume_arithmetic(
-        fmt::format("model '{}' stands in for the instruction's own, '{}'", model.name, i.arithmetic));
+        fmt::format("model '{}' stands in for the instruction's own, '{}'", model.name, operation.arithmetic));
     return evidence;
   }
   // A modifier that brought a note has an effect that the cases need not have shown.

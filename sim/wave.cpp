@@ -106,12 +106,13 @@ class RealExecutor : public WaveExecutor::Implementation {
     WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave),
                       engine_.datapath().operation.evidence};
 
-    const int copies = static_cast<int>(a_sources_.front().codes.size());
-    const bool copies_differ = copies > 1 && !(repeats_16_lanes(operands.a) && repeats_16_lanes(operands.b));
-    if (!copies_differ) {
+    result.copies = compare_copies(engine_.datapath().operation, operands.a, operands.b);
+    if (result.copies == Copies::kEqual) {
       run_tiles(operands, 0, result.d);
     } else {
-      result.evidence.assume_all(kUnequalCopiesNote);
+      result.copies == Copies::kReordered ? result.evidence.limit_to_published()
+                                          : result.evidence.assume_all(kUnequalCopiesNote);
+      const int copies = static_cast<int>(a_sources_.front().codes.size());
       Registers from_copy = result.d;
       for (int copy = 0; copy < copies; ++copy) {
         run_tiles(operands, copy, from_copy);
@@ -119,19 +120,11 @@ class RealExecutor : public WaveExecutor::Implementation {
           std::copy_n(&from_copy.at(reg, 16 * copy), 16, &result.d.at(reg, 16 * copy));
       }
     }
-    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in))
-      result.evidence.assume_all(kUnorderedIndexNote);
+    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in)) grade_unordered_index(i, result.evidence);
     return result;
   }
 
  private:
-  static bool repeats_16_lanes(const Registers& registers) {
-    for (auto first = registers.words.begin(); first != registers.words.end(); first += registers.lanes) {
-      if (!std::equal(first + 16, first + registers.lanes, first)) return false;
-    }
-    return true;
-  }
-
   static bool positions_ascend_in(const Source& source) {
     const auto* const index = reinterpret_cast<const std::byte*>(source.panel.index.words());
     return positions_ascend({&kU32, index, source.count, source.panel.depth, 1, kTileRows});

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "wavemma/layouts/copies.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/datapath.h"
 #include "wavemma/sim/path.h"
@@ -13,6 +14,7 @@ struct WaveResult {
   Registers d;
   /// The operation's, lowered if the inputs have an unknown effect on silicon: unequal copies, unordered indices.
   Evidence evidence;
+  Copies copies = Copies::kEqual;
 };
 
 /// An instruction, prepared for running many times. It owns scratch memory, so each thread needs its own.

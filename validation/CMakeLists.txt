@@ -14,6 +14,7 @@ target_sources(
           gemm_problem.cpp
           gemm_settings.cpp
           golden/c_header.cpp
+          golden/corrections.cpp
           golden/folder.cpp
           golden/golden.cpp
           golden/manifest.cpp

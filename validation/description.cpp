@@ -13,10 +13,10 @@ std::string describe_operation(const Operation& operation) {
                      mode.empty() ? "" : ", MODE " + mode);
 }
 
-std::string describe_schedule(const GemmOptions& options) {
+std::string describe_schedule(const Operation& operation, const GemmOptions& options) {
   const Schedule& schedule = options.schedule;
   const Epilogue& epilogue = options.epilogue;
-  std::vector<std::string> parts{"k order " + (schedule.k_order.empty() ? "isa" : schedule.k_order)};
+  std::vector<std::string> parts{"k order " + k_order_of(operation, schedule)};
   if (schedule.swap_operands) parts.emplace_back("operands swapped");
   if (schedule.split_k > 1) {
     parts.push_back(fmt::format("K in {} parts{} ({})", schedule.split_k,

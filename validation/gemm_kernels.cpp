@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 
+#include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 
@@ -15,7 +16,7 @@ namespace {
 GemmKernel tiled(std::string_view name, std::string_view instruction, std::string_view modifiers = {}) {
   return {.name = name,
           .file = "tiled_gemm.hip",
-          .instruction_set = InstructionSet::kRdna4,
+          .instruction_set = &kRdna4,
           .instruction = instruction,
           .modifiers = modifiers,
           .schedule = {.k_order = "8"},
@@ -27,13 +28,13 @@ std::vector<GemmKernel> make_table() {
   return {
       {.name = "mfma_gemm",
        .file = "mfma_gemm.hip",
-       .instruction_set = InstructionSet::kCdna3,
+       .instruction_set = &kCdna3,
        .instruction = "v_mfma_f32_16x16x16_f16",
        .workgroup = 256,
        .tile = {32, 32, 16}},
       {.name = "wmma_gemm",
        .file = "wmma_gemm.hip",
-       .instruction_set = InstructionSet::kRdna3,
+       .instruction_set = &kRdna3,
        .instruction = "v_wmma_f32_16x16x16_f16",
        .workgroup = 128,
        .tile = {32, 32, 16}},
@@ -43,34 +44,34 @@ std::vector<GemmKernel> make_table() {
       tiled("tiled_gemm_i8", "v_wmma_i32_16x16x16_iu8", "neg_lo:[1,1,0]"),
       {.name = "padded_gemm",
        .file = "skinny_gemm.hip",
-       .instruction_set = InstructionSet::kCdna3,
+       .instruction_set = &kCdna3,
        .instruction = "v_mfma_f32_16x16x16_f16",
        .schedule = {.k_order = "16"},
        .workgroup = 256,
        .tile = {8, 64, 64}},
       {.name = "vdmfma_gemm",
        .file = "skinny_gemm.hip",
-       .instruction_set = InstructionSet::kCdna3,
+       .instruction_set = &kCdna3,
        .instruction = "VDMFMA_F32_8x16x64x2_F16",
        .schedule = {.collapse = Collapse::kHoisted},
        .workgroup = 256,
        .tile = {8, 64, 64}},
       {.name = "sparse_gemm",
        .file = "sparse_gemm.hip",
-       .instruction_set = InstructionSet::kCdna3,
+       .instruction_set = &kCdna3,
        .instruction = "v_smfmac_f32_16x16x32_f16",
        .workgroup = 256,
        .tile = {32, 32, 32}},
       {.name = "mxfp4_gemm_gfx950",
        .file = "mxfp4_gemm_gfx950.hip",
-       .instruction_set = InstructionSet::kCdna4,
+       .instruction_set = &kCdna4,
        .instruction = "v_mfma_scale_f32_16x16x128_f8f6f4",
        .modifiers = "cbsz:4 blgp:4",
        .workgroup = 256,
        .tile = {32, 32, 128}},
       {.name = "mxfp4_gemm_gfx1250",
        .file = "mxfp4_gemm_gfx1250.hip",
-       .instruction_set = InstructionSet::kCdna5,
+       .instruction_set = &kCdna5,
        .instruction = "v_wmma_scale_f32_16x16x128_f8f6f4",
        .modifiers = "matrix_a_fmt:MATRIX_FMT_FP4 matrix_b_fmt:MATRIX_FMT_FP4",
        .workgroup = 128,
@@ -116,6 +117,11 @@ void check_size(const GemmKernel& kernel, const GemmSize& size) {
 HipSource kernel_source(std::string_view file) {
   const EmbeddedFile& found = find_named(kernel_files(), file, "kernel file");
   return {.name = std::string(file), .text = std::string(found.text), .headers = kernel_files()};
+}
+
+bool GemmKernel::runs_on(const Target& target) const {
+  return target.instruction_set == instruction_set &&
+         std::ranges::count(instructions_of(target), instruction, &Instruction::mnemonic) != 0;
 }
 
 Operation GemmKernel::operation(const Target& target) const {

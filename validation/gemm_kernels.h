@@ -25,14 +25,14 @@ namespace wavemma {
 struct GemmKernel {
   std::string_view name;  ///< Also its symbol.
   std::string_view file;
-  InstructionSet instruction_set;
+  const InstructionSet* instruction_set;
   std::string_view instruction;
   std::string_view modifiers;
   Schedule schedule;
   int workgroup = 0;  ///< Work-items, all along x.
   GemmSize tile;      ///< A workgroup's part of D, and the step along K. Sizes are multiples of it.
 
-  [[nodiscard]] bool runs_on(const Target& target) const { return target.instruction_set == instruction_set; }
+  [[nodiscard]] bool runs_on(const Target& target) const;
   [[nodiscard]] Operation operation(const Target& target) const;
 };
 

@@ -34,7 +34,7 @@ double factor(std::string_view keyword, std::optional<double> value, const Front
 
 Schedule to_schedule(const GemmSettings& settings, const Front& front) {
   if (settings.k_order && settings.k_order->empty()) {
-    throw Error(fmt::format("{} is empty; give isa for the default", front.option("k_order")));
+    throw Error(fmt::format("{} is empty; leave it out for the default", front.option("k_order")));
   }
   if (!settings.split_k) {
     refuse({{"split_tile", settings.split_tile.has_value()}, {"reduction", settings.reduction.has_value()}},

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "wavemma/isa/catalog/rows.h"
 #include "wavemma/isa/text.h"
 
@@ -16,6 +18,8 @@ Instruction over(const Instruction& real, Recipe::Kind kind, int count) {
   i.cycles = *real.cycles * count;
   i.layout_family = LayoutFamily::kVirtual;
   i.modifier_rules.clear();
+  i.doubts.clear();
+  i.evidence.layout = std::min(real.evidence.layout, Grade::kPublished);
   i.layout_source = "IREE's lowering to " + real.mnemonic;
   if (kind == Recipe::Kind::kVmfma) {
     i.mnemonic = fmt::format("VMFMA_F32_{}x{}x{}_{}", i.m, i.n, i.k, iree_types(*i.a, *i.b));

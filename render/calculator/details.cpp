@@ -7,8 +7,6 @@
 #include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/opcodes.h"
-#include "wavemma/isa/register_rules.h"
 #include "wavemma/isa/text.h"
 #include "wavemma/render/calculator/calculator.h"
 #include "wavemma/render/calculator/formula_lines.h"
@@ -43,7 +41,7 @@ std::vector<Operand> operands_of(const Instruction& i) {
 
 std::string opcode_text(const Instruction& i) {
   constexpr int kMaiBit = 0x40;
-  const Opcode opcode = opcode_of(i);
+  const Opcode opcode = i.opcode;
   std::string text = fmt::format("    Encoding: {}\n    VOP3P Opcode: {:#x}\n", encoding_of(i), opcode.main);
   if (is_mai(i) && opcode.main >= kMaiBit) text += fmt::format("    VOP3P-MAI Opcode: {:#x}\n", opcode.main - kMaiBit);
   if (opcode.scale_prefix) text += fmt::format("    Scale prefix VOP3P Opcode: {:#x}\n", *opcode.scale_prefix);
@@ -79,7 +77,7 @@ Lines register_usage(const Operation& operation) {
     if (operand == kIndex && operation.register_count(kIndex) == 1) continue;
     lines.push_back(figure(fmt::format("GPRs required for {}", letter_of(operand)), operation.register_count(operand)));
   }
-  const bool even = register_rules_of(*operation.instruction->target).even_start;
+  const bool even = operation.instruction->set().registers.even_start;
   lines.push_back(fmt::format("GPR alignment requirement: {} bytes", even ? 8 : 4));
   return lines;
 }
@@ -169,7 +167,7 @@ std::string sections_by_wave(const Operation& operation, std::string title, Line
 std::string instruction_list(const Target& target) {
   std::vector<std::pair<int, std::string_view>> by_opcode;
   for (const Instruction& row : instructions_of(target)) {
-    if (!row.is_virtual() && row.wave == target.default_wave) by_opcode.emplace_back(opcode_of(row).main, row.mnemonic);
+    if (!row.is_virtual() && row.wave == target.default_wave) by_opcode.emplace_back(row.opcode.main, row.mnemonic);
   }
   std::ranges::sort(by_opcode);
   std::string text = fmt::format("Available instructions in the {} architecture:\n", architecture_of(target));
@@ -188,7 +186,7 @@ std::string heading(const Instruction& instruction) {
 
 std::string instruction_details(const Operation& operation) {
   const Instruction& i = *operation.instruction;
-  const RegisterRules rules = register_rules_of(*i.target);
+  const RegisterRules& rules = i.set().registers;
   std::string text = opcode_text(i);
   text += section("Matrix Dimensions", dimensions(i));
   text += section("Execution statistics", statistics(operation));

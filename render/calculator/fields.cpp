@@ -41,6 +41,7 @@ std::optional<Reach> reach_of(Role role) {
     case Role::kScaleByteLow:
       return Reach{{kScaleA, kScaleB}, "--scale-a, --scale-b"};
     case Role::kNegate:
+    case Role::kAbsolute:
     case Role::kNegateEven:
     case Role::kNegateOdd:
       return Reach{{kA, kB, kC}, "-A, -B, -C"};
@@ -111,7 +112,11 @@ Operation with_fields(const Operation& operation, const Fields& fields, std::opt
     }
     modifiers.set(rule.modifier, field.value);
   }
-  return make_operation(*operation.instruction, modifiers, operation.mode, operation.encoding);
+  Operation changed = make_operation(*operation.instruction, modifiers, operation.mode, operation.encoding);
+  // The calculator takes only what the guides define.
+  if (fields.abid != 0 && changed.uses_undefined_values())
+    throw Error(fmt::format("--abid must be below 2^cbsz, not {}", fields.abid));
+  return changed;
 }
 
 }  // namespace wavemma::calculator

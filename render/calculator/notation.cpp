@@ -95,10 +95,13 @@ std::string Notation::spell(int item, std::string_view lane) const {
 }
 
 std::string with_sign(const Operation& operation, Operand operand, Element element, std::string_view text) {
-  if (operand == Operand::kA) return fmt::format("{}{}", sign_of_factor(operation, kBitA, element.col), text);
-  if (operand == Operand::kB) return fmt::format("{}{}", sign_of_factor(operation, kBitB, element.row), text);
-  if (operand != Operand::kC) return std::string(text);
-  return fmt::format("{0}{1}{2}{1}", operation.signs.negate_c ? "-" : "", operation.signs.absolute_c ? "|" : "", text);
+  const auto spell = [&](std::string_view sign, bool absolute) {
+    return fmt::format("{0}{1}{2}{1}", sign, absolute ? "|" : "", text);
+  };
+  const Signs& signs = operation.signs;
+  if (operand == Operand::kA) return spell(sign_of_factor(operation, kBitA, element.col), signs.absolute_a);
+  if (operand == Operand::kB) return spell(sign_of_factor(operation, kBitB, element.row), signs.absolute_b);
+  return operand == Operand::kC ? spell(signs.negate_c ? "-" : "", signs.absolute_c) : std::string(text);
 }
 
 }  // namespace wavemma::calculator

@@ -154,7 +154,7 @@ std::string register_layout(const Operation& operation, Operand operand, TableOp
   const Instruction& instruction = *operation.instruction;
   const Notation notation(operation, operand);
   const Layout& layout = notation.layout();
-  const int sharing = operand == kA ? 1 << operation.placement.broadcast_size : 1;
+  const int sharing = operand == kA ? std::min(1 << operation.placement.broadcast_size, instruction.blocks) : 1;
   std::string text;
   for (int block = 0; block < layout.blocks(); block += sharing) {
     Table table{{TableCell{corner_of(instruction, operand, options.transpose)}}};

@@ -1,6 +1,6 @@
-// The steps of CDNA2 and CDNA3, after Xie et al. (arXiv:2511.10909) and Khattak et al. (arXiv:2609.14845).
+// The steps of CDNA2 to CDNA4, after Xie et al. (arXiv:2511.10909) and Khattak et al. (arXiv:2609.14845), and the
+// rules that AMD's rocjitsu authors inferred from the outputs of an MI300X and an MI350X.
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/arithmetic/groups.h"
 
@@ -34,11 +34,16 @@ std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
     const Number product = step.product(p);
     if (!model.products_overflow || !product.is_finite() || product.is_zero() || product.leading_exponent() < 128)
       continue;
-    if (step.saturate) throw Error("a product reaches 2^128 under fp16_ovfl, and what silicon does then is unknown");
     const Number infinity{.negative = product.negative, .kind = Number::Kind::kInfinity};
     specials.add_product(step.becomes(only_product(p), Action::kOverflow, infinity));
   }
   return specials.result(step);
+}
+
+Code round_without_negative_zero(const Step& step, const Number& sum) {
+  if (sum.is_zero()) return 0;
+  const Code code = step.round(step.all(), sum, step.d_format);
+  return code == step.d_format.sign_bit() ? 0 : code;
 }
 
 }  // namespace
@@ -54,7 +59,7 @@ Code run_step(const AlignedStep& model, const Step& step) {
   const Number c = step.c();
   const Group all_products{0, step.length()};
   const std::optional<int> largest = largest_exponent(step, all_products);
-  if (!largest) return c.is_zero() ? 0 : step.round(step.all(), c, step.d_format);
+  if (!largest) return round_without_negative_zero(step, c);
 
   // The largest exponent sets the grid even if the products cancel.
   const int grid = *largest - model.merge_bits;
@@ -78,7 +83,7 @@ Code run_step(const AlignedStep& model, const Step& step) {
   const Number sum = Number::from_integer(units, sum_grid);
   const int narrow_grid = std::max(sum.leading_exponent(), kF32.min_exponent()) - model.sum_bits;
   const std::int64_t narrow = step.cut(step.all(), sum, narrow_grid, Toward::kMinusInfinity);
-  return step.round(step.all(), Number::from_integer(narrow, narrow_grid), step.d_format);
+  return round_without_negative_zero(step, Number::from_integer(narrow, narrow_grid));
 }
 
 }  // namespace wavemma

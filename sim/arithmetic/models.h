@@ -23,8 +23,8 @@ struct ExactStep {
 /// subnormals.
 struct FlushedTreeStep {};
 
-/// CDNA3: products are cut toward zero on their group's grid; group sums and the accumulator are cut down on the grid
-/// of the largest product; the total is cut down once more, and rounded.
+/// CDNA3 and CDNA4: products are cut toward zero on their group's grid; group sums and the accumulator are cut down on
+/// the grid of the largest product; the total is cut down once more, and rounded. Every zero result is +0.
 struct AlignedStep {
   int groups = 1;
   bool interleaved = false;  ///< Product p is in group p % groups; otherwise the groups are consecutive.
@@ -60,12 +60,15 @@ using StepAlgorithm =
 enum class NanRule {
   kNegativeQuiet,  ///< Always 0xffc00000, or its like in another format.
   kPositiveQuiet,  ///< Always 0x7fc00000.
-  kRdna,     ///< 0xffc00a3d from a NaN factor, 0xffc00000 from an invalid operation; a NaN accumulator is quieted.
-  kRdnaFp8,  ///< As kRdna, but an invalid operation gives 0xffc00a3d too.
+  kRdna,        ///< 0xffc00a3d from a NaN factor, 0xffc00000 from an invalid operation; a NaN accumulator is quieted.
+  kRdnaFp8,     ///< As kRdna, but an invalid operation gives 0xffc00a3d too.
+  kPropagated,  ///< As kRdna, but a NaN factor is quieted too, A's before B's.
 };
 
 /// Whether there is more than one NaN.
-[[nodiscard]] constexpr bool has_payloads(NanRule rule) { return rule == NanRule::kRdna || rule == NanRule::kRdnaFp8; }
+[[nodiscard]] constexpr bool has_payloads(NanRule rule) {
+  return rule != NanRule::kNegativeQuiet && rule != NanRule::kPositiveQuiet;
+}
 
 /// An instruction that a model from a file is meant for.
 struct ServedInstruction {

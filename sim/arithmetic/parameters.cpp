@@ -17,7 +17,8 @@ constexpr int kMostBits = 40;
 constexpr int kMostSumBits = 48;
 constexpr int kNoCutoff = 49;
 
-constexpr std::array<std::string_view, 4> kNanRules{"negative-quiet", "positive-quiet", "rdna", "rdna-fp8"};
+constexpr std::array<std::string_view, 5> kNanRules{"negative-quiet", "positive-quiet", "rdna", "rdna-fp8",
+                                                    "propagated"};
 
 std::vector<int> from_to(int least, int most) {
   std::vector<int> values(most - least + 1);

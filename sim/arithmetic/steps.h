@@ -25,9 +25,18 @@ enum class Toward { kZero, kMinusInfinity };
   return value.negative ? -magnitude : magnitude;
 }
 
+/// decode, but a NaN's fraction bits are kept as its significand.
+[[nodiscard]] constexpr Number decode_factor(const Format& format, Code code) {
+  Number factor = decode(format, code);
+  if (!factor.is_nan()) return factor;
+  factor.significand = code >> format.ignored_bits & ((Code{1} << format.fraction_bits) - 1);
+  factor.fraction_bits = static_cast<std::int16_t>(format.fraction_bits);
+  return factor;
+}
+
 /// What one step is given. Whatever may change a value goes through its members, which keep the trace.
 struct Step {
-  std::span<const Number> a;  ///< Factors, with their scales and sign modifiers applied.
+  std::span<const Number> a;  ///< Factors, from decode_factor, with their scales and sign modifiers applied.
   std::span<const Number> b;
   int full_length;  ///< The model's step length. An instruction with fewer products gives a shorter step.
   bool is_first;    ///< The accumulator is the instruction's C.
@@ -80,7 +89,7 @@ struct Step {
 class SpecialValues {
  public:
   void add_product(const Number& a, const Number& b) {
-    if (a.is_nan() || b.is_nan()) nan_factor_ = true;
+    if (!nan_factor_ && (a.is_nan() || b.is_nan())) nan_factor_ = a.is_nan() ? a : b;
     add_product(multiply(a, b));
   }
   void add_product(const Number& product) {
@@ -92,7 +101,7 @@ class SpecialValues {
   [[nodiscard]] std::optional<Code> result(const Step& step) const;
 
  private:
-  bool nan_factor_ = false;
+  std::optional<Number> nan_factor_;  ///< The first.
   bool invalid_product_ = false;
   bool plus_infinity_ = false;
   bool minus_infinity_ = false;

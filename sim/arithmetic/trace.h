@@ -33,6 +33,7 @@ enum class Action {
   kTruncate,  ///< Rounded toward zero.
   kWrap,
   kSaturate,
+  kClearNan,  ///< A NaN becomes +0.
 };
 
 /// The sum of a group's terms, as earlier events have left them, became `after`.

@@ -31,11 +31,20 @@ BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const G
 
 void BlockComputer::compute(const Block& block, const Destination& destination) {
   const DefaultFloatEnvironment environment;
-  block_ = block;
   tiles_across_ = divide_up(std::ssize(block.cols), engine_.tile_cols());
   while (std::ssize(b_panels_) < tiles_across_) b_panels_.push_back(engine_.make_panel(Operand::kB, kMaxPanelProducts));
 
-  write(plan_.walk(*this), destination);
+  for (Index row_class = 0; row_class < plan_.row_classes(); ++row_class) {
+    rows_.clear();
+    row_places_.clear();
+    for (Index i = 0; i < std::ssize(block.rows); ++i) {
+      if (plan_.class_of(block.rows[i]) != row_class) continue;
+      rows_.push_back(block.rows[i]);
+      row_places_.push_back(i);
+    }
+    block_ = {rows_, block.cols};
+    if (!rows_.empty()) write(plan_.walk(*this, row_class), destination);
+  }
 }
 
 template <class Visit>
@@ -126,7 +135,7 @@ void BlockComputer::write(const Sum& sums, const Destination& destination) const
   with_storage_type(destination.d.format(), [&]<class T>(T) {
     for_each_run([&](Index i, Index j, Index place, Index count) {
       const Index stride = destination.col_stride;
-      const Index first = destination.first + i * destination.row_stride + j * stride;
+      const Index first = destination.first + row_places_[i] * destination.row_stride + j * stride;
       const std::uint32_t* const words = sums.codes.words(place);
       for (Index at = 0; plain && at < count; ++at) store_entry(d, first + at * stride, static_cast<T>(words[at]));
       for (Index at = 0; !plain && at < count; ++at) {

@@ -69,7 +69,9 @@ class BlockComputer {
   TileEngine last_engine_;  ///< Gives D's. It reads the other's panels.
   Panel a_panel_;
   std::vector<Panel> b_panels_;
-  Block block_;
+  Block block_;                    ///< The rows of one class.
+  std::vector<Index> rows_;        ///< What it points to.
+  std::vector<Index> row_places_;  ///< Where each is in the whole block.
   Index tiles_across_ = 0;
 };
 

@@ -19,7 +19,7 @@ namespace {
 void run_tasks(const Datapath& datapath, const Plan& plan, const GemmOptions& options, Index tasks, Index outputs,
                const std::function<void(Index, BlockComputer&)>& compute) {
   double total = 0;
-  for (const Part& part : plan.parts)
+  for (const Part& part : plan.parts_by_row_class.front())
     total += static_cast<double>(part.size() * part.front().a_k.size()) * static_cast<double>(outputs);
   std::atomic<Index> done = 0;
   std::atomic<bool> cancelled = false;

@@ -79,16 +79,17 @@ std::vector<Index> reduction_order(const Schedule& schedule) {
                   schedule.reduction, schedule.split_k - 1));
 }
 
+/// Where kernels differ among themselves, so that no order is the right default for all.
 void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
-  if (i.d->is_integer() || i.sparse || i.scaled() || op.a->width() != op.b->width() ||
+  if (i.compilers_renumber_k || i.d->is_integer() || i.sparse || i.scaled() || op.a->width() != op.b->width() ||
       datapath.step_length() == datapath.products())
     return;
   const int run = run_length_of(op, Framework::kIree);
   if (std::ranges::is_sorted(k_order_of_runs(op, run))) return;
   evidence.add_note(
-      fmt::format("k is in the ISA's order; compilers give each lane {0} consecutive k here, which changes low "
+      fmt::format("k is in the ISA's order; some compilers give each lane {0} consecutive k here, which changes low "
                   "bits: use --k-order {0} to match them, or --k-order isa to keep this order",
                   run));
 }
@@ -139,23 +140,28 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   tile_products = chains.empty() ? i.products() : std::ssize(chains.front().a_k);
   // Operands of an empty D take no memory, however long their K is.
   const Index k = operands.a.rows == 0 || operands.b.cols == 0 ? 0 : operands.b.rows;
-  const std::vector<std::vector<Index>> orders = split_k(k_permutation(op, schedule.k_order), k, schedule);
-  if (k > 0) note_empty_parts(orders, k, evidence);
+  for (const std::vector<Index>& permutation : k_permutations(op, schedule.k_order)) {
+    const std::vector<std::vector<Index>> orders = split_k(permutation, k, schedule);
+    if (k > 0) note_empty_parts(orders, k, evidence);
+    std::vector<Part>& parts = parts_by_row_class.emplace_back();
+    for (const std::vector<Index>& order : orders) {
+      Part& part = parts.emplace_back();
+      if (!i.is_virtual()) part.push_back(real_pass(i, order));
+      for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
+    }
+  }
+  if (row_classes() > 1) evidence.limit_to_published();
   note_lost_factors(datapath, options.epilogue, evidence);
   note_idle_rounding(datapath, options, evidence);
-  for (const std::vector<Index>& order : orders) {
-    Part& part = parts.emplace_back();
-    if (!i.is_virtual()) part.push_back(real_pass(i, order));
-    for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
-  }
 
+  const std::vector<Part>& parts = parts_by_row_class.front();
   if (op.signs.changes_c() && (parts.size() > 1 || std::ssize(parts.front().front().b_k) > i.k)) {
     evidence.add_note(
         "the modifiers of C act on the running sum in every instruction of the chain; for A x B - C, use --beta -1");
   }
 
   if (operands.index.present()) {
-    if (!positions_ascend(operands.index)) evidence.assume_all(kUnorderedIndexNote);
+    if (!positions_ascend(operands.index)) grade_unordered_index(i, evidence);
   } else if (i.sparse) {
     try {
       compressed_ = compress_2_4(operands.a);

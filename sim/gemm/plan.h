@@ -37,30 +37,36 @@ class Plan {
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
 
-  /// Takes an adder through the schedule, and returns its finished sum. `gemm` and `explain` both go this way. The
-  /// adder has a type Sum, and:
+  /// Takes an adder through the schedule of the rows in one class, and returns its finished sum. `gemm` and `explain`
+  /// both go this way. The adder has a type Sum, and:
   ///
   ///     Sum start(Index part);                 // The part's first accumulator.
   ///     Sum zero();                            // That of a second chain.
   ///     void run(const Stretch&, Sum& sum);
   ///     void add(Sum& sum, Sum more);
   template <class Adder>
-  [[nodiscard]] Adder::Sum walk(Adder& adder) const {
-    if (reduction_.empty()) return walk_tree(adder, 0, std::ssize(parts));
-    typename Adder::Sum sum = walk_part(adder, reduction_.front());
-    for (std::size_t next = 1; next < reduction_.size(); ++next) adder.add(sum, walk_part(adder, reduction_[next]));
+  [[nodiscard]] Adder::Sum walk(Adder& adder, Index row_class) const {
+    const std::vector<Part>& parts = parts_by_row_class[row_class];
+    if (reduction_.empty()) return walk_tree(adder, parts, 0, std::ssize(parts));
+    typename Adder::Sum sum = walk_part(adder, parts, reduction_.front());
+    for (std::size_t next = 1; next < reduction_.size(); ++next)
+      adder.add(sum, walk_part(adder, parts, reduction_[next]));
     return sum;
   }
 
+  /// Rows of one class have the same order of k. There are two, even and odd, if each half wave has its own.
+  [[nodiscard]] Index row_classes() const { return std::ssize(parts_by_row_class); }
+  [[nodiscard]] Index class_of(Index row) const { return row % row_classes(); }
+
   /// With swapped operands, those of the transposed product. A sparse A is stored values with an index.
   GemmOperands operands;
-  std::vector<Part> parts;
+  std::vector<std::vector<Part>> parts_by_row_class;
   Index tile_products = 0;  ///< How many entries of a pass's `a_k` belong to one tile of K.
   Evidence evidence;
 
  private:
   template <class Adder>
-  [[nodiscard]] Adder::Sum walk_part(Adder& adder, Index number) const {
+  [[nodiscard]] Adder::Sum walk_part(Adder& adder, const std::vector<Part>& parts, Index number) const {
     const Part& part = parts[number];
     const Index tiles = std::ssize(part.front().a_k) / tile_products;
     const Index length = part.size() == 2 && collapse_ == Collapse::kPerTile ? 1 : tiles;
@@ -77,11 +83,11 @@ class Plan {
 
   /// The parts from `first` to below `end`. Neighbours are added first.
   template <class Adder>
-  [[nodiscard]] Adder::Sum walk_tree(Adder& adder, Index first, Index end) const {
-    if (end - first == 1) return walk_part(adder, first);
+  [[nodiscard]] Adder::Sum walk_tree(Adder& adder, const std::vector<Part>& parts, Index first, Index end) const {
+    if (end - first == 1) return walk_part(adder, parts, first);
     const Index middle = first + static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(end - first - 1)));
-    typename Adder::Sum sum = walk_tree(adder, first, middle);
-    adder.add(sum, walk_tree(adder, middle, end));
+    typename Adder::Sum sum = walk_tree(adder, parts, first, middle);
+    adder.add(sum, walk_tree(adder, parts, middle, end));
     return sum;
   }
 

@@ -18,7 +18,7 @@ enum class Collapse {
 };
 
 struct Schedule {
-  /// How the kernel feeds k to lanes; see k_permutation. Empty means `isa`, with a note where compilers differ from it.
+  /// How the kernel feeds k to lanes; see k_permutations. Empty means default_k_order.
   std::string k_order;
 
   /// The kernel passes B as the instruction's A, and A as its B (Triton's `isTransposed`). A then has the format of the
@@ -54,14 +54,27 @@ struct Epilogue {
   EncodeOptions rounding;          ///< To that format.
 };
 
+/// The order that compilers agree on: a run length where Instruction::compilers_renumber_k, and otherwise `isa`.
+[[nodiscard]] std::string default_k_order(const Operation& operation);
+
+/// The schedule's k order, or the default if it names none.
+[[nodiscard]] std::string k_order_of(const Operation& operation, const Schedule& schedule);
+
 /// For each k of one or more consecutive instructions, in the ISA's numbering, the k of the matrices that the kernel
 /// puts there. The pattern repeats along K. `k_order` is one of:
 /// - `isa`;
 /// - a run length: each lane loads that many consecutive k (Triton's kWidth);
-/// - `iree` or `flydsl`, for the run length that these compilers use;
+/// - `iree`, `flydsl`, `rocwmma` or `rocwmma-2024`, for the order that these use;
 /// - the permutation itself, such as `0-3,8-11,4-7,12-15`.
+///
+/// On RDNA3 each half wave can have its own order, as under rocWMMA or in `0-15/8-15,0-7`. There are then two
+/// permutations: for the instruction's even rows, and for its odd ones.
+///
 /// Throws Error for an order that the instruction cannot follow, such as one that splits a group of four or a scale
 /// block.
+[[nodiscard]] std::vector<std::vector<Index>> k_permutations(const Operation& operation, std::string_view k_order);
+
+/// The first of them.
 [[nodiscard]] std::vector<Index> k_permutation(const Operation& operation, std::string_view k_order);
 
 /// Reads numbers and inclusive ranges, as in `0-3,8,10`, or half-open ones, as in `0:4` and `8:`. Throws Error, which

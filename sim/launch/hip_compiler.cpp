@@ -31,7 +31,15 @@ int wave_of(const HipOptions& options) {
   return wave;
 }
 
+/// Another clang than the usual one may know more targets, and is left to say so if it does not.
+void check_compiler_knows(const Target& target) {
+  if (!target.newer_than_llvm_22 || is_replaced(kClang)) return;
+  throw MissingPart(fmt::format("LLVM 22 cannot compile for {}; set {} and {} to a newer clang and ld.lld", target.name,
+                                kClang.variable, kLinker.variable));
+}
+
 Words code_generation_flags(const HipOptions& options) {
+  check_compiler_knows(find_target(options.target));
   if (options.code_object_version < 4 || options.code_object_version > 6) {
     throw Error(fmt::format("code object version {} is not one of 4, 5 and 6", options.code_object_version));
   }

@@ -6,7 +6,7 @@
 #include <future>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/memory_rules.h"
+#include "wavemma/isa/target.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/launch/runtime/workgroup.h"
 #include "wavemma/sim/parallel.h"
@@ -45,7 +45,7 @@ void check_sizes(const Program& program, const LaunchOptions& options) {
     }
   }
   const KernelLayout& layout = program.compiled.layout;
-  const int lds_bytes = memory_rules_of(*program.target).lds_bytes;
+  const int lds_bytes = program.target->instruction_set->memory.lds_bytes;
   if (options.shared_bytes < 0 || options.shared_bytes > lds_bytes - layout.static_lds_bytes) {
     throw Error(fmt::format("{} bytes of static LDS and {} of dynamic do not fit the {} that a workgroup has on {}",
                             layout.static_lds_bytes, options.shared_bytes, lds_bytes, program.target->name));

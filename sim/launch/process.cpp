@@ -75,6 +75,8 @@ pid_t start(std::vector<std::string> words, const std::string& log) {
 
 }  // namespace
 
+bool is_replaced(const Tool& tool) { return !environment(tool.variable).empty(); }
+
 bool is_installed(const Tool& tool) { return locate(tool).has_value(); }
 
 ToolResult run_tool(const Tool& tool, std::span<const std::string> arguments) {

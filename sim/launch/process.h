@@ -21,6 +21,8 @@ struct ToolResult {
 };
 
 [[nodiscard]] bool is_installed(const Tool& tool);
+/// Whether its environment variable names another program.
+[[nodiscard]] bool is_replaced(const Tool& tool);
 
 /// Runs the tool without a shell, so no character of an argument is special. Throws MissingPart if it is not installed.
 [[nodiscard]] ToolResult run_tool(const Tool& tool, std::span<const std::string> arguments);

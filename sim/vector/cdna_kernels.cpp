@@ -158,7 +158,8 @@ TileKernel aligned_kernel(const Datapath& datapath) {
   if (model->groups > 1 && length != datapath.arithmetic.step_length) return {};
   return kernel_for<AlignedShape{.length = 4}, AlignedShape{.length = 8},
                     AlignedShape{.length = 16, .groups = 2, .interleaved = true, .accumulator_cutoff = 25},
-                    AlignedShape{.length = 32, .groups = 4, .product_bits = 13}>(
+                    AlignedShape{.length = 16, .groups = 2, .product_bits = 13, .accumulator_cutoff = 25},
+                    AlignedShape{.length = 32, .groups = 4, .product_bits = 13, .accumulator_cutoff = 25}>(
       {length, model->groups, model->interleaved, model->product_bits, model->accumulator_cutoff.value_or(0)},
       op.instruction->sparse);
 }

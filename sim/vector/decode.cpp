@@ -31,9 +31,9 @@ HWY_INLINE Fields read_fields(const Format& format, Ints codes) {
                               : magnitude > ints(static_cast<std::int64_t>(format.largest() >> format.ignored_bits))};
 }
 
-/// The sign bit that the modifiers give the factor of A in product p.
+/// The sign bit that the modifiers give the panel's factor in product p.
 std::int64_t sign_flip(const Operation& op, const Panel& panel, int p) {
-  return panel.is_a && op.signs.negates_product(p) ? kSignBit : 0;
+  return (panel.is_a ? op.signs.negates_a(p) : op.signs.negate_b) ? kSignBit : 0;
 }
 
 /// The formats come by value, so that the compiler knows that no store changes them.
@@ -113,10 +113,11 @@ void decode_integers(const Format& format, Panel& panel) {
 
 template <class D>
 void copy_codes(D d, const Operation& op, const Panel& panel, hn::TFromD<D>* values) {
+  const auto dropped = (panel.is_a ? op.signs.absolute_a : op.signs.absolute_b) ? hn::SignBit(d) : hn::Zero(d);
   for (int k = 0; k < panel.depth; ++k) {
     const auto sign = sign_flip(op, panel, k) != 0 ? hn::SignBit(d) : hn::Zero(d);
     for (int at = k * panel.lines; at < (k + 1) * panel.lines; at += static_cast<int>(hn::Lanes(d))) {
-      hn::Store(hn::Xor(hn::BitCast(d, load_codes(panel.codes.words(at))), sign), d, values + at);
+      hn::Store(hn::Xor(hn::AndNot(dropped, hn::BitCast(d, load_codes(panel.codes.words(at)))), sign), d, values + at);
     }
   }
 }

@@ -14,6 +14,7 @@ bool is_tame(const Panel& panel, int line) { return panel.top[line] < 60; }
 }  // namespace
 
 TileKernel select_kernel(const Datapath& datapath) {
+  if (datapath.operation.flush_denormals) return select_fma_kernel(datapath);  // No other flushes.
   for (const auto select : {select_fma_kernel, select_integer_kernel, select_exact_kernel, select_tree_kernel,
                             select_aligned_kernel, select_ones_complement_kernel, select_floored_kernel}) {
     if (const TileKernel kernel = select(datapath); kernel.run != nullptr) return kernel;
@@ -77,7 +78,8 @@ void TileEngine::accumulate(const Panel& a, const Panel& b, int rows, int cols, 
 Code TileEngine::accumulate_by_definition(const Panel& a, const Panel& b, int row, int col, Code c) const {
   const Instruction& instruction = *datapath_.operation.instruction;
   // Tame factors do to an infinity or a NaN just what one zero product does, so a NaN costs little after its panel.
-  if (is_tame(a, row) && is_tame(b, col) && !wavemma::decode(*instruction.c, c).is_finite()) {
+  if (!datapath_.operation.saturate_specials && is_tame(a, row) && is_tame(b, col) &&
+      !wavemma::decode(*instruction.c, c).is_finite()) {
     const std::array<Code, 1> zero{};
     return accumulate_products(datapath_, {.a = zero, .b = zero}, c);
   }

@@ -40,39 +40,91 @@ HWY_INLINE void for_each_in_block(const Visit& visit) {
   unroll<2 * kRowsAtOnce>([&](int i) WAVEMMA_INLINE { visit(i / 2, i % 2); });
 }
 
+template <class D>
+HWY_INLINE auto from_code(D d, Code code) {
+  const hn::RebindToUnsigned<D> codes;
+  return hn::BitCast(d, hn::Set(codes, static_cast<hn::TFromD<decltype(codes)>>(code)));
+}
+
+/// A step that spells out what the CPU's own fused multiply-add leaves open: which NaN comes out, and flushing.
+template <class D>
+class CarefulStep {
+  using V = decltype(hn::Zero(D{}));
+
+ public:
+  HWY_INLINE explicit CarefulStep(const Datapath& datapath)
+      : invalid_(from_code(D{}, invalid_nan(datapath.arithmetic.nans, *datapath.d))),
+        quiet_(from_code(D{}, datapath.d->nan())),
+        least_kept_(from_code(D{}, datapath.operation.flush_denormals ? Code{1} << datapath.d->fraction_bits : 0)) {}
+
+  [[nodiscard]] HWY_INLINE V flush(V x) const {
+    return hn::IfThenElse(hn::Abs(x) < least_kept_, hn::And(x, hn::SignBit(D{})), x);
+  }
+
+  /// NaNs follow NanRule::kPropagated. The last rule to apply here is the first there. All three are flushed already.
+  HWY_INLINE V operator()(V a, V b, V c) const {
+    V sum = flush(fused_multiply_add(D{}, a, b, c));
+    sum = hn::IfThenElse(hn::IsNaN(sum), invalid_, sum);
+    sum = hn::IfThenElse(hn::AndNot(hn::IsNaN(a * b), hn::IsNaN(c)), hn::Or(c, quiet_), sum);
+    sum = hn::IfThenElse(hn::IsNaN(b), hn::Or(b, quiet_), sum);
+    return hn::IfThenElse(hn::IsNaN(a), hn::Or(a, quiet_), sum);
+  }
+
+ private:
+  V invalid_;
+  V quiet_;
+  V least_kept_;
+};
+
 /// Four rows and two vectors of outputs, from column `col` on.
 template <class D>
 HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const hn::TFromD<D>* b, int row, int col) {
   using T = hn::TFromD<D>;
+  using V = decltype(hn::Zero(d));
   constexpr int kWidth = hn::MaxLanes(D{});
   const auto place = [&](int r, int half) {
     return job.accumulators + ((row + r) * kTileCols + col + half * kWidth) * (sizeof(T) / 4);
   };
-  Block<decltype(hn::Zero(d))> sums;
-  for_each_in_block([&](int r, int half)
-                        WAVEMMA_INLINE { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
-  a += row;
-  b += col;
+  const auto a_at = [&](std::ptrdiff_t k, int r) WAVEMMA_INLINE { return hn::Set(d, a[k * kTileRows + row + r]); };
+  const auto b_at = [&](std::ptrdiff_t k, int half)
+                        WAVEMMA_INLINE { return hn::Load(d, b + k * kTileCols + col + half * kWidth); };
+  const std::ptrdiff_t depth = job.a.depth;
+  const Datapath& datapath = job.datapath;
+  const bool keeps_payloads = datapath.arithmetic.nans == NanRule::kPropagated;
+  const V nan = from_code(d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
+
+  if (!datapath.operation.flush_denormals) {
+    Block<V> sums;
+    for_each_in_block([&](int r, int half)
+                          WAVEMMA_INLINE { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
 #pragma GCC unroll 4
-  for (int left = job.a.depth; left > 0; --left, a += kTileRows, b += kTileCols) {
-    for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-      sums[r][half] = fused_multiply_add(d, hn::Set(d, a[r]), hn::Load(d, b + half * kWidth), sums[r][half]);
-    });
+    for (std::ptrdiff_t k = 0; k < depth; ++k) {
+      for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
+        sums[r][half] = fused_multiply_add(d, a_at(k, r), b_at(k, half), sums[r][half]);
+      });
+    }
+    auto nans = hn::FirstN(d, 0);
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { nans = hn::Or(nans, hn::IsNaN(sums[r][half])); });
+    if (!keeps_payloads || hn::AllFalse(d, nans)) {
+      return for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
+        store_codes(as_ints(hn::IfThenElse(hn::IsNaN(sums[r][half]), nan, sums[r][half])), place(r, half));
+      });
+    }
   }
 
-  const hn::RebindToUnsigned<D> codes;
-  const Code nan = invalid_nan(job.datapath.arithmetic.nans, *job.datapath.d);
-  const auto nans = hn::BitCast(d, hn::Set(codes, static_cast<hn::TFromD<decltype(codes)>>(nan)));
-  for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-    auto sum = hn::IfThenElse(hn::IsNaN(sums[r][half]), nans, sums[r][half]);
-    if (job.datapath.operation.saturate) {
-      // An overflow anywhere in the chain leaves an infinity or a NaN at its end.
-      const auto finite = hn::IsFinite(sum);
-      job.declined[row + r] |= lane_bits(d, hn::Not(finite)) << (col + half * kWidth);
-      sum = hn::IfThenElse(finite, sum, hn::BitCast(d, load_codes(place(r, half))));
+  const CarefulStep<D> step(datapath);
+  for (int half = 0; half < 2; ++half) {
+    std::array<V, kRowsAtOnce> sums;
+    unroll<kRowsAtOnce>([&](int r)
+                            WAVEMMA_INLINE { sums[r] = step.flush(hn::BitCast(d, load_codes(place(r, half)))); });
+    for (std::ptrdiff_t k = 0; k < depth; ++k) {
+      unroll<kRowsAtOnce>(
+          [&](int r) WAVEMMA_INLINE { sums[r] = step(step.flush(a_at(k, r)), step.flush(b_at(k, half)), sums[r]); });
     }
-    store_codes(as_ints(sum), place(r, half));
-  });
+    unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
+      store_codes(as_ints(keeps_payloads ? sums[r] : hn::IfThenElse(hn::IsNaN(sums[r]), nan, sums[r])), place(r, half));
+    });
+  }
 }
 
 void run_f32(TileJob& job) {
@@ -121,9 +173,8 @@ void run_integer(TileJob& job) {
 TileKernel fma_kernel(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto* model = std::get_if<ExactStep>(&datapath.arithmetic.algorithm);
-  if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 ||
-      has_payloads(datapath.arithmetic.nans))
-    return {};
+  if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 || op.saturate) return {};
+  if (has_payloads(datapath.arithmetic.nans) && datapath.arithmetic.nans != NanRule::kPropagated) return {};
   if (*op.a != kF32 && *op.a != kF64) return {};
   return {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
 }

@@ -59,7 +59,9 @@ GpuInfo choose_device(const HipRuntime& hip, const GpuChoice& choice) {
     GpuInfo info = read_device(hip, number);
     const bool fits = info.target != nullptr && (choice.target == nullptr || choice.target == info.target);
     if (fits && choice.device.value_or(number) == number) return info;
-    found.push_back(fmt::format("device {} is {} ({})", number, info.architecture, info.name));
+    found.push_back(
+        fmt::format("device {} is {} ({}){}", number, info.architecture, info.name,
+                    lacks_matrix_instructions(info.architecture) ? ", which has no matrix instructions" : ""));
   }
   throw MissingPart(fmt::format("no AMD GPU {}{}: {}",
                                 choice.target != nullptr ? fmt::format("that is a {}", choice.target->name)

@@ -177,6 +177,8 @@ void {1}(const unsigned* in, unsigned* out) {{
 
 std::optional<std::string> probe_obstacle(const Operation& operation) {
   const Instruction& i = *operation.instruction;
+  // For a chip that LLVM 22 lacks, the source is written all the same, and a newer clang can compile it.
+  if (i.newer_than_llvm_22 && !i.target->newer_than_llvm_22) return "LLVM 22 does not know this instruction";
   if (const std::string refused = to_string(refused_by_llvm(operation)); !refused.empty())
     return fmt::format("LLVM 22's assembler refuses {} on it", refused);
   const int byte_bits = operation.modifiers[Modifier::kOpSel] | operation.modifiers[Modifier::kOpSelHi];

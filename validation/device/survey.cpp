@@ -92,9 +92,11 @@ std::vector<Operation> survey_of(const Instruction& row, Survey survey) {
   std::vector<Operation> operations{make_operation(row), fullest(row)};
   if (survey == Survey::kFull) {
     add_single_modifiers(row, operations);
-    const ModeEffect overflow = row.mode_rules.fp16_ovfl;
-    if (overflow == ModeEffect::kSaturates || overflow == ModeEffect::kSaturatesAssumed)
+    if (saturates(row.mode_rules.fp16_ovfl) || row.mode_rules.fp16_ovfl == ModeEffect::kNoneAssumed)
       operations.push_back(make_operation(row, {}, {.fp16_ovfl = true}));
+    constexpr int kFlushF32 = 12;
+    if (row.mode_rules.fp_denorm == ModeEffect::kFlushes)
+      operations.push_back(make_operation(row, {}, {.fp_denorm = kFlushF32}));
   }
   std::set<std::string> seen;
   std::erase_if(operations, [&](const Operation& operation) { return !seen.insert(probe_name(operation)).second; });

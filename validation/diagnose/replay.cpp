@@ -141,7 +141,7 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
   }
   GemmOptions options{.schedule = summation.schedule, .epilogue = summation.epilogue, .threads = 1};
   // An empty order would have the plan look for a note about it.
-  if (options.schedule.k_order.empty()) options.schedule.k_order = "isa";
+  if (options.schedule.k_order.empty()) options.schedule.k_order = default_k_order(summation.datapath.operation);
   options.epilogue.alpha *= story_.product_factor;
   if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * story_.k > kLargeReplay) {
     options.progress = progress;

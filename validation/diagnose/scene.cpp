@@ -106,7 +106,7 @@ Scene::Scene(Datapath given_datapath, const GemmOperands& operands, const Matrix
   if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
   // Without an order the plan would add a note that suggests one, which the diagnosis knows better.
   GemmOptions ordered = options;
-  if (ordered.schedule.k_order.empty()) ordered.schedule.k_order = "isa";
+  if (ordered.schedule.k_order.empty()) ordered.schedule.k_order = default_k_order(datapath.operation);
   const Plan plan(datapath, operands, ordered);
   evidence = plan.evidence;
   if (!got.present() || got.rows != operands.a.rows || got.cols != operands.b.cols) {

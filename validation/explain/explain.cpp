@@ -83,7 +83,7 @@ class GemmWalk {
         chains_(instruction_.is_virtual() ? chains_of(datapath.operation) : std::vector<Chain>()) {}
 
   void explain(Explanation& explanation) {
-    RunningSum sum = plan_.walk(*this);
+    RunningSum sum = plan_.walk(*this, plan_.class_of(cell_.row));
     const Epilogue& epilogue = options_.epilogue;
     const bool adds_c = epilogue.c_entry == CEntry::kAfter && epilogue.beta != 0 && plan_.operands.c.present();
     OperandEntry c = entry(kC, 0, 0);

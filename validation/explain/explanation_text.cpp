@@ -68,8 +68,8 @@ std::string summary(const Explanation& explanation) {
   const Datapath& datapath = explanation.datapath;
   std::string text;
   if (const auto& size = explanation.size)
-    text +=
-        field("gemm", fmt::format("{}x{}x{}, {}", size->m, size->n, size->k, describe_schedule(explanation.options)));
+    text += field("gemm", fmt::format("{}x{}x{}, {}", size->m, size->n, size->k,
+                                      describe_schedule(explanation.datapath.operation, explanation.options)));
   text += field("model", fmt::format("{} ({}): {}", datapath.arithmetic.name, name_of(explanation.evidence.arithmetic),
                                      datapath.arithmetic.summary));
   text += field("result", fmt::format("{} = {}, {} {}", element_name(explanation),
@@ -199,7 +199,7 @@ std::pair<std::string, std::string> side_names(const SideBySide& both) {
   const auto names = [](const Explanation& side) {
     const Instruction& i = *side.datapath.operation.instruction;
     const Schedule& schedule = side.options.schedule;
-    const std::string order = schedule.k_order.empty() ? "isa" : schedule.k_order;
+    const std::string order = k_order_of(side.datapath.operation, schedule);
     return std::array{std::string(i.target->name),   fmt::format("{}x{}x{}", i.m, i.n, i.k),
                       side.datapath.arithmetic.name, "k order " + order,
                       fmt::format("wave{}", i.wave), fmt::format("split-k {}", schedule.split_k)};

@@ -115,7 +115,9 @@ RunningSum StepRecorder::run_instruction(const Datapath& datapath, const EntryRe
     a_codes.push_back(a.code);
     b_codes.push_back(b.code);
     StepTerm& term = products.emplace_back(i.sparse ? sparse_product(a, b, read(kIndex, p)) : product_of(a, b));
-    if (op.signs.negates_product(p)) term = times(-1, term);
+    const bool a_flips = op.signs.absolute_a && (a.code & op.a->sign_bit()) != 0;
+    const bool b_flips = op.signs.absolute_b && (b.code & op.b->sign_bit()) != 0;
+    if (op.signs.negates_product(p) != (a_flips != b_flips)) term = times(-1, term);
     if (!i.scaled()) continue;
     for (const Operand operand : {kScaleA, kScaleB}) {
       const OperandEntry& scale = term.entries.emplace_back(read(operand, p / i.scale_block));

@@ -84,7 +84,9 @@ std::vector<Element> recorded_outputs(const Case& recorded) {
   return outputs;
 }
 
-std::string input_class(const Instruction& instruction) {
+std::string input_class(const Operation& operation) {
+  const Instruction& instruction = *operation.instruction;
+  if (operation.arithmetic == instruction.narrow_arithmetic) return "f6f4";
   const int width = instruction.a->width();
   if (instruction.a->is_integer()) return fmt::format("int{}", width);
   const bool has_twin = (width == 8 || width == 16) && formats_of(instruction, Operand::kA).size() == 1;
@@ -98,7 +100,7 @@ Operation on_hardware(const Operation& operation) {
 std::string kind_key(const Operation& operation) {
   const Instruction& i = *on_hardware(operation).instruction;
   const int in_a_lane = i.blocks * i.m * i.products() / i.target->default_wave;
-  return fmt::format("{:>8} {} {} {:3}", i.target->name, kind_of(i), input_class(i), in_a_lane);
+  return fmt::format("{:>8} {} {} {:3}", i.target->name, kind_of(i), input_class(operation), in_a_lane);
 }
 
 }  // namespace wavemma

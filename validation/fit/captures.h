@@ -54,8 +54,8 @@ class CaptureStore {
 /// The outputs whose bits were all recorded.
 [[nodiscard]] std::vector<Element> recorded_outputs(const Case& recorded);
 
-/// `16bit`, `8bit`, `int4`, `xf32`, `f8f6f4` and so on.
-[[nodiscard]] std::string input_class(const Instruction& instruction);
+/// `16bit`, `8bit`, `int4`, `xf32`, `f8f6f4` and so on; `f6f4` where these formats have a model of their own.
+[[nodiscard]] std::string input_class(const Operation& operation);
 
 /// The operation itself; for a virtual one, the real one that it is made of.
 [[nodiscard]] Operation on_hardware(const Operation& operation);

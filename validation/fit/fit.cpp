@@ -61,7 +61,7 @@ std::string name_for(const Captures& captures) {
   int k = 0;
   for (const CaptureGroup* capture : captures) k = std::max(k, on_hardware(capture->operation).instruction->k);
   const Instruction& i = *on_hardware(captures.front()->operation).instruction;
-  return fmt::format("{}-{}-{}-k{}", i.target->name, kind_of(i), input_class(i), k);
+  return fmt::format("{}-{}-{}-k{}", i.target->name, kind_of(i), input_class(captures.front()->operation), k);
 }
 
 /// A kind's fit, with the cases behind it.

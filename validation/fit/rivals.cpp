@@ -14,8 +14,7 @@ Operation signed_and_saturating(const Instruction& i) {
   Modifiers modifiers;
   const ModifierRule* clamp = i.rule_for(Role::kSaturate);
   if (clamp != nullptr) modifiers.set(clamp->modifier, 1);
-  const ModeEffect overflow = i.mode_rules.fp16_ovfl;
-  const bool by_mode = overflow == ModeEffect::kSaturates || overflow == ModeEffect::kSaturatesAssumed;
+  const bool by_mode = saturates(i.mode_rules.fp16_ovfl);
   const Format* format = i.a->width() == 4 ? &kI4 : &kI8;
   return with_formats(make_operation(i, modifiers, {.fp16_ovfl = clamp == nullptr && by_mode}), {format, format});
 }

@@ -11,6 +11,7 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/digest.h"
 #include "wavemma/validation/golden/c_header.h"
+#include "wavemma/validation/golden/corrections.h"
 
 namespace wavemma {
 namespace {
@@ -31,6 +32,15 @@ SetFiles files_for(const GoldenRecipe& recipe, const GoldenOutput& output) {
   if (output.cases) files.exports[kCaseFile];
   if (!output.header.empty()) files.exports[output.header + ".h"];
   return files;
+}
+
+GoldenOutput output_of(const SetFiles& files, const fs::path& folder) {
+  GoldenOutput output{.folder = folder.string(), .safetensors = files.tensors.at(Operand::kD) == kSafetensorsFile};
+  for (const auto& [name, digest] : files.exports) {
+    if (name == kCaseFile) output.cases = true;
+    if (name.ends_with(".h")) output.header = fs::path(name).stem();
+  }
+  return output;
 }
 
 std::set<std::string> names_of(const SetFiles& files) {
@@ -177,7 +187,9 @@ StoredGolden read_golden(const std::string& path) {
   const fs::path manifest_path = fs::is_directory(path, unusable) ? fs::path(path) / kManifestFile : fs::path(path);
   const fs::path folder = manifest_path.has_parent_path() ? manifest_path.parent_path() : ".";
   const Manifest manifest = read_manifest(manifest_path);
-  StoredGolden stored{.set = {.recipe = manifest.recipe, .evidence = manifest.evidence}};
+  StoredGolden stored{
+      .set = {.recipe = manifest.recipe, .evidence = manifest.evidence, .uncorrected = manifest.uncorrected},
+      .output = output_of(manifest.files, folder)};
   const auto noting_damage = [&](auto read) {
     try {
       read();
@@ -198,6 +210,10 @@ StoredGolden read_golden(const std::string& path) {
 GoldenSet read_intact_golden(const std::string& path) {
   StoredGolden stored = read_golden(path);
   if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
+  if (stored.set.uncorrected && !corrections_between(*stored.set.uncorrected, stored.set.recipe.datapath).empty()) {
+    stored.set.evidence.add_note(
+        "the set is older than a correction of its arithmetic; `wavemma golden --check` says whether D changes");
+  }
   return std::move(stored.set);
 }
 

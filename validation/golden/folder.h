@@ -26,6 +26,7 @@ std::vector<std::string> write_golden(const GoldenSet& set, const GoldenOutput& 
 
 struct StoredGolden {
   GoldenSet set;
+  GoldenOutput output;              ///< What would write the same files again.
   std::vector<std::string> damage;  ///< A line for each file that is missing, unreadable, or not as recorded.
 };
 

@@ -85,6 +85,18 @@ void note_lost_places(GoldenSet& set) {
   }
 }
 
+std::string case_line(const GoldenRecipe& recipe, Index execution, RegistersCase data, const Evidence& evidence) {
+  return format_case({
+             .id = fmt::format("{}-{}-{}", name_of(recipe.pattern.pattern), recipe.pattern.seed, execution),
+             .operation = recipe.datapath.operation,
+             .source = fmt::format("computed by wavemma's model '{}'; {}", recipe.datapath.arithmetic.name,
+                                   to_string(recipe.pattern)),
+             .data = std::move(data),
+             .evidence = evidence,
+         }) +
+         '\n';
+}
+
 }  // namespace
 
 GoldenSet make_golden(const GoldenRecipe& recipe) {
@@ -110,6 +122,8 @@ TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs) {
   return {std::move(set.d), std::move(set.evidence)};
 }
 
+GoldenSet renew_golden(GoldenSet set) { return complete(set.recipe, std::move(set.inputs)); }
+
 Tensor unpack_results(const Operation& operation, const Tensor& registers) {
   const Instruction& i = *operation.instruction;
   Tensor results{.format = i.d, .shape = {registers.batches(), Index{i.blocks} * i.m, i.n}};
@@ -127,21 +141,25 @@ void check_has_cases(const GoldenRecipe& recipe) {
 }
 
 std::string to_case_file(const GoldenSet& set) {
-  const GoldenRecipe& recipe = set.recipe;
+  GoldenRecipe recipe = set.recipe;
+  recipe.datapath = set.uncorrected.value_or(recipe.datapath);
   check_has_cases(recipe);
   std::string text;
   for (Index execution = 0; execution < recipe.count; ++execution) {
-    text += format_case({
-        .id = fmt::format("{}-{}-{}", name_of(recipe.pattern.pattern), recipe.pattern.seed, execution),
-        .operation = recipe.datapath.operation,
-        .source = fmt::format("computed by wavemma's model '{}'; {}", recipe.datapath.arithmetic.name,
-                              to_string(recipe.pattern)),
-        .data = RegistersCase{.operands = wave_of(set.inputs, execution), .d = registers_of(set.d, execution)},
-        .evidence = set.evidence,
-    });
-    text += '\n';
+    text += case_line(recipe, execution,
+                      {.operands = wave_of(set.inputs, execution), .d = registers_of(set.d, execution)}, set.evidence);
   }
   return text;
+}
+
+void for_each_golden_case(const GoldenRecipe& recipe, const std::function<void(const std::string&)>& visit) {
+  check_has_cases(recipe);
+  WaveExecutor executor(recipe.datapath);
+  for (Index execution = 0; execution < recipe.count; ++execution) {
+    WaveOperands operands = generate_wave(recipe.datapath.operation, recipe.pattern, execution);
+    WaveResult result = executor.run(operands);
+    visit(case_line(recipe, execution, {.operands = std::move(operands), .d = std::move(result.d)}, result.evidence));
+  }
 }
 
 std::string to_string(const PatternOptions& pattern) {

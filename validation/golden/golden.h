@@ -1,6 +1,7 @@
 // Golden sets: seeded operands with their result, for a whole GEMM or for one instruction. See docs/golden.md.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -24,6 +25,8 @@ struct GoldenSet {
   OperandTensors inputs;
   Tensor d;
   Evidence evidence;
+  /// What computed a stored D, if a correction since then may give another. See corrections.h.
+  std::optional<Datapath> uncorrected;
 
   [[nodiscard]] const Tensor& operator[](Operand operand) const { return operand == Operand::kD ? d : inputs[operand]; }
   [[nodiscard]] bool has(Operand operand) const { return (*this)[operand].format != nullptr; }
@@ -38,6 +41,9 @@ void note_evidence(const GoldenSet& set, const Front& front);
 /// D from a set's inputs, by this version's models.
 [[nodiscard]] TensorResult compute_golden(const GoldenRecipe& recipe, OperandTensors inputs);
 
+/// The set with its inputs as they are, and D by this version's models.
+[[nodiscard]] GoldenSet renew_golden(GoldenSet set);
+
 /// The matrices in a tensor of D's registers: executions x (blocks * m) x n. Throws Error for any other tensor.
 [[nodiscard]] Tensor unpack_results(const Operation& operation, const Tensor& registers);
 
@@ -45,6 +51,8 @@ void note_evidence(const GoldenSet& set, const Front& front);
 void check_has_cases(const GoldenRecipe& recipe);
 /// A case file with a line for each execution.
 [[nodiscard]] std::string to_case_file(const GoldenSet& set);
+/// The same lines, made one at a time and not kept.
+void for_each_golden_case(const GoldenRecipe& recipe, const std::function<void(const std::string&)>& visit);
 
 /// `random pattern, seed 0`.
 [[nodiscard]] std::string to_string(const PatternOptions& pattern);

@@ -10,10 +10,12 @@
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/json_limits.h"
 #include "wavemma/isa/error.h"
+#include "wavemma/isa/text.h"
 #include "wavemma/isa/version.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/validation/digest.h"
 #include "wavemma/validation/gemm_settings.h"
+#include "wavemma/validation/golden/corrections.h"
 
 namespace wavemma {
 namespace {
@@ -69,24 +71,50 @@ std::string checked_file_name(std::string name) {
   return name;
 }
 
-Datapath parse_datapath(const Document& manifest) {
-  const Operation operation = find_operation(text_field(manifest, "target"), text_field(manifest, "instruction"),
-                                             {.wave = small_field(manifest, "wave"),
-                                              .modifiers = text_field(manifest, "modifiers"),
-                                              .mode = parse_mode(text_field(manifest, "mode"))});
+Operation parse_operation(const Document& manifest) {
+  return find_operation(text_field(manifest, "target"), text_field(manifest, "instruction"),
+                        {.wave = small_field(manifest, "wave"),
+                         .modifiers = text_field(manifest, "modifiers"),
+                         .mode = parse_mode(text_field(manifest, "mode"))});
+}
+
+/// The model that computed D.
+Arithmetic parse_model(const Document& manifest) {
   const std::string name = text_field(manifest, "arithmetic");
-  if (!manifest.contains("arithmetic_model")) return {operation, find_arithmetic(name)};
-  const Arithmetic model = parse_arithmetic(object_field(manifest, "arithmetic_model").dump());
-  if (model.name != name) throw Error("'arithmetic' is not the name of 'arithmetic_model'");
-  return {operation, model};
+  if (!manifest.contains("arithmetic_model")) return find_stored_arithmetic(name);
+  const Document& model = object_field(manifest, "arithmetic_model");
+  if (model.value("name", Document("custom")) != name)
+    throw Error("'arithmetic' is not the name of 'arithmetic_model'");
+  return parse_arithmetic(model.dump());
+}
+
+/// Whether that was the instruction's own model at the time. Without the key, any other has left its note.
+bool was_own_model(const Document& manifest, const Evidence& evidence) {
+  if (manifest.contains("own_arithmetic")) return field<bool>(manifest, "own_arithmetic");
+  return !manifest.contains("arithmetic_model") && std::ranges::none_of(evidence.notes, [](const std::string& note) {
+    return note.find("stands in for the instruction's own") != std::string::npos;
+  });
+}
+
+Evidence parse_evidence(const Document& manifest) {
+  const Document& grade = object_field(manifest, "grade");
+  Evidence evidence{named_field<Grade>(grade, "layout", kGrades), named_field<Grade>(grade, "arithmetic", kGrades)};
+  if (manifest.contains("notes")) evidence.notes = field<std::vector<std::string>>(manifest, "notes");
+  return evidence;
+}
+
+std::string listed_orders(const Operation& operation, std::string_view k_order) {
+  std::vector<std::string> lists;
+  for (const std::vector<Index>& order : k_permutations(operation, k_order)) lists.push_back(index_list_text(order));
+  return fmt::format("{}", fmt::join(lists, "/"));
 }
 
 /// What a preset such as `iree` means may change; the permutation cannot. So the name is kept only while they agree.
 std::string parse_k_order(const Document& schedule, const Operation& operation) {
-  std::string listed = fmt::format("[{}]", text_field(schedule, "k_permutation"));
+  std::string listed = fmt::format("[{}]", replace_all(text_field(schedule, "k_permutation"), "/", "]/["));
   try {
     const std::string name = text_field(schedule, "k_order");
-    return !name.empty() && k_permutation(operation, name) == k_permutation(operation, listed) ? name : listed;
+    return !name.empty() && k_permutations(operation, name) == k_permutations(operation, listed) ? name : listed;
   } catch (const Error&) {
     return listed;
   }
@@ -181,14 +209,13 @@ void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, cons
   const Schedule& schedule = options.schedule;
   const Epilogue& epilogue = options.epilogue;
   object.set("size", Json::object({{"m", size.m}, {"n", size.n}, {"k", size.k}}));
-  object.set("schedule",
-             Json::object({{"k_order", schedule.k_order.empty() ? "isa" : schedule.k_order},
-                           {"k_permutation", index_list_text(k_permutation(datapath.operation, schedule.k_order))},
-                           {"swap_operands", schedule.swap_operands},
-                           {"split_k", schedule.split_k},
-                           {"split_tile", schedule.split_tile},
-                           {"reduction", schedule.reduction},
-                           {"collapse", name_in(kCollapseNames, schedule.collapse)}}));
+  object.set("schedule", Json::object({{"k_order", k_order_of(datapath.operation, schedule)},
+                                       {"k_permutation", listed_orders(datapath.operation, schedule.k_order)},
+                                       {"swap_operands", schedule.swap_operands},
+                                       {"split_k", schedule.split_k},
+                                       {"split_tile", schedule.split_tile},
+                                       {"reduction", schedule.reduction},
+                                       {"collapse", name_in(kCollapseNames, schedule.collapse)}}));
   object.set("epilogue", Json::object({{"c_entry", name_in(kCEntryNames, epilogue.c_entry)},
                                        {"alpha", epilogue.alpha},
                                        {"beta", epilogue.beta},
@@ -204,7 +231,9 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
                                 {"version", kManifestVersion},
                                 {"written_by", fmt::format("wavemma {}", version())},
                                 {"kind", name_in(kKinds, recipe.size.has_value())}});
-  set_datapath(manifest, recipe.datapath);
+  set_datapath(manifest, set.uncorrected.value_or(recipe.datapath));
+  manifest.set("own_arithmetic", recipe.datapath.arithmetic.name == recipe.datapath.operation.arithmetic)
+      .set("model_revision", set.uncorrected ? 0 : kModelRevision);
   if (recipe.size) {
     set_gemm(manifest, recipe.datapath, *recipe.size, recipe.options);
   } else {
@@ -228,17 +257,21 @@ Manifest parse_manifest(std::string_view text) {
     throw Error(fmt::format("it has version {}, and this wavemma reads version {}; use a newer one", version,
                             kManifestVersion));
   }
+  const Operation operation = parse_operation(document);
+  const Arithmetic model = parse_model(document);
+  const Evidence evidence = parse_evidence(document);
+  const bool is_old = !document.contains("model_revision") || field<Index>(document, "model_revision") == 0;
   Manifest manifest{
-      .recipe = {.datapath = parse_datapath(document),
-                 .pattern = {find_pattern(text_field(document, "pattern")), field<std::uint64_t>(document, "seed")}}};
+      .recipe = {.datapath =
+                     is_old && was_own_model(document, evidence) ? Datapath(operation) : Datapath(operation, model),
+                 .pattern = {find_pattern(text_field(document, "pattern")), field<std::uint64_t>(document, "seed")}},
+      .evidence = evidence};
+  if (is_old) manifest.uncorrected = before_corrections(manifest.recipe.datapath, model);
   if (named_field<bool>(document, "kind", kKinds)) {
     parse_gemm(document, manifest.recipe);
   } else {
     manifest.recipe.count = field<Index>(document, "count");
   }
-  const Document& grade = object_field(document, "grade");
-  manifest.evidence = {named_field<Grade>(grade, "layout", kGrades), named_field<Grade>(grade, "arithmetic", kGrades)};
-  if (document.contains("notes")) manifest.evidence.notes = field<std::vector<std::string>>(document, "notes");
   parse_files(document, manifest);
   check_extent(manifest);
   if (manifest.recipe.size) check_depth(manifest, manifest.recipe.size->k);

@@ -30,6 +30,7 @@ struct TensorRecord {
 struct Manifest {
   GoldenRecipe recipe;
   Evidence evidence;
+  std::optional<Datapath> uncorrected;  ///< As in a GoldenSet.
   std::map<Operand, TensorRecord> tensors;
   SetFiles files;
 };

@@ -149,7 +149,7 @@ class EdgePattern final : public Entries {
     return is_row ? kRowKinds[number % std::ssize(kRowKinds)] : kColumnKinds[number % std::ssize(kColumnKinds)];
   }
 
-  /// What a product of 2^128 does under `fp16_ovfl` is unknown, and so refused.
+  /// Under saturation, outputs that all ended at the largest value would tell little.
   [[nodiscard]] int top_exponent(const Format& format) const {
     return request_.operation.saturate ? std::min(format.max_exponent(), 62) : format.max_exponent();
   }

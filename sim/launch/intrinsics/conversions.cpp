@@ -5,7 +5,7 @@
 #include <string>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/lane_features.h"
+#include "wavemma/isa/target.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
 
@@ -82,8 +82,8 @@ struct Conversion {
 
 /// Null if the target lacks the format.
 const Format* on_target(const Format* format, const Target& target) {
-  if (format == &kE4m3Fn) return lane_features(target).fp8;
-  return format == &kE5m2 ? lane_features(target).bf8 : format;
+  if (format == &kE4m3Fn) return target.instruction_set->fp8;
+  return format == &kE5m2 ? target.instruction_set->bf8 : format;
 }
 
 /// gfx1250's scale selection: bit 0 names the half of the wave that holds the scales, and the others the byte.
@@ -134,7 +134,7 @@ void convert(const Conversion& conversion, const LaneCall& call) {
   if (to.width() < from.width()) scale.exponent = -scale.exponent;
   const bool saturate = call.wave.mode.fp16_ovfl && to.width() < 32;
   const bool saturate_infinity =
-      to.width() == 8 && !conversion.has(kScale) && lane_features(*call.wave.target).fp8_saturates_infinity;
+      to.width() == 8 && !conversion.has(kScale) && call.wave.target->instruction_set->lanes.fp8_saturates_infinity;
   const bool stochastic = conversion.has(kSeed);
   auto seed = static_cast<std::uint32_t>(code_or_zero(kSeed));
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/lane_features.h"
+#include "wavemma/isa/target.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 
 namespace wavemma {
@@ -94,11 +94,11 @@ void add_dpp(BuiltinTable& table, std::string_view name, int value) {
     const bool row_on = ((call.code(value + 2) >> (call.lane / kRow)) & 1) != 0;
     const bool bank_on = ((call.code(value + 3) >> (call.lane % kRow / 4)) & 1) != 0;
     if (!row_on || !bank_on) return fetch(call, kNoLane, value, Absent::kOld);
-    const int source = *dpp_source(call.lane, call.code(value + 1), lane_features(*call.wave.target));
+    const int source = *dpp_source(call.lane, call.code(value + 1), call.wave.target->instruction_set->lanes);
     fetch(call, source, value, call.code(value + 4) != 0 ? Absent::kZero : Absent::kOld);
   }).check = [value](const CallSite& site, const Target& target, int) {
     const std::uint64_t control = site.arguments[value + 1].constant.value_or(0);
-    if (!dpp_source(0, control, lane_features(target))) {
+    if (!dpp_source(0, control, target.instruction_set->lanes)) {
       throw Error(fmt::format("{} has no DPP control {:#x}", target.name, control));
     }
   };
@@ -134,7 +134,7 @@ void add_permlanes(BuiltinTable& table) {
 
 /// The lane that `call` names with its first argument, a byte address.
 int addressed_lane(const LaneCall& call) {
-  const int group = std::min(call.wave.wave, lane_features(*call.wave.target).permute_lanes);
+  const int group = std::min(call.wave.wave, call.wave.target->instruction_set->lanes.permute_lanes);
   return in_group(call.lane, group, call.code(0) / 4);
 }
 

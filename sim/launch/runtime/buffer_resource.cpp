@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/memory_rules.h"
+#include "wavemma/isa/target.h"
 
 namespace wavemma {
 namespace {
@@ -19,14 +19,14 @@ enum RangeCheck { kIndexAndOffset = 0, kOnlyEmptiness = 2 };
 
 ResourceBits make_resource(const Target& target, std::uint64_t base, std::uint16_t stride, std::uint64_t records,
                            std::uint32_t flags) {
-  if (memory_rules_of(target).wide_resources) {
+  if (target.instruction_set->memory.wide_resources) {
     return {base | records << 57, field(records, 7, 38) | std::uint64_t{stride} << 44 | std::uint64_t{flags} << 60};
   }
   return {field(base, 0, 48) | std::uint64_t{stride} << 48, field(records, 0, 32) | std::uint64_t{flags} << 32};
 }
 
 Pointer locate_in_buffer(const Target& target, const ResourceBits& resource, const BufferOffsets& offsets) {
-  const MemoryRules rules = memory_rules_of(target);
+  const MemoryRules& rules = target.instruction_set->memory;
   const auto [low, high] = resource;
   const bool wide = rules.wide_resources;
   if (!wide && (field(low, 63, 1) != 0 || field(high, 55, 1) != 0)) {

@@ -61,7 +61,6 @@ void MatrixUnit::run(const WaveCall& call) {
   if (!pipe.executor || pipe.mode != call.mode) {
     pipe.mode = call.mode;
     pipe.executor.emplace(in_mode(operation, call.mode));
-    pipe.replicated = layout_of(operation, Operand::kA).copies() > 1;
   }
   if (std::popcount(call.active) != call.wave) {
     findings_.add(FindingKind::kPartialMatrixInstruction, Severity::kError, {call, std::countr_one(call.active)}, [&] {
@@ -72,21 +71,23 @@ void MatrixUnit::run(const WaveCall& call) {
   pipe.operands.d_before.words.clear();
   for (const IntrinsicOperand& operand : site.operands) gather(call, operand, pipe.operands[operand.operand]);
   const WaveResult result = pipe.executor->run(pipe.operands);
-  if (pipe.replicated) check_copies(call, pipe.operands);
+  if (result.copies == Copies::kDifferent) report_copies(call, pipe.operands);
   scatter(call, result.d);
   lower(evidence_, result.evidence);
   ++pipe.count;
 }
 
-void MatrixUnit::check_copies(const WaveCall& call, const WaveOperands& operands) {
+void MatrixUnit::report_copies(const WaveCall& call, const WaveOperands& operands) {
   for (const Operand operand : {Operand::kA, Operand::kB}) {
     const Registers& registers = operands[operand];
     for (int reg = 0; reg < registers.count(); ++reg) {
       for (int lane = 16; lane < call.wave; ++lane) {
         if (registers.at(reg, lane) == registers.at(reg, lane % 16)) continue;
         return findings_.add(FindingKind::kUnequalCopies, Severity::kWarning, {call, lane}, [&] {
-          return fmt::format("register {} of operand {} differs from lane {}'s; each half wave must hold the same copy",
-                             reg, name_of(operand), lane % 16);
+          return fmt::format(
+              "register {} of operand {} differs from lane {}'s; each half wave must hold the same copy, or order k "
+              "its own way in both A and B",
+              reg, name_of(operand), lane % 16);
         });
       }
     }

@@ -26,11 +26,10 @@ class MatrixUnit {
     std::optional<WaveExecutor> executor;
     Mode mode;  ///< The executor's.
     WaveOperands operands;
-    bool replicated = false;  ///< Every 16 lanes hold all of A and B.
     std::int64_t count = 0;
   };
 
-  void check_copies(const WaveCall& call, const WaveOperands& operands);
+  void report_copies(const WaveCall& call, const WaveOperands& operands);
 
   const Program& program_;
   FindingLog& findings_;

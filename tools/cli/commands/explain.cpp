@@ -162,7 +162,7 @@ Command explain_command() {
                    {"One output of a GEMM on two targets",
                     "explain -t gfx942 v_mfma_f32_16x16x16_f16 --random 64x64x256 --element 3,5 --vs-target gfx1201"},
                    {"Where does the k order begin to matter?",
-                    "explain -t gfx1201 v_wmma_f32_16x16x16_f16 --a a.npy --b b.npy --element 3,5 --vs-k-order 8"},
+                    "explain -t gfx1201 v_wmma_f32_16x16x16_f16 --a a.npy --b b.npy --element 3,5 --vs-k-order isa"},
                    {"A case that fails verify", "explain --cases cases.jsonl --line 1"}},
       .run = explain,
   };

@@ -106,7 +106,7 @@ void print_summary(const Arguments& arguments, const GemmProblem& problem, const
   const Tensor& d = outcome.result.d;
   fmt::print("{}\n", describe_operation(problem.datapath.operation));
   print_field("problem", describe_problem(arguments, problem));
-  print_field("schedule", describe_schedule(problem.options));
+  print_field("schedule", describe_schedule(problem.datapath.operation, problem.options));
   if (d.shape != problem.whole_shape()) {
     print_field("part", fmt::format("{} {} of D", shape_text(d.shape),
                                     problem.sample.empty() ? "elements" : "sampled elements"));

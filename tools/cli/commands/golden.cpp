@@ -14,6 +14,7 @@
 #include "wavemma/isa/text.h"
 #include "wavemma/validation/digest.h"
 #include "wavemma/validation/golden/c_header.h"
+#include "wavemma/validation/golden/corrections.h"
 #include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {
@@ -52,10 +53,10 @@ GoldenOutput output_from(const Arguments& arguments) {
           .header = arguments.text("--header")};
 }
 
-GoldenSet make_with_progress(GoldenRecipe recipe) {
+GoldenSet with_progress(GoldenSet set, GoldenSet (*complete)(GoldenSet)) {
   ProgressBar bar;
-  recipe.options.progress = bar.callback();
-  GoldenSet set = make_golden(recipe);
+  set.recipe.options.progress = bar.callback();
+  set = complete(std::move(set));
   set.recipe.options.progress = {};
   return set;
 }
@@ -66,23 +67,23 @@ void print_description(const GoldenSet& set) {
   const std::string extent = recipe.size ? fmt::format("{}x{}x{} GEMM", recipe.size->m, recipe.size->n, recipe.size->k)
                                          : quantity(recipe.count, "execution") + " in lane layout";
   print_field("set", fmt::format("{}, {}", extent, to_string(recipe.pattern)));
-  if (recipe.size) print_field("schedule", describe_schedule(recipe.options));
-  print_field("evidence", describe_evidence(recipe.datapath, set.evidence));
+  if (recipe.size) print_field("schedule", describe_schedule(recipe.datapath.operation, recipe.options));
+  print_field("evidence", describe_evidence(set.uncorrected.value_or(recipe.datapath), set.evidence));
 }
 
 Exit print_cases(const Arguments& arguments) {
   arguments.refuse({"--size", "--tensors", "--header", "--format"}, "cases on standard output; add -o FOLDER");
-  const GoldenSet set = make_golden(recipe_from(arguments));
-  note_evidence(set, command_line());
-  fmt::print("{}", to_case_file(set));
+  const GoldenRecipe recipe = recipe_from(arguments);
+  bool noted = false;  // Not before the pattern has been accepted.
+  for_each_golden_case(recipe, [&](const std::string& line) {
+    if (!std::exchange(noted, true))
+      note_evidence({.recipe = recipe, .evidence = recipe.datapath.operation.evidence}, command_line());
+    fmt::print("{}", line);
+  });
   return Exit::kSuccess;
 }
 
-Exit write_set(const Arguments& arguments) {
-  const GoldenRecipe recipe = recipe_from(arguments);
-  const GoldenOutput output = output_from(arguments);
-  check_golden_output(recipe, output);
-  const GoldenSet set = make_with_progress(recipe);
+Exit save_set(const Arguments& arguments, const GoldenSet& set, const GoldenOutput& output) {
   note_evidence(set, command_line());
   const WritingFiles writing;
   const std::vector<std::string> files = write_golden(set, output, WritingFiles::before_commit);
@@ -99,13 +100,30 @@ Exit write_set(const Arguments& arguments) {
   return Exit::kSuccess;
 }
 
-/// Compares the stored D with what this version computes from the stored inputs, which it takes.
+Exit write_set(const Arguments& arguments) {
+  const GoldenRecipe recipe = recipe_from(arguments);
+  const GoldenOutput output = output_from(arguments);
+  check_golden_output(recipe, output);
+  return save_set(arguments, with_progress({.recipe = recipe}, [](GoldenSet set) { return make_golden(set.recipe); }),
+                  output);
+}
+
+Exit renew_set(const Arguments& arguments) {
+  arguments.refuse_all_but({"--renew", "--threads", "--format"}, "--renew");
+  StoredGolden stored = read_golden(arguments.text("--renew"));
+  if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
+  stored.set.recipe.options.threads = threads_from(arguments);
+  return save_set(arguments, with_progress(std::move(stored.set), renew_golden), stored.output);
+}
+
+/// Compares the stored D with what this version computes from the stored inputs. It takes them, unless a correction
+/// may have to be traced.
 Judgement recompute(GoldenSet& set, int threads) {
   ProgressBar bar;
   GoldenRecipe recipe = set.recipe;
   recipe.options.threads = threads;
   recipe.options.progress = bar.callback();
-  const Tensor d = compute_golden(recipe, std::move(set.inputs)).d;
+  const Tensor d = compute_golden(recipe, set.uncorrected ? OperandTensors(set.inputs) : std::move(set.inputs)).d;
   const Operation& operation = recipe.datapath.operation;
   const CompareOptions options = compare_defaults(*operation.instruction, set.evidence, recipe.options);
   if (recipe.size) return {compare(set.d, d, options)};
@@ -119,10 +137,14 @@ Exit check_set(const Arguments& arguments) {
   std::optional<Judgement> judgement;
   if (stored.damage.empty()) judgement = recompute(stored.set, threads_from(arguments));
   const Exit status = judgement ? judgement->status() : Exit::kDifference;
+  std::vector<std::string> corrections;
+  if (judgement && status != Exit::kSuccess)
+    corrections = corrections_behind(stored.set, judgement->comparison.worst.front().place.row);
   note_evidence(stored.set, command_line());
   if (wants_json(arguments)) {
     Json summary = Json::object({{"match", status == Exit::kSuccess},
                                  {"damage", Json::array_of(stored.damage)},
+                                 {"corrections", Json::array_of(corrections)},
                                  {"comparison", judgement ? judgement_json(*judgement) : Json()}});
     set_evidence(summary, stored.set.evidence);
     print_json(summary);
@@ -134,11 +156,17 @@ Exit check_set(const Arguments& arguments) {
     print_field("files", "all have their recorded digests; D was computed again from them");
     print_judgement(*judgement);
   }
+  if (corrections.empty()) return status;
+  fmt::print("\nD differs because the model has been corrected since the set was made:\n  {}\n",
+             fmt::join(corrections, "\n  "));
+  fmt::print("To renew D from the stored operands, run: wavemma golden --renew '{}'\n",
+             replace_all(stored.output.folder, "'", R"('\'')"));
   return status;
 }
 
 Exit run_golden(const Arguments& arguments) {
   if (arguments.has("--check")) return check_set(arguments);
+  if (arguments.has("--renew")) return renew_set(arguments);
   return arguments.has("--output") ? write_set(arguments) : print_cases(arguments);
 }
 
@@ -179,6 +207,10 @@ Command golden_command() {
             .file = FileUse::kReadStored,
             .help =
                 "Check a stored set: its digests, and its D by computing it again. Exit status 1 if either differs."},
+           {.name = "--renew",
+            .value = "FOLDER",
+            .file = FileUse::kWrite,
+            .help = "Replace a stored set's D by what today's model gives for its operands."},
            threads_option(),
            format_option()},
       }),

@@ -32,7 +32,7 @@ void print_summary(const Operation& op) {
   if (i.recipe) kind += fmt::format(": {} of {}", i.recipe->count, i.recipe->real);
   print_fact("kind", kind);
   print_fact("cycles", op.cycles() ? std::to_string(*op.cycles()) : "unknown");
-  print_fact("model", fmt::format("{}: {}", i.arithmetic, find_arithmetic(i.arithmetic).summary));
+  print_fact("model", fmt::format("{}: {}", op.arithmetic, find_arithmetic(op.arithmetic).summary));
 
   fmt::print("\nEvidence\n");
   print_fact("layout", fmt::format("{} ({})", name_of(op.evidence.layout), i.layout_source));
@@ -61,7 +61,7 @@ Rows operand_rows(const Operation& op) {
 Rows modifier_rows(const Instruction& i) {
   Rows rows;
   for (const ModifierRule& rule : i.modifier_rules) {
-    if (rule.legal != 0) rows.push_back({legal_values(rule), meaning_of(rule)});
+    if (rule.accepted() != 0) rows.push_back({legal_values(rule), meaning_of(rule)});
   }
   return rows.empty() ? Rows{{"none"}} : rows;
 }

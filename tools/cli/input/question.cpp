@@ -117,7 +117,7 @@ Question case_question(const Arguments& arguments, std::optional<Place> place) {
   const Element element = to_element({explanation.block, explanation.d.row, explanation.d.col});
   return {std::move(explanation), [given, element](const Datapath& chosen) mutable {
             given.operation = chosen.operation;
-            const bool is_own = chosen.arithmetic.name == chosen.operation.instruction->arithmetic;
+            const bool is_own = chosen.arithmetic.name == chosen.operation.arithmetic;
             return explain_case(given, element, is_own ? nullptr : &chosen.arithmetic);
           }};
 }

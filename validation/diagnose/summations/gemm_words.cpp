@@ -18,7 +18,7 @@ std::optional<std::vector<std::string>> gemm_words(const Scene& scene, const Sum
   add(other && i.wave != i.target->default_wave, "--wave", i.wave);
   add(other ? !modifiers.empty() : modifiers != to_string(scene.datapath.operation.modifiers), "--modifiers",
       modifiers);
-  add(summation.datapath.arithmetic.name != (other ? std::string(i.arithmetic) : scene.datapath.arithmetic.name),
+  add(summation.datapath.arithmetic.name != (other ? std::string(operation.arithmetic) : scene.datapath.arithmetic.name),
       "--arithmetic", summation.datapath.arithmetic.name);
 
   const Schedule& s = summation.schedule;
