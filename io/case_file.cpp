@@ -82,20 +82,28 @@ std::string description(const Value& object, std::string_view key) {
   return value->is_string() ? value->get<std::string>() : dump(*value);
 }
 
-/// The format has unknown keys ignored. Among operands and MODE fields one may be a slip, so it gets a note.
-void note_unknown_keys(const Value& line, std::string_view key, std::span<const std::string_view> known,
-                       Evidence& evidence) {
+/// A slip in a key would change the case unseen. Only the line itself may have keys of its author's.
+void refuse_unknown_keys(const Value& line, std::string_view key, std::span<const std::string_view> known) {
   const Value* object = member(line, key);
-  if (object == nullptr) return;
+  if (object == nullptr || !object->is_object()) return;
   for (auto item = object->begin(); item != object->end(); ++item) {
     if (std::ranges::find(known, item.key()) != known.end()) continue;
-    evidence.add_note(
-        fmt::format("{}.{} is ignored; the known keys are {}", key, excerpt(item.key()), fmt::join(known, ", ")));
+    throw Error(fmt::format("{}.{} is unknown; the keys are {}", key, excerpt(item.key()), fmt::join(known, ", ")));
+  }
+}
+
+void refuse_respelled_keys(const Value& line, std::span<const std::string_view> known) {
+  for (auto item = line.begin(); item != line.end(); ++item) {
+    const std::string plain = replace_all(to_lower(trim(item.key())), "-", "_");
+    if (plain == item.key() || std::ranges::find(known, plain) == known.end()) continue;
+    throw Error(fmt::format("the key '{}' must be written '{}'", excerpt(item.key()), plain));
   }
 }
 
 // Reading a case.
 
+constexpr std::array<std::string_view, 10> kLineKeys{
+    "id", "target", "instruction", "wave", "modifiers", "mode", "assembler_rejects", "source", "element", "registers"};
 constexpr std::array<std::string_view, 3> kModeKeys{"fp16_ovfl", "fp_round", "fp_denorm"};
 constexpr std::array<std::string_view, 7> kElementKeys{"a", "b", "c", "d", "index", "scale_a", "scale_b"};
 constexpr std::array<std::string_view, 8> kRegistersKeys{"a", "b", "c", "d", "index", "scale_a", "scale_b", "d_before"};
@@ -218,6 +226,10 @@ RegistersCase read_wave(const Operation& op, const Value& registers, bool with_d
 }
 
 Case read_case(const Value& line, bool with_d) {
+  refuse_respelled_keys(line, kLineKeys);
+  refuse_unknown_keys(line, "mode", kModeKeys);
+  refuse_unknown_keys(line, "element", kElementKeys);
+  refuse_unknown_keys(line, "registers", kRegistersKeys);
   Case read{.id = description(line, "id"), .operation = read_operation(line), .source = description(line, "source")};
   const Value* element = member(line, "element");
   const Value* registers = member(line, "registers");
@@ -231,9 +243,6 @@ Case read_case(const Value& line, bool with_d) {
     if (!registers->is_object()) refuse("registers", *registers, "an object of operands");
     read.data = read_wave(read.operation, *registers, with_d);
   }
-  note_unknown_keys(line, "mode", kModeKeys, read.operation.evidence);
-  note_unknown_keys(line, "element", kElementKeys, read.operation.evidence);
-  note_unknown_keys(line, "registers", kRegistersKeys, read.operation.evidence);
   return read;
 }
 

@@ -53,11 +53,12 @@ TEST(ParseCase, OtherSpellingsMeanTheSame) {
   for (const auto& [from, to] : changes) EXPECT_EQ(format_case(changed(kElement, from, to)), kElement) << to;
 }
 
-TEST(ParseCase, AnUnknownOperandOrModeFieldGetsANote) {
-  EXPECT_THAT(changed(kElement, R"("c")", R"("C")").operation.evidence.notes,
-              ElementsAre(HasSubstr("element.C is ignored")));
-  EXPECT_THAT(changed(kElement, R"("wave":64)", R"("mode":{"ieee":1})").operation.evidence.notes,
-              ElementsAre(HasSubstr("mode.ieee is ignored")));
+TEST(ParseCase, AMistypedKeyIsNeverPassedOver) {
+  EXPECT_REFUSED(changed(kElement, R"("c")", R"("C")"), "element.C is unknown; the keys are a, b, c");
+  EXPECT_REFUSED(changed(kRegisters, R"("a")", R"("acc":[],"a")"), "registers.acc is unknown");
+  EXPECT_REFUSED(changed(kElement, R"("wave":64)", R"("mode":{"fp16_ovf":1})"), "mode.fp16_ovf is unknown");
+  EXPECT_REFUSED(changed(kElement, R"("wave":64)", R"("Modifiers":"cbsz:1")"), "must be written 'modifiers'");
+  EXPECT_EQ(changed(kElement, R"("wave":64)", R"("Note":"mine")").operation.instruction->wave, 64);
 }
 
 TEST(ParseCase, AssemblerRejectsAllowsHandSetBits) {
