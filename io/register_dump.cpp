@@ -122,11 +122,12 @@ class EntryCutter {
     begin({.line = number, .name = std::string(wanted ? name : ""), .from_print = true}, value);
   }
 
-  /// One mistyped word does not hide a line, so that it is reported.
+  /// One mistyped word does not hide a line, so that it is reported. `vcc 0x1f 31` is another register.
   static bool holds_values(std::string_view line) {
     const std::vector<std::string> words = words_of(line);
+    const bool is_named = !words.empty() && words.size() <= 3 && !is_digit(line.front()) && !parse_hex(words.front());
     const auto numbers = std::ranges::count_if(words, [](const std::string& w) { return parse_hex(w).has_value(); });
-    return line.starts_with('{') || 2 * numbers > std::ssize(words);
+    return line.starts_with('{') || (!is_named && 2 * numbers > std::ssize(words));
   }
 
   std::optional<std::string> printed_;  ///< The argument of the last `print`.
