@@ -55,6 +55,20 @@ def test_a_runtime_that_does_not_load_is_a_missing_part(wavemma: Program) -> Non
     assert "cannot load the HIP runtime" in wavemma("device", "--runtime", "absent.so", status=3).stderr
 
 
+def test_rocm_path_is_binding_and_a_failure_gives_its_reason(
+    wavemma: Program, runtime: Runtime, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    _, stand_in = runtime(devices="gfx1030")
+    folder = wavemma.folder / "rocm" / "lib"
+    folder.mkdir(parents=True)
+    monkeypatch.setenv("ROCM_PATH", str(folder.parent))
+    assert f"there is no libamdhip64.so in {folder}" in wavemma("device", status=3).stderr
+    (folder / "libamdhip64.so.6").symlink_to(stand_in)
+    assert "device 0 is gfx1030" in wavemma("device", status=3).stderr
+    (folder / "libamdhip64.so.7").write_bytes(bytes(4096))
+    assert "libamdhip64.so.7: invalid ELF header" in wavemma("device", status=3).stderr
+
+
 @pytest.mark.parametrize(
     ("devices", "options", "message"),
     [

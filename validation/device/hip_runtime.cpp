@@ -3,33 +3,53 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <cstdlib>
-#include <vector>
+#include <cstring>
+#include <filesystem>
 
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
 namespace {
 
-void* try_open(const std::string& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
+/// Null if there is no such file. One that is there must load, since another in its place would hide the fault.
+void* open_if_present(const std::string& path) {
+  if (void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
+  const std::string reason = dlerror();
+  // A library that the runtime needs is reported under its own name.
+  if (reason.starts_with(path + ':') && reason.ends_with(std::strerror(ENOENT))) return nullptr;
+  throw MissingPart(fmt::format("cannot load the HIP runtime {}: {}", path, reason));
+}
+
+/// The newest in the folder, or without one wherever the loader finds it.
+void* open_newest(const std::filesystem::path& folder) {
+  for (const char* version : {".7", ".6", ".5", ""}) {
+    if (void* handle = open_if_present(folder / fmt::format("libamdhip64.so{}", version))) return handle;
+  }
+  return nullptr;
+}
 
 void* open_runtime(const std::string& library) {
   if (!library.empty()) {
     // Without a slash, dlopen would search for the name.
-    if (void* handle = try_open(library.find('/') == std::string::npos ? "./" + library : library)) return handle;
-    throw MissingPart(fmt::format("cannot load the HIP runtime: {}", dlerror()));
+    if (void* handle = open_if_present(library.find('/') == std::string::npos ? "./" + library : library))
+      return handle;
+    throw MissingPart(fmt::format("cannot load the HIP runtime {}: {}", library, std::strerror(ENOENT)));
   }
-  std::vector<std::string> folders{"", "/opt/rocm/lib/"};
-  if (const char* rocm = std::getenv("ROCM_PATH"); rocm != nullptr && *rocm != '\0')
-    folders.insert(folders.begin(), fmt::format("{}/lib/", rocm));
-  for (const std::string& folder : folders) {
-    for (const char* version : {".7", ".6", ".5", ""}) {
-      if (void* handle = try_open(fmt::format("{}libamdhip64.so{}", folder, version))) return handle;
-    }
+  if (const char* rocm = std::getenv("ROCM_PATH"); rocm != nullptr && *rocm != '\0') {
+    if (void* handle = open_newest(std::filesystem::path(rocm) / "lib")) return handle;
+    throw MissingPart(
+        fmt::format("no AMD GPU can be used: ROCM_PATH is {0}, but there is no libamdhip64.so in {0}/lib. "
+                    "Correct or unset it, or give the library's path",
+                    rocm));
+  }
+  for (const char* folder : {"", "/opt/rocm/lib"}) {
+    if (void* handle = open_newest(folder)) return handle;
   }
   throw MissingPart(
-      "no AMD GPU can be used: libamdhip64.so does not load from $ROCM_PATH/lib, the system's folders or "
-      "/opt/rocm/lib. Install ROCm 5, 6 or 7, or give the library's path");
+      "no AMD GPU can be used: there is no libamdhip64.so in the system's folders or /opt/rocm/lib. Install ROCm 5, 6 "
+      "or 7, set ROCM_PATH, or give the library's path");
 }
 
 }  // namespace

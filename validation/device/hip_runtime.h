@@ -30,8 +30,8 @@ struct HipFunction {
 };
 
 struct HipRuntime {
-  /// With an empty path, $ROCM_PATH, the loader's own folders and /opt/rocm are searched. Throws MissingPart if no
-  /// library loads, or if it lacks a function. It is never unloaded, because its threads outlive any caller.
+  /// An empty path means that of $ROCM_PATH, or if it is unset, the first in the loader's folders or /opt/rocm. Throws
+  /// MissingPart if it does not load or lacks a function. It is never unloaded, because its threads outlive any caller.
   explicit HipRuntime(const std::string& library);
 
   /// Calls the function, and throws Error unless it succeeds.
