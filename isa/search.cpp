@@ -8,6 +8,7 @@
 #include "wavemma/isa/catalog.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 namespace {
@@ -53,12 +54,12 @@ std::vector<const Instruction*> find_instructions(const InstructionFilter& filte
   const Target* wanted = filter.target ? &find_target(*filter.target) : nullptr;
   if (filter.wave && *filter.wave != 32 && *filter.wave != 64)
     throw Error(fmt::format("a wave has 32 or 64 lanes, not {}", *filter.wave));
+  const std::optional<int> wave = chosen_wave(filter.target.value_or(""), filter.wave);
   Rows rows;
   for (const Target& target : all_targets()) {
     if (wanted != nullptr && &target != wanted) continue;
     for (const Instruction& row : instructions_of(target)) {
-      if (filter.wave.value_or(row.wave) == row.wave && (wanted != nullptr || stands_for_its_set(row)))
-        rows.push_back(&row);
+      if (wave.value_or(row.wave) == row.wave && (wanted != nullptr || stands_for_its_set(row))) rows.push_back(&row);
     }
   }
   if (filter.type) keep_type(rows, to_lower(*filter.type));

@@ -47,7 +47,12 @@ Json opening_json(const ExplorerOpening& opening) {
   Json keys = Json::object({{"target", target.name}, {"wave", wave}});
   if (i != nullptr)
     keys.set("instruction", i->mnemonic).set("modifiers", to_string(explorer_modifiers(*opening.operation)));
-  if (opening.versus != nullptr) keys.set("target2", opening.versus->name);
+  if (opening.versus == nullptr) return keys;
+  keys.set("target2", opening.versus->name);
+  if (opening.versus_wave) {
+    check_wave_size(*opening.versus, *opening.versus_wave);
+    keys.set("wave2", *opening.versus_wave);
+  }
   return keys;
 }
 

@@ -14,6 +14,7 @@ struct ExplorerOpening {
   const Target* target = nullptr;
   std::optional<int> wave;
   const Target* versus = nullptr;  ///< Its closest instruction is set beside the first.
+  std::optional<int> versus_wave;
 };
 
 /// The page holds every instruction of every target. Throws Error if the opening's target lacks its wave size.

@@ -4,6 +4,7 @@
 #include "wavemma/io/wave_tensors.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/search.h"
+#include "wavemma/isa/wave_size.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_export.h"
 #include "wavemma/render/layout_svg.h"
@@ -29,7 +30,9 @@ std::string list_instructions(Text target, std::optional<int> wave, Text type, T
 
 std::string usual_mnemonic(std::string_view target, std::string a, std::string b, bool sparse, int scale_block,
                            std::optional<int> wave) {
-  return usual_instruction(find_target(target), {std::move(a), std::move(b), sparse, scale_block, wave}).mnemonic;
+  return usual_instruction(find_target(target),
+                           {std::move(a), std::move(b), sparse, scale_block, chosen_wave(target, wave)})
+      .mnemonic;
 }
 
 /// blocks x rows x cols x copies x (lane, register, bit), with -1 for an element that is in no register.

@@ -12,6 +12,7 @@
 #include "wavemma/isa/calculator_facts.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/version.h"
+#include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
 namespace {
@@ -96,7 +97,8 @@ Operation operation_for(const Arguments& arguments, const Target& target, std::o
   const int wave = number("--wavefront");
   const Operation named = find_operation(
       target.name, needed_text(arguments, "--instruction"),
-      {.wave = wave == 0 ? std::nullopt : std::optional(wave), .modifiers = arguments.text("--modifiers")});
+      {.wave = chosen_wave(arguments.text("--architecture"), wave == 0 ? std::nullopt : std::optional(wave)),
+       .modifiers = arguments.text("--modifiers")});
   const calculator::Fields fields{.cbsz = number("--cbsz"),
                                   .abid = number("--abid"),
                                   .blgp = number("--blgp"),

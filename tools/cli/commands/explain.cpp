@@ -35,7 +35,7 @@ std::vector<Option> versus_options() {
 Operation second_operation(const Arguments& arguments, const Operation& first) {
   const Instruction& own = *first.instruction;
   const Target& target = arguments.has("--vs-target") ? find_target(arguments.text("--vs-target")) : *own.target;
-  std::optional<int> wave = arguments.integer("--vs-wave", 32, 64);
+  std::optional<int> wave = wave_from(arguments, "--vs-target", "--vs-wave");
   if (!wave && &target == own.target) wave = own.wave;
   const Operation named = arguments.has("--vs-instruction")
                               ? find_operation(target.name, arguments.text("--vs-instruction"), {.wave = wave})

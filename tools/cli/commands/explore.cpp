@@ -5,6 +5,7 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
+#include "wavemma/isa/wave_size.h"
 #include "wavemma/render/explorer_data.h"
 #include "wavemma/render/explorer_page.h"
 
@@ -12,8 +13,10 @@ namespace wavemma {
 namespace {
 
 ExplorerOpening opening_from(const Arguments& arguments) {
-  ExplorerOpening opening{
-      .target = target_from(arguments), .wave = wave_from(arguments), .versus = target_from(arguments, "--versus")};
+  ExplorerOpening opening{.target = target_from(arguments),
+                          .wave = wave_from(arguments),
+                          .versus = target_from(arguments, "--versus"),
+                          .versus_wave = chosen_wave(arguments.text("--versus"), std::nullopt)};
   if (arguments.has("INSTR")) {
     opening.operation = with_format_options(arguments, operation_from(arguments));
   } else {

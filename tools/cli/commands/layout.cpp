@@ -37,7 +37,7 @@ std::vector<Operation> operations_from(const Arguments& arguments) {
   if (!arguments.has_any({"--compare", "--compare-instruction", "--compare-wave", "--compare-modifiers"}))
     return operations;
   const Instruction& i = *operations.front().instruction;
-  const std::optional<int> wave = arguments.integer("--compare-wave", 32, 64);
+  const std::optional<int> wave = wave_from(arguments, "--compare", "--compare-wave");
   try {
     const Target& target = find_target(arguments.text("--compare", i.target->name));
     const OperationOptions options{.wave = wave ? wave : wave_from(arguments),

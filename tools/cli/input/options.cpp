@@ -77,8 +77,8 @@ std::string_view target_name_from(const Arguments& arguments) {
   return target == nullptr ? "" : target->name;
 }
 
-std::optional<int> wave_from(const Arguments& arguments) {
-  return chosen_wave(arguments.text("--target"), arguments.integer("--wave", 32, 64));
+std::optional<int> wave_from(const Arguments& arguments, std::string_view target, std::string_view option) {
+  return chosen_wave(arguments.text(target), arguments.integer(option, 32, 64));
 }
 
 int threads_from(const Arguments& arguments) {

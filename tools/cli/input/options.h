@@ -29,7 +29,9 @@ namespace wavemma {
 [[nodiscard]] const Target* target_from(const Arguments& arguments, std::string_view option = "--target");
 /// The name of that target, or "", which the library reads as "any".
 [[nodiscard]] std::string_view target_name_from(const Arguments& arguments);
-[[nodiscard]] std::optional<int> wave_from(const Arguments& arguments);
+/// From the option for the wave size, or a feature in the name of the target that goes with it.
+[[nodiscard]] std::optional<int> wave_from(const Arguments& arguments, std::string_view target = "--target",
+                                           std::string_view option = "--wave");
 [[nodiscard]] int threads_from(const Arguments& arguments);
 [[nodiscard]] std::uint64_t seed_from(const Arguments& arguments);
 
