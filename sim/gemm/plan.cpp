@@ -101,12 +101,12 @@ void note_empty_parts(const std::vector<std::vector<Index>>& parts, Index k, Evi
                                 parts.size()));
 }
 
-void note_lost_factors(const Datapath& datapath, const Epilogue& epilogue, Evidence& evidence) {
+void refuse_lost_factors(const Datapath& datapath, const Epilogue& epilogue) {
   if (*datapath.d == kF64) return;
   for (const double factor : {epilogue.alpha, epilogue.beta}) {
     const double used = to_double(kF32, encode(kF32, factor));
     if (used != factor && (used == 0 || std::isinf(used)))
-      evidence.add_note(fmt::format("alpha and beta are f32 numbers, so {} becomes {}", factor, used));
+      throw Error(fmt::format("alpha and beta are f32 numbers, so {} would become {}", factor, used));
   }
 }
 
@@ -151,7 +151,7 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
     }
   }
   if (row_classes() > 1) evidence.limit_to_published();
-  note_lost_factors(datapath, options.epilogue, evidence);
+  refuse_lost_factors(datapath, options.epilogue);
   note_idle_rounding(datapath, options, evidence);
 
   const std::vector<Part>& parts = parts_by_row_class.front();

@@ -143,15 +143,18 @@ def test_every_option_changes_the_outcome(wavemma: Program, line: str, without_e
 def test_options_that_come_to_nothing_get_a_note(wavemma: Program) -> None:
     assert wavemma(*f"{GEMM} --split-k 2".split()).stderr == ""
     assert "K = 32 fills only 2 of the 8 parts" in wavemma(*f"{GEMM} --split-k 8".split()).stderr
-    assert "1e+39 becomes inf" in wavemma(*f"{GEMM} --alpha 1e39".split()).stderr
-    assert "1e-50 becomes 0" in wavemma(*f"{GEMM} --beta 1e-50".split()).stderr
+
+
+def test_a_factor_out_of_range_is_an_error(wavemma: Program) -> None:
+    assert "1e+39 would become inf" in wavemma.error(*f"{GEMM} --alpha 1e39".split())
+    assert "1e-50 would become 0" in wavemma.error(*f"{GEMM} --beta 1e-50".split())
+    assert "too small to tell from 0" in wavemma.error(*f"{GEMM} --alpha 1e-400".split())
 
 
 @pytest.mark.parametrize(
     ("line", "note"),
     [
         (f"{GEMM} --split-k 1 --reduction tree", "--reduction has no effect"),
-        (f"{GEMM} --alpha 1e-400", "too small to tell from 0"),
         (f"{GEMM} --sample 65", "more than the 64 elements"),
         (f"compare d.npy d.npy {MFMA} --alpha 2", "--alpha can change only how NaNs are compared"),
         (f"compare d.npy d.npy {MFMA} --threads 2", "--threads has no effect"),
@@ -183,3 +186,34 @@ def test_values_and_scales_can_share_a_safetensors_file(wavemma: Program) -> Non
     assert saved == {"values": b"\x76", "scales": b"\x80"}  # 4 and 6, times 2.
     assert "same file" in wavemma.error(*quantize, "-o", "q.safetensors:x", "--scales", "q.safetensors:x")
     assert "lose its tensor" in wavemma.error(*quantize, "-o", "q.safetensors:values", "--scales", "q.safetensors:x")
+
+
+@pytest.mark.parametrize("values", ["-.5", "-inf", "-Infinity", "-1e-1", "-.5 -inf", "-nan"])
+def test_a_negative_number_is_no_option(wavemma: Program, values: str) -> None:
+    expected = [str(float(word)) for word in values.split()]
+    for words in ([values, "--to", "f64"], ["--to", "f64", values]):
+        assert [str(float(word)) for word in wavemma("quantize", *words, "-o", "-").stdout.split()] == expected
+    mfma = ("-t", "gfx942", "v_mfma_f64_16x16x4_f64")
+    assert str(float(wavemma("gemm", *mfma, "--a", "1", "--b", values, "-o", "-").stdout.split()[0])) == expected[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "target_option", "wave_option"),
+    [
+        (["layout", "--operand", "d", "--element", "D[9][0]"], "--compare", "--compare-wave"),
+        (["explain", "--a", "2 -1", "--b", "1; 1"], "--vs-target", "--vs-wave"),
+    ],
+)
+def test_a_second_target_may_name_its_wave_size(
+    wavemma: Program, command: list[str], target_option: str, wave_option: str
+) -> None:
+    first = (*command, "-t", "gfx1100", "v_wmma_f32_16x16x16_f16", target_option)
+    by_feature = wavemma(*first, "gfx1201:wavefrontsize64+").stdout
+    assert by_feature == wavemma(*first, "gfx1201", wave_option, 64).stdout != wavemma(*first, "gfx1201").stdout
+    assert "asks for waves of 64" in wavemma.error(*first, "gfx1201:wavefrontsize64+", wave_option, 32)
+
+
+def test_the_calculator_and_the_explorer_take_the_wave_size_from_a_target(wavemma: Program) -> None:
+    layout = ("calculator", "-i", "v_wmma_f32_16x16x16_f16", "-D", "-R", "-a")
+    assert wavemma(*layout, "gfx1100:wavefrontsize64+").stdout == wavemma(*layout, "gfx1100", "-w", 64).stdout
+    assert '"wave2":64' in wavemma("explore", "--versus", "gfx1201:wavefrontsize64+", "-o", "-").stdout

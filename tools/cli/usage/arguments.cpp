@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "tools/cli/output/printing.h"
 #include "wavemma/io/input_file.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
@@ -50,7 +49,7 @@ std::optional<double> Arguments::number(std::string_view name) const {
   errno = 0;
   const double value = std::strtod(digits.c_str(), &end);
   if (errno == ERANGE && value == 0)
-    print_note(fmt::format("{} {} is too small to tell from 0", name, excerpt(digits)));
+    throw Error(fmt::format("{} {} is too small to tell from 0", name, excerpt(digits)));
   if (!digits.empty() && *end == '\0' && std::isfinite(value)) return value;
   throw Error(fmt::format("{} takes a finite number, not '{}'", name, excerpt(digits)));
 }

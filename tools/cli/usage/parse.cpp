@@ -5,6 +5,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <iterator>
+#include <tuple>
 #include <utility>
 
 #include "wavemma/io/input_file.h"
@@ -17,21 +21,33 @@ namespace {
 
 bool asks_for_help(std::string_view word) { return to_lower(word) == "--help" || to_lower(word) == "-h"; }
 
+/// `-.5`, `-inf` and `-nan 1; 2 3` are values, though there is an option --nan.
+bool starts_with_number(const std::string& word) {
+  char* end = nullptr;
+  std::ignore = std::strtod(word.c_str(), &end);
+  return end != word.c_str() && std::isalpha(static_cast<unsigned char>(*end)) == 0;
+}
+
+bool looks_like_option(const std::string& word) {
+  return word.size() > 1 && word.starts_with('-') && !starts_with_number(word);
+}
+
 /// Writes each option as its name and then its value. Left to itself, CLI11 reads `-o=d.npy` as the file `=d.npy` and
 /// `-threads` as `-t hreads`, and takes the next option for the value of `--modifiers=` or of an option without one.
+/// Positional arguments go after `--`, where it cannot take `-.5` for an option.
 std::vector<std::string> respell(const Command& command, std::span<const std::string> words) {
   const auto option_in = [&](std::string_view word) { return option_named(command, word.substr(0, word.find('='))); };
-  // `-nan` is a number, though there is an option --nan.
-  const auto is_value = [&](std::string_view word) {
-    return to_lower(word) == "-nan" || (!asks_for_help(word) && option_in(word) == nullptr);
+  const auto is_value = [&](const std::string& word) {
+    return starts_with_number(word) || (!asks_for_help(word) && option_in(word) == nullptr);
   };
   std::vector<std::string> plain;
+  std::vector<std::string> positional;
   std::size_t at = 0;
   for (; at < words.size() && words[at] != "--"; ++at) {
     const Option* option = option_in(words[at]);
     const std::size_t equals = words[at].find('=');
     if (option == nullptr) {
-      plain.push_back(asks_for_help(words[at]) ? "--help" : words[at]);
+      (looks_like_option(words[at]) ? plain : positional).push_back(asks_for_help(words[at]) ? "--help" : words[at]);
       continue;
     }
     plain.emplace_back(option->name);
@@ -46,7 +62,9 @@ std::vector<std::string> respell(const Command& command, std::span<const std::st
       plain.push_back(words[++at]);
     }
   }
-  plain.insert(plain.end(), words.begin() + static_cast<std::ptrdiff_t>(at), words.end());
+  plain.emplace_back("--");
+  std::ranges::copy(positional, std::back_inserter(plain));
+  std::ranges::copy(words.subspan(std::min(at + 1, words.size())), std::back_inserter(plain));
   return plain;
 }
 
@@ -57,8 +75,6 @@ const CLI::Option* declare(CLI::App& app, const Option& option) {
   if (option.is_positional() && option.repeats) return nullptr;
   return option.is_flag() ? app.add_flag(names) : app.add_option(names)->take_all();
 }
-
-bool looks_like_option(std::string_view word) { return word.size() > 1 && word.starts_with('-'); }
 
 /// Moves the positional arguments out of the remaining words.
 std::vector<std::string> take_positionals(std::vector<std::string>& remaining) {
