@@ -24,5 +24,6 @@ target_sources(
           text_matrix.cpp
           text_nested_list.cpp
           text_numbers.cpp
+          text_other_formats.cpp
           text_table.cpp
           wave_tensors.cpp)

@@ -9,7 +9,7 @@
 
 namespace wavemma::text_cells {
 
-/// Text without its comments, and what to call it in messages.
+/// Text, and what to call it in messages.
 struct Source {
   std::string_view name;
   std::string_view text;
@@ -25,6 +25,9 @@ struct Cells {
   char separator = ' ';
 };
 
+/// Throws Error for MatrixMarket, and for Octave's files unless they hold one full matrix. It needs the comments,
+/// which the other functions must not see.
+void refuse_other_formats(const Source& source);
 /// Nothing if the text is not a nested list.
 [[nodiscard]] std::optional<Cells> cut_nested_list(const Source& source);
 /// Checks what stands before and after a list, and gives the type that it states, if any.

@@ -68,6 +68,7 @@ void text_cells::Source::fail(std::string_view place, std::string_view cause) co
 Tensor parse_text_matrix(std::string_view text, std::string_view source_name, ReadOptions options) try {
   std::string plain = decode_text(std::string(text), source_name);
   replace_typography(plain);
+  text_cells::refuse_other_formats({source_name, plain});
   blank_comments(plain);
   const text_cells::Source source{source_name, plain};
   std::optional<text_cells::Cells> cells = cut_nested_list(source);

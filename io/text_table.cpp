@@ -147,7 +147,13 @@ class TableReader {
       check_row(line, values, width);
       cells.values.insert(cells.values.end(), values.begin() + static_cast<Index>(index_columns), values.end());
     }
+    // What is typed on one line has neither header nor index.
+    if (lines_.size() < 2 || !contains(source_.text, "\n")) return cells;
     if (header.empty()) check_first_row_is_data(cells);
+    if (index_columns == 0 && names.size() != width) {
+      check_first_column_is_data(cells);
+      check_commas_separate(cells);
+    }
     return cells;
   }
 
@@ -242,13 +248,40 @@ class TableReader {
   /// Without its index, pandas heads the columns 0,1,2. That shows only if no other row has whole numbers.
   void check_first_row_is_data(const Cells& cells) const {
     const auto cols = static_cast<std::size_t>(cells.shape[1]);
-    if (separator_ == ' ' || cols < 2 || lines_.size() < 2 || !contains(source_.text, "\n")) return;
+    if (separator_ == ' ' && cols > 1) return;
     const Pieces values(cells.values);
     if (counts_from(values.first(cols), 0) && std::ranges::none_of(values.subspan(cols), is_whole_number)) {
       source_.fail(
           lines_.front(),
           fmt::format("'{}' may be data or the column numbers of pandas; write 0.0 for data, or delete the line",
                       excerpt(trim(lines_.front()))));
+    }
+  }
+
+  /// Without its header, an index shows only by counting in whole numbers beside values that have a decimal point. Two
+  /// rows count by chance too often, unless they start at 0 and there is no other whole number.
+  void check_first_column_is_data(const Cells& cells) const {
+    const auto rows = std::ssize(lines_);
+    if (cells.shape[1] < 2 || !first_column_counts(lines_)) return;
+    const Index whole = std::ranges::count_if(cells.values, is_whole_number);
+    if (rows > 2 ? whole == std::ssize(cells.values) : whole > rows || cells.values[0] != "0") return;
+    source_.fail(lines_.front(),
+                 fmt::format("the first column counts the rows, so it may be an index or data; delete it, "
+                             "or write {}.0 for data",
+                             cells.values[0]));
+  }
+
+  /// One column with decimal commas looks like two of integers, but no integer is written `-0` or `05`.
+  void check_commas_separate(const Cells& cells) const {
+    if (separator_ != ',' || cells.shape[1] != 2 || hex_ ||
+        !std::ranges::all_of(lines_, [](std::string_view line) { return has_decimal_comma(trim(line)); })) {
+      return;
+    }
+    for (std::size_t at = 0; at < cells.values.size(); at += 2) {
+      const std::string_view fraction = cells.values[at + 1];
+      if (cells.values[at] != "-0" && (fraction.size() < 2 || !fraction.starts_with('0'))) continue;
+      source_.fail(fraction, fmt::format("'{},{}' may be two numbers or have a decimal comma; write decimal points",
+                                         excerpt(cells.values[at]), excerpt(fraction)));
     }
   }
 

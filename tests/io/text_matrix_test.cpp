@@ -163,6 +163,28 @@ TEST(TextMatrix, AmbiguityIsAnError) {
   EXPECT_EQ(parse("1,234;0,5\n6;7\n"), "f64 2x2: 1.234 0.5 6 7");
 }
 
+TEST(TextMatrix, AnUnmarkedHeaderOrIndexIsNeverReadAsValues) {
+  expect_errors({{"0\n0.125\n-0.25\n", "column numbers of pandas"},
+                 {"0,0.125\n1,-0.25\n", "first column counts the rows"},
+                 {"Weights\n0 0.5 7 1\n1 2 8 1\n2 3 9 1\n", "first column counts the rows"},
+                 {"1\t0.5\n2\t1.5\n3\t2.5\n", "write 1.0 for data"},
+                 {"1,5\n0,05\n", "'0,05' may be two numbers or have a decimal comma"}});
+  EXPECT_EQ(parse("0.0\n0.125\n"), "f64 2x1: 0 0.125");
+  EXPECT_EQ(parse(",0\n0,0.125\n1,-0.25\n"), "f64 2x1: 0.125 -0.25");
+  EXPECT_EQ(parse("0.0,0.5\n1,1.5\n"), "f64 2x2: 0 0.5 1 1.5");
+  EXPECT_EQ(parse("0 0.5; 1 1.5"), "f64 2x2: 0 0.5 1 1.5");
+}
+
+TEST(TextMatrix, OctaveAndMatrixMarketAreReadOnlyWhereLinesAreRows) {
+  const std::string a = "# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 5 2\n 3 4\n\n\n";
+  EXPECT_EQ(parse(a), "f64 2x2: 5 2 3 4");
+  expect_errors(
+      {{a + "# name: B\n# type: matrix\n 5 6\n", "line 9: this Octave file holds several variables ('A', 'B')"},
+       {"# name: S\n# type: sparse matrix\n# nnz: 2\n1 1 5\n2 2 6\n", "'S' (sparse matrix)"},
+       {"# name: D\n# type: diagonal matrix\n5\n6\n", "'D' (diagonal matrix)"},
+       {"%%MatrixMarket matrix coordinate real general\n3 3 1\n1 1 0.5\n", "a MatrixMarket file"}});
+}
+
 TEST(TextMatrix, HexCodesAreUntyped) {
   EXPECT_EQ(parse("0x3c00 0\n0XBC00 0x1\n"), "codes u16 2x2: 3c00 0000 bc00 0001");
   EXPECT_EQ(parse("bc00 fc00\n4000 4200\n"), "codes u16 2x2: bc00 fc00 4000 4200");
