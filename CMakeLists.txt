@@ -25,6 +25,7 @@ wavemma_find(hwy::hwy hwy)
 wavemma_find(nlohmann_json::nlohmann_json nlohmann_json)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_library(wavemma STATIC)
 add_library(wavemma::wavemma ALIAS wavemma)
@@ -34,7 +35,7 @@ set_target_properties(wavemma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(wavemma PRIVATE -fno-semantic-interposition)
 # An installed library has no need of the two that are only headers.
 target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-                                      $<BUILD_INTERFACE:Eigen3::Eigen> OpenSSL::Crypto Threads::Threads)
+                                      $<BUILD_INTERFACE:Eigen3::Eigen> OpenSSL::Crypto Threads::Threads ZLIB::ZLIB)
 if(WAVEMMA_SANITIZER)
   include(cmake/sanitizers.cmake)
 endif()

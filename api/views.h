@@ -73,7 +73,7 @@ template <class T>
   return strided(data, rows, cols, 1, rows, format);
 }
 
-/// A copy in an operand's format, by the rules of to_operand: values are rounded to nearest even, and saturate.
+/// A copy in an operand's format, by the rules of to_operand: values are rounded to nearest even, and must fit.
 [[nodiscard]] inline Matrix to_matrix(const MatrixView& source, const Format& format) {
   return Matrix(to_operand(source, format).view());
 }

@@ -10,12 +10,18 @@ target_sources(
           kernel_file.cpp
           launch_report.cpp
           line_reader.cpp
+          members.cpp
           memory_limit.cpp
           npy.cpp
+          npz.cpp
           operand_formats.cpp
           output_file.cpp
+          overwriting.cpp
+          recorded_format.cpp
           register_dump.cpp
           safetensors.cpp
+          sha256.cpp
+          shards.cpp
           spool.cpp
           tensor.cpp
           tensor_conversion.cpp
@@ -26,4 +32,5 @@ target_sources(
           text_numbers.cpp
           text_other_formats.cpp
           text_table.cpp
-          wave_tensors.cpp)
+          wave_tensors.cpp
+          zip.cpp)

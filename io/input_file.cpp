@@ -77,6 +77,9 @@ InputFile::InputFile(std::string_view path) : name_(path == "-" ? "standard inpu
   if (S_ISREG(status.st_mode) && status.st_size > 0) remaining_ = status.st_size - ftello(file_.get());
 }
 
+InputFile::InputFile(std::string name, std::int64_t size, Source source)
+    : name_(std::move(name)), file_(nullptr, leave_open), source_(std::move(source)), remaining_(size) {}
+
 void InputFile::fail(std::string_view cause) const { throw Error(fmt::format("{}: {}", name_, cause)); }
 
 void InputFile::fail_short(std::int64_t needed, std::int64_t found, std::string_view what) const {
@@ -84,6 +87,7 @@ void InputFile::fail_short(std::int64_t needed, std::int64_t found, std::string_
 }
 
 std::size_t InputFile::read_from_file(void* destination, std::size_t count) {
+  if (source_) return source_({static_cast<std::byte*>(destination), count});
   const std::size_t got = std::fread(destination, 1, count, file_.get());
   if (std::ferror(file_.get()) != 0) fail(fmt::format("cannot read: {}", std::strerror(errno)));
   return got;
@@ -100,10 +104,12 @@ std::size_t InputFile::read_some(std::span<std::byte> destination) {
 std::string_view InputFile::peek(std::int64_t count) try {
   ahead_.erase(0, std::exchange(ahead_used_, 0));
   if (remaining_) ahead_.reserve(std::min(count, *remaining_ + kChunkBytes));
-  while (std::ssize(ahead_) < count && std::feof(file_.get()) == 0) {
+  for (bool ended = false; std::ssize(ahead_) < count && !ended;) {
     const std::size_t had = ahead_.size();
     ahead_.resize(std::min(count, std::ssize(ahead_) + kChunkBytes));
-    ahead_.resize(had + read_from_file(ahead_.data() + had, ahead_.size() - had));
+    const std::size_t filled = had + read_from_file(ahead_.data() + had, ahead_.size() - had);
+    ended = filled < ahead_.size();
+    ahead_.resize(filled);
   }
   return std::string_view(ahead_).substr(0, count);
 } catch (const std::bad_alloc&) {
@@ -131,7 +137,7 @@ std::vector<std::byte> InputFile::read(std::int64_t count, std::string_view what
 }
 
 void InputFile::skip(std::int64_t count, std::string_view what) {
-  if (remaining_) {
+  if (remaining_ && file_) {
     require(count, what);
     const std::int64_t unread_ahead = std::ssize(ahead_) - static_cast<std::int64_t>(ahead_used_);
     if (fseeko(file_.get(), count - unread_ahead, SEEK_CUR) != 0) fail(std::strerror(errno));

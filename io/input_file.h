@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,6 +22,10 @@ class InputFile {
  public:
   /// `-` is standard input.
   explicit InputFile(std::string_view path);
+  /// Fills its argument, and returns how much of it: less only at the end.
+  using Source = std::function<std::size_t(std::span<std::byte>)>;
+  /// `size` bytes that are no file of their own, such as a member of an archive.
+  InputFile(std::string name, std::int64_t size, Source source);
 
   /// The path, or "standard input".
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -50,6 +55,7 @@ class InputFile {
 
   std::string name_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Source source_;  ///< In place of `file_`.
   std::optional<std::int64_t> remaining_;
   std::string ahead_;  ///< Peeked at. Those from `ahead_used_` on are unread.
   std::size_t ahead_used_ = 0;

@@ -9,12 +9,15 @@
 #include <utility>
 #include <vector>
 
+#include "wavemma/io/recorded_format.h"
 #include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
 
 constexpr Index kMaxHeaderBytes = 1 << 20;
+/// NumPy refuses further keys in the header, but reads it as Python, and so passes over a comment.
+constexpr std::string_view kFormatComment = "# wavemma format:";
 
 /// A `descr` without its byte order.
 struct NpyType {
@@ -42,6 +45,7 @@ struct Header {
   bool big_endian = false;
   bool fortran_order = false;
   std::vector<Index> shape;
+  std::string recorded_format;  ///< Of raw codes. May be empty.
 };
 
 std::string read_header_text(InputFile& file) {
@@ -112,11 +116,18 @@ Header read_header(InputFile& file) {
   if (!descr.starts_with('\'')) fail_field(file, header, "descr");
   descr = descr.substr(1, descr.find('\'', 1) - 1);
   const bool big_endian = descr.starts_with('>');
+  // Plain bytes have no byte order ('|V2'), and bfloat16 is the only type of two bytes in ml_dtypes.
+  const bool is_bfloat16 = descr == "<V2";
   if (descr.find_first_of("<>|=") == 0) descr.remove_prefix(1);
 
   const std::string_view order = value_of(file, header, "fortran_order");
   if (!order.starts_with("True") && !order.starts_with("False")) fail_field(file, header, "fortran_order");
-  return {find_type(file, descr), big_endian, order.starts_with("True"), parse_npy_shape(file, header)};
+  Header read{find_type(file, descr), big_endian, order.starts_with("True"), parse_npy_shape(file, header)};
+  if (is_bfloat16) read.recorded_format = kBf16.name;
+  if (const std::size_t at = header.find(kFormatComment); at != std::string::npos) {
+    read.recorded_format = trim(std::string_view(header).substr(at + kFormatComment.size()));
+  }
+  return read;
 }
 
 /// Where entry `at` of a column-major array belongs in row-major order.
@@ -155,13 +166,18 @@ std::vector<std::byte> read_column_major(InputFile& file, std::span<const Index>
   file.fail(fmt::format("there is not enough memory for {}", what));
 }
 
-std::string descr_of(const Format& format) {
+std::string npy_header_of(const Tensor& tensor) {
   const auto find = [](const Format& wanted) {
     return std::ranges::find_if(kNumpyTypes, [&](const NpyType& type) { return *type.format == wanted; });
   };
-  const auto* type = find(container_format(format));
-  if (type == kNumpyTypes.end()) type = find(code_format(format));
-  return fmt::format("{}{}", format.storage_bytes() == 1 ? '|' : '<', type->name);
+  const Format& format = container_format(*tensor.format);
+  const bool as_codes = find(format) == kNumpyTypes.end();
+  const std::string dictionary =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  format.storage_bytes() == 1 ? '|' : '<', find(as_codes ? code_format(format) : format)->name,
+                  fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
+  return as_codes && !format.is_integer() ? fmt::format("{} {} {}", dictionary, kFormatComment, format.name)
+                                          : dictionary;
 }
 
 }  // namespace
@@ -186,6 +202,7 @@ Tensor read_npy(InputFile& file) {
   if (header.type.name == "b1") {
     for (std::byte& entry : tensor.bytes) entry = std::min(entry, std::byte{1});
   }
+  if (!header.recorded_format.empty()) apply_recorded_format(file, header.recorded_format, tensor);
   return tensor;
 }
 
@@ -195,9 +212,7 @@ void write_npy(OutputFile& file, const Tensor& tensor) {
 
   constexpr std::size_t kAlignment = 64;
   constexpr std::size_t kPreambleBytes = kNpyMagic.size() + 4;
-  std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descr_of(*tensor.format),
-                  fmt::join(tensor.shape, ", "), tensor.shape.size() == 1 ? "," : "");
+  std::string header = npy_header_of(tensor);
   header.append(kAlignment - 1 - (kPreambleBytes + header.size()) % kAlignment, ' ') += '\n';
   file.write(kNpyMagic);
   file.write(std::string{1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)});

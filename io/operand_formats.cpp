@@ -53,7 +53,7 @@ const Format* format_asked_for(const Tensor& tensor, const Operation& operation,
   return std::ranges::any_of(choices, [&](const Format* choice) { return *choice == type; }) ? &type : nullptr;
 }
 
-/// A C that the epilogue adds keeps a floating-point type of its own; its raw codes are D's if they have their size.
+/// A C that the epilogue adds keeps a floating-point type of its own; raw codes are likely D's if they have their size.
 const Format* format_of_late_c(const Tensor& tensor, const Format* accumulator, const Format* output) {
   const Format& type = *tensor.format;
   if (accumulator->is_integer()) return accumulator;
@@ -83,6 +83,19 @@ const Format& OperandFormats::choose_for(Operand operand, const Tensor& tensor) 
         format_asked_for(tensor, operation_, passed_as(operand, swapped_), choice(operand));
   }
   return format(operand);
+}
+
+bool OperandFormats::lacks_format(Operand operand, const Tensor& tensor) const {
+  const Format& type = *tensor.format;
+  if (!type.is_integer() || type.is_signed || is_chosen(operand)) return false;
+  const Instruction& instruction = *operation_.instruction;
+  const Operand passed = passed_as(operand, swapped_);
+  const Format& own = operation_.format(passed);
+  const bool is_set_by_modifier = own != make_operation(instruction).format(passed);
+  if (is_set_by_modifier || (own == kE8m0 && type == kU8)) return false;
+  if (!own.is_integer()) return true;
+  // The codes of integers leave only the signedness open.
+  return tensor.untyped && (operand == kA || operand == kB) && formats_of(instruction, passed).size() > 1;
 }
 
 const Format& OperandFormats::format(Operand operand) const {

@@ -21,6 +21,9 @@ class OperandFormats {
   /// Lets the tensor's type choose, and returns the format to convert it to. Throws Error if it contradicts the user.
   [[nodiscard]] const Format& choose_for(Operand operand, const Tensor& tensor);
 
+  /// Whether raw codes, or unsigned integers that may be codes, lack the user's word on their format.
+  [[nodiscard]] bool lacks_format(Operand operand, const Tensor& tensor) const;
+
   [[nodiscard]] bool is_chosen(Operand operand) const { return choice(operand) != nullptr; }
   /// The choice so far, or else the operation's own format.
   [[nodiscard]] const Format& format(Operand operand) const;

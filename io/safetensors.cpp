@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "wavemma/io/json_limits.h"
+#include "wavemma/io/recorded_format.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
@@ -18,7 +18,6 @@ namespace {
 constexpr Index kLengthBytes = 8;
 constexpr std::uint64_t kMaxJsonBytes = 100'000'000;
 constexpr JsonLimits kHeaderLimits{.nesting = 8, .keys = kMaxJsonBytes};
-constexpr std::size_t kLongestNameShown = 200;
 constexpr const char* kMetadataKey = "__metadata__";
 
 struct Dtype {
@@ -52,9 +51,11 @@ struct Entry {
   std::vector<Index> shape;
   Index begin = 0;
   Index end = 0;
+  std::string recorded_format;  ///< Of raw codes. May be empty.
 };
 
-std::string label(std::string_view name) { return fmt::format("tensor '{}'", excerpt(name, kLongestNameShown)); }
+/// The key in the metadata for the format of a tensor's raw codes.
+std::string format_key(std::string_view name) { return fmt::format("wavemma.format.{}", name); }
 
 nlohmann::json read_json_header(InputFile& file) {
   if (file.peek(1).empty()) file.fail("the file is empty");
@@ -72,7 +73,9 @@ nlohmann::json read_json_header(InputFile& file) {
 }
 
 Entry parse_entry(const InputFile& file, const std::string& name, const nlohmann::json& fields) {
-  const auto fail = [&](std::string_view key) { file.fail(fmt::format("{} has no valid '{}'", label(name), key)); };
+  const auto fail = [&](std::string_view key) {
+    file.fail(fmt::format("{} has no valid '{}'", member_label(name), key));
+  };
   const auto sizes = [&](const char* key) {
     const auto is_size = [](const nlohmann::json& size) {
       return size.is_number_unsigned() && std::in_range<Index>(size.get<std::uint64_t>());
@@ -95,12 +98,18 @@ std::vector<Entry> read_entries(InputFile& file) try {
   for (const auto& item : header.items()) {
     if (item.key() != kMetadataKey) entries.push_back(parse_entry(file, item.key(), item.value()));
   }
+  if (const auto metadata = header.find(kMetadataKey); metadata != header.end()) {
+    for (Entry& entry : entries) {
+      const auto recorded = metadata->find(format_key(entry.name));
+      if (recorded != metadata->end() && recorded->is_string()) entry.recorded_format = recorded->get<std::string>();
+    }
+  }
   std::ranges::sort(entries, {}, [](const Entry& entry) { return std::pair(entry.begin, entry.end); });
   Index end = 0;
   for (const Entry& entry : entries) {
     if (entry.begin != end) {
-      file.fail(fmt::format("{} starts at offset {}, but the data before it ends at {}", label(entry.name), entry.begin,
-                            end));
+      file.fail(fmt::format("{} starts at offset {}, but the data before it ends at {}", member_label(entry.name),
+                            entry.begin, end));
     }
     end = entry.end;
   }
@@ -116,26 +125,13 @@ std::vector<std::string> names_of(std::span<const Entry> entries) {
   return names;
 }
 
-const Entry& find_entry(const InputFile& file, std::span<const Entry> entries, std::string_view name) {
-  constexpr int kNamesShown = 5;
-  if (entries.empty()) file.fail("the file holds no tensor");
-  if (name.empty() && entries.size() == 1) return entries.front();
-  if (const auto entry = std::ranges::find(entries, name, &Entry::name); entry != entries.end()) return *entry;
-
-  std::vector<std::string> shown = nearest_names(name, names_of(entries), kNamesShown);
-  for (std::string& other : shown) other = excerpt(other, kLongestNameShown);
-  if (!name.empty()) file.fail(fmt::format("there is no {}; the nearest are {}", label(name), fmt::join(shown, ", ")));
-  file.fail(fmt::format("the file holds {} tensors ({}{}); name one, as in {}:{}", entries.size(),
-                        fmt::join(shown, ", "), entries.size() > kNamesShown ? ", ..." : "", file.name(), shown[0]));
-}
-
 const Format& format_of(const InputFile& file, const Entry& entry) {
   std::vector<std::string_view> names;
   for (const Dtype& dtype : kDtypes) {
     if (dtype.name == entry.dtype) return *dtype.format;
     names.push_back(dtype.name);
   }
-  file.fail(fmt::format("{} has the dtype {}; these can be read: {}", label(entry.name), excerpt(entry.dtype),
+  file.fail(fmt::format("{} has the dtype {}; these can be read: {}", member_label(entry.name), excerpt(entry.dtype),
                         fmt::join(names, ", ")));
 }
 
@@ -164,16 +160,17 @@ std::string_view dtype_of(const Tensor& tensor) {
 }
 
 std::string header_text(const OutputFile& file, std::span<const NamedTensor> tensors,
-                        const std::map<std::string, std::string>& metadata) {
+                        std::map<std::string, std::string> metadata) {
   nlohmann::json header = nlohmann::json::object();
   Index offset = 0;
   for (const auto& [name, tensor] : tensors) {
     check_tensor(*tensor, file.name());
     if (name == kMetadataKey || header.contains(name)) {
-      throw Error(fmt::format("{}: the name of {} is already taken", file.name(), label(name)));
+      throw Error(fmt::format("{}: the name of {} is already taken", file.name(), member_label(name)));
     }
     const Index end = offset + std::ssize(tensor->bytes) / (is_saved_packed(*tensor) ? 2 : 1);
     header[name] = {{"dtype", dtype_of(*tensor)}, {"shape", tensor->shape}, {"data_offsets", {offset, end}}};
+    if (dtype_of(*tensor) == "U8" && !tensor->format->is_integer()) metadata[format_key(name)] = tensor->format->name;
     offset = end;
   }
   if (!metadata.empty()) header[kMetadataKey] = metadata;
@@ -195,9 +192,13 @@ bool looks_like_safetensors(InputFile& file) {
 std::vector<std::string> read_safetensors_names(InputFile& file) { return names_of(read_entries(file)); }
 
 Tensor read_safetensors(InputFile& file, std::string_view name) {
+  return read_safetensors(file, [&](std::span<const std::string> names) { return find_member(file, names, name); });
+}
+
+Tensor read_safetensors(InputFile& file, const ChooseMember& choose) {
   const std::vector<Entry> entries = read_entries(file);
-  const Entry& entry = find_entry(file, entries, name);
-  const std::string what = label(entry.name);
+  const Entry& entry = *std::ranges::find(entries, choose(names_of(entries)), &Entry::name);
+  const std::string what = member_label(entry.name);
   const Format& format = format_of(file, entry);
   const Index unpacked_bytes = tensor_bytes(format, entry.shape, fmt::format("{}: {}", file.name(), what));
   const Index packing = format == kE2m1 ? 2 : 1;
@@ -212,6 +213,7 @@ Tensor read_safetensors(InputFile& file, std::string_view name) {
   file.skip(entries.back().end - entry.end, "the data after " + what);
   file.expect_end("the last tensor");
   if (packing == 2) tensor.bytes = unpack_nibbles(tensor.bytes);
+  if (!entry.recorded_format.empty()) apply_recorded_format(file, entry.recorded_format, tensor);
   return tensor;
 }
 

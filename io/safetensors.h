@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wavemma/io/input_file.h"
+#include "wavemma/io/members.h"
 #include "wavemma/io/output_file.h"
 #include "wavemma/io/tensor.h"
 
@@ -22,6 +23,7 @@ namespace wavemma {
 /// Reads the header and this one tensor. The name may be empty if there is no other. F4 is unpacked, low nibble first,
 /// and BOOL becomes i8.
 [[nodiscard]] Tensor read_safetensors(InputFile& file, std::string_view name = {});
+[[nodiscard]] Tensor read_safetensors(InputFile& file, const ChooseMember& choose);
 
 struct NamedTensor {
   std::string name;
@@ -29,7 +31,7 @@ struct NamedTensor {
 };
 
 /// xf32 is saved as F32, i4 as I8, and e2m1 as packed F4 if its rows fill whole bytes. Whatever else has no dtype is
-/// saved as raw codes in U8. The caller commits the file.
+/// saved as raw codes in U8, and the metadata records a floating-point format. The caller commits the file.
 void write_safetensors(OutputFile& file, std::span<const NamedTensor> tensors,
                        const std::map<std::string, std::string>& metadata = {});
 

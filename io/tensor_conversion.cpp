@@ -60,15 +60,29 @@ Tensor convert_operand(Tensor tensor, const Format& format, std::string_view lab
       fmt::format("{}{}: {}", label, tensor.shape.size() > 2 ? ", with its matrices stacked" : "", error.what()));
 }
 
-Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats, std::string_view label,
+std::string unnamed_codes_text(const Tensor& tensor, const OperandSource& source, const Format* likely) {
+  const Format& type = *tensor.format;
+  if (likely == nullptr || code_format(*likely) != code_format(type)) {
+    likely = type.width() <= 8 ? &kE4m3Fn : type == kU16 ? &kBf16 : type == kU32 ? &kF32 : &kF64;
+  }
+  return fmt::format(
+      "{} holds {}, and nothing names their format. If they are {}, {}; any other format is named likewise{}",
+      source.label, tensor.untyped ? "raw codes" : "unsigned integers, which may be raw codes", likely->name,
+      source.how_to_name(*likely), tensor.untyped ? "" : ". Values go in a signed or floating-point type");
+}
+
+Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats, const OperandSource& source,
                        const Front& front, int threads) {
-  const Format& format = choose_format(formats, operand, tensor, label);
-  return convert_operand(std::move(tensor), format, label, front, threads);
+  const bool lacks_format = source.how_to_name && formats.lacks_format(operand, tensor);
+  const Format& format = choose_format(formats, operand, tensor, source.label);
+  if (lacks_format) throw Error(unnamed_codes_text(tensor, source, &format));
+  if (holds_codes(tensor) && !format.is_integer()) tensor.untyped = true;
+  return convert_operand(std::move(tensor), format, source.label, front, threads);
 }
 
 Tensor result_in(const Format& format, Tensor result, std::string_view label, const Front& front) {
   const Format& type = *result.format;
-  if (type == code_format(format)) result.untyped = true;
+  if (type == code_format(format) || (holds_codes(result) && !format.is_integer())) result.untyped = true;
   if (type == kF64 || type == format || holds_codes(result)) {
     return convert_operand(std::move(result), format, label, front);
   }

@@ -2,6 +2,8 @@
 // the tensor in notes and errors.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
 
 #include "wavemma/io/front.h"
@@ -23,9 +25,22 @@ namespace wavemma {
 [[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
                                      int threads = 0);
 
-/// The same, in the format that `formats` choose for it.
-[[nodiscard]] Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats, std::string_view label,
-                                     const Front& front, int threads = 0);
+/// Where an operand came from, in the words of the front.
+struct OperandSource {
+  std::string label;
+  /// How the user would say that it holds codes of a format: `add a_format="bf16"`. Empty if raw codes can only be
+  /// meant as the operand's own.
+  std::function<std::string(const Format&)> how_to_name;
+};
+
+/// `--a a.npy holds u16, which may be ...; for codes of bf16, write --a a.npy:bf16`. That format is the `likely` one if
+/// it is given and its codes have the tensor's size.
+[[nodiscard]] std::string unnamed_codes_text(const Tensor& tensor, const OperandSource& source,
+                                             const Format* likely = nullptr);
+
+/// The tensor in the format that `formats` choose for it. Throws Error for raw codes whose format nothing gives.
+[[nodiscard]] Tensor convert_operand(Tensor tensor, Operand operand, OperandFormats& formats,
+                                     const OperandSource& source, const Front& front, int threads = 0);
 
 /// A result in `format`. Throws Error if that would change a value; only f64 may be rounded, with a note.
 [[nodiscard]] Tensor result_in(const Format& format, Tensor result, std::string_view label, const Front& front);

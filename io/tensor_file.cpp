@@ -5,13 +5,19 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <set>
 #include <vector>
 
 #include "wavemma/io/input_file.h"
 #include "wavemma/io/npy.h"
+#include "wavemma/io/npz.h"
+#include "wavemma/io/overwriting.h"
+#include "wavemma/io/recorded_format.h"
 #include "wavemma/io/safetensors.h"
+#include "wavemma/io/shards.h"
+#include "wavemma/io/zip.h"
 #include "wavemma/isa/error.h"
 #include "wavemma/isa/text.h"
 
@@ -20,7 +26,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind { kUnknown, kNpy, kSafetensors, kText, kRaw };
+enum class Kind { kUnknown, kNpy, kNpz, kSafetensors, kShardIndex, kText, kRaw };
 
 struct Extension {
   std::string_view text;
@@ -29,7 +35,9 @@ struct Extension {
 };
 
 constexpr auto kExtensions = std::to_array<Extension>({{".npy", Kind::kNpy},
+                                                       {".npz", Kind::kNpz},
                                                        {".safetensors", Kind::kSafetensors},
+                                                       {".index.json", Kind::kShardIndex},
                                                        {".csv", Kind::kText, ','},
                                                        {".tsv", Kind::kText, '\t'},
                                                        {".txt", Kind::kText},
@@ -44,10 +52,10 @@ Extension extension_of(std::string_view path) {
 
 struct Spec {
   std::string_view path;
-  std::string_view suffix;  ///< After the colon: a tensor's name, or Claims.
+  std::string_view suffix;  ///< After the colon: a tensor's name if the file has names, and Claims.
 };
 
-/// What a suffix says about a file that is not safetensors.
+/// What a suffix says about a tensor.
 struct Claims {
   const Format* format = nullptr;
   std::optional<std::vector<Index>> shape;
@@ -111,9 +119,6 @@ Claims parse_claims(const Spec& spec, Kind kind) try {
 /// Files that people mistake for tensor files.
 void reject_archives(InputFile& file) {
   const std::string_view start = file.peek(4);
-  if (start == "PK\x03\x04") {
-    file.fail("this is a zip archive (.npz, .pt or .xlsx); save the one array as npy, safetensors or CSV");
-  }
   if (start.size() >= 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) {
     file.fail("this is a Python pickle; save the array with numpy.save or safetensors");
   }
@@ -123,10 +128,13 @@ void reject_archives(InputFile& file) {
 Kind input_kind(InputFile& file, const Spec& spec) {
   const Kind named = extension_of(spec.path).kind;
   if (file.peek(kNpyMagic.size()) == kNpyMagic) return Kind::kNpy;
-  // Raw data can begin like anything else.
-  const bool raw = starts_with_format(spec.suffix) && !spec.suffix.ends_with(":hex");
-  if (raw && (named == Kind::kRaw || named == Kind::kUnknown)) return Kind::kRaw;
+  // Raw data can begin like anything else, but only raw data needs a shape.
+  const bool raw = (named == Kind::kRaw || named == Kind::kUnknown) && starts_with_format(spec.suffix) &&
+                   !spec.suffix.ends_with(":hex");
+  if (raw && spec.suffix.find(':') != std::string_view::npos) return Kind::kRaw;
   if (looks_like_safetensors(file)) return Kind::kSafetensors;
+  if (looks_like_zip(file)) return Kind::kNpz;
+  if (raw && !has_hex_prefix(file.peek(2))) return Kind::kRaw;
   if (named != Kind::kSafetensors) reject_archives(file);
   return named == Kind::kUnknown ? Kind::kText : named;
 }
@@ -172,28 +180,47 @@ void apply_claims(const InputFile& file, const Claims& claims, Tensor& tensor) {
   check_tensor(tensor, file.name());
 }
 
-Kind output_kind(const Spec& spec) {
-  if (const Kind named = extension_of(spec.path).kind; named != Kind::kUnknown) return named;
-  if (spec.suffix.ends_with("hex")) return Kind::kText;
-  if (starts_with_format(spec.suffix)) return Kind::kRaw;
-  if (spec.path == "-") return Kind::kText;
-  if (!fs::path(spec.path).has_extension()) return Kind::kNpy;
-  throw Error(fmt::format("{}: cannot tell what to write; end the name in .npy, .safetensors, .csv, .tsv, .txt or .bin",
-                          spec.path));
+/// Parts `NAME:FORMAT:SHAPE` after the name, which may have colons itself, or be left out.
+Spec split_member(std::string_view suffix, std::span<const std::string> names) {
+  const auto is_name = [&](std::string_view text) { return std::ranges::find(names, text) != names.end(); };
+  if (is_name(suffix)) return {suffix};
+  for (auto colon = suffix.rfind(':'); colon != std::string_view::npos && colon > 0;
+       colon = suffix.rfind(':', colon - 1)) {
+    if (is_name(suffix.substr(0, colon))) return split_at(suffix, colon);
+  }
+  return starts_with_format(suffix) ? Spec{"", suffix} : Spec{suffix};
 }
 
-/// `model.safetensors:extra` reads as if it added a tensor, but would replace the whole model.
-void protect_other_tensors(const Spec& spec, const std::set<std::string>& written) {
-  std::error_code error;
-  if (spec.suffix.empty() || !fs::is_regular_file(spec.path, error)) return;
-  InputFile file(spec.path);
-  if (!looks_like_safetensors(file)) return;
-  for (const std::string& name : read_safetensors_names(file)) {
-    if (!written.contains(name)) {
-      file.fail(
-          fmt::format("writing it would lose its tensor '{}'; choose another file, or delete this one", excerpt(name)));
-    }
+/// From a file whose tensors have names.
+Tensor read_member(InputFile& file, Kind kind, const Spec& spec) {
+  std::string name;
+  Claims claims;
+  const ChooseMember choose = [&](std::span<const std::string> names) {
+    const auto [wanted, rest] = split_member(spec.suffix, names);
+    name = find_member(file, names, wanted);
+    claims = parse_claims({fmt::format("{}:{}", spec.path, name), rest}, kind);
+    return name;
+  };
+  Tensor tensor = kind == Kind::kNpz           ? read_npz(file, choose)
+                  : kind == Kind::kSafetensors ? read_safetensors(file, choose)
+                                               : read_sharded_safetensors(file, choose);
+  apply_golden_format(file, name, tensor);
+  apply_claims(file, claims, tensor);
+  return tensor;
+}
+
+Kind output_kind(const Spec& spec) {
+  const Kind named = extension_of(spec.path).kind;
+  if (named == Kind::kUnknown) {
+    if (spec.suffix.ends_with("hex")) return Kind::kText;
+    if (starts_with_format(spec.suffix)) return Kind::kRaw;
+    if (spec.path == "-") return Kind::kText;
+    if (!fs::path(spec.path).has_extension()) return Kind::kNpy;
+  } else if (named != Kind::kNpz && named != Kind::kShardIndex) {
+    return named;
   }
+  throw Error(fmt::format("{}: cannot tell what to write; end the name in .npy, .safetensors, .csv, .tsv, .txt or .bin",
+                          spec.path));
 }
 
 }  // namespace
@@ -202,11 +229,13 @@ Tensor read_tensor(std::string_view spec, ReadOptions options) {
   const Spec parts = split_input(spec);
   InputFile file(parts.path);
   const Kind kind = input_kind(file, parts);
-  if (kind == Kind::kSafetensors) return read_safetensors(file, parts.suffix);
+  if (kind == Kind::kSafetensors || kind == Kind::kNpz || kind == Kind::kShardIndex)
+    return read_member(file, kind, parts);
   const Claims claims = parse_claims(parts, kind);
   Tensor tensor = kind == Kind::kNpy   ? read_npy(file)
                   : kind == Kind::kRaw ? read_raw(file, claims)
                                        : read_text(file, claims, options);
+  if (kind == Kind::kNpy) apply_golden_format(file, "", tensor);
   apply_claims(file, claims, tensor);
   return tensor;
 }
@@ -228,8 +257,9 @@ Tensor read_tensor_or_text(std::string_view argument, std::string_view source_na
 OutputFile open_tensor_output(std::string_view spec) {
   const Spec parts = split_output(spec);
   if (const Kind kind = output_kind(parts); kind == Kind::kSafetensors) {
-    protect_other_tensors(parts, {std::string(parts.suffix)});
+    protect_other_tensors(parts.path, {output_tensor_name(spec)});
   } else {
+    protect_other_tensors(parts.path);
     parse_claims(parts, kind);
   }
   return OutputFile(parts.path);
@@ -270,7 +300,7 @@ OutputFile open_shared_output(std::span<const std::string> specs) {
                     fmt::join(specs, " and ")));
   }
   const Spec first = split_output(specs.front());
-  protect_other_tensors(first, names);
+  protect_other_tensors(first.path, names);
   return OutputFile(first.path);
 }
 
@@ -279,9 +309,34 @@ std::string output_tensor_name(std::string_view spec) {
   return std::string(name.empty() ? "tensor" : name);
 }
 
+std::string spec_with_format(std::string_view spec, const Format& format) {
+  const Spec parts = split_input(spec);
+  std::vector<std::string_view> fields = split(parts.suffix, ':');
+  std::erase(fields, "");
+  // An unsigned type, as in a.bin:u16:64x64, only said how wide the codes are.
+  const auto type = std::ranges::find_if(fields, [&](std::string_view field) {
+    return starts_with_format(field) && find_format(field) == code_format(format);
+  });
+  if (type == fields.end()) {
+    fields.push_back(format.name);
+  } else {
+    *type = format.name;
+  }
+  return fmt::format("{}:{}", parts.path, fmt::join(fields, ":"));
+}
+
 std::string input_path(std::string_view spec) { return std::string(split_input(spec).path); }
 
 std::string output_path(std::string_view spec) { return std::string(split_output(spec).path); }
+
+std::vector<std::string> input_paths(std::string_view spec) {
+  std::vector<std::string> paths{input_path(spec)};
+  if (std::error_code error; extension_of(paths[0]).kind == Kind::kShardIndex && fs::is_regular_file(paths[0], error)) {
+    InputFile index(paths[0]);
+    std::ranges::copy(shard_paths(index), std::back_inserter(paths));
+  }
+  return paths;
+}
 
 bool overwrites(std::string_view output_spec, std::string_view input_spec) {
   const std::string_view input = split_input(input_spec).path;

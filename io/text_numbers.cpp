@@ -199,8 +199,9 @@ Tensor read_codes(const Source& source, const Cells& cells, ReadOptions options)
   const std::size_t length = common_code_length(cells);
   if (!format.is_integer() && length != 0 && std::cmp_less(length, format.hex_digits())) {
     source.fail(cells.values[0],
-                fmt::format("codes like '{}' have {} bits, but {} has {}; write all {} digits", cells.values[0],
-                            4 * length, format.name, format.width(), format.hex_digits()));
+                fmt::format("codes like '{}' have {} bits, but {} has {}; write all {} digits, or name their format "
+                            "after the file's name",
+                            cells.values[0], 4 * length, format.name, format.width(), format.hex_digits()));
   }
   return tensor;
 }

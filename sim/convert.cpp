@@ -56,10 +56,8 @@ Losses convert_row(const MatrixView source, Index row, const Format& to, EncodeO
 
 MatrixView as_codes(const MatrixView& source, const Format& format) {
   if (source.format->storage_bytes() != format.storage_bytes()) {
-    throw Error(
-        fmt::format("its {}-bit raw codes cannot be {}, whose codes go in uint{}; give values as floats, or name the "
-                    "codes' format, as in FILE:e4m3fn",
-                    8 * source.format->storage_bytes(), format.name, code_format(format).width()));
+    throw Error(fmt::format("its {}-bit raw codes cannot be {}, whose codes go in uint{}",
+                            8 * source.format->storage_bytes(), format.name, code_format(format).width()));
   }
   if (format.width() < 8) {
     refuse_entries(
@@ -80,6 +78,12 @@ void check_exact(const MatrixView& source, const Format& format, std::string_vie
 /// Refuses the values that no rounding can excuse.
 void check_values(const MatrixView& source, const Format& format) {
   const Format& from = *source.format;
+  if (from.is_integer() && !from.is_signed && !format.is_integer()) {
+    throw Error(
+        fmt::format("an array of {} may hold values or raw codes, so it cannot become {}; give values in a "
+                    "signed type, or name the codes' format, as the last argument of row_major does",
+                    from.name, format.name));
+  }
   if (format == kU2) {
     check_exact(source, format, "a position within a group of four is 0, 1, 2 or 3");
   } else if (format == kE8m0) {
@@ -93,6 +97,18 @@ void check_values(const MatrixView& source, const Format& format) {
   } else if (format.is_integer() && format.is_signed && from == code_format(format)) {
     throw Error(fmt::format("its type {} is unsigned, but the operand is {}", from.name, format.name));
   }
+}
+
+void refuse_out_of_range(const MatrixView& source, const Format& format) {
+  const auto is_outside = [&](Code code) {
+    const Number value = decode(*source.format, code);
+    return value.is_finite() ? encode_checked(format, value).overflowed : value.is_infinity() && !format.has_infinity();
+  };
+  const Code largest = format.largest();
+  const Code least = !format.is_signed ? 0 : format.sign_bit() | (format.is_integer() ? 0 : largest);
+  refuse_entries(source, is_outside,
+                 fmt::format("the range of {} is {} to {}. Scale the values, or saturate them with quantize",
+                             format.name, to_double(format, least), to_double(format, largest)));
 }
 
 }  // namespace
@@ -172,11 +188,12 @@ OperandMatrix to_operand(const MatrixView& source, const Format& format, bool un
 OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
                          const std::function<bool(double)>& progress) {
   const Format& from = *source.format;
-  const bool holds_codes = untyped || (from.is_integer() && !from.is_signed && !format.is_integer());
+  const bool holds_codes = untyped || (from == kU8 && format == kE8m0);
   if (holds_codes || from == format || (from == kF32 && format == kXf32)) return {.borrowed = as_codes(source, format)};
 
   check_values(source, format);
   Converted copy = convert(source, container_format(format), {.threads = threads}, progress);
+  if (copy.losses.saturated + copy.losses.not_finite != 0) refuse_out_of_range(source, container_format(format));
   copy.matrix = Matrix(format, source.rows, source.cols, std::move(copy.matrix).release());
   return {.copy = std::move(copy)};
 }

@@ -51,8 +51,8 @@ struct OperandMatrix {
 };
 
 /// Reads a user's array as an operand. `untyped` says that it holds raw codes, whatever the operand.
-/// - For a floating-point operand, an unsigned array holds raw codes, and must be the narrowest that fits.
-/// - Other arrays hold values. They are rounded to nearest even, and finite ones saturate.
+/// - Otherwise an unsigned array is refused for a floating-point operand, except uint8 for E8M0, which holds codes.
+/// - Other arrays hold values. They are rounded to nearest even, and must lie within the format's range.
 /// - xf32 takes f32 words as they are, since the instruction truncates them.
 /// - E8M0 scales and sparse indices must be exact, and no scale of an unsigned format may be negative.
 /// Throws Error, naming the place, for what breaks these rules, and for an unsigned array as wide as a signed operand.

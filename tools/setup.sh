@@ -9,7 +9,7 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 core_packages=(
   g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:include/CLI/CLI.hpp libfmt-dev:include/fmt/core.h
   nlohmann-json3-dev:include/nlohmann/json.hpp libhwy-dev:include/hwy/highway.h
-  libeigen3-dev:include/eigen3/Eigen/Core libssl-dev:include/openssl/evp.h
+  libeigen3-dev:include/eigen3/Eigen/Core libssl-dev:include/openssl/evp.h zlib1g-dev:include/zlib.h
 )
 # shellcheck disable=SC2034
 {
@@ -20,7 +20,7 @@ core_packages=(
   python_packages=(python3-venv:'lib*/python3*/ensurepip' python3-dev:'include/python3*/Python.h')
   test_packages=(
     libgtest-dev:include/gtest/gtest.h libgmock-dev:include/gmock/gmock.h libmpfr-dev:include/mpfr.h
-    zlib1g-dev:include/zlib.h libbenchmark-dev:include/benchmark/benchmark.h
+    libbenchmark-dev:include/benchmark/benchmark.h
   )
   # Tests that compare with these skip without them.
   peer_packages=(

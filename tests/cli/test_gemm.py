@@ -90,7 +90,7 @@ WRITERS: list[tuple[str, Callable[[Path, Array], object]]] = [
     ("a.npy", lambda path, a: np.save(path, a.astype(">f8"))),
     ("a.npy", lambda path, a: np.save(path, a.astype(np.int16))),
     ("a.npy", lambda path, a: np.save(path, a.astype(ml_dtypes.bfloat16))),
-    ("a.npy", lambda path, a: np.save(path, a.astype(ml_dtypes.bfloat16).view(np.uint16))),
+    ("a.npy:bf16", lambda path, a: np.save(path, a.astype(ml_dtypes.bfloat16).view(np.uint16))),
     ("a.npy:e4m3fn", lambda path, a: np.save(path, a.astype(ml_dtypes.float8_e4m3fn))),
     ("a.safetensors:w", lambda path, a: save_file({"w": a.astype(ml_dtypes.bfloat16), "x": a * 2}, path)),
     ("a.bin:f16:5x19", lambda path, a: a.astype(np.float16).tofile(path)),
@@ -98,7 +98,7 @@ WRITERS: list[tuple[str, Callable[[Path, Array], object]]] = [
     ("a.tsv", lambda path, a: np.savetxt(path, a, delimiter="\t", newline="\r\n")),
     ("a.txt", lambda path, a: path.write_text(str(a))),
     ("a.txt", lambda path, a: path.write_text(repr(a))),
-    ("a.txt", lambda path, a: np.savetxt(path, a.astype(ml_dtypes.bfloat16).view(np.uint16), "0x%04x")),
+    ("a.txt:bf16", lambda path, a: np.savetxt(path, a.astype(ml_dtypes.bfloat16).view(np.uint16), "0x%04x")),
     ("a.txt", lambda path, a: path.write_text("\n".join(" ".join(x.hex() for x in row) for row in a.tolist()))),
 ]
 
@@ -147,17 +147,10 @@ def test_bfloat16_is_never_taken_for_float16(wavemma: Program) -> None:
     np.testing.assert_array_equal(product(wavemma, *F16, a=a.astype(ml_dtypes.bfloat16), b=b), a @ b)
 
 
-def test_unnamed_float8_is_read_as_the_operands_format_with_a_note(wavemma: Program) -> None:
-    files = save_operands(wavemma, a=np.array([[3]], ml_dtypes.float8_e4m3fnuz))
-    result = wavemma("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_fp8", *files, "--b", "2", "-o", "-")
-    assert float(result.stdout) == 6
-    assert "is read as e4m3fnuz" in result.stderr
-
-
-def test_rounding_inputs_saturates_and_is_counted(wavemma: Program) -> None:
-    result = wavemma(*F16, "--a", "1e6 1e-9 0.1", "--b", "1;0;0", "-o", "-")
-    assert float(result.stdout) == 65504
-    assert "3 values changed, 1 saturated, 1 became zero" in result.stderr
+def test_rounding_inputs_is_counted(wavemma: Program) -> None:
+    result = wavemma(*F16, "--a", "2049 1e-9 0.1", "--b", "1;0;0", "-o", "-")
+    assert float(result.stdout) == 2048
+    assert "3 values changed, 0 saturated, 1 became zero" in result.stderr
 
 
 def test_xf32_is_truncated_by_the_instruction(wavemma: Program) -> None:
@@ -259,7 +252,7 @@ def test_the_epilogue(wavemma: Program) -> None:
 def test_a_late_c_keeps_its_own_format(wavemma: Program) -> None:
     half = ("gemm", "-t", "gfx1201", "v_wmma_f16_16x16x16_f16", "--a", "1", "--b", "1", "--c-entry", "after")
     assert product(wavemma, *half, "--out-format", "f32", c=np.array([[2.0**20]], np.float32)) == 2**20 + 1
-    assert product(wavemma, *half, "--out-format", "bf16", c=np.array([[0x4000]], np.uint16)) == 0x4040
+    assert product(wavemma, *half, "--out-format", "bf16", c=np.array([[2]], ml_dtypes.bfloat16)) == 0x4040
 
 
 @pytest.mark.parametrize(("m", "n", "k"), [(0, 3, 4), (2, 0, 4), (2, 3, 0)])
@@ -307,7 +300,7 @@ def test_assumed_arithmetic_is_noted(wavemma: Program) -> None:
         ("--a a.npy", "both --a and --b"),
         ("--a a.npy --b a.npy", "B is 2x3"),
         ("--a a.npy --b b.npy --c a.npy", "C is 2x3"),
-        ("--a index.npy --b b.npy", "codes go in uint16"),
+        ("--a index.npy --b b.npy --a-format f16", "codes go in uint16"),
         ("--a a.npy --b b.npy --index index.npy", "not a sparse instruction"),
         ("--a a.npy --b b.npy -o ./b.npy", "overwrite the input --b"),
         ("--a a.npy --b b.npy --got index.npy -o index.npy", "overwrite the input --got"),
@@ -381,7 +374,7 @@ def test_an_operand_the_wrong_way_round_gets_the_option_that_turns_it(wavemma: P
 
 
 def test_fp8_names_the_instructions_own_format(wavemma: Program) -> None:
-    gemm = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_bf8", "--a", 448, "--b", 1, "-o", "-")
+    gemm = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_bf8", "--a", "0x7f", "--b", 1, "-o", "-")
     assert float(wavemma(*gemm, "--a-format", "fp8", "--b-format", "bf8").stdout) == 240
 
 

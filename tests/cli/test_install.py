@@ -92,7 +92,16 @@ def test_the_debian_package_names_what_it_needs(tmp_path: Path) -> None:
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("wavemma_*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for needed in ["libc6", r"libfmt\d", r"libhwy\d", r"libssl\d", "libfmt-dev", "libhwy-dev", "libssl-dev"]:
+    for needed in [
+        "libc6",
+        r"libfmt\d",
+        r"libhwy\d",
+        r"libssl\d",
+        "libfmt-dev",
+        "libhwy-dev",
+        "libssl-dev",
+        "zlib1g-dev",
+    ]:
         assert re.search(needed, depends)
     assert ("libllvm22" in depends) == (BUILD / MODULE).exists()
     contents = run("dpkg-deb", "--contents", package)

@@ -97,7 +97,8 @@ def test_a_likely_slip_gets_what_to_type(wavemma: Program) -> None:
     assert "--asm" in wavemma.error("run", "-t", "gfx942", "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0")
     assert "--scales" in wavemma.error("quantize", "1 2", "--to", "mxfp4", "-o", "q.npy")
     wavemma("quantize", "1 2", "--to", "mxfp4", "-o", "q.npy", "--scales", "s.npy", "--operand", "a")
-    assert "q.npy:e4m3fn" in wavemma.error("quantize", "q.npy", "--to", "f32", "-o", "f.npy")
+    wavemma("quantize", "1 2", "--to", "u8", "-o", "u.npy")
+    assert "u.npy:e4m3fn" in wavemma.error("quantize", "u.npy", "--to", "f32", "-o", "f.npy")
     assert "wavemma compare" in wavemma("verify", "q.npy", status=2).stderr
 
 

@@ -44,8 +44,9 @@ TEST_F(Npy, ReadsEachVersionAndByteOrder) {
 
 TEST_F(Npy, BoolIsNotTakenForCodes) { EXPECT_EQ(read(npy("'|b1'", "(3,)", "\0\1\xff"s)), "i8 3: 0 1 1"); }
 
-TEST_F(Npy, MlDtypesAreUntypedExceptE5m2) {
-  EXPECT_EQ(read(npy("'<V2'", "(1,)", "\x80\x3f")), "codes u16 1: 3f80");
+TEST_F(Npy, MlDtypesAreUntypedExceptBfloat16AndE5m2) {
+  EXPECT_EQ(read(npy("'<V2'", "(1,)", "\x80\x3f")), "bf16 1: 1");
+  EXPECT_EQ(read(npy("'|V2'", "(1,)", "\x80\x3f")), "codes u16 1: 3f80");
   EXPECT_EQ(read(npy("'|V1'", "(1,)", "\x0e")), "codes u8 1: 0e");
   EXPECT_EQ(read(npy("'<f1'", "(2,)", "\x3c\xc0")), "e5m2 2: 1 -2");
 }
@@ -67,7 +68,7 @@ TEST_F(Npy, SaysWhatItCannotHold) {
   EXPECT_THAT(read(npy("'<U3'", "(1,)", "")), HasSubstr("strings"));
   EXPECT_THAT(read(npy("'<f16'", "(1,)", "")), HasSubstr("'f16' cannot be read"));
   EXPECT_THAT(read(npy("[('x', '<i4')]", "(1,)", "")), HasSubstr("structured"));
-  EXPECT_THAT(read("PK\3\4"), HasSubstr(".npz"));
+  EXPECT_THAT(read("PK\3\4"), HasSubstr("zip archive"));
   EXPECT_THAT(read("\x80\4\x95"), HasSubstr("pickle"));
 }
 
@@ -97,13 +98,13 @@ TEST_F(Npy, WritesTheBytesThatNumpyWrites) {
                                      std::string(58, ' ') + "\nabcd");
 }
 
-TEST_F(Npy, FormatsThatNumpyLacksGetTheNearestType) {
+TEST_F(Npy, FormatsThatNumpyLacksKeepTheirValues) {
   const auto saved = [](const Tensor& tensor) {
     write_tensor("a.npy", tensor);
     return summary(read_tensor("a.npy"));
   };
-  EXPECT_EQ(saved(tensor_of(kBf16, {1}, "\x80\x3f")), "u16 1: 16256");
-  EXPECT_EQ(saved(tensor_of(kE5m2, {}, "\xc0")), "u8 scalar: 192");
+  EXPECT_EQ(saved(tensor_of(kBf16, {1}, "\x80\x3f")), "bf16 1: 1");
+  EXPECT_EQ(saved(tensor_of(kE5m2, {}, "\xc0")), "e5m2 scalar: -2");
   EXPECT_EQ(saved(tensor_of(kXf32, {1}, "\0\0\x80\x3f"s)), "f32 1: 1");
   EXPECT_EQ(saved(tensor_of(kI4, {3}, "\x07\x08\x0f")), "i8 3: 7 -8 -1");
   EXPECT_EQ(saved(tensor_of(kU4, {1}, "\x0f")), "u8 1: 15");

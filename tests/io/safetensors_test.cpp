@@ -98,7 +98,7 @@ TEST_F(Safetensors, WritesAlignedTensorsAndMetadata) {
                     {{"k", "v"}});
   file.commit();
 
-  std::string header = R"({"__metadata__":{"k":"v"},)" + entry("a", "F4", "2", "4,5") + "," +
+  std::string header = R"({"__metadata__":{"k":"v","wavemma.format.b":"e2m1"},)" + entry("a", "F4", "2", "4,5") + "," +
                        entry("b", "U8", "1", "5,6") + "," + entry("c", "I8", "1", "6,7") + "," +
                        entry("d", "F32", "1,1", "0,4") + "}";
   while (header.size() % 8 != 0) header += ' ';

@@ -37,7 +37,7 @@ TEST_F(TensorFile, RawDataMustFitItsFormatAndShape) {
 }
 
 TEST_F(TensorFile, ASuffixIsNeverIgnored) {
-  write_tensor("a.npy", tensor_of(kBf16, {2}, "\x80\x3f\x00\xc0"s));
+  write_tensor("a.npy", tensor_of(kU16, {2}, "\x80\x3f\x00\xc0"s));
   EXPECT_EQ(summary(read_tensor("a.npy:bf16:2x1")), "bf16 2x1: 1 -2");
   EXPECT_THAT(read_error("a.npy:f32"), HasSubstr("holds u16, not f32"));
   EXPECT_THAT(read_error("a.npy:3"), HasSubstr("shape is 2, not 3"));

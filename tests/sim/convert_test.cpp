@@ -98,7 +98,7 @@ TEST(Convert, RefusesWhatAFiniteFormatCannotStandFor) {
 }
 
 TEST(ToOperand, DoesNotCopyWhatIsAlreadyRight) {
-  for (const auto& [from, to] : {std::pair{&kF16, &kF16}, {&kU16, &kBf16}, {&kF32, &kXf32}, {&kU8, &kE2m1}}) {
+  for (const auto& [from, to] : {std::pair{&kF16, &kF16}, {&kF32, &kXf32}, {&kU8, &kE8m0}}) {
     const Matrix source = row_of(*from, {1, 2});
     const MatrixView view = to_operand(source, *to).view();
     EXPECT_EQ(view.data, source.bytes().data());
@@ -112,9 +112,16 @@ TEST(ToOperand, LeavesXf32ToTheInstruction) {
 
 TEST(ToOperand, ReadsSignedIntegersAsValues) {
   EXPECT_THAT(operand_codes(row_of(kI16, {1, -2}), kF16), ElementsAre(0x3c00, 0xc000));
-  EXPECT_THAT(operand_codes(row_of(kI8, {-8, 7, -1, 100}), kI4), ElementsAre(8, 7, 15, 7));
-  EXPECT_THAT(operand_codes(row_of(kU8, {15, 16}), kU4), ElementsAre(15, 15));
-  EXPECT_THAT(operand_codes(row_of(kF32, {2.5, -300}), kI8), ElementsAre(2, 0x80));
+  EXPECT_THAT(operand_codes(row_of(kI8, {-8, 7, -1}), kI4), ElementsAre(8, 7, 15));
+  EXPECT_THAT(operand_codes(row_of(kU8, {15}), kU4), ElementsAre(15));
+  EXPECT_THAT(operand_codes(row_of(kF32, {2.5, -128.5}), kI8), ElementsAre(2, 0x80));
+}
+
+TEST(ToOperand, RefusesValuesOutOfRange) {
+  EXPECT_THAT([] { operand_codes(row_of(kI8, {7, 8}), kI4); }, refused_with("[0][1] is 8; the range of i4 is -8 to 7"));
+  EXPECT_THAT([] { operand_codes(row_of(kF32, {65520}), kF16); }, refused_with("-65504 to 65504"));
+  EXPECT_THAT([] { operand_codes(row_of(kF64, {1e39}), kXf32); }, refused_with("the range of f32"));
+  EXPECT_THAT([] { operand_codes(row_of(kF32, {kInfinity}), kE4m3Fn); }, refused_with("-448 to 448"));
 }
 
 TEST(ToOperand, ReadsUntypedArraysAsCodes) {
@@ -122,9 +129,9 @@ TEST(ToOperand, ReadsUntypedArraysAsCodes) {
 }
 
 TEST(ToOperand, RefusesAmbiguousArrays) {
-  EXPECT_THAT([] { operand_codes(row_of(kU8, {1}), kF16); }, refused_with("codes go in uint16"));
-  EXPECT_THAT([] { operand_codes(row_of(kU32, {1}), kBf16); }, refused_with("codes go in uint16"));
-  EXPECT_THAT([] { operand_codes(row_of(kU8, {1, 0x21}), kE2m1); }, refused_with("entry [0][1] is 33"));
+  EXPECT_THAT([] { operand_codes(row_of(kU16, {1}), kF16); }, refused_with("may hold values or raw codes"));
+  EXPECT_THAT([] { (void)to_operand(row_of(kU32, {1}), kBf16, true); }, refused_with("codes go in uint16"));
+  EXPECT_THAT([] { (void)to_operand(row_of(kU8, {1, 0x21}), kE2m1, true); }, refused_with("entry [0][1] is 33"));
   EXPECT_THAT([] { operand_codes(row_of(kU8, {1}), kI8); }, refused_with("unsigned"));
 }
 

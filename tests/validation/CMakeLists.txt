@@ -1,4 +1,3 @@
-find_package(ZLIB REQUIRED)
 
 wavemma_add_tests(validation_tests cases_test.cpp comparison_test.cpp error_bound_test.cpp explain_test.cpp fit_test.cpp
                   golden_test.cpp patterns_test.cpp reference_test.cpp)

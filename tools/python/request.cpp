@@ -6,6 +6,38 @@
 #include "wavemma/isa/wave_size.h"
 
 namespace wavemma {
+namespace {
+
+/// A keyword can name only a format that the operand has, and C has no keyword.
+OperandSource array_source(Operand operand, const Format* own = nullptr) {
+  const std::string name(name_of(operand));
+  return {name, [=](const Format& format) {
+            if (is_accumulator(operand) || (own != nullptr && *own != format)) {
+              return fmt::format(R"(pass wavemma.decode({}, "{}"))", name, format.name);
+            }
+            return fmt::format(R"(add {}_format="{}")", name, format.name);
+          }};
+}
+
+/// Unsigned integers that no instruction reads may be raw codes.
+const Instruction& usual_for(const Request& request, const OperandTensors& operands) {
+  const Target& target = find_target(request.target);
+  const WantedTypes stated{.a = request.a_format.value_or(""),
+                           .b = request.b_format.value_or(""),
+                           .wave = chosen_wave(request.target, request.wave)};
+  const WantedTypes types = types_of(operands, stated, request.swap_operands);
+  try {
+    return usual_instruction(target, types);
+  } catch (const Error& error) {
+    for (const auto& [operand, name] : {std::pair{Operand::kA, stated.a}, {Operand::kB, stated.b}}) {
+      if (!name.empty() || !holds_codes(operands[operand])) continue;
+      throw Error(fmt::format("{}. {}", error.what(), unnamed_codes_text(operands[operand], array_source(operand))));
+    }
+    throw;
+  }
+}
+
+}  // namespace
 
 Front Request::front(const Progress& progress) {
   return {.on_note = [this](std::string_view note) { notes.emplace_back(note); }, .progress = progress};
@@ -35,7 +67,8 @@ Operation Request::convert(OperandTensors& operands, const Progress& progress) {
   for (const Operand operand : kAllOperands) {
     if (!operands.has(operand)) continue;
     Tensor& tensor = operands[operand];
-    tensor = convert_operand(std::move(tensor), operand, chosen, name_of(operand), front(progress), threads);
+    const OperandSource source = array_source(operand, &chosen.format(operand));
+    tensor = convert_operand(std::move(tensor), operand, chosen, source, front(progress), threads);
   }
   return chosen.operation();
 }
@@ -43,8 +76,7 @@ Operation Request::convert(OperandTensors& operands, const Progress& progress) {
 GemmProblem Request::problem(OperandTensors operands, const Progress& progress) {
   if (!operands.has(Operand::kC)) check_without_c(*this, front());
   if (!instruction) {
-    const WantedTypes stated{.a = a_format.value_or(""), .b = b_format.value_or(""), .wave = wave};
-    const Instruction& usual = usual_instruction(find_target(target), types_of(operands, stated, swap_operands));
+    const Instruction& usual = usual_for(*this, operands);
     instruction = usual.mnemonic;
     notes.push_back(
         fmt::format("using {}, the usual instruction of {} for these types; instruction= names your kernel's",

@@ -179,7 +179,8 @@ Command gemm_command() {
       .summary = "Compute D = A x B + C with the bits that a kernel gives",
       .description =
           "Each output is a chain of the instruction over ascending tiles of K. Float arrays are rounded to "
-          "the operand's format; for a float operand, an unsigned array holds raw codes. Tensors with more "
+          "the operand's format, and must fit its range. Raw codes need their format, as in a.npy:bf16, unless wavemma "
+          "saved them. Tensors with more "
           "than two dimensions are batches. Exit status 1 means that --got differs.",
       .options = join_options({
           datapath_options(),

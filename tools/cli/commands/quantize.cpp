@@ -4,7 +4,6 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/input/gemm_options.h"
-#include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
@@ -48,11 +47,10 @@ Tensor read_values(const Arguments& arguments, const Format& format) {
   const std::string spec = arguments.text("INPUT");
   const bool rounds_once = !arguments.has("--scales") && rounding_from(arguments) == Rounding::kNearestEven;
   Tensor tensor = read_tensor_or_text(spec, "INPUT", {.expected = rounds_once ? &format : nullptr});
-  recognise_bfloat16(tensor, spec);
-  // To gemm an unsigned array holds codes, so reading it as values here would be a trap.
   if (tensor.untyped || (holds_codes(tensor) && !format.is_integer())) {
-    throw Error(fmt::format("{0} holds raw codes; name their format, as in {0}:{1}", names_a_file(spec) ? spec : "FILE",
-                            tensor.format->width() == 8 ? "e4m3fn" : "bf16"));
+    const std::string file = names_a_file(spec) ? spec : "FILE";
+    const auto how_to_name = [&](const Format& codes) { return "write " + spec_with_format(file, codes); };
+    throw Error(unnamed_codes_text(tensor, {names_a_file(spec) ? spec : "INPUT", how_to_name}));
   }
   return tensor;
 }
@@ -125,7 +123,7 @@ Command quantize_command() {
       .summary = "Round a tensor to an operand format, or to MX blocks with scales",
       .description =
           "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
-          "one in each entry, as gemm reads them.",
+          "one in each entry, and the file records their format.",
       .options =
           {{.name = "INPUT",
             .file = FileUse::kReadTensor,

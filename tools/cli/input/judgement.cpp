@@ -45,11 +45,7 @@ CompareOptions compare_options_from(const Arguments& arguments, CompareOptions d
   return options;
 }
 
-Tensor read_result(const std::string& spec, const Format* format) {
-  Tensor result = read_tensor(spec, {.expected = format});
-  recognise_bfloat16(result, spec);
-  return result;
-}
+Tensor read_result(const std::string& spec, const Format* format) { return read_tensor(spec, {.expected = format}); }
 
 Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
   return result_in(format, std::move(result), spec, command_line());

@@ -8,7 +8,6 @@
 #include "wavemma/io/tensor_conversion.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 
 namespace wavemma {
 namespace {
@@ -24,8 +23,14 @@ OperandFormats format_options(const Arguments& arguments, const Operation& opera
   return formats;
 }
 
-bool is_untyped_npy(const Tensor& tensor, std::string_view spec) {
-  return tensor.untyped && to_lower(spec).ends_with(".npy");
+OperandSource source_of(const std::string& option, const std::string& spec, const Tensor& tensor) {
+  if (names_a_file(spec)) {
+    return {option + ' ' + spec,
+            [=](const Format& format) { return fmt::format("write {} {}", option, spec_with_format(spec, format)); }};
+  }
+  // Hex codes that are typed beside the instruction come from nowhere else.
+  if (tensor.untyped) return {option};
+  return {option, [](const Format& format) { return fmt::format("write them in hex, with dtype={}", format.name); }};
 }
 
 }  // namespace
@@ -58,7 +63,8 @@ std::vector<Option> operand_format_options() {
   return {
       {.name = "--a-format",
        .value = "FORMAT",
-       .help = "For an f8f6f4 instruction: fp8, bf8, fp6, bf6 or fp4. For iu8 and iu4: i8, u8, i4 or u4."},
+       .help = "For an f8f6f4 instruction: fp8, bf8, fp6, bf6 or fp4. For iu8 and iu4: i8, u8, i4 or u4. An unsigned "
+               "array then holds codes of a floating-point format."},
       {.name = "--b-format", .value = "FORMAT", .help = "The same for B."},
       {.name = "--scale-a-format", .value = "FORMAT", .help = "e8m0 (the default), e4m3 or e5m3."},
       {.name = "--scale-b-format", .value = "FORMAT", .help = "The same for B's scales."},
@@ -71,12 +77,6 @@ Operation with_format_options(const Arguments& arguments, const Operation& opera
   return format_options(arguments, operation, {.schedule = {.swap_operands = swap_operands}}).operation();
 }
 
-void recognise_bfloat16(Tensor& tensor, std::string_view spec) {
-  if (!is_untyped_npy(tensor, spec) || *tensor.format != kU16) return;
-  tensor.format = &kBf16;
-  tensor.untyped = false;
-}
-
 LoadedOperands load_operands(const Arguments& arguments, const Operation& operation, const GemmOptions& options,
                              OperandTensors* as_read) {
   OperandFormats formats = format_options(arguments, operation, options);
@@ -85,18 +85,13 @@ LoadedOperands load_operands(const Arguments& arguments, const Operation& operat
     const std::string option = option_for(operand);
     if (!arguments.has(option)) continue;
     const std::string spec = arguments.text(option);
-    const std::string label = names_a_file(spec) ? fmt::format("{} {}", option, spec) : option;
     const Format* format = &formats.format(operand);
 
     Tensor tensor = read_tensor_or_text(spec, option, {.expected = &container_format(*format)});
-    recognise_bfloat16(tensor, spec);
-    if (is_untyped_npy(tensor, spec) && !formats.is_chosen(operand) && *tensor.format == code_format(*format)) {
-      print_note(fmt::format("{} does not name its type, and is read as {}; {}:FORMAT would name it", label,
-                             format->name, spec));
-    }
+    const OperandSource source = source_of(option, spec, tensor);
     if (as_read != nullptr && (operand == kA || operand == kB) && *tensor.format != *format)
       (*as_read)[operand] = tensor;
-    loaded[operand] = convert_operand(std::move(tensor), operand, formats, label, command_line(), options.threads);
+    loaded[operand] = convert_operand(std::move(tensor), operand, formats, source, command_line(), options.threads);
   }
   loaded.operation = formats.operation();
   return loaded;

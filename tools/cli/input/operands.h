@@ -28,9 +28,6 @@ inline constexpr std::array kInputOperands{Operand::kA,     Operand::kB,      Op
 [[nodiscard]] Operation with_format_options(const Arguments& arguments, const Operation& operation,
                                             bool swap_operands = false);
 
-/// NumPy saves the types of ml_dtypes without their names. This names the only one of two bytes, bfloat16.
-void recognise_bfloat16(Tensor& tensor, std::string_view spec);
-
 struct LoadedOperands : OperandTensors {
   Operation operation;  ///< With the formats that the options and the tensors' types chose.
 };

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "wavemma/io/overwriting.h"
 #include "wavemma/io/tensor_file.h"
 #include "wavemma/isa/error.h"
 
@@ -34,8 +35,10 @@ void add_files(const Option& option, const std::string& text, std::vector<NamedF
       add_stored_files(option.name, text, files);
       [[fallthrough]];
     case FileUse::kReadTensor:
-      return files.push_back({option.name, input_path(text)});
+      for (const std::string& path : input_paths(text)) files.push_back({option.name, path});
+      return;
     case FileUse::kWrite:
+      protect_other_tensors(text);
       return files.push_back({option.name, text, true});
     case FileUse::kWriteTensor:
       return files.push_back({option.name, output_path(text), true});

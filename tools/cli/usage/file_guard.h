@@ -15,7 +15,8 @@ struct NamedFile {
   bool is_output = false;
 };
 
-/// Those of the options that have a FileUse. Throws Error for an empty name.
+/// Those of the options that have a FileUse. Throws Error for an empty name, and for text that would replace a
+/// checkpoint.
 [[nodiscard]] std::vector<NamedFile> files_of(const Command& command, const Arguments& arguments);
 
 /// Throws Error if an output, or standard output, would overwrite an input, or if standard input is named twice.

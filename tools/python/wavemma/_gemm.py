@@ -71,8 +71,8 @@ def gemm(
     """D = A x B + C, with the bits that a kernel built from one matrix instruction gives.
 
     Operands are NumPy arrays, ml_dtypes' types included, or torch tensors, with any strides. Values in another type
-    than the instruction's are rounded to nearest even, with a Note. For a floating-point operand, an unsigned array
-    holds raw codes. Dimensions before the last two are batches.
+    than the instruction's are rounded to nearest even, with a Note; one beyond its range is an error. An unsigned array
+    of floating-point codes needs `a_format` or `b_format`. Dimensions before the last two are batches.
 
     Args:
         a: M x K.

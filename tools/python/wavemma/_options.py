@@ -27,7 +27,7 @@ class InstructionOptions(TypedDict, total=False):
     Attributes:
         wave: 32 or 64 lanes. Default: HIP's for the target.
         modifiers: As the assembler writes them: "cbsz:1 abid:1".
-        a_format: For an f8f6f4, iu8 or iu4 instruction, where the array's type does not say: "fp4", "u8".
+        a_format: The format of raw codes in an unsigned array, or a choice for f8f6f4, iu8 and iu4: "bf16", "fp4".
         b_format: The same for B.
         scale_a_format: "e8m0" (the default), "e4m3" or "e5m3".
         scale_b_format: The same for B's scales.
