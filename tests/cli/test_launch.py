@@ -324,3 +324,19 @@ def test_a_missing_module_gives_status_3(wavemma):
     outcome = subprocess.run(command, cwd=wavemma.folder, env=environment, capture_output=True, text=True)
     assert outcome.returncode == 3
     assert "llvm-22-dev" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "in_place"), [("c.npy", "c.npy:c.npy"), ("c.safetensors:c", "c.safetensors:c:c.safetensors:c")]
+)
+def test_only_a_launch_that_succeeds_replaces_its_input(wavemma, file, in_place):
+    (wavemma.folder / "shift.hip").write_text(
+        "#include <hip/hip_runtime.h>\n__global__ void shift(float* c, int by) { c[0] = c[by]; }\n"
+    )
+    wavemma("quantize", "1 2", "--to", "f32", "-o", file)
+    launch = ("launch", "shift.hip", "-t", "gfx942", "--grid", 1, "--block", 1, "--arg", f"inout:{in_place}", "--arg")
+    show = ("quantize", file, "--to", "i8", "-o", "-")
+    assert "not saved" in wavemma(*launch, "i32:2", status=1).stdout
+    assert wavemma(*show).stdout == "1 2\n"
+    wavemma(*launch, "i32:1")
+    assert wavemma(*show).stdout == "2 2\n"

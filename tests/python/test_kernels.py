@@ -57,7 +57,7 @@ def test_an_error_in_the_kernel_is_raised(scale):
 
 @needs_launch
 def test_a_number_that_its_type_cannot_hold_is_named(scale):
-    with pytest.warns(wavemma.Note, match="argument 4 is too large for f32"):
+    with pytest.raises(wavemma.Error, match="argument 4 is too large for f32"):
         scale.launch(None, None, None, (1e39, np.int64(0)), 0, False, grid=1, block=1, check=False)
     with pytest.raises(wavemma.Error, match="argument 5 takes a whole number"):
         scale.launch(None, None, None, bytes(16), 2**64, False, grid=1, block=1)
@@ -65,9 +65,9 @@ def test_a_number_that_its_type_cannot_hold_is_named(scale):
 
 @needs_launch
 def test_macros_take_pythons_truth_values():
-    source = "#include <hip/hip_runtime.h>\n#if A && !B\n__global__ void k(int* y) { *y = 7; }\n#endif\n"
+    source = "#include <hip/hip_runtime.h>\n#if A && !B && C\n__global__ void k(int* y) { *y = 7; }\n#endif\n"
     y = np.zeros(1, np.int32)
-    wavemma.launch("k.hip", y, grid=1, block=1, text=source, kernel=None, define={"A": True, "B": False})
+    wavemma.launch("k.hip", y, grid=1, block=1, text=source, kernel=None, define={"A": True, "B": False, "C": None})
     assert y == 7
 
 
@@ -92,3 +92,13 @@ def test_without_the_module_the_exception_says_what_to_install(tmp_path):
     output = python("-c", ENDLESS, status=1, WAVEMMA_JIT_MODULE=str(tmp_path / "absent.so"))
     assert "wavemma.MissingPart" in output
     assert "llvm-22" in output
+
+
+@needs_launch
+def test_a_launch_that_raises_leaves_its_inputs_as_they_were(scale):
+    x, y, out = np.ones(2, np.float32), np.full(4, 7, np.float32), np.zeros(4, np.float32)
+    for result in y, wavemma.Out(out):
+        with pytest.raises(wavemma.KernelError, match="out-of-bounds"):
+            scale.launch(x, result, None, (1.0, np.int64(0)), 4, False, grid=1, block=4)
+    assert y.tolist() == [7] * 4
+    assert out.tolist() == [101, 101, 100, 100]

@@ -57,7 +57,7 @@ std::string ir_from(const Arguments& arguments) {
 }
 
 void print_summary(const Kernel& kernel, const Target& target, const LaunchReport& report,
-                   const LaunchArguments& passed) {
+                   const LaunchArguments& passed, const std::vector<TensorOutput>& saved) {
   const auto counted = [](std::int64_t count, std::optional<std::int64_t> cycles) {
     return cycles ? fmt::format("{} ({} cycles)", count, *cycles) : fmt::format("{} (cycles unknown)", count);
   };
@@ -71,8 +71,10 @@ void print_summary(const Kernel& kernel, const Target& target, const LaunchRepor
                                             name_of(report.evidence->layout))});
   }
   rows.push_back({"findings", std::to_string(report.findings.size())});
-  for (const TensorOutput& output : passed.outputs())
-    rows.push_back({report.completed ? "saved" : "not saved", output.spec});
+  for (const TensorOutput& output : passed.outputs()) {
+    rows.push_back(
+        {std::ranges::count(saved, output.spec, &TensorOutput::spec) > 0 ? "saved" : "not saved", output.spec});
+  }
   print_table(rows);
 }
 
@@ -96,6 +98,20 @@ LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, c
   return kernel.launch(options, passed.arguments());
 }
 
+/// What a failed launch wrote may help to find its fault, but must not replace an input.
+std::vector<TensorOutput> outputs_to_save(const LaunchArguments& passed, const LaunchReport& report, bool fails) {
+  std::vector<TensorOutput> outputs;
+  if (!report.completed) return outputs;
+  for (const TensorOutput& output : passed.outputs()) {
+    if (fails && passed.replaces_input(output)) {
+      print_note(fmt::format("the launch failed, so its input {} is left as it was", output.spec));
+    } else {
+      outputs.push_back(output);
+    }
+  }
+  return outputs;
+}
+
 Exit launch(const Arguments& arguments) {
   const Target& target = find_target(arguments.text("--target"));
   const LaunchOptions options = launch_options_from(arguments);
@@ -108,13 +124,14 @@ Exit launch(const Arguments& arguments) {
       KernelModule(ir_from(arguments), file, target, wave_from(arguments)).kernel(arguments.text("--kernel"));
   const LaunchReport report = launch_with_progress(kernel, options, passed);
   print_remarks(report);
-  if (report.completed) save_tensors(passed.outputs());
+  const bool fails = arguments.has("--strict") ? !report.findings.empty() : report.has_errors();
+  const std::vector<TensorOutput> saved = outputs_to_save(passed, report, fails);
+  save_tensors(saved);
   if (wants_json(arguments)) {
     print_json(report_json(kernel, target, report));
   } else if (!prints_tensor) {
-    print_summary(kernel, target, report, passed);
+    print_summary(kernel, target, report, passed, saved);
   }
-  const bool fails = arguments.has("--strict") ? !report.findings.empty() : report.has_errors();
   return fails ? Exit::kDifference : Exit::kSuccess;
 }
 

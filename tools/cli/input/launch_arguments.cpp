@@ -27,6 +27,14 @@ std::pair<std::string_view, std::string_view> split_last(std::string_view text) 
   return {text.substr(0, colon), text.substr(colon + 1)};
 }
 
+/// The result may be a tensor by name, as in `c.npy:results.safetensors:c`.
+std::pair<std::string_view, std::string_view> split_inout(std::string_view specs) {
+  const auto [input, output] = split_last(specs);
+  const std::size_t colon = input.rfind(':');
+  if (colon == std::string_view::npos || !input.ends_with(".safetensors")) return {input, output};
+  return {specs.substr(0, colon), specs.substr(colon + 1)};
+}
+
 Code parse_scalar(const Format& format, std::string_view text) {
   if (has_hex_prefix(text) && text.find_first_of("pP") == std::string_view::npos) {
     const std::optional<Code> code = parse_hex(text);
@@ -73,6 +81,11 @@ LaunchArguments::LaunchArguments(std::span<const std::string> texts, const std::
   check_tensor_outputs(specs);
 }
 
+bool LaunchArguments::replaces_input(const TensorOutput& output) const {
+  return std::ranges::any_of(replaced_inputs_,
+                             [&](const std::string& input) { return overwrites(output.spec, input); });
+}
+
 KernelArgument LaunchArguments::parse(std::string_view text) {
   if (to_lower(text) == "null") return {};
   const std::size_t colon = text.find(':');
@@ -100,7 +113,7 @@ KernelArgument LaunchArguments::parse(std::string_view text) {
 
 /// The kernel may use its copy as scratch memory.
 KernelArgument LaunchArguments::add_input(std::string_view spec) {
-  files_.push_back({"--arg", input_path(spec)});
+  for (const std::string& path : input_paths(spec)) files_.push_back({"--arg", path});
   guard_files(files_);  // Now, since reading standard input a second time would only find it empty.
   return {.kind = Kind::kInOut, .memory = tensors_.emplace_back(read_tensor(spec)).bytes, .name = std::string(spec)};
 }
@@ -118,9 +131,13 @@ KernelArgument LaunchArguments::add_output(std::string_view spec) {
 }
 
 KernelArgument LaunchArguments::add_inout(std::string_view specs) {
-  const auto [input, output] = split_last(specs);
+  const auto [input, output] = split_inout(specs);
+  const std::size_t input_file = files_.size();
   KernelArgument argument = add_input(input);
-  if (overwrites(output, input)) files_.pop_back();  // It is asked for.
+  if (overwrites(output, input)) {
+    files_.erase(files_.begin() + static_cast<Index>(input_file));  // It is asked for.
+    replaced_inputs_.emplace_back(input);
+  }
   save_last_tensor_as(output);
   return argument;
 }

@@ -20,6 +20,8 @@ class LaunchArguments {
 
   [[nodiscard]] const std::vector<KernelArgument>& arguments() const { return arguments_; }
   [[nodiscard]] const std::vector<TensorOutput>& outputs() const { return outputs_; }
+  /// Whether saving it replaces a file that an `inout:` read.
+  [[nodiscard]] bool replaces_input(const TensorOutput& output) const;
 
  private:
   KernelArgument parse(std::string_view text);
@@ -32,6 +34,7 @@ class LaunchArguments {
   std::deque<Tensor> tensors_;
   std::vector<NamedFile> files_;
   std::vector<TensorOutput> outputs_;
+  std::vector<std::string> replaced_inputs_;
   std::vector<KernelArgument> arguments_;
 };
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, TypeAlias, TypedDict
 
@@ -88,7 +89,7 @@ class CompileOptions(TypedDict, total=False):
         text: The source itself. The file is then not read, and its name only says which language it is.
         wave: 32 or 64 lanes. Default: HIP's for the target, or what the IR says.
         include: Folders to search for headers.
-        define: Macros and their values. True and False are 1 and 0.
+        define: Macros and their values. True and False are 1 and 0, and None is the compiler's bare -D.
         rocm: An installation whose headers replace wavemma's own.
     """
 
@@ -117,7 +118,7 @@ def _single(value: float, label: str) -> np.float32:
     with np.errstate(over="ignore"):
         single = np.float32(value)
     if math.isinf(single) and math.isfinite(value):
-        warn([f"{label} is too large for f32, and becomes infinite; give a double as numpy.float64({value})"])
+        raise _core.Error(f"{label} is too large for f32; give a double as numpy.float64({value})")
     return single
 
 
@@ -141,10 +142,32 @@ def _argument(value: Any, label: str) -> _core.Argument:
     return _buffer(value.array, label, output=True) if isinstance(value, Out) else _buffer(value, label, output=False)
 
 
+def _writable_inputs(arguments: Sequence[Any]) -> Iterator[Array]:
+    for value in arguments:
+        if isinstance(value, tuple):
+            yield from _writable_inputs(value)
+        elif isinstance(value, np.ndarray) or is_tensor(value):
+            _, codes = view_codes(value, "an argument")
+            if codes.flags.writeable:
+                yield codes
+
+
+@contextmanager
+def _restored_on_failure(arguments: Sequence[Any]) -> Iterator[None]:
+    """If the block raises an exception, the arrays that are not marked Out get their content back."""
+    saved = [(codes, codes.copy(order="K")) for codes in _writable_inputs(arguments)]
+    try:
+        yield
+    except BaseException:
+        for codes, content in saved:
+            np.copyto(codes, content)
+        raise
+
+
 def _definition(name: str, value: object) -> str:
     """The preprocessor would read Python's True as an unknown name, which counts as 0."""
     if value is None:
-        warn([f"the macro {name} is defined as the word None; for the compiler's bare -D {name}, give 1"])
+        return system_text(name)
     return system_text(f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}")
 
 
@@ -198,6 +221,8 @@ class Kernel:
     ) -> LaunchReport:
         """Runs the kernel in this process, on the arrays' own memory.
 
+        If it raises an exception, only the arrays marked Out have changed.
+
         Args:
             *arguments: One for each parameter. A contiguous array or CPU tensor is a pointer to it, and None is null.
                 A write to a read-only array is a finding; see also Out. An int is an i32 if it fits and a float an
@@ -213,18 +238,19 @@ class Kernel:
         if not (isinstance(time_limit, SupportsFloat) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
-        data, lines, notes = self._handle.launch(
-            passed,
-            _three(grid, "grid"),
-            _three(block, "block"),
-            whole_number(shared, "shared", 0, 2**31 - 1),
-            bool(check_races),
-            float(time_limit),
-            thread_count(threads),
-        )
-        report = _report_from(json.loads(data), lines)
-        if check and any(finding.severity == "error" for finding in report.findings):
-            raise KernelError(report)
+        with _restored_on_failure(arguments):
+            data, lines, notes = self._handle.launch(
+                passed,
+                _three(grid, "grid"),
+                _three(block, "block"),
+                whole_number(shared, "shared", 0, 2**31 - 1),
+                bool(check_races),
+                float(time_limit),
+                thread_count(threads),
+            )
+            report = _report_from(json.loads(data), lines)
+            if check and any(finding.severity == "error" for finding in report.findings):
+                raise KernelError(report)
         warn([*lines, *notes] if check else notes)
         return report
 
