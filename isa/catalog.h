@@ -10,7 +10,7 @@ namespace wavemma {
 /// A row for each instruction and wave size, real instructions first. The rows live as long as the program.
 [[nodiscard]] std::span<const Instruction> instructions_of(const Target& target);
 
-/// Whether a list without a target shows it: it is a representative's, or one that the representative lacks.
+/// Whether a search without a target finds it: it is a representative's, or one that the representative lacks.
 [[nodiscard]] bool stands_for_its_set(const Instruction& instruction);
 
 /// The instruction that a virtual one is built from.

@@ -55,9 +55,11 @@ std::vector<const Instruction*> find_instructions(const InstructionFilter& filte
   if (filter.wave && *filter.wave != 32 && *filter.wave != 64)
     throw Error(fmt::format("a wave has 32 or 64 lanes, not {}", *filter.wave));
   const std::optional<int> wave = chosen_wave(filter.target.value_or(""), filter.wave);
+  // The plain list has one target for each instruction set. A search also finds what only one of its siblings has.
+  const bool searches = filter.type || filter.shape || filter.kind;
   Rows rows;
   for (const Target& target : all_targets()) {
-    if (wanted != nullptr && &target != wanted) continue;
+    if (wanted != nullptr ? &target != wanted : !target.representative && !searches) continue;
     for (const Instruction& row : instructions_of(target)) {
       if (wave.value_or(row.wave) == row.wave && (wanted != nullptr || stands_for_its_set(row))) rows.push_back(&row);
     }

@@ -25,6 +25,8 @@ Instruction over(const Instruction& real, Recipe::Kind kind, int count) {
     i.mnemonic = fmt::format("VMFMA_F32_{}x{}x{}_{}", i.m, i.n, i.k, iree_types(*i.a, *i.b));
   } else {
     i.m = 8;
+    // It ends in an ordinary addition, whose NaNs no capture shows.
+    i.evidence.limit_to_published();
     i.mnemonic = fmt::format("VDMFMA_{}_8x16x{}x{}_{}", to_upper(i.d->name), i.k, count, iree_types(*i.a, *i.b));
   }
   return i;

@@ -1,5 +1,6 @@
 """list, info and layout."""
 
+import fnmatch
 import json
 import re
 from typing import Any
@@ -21,7 +22,7 @@ def test_list_has_the_keys_that_scripts_rely_on(wavemma: Program) -> None:
     expected = {"target": "gfx942", "instruction": "v_mfma_f32_4x4x4_16b_bf16", "wave": 64, "m": 4, "n": 4, "k": 4}
     assert row.items() >= expected.items()
     assert row["blocks"] == 16
-    assert row["evidence"] == {"layout": "published", "arithmetic": "measured"}
+    assert row["evidence"] == {"layout": "measured", "arithmetic": "measured"}
 
 
 def test_which_tiles_does_gfx1201_have_for_fp8(wavemma: Program) -> None:
@@ -79,7 +80,7 @@ def test_a_layout_table(wavemma: Program) -> None:
         "modifiers": "",
         "operand": "a",
         "width": 16,
-        "grade": {"layout": "published", "arithmetic": "measured"},
+        "grade": {"layout": "measured", "arithmetic": "measured"},
         "slots": [[0, m, k, m + 16 * (k // 4), k // 2 % 2, 16 * (k % 2)] for m in range(16) for k in range(16)],
     }
 
@@ -154,7 +155,7 @@ def fits(documented: list[str], row: dict[str, Any]) -> bool:
     type_of_a = re.sub(r"e4m3.*|e5m2.*", "fp8", row["a"]).replace("e2m1", "fp4")
     return (
         row["target"] in targets
-        and bool({"all", kind, row["instruction"]} & set(kinds))
+        and any(name in ("all", kind) or fnmatch.fnmatch(row["instruction"], name) for name in kinds)
         and bool({"all", type_of_a} & set(types))
     )
 

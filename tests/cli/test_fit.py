@@ -101,9 +101,24 @@ def test_random_parameters_are_recovered(wavemma: Program, subject: tuple[str, .
     wavemma("verify", "-", "--arithmetic", "found.json", stdin=cases(wavemma, subject, hidden, seed=1))
 
 
+@pytest.mark.parametrize(
+    ("instruction", "modifiers", "expected"),
+    [
+        ("v_mfma_f32_16x16x32_bf8_bf8", "", {"step_length": 16, "groups": 2, "product_bits": 13, "merge_bits": 24}),
+        ("v_mfma_f32_32x32x64_f8f6f4", "cbsz:3 blgp:3", {"step_length": 32, "groups": 4, "product_bits": 13}),
+        ("v_mfma_f64_16x16x4_f64", "cbsz:5", {"step_length": 1, "nans": "propagated"}),
+    ],
+)
+def test_gfx950s_models_are_found_again(wavemma: Program, instruction: str, modifiers: str, expected: dict) -> None:
+    subject = ("-t", "gfx950", instruction, "--modifiers", modifiers, "--count", 3)
+    captures = "".join(wavemma("golden", *subject, "--pattern", pattern).stdout for pattern in ("edges", "random"))
+    (kind,) = wavemma.json("fit", "-", stdin=captures)["kinds"]
+    assert expected.items() <= kind["model"].items()
+
+
 def test_scales_can_make_a_product_overflow(wavemma: Program) -> None:
     subject = ("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4")
-    (kind,) = wavemma.json("fit", "-", stdin=cases(wavemma, subject, "cdna4-f8f6f4", "random"))["kinds"]
+    (kind,) = wavemma.json("fit", "-", stdin=cases(wavemma, subject, "cdna4-fp8", "random"))["kinds"]
     assert "products_overflow" in kind["open"]
 
 

@@ -26,7 +26,7 @@ std::ostream& operator<<(std::ostream& out, const Machine& machine) {
 std::vector<Machine> machines_of(bool siblings_too) {
   std::vector<Machine> machines;
   for (const Target& target : all_targets()) {
-    if (!target.representative && !siblings_too) continue;
+    if (target.newer_than_llvm_22 || (!target.representative && !siblings_too)) continue;
     for (const Instruction& row : instructions_of(target)) {
       const bool known = !machines.empty() && machines.back().target == &target && machines.back().wave == row.wave;
       if (!known) machines.push_back({&target, row.wave});
@@ -56,7 +56,7 @@ std::vector<Operation> variants_of(const Instruction& row) {
   std::vector<Operation> operations{make_operation(row)};
   for (const Modifiers& others : {Modifiers{}, fullest_modifiers(row)}) {
     for (const ModifierRule& rule : row.modifier_rules) {
-      for (int value = 1; value <= rule.legal; ++value) {
+      for (int value = 1; value <= rule.accepted(); ++value) {
         Modifiers modifiers = others;
         modifiers.set(rule.modifier, value);
         if (is_legal(row, modifiers)) operations.push_back(make_operation(row, modifiers));
@@ -131,7 +131,7 @@ class Llvm : public InScratchFolder, public testing::WithParamInterface<Machine>
   std::vector<const Instruction*> rows() const {
     std::vector<const Instruction*> found;
     for (const Instruction& row : instructions_of(*GetParam().target)) {
-      if (row.wave == wave_) found.push_back(&row);
+      if (row.wave == wave_ && !row.newer_than_llvm_22) found.push_back(&row);
     }
     return found;
   }

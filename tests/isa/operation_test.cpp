@@ -41,7 +41,8 @@ TEST(Modifiers, BadTextIsRefused) {
   }
 }
 
-TEST(Modifiers, CbszHasThreeMeanings) {
+TEST(Modifiers, CbszHasFourMeanings) {
+  EXPECT_TRUE(with("gfx950", "v_mfma_f64_16x16x4_f64", "cbsz:2").signs.absolute_b);
   EXPECT_EQ(with("gfx950", "v_mfma_f32_4x4x4_16b_f16", "cbsz:4").placement.broadcast_size, 4);
   EXPECT_EQ(with("gfx950", "v_mfma_f32_16x16x128_f8f6f4", "cbsz:4").a->name, "e2m1");
   EXPECT_EQ(with("gfx942", "v_smfmac_f32_16x16x32_f16", "abid:2").placement.index_set, 2);
@@ -76,10 +77,10 @@ TEST(Modifiers, FormatsSelectThem) {
 }
 
 TEST(Legality, ARefusalNamesTheRuleAndWhatIsAllowed) {
-  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x4_4b_f16", "cbsz:3"),
+  EXPECT_REFUSED(with("gfx942", "v_mfma_i32_16x16x4_4b_i8", "cbsz:3"),
                  "number of blocks. Allowed: cbsz:0..2 abid:0..3");
-  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x4_4b_f16", "cbsz:1 abid:2"), "below 2^cbsz. Allowed: abid:0..1");
-  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x16_f16", "clamp"), "no such modifier. Allowed: no modifiers");
+  EXPECT_REFUSED(with("gfx942", "v_mfma_i32_16x16x4_4b_i8", "cbsz:1 abid:2"), "below 2^cbsz. Allowed: abid:0..1");
+  EXPECT_REFUSED(with("gfx950", "v_mfma_f32_16x16x32_f16", "clamp"), "no such modifier. Allowed: no modifiers");
   EXPECT_REFUSED(with("gfx942", "v_mfma_f64_16x16x4_f64", "blgp:1"), "neg:[a,b,c]");
   EXPECT_REFUSED(with("gfx1201", "v_swmmac_f32_16x16x32_f16", "index_key:2"), "index_key:0..1");
   EXPECT_REFUSED(with("gfx950", "v_mfma_f32_16x16x128_f8f6f4", "cbsz:5"), "undefined");
@@ -89,7 +90,8 @@ TEST(Legality, ARefusalNamesTheRuleAndWhatIsAllowed) {
 }
 
 TEST(Legality, AnUnknownEffectIsRefusedAndADocumentedNoOpIsNot) {
-  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x16_f16", "blgp:1"), "unknown");
+  EXPECT_REFUSED(with("gfx950", "v_mfma_f32_16x16x32_f16", "blgp:1"), "unknown");
+  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x16_f16", "cbsz:5"), "no capture shows");
   EXPECT_REFUSED(with("gfx90a", "v_mfma_f64_4x4x4f64", "cbsz:1"), "unknown");
   EXPECT_EQ(with("gfx942", "v_mfma_f64_4x4x4_4b_f64", "cbsz:1 abid:1").placement.broadcast_size, 0);
 }
@@ -97,7 +99,7 @@ TEST(Legality, AnUnknownEffectIsRefusedAndADocumentedNoOpIsNot) {
 TEST(Legality, MachineCodeMaySetBitsThatTheAssemblerRefuses) {
   EXPECT_REFUSED(with("gfx1201", "v_wmma_f32_16x16x16_f16", "clamp"), "only integer instructions");
   EXPECT_FALSE(with("gfx1201", "v_wmma_f32_16x16x16_f16", "clamp", Encoding::kByHand).saturate);
-  EXPECT_REFUSED(with("gfx942", "v_mfma_f32_16x16x16_f16", "blgp:1", Encoding::kByHand), "unknown");
+  EXPECT_REFUSED(with("gfx950", "v_mfma_f32_16x16x32_f16", "blgp:1", Encoding::kByHand), "unknown");
 }
 
 TEST(Mode, IsReadAndWritten) {
@@ -120,23 +122,45 @@ TEST(Mode, OnRdnaOnlyOverflowToF16Listens) {
 TEST(Mode, AnUnknownEffectIsRefused) {
   EXPECT_REFUSED(under("gfx90a", "v_mfma_f32_16x16x16f16", "fp_round:1"), "MODE fp_round:1: its effect is unknown");
   EXPECT_REFUSED(under("gfx942", "v_mfma_f32_16x16x4_f32", "fp_denorm:0"), "its effect is unknown");
+  EXPECT_REFUSED(under("gfx950", "v_mfma_f32_16x16x4_f32", "fp_denorm:13"), "0 (flush) or 3 (keep)");
   EXPECT_EQ(under("gfx942", "v_mfma_f32_16x16x16_f16", "fp_round:3 fp_denorm:0").evidence.arithmetic, kMeasured);
+}
+
+bool is_guessed(const Instruction& row) {
+  return row.target->name == "gfx1154" || row.target->name.starts_with("gfx117");
+}
+bool is_narrow_float(const Instruction& row) {
+  return !row.d->is_integer() && row.a_type != "f32" && row.a_type != "f64";
+}
+
+/// The kinds of which an MI350X's outputs are public.
+bool was_captured_on_gfx950(const Instruction& row) {
+  if (row.sparse || row.d->is_integer()) return false;
+  if (row.a->width() == 16) return row.m * row.k <= 256;
+  return row.a_type != "fp8" && row.b_type != "fp8";
 }
 
 Grade expected_arithmetic(const Instruction& row) {
   const std::string_view chip = row.target->name;
   if (chip == "gfx1100" || chip == "gfx1201") return kMeasured;
-  if (row.d->is_integer() || row.target->architecture.starts_with("RDNA")) return kPublished;
-  if (chip == "gfx950" || chip.starts_with("gfx125") || row.sparse || row.mnemonic.starts_with("VDMFMA"))
-    return kAssumed;
-  return chip == "gfx942" && row.a_type != "f32" && row.a_type != "f64" ? kMeasured : kPublished;
+  if (is_guessed(row) || (row.target->architecture == "CDNA5" && !row.d->is_integer())) return kAssumed;
+  if (row.mnemonic.starts_with("VDMFMA")) return kPublished;
+  if (chip == "gfx950")
+    return was_captured_on_gfx950(row.is_virtual() ? real_instruction_of(row) : row) ? kMeasured : kPublished;
+  return chip == "gfx942" && is_narrow_float(row) ? kMeasured : kPublished;
+}
+
+Grade expected_layout(const Instruction& row) {
+  const std::string_view chip = row.target->name;
+  if (chip == "gfx1100" || chip == "gfx1201") return kMeasured;
+  if (chip == "gfx942" && is_narrow_float(row) && kind_of(row) == "dense") return kMeasured;
+  const bool doubted = row.mnemonic == "v_swmmac_bf16f32_16x16x64_bf16" || row.mnemonic == "v_wmma_f64_16x16x4_f64";
+  return doubted || is_guessed(row) ? kAssumed : kPublished;
 }
 
 TEST(Grades, FollowTheEvidenceForEveryRow) {
   for (const Instruction* row : every_row()) {
-    const bool captured = row->target->name == "gfx1100" || row->target->name == "gfx1201";
-    const bool disputed = row->mnemonic == "v_swmmac_bf16f32_16x16x64_bf16";
-    EXPECT_EQ(row->evidence.layout, captured ? kMeasured : disputed ? kAssumed : kPublished) << label_of(*row);
+    EXPECT_EQ(row->evidence.layout, expected_layout(*row)) << label_of(*row);
     EXPECT_EQ(row->evidence.arithmetic, expected_arithmetic(*row)) << label_of(*row);
   }
 }
@@ -157,12 +181,20 @@ TEST(Grades, AChipThatIsAddedDoesNotInheritMeasured) {
   }
 }
 
-TEST(Grades, OnlyAPartialBroadcastIsAssumed) {
-  EXPECT_EQ(with("gfx942", "v_mfma_f32_16x16x4_4b_f16", "cbsz:2 abid:1").evidence.arithmetic, kMeasured);
-  const Evidence partial = with("gfx942", "v_mfma_f32_16x16x4_4b_f16", "cbsz:1").evidence;
+TEST(Grades, APartialBroadcastIsAssumedUnlessItWasCaptured) {
+  EXPECT_EQ(with("gfx942", "v_mfma_f32_16x16x4_4b_f16", "cbsz:1").evidence.layout, kMeasured);
+  EXPECT_EQ(with("gfx90a", "v_mfma_f32_16x16x4f16", "cbsz:2 abid:1").evidence.arithmetic, kPublished);
+  const Evidence partial = with("gfx90a", "v_mfma_f32_16x16x4f16", "cbsz:1").evidence;
   EXPECT_EQ(partial.layout, kAssumed);
   EXPECT_EQ(partial.arithmetic, kAssumed);
   EXPECT_EQ(partial.notes.size(), 1);
+}
+
+TEST(Grades, WhatIsCarriedOverBetweenGfx942AndGfx950IsAssumed) {
+  EXPECT_EQ(with("gfx942", "v_mfma_f32_16x16x16_f16", "blgp:1").evidence.layout, kMeasured);
+  EXPECT_EQ(with("gfx950", "v_mfma_f32_16x16x16_f16", "blgp:1").evidence.layout, kAssumed);
+  EXPECT_EQ(under("gfx950", "v_mfma_f32_16x16x4_f32", "fp16_ovfl").evidence.arithmetic, kMeasured);
+  EXPECT_EQ(under("gfx942", "v_mfma_f32_16x16x4_f32", "fp16_ovfl").evidence.arithmetic, kAssumed);
 }
 
 TEST(Grades, SaturationOnGfx1250IsAssumed) {

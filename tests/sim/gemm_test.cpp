@@ -45,7 +45,7 @@ std::vector<Operation> families() {
           find_operation("gfx942", "VMFMA_F32_16x16x32_F16"),
           find_operation("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", {.modifiers = "cbsz:4 blgp:2"}),
           find_operation("gfx1100", "v_wmma_f32_16x16x16_f16"),
-          find_operation("gfx1201", "v_wmma_f16_16x16x16_f16"),
+          find_operation("gfx1201", "v_wmma_f16_16x16x16_f16", {.wave = 64}),
           find_operation("gfx1201", "v_wmma_f32_16x16x16_fp8_bf8", {.wave = 64}),
           find_operation("gfx1201", "v_swmmac_f32_16x16x32_bf16"),
           find_operation("gfx1250", "v_wmma_bf16f32_16x16x32_bf16"),
@@ -60,7 +60,7 @@ TEST(Gemm, EveryInstructionEqualsItsChainThroughRegisters) {
     for (const Mix mix : {Mix::kOrdinary, Mix::kHard}) {
       const GemmData problem = make_problem(op, row->m + 3, 13, k, mix, 1);
       const Matrix expected = run_register_kernel(op, problem, problem.c, repeated(ascending(0, row->k), k));
-      ASSERT_TRUE(same_bits(gemm(op, problem.view()).d, expected)) << describe(op);
+      ASSERT_TRUE(same_bits(gemm(op, problem.view(), {.schedule = {.k_order = "isa"}}).d, expected)) << describe(op);
     }
   }
 }
@@ -99,6 +99,23 @@ TEST(Gemm, EveryKOrderEqualsItsChainThroughRegisters) {
           << describe(op) << order;
     }
   }
+}
+
+TEST(Gemm, EvenAndOddRowsFollowTheOrderOfTheirHalfWave) {
+  const Operation op = find_operation("gfx1100", "v_wmma_f32_16x16x16_f16");
+  const GemmData problem = make_problem(op, 70, 19, 48, Mix::kOrdinary, 3);
+  const Matrix lower = run_register_kernel(op, problem, problem.c, ascending(0, 48));
+  const Matrix upper = run_register_kernel(op, problem, problem.c, repeated(parse_index_list("8-15,0-7", 16, "k"), 48));
+  ASSERT_FALSE(same_bits(lower, upper));
+  const GemmResult whole = gemm(op, problem.view(), {.schedule = {.k_order = "rocwmma"}, .threads = 2});
+  for (Index row = 0; row < 70; ++row)
+    EXPECT_TRUE(
+        same_bits(whole.d.view().block(row, 0, 1, 19), (row % 2 == 0 ? lower : upper).view().block(row, 0, 1, 19)))
+        << row;
+  EXPECT_EQ(whole.evidence.arithmetic, Grade::kPublished);
+  const Matrix some = gemm(op, problem.view(), {.schedule = {.k_order = "0-15/8-15,0-7"}, .rows = {{5, 2}}}).d;
+  EXPECT_TRUE(same_bits(some.view().block(0, 0, 1, 19), upper.view().block(5, 0, 1, 19)));
+  EXPECT_TRUE(same_bits(some.view().block(1, 0, 1, 19), lower.view().block(2, 0, 1, 19)));
 }
 
 TEST(Gemm, SwappedOperandsGiveTheTransposeOfTheTransposedProduct) {
@@ -285,8 +302,9 @@ TEST(Gemm, NotesTheCompilersOrderOnlyWhereItDiffersAndNoneWasGiven) {
     return gemm(op, make_problem(op, 1, 1, 1, Mix::kOrdinary, 1).view(), {.schedule = {.k_order = order}})
         .evidence.notes;
   };
-  EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_f16", ""), testing::ElementsAre(HasSubstr("--k-order 8")));
-  EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_f16", "isa"), testing::IsEmpty());
+  EXPECT_THAT(notes("gfx950", "v_mfma_f32_32x32x64_f8f6f4", ""), testing::ElementsAre(HasSubstr("--k-order 32")));
+  EXPECT_THAT(notes("gfx950", "v_mfma_f32_32x32x64_f8f6f4", "isa"), testing::IsEmpty());
+  EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_f16", ""), testing::IsEmpty());
   EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_fp8_fp8", ""), testing::IsEmpty());
   EXPECT_THAT(notes("gfx942", "v_mfma_f32_16x16x16_f16", ""), testing::IsEmpty());
 }

@@ -38,6 +38,23 @@ TEST(KOrder, TheCompilersOrderIsTheIsasElsewhere) {
   EXPECT_EQ(order("gfx1250", "v_wmma_f32_16x16x32_f16", "iree"), list("0-7,16-23,8-15,24-31"));
 }
 
+TEST(KOrder, TheDefaultIsTheIsasUnlessCompilersAgreeOnAnother) {
+  for (const char* target : {"gfx1200", "gfx1201", "gfx1170"})
+    EXPECT_EQ(order(target, "v_wmma_bf16_16x16x16_bf16", ""), list("0-3,8-11,4-7,12-15")) << target;
+  EXPECT_EQ(order("gfx1201", "v_wmma_f32_16x16x16_f16", "", {.wave = 64}), list("0-15"));
+  EXPECT_EQ(order("gfx1201", "v_swmmac_f32_16x16x32_f16", ""), list("0-31"));
+  EXPECT_EQ(order("gfx950", "v_mfma_f32_32x32x64_f8f6f4", ""), list("0-63"));
+}
+
+TEST(KOrder, RocwmmaGivesEachHalfWaveOfRdna3ItsOwn) {
+  const Operation rdna3 = find_operation("gfx1100", "v_wmma_f32_16x16x16_f16");
+  EXPECT_THAT(k_permutations(rdna3, "rocwmma"), ElementsAre(list("0-15"), list("8-15,0-7")));
+  EXPECT_THAT(k_permutations(rdna3, "rocwmma-2024"), ElementsAre(list("0,1,8,9,2,3,10,11,4,5,12,13,6,7,14,15"),
+                                                                 list("8,9,0,1,10,11,2,3,12,13,4,5,14,15,6,7")));
+  EXPECT_THAT(k_permutations(find_operation("gfx1201", "v_wmma_f32_16x16x16_f16"), "rocwmma"),
+              ElementsAre(list("0-3,8-11,4-7,12-15")));
+}
+
 TEST(KOrder, RefusesWhatWouldBeAnotherProduct) {
   const auto refused = [](const char* target, const char* instruction, const char* k_order, const char* message,
                           const char* modifiers = "") {
@@ -50,6 +67,8 @@ TEST(KOrder, RefusesWhatWouldBeAnotherProduct) {
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "6", "power of two");
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "0-11", "multiple of 16");
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "0-14,14", "lacks 15");
+  refused("gfx942", "v_mfma_f32_16x16x16_f16", "0-15/8-15,0-7", "only on RDNA3");
+  refused("gfx1100", "v_wmma_f32_16x16x16_f16", "0-15/0-31", "two lists of one length");
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "triton", "give isa, iree, flydsl");
 }
 

@@ -120,13 +120,80 @@ TEST(Cdna3, TheTotalIsCutDownOnceAndAnExactZeroIsPositive) {
   EXPECT_EQ(output(f16, Factors(4, {-0.0, 1}), -0.0), 0);
 }
 
-TEST(Cdna3, Fp16OvflSaturatesAndRefusesAnOverflowingProduct) {
-  const Operation bf16 = saturating("gfx942", "v_mfma_f32_16x16x16_bf16");
-  EXPECT_EQ(output(bf16, {{0x1p100, 0x1p27}}, 0x1p127), 0x7f7fffff);
-  EXPECT_EQ(output(bf16, {{kInfinity, 1}}, 0), 0x7f800000);
-  EXPECT_THROW(output(bf16, {{0x1p100, 0x1p28}}, 0), Error);
-  EXPECT_EQ(output(saturating("gfx942", "v_mfma_i32_16x16x32_i8"), {{100, 100}}, 2147483000), 0x7fffffff);
+TEST(Cdna3, ANegativeSumThatUnderflowsIsPlusZero) {
+  for (const char* target : {"gfx942", "gfx950"})
+    EXPECT_EQ(output(op(target, "v_mfma_f32_32x32x8_bf16"), {{-0x1p-133, 0x1p-17}}, 0), 0) << target;
+}
+
+TEST(Cdna3, Fp16OvflActsOnTheResultOfEachStep) {
+  for (const char* target : {"gfx942", "gfx950"}) {
+    SCOPED_TRACE(target);
+    const Operation bf16 = saturating(target, "v_mfma_f32_16x16x16_bf16");
+    EXPECT_EQ(output(bf16, {{0x1p100, 0x1p27}}, 0x1p127), 0x7f7fffff);
+    EXPECT_EQ(output(bf16, {{0x1p100, 0x1p28}}, 0), 0x7f7fffff);
+    EXPECT_EQ(output(bf16, {{-kInfinity, 1}}, 0), 0xff7fffff);
+    // A NaN C spoils the first step and no more.
+    Factors both_steps = at_the_end({{3, 1}});
+    both_steps.front() = {5, 1};
+    EXPECT_EQ(output(bf16, both_steps, kNan), f32(3));
+    // C is not cleaned first, so infinities of both signs still meet.
+    EXPECT_EQ(output(bf16, {{-kInfinity, 1}}, kInfinity), 0);
+    EXPECT_EQ(output(saturating(target, "v_mfma_f32_16x16x4_f32"), {{0x1p100, 0x1p28}}, 0), 0x7f800000);
+  }
+}
+
+TEST(Cdna3, IntegersSaturateOnceAndOnCdna4AfterEverySixteenProducts) {
+  Factors there_and_back(17);
+  there_and_back.front() = {100, 100};
+  there_and_back.back() = {-100, 1};
+  EXPECT_EQ(output(saturating("gfx942", "v_mfma_i32_16x16x32_i8"), there_and_back, 2147483000), 0x7fffffff);
+  EXPECT_EQ(output(saturating("gfx950", "v_mfma_i32_16x16x32_i8"), there_and_back, 2147483000), 0x7fffffff - 100);
   EXPECT_EQ(output(op("gfx942", "v_mfma_i32_16x16x32_i8"), {{100, 100}}, 2147483000), 2147493000U);
+}
+
+TEST(Cdna4, ANanKeepsItsPayloadInF32AndF64) {
+  const auto result = [](Code a, Code b, Code c) {
+    return compute_element(op("gfx950", "v_mfma_f32_4x4x1_16b_f32"), {.a = {a}, .b = {b}, .c = c}).d;
+  };
+  EXPECT_EQ(result(0xff800001, 0x7f800002, 0x7f800003), 0xffc00001);
+  EXPECT_EQ(result(0x3f800000, 0x7f800002, 0x7f800003), 0x7fc00002);
+  EXPECT_EQ(result(0, 0x7f800000, 0x7f800003), 0xffc00000);
+  EXPECT_EQ(result(0x3f800000, 0x7f800000, 0x7f800003), 0x7fc00003);
+  EXPECT_EQ(result(0x3f800000, 0x7f800000, 0xff800000), 0xffc00000);
+  const ElementOperands nan_in_b{.a = {0, 0, 0, 0}, .b = {0x7ff0000000000005, 0, 0, 0}};
+  EXPECT_EQ(compute_element(op("gfx950", "v_mfma_f64_16x16x4_f64", "neg:[1,0,0]"), nan_in_b).d, 0x7ff8000000000005);
+  EXPECT_EQ(compute_element(op("gfx950", "v_mfma_f64_16x16x4_f64", "neg:[0,1,0]"), nan_in_b).d, 0xfff8000000000005);
+}
+
+TEST(Cdna4, DenormalModeZeroFlushesInputsAndEachResult) {
+  const Operation flushing = find_operation("gfx950", "v_mfma_f32_32x32x2_f32", {.mode = {.fp_denorm = 12}});
+  EXPECT_EQ(output(flushing, {{0x1p-127, 0x1p100}}, 0), 0);
+  EXPECT_EQ(output(flushing, {{0x1p-126, 1}}, 0x1p-127), f32(0x1p-126));
+  EXPECT_EQ(output(flushing, {{0x1p-126, 0.5}, {0x1p-126, 1}}, 0), f32(0x1p-126));
+  EXPECT_EQ(output(flushing, {{}, {-0x1p-126, 0.5}}, 0), 0x80000000);
+  EXPECT_EQ(output(flushing, {{0x1p-127, kInfinity}}, 0), 0xffc00000);
+  EXPECT_EQ(output(op("gfx950", "v_mfma_f32_32x32x2_f32"), {{0x1p-126, 0.5}}, 0), f32(0x1p-127));
+}
+
+TEST(Cdna4, CbszTakesAbsoluteValuesOfF64BeforeNeg) {
+  const auto result = [](const char* modifiers) {
+    return to_double(kF64, output(op("gfx950", "v_mfma_f64_16x16x4_f64", modifiers), {{-2, 3}, {1, -40}}, -500));
+  };
+  EXPECT_EQ(result(""), -546);
+  EXPECT_EQ(result("cbsz:1"), -534);
+  EXPECT_EQ(result("cbsz:2"), -466);
+  EXPECT_EQ(result("cbsz:4"), 454);
+  EXPECT_EQ(result("cbsz:7 neg:[0,1,0]"), 454);
+}
+
+TEST(Cdna5, F64NegatesEachOperandAndTakesTheAbsoluteValueOfCFirst) {
+  const auto result = [](const char* modifiers) {
+    return to_double(kF64, output(op("gfx1251", "v_wmma_f64_16x16x4_f64", modifiers), {{2, 3}, {1, 4}}, -1));
+  };
+  EXPECT_EQ(result("neg_lo:[0,1,0]"), -11);
+  EXPECT_EQ(result("neg_lo:[1,1,1]"), 11);
+  EXPECT_EQ(result("neg_hi:[0,0,1]"), 11);
+  EXPECT_EQ(result("neg_lo:[0,0,1] neg_hi:[0,0,1]"), 9);
 }
 
 TEST(Cdna3, NegFlipsEachF64Operand) {

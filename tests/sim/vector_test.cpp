@@ -36,14 +36,15 @@ void on_every_highway_target(const std::function<void()>& body) {
 
 /// One operation for each way in which the kernels can be asked to compute.
 std::vector<Operation> distinct_operations() {
-  std::set<std::tuple<std::string_view, std::string, int, int, bool, bool>> seen;
+  std::set<std::tuple<std::string_view, std::string, int, int, bool, bool, bool>> seen;
   std::vector<Operation> operations;
   const auto add = [&](const Operation& op) {
     const Instruction& i = *op.instruction;
     std::string formats;
     for (const Format* format : {op.a, op.b, i.c, i.d, op.scale_a, op.scale_b})
       formats += format == nullptr ? "" : format->name;
-    if (seen.emplace(i.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate).second)
+    if (seen.emplace(op.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate, op.flush_denormals)
+            .second)
       operations.push_back(op);
   };
   for (const Instruction* row : representative_rows()) {
@@ -52,11 +53,14 @@ std::vector<Operation> distinct_operations() {
       const bool mixed_narrow = op.a->width() != op.b->width() && op.a->width() + op.b->width() != 12;
       if (!mixed_narrow) add(op);
     }
-    // Under fp16_ovfl, gfx942 refuses bf16 and xf32 products that overflow.
-    const ModeEffect effect = row->mode_rules.fp16_ovfl;
-    const bool refuses = row->arithmetic.starts_with("cdna3") && row->a->exponent_bits == 8;
-    if (effect != ModeEffect::kUnknown && !refuses) add(make_operation(*row, {}, {.fp16_ovfl = true}));
+    if (saturates(row->mode_rules.fp16_ovfl)) add(make_operation(*row, {}, {.fp16_ovfl = true}));
+    if (row->mode_rules.fp_denorm == ModeEffect::kFlushes) add(make_operation(*row, {}, {.fp_denorm = 0}));
   }
+  add(find_operation("gfx1251", "v_wmma_f64_16x16x4_f64"));
+  add(find_operation("gfx950", "v_mfma_f32_32x32x64_f8f6f4", {.modifiers = "cbsz:3 blgp:4"}));
+  add(find_operation("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4", {.modifiers = "cbsz:2 blgp:0"}));
+  add(find_operation("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4",
+                     {.modifiers = "cbsz:4 blgp:4", .mode = {.fp16_ovfl = true}}));
   return operations;
 }
 
@@ -90,7 +94,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderEverySwappedModel) {
   for (const Operation& op : sample_of(distinct_operations())) {
     if (op.instruction->d->is_integer() || *op.a == kF64 || *op.a != *op.b) continue;
     for (const Arithmetic& model : arithmetic_models()) {
-      if (std::holds_alternative<IntegerStep>(model.algorithm) || (op.saturate && op.a->exponent_bits == 8)) continue;
+      if (std::holds_alternative<IntegerStep>(model.algorithm)) continue;
       expect_paths_agree({op, model}, 12, 2 * op.instruction->k, ++seed);
       if (HasFailure()) return;
     }
@@ -102,7 +106,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderModelsFromFiles) {
   std::mt19937 random(seed);
   int vectorised = 0;
   for (const Operation& op : distinct_operations()) {
-    if (op.instruction->d->is_integer() || *op.a == kF64 || (op.saturate && op.a->exponent_bits == 8)) continue;
+    if (op.instruction->d->is_integer() || *op.a == kF64) continue;
     for (int trial = 0; trial < 6; ++trial) {
       const Datapath datapath(op, random_model(random, 0.3));
       if (select_kernel(datapath).run == nullptr) continue;
@@ -118,7 +122,8 @@ TEST(VectorPath, EqualsTheScalarPathUnderEverySignModifier) {
   std::uint64_t seed = first_seed();
   for (const Instruction* row : representative_rows()) {
     if (row->wave != row->target->default_wave || row->a_type != row->b_type) continue;
-    for (const Operation& op : with_every_value_of(*row, {Role::kNegate, Role::kNegateEven, Role::kNegateOdd})) {
+    for (const Operation& op :
+         with_every_value_of(*row, {Role::kNegate, Role::kAbsolute, Role::kNegateEven, Role::kNegateOdd})) {
       if (!to_string(op.modifiers).empty()) expect_paths_agree(op, 8, 2 * row->k, ++seed);
     }
   }

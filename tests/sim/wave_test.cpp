@@ -89,7 +89,7 @@ int wrong_outputs(const Operation& op, std::mt19937& random) {
   int wrong = 0;
   for (int row = 0; row < i.blocks * i.m; ++row) {
     const int block = row / i.m;
-    const int a_row = (block - block % group + (broadcasts ? op.modifiers[Modifier::kAbid] : 0)) * i.m + row % i.m;
+    const int a_row = (block - block % group + op.modifiers[Modifier::kAbid] % group) * i.m + row % i.m;
     for (int col = 0; col < i.n; ++col) {
       double sum = c.matrix.value(row, col);
       for (int p = 0; p < a.matrix.cols(); ++p) {
@@ -188,6 +188,60 @@ TEST(Wave, UnequalCopiesGiveEachOutputItsOwnGroupsAndLowerTheGrade) {
   EXPECT_EQ(d.value(4, 3), 16);
   EXPECT_EQ(d.value(5, 3), 32);
   EXPECT_EQ(result.evidence.arithmetic, Grade::kAssumed);
+}
+
+TEST(Wave, HalfWavesMayOrderKInTheirOwnWayIfAAndBAgree) {
+  std::mt19937 random(3);
+  for (const char* name : {"v_wmma_f32_16x16x16_f16", "v_wmma_i32_16x16x16_iu8", "v_wmma_i32_16x16x16_iu4"}) {
+    for (const int wave : {32, 64}) {
+      const Operation op = find_operation("gfx1100", name, {.wave = wave});
+      SCOPED_TRACE(describe(op));
+      const auto small = [&](const Format&, Element) -> double { return random() % 8; };
+      WaveOperands operands{.a = draw_operand(op, Operand::kA, random, small).registers,
+                            .b = draw_operand(op, Operand::kB, random, small).registers};
+      const Registers plain = execute(op, operands).d;
+      const auto rotate_last_group = [&](Registers& registers) {
+        for (int lane = wave - 16; lane < wave; ++lane) std::swap(registers.at(0, lane), registers.at(1, lane));
+      };
+      rotate_last_group(operands.a);
+      EXPECT_EQ(execute(op, operands).copies, Copies::kDifferent);
+      rotate_last_group(operands.b);
+      const WaveResult result = execute(op, operands);
+      EXPECT_EQ(result.copies, Copies::kReordered);
+      EXPECT_EQ(result.d, plain);
+      EXPECT_EQ(result.evidence.arithmetic, Grade::kPublished);
+      EXPECT_THAT(result.evidence.notes, testing::IsEmpty());
+      operands.a.at(0, wave - 1) ^= 1;
+      EXPECT_EQ(execute(op, operands).copies, Copies::kDifferent);
+    }
+  }
+}
+
+/// The lane whose A an MFMA reads in place of lane `lane`'s.
+int lane_read(const char* target, const char* name, const char* modifiers, int lane) {
+  const Operation op = find_operation(target, name, {.modifiers = modifiers});
+  const Element element = storage_layout_of(op, Operand::kA).elements_at({.lane = lane}).at(0);
+  return layout_of(op, Operand::kA).position_of(element).lane;
+}
+
+TEST(Wave, ControlsThatTheGuideLeavesUndefinedDoWhatCapturesShow) {
+  for (int lane = 0; lane < 64; ++lane) {
+    SCOPED_TRACE(lane);
+    EXPECT_EQ(lane_read("gfx942", "v_mfma_f32_16x16x16_f16", "cbsz:4 abid:15 blgp:7", lane), lane);
+    EXPECT_EQ(lane_read("gfx942", "v_mfma_f32_32x32x4_2b_f16", "cbsz:2 abid:3", lane), lane % 16);
+    EXPECT_EQ(lane_read("gfx942", "v_mfma_f32_16x16x4_4b_bf16", "cbsz:1 abid:3", lane), lane | 16);
+    EXPECT_EQ(lane_read("gfx950", "v_mfma_i32_16x16x64_i8", "cbsz:7 abid:1 blgp:2", lane), lane);
+    EXPECT_EQ(lane_read("gfx950", "v_mfma_f32_16x16x4_f32", "cbsz:2 abid:2", lane), 32 + lane % 16);
+    EXPECT_EQ(lane_read("gfx950", "v_mfma_f32_32x32x2_f32", "cbsz:1 abid:1", lane), lane | 32);
+  }
+}
+
+TEST(Wave, UnorderedIndicesKeepTheGradeWhereTheyWereCaptured) {
+  const WaveOperands operands{.a = filled(2, 64, 0), .b = filled(4, 64, 0), .index = filled(1, 64, 0xff)};
+  EXPECT_EQ(execute(find_operation("gfx942", "v_smfmac_f32_16x16x32_f16"), operands).evidence.arithmetic,
+            Grade::kMeasured);
+  EXPECT_EQ(execute(find_operation("gfx950", "v_smfmac_f32_16x16x32_f16"), operands).evidence.arithmetic,
+            Grade::kAssumed);
 }
 
 TEST(Wave, UnorderedIndicesAreAppliedAsTheyAreAndLowerTheGrade) {

@@ -22,10 +22,15 @@ struct Witness {
   const char* c;
   const char* d;
   const char* modifiers = "";
+  const char* scales = "";  ///< Of each K block, the same for A and B.
 };
 
+constexpr const char* kMx = "v_mfma_scale_f32_32x32x64_f8f6f4";
+constexpr const char* kBf6 = "cbsz:3 blgp:3";
+constexpr const char* kUnscaled = "7f 7f";
+
 constexpr auto kWitnesses = std::to_array<Witness>({
-    // Captured on a W7900, an R9700 and an MI300X by the authors of rocjitsu, in ROCm/rocm-systems.
+    // Captured on a W7900, an R9700, an MI300X and an MI350X by the authors of rocjitsu, in ROCm/rocm-systems.
     // Copyright (c) 2026 Advanced Micro Devices, Inc., MIT licence.
     {"gfx1100", "v_wmma_bf16_16x16x16_bf16", "0080", "3f80", "007f", "0080"},
     {"gfx1100", "v_wmma_bf16_16x16x16_bf16",
@@ -88,6 +93,16 @@ constexpr auto kWitnesses = std::to_array<Witness>({
      "3f1ff4c2", "ffc00000"},
     {"gfx942", "v_mfma_f32_4x4x4_16b_bf16", "bf40 ba80 3a80 4480", "ba80 4040 3f40 4480", "bf802000", "497fffef"},
     {"gfx942", "v_mfma_f32_4x4x4_16b_bf16", "cb9f dce5 ca51 b2f8", "5afb cf24 4c04 c76e", "4e79019d", "6c92a084"},
+    {"gfx950", "v_mfma_f32_16x16x32_bf8_bf8",
+     "5e 4d 43 c2 5b 4a 82 c5 69 c7 99 c2 da 3a c1 c0 c2 45 b3 c1 ad b1 ab 42 59 b1 f2 c3 e6 c1 34 b6",
+     "23 bf 2f b2 c6 bb 84 bb 74 bf 9f 3d 24 c5 30 32 16 c0 3e ce 84 ce 04 b6 e3 34 92 c3 44 3b 7b b4", "bf800000",
+     "4c1f7ab7"},
+    {"gfx950", "v_mfma_f32_16x16x32_bf8_bf8",
+     "9b bc 7a cb 3d b5 e9 c7 3c 4b 91 37 22 4a 3a 4b 17 c6 cd b1 93 33 2d b3 19 34 4e 48 82 40 2e cd",
+     "5c ca e8 4b 98 3a f9 35 e6 4b 9e 3e 77 33 5a 42 50 cd ef bf 31 47 c1 37 8e 4e d3 38 39 3c a4 39", "bf800000",
+     "4a84500f"},
+    {"gfx950", "v_mfma_f64_4x4x4_4b_f64", "bfc102ae2ca7d1e0 40019c4b13efb996 c0068c117c0faea0 c005f48f08b09f5e",
+     "3fdb6575b1ccf3b0 3fe4e0f5aa49fd98 3ffe5c089178c8d0 4007832372b79c7e", "c00d0bbc58939afe", "c02f5485490e821b"},
 
     // Printed by a CDNA3 card in the probe notebook of microsoft/MMA-Sim, MIT licence.
     {"gfx942", "v_mfma_f32_16x16x32_fp8_fp8", "78", "78", "ba000000", "467fffff"},
@@ -109,6 +124,38 @@ constexpr auto kWitnesses = std::to_array<Witness>({
     {"gfx942", "v_mfma_f32_32x32x4_xf32", "5f800000 5f800000", "5f800000 df800000", "0", "ffc00000"},
     // Only 8-bit inputs have a cutoff, so 1 - 2^-149 is cut down to 1 - 2^-24.
     {"gfx942", "v_mfma_f32_32x32x4_xf32", "3f800000", "3f800000", "80000001", "3f7fffff"},
+
+    // gfx950's fp8. Beside 2^24 + 8, 1 + 2^-7 is more than a tie and 1 + 2^-8 is not.
+    {"gfx950", kMx, "38 04", "38 38", "4b800004", "4b800005", "", kUnscaled},
+    {"gfx950", kMx, "38 02", "38 38", "4b800004", "4b800004", "", kUnscaled},
+    // 2^254 - 2^254 is 0, and no NaN has a payload.
+    {"gfx950", kMx, "38 b8", "38 38", "0", "0", "", "fe fe"},
+    {"gfx950", kMx, "", "", "7fc00009", "ffc00000", "", kUnscaled},
+    // Beside 1, a C of -2^-25 is cut down to -2^-24.
+    {"gfx950", kMx, "38", "38", "b3000000", "3f7fffff", "", kUnscaled},
+    // The first four again, in bf6.
+    {"gfx950", kMx, "0c 01", "0c 02", "4b800004", "4b800005", kBf6, kUnscaled},
+    {"gfx950", kMx, "0c 01", "0c 01", "4b800004", "4b800004", kBf6, kUnscaled},
+    {"gfx950", kMx, "0c 2c", "0c 0c", "0", "0", kBf6, "fe fe"},
+    {"gfx950", kMx, "", "", "7fc00009", "ffc00000", kBf6, kUnscaled},
+    // Beside 2^8, a group of eight k keeps 2^-5 and loses 2^-6. The next group keeps that too.
+    {"gfx950", kMx, "1c 01", "1c 08", "0", "43800400", kBf6, kUnscaled},
+    {"gfx950", kMx, "1c 0 0 0 0 0 0 01", "1c 0 0 0 0 0 0 04", "0", "43800000", kBf6, kUnscaled},
+    {"gfx950", kMx, "1c 0 0 0 0 0 0 0 01", "1c 0 0 0 0 0 0 0 04", "0", "43800200", kBf6, kUnscaled},
+    // Beside 1, a C of -2^-25 is cut down to -2^-24, and one of -2^-26 vanishes.
+    {"gfx950", kMx, "0c", "0c", "b3000000", "3f7fffff", kBf6, kUnscaled},
+    {"gfx950", kMx, "0c", "0c", "b2800000", "3f800000", kBf6, kUnscaled},
+    // 2^24 + 1 + 1 is exact if the ones share a step, as k = 0 and 31 do. k = 0 and 32 do not.
+    {"gfx950", kMx, "0c 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0c",
+     "0c 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0c", "4b800000", "4b800001", kBf6, kUnscaled},
+    {"gfx950", kMx, "0c 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0c",
+     "0c 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0c", "4b800000", "4b800000", kBf6, kUnscaled},
+    // gfx950's f64 rounds after each product, so 1 + 2^-53 + 2^-53 is 1.
+    {"gfx950", "v_mfma_f64_16x16x4_f64", "3ca0000000000000 3ca0000000000000", "3ff0000000000000 3ff0000000000000",
+     "3ff0000000000000", "3ff0000000000000"},
+    // gfx950's f32 keeps -0, and the payload of a NaN.
+    {"gfx950", "v_mfma_f32_4x4x1_16b_f32", "80000000", "3f800000", "80000000", "80000000"},
+    {"gfx950", "v_mfma_f32_4x4x1_16b_f32", "7f800055", "3f800000", "7fc00123", "7fc00055"},
 });
 
 std::vector<Code> codes_of(const char* text, int count) {
@@ -123,8 +170,13 @@ Operation operation_of(const Witness& witness) {
 }
 
 bool agrees(const Witness& witness, const Datapath& datapath) {
-  const int k = datapath.operation.instruction->k;
-  const ElementOperands operands{codes_of(witness.a, k), codes_of(witness.b, k), parse_hex(witness.c).value()};
+  const Instruction& i = *datapath.operation.instruction;
+  const std::vector<Code> scales = codes_of(witness.scales, i.scaled() ? i.k / i.scale_block : 0);
+  const ElementOperands operands{.a = codes_of(witness.a, i.k),
+                                 .b = codes_of(witness.b, i.k),
+                                 .c = parse_hex(witness.c).value(),
+                                 .scale_a = scales,
+                                 .scale_b = scales};
   return compute_element(datapath, operands).d == parse_hex(witness.d);
 }
 
@@ -133,7 +185,7 @@ std::vector<std::string> unnoticed_changes(const Arithmetic& model) {
   std::vector<std::pair<Witness, Operation>> witnesses;
   for (const Witness& witness : kWitnesses) {
     const Operation operation = operation_of(witness);
-    if (operation.instruction->arithmetic == model.name) witnesses.emplace_back(witness, operation);
+    if (operation.arithmetic == model.name) witnesses.emplace_back(witness, operation);
   }
   std::vector<std::string> changes;
   for (const ModelParameter& parameter : parameters_of(model.algorithm)) {
@@ -156,7 +208,9 @@ TEST(Witnesses, AgreeWithTheModels) {
 TEST(Witnesses, NoticeEveryChangeOfAMeasuredModelThatCanShow) {
   std::set<std::string_view> measured;
   for (const Instruction* row : every_row()) {
-    if (row->evidence.arithmetic == Grade::kMeasured) measured.insert(row->arithmetic);
+    if (row->evidence.arithmetic != Grade::kMeasured) continue;
+    measured.insert(row->arithmetic);
+    if (!row->narrow_arithmetic.empty()) measured.insert(row->narrow_arithmetic);
   }
   std::vector<std::string> unnoticed;
   for (const std::string_view name : measured)

@@ -62,9 +62,37 @@ TEST(Explain, FollowsModifiersThatMoveLanesOrChangeSigns) {
   for (const Instruction* row : representative_rows()) {
     const std::vector<Operation> operations = test::with_every_value_of(
         *row, {kBroadcastSize, kBroadcastBlock, kLanePattern, kIndexSet, kAccumulatorHalf, kScaleByteLow, kScaleLanesA,
-               kNegate, kNegateEven, kNegateOdd, kSigned, kSaturate});
+               kNegate, kAbsolute, kNegateEven, kNegateOdd, kSigned, kSaturate});
     const Operation& op = operations[random() % operations.size()];
     expect_as_executed(op, noise(op, random), random);
+  }
+}
+
+TEST(Explain, FollowsMode) {
+  std::mt19937 random(3);
+  for (const Instruction* row : representative_rows()) {
+    const Mode mode{.fp16_ovfl = saturates(row->mode_rules.fp16_ovfl),
+                    .fp_denorm = row->mode_rules.fp_denorm == ModeEffect::kFlushes ? 0 : Mode{}.fp_denorm};
+    if (mode == Mode{}) continue;
+    const Operation op = make_operation(*row, {}, mode);
+    for (int trial = 0; trial < 4; ++trial)
+      expect_as_executed(op, generate_wave(op, {Pattern::kEdges, random()}), random);
+  }
+}
+
+TEST(Explain, StepsThatWereNotKeptComeAgainAfterTheOperandsAreGone) {
+  const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
+  constexpr Index kDepth = 20000;
+  const Explanation explanation = [&] {
+    const Matrix ones = Matrix::from_values(kF16, 2, kDepth, std::vector<double>(2 * kDepth, 1));
+    return explain_gemm(op, {.a = ones, .b = ones.view().transposed()}, {1, 1});
+  }();
+  ASSERT_EQ(explanation.steps.size(), kDepth / 8);
+  for (const Index number : {2499, 0, 2300, 2047, 2048}) {
+    const ExplainedStep step = explanation.steps[number];
+    EXPECT_EQ(to_double(kF32, step.code), 8 * (number + 1));
+    EXPECT_EQ(step.exact, step.result());
+    EXPECT_EQ(step.terms.back().k, 8 * number + 7);
   }
 }
 
@@ -142,7 +170,7 @@ TEST(ExactValue, KeepsBitsThatLieThousandsOfBinadesApart) {
 
 TEST(Explain, StopsWhenItsProgressSaysSo) {
   const Operation op = find_operation("gfx942", "v_mfma_f32_16x16x16_f16");
-  const GemmData data = generate_gemm(op, {1, 1, 64}, {});
+  const GemmData data = generate_gemm(op, {1, 1, 4096}, {});
   const GemmOptions options{.progress = [](double done) { return done < 0.5; }};
   EXPECT_THROW((void)explain_gemm(op, data.view(), {}, options), Cancelled);
 }

@@ -132,7 +132,8 @@ TEST_F(Reference, EveryTargetAndProductResolvesAndHasNoOtherInstructions) {
       EXPECT_EQ(representative_of(target.instruction_set).name, text(group, "catalog_target"));
       for (const std::string& product : listed(row, {"products"}))
         EXPECT_EQ(find_target(product).name, name) << product;
-      const auto real = std::ranges::count(instructions_of(target), false, &Instruction::is_virtual);
+      const auto real = std::ranges::count_if(
+          instructions_of(target), [](const Instruction& i) { return !i.is_virtual() && !i.newer_than_llvm_22; });
       EXPECT_EQ(real, group.at("instructions").get<int>() * group.at("waves").size()) << name;
     }
   }

@@ -6,6 +6,8 @@ target_sources(
           exact_value.cpp
           explain.cpp
           explain_again.cpp
+          explain_gemm.cpp
+          explanation.cpp
           explanation_json.cpp
           explanation_text.cpp
           recorder.cpp

@@ -10,7 +10,7 @@ namespace {
 
 using enum SpecialCause::Kind;
 
-bool has_nan_input(const StepTerm& term, std::span<const ExplainedStep> steps) {
+bool has_nan_input(const StepTerm& term, const ExplainedSteps& steps) {
   return (term.step && steps[*term.step].result().is_nan()) ||
          std::ranges::any_of(term.entries, [](const OperandEntry& entry) { return entry.value().is_nan(); });
 }
@@ -28,8 +28,8 @@ std::vector<OperandEntry> largest_input(const ExplainedStep& step, const Adjustm
 }
 
 /// Overflows and invalid operations.
-void add_own_causes(std::span<const ExplainedStep> steps, Index number, std::vector<SpecialCause>& causes) {
-  const ExplainedStep& step = steps[number];
+void add_own_causes(const ExplainedSteps& steps, Index number, std::vector<SpecialCause>& causes) {
+  const ExplainedStep step = steps[number];
   bool nan_explained = false;
   for (const StepTerm& term : step.terms) {
     if (!term.value.is_nan()) continue;
@@ -48,12 +48,13 @@ void add_own_causes(std::span<const ExplainedStep> steps, Index number, std::vec
 
 }  // namespace
 
-std::vector<SpecialCause> find_special_causes(std::span<const ExplainedStep> steps) {
+std::vector<SpecialCause> find_special_causes(const ExplainedSteps& steps) {
   if (steps.back().result().is_finite()) return {};
   std::vector<SpecialCause> causes;
   std::set<std::tuple<Operand, Index, Index>> named;  // Many products share a scale.
   for (Index number = 0; number < std::ssize(steps); ++number) {
-    for (const StepTerm& term : steps[number].terms) {
+    const ExplainedStep step = steps[number];
+    for (const StepTerm& term : step.terms) {
       for (const OperandEntry& entry : term.entries) {
         if (entry.value().is_finite() || !named.emplace(entry.operand, entry.row, entry.col).second) continue;
         causes.push_back({entry.value().is_nan() ? kNanInput : kInfiniteInput, number, {entry}});

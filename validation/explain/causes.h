@@ -1,7 +1,6 @@
 // Why an output is infinite or NaN.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "wavemma/validation/explain/explanation.h"
@@ -9,6 +8,6 @@
 namespace wavemma {
 
 /// What made the last step's result infinite or NaN, earliest first. Nothing if it is finite.
-[[nodiscard]] std::vector<SpecialCause> find_special_causes(std::span<const ExplainedStep> steps);
+[[nodiscard]] std::vector<SpecialCause> find_special_causes(const ExplainedSteps& steps);
 
 }  // namespace wavemma

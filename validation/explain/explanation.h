@@ -3,6 +3,8 @@
 // A step adds terms. Its result is their exact sum plus its adjustments' changes, and nothing else.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +39,7 @@ struct StepTerm {
   double factor = 1;
   std::vector<OperandEntry> entries;  ///< Of a product: A's, B's, then its index or its two scales.
   std::optional<Index> step;
+  ExactValue step_exact;   ///< That step's `exact`.
   std::optional<Index> k;  ///< Of a product.
 };
 
@@ -73,6 +76,45 @@ struct ExplainedStep {
   [[nodiscard]] ExactValue own_error() const;
 };
 
+/// Steps in the order of computing. A step takes hundreds of bytes a product, so of a long GEMM only the first are
+/// kept, and the others are computed again when they are read. Reading them in order is fastest.
+class ExplainedSteps {
+ public:
+  using Replay = std::function<std::vector<ExplainedStep>()>;
+
+  struct Iterator {
+    const ExplainedSteps* steps;
+    Index number;
+
+    ExplainedStep operator*() const { return (*steps)[number]; }
+    void operator++() { ++number; }
+    friend bool operator==(const Iterator&, const Iterator&) = default;
+  };
+
+  /// They are kept unless `replay` can make them again.
+  void append(std::vector<ExplainedStep> steps, Replay replay = {});
+
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] ExplainedStep operator[](Index number) const;
+  [[nodiscard]] const ExplainedStep& back() const { return last_; }
+  [[nodiscard]] Iterator begin() const { return {this, 0}; }
+  [[nodiscard]] Iterator end() const { return {this, size_}; }
+
+ private:
+  struct Run {
+    Index first;
+    std::vector<ExplainedStep> kept;
+    Replay replay;
+  };
+  struct Replayed;
+
+  std::vector<Run> runs_;
+  Index size_ = 0;
+  Index kept_terms_ = 0;
+  ExplainedStep last_;
+  std::shared_ptr<Replayed> replayed_;
+};
+
 /// Where an infinity or a NaN arose.
 struct SpecialCause {
   enum class Kind { kNanInput, kInfiniteInput, kOverflow, kInfinityTimesZero, kOppositeInfinities };
@@ -86,9 +128,8 @@ struct Explanation {
   Datapath datapath;
   Evidence evidence;
   OperandEntry d;
-  int block = 0;  ///< Of an instruction with several.
-  /// In the order of computing. There is at least one, and the last gives D.
-  std::vector<ExplainedStep> steps;
+  int block = 0;                     ///< Of an instruction with several.
+  ExplainedSteps steps;              ///< There is at least one, and the last gives D.
   std::vector<SpecialCause> causes;  ///< Earliest first; empty if D is finite.
 
   std::optional<GemmSize> size;  ///< Present for a GEMM, and then `options` are its schedule and epilogue.

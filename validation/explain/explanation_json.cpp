@@ -14,8 +14,8 @@ namespace {
 constexpr int kVersion = 1;
 
 // The names of enumerations' values, in their order.
-constexpr std::array kActions{"cut-toward-zero", "cut-down", "complement", "flush", "discard",
-                              "overflow",        "round",    "truncate",   "wrap",  "saturate", "nan-to-zero"};
+constexpr std::array kActions{"cut-toward-zero", "cut-down", "complement", "flush",    "discard",    "overflow",
+                              "round",           "truncate", "wrap",       "saturate", "nan-to-zero"};
 constexpr std::array kStepKinds{"products", "addition", "epilogue", "conversion"};
 constexpr std::array kCauseKinds{"nan-input", "infinite-input", "overflow", "infinity-times-zero",
                                  "opposite-infinities"};
@@ -62,7 +62,7 @@ Json adjustment_json(const Adjustment& adjustment) {
 }
 
 Json step_json(const Explanation& explanation, Index number, bool in_full) {
-  const ExplainedStep& step = explanation.steps[number];
+  const ExplainedStep step = explanation.steps[number];
   Json object = Json::object({{"step", number}, {"kind", kStepKinds[static_cast<std::size_t>(step.kind)]}});
   if (step.kind == StepKind::kProducts)
     object.set("part", step.part).set("instruction", step.instruction).set("k", Json::array_of(wording::k_of(step)));

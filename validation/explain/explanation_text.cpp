@@ -89,20 +89,29 @@ std::string summary(const Explanation& explanation) {
 /// Of the steps from `first` to `last`: all that do something if they are few. Otherwise the one where the result turns
 /// infinite or NaN, or else the one that loses most.
 std::vector<Index> telling_steps(const Explanation& explanation, Index first, Index last) {
-  std::vector<Index> busy;
-  for (Index number = first; number <= last; ++number) {
-    if (!is_idle(explanation.steps[number])) busy.push_back(number);
-  }
-  if (busy.empty()) return {first};
-  if (std::ssize(busy) <= kMostInFull) return busy;
-  const auto loss = [&](Index number) {
-    const ExplainedStep& step = explanation.steps[number];
+  const auto loss = [](const ExplainedStep& step) {
     const ExactValue error = step.own_error();
     const int exponent = error.has_bits() ? error.leading_exponent() : std::numeric_limits<int>::min();
     return std::tuple(step.result().is_nan(), !step.result().is_finite(), exponent,
-                      error.has_bits() ? std::abs(error.to_double(exponent)) : 0, -number);
+                      error.has_bits() ? std::abs(error.to_double(exponent)) : 0);
   };
-  return {std::ranges::max(busy, {}, loss)};
+  std::vector<Index> busy;  // No more than show that they are too many.
+  Index worst = first;
+  std::optional<decltype(loss({}))> worst_loss;
+  for (Index number = first; number <= last; ++number) {
+    const ExplainedStep step = explanation.steps[number];
+    if (is_idle(step)) continue;
+    if (std::ssize(busy) <= kMostInFull) busy.push_back(number);
+    if (const auto own = loss(step); own > worst_loss) std::tie(worst, worst_loss) = std::pair(number, own);
+  }
+  return busy.empty() || std::ssize(busy) > kMostInFull ? std::vector{worst} : busy;
+}
+
+/// Whether more than `count` of the steps from `first` to `last` do something.
+bool has_busy_steps(const Explanation& explanation, Index first, Index last, Index count = 0) {
+  for (Index number = first; number <= last && count >= 0; ++number)
+    count -= is_idle(explanation.steps[number]) ? 0 : 1;
+  return count < 0;
 }
 
 /// Runs of the numbers below `count`, each given by its last. Those in `alone`, and the ends, are runs of their own.
@@ -121,15 +130,22 @@ std::string span_text(Index first, Index last) {
   return first >= last ? std::to_string(last) : fmt::format("{}-{}", first, last);
 }
 
-/// What the steps from `first` to `last` add.
-std::string contents_of(const Explanation& explanation, Index first, Index last) {
-  if (first >= last) return wording::contents(explanation.steps[last]);
+/// What some consecutive steps add, and what they lose.
+struct StepSpan {
+  std::string contents;
+  ExactValue own_error;
+};
+
+StepSpan span_of(const Explanation& explanation, Index first, Index last) {
+  if (first >= last) return {wording::contents(explanation.steps[last]), explanation.steps[last].own_error()};
   std::vector<Index> ks;
+  ExactValue own_error;
   for (Index number = first; number <= last; ++number) {
-    const std::vector<Index> more = wording::k_of(explanation.steps[number]);
-    ks.insert(ks.end(), more.begin(), more.end());
+    const ExplainedStep step = explanation.steps[number];
+    std::ranges::copy(wording::k_of(step), std::back_inserter(ks));
+    own_error = own_error + step.own_error();
   }
-  return ks.empty() ? fmt::format("{} steps", last - first + 1) : wording::k_list(ks, 22);
+  return {ks.empty() ? fmt::format("{} steps", last - first + 1) : wording::k_list(ks, 22), own_error};
 }
 
 std::string finite_amount(const ExactValue& error, std::optional<int> ulp_exponent) {
@@ -142,28 +158,25 @@ std::string step_list(const Explanation& explanation, std::span<const Index> in_
   const std::string unit = ulp ? " (ULP)" : "";
   std::vector<Row> rows{{"step", split ? "part" : "", "adds", "result", "", "own error" + unit, "so far"}};
   std::set<Index> alone(in_full.begin(), in_full.end());
-  for (Index number = 0; number < std::ssize(explanation.steps); ++number) {
-    const StepKind kind = explanation.steps[number].kind;
-    if (kind == StepKind::kEpilogue || kind == StepKind::kConversion) alone.insert(number);
+  const ExplainedSteps& steps = explanation.steps;
+  // The epilogue and the conversions come last.
+  for (Index number = steps.size() - 1; number >= 0; --number) {
+    if (const StepKind kind = steps[number].kind; kind != StepKind::kEpilogue && kind != StepKind::kConversion) break;
+    alone.insert(number);
   }
-  const auto steps = std::span(explanation.steps);
   Index first = 0;
   const std::vector<Index> ends = folded(std::ssize(steps), alone, all);
   for (auto end = ends.begin(); end != ends.end(); ++end) {
     const Index last = *end;
-    const auto only_zeros = [&](Index until) {
-      return std::ranges::all_of(steps.subspan(first, until + 1 - first), is_idle);
-    };
+    const auto only_zeros = [&](Index until) { return !has_busy_steps(explanation, first, until); };
     if (!all && end + 1 != ends.end() && only_zeros(end[1])) continue;
-    const ExplainedStep& step = steps[last];
-    ExactValue own;
-    for (Index number = first; number <= last; ++number) own = own + explanation.steps[number].own_error();
+    const ExplainedStep step = steps[last];
+    const StepSpan span = span_of(explanation, first, last);
     const bool has_part = split && step.kind == StepKind::kProducts && explanation.steps[first].part == step.part;
     rows.push_back({span_text(first, last), has_part ? std::to_string(step.part) : "",
-                    only_zeros(last) ? "zeros" : contents_of(explanation, first, last),
-                    to_decimal(*step.format, step.code),
-                    step.format->width() == 64 ? "" : to_hex(*step.format, step.code), finite_amount(own, ulp),
-                    finite_amount(step.error(), ulp)});
+                    only_zeros(last) ? "zeros" : span.contents, to_decimal(*step.format, step.code),
+                    step.format->width() == 64 ? "" : to_hex(*step.format, step.code),
+                    finite_amount(span.own_error, ulp), finite_amount(step.error(), ulp)});
     first = last + 1;
   }
   return wording::table(rows, ">><><>>");
@@ -226,9 +239,9 @@ std::string checkpoint_list(const SideBySide& both, std::optional<int> ulp, bool
     for (const Index last : folded(std::ssize(both.checkpoints), {parting - 1, parting}, all)) {
       const SideBySide::Checkpoint from = before(both, first);
       const SideBySide::Checkpoint to = both.checkpoints[last];
-      Row& row = rows.emplace_back(Row{contents_of(both.first, from.first + 1, to.first)});
+      Row& row = rows.emplace_back(Row{span_of(both.first, from.first + 1, to.first).contents});
       const auto add_side = [&](const Explanation& side, Index after, Index number) {
-        const ExplainedStep& step = side.steps[number];
+        const ExplainedStep step = side.steps[number];
         row.insert(row.end(), {span_text(after + 1, number), to_decimal(*step.format, step.code),
                                errors ? finite_amount(step.error(), ulp) : ""});
       };
@@ -249,7 +262,8 @@ std::string largest_change(const Explanation& side, Index first, Index last, std
   std::string text = "nothing is lost";
   double largest = 0;
   for (Index number = first; number <= last; ++number) {
-    for (const Adjustment& adjustment : side.steps[number].adjustments) {
+    const ExplainedStep step = side.steps[number];
+    for (const Adjustment& adjustment : step.adjustments) {
       const ExactValue change = adjustment.after - adjustment.before;
       const double size = std::abs(change.to_double(ulp.value_or(0)));
       if (!(size > largest)) continue;
@@ -279,10 +293,10 @@ std::string verdict(const SideBySide& both, std::optional<int> ulp) {
   const SideBySide::Checkpoint from = before(both, *both.parting);
   const SideBySide::Checkpoint to = both.checkpoints[*both.parting];
   text = wrap_words(
-      "", fmt::format("{} They first part over {}:", text, contents_of(both.first, from.first + 1, to.first)));
+      "", fmt::format("{} They first part over {}:", text, span_of(both.first, from.first + 1, to.first).contents));
   const std::size_t width = std::max(left.size(), right.size());
   const auto add_side = [&](const std::string& name, const Explanation& side, Index after, Index last) {
-    const ExplainedStep& step = side.steps[last];
+    const ExplainedStep step = side.steps[last];
     text +=
         wrap_words(fmt::format("  {:{}}  ", name, width),
                    fmt::format("{} after {} {}; {}", to_decimal(*step.format, step.code), plural("step", last - after),
@@ -301,7 +315,7 @@ std::string explanation_text(const Explanation& explanation, const ExplainView& 
   const std::optional<std::vector<Index>> named = wording::named_steps(view.steps, count);
   const std::vector<Index> in_full = named ? *named : telling_steps(explanation, 0, count - 1);
   const std::string shown = steps_in_full(explanation, in_full, {ulp, view.colour});
-  const bool more_steps = !named && std::ssize(in_full) < count - std::ranges::count_if(explanation.steps, is_idle);
+  const bool more_steps = !named && has_busy_steps(explanation, 0, count - 1, std::ssize(in_full));
   return wrap_words("", describe_operation(explanation.datapath.operation)) + summary(explanation) +
          (count > 1 || shown.empty() ? "\n" + step_list(explanation, in_full, wording::lists_every_step(view.steps))
                                      : "") +

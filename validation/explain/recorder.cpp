@@ -214,21 +214,24 @@ RunningSum StepRecorder::add_step(StepKind kind, std::vector<StepTerm> terms, co
   ExplainedStep step{
       .kind = kind, .part = part, .instruction = instruction, .format = trace.format, .code = trace.result};
   for (const StepTerm& term : terms)
-    step.exact = step.exact + (term.step ? exactly(term.factor) * steps_[*term.step].exact : term.value);
+    step.exact = step.exact + (term.step ? exactly(term.factor) * term.step_exact : term.value);
   step.adjustments = adjustments_of(terms, trace.events);
   step.terms = std::move(terms);
-  const Index number = std::ssize(steps_);
+  const Index number = next_step_++;
   steps_.push_back(std::move(step));
   return {trace.format,
           trace.result,
-          {.name = fmt::format("step {}", number), .value = steps_.back().result(), .step = number}};
+          {.name = fmt::format("step {}", number),
+           .value = steps_.back().result(),
+           .step = number,
+           .step_exact = steps_.back().exact}};
 }
 
 void StepRecorder::finish(Explanation& explanation) {
-  explanation.d.format = steps_.back().format;
-  explanation.d.code = steps_.back().code;
-  explanation.causes = find_special_causes(steps_);
-  explanation.steps = std::move(steps_);
+  explanation.steps.append(take_steps());
+  explanation.d.format = explanation.steps.back().format;
+  explanation.d.code = explanation.steps.back().code;
+  explanation.causes = find_special_causes(explanation.steps);
 }
 
 }  // namespace wavemma

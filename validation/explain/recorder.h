@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "wavemma/layouts/virtual.h"
@@ -37,8 +38,10 @@ class StepRecorder {
   [[nodiscard]] RunningSum run_epilogue(const Epilogue& epilogue, const RunningSum& sum, const OperandEntry* c);
   [[nodiscard]] RunningSum convert(const RunningSum& sum, const Format& format, EncodeOptions rounding);
 
-  [[nodiscard]] bool empty() const { return steps_.empty(); }
-  /// Moves the steps there, and fills in D's code and the causes.
+  [[nodiscard]] bool empty() const { return next_step_ == 0; }
+  /// The steps since the last call.
+  [[nodiscard]] std::vector<ExplainedStep> take_steps() { return std::exchange(steps_, {}); }
+  /// Appends those there, and fills in D's code and the causes.
   void finish(Explanation& explanation);
 
  private:
@@ -47,6 +50,7 @@ class StepRecorder {
   RunningSum add_step(StepKind kind, std::vector<StepTerm> terms, const StepTrace& trace);
 
   std::vector<ExplainedStep> steps_;
+  Index next_step_ = 0;
 };
 
 }  // namespace wavemma

@@ -19,7 +19,7 @@ using wording::Row;
 bool is_blank(const StepTerm& term) { return term.k && term.entries[0].code == 0 && term.entries[1].code == 0; }
 
 std::string heading(const Explanation& explanation, Index number, const std::string& side) {
-  const ExplainedStep& step = explanation.steps[number];
+  const ExplainedStep step = explanation.steps[number];
   std::string text = fmt::format("{}{}step {}: ", side, side.empty() ? "" : ", ", number);
   if (step.kind == StepKind::kProducts) text += step.terms.front().name + " + ";
   text += wording::contents(step);
@@ -198,7 +198,7 @@ std::string outcome(const ExplainedStep& step, std::optional<int> ulp_exponent) 
 }  // namespace
 
 std::string step_text(const Explanation& explanation, Index number, const StepStyle& style) {
-  const ExplainedStep& step = explanation.steps[number];
+  const ExplainedStep step = explanation.steps[number];
   const std::string inputs = inputs_text(explanation, step);
   std::string text = heading(explanation, number, style.side) + inputs;
   // An infinity or a NaN among the terms decides alone.

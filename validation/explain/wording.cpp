@@ -126,7 +126,7 @@ std::string sentence(const Explanation& explanation, const SpecialCause& cause) 
     if (entry.operand != Operand::kIndex) entries.push_back(entry_text(explanation, entry));
   }
   const std::string inputs = fmt::format("{}", fmt::join(entries, " times "));
-  const ExplainedStep& step = explanation.steps[cause.step];
+  const ExplainedStep step = explanation.steps[cause.step];
   switch (cause.kind) {
     case kNanInput:
     case kInfiniteInput:

@@ -148,6 +148,7 @@ INSTANTIATE_TEST_SUITE_P(InstructionSets, Probes,
 TEST(ProbeObstacles, AreOnlyTheBitsForCOfRdna4SparseAndOfScaledMfma) {
   for (const Target& target : all_targets()) {
     for (const Instruction& row : instructions_of(target)) {
+      if (row.newer_than_llvm_22) continue;
       std::set<std::string> expected;
       if (target.architecture == "RDNA4" && row.sparse && !row.d->is_integer())
         expected = {"neg_lo:[0,0,1]", "neg_hi:[0,0,1]"};

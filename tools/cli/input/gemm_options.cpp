@@ -59,8 +59,8 @@ std::vector<Option> schedule_options() {
   return {
       {.name = "--k-order",
        .value = "ORDER",
-       .help = "How the kernel feeds k to lanes: isa (the default), a run length per lane (Triton's kWidth), iree, "
-               "flydsl, or a permutation such as 0-3,8-11,4-7,12-15.",
+       .help = "How the kernel feeds k to lanes: isa, a run length per lane (Triton's kWidth), iree, flydsl, "
+               "rocwmma, or a permutation such as 0-3,8-11,4-7,12-15. Default: the one that compilers agree on.",
        .heading = "Schedule"},
       {.name = "--swap-operands", .help = "The kernel passes B as the instruction's A, and A as its B."},
       {.name = "--split-k", .value = "PARTS", .help = "K is cut into parts, whose sums are added afterwards."},

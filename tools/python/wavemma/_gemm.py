@@ -80,8 +80,8 @@ def gemm(
         c: M x N, a row for every row, or one number. Default: zero.
         target: A chip, architecture or product: "gfx942" (the default), "rdna4", "mi355x".
         instruction: Any of its names, or an Instruction. Default: `usual_instruction` for the types, with a Note.
-        k_order: How the kernel feeds k to lanes: "isa" (the default), a run length per lane (Triton's kWidth), "iree",
-            "flydsl", or a permutation.
+        k_order: How the kernel feeds k to lanes: "isa", a run length per lane (Triton's kWidth), "iree", "flydsl",
+            "rocwmma", or a permutation. Default: the one that compilers agree on.
         **options: See GemmOptions.
 
     Returns:
