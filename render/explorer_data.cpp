@@ -94,7 +94,8 @@ std::vector<Operation> variants_of(const Instruction& instruction, const std::ve
   std::vector<Operation> variants;
   for (const Modifiers& modifiers : combinations) {
     try {
-      variants.push_back(make_operation(instruction, modifiers));
+      Operation variant = make_operation(instruction, modifiers);
+      if (!variant.uses_undefined_values()) variants.push_back(std::move(variant));
     } catch (const Error&) {
       continue;  // The values are legal, but not together.
     }
@@ -187,8 +188,15 @@ Json pieces_json(std::string_view code, std::size_t cut, Pool& pool) {
 Json variant_json(const Operation& op, const std::vector<Choice>& choices, Pool& pool) {
   Json values = Json::array();
   for (const Choice& choice : choices) values.push(op.modifiers[choice.rule->modifier]);
+  const std::string model(op.arithmetic);
+  const std::string steps_key =
+      fmt::format("steps {} {} {}", op.instruction->target->name, op.instruction->mnemonic, model);
   const Json facts =
-      grades_json(op.evidence).set("notes", Json::array_of(op.evidence.notes)).set("cycles", op.cycles());
+      grades_json(op.evidence)
+          .set("notes", Json::array_of(op.evidence.notes))
+          .set("cycles", op.cycles())
+          .set("model", pool.add_once("model " + model, [&] { return model_json(find_arithmetic(model)); }))
+          .set("steps", pool.add_once(steps_key, [&] { return steps_json(op); }));
   const std::string call = builtin_call(op);
   const std::string assembly = assembly_text(op);
   return Json::array({pool.add(values), pool.add(operands_json(op, pool)), pool.add(facts),
@@ -210,8 +218,6 @@ Json instruction_json(const Instruction& i, Pool& pool) {
                        {"inputs", i.a_type + " " + i.b_type},
                        {"output", i.d->name},
                        {"sources", pool.add(Json::array({i.layout_source, i.arithmetic_source}))},
-                       {"model", pool.add(model_json(find_arithmetic(i.arithmetic)))},
-                       {"steps", pool.add(steps_json(make_operation(i)))},
                        {"choices", pool.add(choices_json(i, choices))},
                        {"variants", pool.add(variants)}});
 }

@@ -9,7 +9,7 @@ namespace {
 using namespace mfma;
 
 constexpr Basis kCaptures{Grade::kMeasured, "MI300X captures by AMD's rocjitsu authors"};
-constexpr Basis kConfirmed{Grade::kMeasured, "AMD's matrix instruction calculator, confirmed by whole-wave captures"};
+constexpr Basis kConfirmed{Grade::kMeasured, "AMD's matrix instruction calculator, confirmed by captures"};
 
 /// The guide contradicts itself on denormal control. gfx950 ignores FP16_OVFL here, although its guide says otherwise.
 constexpr ModeRules kF32Mode{.fp16_ovfl = ModeEffect::kNoneAssumed, .fp_denorm = ModeEffect::kUnknown};

@@ -44,7 +44,7 @@ def run(wavemma: Program, *cases: Case | str, status: int = 0) -> list[Case]:
 
 def test_a_case_comes_back_with_d_and_its_grade(wavemma: Program) -> None:
     extra = {"notes": ["mine", {"x": 1.5}], "source": "é"}
-    grade = {"grade": {"layout": "published", "arithmetic": "measured"}}
+    grade = {"grade": {"layout": "measured", "arithmetic": "measured"}}
     assert run(wavemma, element() | extra) == [element(d="41200000") | extra | grade]
 
 
@@ -96,9 +96,8 @@ def test_a_bad_line_costs_only_its_own_case(wavemma: Program) -> None:
 
 def test_assumed_arithmetic_is_said_once(wavemma: Program) -> None:
     assert wavemma("run", "--cases", "-", stdin=lines(element(), wave())).stderr == ""
-    result = wavemma("run", "--cases", "-", stdin=lines(element() | {"target": "gfx950"}) * 3)
-    (note,) = result.stderr.splitlines()
-    assert "assumed" in note
+    result = wavemma("run", "--cases", "-", "--arithmetic", "exact", stdin=lines(element()) * 3)
+    assert result.stderr.count("assumed") == 1
     assert result.stdout.count('"arithmetic":"assumed"') == 3
 
 

@@ -218,8 +218,8 @@ def test_the_k_order_decides_which_products_meet(wavemma: Program) -> None:
 
 
 def test_the_default_order_is_noted_where_compilers_differ(wavemma: Program) -> None:
-    command = ("gemm", "-t", "gfx1201", "v_wmma_f32_16x16x16_f16", "--random", "4x4x16")
-    assert "--k-order 8" in wavemma(*command).stderr
+    command = ("gemm", "-t", "gfx950", "v_mfma_f32_32x32x64_f8f6f4", "--random", "4x4x64")
+    assert "--k-order 32" in wavemma(*command).stderr
     assert wavemma(*command, "--k-order", "isa").stderr == ""
 
 
@@ -288,8 +288,16 @@ def test_got_is_compared_where_d_is_computed(wavemma: Program, part: tuple[objec
     wavemma(*command, *part, "--got", "d.npy")
 
 
+def test_the_default_order_is_the_one_that_compilers_agree_on(wavemma: Program) -> None:
+    command = ("gemm", "-t", "gfx1201", "v_wmma_f32_16x16x16_f16", "--random", "16x16x64")
+    default, by_runs, isa = (wavemma.json(*command, *order) for order in ((), ("--k-order", 8), ("--k-order", "isa")))
+    assert default["d"] == by_runs["d"] != isa["d"]
+    assert default["schedule"]["k_order"] == "8"
+    assert wavemma(*command).stderr == ""
+
+
 def test_assumed_arithmetic_is_noted(wavemma: Program) -> None:
-    assert "assumed" in wavemma(*SCALED, "--random", "4x4x4").stderr
+    assert "assumed" in wavemma("gemm", "-t", "gfx1250", "v_wmma_f32_16x16x32_f16", "--random", "4x4x4").stderr
     assert wavemma.json(*F16, "--random", "4x4x4", "--arithmetic", "exact")["grade"]["arithmetic"] == "assumed"
 
 

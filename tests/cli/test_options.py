@@ -78,7 +78,7 @@ def test_file_names_are_taken_whole(wavemma: Program) -> None:
 
 # Values that differ from the defaults: by an option's name, or else by what the help calls its value.
 VALUES = {
-    "--modifiers": "cbsz:1",
+    "--modifiers": "cbsz:5",
     "--mode": "fp16_ovfl:1",
     "--wave": "32",
     "--compare-wave": "32",

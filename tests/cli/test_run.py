@@ -66,14 +66,13 @@ def test_sparse_a_is_dense_or_stored(wavemma):
     assert wavemma(*SPARSE, "--a", "2 3; 4 5", "--index", "2 3", *b).stdout.split() == ["3200", "5400"]
 
 
-def test_scales_apply_by_block_and_assumed_arithmetic_is_declared(wavemma):
+def test_scales_apply_by_block(wavemma):
     a, b = small(16, 128), small(128, 16)
     scale_a = 2.0 ** small(16, 4, low=0)
     options = (*SCALED, *save_operands(wavemma, a=a, b=b, scale_a=scale_a), "--scale-b", "0.5", "--b-format", "fp4")
     result = wavemma.json(*options)
     assert result["d"] == (a * scale_a.repeat(32, axis=1) @ b / 2).tolist()
-    assert (result["modifiers"], result["grade"]["arithmetic"]) == ("blgp:4", "assumed")
-    assert "assumed" in wavemma(*options).stderr
+    assert (result["modifiers"], result["grade"]["arithmetic"]) == ("blgp:4", "measured")
 
 
 def test_lanes_hold_what_the_guide_says(wavemma):

@@ -55,7 +55,7 @@ def test_the_examples_in_the_help_run(wavemma: Program, command: str) -> None:
         (["info", *MFMA, "--wave", "32"], "waves of 64"),
         (["layout", *MFMA, "--operand", "a", "--operand", "index"], "no operand index"),
         (["layout", *MFMA, "--operand", "e"], "the operands are a, b"),
-        (["layout", *MFMA, "--modifiers", "blgp:1"], "unknown"),
+        (["layout", "-t", "gfx950", "v_mfma_f32_16x16x32_f16", "--modifiers", "blgp:1"], "unknown"),
         (["verify"], "verify needs FILE"),
         (["run", "--cases", "-", "-t", "gfx942"], "--target"),
         (["run", "--cases", "-", "--arithmetic", "best"], "the models are exact"),

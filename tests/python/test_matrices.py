@@ -150,8 +150,9 @@ def test_scales_choose_a_scaled_instruction(target, block):
     assert np.array_equal(
         result.d, (a.astype("f8") * scale_a.repeat(block, 1)) @ (b.astype("f8") * scale_b.repeat(block, 0))
     )
-    assert result.evidence.arithmetic == "assumed"
-    assert any("assumed" in note for note in result.notes)
+    assumed = target == "gfx1250"
+    assert (result.evidence.arithmetic == "assumed") == assumed
+    assert any("assumed" in note for note in result.notes) == assumed
 
 
 def test_no_batches_with_scales():

@@ -101,7 +101,7 @@ function operationOf({ target, instruction, variant }) {
     operands.d.isAlsoC = true;
     delete operands.c;
   }
-  const steps = pooled(instruction.steps).map(({ chain, products }, number) => ({
+  const steps = pooled(pooled(facts).steps).map(({ chain, products }, number) => ({
     number,
     chain,
     products: products.map(([aCol, bRow, choices, kBlock]) => ({

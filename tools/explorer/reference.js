@@ -58,7 +58,7 @@ function formulaCard({ operands }) {
 
 function evidenceCard({ instruction, facts }) {
   const [layoutSource, arithmeticSource] = pooled(instruction.sources);
-  const { name, summary } = pooled(instruction.model);
+  const { name, summary } = pooled(facts.model);
   const key =
     "Measured: reproduces outputs captured on that silicon. Published: follows AMD’s documents, or a model that its " +
     "authors checked on silicon. Assumed: carried over, and not claimed to be bit-accurate. " +
