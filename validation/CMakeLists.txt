@@ -27,6 +27,9 @@ target_sources(
           patterns/exact.cpp
           patterns/layout.cpp
           random.cpp
-          reference/error_bound.cpp
           reference/f64_product.cpp
-          reference/reference.cpp)
+          reference/reference.cpp
+          reference/rounding_check.cpp
+          reference/step_losses.cpp
+          reference/tolerance.cpp
+          usual_operation.cpp)

@@ -110,20 +110,23 @@ Comparison compare(const Tensor& got, const Tensor& expected, const CompareOptio
 BoundCheck::BoundCheck(const Format& checked_format, const CompareOptions& compare_options)
     : format(&checked_format), options(compare_options), outside{options.tile_rows, options.tile_cols} {}
 
-void BoundCheck::add(const Place& place, Code got, double reference, double bound) {
-  if (!std::isfinite(bound)) {
-    ++unbounded;
-    return;
-  }
+void BoundCheck::add(const Place& place, Code got, const ElementCheck& check) {
   ++judged;
-  if (reference != 0 && bound > std::abs(reference)) ++loose;
-  const double error = std::abs(to_double(*format, got) - reference);
-  if (error == 0) return;
-  const double ratio = std::isnan(error) || bound == 0 ? std::numeric_limits<double>::infinity() : error / bound;
-  largest_ratio = std::max(largest_ratio, ratio);
-  if (error <= bound) return;
+  if (check.closeness != Closeness::kEqual) ++differing;
+  if (check.closeness == Closeness::kUndecided) ++undecided;
+  if (check.closeness != Closeness::kOutside) return;
   outside.add(place);
-  keep_worst(worst, options.worst, {place, got, reference, bound, ratio}, &Excess::ratio);
+  const double ratio = std::abs(to_double(*format, got) - check.reference) / check.bound;
+  keep_worst(
+      worst, options.worst,
+      {place, got, check.reference, check.bound, std::isnan(ratio) ? std::numeric_limits<double>::infinity() : ratio},
+      &Excess::ratio);
+}
+
+BoundVerdict BoundCheck::verdict() const {
+  if (has_legal_bits) return BoundVerdict::kRight;
+  if (outside.count != 0 || narrowed_to != nullptr) return BoundVerdict::kWrong;
+  return undecided == 0 ? BoundVerdict::kRight : BoundVerdict::kCannotTell;
 }
 
 }  // namespace wavemma

@@ -37,7 +37,22 @@ struct Difference {
   std::optional<std::uint64_t> ulps;
 };
 
-/// An element that is further from the f64 reference than rounding can explain.
+/// How one element stands to rounding.
+enum class Closeness {
+  kEqual,      ///< It has the model's value.
+  kWithin,     ///< Rounding explains it.
+  kUndecided,  ///< Rounding could explain it, but so could a lost tile of K.
+  kOutside,
+};
+
+struct ElementCheck {
+  Closeness closeness = Closeness::kEqual;
+  /// It was held against the sums from `reference - bound` to `reference + bound`, as the store rounds them.
+  double reference = 0;
+  double bound = 0;
+};
+
+/// An element that rounding cannot explain.
 struct Excess {
   Place place;
   Code got = 0;
@@ -97,21 +112,26 @@ struct Comparison {
 /// Throws Error unless they have one format and one shape.
 [[nodiscard]] Comparison compare(const Tensor& got, const Tensor& expected, const CompareOptions& options = {});
 
-/// Collects codes with their Reference.
+enum class BoundVerdict { kRight, kCannotTell, kWrong };
+
+/// Whether a result is a GEMM's to within rounding.
 struct BoundCheck {
   BoundCheck(const Format& checked_format, const CompareOptions& compare_options);
 
-  void add(const Place& place, Code got, double reference, double bound);
-  [[nodiscard]] bool passes() const { return outside.count == 0; }
+  void add(const Place& place, Code got, const ElementCheck& check);
+  [[nodiscard]] BoundVerdict verdict() const;
+  [[nodiscard]] bool passes() const { return verdict() == BoundVerdict::kRight; }
 
   const Format* format;
   CompareOptions options;
   Index judged = 0;
-  Index unbounded = 0;  ///< Not judged.
-  Index loose = 0;      ///< Judged, but by a bound above the reference's own magnitude.
+  Index differing = 0;  ///< Of another value than the model's.
+  Index undecided = 0;
   Clusters outside;
-  double largest_ratio = 0;
   std::vector<Excess> worst;
+  /// If not null, the values have only this format's precision, where right ones have more.
+  const Format* narrowed_to = nullptr;
+  bool has_legal_bits = false;  ///< Some schedule of the instruction gives every bit, which overrules all the above.
 };
 
 }  // namespace wavemma

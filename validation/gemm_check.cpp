@@ -7,42 +7,43 @@
 #include <utility>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/sim/gemm/checks.h"
+#include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/gemm_parts.h"
 #include "wavemma/validation/random.h"
-#include "wavemma/validation/reference/reference.h"
+#include "wavemma/validation/reference/rounding_check.h"
 
 namespace wavemma {
 namespace {
 
-Reference reference_of(const GemmProblem& problem, std::span<const Place> sample, Bounds bounds) {
-  Reference all;
-  const auto add = [&](Reference part) {
-    append(all.values, std::move(part.values));
-    append(all.bounds, std::move(part.bounds));
-  };
-  for_each_batch(
-      problem, sample,
-      [&](const GemmOperands& x, const GemmOptions& options) {
-        add(reference_product(problem.datapath, x, options, bounds));
-      },
-      [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
-        add(reference_cells(problem.datapath, x, cells, options, bounds));
-      });
-  return all;
+void check_shape_and_format(const GemmProblem& problem, const Tensor& got, const Format& format) {
+  const std::vector<Index> whole = problem.whole_shape();
+  const std::vector<Index> part = problem.result_shape();
+  if (*got.format == format && (got.shape == whole || got.shape == part)) return;
+  throw Error(fmt::format("the result to check is {} in {}, but D is {} in {}{}", shape_text(got.shape),
+                          got.format->name, shape_text(whole), problem.output_format().name,
+                          part == whole ? "" : fmt::format(", and its computed part {}", shape_text(part))));
 }
 
-/// Calls visit(entry, place, code) for each entry of the result, with the code that `got` has for it.
-template <class Visit>
-void for_each_got(const GemmProblem& problem, const Tensor& got, Visit visit) {
-  check_result_shape(problem, got);
-  const Places places(problem);
-  const bool is_whole = got.shape == problem.whole_shape();
-  for (Index entry = 0; entry < places.count(); ++entry) {
-    const Place place = places[entry];
-    visit(entry, place, got.at(is_whole ? places.in_whole(place) : entry));
-  }
+bool computes_all(const GemmProblem& problem) {
+  return problem.sample.empty() && !problem.options.rows && !problem.options.cols;
 }
+
+/// The codes that a kernel's output, all of D or the computed part, has for the entries of the result.
+class GotEntries {
+ public:
+  GotEntries(const GemmProblem& problem, const Tensor& got)
+      : places(problem), got_(got), is_whole_(got.shape == problem.whole_shape()) {}
+
+  [[nodiscard]] Code operator[](Index entry) const {
+    return got_.at(is_whole_ ? places.in_whole(places[entry]) : entry);
+  }
+
+  Places places;
+
+ private:
+  const Tensor& got_;
+  bool is_whole_;
+};
 
 /// Some entries of a result, and their reference values.
 struct Probe {
@@ -56,7 +57,10 @@ Probe probe_sample(const GemmProblem& problem) {
   Probe probe{.entries = random_subset(std::ssize(problem.sample), kElements, {})};
   std::vector<Place> places(probe.entries.size());
   std::ranges::transform(probe.entries, places.begin(), [&](Index entry) { return problem.sample[entry]; });
-  probe.reference = reference_of(problem, places, Bounds::kSkip).values;
+  for_each_batch(problem, places, {},
+                 [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
+                   append(probe.reference, reference_cells(problem.datapath, x, cells, options).values);
+                 });
   return probe;
 }
 
@@ -82,12 +86,7 @@ Probe probe_grid(const GemmProblem& problem) {
 }  // namespace
 
 void check_result_shape(const GemmProblem& problem, const Tensor& got) {
-  const std::vector<Index> whole = problem.whole_shape();
-  const std::vector<Index> part = problem.result_shape();
-  if (*got.format == problem.output_format() && (got.shape == whole || got.shape == part)) return;
-  throw Error(fmt::format("the result to check is {} in {}, but D is {} in {}{}", shape_text(got.shape),
-                          got.format->name, shape_text(whole), problem.output_format().name,
-                          part == whole ? "" : fmt::format(", and its computed part {}", shape_text(part))));
+  check_shape_and_format(problem, got, problem.output_format());
 }
 
 CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence, const GemmOptions& options) {
@@ -97,37 +96,39 @@ CompareOptions compare_defaults(const Instruction& instruction, const Evidence& 
           .tile_cols = swapped ? instruction.m : instruction.n};
 }
 
-void adopt_narrower_format(GemmProblem& problem, const Tensor& got) {
-  const Format& own = *problem.datapath.d;
-  const bool is_narrower = !own.is_integer() && !got.format->is_integer() && got.format->width() < own.width();
-  if (is_narrower && problem.options.epilogue.format == nullptr) problem.options.epilogue.format = got.format;
-}
-
 Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
                           const CompareOptions& options) {
-  if (problem.sample.empty() && !problem.options.rows && !problem.options.cols) return compare(got, d, options);
+  if (computes_all(problem)) return compare(got, d, options);
+  check_result_shape(problem, got);
+  const GotEntries entries(problem, got);
   Comparison comparison(*d.format, options);
-  for_each_got(problem, got,
-               [&](Index entry, const Place& place, Code code) { comparison.add(place, code, d.at(entry)); });
+  for (Index entry = 0; entry < entries.places.count(); ++entry)
+    comparison.add(entries.places[entry], entries[entry], d.at(entry));
   return comparison;
 }
 
 BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const CompareOptions& options) {
-  const auto check_batch = [&](const GemmOperands& x, const GemmOptions& options_of_batch) {
-    check_gemm(problem.datapath.operation, x, options_of_batch);
+  check_shape_and_format(problem, got, *got.format);
+  const GotEntries entries(problem, got);
+  RoundingCheck rounding(problem.datapath, problem.size().k, problem.options, *got.format, options);
+  Index entry = 0;
+  const auto add = [&](const ElementSums& sums) {
+    rounding.add(entries.places[entry], entries[entry], sums);
+    ++entry;
   };
-  for_each_batch(problem, {}, check_batch, {});
-  check_result_shape(problem, got);
-  const Reference reference = reference_of(problem, problem.sample, Bounds::kCompute);
-  BoundCheck check(*got.format, options);
-  for_each_got(problem, got, [&](Index entry, const Place& place, Code code) {
-    check.add(place, code, reference.values[entry], reference.bounds[entry]);
-  });
+  for_each_batch(
+      problem, problem.sample,
+      [&](const GemmOperands& x, const GemmOptions& of_batch) { for_each_sum(problem.datapath, x, of_batch, add); },
+      [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& of_batch) {
+        for_each_sum(problem.datapath, x, cells, of_batch, add);
+      });
+  BoundCheck check = rounding.result();
+  check.has_legal_bits = !check.passes() && computes_all(problem) && has_legal_bits(problem, got, kAnySchedule);
   return check;
 }
 
 std::optional<ErrorSummary> measure_error(const GemmProblem& problem, const Tensor& d) {
-  if (changes_signs(problem.datapath.operation)) return std::nullopt;
+  if (problem.datapath.operation.signs.changes_values()) return std::nullopt;
   const Probe probe = problem.sample.empty() ? probe_grid(problem) : probe_sample(problem);
   ErrorSummary summary;
   double error_norm = 0;

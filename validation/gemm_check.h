@@ -1,4 +1,4 @@
-// Judging a result of a GemmProblem: by its bits, by the error bound, or by its distance from the f64 product.
+// Judging a result of a GemmProblem: by its bits, to within rounding, or by its distance from the f64 product.
 #pragma once
 
 #include <optional>
@@ -11,10 +11,6 @@ namespace wavemma {
 [[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
                                               const GemmOptions& options);
 
-/// A kernel whose output has a narrower floating-point type than D has converted it. Unless the epilogue names a
-/// format, this makes it that type.
-void adopt_narrower_format(GemmProblem& problem, const Tensor& got);
-
 /// Compares a kernel's output with the result `d`. `got` is either all of D or the computed part; for any other shape
 /// or format this throws Error.
 [[nodiscard]] Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
@@ -22,7 +18,8 @@ void adopt_narrower_format(GemmProblem& problem, const Tensor& got);
 /// The same check of `got` alone, to be made before a long computation.
 void check_result_shape(const GemmProblem& problem, const Tensor& got);
 
-/// Judges the same elements of `got` against the f64 reference and its error bound.
+/// Whether the same elements of `got`, which may have any format, are right to within rounding. If they do not seem so
+/// and all of D is judged, the bits of another schedule still pass.
 [[nodiscard]] BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const CompareOptions& options);
 
 /// Over elements where both sides are finite.

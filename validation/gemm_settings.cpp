@@ -77,6 +77,16 @@ GemmOptions to_gemm_options(const GemmSettings& settings, const Front& front) {
       .schedule = to_schedule(settings, front), .epilogue = to_epilogue(settings, front), .threads = settings.threads};
 }
 
+OpenChoices unnamed_in(const GemmSettings& settings) {
+  return {.k_order = !settings.k_order,
+          .split_k = !settings.split_k,
+          .split_tile = !settings.split_tile,
+          .reduction = !settings.reduction,
+          .collapse = !settings.collapse,
+          .c_entry = !settings.c_entry,
+          .fusion = !settings.unfused};
+}
+
 void check_without_c(const GemmSettings& settings, const Front& front) {
   refuse({{"beta", settings.beta.value_or(0) != 0}}, "an absent C", front.option(Operand::kC), front);
 }

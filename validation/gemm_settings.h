@@ -8,6 +8,7 @@
 
 #include "wavemma/io/front.h"
 #include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/validation/open_choices.h"
 
 namespace wavemma {
 
@@ -40,6 +41,9 @@ struct GemmSettings {
 
 /// Throws Error for an unknown name, and for a setting that would have no effect.
 [[nodiscard]] GemmOptions to_gemm_options(const GemmSettings& settings, const Front& front);
+
+/// The choices that the settings do not name. The instruction is not among them.
+[[nodiscard]] OpenChoices unnamed_in(const GemmSettings& settings);
 
 /// For a GEMM without C. Throws Error if the settings would scale it.
 void check_without_c(const GemmSettings& settings, const Front& front);

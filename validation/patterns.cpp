@@ -11,7 +11,6 @@
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/parallel.h"
 #include "wavemma/validation/patterns/entries.h"
-#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {
 namespace patterns {
@@ -22,7 +21,7 @@ Index exact_capacity(const Instruction& instruction) {
 }
 
 void refuse_sign_modifiers(const Operation& operation, Pattern pattern) {
-  if (changes_signs(operation)) {
+  if (operation.signs.changes_values()) {
     throw Error(fmt::format("the {} pattern cannot follow modifiers that change signs ({}); use random or edges",
                             name_of(pattern), to_string(operation.modifiers)));
   }

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 FILES = ("compare", "got.npy", "d.npy")
 ASSUMED = ("-t", "gfx1250", "v_wmma_f32_16x16x32_f16")
+SET_OPERANDS = ("--a", "set/a.npy", "--b", "set/b.npy", "--c", "set/c.npy")
 
 
 def save(wavemma: Program, got: NDArray[Any], expected: NDArray[Any]) -> None:
@@ -71,8 +72,7 @@ def test_bf16_compares_in_any_container(wavemma: Program) -> None:
 def test_the_bound_accepts_another_rounding_but_no_wrong_kernel(wavemma: Program) -> None:
     wavemma("golden", *ASSUMED, "--size", "40x30x200", "-o", "set")
     a, b, c = (np.load(wavemma.folder / "set" / f"{name}.npy").astype(np.float32) for name in "abc")
-    operands = ("--a", "set/a.npy", "--b", "set/b.npy", "--c", "set/c.npy")
-    commands = [("compare", "got.npy", "set"), ("compare", "got.npy", "set/d.npy", *ASSUMED, *operands)]
+    commands = [("compare", "got.npy", "set"), ("compare", "got.npy", "set/d.npy", *ASSUMED, *SET_OPERANDS)]
 
     got = sum((np.outer(a[:, k], b[k]) for k in range(200)), c)
     np.save(wavemma.folder / "got.npy", got)
@@ -85,6 +85,60 @@ def test_the_bound_accepts_another_rounding_but_no_wrong_kernel(wavemma: Program
     np.save(wavemma.folder / "got.npy", got)
     for command in commands:
         assert [row for row, _ in wavemma.json(*command, "--bound", status=1)["bound"]["clusters"]["rows"]] == [17]
+
+
+def bound_verdict(wavemma: Program, got: NDArray[Any], status: int) -> str:
+    np.save(wavemma.folder / "got.npy", got)
+    return wavemma.json("compare", "got.npy", "set", "--bound", status=status)["bound"]["verdict"]
+
+
+def test_the_bound_cannot_tell_where_rounding_could_hide_a_lost_tile(wavemma: Program) -> None:
+    chain = ("-t", "gfx1201", "v_wmma_f16_16x16x16_f16")
+    wavemma("golden", *chain, "--size", "16x16x8192", "-o", "set")
+    got = np.load(wavemma.folder / "set" / "d.npy")
+    assert bound_verdict(wavemma, np.zeros_like(got), status=1) == "wrong"
+    got[3, 5] += 2
+    assert bound_verdict(wavemma, got, status=2) == "cannot-tell"
+    assert "cannot tell" in wavemma("compare", "got.npy", "set", "--bound", status=2).stdout
+    wavemma("gemm", *chain, *SET_OPERANDS, "--split-k", 2, "-o", "split.npy")
+    assert bound_verdict(wavemma, np.load(wavemma.folder / "split.npy"), status=0) == "right"
+
+
+def test_the_bound_judges_infinities_and_nans_by_class(wavemma: Program) -> None:
+    wavemma(
+        "golden", "-t", "gfx942", "v_mfma_f32_16x16x16_f16", "--size", "32x32x64", "--pattern", "edges", "-o", "set"
+    )
+    d = np.load(wavemma.folder / "set" / "d.npy")
+    assert bound_verdict(wavemma, np.where(np.isnan(d), np.float32("nan"), d), status=0) == "right"
+    for old, new in [(np.isnan, 0), (np.isnan, np.inf), (np.isposinf, -np.inf), (np.isinf, np.finfo(d.dtype).max)]:
+        got = d.copy()
+        got[tuple(np.argwhere(old(d))[0])] = new
+        assert bound_verdict(wavemma, got, status=1) == "wrong"
+
+
+def test_the_bound_takes_precision_from_the_type_and_not_from_the_values(wavemma: Program) -> None:
+    wavemma("golden", "-t", "gfx950", "v_mfma_f32_16x16x128_f8f6f4", "--size", "16x16x1024", "-o", "set")
+    narrowed = np.load(wavemma.folder / "set" / "d.npy").astype(np.float16)
+    assert bound_verdict(wavemma, narrowed, status=0) == "right"
+    assert bound_verdict(wavemma, narrowed.astype(np.float32), status=1) == "wrong"
+
+
+def test_the_bound_does_not_trust_an_expected_file(wavemma: Program) -> None:
+    save(wavemma, *np.zeros((2, 1, 1), np.float32))
+    assert "wrong" in wavemma(*FILES, *ASSUMED, "--bound", "--a", 2, "--b", 3, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "message"),
+    [
+        (np.int32(0), 0.3, "no value of i32"),
+        (np.int8(127), 200.0, "range of i8"),
+        (np.float16(65504), 1e9, "range of f16"),
+    ],
+)
+def test_a_reference_is_not_bent_to_fit_the_output(wavemma: Program, got: Any, expected: float, message: str) -> None:
+    save(wavemma, np.full((2, 2), got), np.full((2, 2), expected))
+    assert message in wavemma.error(*FILES)
 
 
 def test_registers_are_compared_as_elements(wavemma: Program) -> None:
@@ -103,7 +157,6 @@ def test_registers_are_compared_as_elements(wavemma: Program) -> None:
         ("got.npy d.npy --as bf16", "not bf16 values"),
         ("got.npy d.npy --bound", "name the instruction"),
         ("got.npy d.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound", "both --a and --b"),
-        ("got.npy d.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound --a nan --b 1", "no element has an error bound"),
         ("other.npy other.npy -t gfx942 v_mfma_f32_16x16x16_f16 --bound --a 1 --b 1", "D is 1x1"),
         ("got.npy d.npy --tile 16", "MxN"),
         ("got.npy .", "manifest.json"),

@@ -174,17 +174,18 @@ def test_two_mistakes_at_once_are_both_named(diagnose, model, kinds, gemm, wrong
 
 
 @pytest.mark.parametrize("gemm", [RDNA4, CDNA4], ids=lambda gemm: gemm.target)
-def test_only_the_first_wave_is_right_if_threads_stand_for_lanes(diagnose, model, gemm):
-    assert first_cause(diagnose(gemm, w.thread_as_lane(gemm, model))) == ("thread-as-lane", False)
+def test_a_pattern_of_waves_is_observed_but_is_no_cause(diagnose, model, gemm):
+    found = diagnose(gemm, w.thread_as_lane(gemm, model))
+    assert (found["verdict"], found["causes"]) == ("unexplained", [])
+    assert "Of every 1x2 tiles of 16x16, the first is right" in " ".join(found["observations"])
 
 
 @pytest.mark.usefixtures("needs_launch")
 @pytest.mark.parametrize(
     ("definitions", "kinds"),
     [
-        ([], ["other-target-rows", "k-order"]),
-        (["-D", "ROW(r,half)=(8*half+r)"], ["k-order"]),
-        (["-D", "ROW(r,half)=(8*half+r)", "-D", "LANE=threadIdx.x"], ["thread-as-lane"]),
+        ([], ["other-target-rows"]),
+        (["-D", "ROW(r,half)=(8*half+r)", "-D", "LANE=threadIdx.x"], []),
     ],
 )
 def test_the_mistakes_of_a_launched_kernel_are_found(wavemma, diagnose, definitions, kinds):
@@ -205,7 +206,7 @@ def test_a_missing_half_is_not_taken_for_missing_waves(diagnose, model):
 
 def test_rows_that_are_only_missing_are_not_taken_for_shuffled_ones(diagnose, model):
     assert diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 16 < 8))["causes"] == []
-    assert first_cause(diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 32 < 16)))[0] == "thread-as-lane"
+    assert diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 32 < 16))["causes"] == []
 
 
 def test_a_16_bit_chain_is_found_after_another_narrowing(diagnose, model):
@@ -280,15 +281,18 @@ RIGHT = [RDNA3, RDNA4, CDNA2, CDNA3_FP8, CDNA3_SPARSE, CDNA4, CDNA4_MX, CDNA5, C
 
 
 @pytest.mark.parametrize("gemm", RIGHT, ids=lambda gemm: f"{gemm.target}-{gemm.instruction}")
-def test_right_outputs_and_noise_get_no_mistake(diagnose, model, gemm):
+def test_a_right_output_a_narrowed_one_and_noise_are_told_apart(diagnose, model, gemm):
     right = model(gemm)
     found = diagnose(gemm, right, status=0)
     assert (found["match"], found["causes"]) == (True, [])
 
-    for got in (gemm.on_host(), as_bf16(right), as_bf16(gemm.on_host())):
-        found = diagnose(gemm, got, status=0 if np.array_equal(got, right) else 1)
-        assert found["verdict"] in ("match", "right")
-        assert {cause["name"] for cause in found["causes"]} <= {"host-reference", "k-order"}
+    found = diagnose(gemm, gemm.on_host(), status=0 if np.array_equal(gemm.on_host(), right) else 1)
+    assert found["verdict"] in ("match", "right")
+    assert {cause["name"] for cause in found["causes"]} <= {"host-reference", "k-order"}
+
+    for got in (as_bf16(right), as_bf16(gemm.on_host())):
+        found = diagnose(gemm, got)
+        assert (found["verdict"], [cause["name"] for cause in found["causes"]]) == ("mistake", ["narrowed-output"])
 
     noise = np.random.default_rng(3).normal(size=right.shape).astype(np.float32) * right.std()
     found = diagnose(gemm, as_bf16(noise))
@@ -298,7 +302,7 @@ def test_right_outputs_and_noise_get_no_mistake(diagnose, model, gemm):
 @pytest.mark.parametrize(
     ("gemm", "options", "kind"),
     [
-        (RDNA4, ["--k-order", 8], "k-order"),
+        (RDNA4, ["--k-order", "isa"], "k-order"),
         (CDNA3, ["--k-order", 8, "--split-k", 4, "--split-tile", 32, "--c-entry", "after"], "k-order"),
         (CDNA3, ["--split-k", 4, "--reduction", "2,0,3,1"], "k-order"),
         (
@@ -309,7 +313,8 @@ def test_right_outputs_and_noise_get_no_mistake(diagnose, model, gemm):
         (RDNA3, ["--k-order", "48-63,32-47,16-31,0-15"], "k-order"),
         (CDNA3, ["--arithmetic", "rdna4"], "other-target-arithmetic"),
         (CDNA3, ["--arithmetic", "fma"], "host-reference"),
-        (CDNA3, ["--out-format", "f16", "--rounding", "toward-zero"], "output-rounding"),
+        (RDNA3, ["--k-order", "rocwmma"], "k-order"),
+        (RDNA3, ["--k-order", "rocwmma", "--swap-operands"], "k-order"),
     ],
 )
 def test_the_options_printed_for_a_right_kernel_give_its_bits(wavemma, diagnose, model, gemm, options, kind):
@@ -325,8 +330,20 @@ def test_the_options_printed_for_a_right_kernel_give_its_bits(wavemma, diagnose,
     assert " ".join(found["gemm_options"]) in text
 
 
+def test_a_truncating_store_is_a_mistake_unless_it_is_named(diagnose, model):
+    options = ["--out-format", "f16", "--rounding", "toward-zero"]
+    got = model(CDNA3, *options)
+    found = diagnose(CDNA3, got)
+    assert (found["verdict"], first_cause(found), found["gemm_options"]) == (
+        "mistake",
+        ("output-rounding", True),
+        options,
+    )
+    diagnose(CDNA3, got, *options, status=0)
+
+
 def test_a_mistake_is_replayed_in_the_kernels_own_order(diagnose, model):
-    found = diagnose(RDNA4, w.transposed_tile(RDNA4, lambda gemm: model(gemm, "--k-order", 8)))
+    found = diagnose(RDNA4, w.transposed_tile(RDNA4, lambda gemm: model(gemm, "--k-order", "isa")))
     assert [(cause["name"], cause["exact"]) for cause in found["causes"]] == [
         ("transposed-tile", True),
         ("k-order", True),
@@ -369,12 +386,12 @@ def test_an_infinity_may_turn_nan_where_the_order_makes_other_terms_overflow(dia
     assert diagnose(gemm, got)["verdict"] == "right"
 
 
-def test_integers_that_saturate_or_wrap_in_another_way_are_right(diagnose, model):
+def test_integers_that_saturate_or_wrap_in_another_way_are_recognised(diagnose, model):
     wrapping = RDNA4_I8.but(c=np.full_like(RDNA4_I8.c, 2**31 - 5))
     saturating = wrapping.but(extra=("--modifiers", "neg_lo:[1,1,0] clamp"))
     assert first_cause(diagnose(wrapping, model(saturating))) == ("overflow", True)
     assert first_cause(diagnose(saturating, model(wrapping))) == ("overflow", True)
-    assert diagnose(saturating, model(saturating, "--k-order", "32-63,0-31"))["verdict"] == "right"
+    assert diagnose(saturating, model(saturating, "--k-order", "32-63,0-31"))["verdict"] == "cannot-tell"
 
 
 def test_another_order_is_found_where_the_model_itself_is_far_from_the_product(diagnose, model):
@@ -387,11 +404,12 @@ def test_another_order_is_found_where_the_model_itself_is_far_from_the_product(d
 
 
 @pytest.mark.parametrize("out_format", ["f16", "i16"])
-def test_a_sum_that_wraps_and_is_then_narrowed_is_right(wavemma, out_format):
+def test_a_store_that_saturates_is_right_only_if_it_is_named(wavemma, out_format):
     gemm = ["-t", "gfx942", "v_mfma_i32_16x16x32_i8", "--a", "1,1;1,0", "--b", "1,1;1,0", "--c", "2147483647,5;5,5"]
-    wavemma("gemm", *gemm, "--out-format", out_format, "--overflow", "saturate", "-o", "got.npy")
-    stated = ["--out-format", "f16"] if out_format == "f16" else []
-    assert wavemma.json("diagnose", *gemm, *stated, "--got", "got.npy", status=1)["verdict"] == "right"
+    store = ["--out-format", out_format, "--overflow", "saturate"]
+    wavemma("gemm", *gemm, *store, "-o", "got.npy")
+    assert wavemma.json("diagnose", *gemm, "--got", "got.npy", status=1)["verdict"] in ("mistake", "unexplained")
+    wavemma("diagnose", *gemm, *store, "--got", "got.npy")
 
 
 def test_errors_without_a_cause_are_described(diagnose, model):

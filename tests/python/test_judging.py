@@ -66,15 +66,6 @@ def test_one_wrong_bit_fails():
         assert_matches(d, A, B)
 
 
-def test_another_order_passes_only_if_it_is_named_or_allowed():
-    d = wavemma.gemm(A, B, target="gfx1201", k_order=8)
-    with pytest.raises(AssertionError, match="gemm options: k_order=8"):
-        assert_matches(d, A, B, target="gfx1201")
-    assert_matches(d, A, B, target="gfx1201", k_order=8)
-    assert_matches(d, A, B, target="gfx1201", bitwise=False)
-    assert_matches(product(A, B).astype(np.float32), A, B, target="gfx950", bitwise=False)
-
-
 @pytest.mark.parametrize(
     "keywords",
     [{"target": "gfx1100"}, {"split_k": 2, "out_format": "f16", "rounding": "toward-zero"}, {"arithmetic": "exact"}],
@@ -92,7 +83,7 @@ def test_advice_is_spelled_for_python():
     diagnosis = wavemma.diagnose(product(A, B).astype(np.float32), A, B)
     texts = [*result.notes, *result.evidence.notes, *(note.message for note in notes), explanation, diagnosis]
     text = "\n".join(map(str, [*texts, *diagnosis.causes]))
-    assert 'use k_order=8 to match them, or k_order="isa" to keep' in text
+    assert "`assert_matches(..., bitwise=False)`" in text
     assert "use beta=-1" in text
     assert re.findall(r"--[a-z]\S*", text) == []
 

@@ -65,14 +65,15 @@ TEST(Comparison, RefusesOtherShapesAndFormats) {
   EXPECT_THROW((void)compare(tensor, to_tensor(Matrix(kBf16, 2, 3))), Error);
 }
 
-TEST(BoundCheck, ANanIsOutsideEveryFiniteBound) {
+TEST(BoundCheck, OneUndecidedElementBarsAPassAndOneOutsideDecides) {
   BoundCheck check(kF32, {});
-  check.add({}, 0x7fc00000, 1, std::numeric_limits<double>::infinity());
-  check.add({}, 0x3f800000, 1.5, 0.5);
-  EXPECT_TRUE(check.passes());
-  check.add({}, 0x7fc00000, 1, 1e30);
-  EXPECT_EQ(check.outside.count, 1);
-  EXPECT_EQ(check.unbounded, 1);
+  check.add({}, 0x3f800000, {Closeness::kWithin, 1.5, 0.5});
+  EXPECT_EQ(check.verdict(), BoundVerdict::kRight);
+  check.add({}, 0x3f800000, {Closeness::kUndecided, 1.5, 100});
+  EXPECT_EQ(check.verdict(), BoundVerdict::kCannotTell);
+  check.add({}, 0x7fc00000, {Closeness::kOutside, 1, 1e30});
+  EXPECT_EQ(check.verdict(), BoundVerdict::kWrong);
+  EXPECT_EQ(check.worst.front().ratio, std::numeric_limits<double>::infinity());
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ struct Request : GemmSettings {
   std::optional<std::string> scale_a_format;
   std::optional<std::string> scale_b_format;
 
+  bool infers_instruction = false;  ///< The usual one is then only the first to be tried, and needs no note.
   std::vector<std::string> notes;
 
   [[nodiscard]] Front front(const Progress& progress = {});

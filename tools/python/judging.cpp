@@ -8,7 +8,6 @@
 #include "wavemma/isa/error.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/explain/explain.h"
-#include "wavemma/validation/gemm_check.h"
 
 namespace wavemma {
 namespace {
@@ -42,20 +41,24 @@ ReturnedCodes output_of(const Explanation& explanation) {
   return to_codes(to_tensor(std::move(d)));
 }
 
-/// The diagnosis as JSON and as text, and the details of the instruction.
-std::tuple<std::string, std::string, std::string> diagnose_output(Request& request, const GivenOperands& given,
-                                                                  const GivenCodes& output, bool narrowed) {
+/// The diagnosis as JSON and as text, the details of the instruction, and whether the output meets the demand.
+std::tuple<std::string, std::string, std::string, bool> diagnose_output(Request& request, const GivenOperands& given,
+                                                                        const GivenCodes& output,
+                                                                        std::optional<Demand> demand) {
   const Tensor got = to_tensor(output);
-  const DiagnoseOptions unrounded{to_tensor(given.at("a")), to_tensor(given.at("b"))};
+  OpenChoices open = unnamed_in(request);
+  open.instruction = !request.instruction;
+  request.infers_instruction = demand.has_value();
+  const DiagnoseOptions options{to_tensor(given.at("a")), to_tensor(given.at("b")), open, demand};
   Diagnosis diagnosis;
   std::string details;
-  with_problem(request, given, [&](GemmProblem& problem) {
-    if (narrowed) adopt_narrower_format(problem, got);
-    diagnosis = diagnose(problem, got, unrounded);
+  with_problem(request, given, [&](const GemmProblem& problem) {
+    diagnosis = diagnose(problem, got, options);
     details = details_json(problem.datapath.operation).text();
   });
   request.front().note(diagnosis.evidence);
-  return {diagnosis_json(diagnosis).text(), to_string(diagnosis), std::move(details)};
+  return {diagnosis_json(diagnosis).text(), to_string(diagnosis), std::move(details),
+          demand && diagnosis.meets(*demand)};
 }
 
 }  // namespace
@@ -70,7 +73,8 @@ void bind_judging(nb::module_& core) {
         return explanation_text(side_by_side(self, other), {std::move(steps)});
       });
   core.def("explain", explain);
-  core.def("diagnose", diagnose_output);
+  nb::enum_<Demand>(core, "Demand").value("BITS", Demand::kBits).value("WITHIN_ROUNDING", Demand::kWithinRounding);
+  core.def("diagnose", diagnose_output, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace wavemma

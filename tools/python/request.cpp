@@ -78,9 +78,11 @@ GemmProblem Request::problem(OperandTensors operands, const Progress& progress) 
   if (!instruction) {
     const Instruction& usual = usual_for(*this, operands);
     instruction = usual.mnemonic;
-    notes.push_back(
-        fmt::format("using {}, the usual instruction of {} for these types; instruction= names your kernel's",
-                    usual.mnemonic, usual.target->name));
+    if (!infers_instruction) {
+      notes.push_back(
+          fmt::format("using {}, the usual instruction of {} for these types; instruction= names your kernel's",
+                      usual.mnemonic, usual.target->name));
+    }
   }
   const Operation chosen = convert(operands, progress);
   return {datapath(chosen), options(), std::move(operands)};

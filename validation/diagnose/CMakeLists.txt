@@ -8,12 +8,15 @@ target_sources(
           decoder.cpp
           diagnose.cpp
           grid.cpp
+          hardware_error.cpp
           index_maps.cpp
           pattern.cpp
           replay.cpp
           report.cpp
+          rounding.cpp
           scene.cpp
           screen.cpp
           search.cpp
           story.cpp
-          trial.cpp)
+          trial.cpp
+          verdict.cpp)

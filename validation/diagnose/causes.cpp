@@ -25,7 +25,6 @@ std::string_view name_of(CauseKind kind) {
     case kNoReplication: return "no-replication";
     case kNeedlessReplication: return "needless-replication";
     case kWaveSize: return "wave-size";
-    case kThreadAsLane: return "thread-as-lane";
     case kDroppedKTile: return "dropped-k-tile";
     case kDoubledKTile: return "doubled-k-tile";
     case kStaleKTile: return "stale-k-tile";
@@ -45,6 +44,7 @@ std::string_view name_of(CauseKind kind) {
     case kNarrowAccumulator: return "narrow-accumulator";
     case kKOrder: return "k-order";
     case kOtherTargetArithmetic: return "other-target-arithmetic";
+    case kNarrowedOutput: return "narrowed-output";
     case kOutputRounding: return "output-rounding";
     case kOverflow: return "overflow";
     case kHostReference: return "host-reference";

@@ -7,6 +7,9 @@
 
 namespace wavemma::diagnosis {
 
+/// The side of the part of a large output that is looked at before all of it.
+inline constexpr Index kCorner = 512;
+
 struct Confirmation {
   Matrix predicted;  ///< As Replay::run gives it, so in D's order if the story moves no output.
   Marks unequal;     ///< In their bits.

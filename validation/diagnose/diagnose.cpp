@@ -15,169 +15,67 @@
 //     Confirmation  confirmation.h  the best account on all of D
 //
 // search.cpp decides what meets the first two, and in which order. If nothing passes, pattern.h describes the errors.
+// These tests only find causes. Whether the output is right is for verdict.h to say.
 
 #include "wavemma/validation/diagnose/diagnose.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <tuple>
 #include <utility>
 
 #include "wavemma/isa/error.h"
 #include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/validation/diagnose/hardware_error.h"
 #include "wavemma/validation/diagnose/pattern.h"
-#include "wavemma/validation/diagnose/screen.h"
-#include "wavemma/validation/diagnose/summations/gemm_words.h"
+#include "wavemma/validation/diagnose/rounding.h"
 #include "wavemma/validation/diagnose/trial.h"
+#include "wavemma/validation/diagnose/verdict.h"
 
 namespace wavemma {
 namespace diagnosis {
 namespace {
 
-/// The side of the part of a large output that is looked at before all of it.
-constexpr Index kCorner = 512;
-
 /// Whether it is the user's GEMM as it was given.
-bool is_plain(const Scene& scene, const Account& account) {
-  const Summation& summation = account.summation;
-  return account.story.causes.empty() && summation.causes.empty() &&
-         summation.epilogue.format == scene.options.epilogue.format;
-}
-
-/// A right output whose bits were not reproduced.
-PossibleCause rounding_cause(Scene& scene) {
-  if (scene.instruction().c->width() == 16) {
-    const double own_noise = std::exchange(scene.noise, scene.wide_noise);
-    const bool is_wide_sum = Screen(scene, scene.truth).fit().has_value();
-    scene.noise = own_noise;
-    if (is_wide_sum) return wide_sum_cause(scene);
-  }
-  return {
-      CauseKind::kHostReference,
-      fmt::format(
-          "Every element is A x B + C to within rounding, but no order or arithmetic that was tried gives these very "
-          "bits. A host's matrix product differs in this way; so would a kernel with a rarer order{}.",
-          scene.evidence.arithmetic == Grade::kAssumed ? ", or silicon that departs from the assumed model" : ""),
-      "Expect equal bits only from the model, given the kernel's order; otherwise use `compare --bound`."};
-}
-
-void add_causes(Account account, int group, std::vector<Cause>& causes) {
-  // A host's inputs are no mistake, so they come after those that are.
-  std::ranges::stable_partition(account.story.causes,
-                                [](const PossibleCause& cause) { return cause.kind != CauseKind::kHostReference; });
-  for (const std::vector<PossibleCause>* const list : {&account.story.causes, &account.summation.causes}) {
-    for (const PossibleCause& cause : *list) causes.push_back(reported(cause, account.exact, group));
-  }
-}
-
-/// Equal for accounts that say the same. A mismatch of k is one, whichever operand it is blamed on.
-std::multiset<std::string> explanations_of(const Account& account) {
-  std::multiset<std::string> texts;
-  for (const PossibleCause& cause : account.story.causes)
-    texts.insert(cause.kind == CauseKind::kKMismatch ? "" : cause.explanation);
-  return texts;
-}
-
-/// Further accounts cost a GEMM each, so only a small problem gets them.
-void add_alternatives(const Scene& scene, const Account& best, std::span<const Account> accounts,
-                      std::vector<Cause>& causes) {
-  constexpr double kMostProducts = 1 << 28;
-  constexpr int kMostAccounts = 4;
-  if (scene.products() > kMostProducts) return;
-  std::set<std::multiset<std::string>> seen{explanations_of(best)};
-  int group = 0;
-  for (const Account& account : accounts) {
-    if (group + 1 == kMostAccounts || account.exact != best.exact || !seen.insert(explanations_of(account)).second)
-      continue;
-    const Confirmation check = confirm(scene, account);
-    if ((account.exact ? check.unequal.count : check.wrong.count) == 0) add_causes(account, ++group, causes);
-  }
-}
-
-Diagnosis explained(Scene& scene, const Account& account, const Confirmation& check, std::span<const Account> others) {
-  Diagnosis result{.evidence = scene.evidence};
-  if (account.exact && is_plain(scene, account)) return result;
-  const bool short_sum =
-      account.summation.short_sum || account.summation.datapath.d->width() < scene.datapath.d->width();
-  result.verdict = account.story.harmless && !short_sum ? DiagnosisVerdict::kRight : DiagnosisVerdict::kMistake;
-  add_causes(account, 0, result.causes);
-  if (!account.story.causes.empty()) add_alternatives(scene, account, others, result.causes);
-  if (result.causes.empty() && !account.exact)
-    result.causes.push_back(reported(rounding_cause(scene), /*exact=*/false, 0));
-
-  const bool narrowed = scene.got_precision->width() < scene.output_format().width();
-  if (narrowed && (!account.exact || account.summation.epilogue.format != scene.options.epilogue.format)) {
-    result.observations.push_back(
-        fmt::format("The output holds only {} values, while D is {}: it was rounded once more.",
-                    scene.got_precision->name, scene.output_format().name));
-  } else if (!account.exact && account.story.causes.empty()) {
-    result.observations.push_back(
-        fmt::format("{} of {} elements differ in their low bits.", check.unequal.count, check.unequal.flags.size()));
-  }
-  if (account.exact && account.story.causes.empty())
-    result.gemm_options = gemm_words(scene, account.summation).value_or(result.gemm_options);
-  return result;
-}
-
-/// `check` is that of the story without mistakes.
-Diagnosis unexplained(const Scene& scene, const Confirmation& check) {
-  Diagnosis result{.verdict = DiagnosisVerdict::kUnexplained, .evidence = scene.evidence};
-  if (check.wrong.count == 0) {
-    result.observations.push_back(
-        fmt::format("{} of {} elements differ. The model's own rounding or modifiers take it so far from A x B + C "
-                    "that only equal bits could tell a cause.",
-                    check.unequal.count, check.unequal.flags.size()));
-    return result;
-  }
-  const Pattern pattern = find_pattern(scene, check);
-  result.observations = pattern.sentences;
-  if (pattern.cause) {
-    result.verdict = DiagnosisVerdict::kMistake;
-    result.causes.push_back(reported(*pattern.cause, /*exact=*/false, 0));
-  }
-  return result;
-}
+bool is_plain(const Account& account) { return account.story.causes.empty() && account.summation.causes.empty(); }
 
 /// If most elements are wrong, one corner of a large output shows the pattern.
-std::optional<Diagnosis> unexplained_by_corner(const Scene& scene, const Account& plain) {
+std::optional<Finding> unexplained_by_corner(const Scene& scene, const Account& plain) {
   if (std::min(scene.got.rows, scene.got.cols) < 2 * kCorner) return std::nullopt;
   const Confirmation corner = confirm(scene, plain, kCorner);
   if (2 * corner.wrong.count <= kCorner * kCorner) return std::nullopt;
-  Diagnosis result = unexplained(scene, corner);
-  result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
-  return result.causes.empty() ? std::optional(result) : std::nullopt;
+  Finding result{.pattern = describe_errors(scene, corner)};
+  result.pattern.insert(result.pattern.begin(), fmt::format("In the first {} rows and columns:", kCorner));
+  return result;
 }
 
 /// Where the model itself fails the screen, the search has tried no other summation.
-std::optional<Diagnosis> explained_by_bits_alone(Scene& scene, const Confirmation& plain_check) {
+Finding explained_by_bits_alone(Scene& scene, const Confirmation& plain_check) {
   scene.add_to_sample(plain_check.unequal.examples);
   const std::optional<Summation> summation = Trial(scene, scene.truth).find(Reach::kAll);
-  if (!summation) return std::nullopt;
+  if (!summation) return {};
   const Account account{scene.truth, *summation, true};
-  const Confirmation check = confirm(scene, account);
-  return check.unequal.count == 0 ? std::optional(explained(scene, account, check, {})) : std::nullopt;
+  return confirm(scene, account).unequal.count == 0 ? Finding{account} : Finding{};
 }
 
 /// When the search has found nothing. `plain_check` is that of the story without mistakes, if it has been made.
-Diagnosis without_account(Scene& scene, std::optional<Confirmation> plain_check) {
+Finding without_account(Scene& scene, std::optional<Confirmation> plain_check) {
   if (!plain_check) {
     const Account plain{scene.truth, summation_of(scene, scene.truth)};
-    if (const std::optional<Diagnosis> result = unexplained_by_corner(scene, plain)) return *result;
+    if (const std::optional<Finding> result = unexplained_by_corner(scene, plain)) return *result;
     plain_check = confirm(scene, plain);
   }
-  if (plain_check->wrong.count == 0) {
-    if (const std::optional<Diagnosis> result = explained_by_bits_alone(scene, *plain_check)) return *result;
-  }
-  return unexplained(scene, *plain_check);
+  if (plain_check->wrong.count == 0) return explained_by_bits_alone(scene, *plain_check);
+  scene.add_to_sample(plain_check->wrong.examples);
+  return {.pattern = describe_errors(scene, *plain_check)};
 }
 
-Diagnosis diagnose_scene(Scene& scene) {
+Finding search_scene(Scene& scene) {
   constexpr int kRounds = 6;
   constexpr int kRoundsForBits = 4;
-  if (scene.sample.empty()) return {.evidence = scene.evidence};
   std::optional<Confirmation> plain_check;
-  std::optional<Diagnosis> inexact;
+  std::optional<Finding> inexact;
   for (int round = 0; round < kRounds; ++round) {
     const std::vector<Account> accounts = find_accounts(scene, round < kRoundsForBits);
     if (accounts.empty() || (inexact && !accounts.front().exact)) break;
@@ -188,20 +86,50 @@ Diagnosis diagnose_scene(Scene& scene) {
       scene.add_to_sample(unequal);
       if (!unequal.empty()) continue;
     }
-    const bool plain = is_plain(scene, account);
+    const bool plain = is_plain(account);
     Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account);
     const bool was_exact = std::exchange(account.exact, check.unequal.count == 0 && !account.rounded_again);
-    if (account.exact) return explained(scene, account, check, accounts);
+    if (account.exact) return {account, accounts};
     if (check.wrong.count == 0) {
       // Without the bits, nothing shows that the order was this one.
       if (was_exact && !account.summation.short_sum) account.summation = summation_of(scene, account.story);
-      inexact = explained(scene, account, check, accounts);
+      inexact = {account, accounts};
       if (!was_exact) break;
     }
     scene.add_to_sample(check.wrong.count == 0 ? check.unequal.examples : check.wrong.examples);
     if (plain) plain_check = std::move(check);
   }
   return inexact ? *inexact : without_account(scene, std::move(plain_check));
+}
+
+/// Nothing unless the output is right to within rounding.
+std::optional<Diagnosis> within_rounding(const Scene& scene) {
+  if (is_plainly_wrong(scene, scene.datapath) || !check_rounding(scene, scene.truth, *scene.got.format).check.passes())
+    return std::nullopt;
+  Diagnosis result{.verdict = DiagnosisVerdict::kRight, .evidence = scene.evidence};
+  if (const auto error = describe_hardware_error(scene, summation_of(scene, scene.truth)))
+    result.observations.push_back(*error);
+  return result;
+}
+
+Diagnosis diagnose_scene(Scene& scene, const OpenChoices& open, std::optional<Demand> demand) {
+  if (scene.sample.empty()) return {.evidence = scene.evidence, .has_bits_as_named = true};
+  const auto by_bits = [&](Effort effort) -> std::optional<Diagnosis> {
+    const std::optional<Summation> legal = find_open_summation(scene, open, effort);
+    if (!legal) return std::nullopt;
+    Diagnosis result = legal_diagnosis(scene, *legal, /*name_it=*/!demand);
+    result.has_bits_as_named = true;
+    return result;
+  };
+  if (std::optional<Diagnosis> result = by_bits(demand == Demand::kBits ? Effort::kFull : Effort::kQuick))
+    return *result;
+  if (demand == Demand::kWithinRounding) {
+    if (std::optional<Diagnosis> result = within_rounding(scene)) return *result;
+  }
+  if (std::optional<Diagnosis> result = judge(scene, search_scene(scene))) return *result;
+  // Values that only look narrow have blunted the search.
+  scene.got_precision = scene.typed_precision();
+  return judge(scene, search_scene(scene)).value();
 }
 
 /// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.
@@ -213,22 +141,22 @@ MatrixView as_numbers(const MatrixView& got, const Format& expected) {
                           got.format->name, expected.name));
 }
 
-Diagnosis diagnose_matrix(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
-                          const GemmOptions& options, const std::array<MatrixView, 2>& unrounded) {
+/// Calls body(scene). A kernel whose output has a coarser floating-point type than D has converted to that type.
+template <class Body>
+auto with_scene(const Datapath& datapath, const GemmOperands& operands, const MatrixView& given, GemmOptions options,
+                const std::array<MatrixView, 2>& unrounded, const Body& body) {
   const DefaultFloatEnvironment environment;
-  Scene scene(datapath, operands, as_numbers(got, result_format(datapath, options.epilogue)), options, unrounded);
-  return diagnose_scene(scene);
+  const MatrixView got = as_numbers(given, result_format(datapath, options.epilogue));
+  const Format& own = *datapath.d;
+  if (got.present() && options.epilogue.format == nullptr && !got.format->is_integer() &&
+      got.format->width() < own.width() + (own.is_integer() ? 1 : 0))
+    options.epilogue.format = got.format;
+  Scene scene(datapath, operands, got, std::move(options), unrounded);
+  return body(scene);
 }
 
-}  // namespace
-}  // namespace diagnosis
-
-Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
-                   const GemmOptions& options) {
-  return diagnosis::diagnose_matrix(datapath, operands, got, options, {});
-}
-
-Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const DiagnoseOptions& options) {
+/// Throws Error unless the output has the shape of D. Returns how many batches hold anything.
+Index checked_batches(const GemmProblem& problem, const Tensor& got) {
   if (!problem.sample.empty()) throw Error("a diagnosis needs all of D, not a sample");
   const GemmSize size = problem.size();
   const Index batches = problem.batches();
@@ -239,26 +167,87 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
                                              got.shape.back() == size.n && got.shape.end()[-2] == size.m);
   if (!is_vector && !is_stack)
     throw Error(fmt::format("the output is {}, but D is {}", shape_text(got.shape), shape_text(problem.whole_shape())));
+  return got.entries() == 0 && batches > 1 ? 0 : batches;  // There may be billions of empty batches.
+}
 
-  Diagnosis worst{.evidence = problem.datapath.operation.evidence};
-  if (got.entries() == 0 && batches > 1) return worst;  // There may be billions of empty batches.
+MatrixView batch_of(const GemmProblem& problem, const Tensor& got, Index batch) {
+  const MatrixView output = got.matrix(batch);
+  return output.rows == problem.size().m ? output : output.transposed();
+}
+
+/// Absent unless the tensor has the operand's values before they were rounded.
+MatrixView unrounded_batch(const GemmProblem& problem, const Tensor& tensor, Operand operand, Index batch) {
+  if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
+      tensor.shape != problem.inputs[operand].shape)
+    return {};
+  const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
+  return (operand == Operand::kA ? problem.transpose_a : problem.transpose_b) ? stored.transposed() : stored;
+}
+
+Diagnosis diagnose_matrix(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
+                          const GemmOptions& options, const DiagnoseOptions& how,
+                          const std::array<MatrixView, 2>& unrounded) {
+  return with_scene(datapath, operands, got, options, unrounded, [&](Scene& scene) {
+    return diagnose_scene(scene, how.open.value_or(unnamed_in(options)), how.demand);
+  });
+}
+
+/// The batch to report is the first of the highest rank.
+std::tuple<DiagnosisVerdict, bool, bool, bool> rank_of(const Diagnosis& diagnosis) {
+  const bool is_right = diagnosis.verdict <= DiagnosisVerdict::kRight;
+  return {is_right ? DiagnosisVerdict::kRight : diagnosis.verdict, !diagnosis.has_bits_as_named, !diagnosis.matches(),
+          !diagnosis.observations.empty()};
+}
+
+}  // namespace
+}  // namespace diagnosis
+
+OpenChoices unnamed_in(const GemmOptions& options) {
+  const Schedule& schedule = options.schedule;
+  const Schedule usual;
+  return {.k_order = schedule.k_order == usual.k_order,
+          .split_k = schedule.split_k == usual.split_k,
+          .split_tile = schedule.split_tile == usual.split_tile,
+          .reduction = schedule.reduction == usual.reduction,
+          .collapse = schedule.collapse == usual.collapse,
+          .c_entry = options.epilogue.c_entry == CEntry::kFirst,
+          .fusion = options.epilogue.fused};
+}
+
+Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
+                   const GemmOptions& options, const DiagnoseOptions& how) {
+  const auto whole = [](const Tensor& tensor) { return tensor.format != nullptr ? tensor.matrix() : MatrixView(); };
+  return diagnosis::diagnose_matrix(datapath, operands, got, options, how,
+                                    {whole(how.unrounded_a), whole(how.unrounded_b)});
+}
+
+Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const DiagnoseOptions& options) {
+  using diagnosis::rank_of;
+  using diagnosis::unrounded_batch;
+  const Index batches = diagnosis::checked_batches(problem, got);
+  Diagnosis worst{.evidence = problem.datapath.operation.evidence, .has_bits_as_named = true};
   for (Index batch = 0; batch < batches && worst.verdict < DiagnosisVerdict::kMistake; ++batch) {
-    const auto unrounded = [&](const Tensor& tensor, Operand operand, bool transposed) {
-      if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
-          tensor.shape != problem.inputs[operand].shape)
-        return MatrixView();
-      const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
-      return transposed ? stored.transposed() : stored;
-    };
-    const MatrixView output = got.matrix(batch);
     Diagnosis found = diagnosis::diagnose_matrix(problem.datapath, problem.operands(batch),
-                                                 output.rows == size.m ? output : output.transposed(), problem.options,
-                                                 {unrounded(options.unrounded_a, Operand::kA, problem.transpose_a),
-                                                  unrounded(options.unrounded_b, Operand::kB, problem.transpose_b)});
-    if (batches > 1 && !found.matches()) found.batch = batch;
-    if (batch == 0 || found.verdict > worst.verdict) worst = std::move(found);
+                                                 diagnosis::batch_of(problem, got, batch), problem.options, options,
+                                                 {unrounded_batch(problem, options.unrounded_a, Operand::kA, batch),
+                                                  unrounded_batch(problem, options.unrounded_b, Operand::kB, batch)});
+    if (batches > 1 && !(found.matches() && found.observations.empty())) found.batch = batch;
+    if (batch == 0 || rank_of(found) > rank_of(worst)) worst = std::move(found);
   }
   return worst;
+}
+
+bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {
+  const auto is_legal = [&](diagnosis::Scene& scene) {
+    return scene.sample.empty() || find_open_summation(scene, open, diagnosis::Effort::kFull).has_value();
+  };
+  const Index batches = diagnosis::checked_batches(problem, got);
+  for (Index batch = 0; batch < batches; ++batch) {
+    if (!diagnosis::with_scene(problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch),
+                               problem.options, {}, is_legal))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace wavemma

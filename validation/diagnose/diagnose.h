@@ -11,6 +11,7 @@
 
 #include "wavemma/io/json.h"
 #include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/open_choices.h"
 
 namespace wavemma {
 
@@ -24,15 +25,26 @@ struct Cause {
   int group = 0;
 };
 
+/// From the best to the worst.
 enum class DiagnosisVerdict {
   kMatch,        ///< The bits are the model's.
-  kRight,        ///< The output is A x B + C, but was summed or rounded in another way.
+  kRight,        ///< The output is A x B + C, but was summed in another way.
+  kCannotTell,   ///< Rounding could explain it, but so could products that were lost.
   kMistake,      ///< A mistake reproduces it.
   kUnexplained,  ///< It is wrong, and nothing that was tried reproduces it.
 };
 
-/// `match`, `right`, `mistake` or `unexplained`.
+/// `match`, `right`, `cannot-tell`, `mistake` or `unexplained`.
 [[nodiscard]] std::string_view name_of(DiagnosisVerdict verdict);
+
+/// Takes an option that has its default value for unnamed.
+[[nodiscard]] OpenChoices unnamed_in(const GemmOptions& options);
+
+/// What a test asks of an output.
+enum class Demand {
+  kBits,  ///< Every bit, for some legal choice of what is unnamed.
+  kWithinRounding,
+};
 
 struct Diagnosis {
   DiagnosisVerdict verdict = DiagnosisVerdict::kMatch;
@@ -44,21 +56,32 @@ struct Diagnosis {
   std::vector<std::string> observations;
   std::optional<Index> batch;  ///< The one that this is about, if there are several.
   Evidence evidence;
+  bool has_bits_as_named = false;  ///< Some legal choice of what is unnamed gives every bit.
 
   [[nodiscard]] bool matches() const { return verdict == DiagnosisVerdict::kMatch; }
+  [[nodiscard]] bool meets(Demand demand) const {
+    return demand == Demand::kBits ? has_bits_as_named : verdict <= DiagnosisVerdict::kRight;
+  }
 };
 
 struct DiagnoseOptions {
   /// A and B as the user had them, if they were rounded to become the problem's inputs. Other roundings are then tried.
   Tensor unrounded_a;
   Tensor unrounded_b;
+  std::optional<OpenChoices> open;  ///< By default those of unnamed_in.
+  /// An output that meets this needs no causes, which saves the search for them. Its observations are warnings.
+  std::optional<Demand> demand;
 };
 
-/// `got` is all of D, in any format. The problem's `progress` is called throughout, and may cancel. Throws Error for a
-/// problem that gemm refuses or that selects part of D, and for another shape.
+/// `got` is all of D, in any format. Unless the epilogue names one, a narrower floating-point format is taken for the
+/// kernel's choice, and D is rounded to it. The problem's `progress` is called throughout, and may cancel. Throws Error
+/// for a problem that gemm refuses or that selects part of D, and for another shape.
 [[nodiscard]] Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const DiagnoseOptions& options = {});
 [[nodiscard]] Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
-                                 const GemmOptions& options = {});
+                                 const GemmOptions& options = {}, const DiagnoseOptions& how = {});
+
+/// Whether, in each batch, some legal value of the open choices gives every bit. Throws as diagnose does.
+[[nodiscard]] bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open);
 
 /// A few lines for a person, wrapped to 100 columns.
 [[nodiscard]] std::string to_string(const Diagnosis& diagnosis);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "wavemma/isa/bits.h"
 #include "wavemma/isa/text.h"
@@ -166,7 +167,8 @@ bool is_telling(const Waves& waves, Cell tiles, const Values& values) {
   return waves.wave.row * waves.wave.col == 1 && (one_workgroup || values.not_finite != 0 || values.correlation > 0.3);
 }
 
-std::optional<PossibleCause> first_wave_cause(const Scene& scene, const Counts& counts, const Values& values) {
+/// What other waves would give depends on the memory around the operands, so no replay can confirm a cause.
+std::optional<std::string> describe_waves(const Scene& scene, const Counts& counts, const Values& values) {
   constexpr Index kMostWaves = 16;
   const Cell size = counts.size;
   const Cell tiles = counts.tiles;
@@ -181,37 +183,34 @@ std::optional<PossibleCause> first_wave_cause(const Scene& scene, const Counts& 
   for (const Waves& waves : shapes) {
     if (!is_telling(waves, tiles, values)) continue;
     if (!only_first_waves_are_right(waves, counts.by_tile, tiles, size.row * size.col)) continue;
-    return PossibleCause{
-        CauseKind::kThreadAsLane,
-        fmt::format(
-            "Of every {}x{} tiles of {}x{}, the first is right and all others are wrong: only each workgroup's first "
-            "wave works, as when a thread's index stands in for its lane. This is known by its pattern; what the "
-            "other waves give was not replayed.",
-            waves.count.row, waves.count.col, waves.wave.row * size.row, waves.wave.col * size.col),
-        fmt::format("Index the fragments with the lane, threadIdx.x % {0}, and the wave's tile with threadIdx.x / {0}.",
-                    scene.instruction().wave)};
+    return fmt::format(
+        "Of every {}x{} tiles of {}x{}, the first is right and the others are wrong, as if only each workgroup's first "
+        "wave worked. Many faults leave this pattern: threadIdx.x where threadIdx.x % {} is meant, a tile that is read "
+        "before it is loaded, or a store that is missing.",
+        waves.count.row, waves.count.col, waves.wave.row * size.row, waves.wave.col * size.col,
+        scene.instruction().wave);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-Pattern find_pattern(const Scene& scene, const Confirmation& check) {
+std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check) {
   const Cell first = check.wrong.examples.front();
   const std::string first_value = to_decimal(*scene.got.format, scene.got.at(first.row, first.col));
   const Values values = wrong_values(scene, check);
   const Counts counts = count_wrong(scene, check);
-  Pattern pattern{{fmt::format("{} of {} elements {} further off than rounding can explain.", check.wrong.count,
-                               check.wrong.flags.size(), check.wrong.count == 1 ? "is" : "are")},
-                  first_wave_cause(scene, counts, values)};
+  std::vector<std::string> sentences{fmt::format("{} of {} elements {} further off than rounding can explain.",
+                                                 check.wrong.count, check.wrong.flags.size(),
+                                                 check.wrong.count == 1 ? "is" : "are")};
   if (check.wrong.count > 1) {
-    std::ranges::move(describe_places(counts, check.wrong.count), std::back_inserter(pattern.sentences));
-    if (const auto sentence = describe_values(values, first_value)) pattern.sentences.push_back(*sentence);
+    std::ranges::move(describe_places(counts, check.wrong.count), std::back_inserter(sentences));
+    if (const auto sentence = describe_values(values, first_value)) sentences.push_back(*sentence);
+    if (const auto sentence = describe_waves(scene, counts, values)) sentences.push_back(*sentence);
   }
-  pattern.sentences.push_back(
-      fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col, first_value,
-                  to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
-  return pattern;
+  sentences.push_back(fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col, first_value,
+                                  to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
+  return sentences;
 }
 
 }  // namespace wavemma::diagnosis

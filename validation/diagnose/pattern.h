@@ -1,7 +1,6 @@
 // What can be said of wrong elements that no replay explains, from where they lie and what they hold.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,14 +8,7 @@
 
 namespace wavemma::diagnosis {
 
-struct Pattern {
-  std::vector<std::string> sentences;
-  /// kThreadAsLane, if the right tiles are exactly those of each workgroup's first wave. What the other waves give
-  /// depends on the memory around the operands, so this one mistake cannot be replayed.
-  std::optional<PossibleCause> cause;
-};
-
-/// `check` is that of the story without mistakes, and found a wrong element.
-[[nodiscard]] Pattern find_pattern(const Scene& scene, const Confirmation& check);
+/// A sentence each. `check` is that of the story without mistakes, and found a wrong element.
+[[nodiscard]] std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check);
 
 }  // namespace wavemma::diagnosis

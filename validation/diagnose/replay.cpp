@@ -8,6 +8,7 @@
 
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/convert.h"
+#include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/validation/reference/reference.h"
 
 namespace wavemma::diagnosis {
@@ -42,9 +43,7 @@ Matrix rounded(const Matrix& matrix, const Format& format, EncodeOptions roundin
 }
 
 Matrix run_in_f64(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
-  Datapath unsigned_datapath = datapath;
-  unsigned_datapath.operation.signs = {};
-  const std::vector<double> values = reference_product(unsigned_datapath, operands, options).values;
+  const std::vector<double> values = reference_product(datapath, operands, options).values;
   const Format& format = result_format(datapath, options.epilogue);
   return written(format, operands.a.rows, operands.b.cols, options.threads, [&](Index row, Index col) {
     const double value = values[row * operands.b.cols + col];
@@ -64,6 +63,11 @@ Summation summation_of(const Scene& scene, const Story& story) {
   return summation;
 }
 
+Summation without_store(Summation summation) {
+  summation.epilogue.format = &working_format(*summation.datapath.d);
+  return summation;
+}
+
 Replay::Replay(const Scene& scene, const Story& story, Grid grid)
     : scene_(scene), story_(story), grid_(std::move(grid)) {
   const auto for_each_source = [&](const auto& visit) {
@@ -76,6 +80,8 @@ Replay::Replay(const Scene& scene, const Story& story, Grid grid)
   for (const int side : kSides) places_[side].assign(story.lines(side), -1);
   const auto need = [&](int side, Index line) {
     if (places_[side][line] >= 0) return;
+    // In some orders of k, even and odd lines differ. So a line takes a place of its own parity.
+    if (std::ssize(lines_[side]) % 2 != line % 2) lines_[side].push_back(line);
     places_[side][line] = std::ssize(lines_[side]);
     lines_[side].push_back(line);
   };
@@ -133,10 +139,12 @@ GemmOperands Replay::operands(Index first_k, Index end_k) const {
 
 Matrix Replay::run(const Summation& summation, const std::function<bool(double)>& progress) const {
   Datapath datapath = summation.datapath;
+  // An xf32 instruction in the place of an f32 one reads the same words.
+  const bool reads_xf32 = *datapath.operation.a == kXf32 && *scene_.datapath.operation.a == kF32;
   for (const int side : kSides) {
     Operation& op = datapath.operation;
     const bool first = scene_.operand_of(side) == Operand::kA;
-    (first ? op.a : op.b) = story_.sides[side].values.format;
+    if (!reads_xf32) (first ? op.a : op.b) = story_.sides[side].values.format;
     if (story_.scale_block != 0) (first ? op.scale_a : op.scale_b) = story_.sides[side].scales.format;
   }
   GemmOptions options{.schedule = summation.schedule, .epilogue = summation.epilogue, .threads = 1};
@@ -150,6 +158,10 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 
   GemmOperands x = operands(0, story_.k);
+  if (reads_xf32) {
+    x.a = x.a.as(kXf32);
+    x.b = x.b.as(kXf32);
+  }
   const bool fractional = datapath.d->is_integer() && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
   if (summation.in_f64 || fractional) return run_in_f64(datapath, x, options);
   const Format& accumulator = *datapath.operation.instruction->c;

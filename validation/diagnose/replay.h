@@ -26,10 +26,18 @@ struct Summation {
   bool in_f64 = false;  ///< By the host, and rounded once.
   std::optional<ShortSum> short_sum;
   std::vector<PossibleCause> causes;  ///< How it departs from the user's.
+
+  /// Whether the store drops low bits of the sums, and with them most of what tells one order from another.
+  [[nodiscard]] bool narrows_sums() const {
+    return result_format(datapath, epilogue).width() < datapath.operation.instruction->c->width();
+  }
 };
 
 /// The user's, as far as it can serve the story.
 [[nodiscard]] Summation summation_of(const Scene& scene, const Story& story);
+
+/// The same, but its result is the sums as they are before the store.
+[[nodiscard]] Summation without_store(Summation summation);
 
 class Replay {
  public:

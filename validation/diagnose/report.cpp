@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "wavemma/isa/text.h"
-#include "wavemma/validation/diagnose/causes.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 
 namespace wavemma {
@@ -22,9 +21,9 @@ std::string headline(const Diagnosis& diagnosis) {
     case DiagnosisVerdict::kRight:
       return fmt::format("The output differs from the model's only by rounding: the kernel is right.{}",
                          exact && !diagnosis.causes.empty() ? " This gives its bits:" : "");
+    case DiagnosisVerdict::kCannotTell:
+      return "The output differs from the model's, and these inputs cannot tell whether the kernel is right.";
     case DiagnosisVerdict::kMistake:
-      if (diagnosis.causes.front().name == name_of(diagnosis::CauseKind::kThreadAsLane))
-        return "The output is wrong, in the pattern of this mistake:";
       return fmt::format(
           "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",
           exact ? "its bits" : "it, though not bit for bit");
@@ -41,7 +40,7 @@ std::string shell_word(const std::string& word) {
 }  // namespace
 
 std::string_view name_of(DiagnosisVerdict verdict) {
-  constexpr std::array<std::string_view, 4> kNames{"match", "right", "mistake", "unexplained"};
+  constexpr std::array<std::string_view, 5> kNames{"match", "right", "cannot-tell", "mistake", "unexplained"};
   return kNames[static_cast<std::size_t>(verdict)];
 }
 

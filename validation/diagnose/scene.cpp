@@ -11,17 +11,19 @@
 #include <utility>
 
 #include "wavemma/isa/error.h"
-#include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/gemm/plan.h"
 #include "wavemma/validation/diagnose/replay.h"
 #include "wavemma/validation/diagnose/screen.h"
 #include "wavemma/validation/random.h"
+#include "wavemma/validation/reference/tolerance.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
 constexpr Index kSampleLines = 32;
 constexpr Index kSampleCells = 128;
+/// Within this range, any value agrees with a good share of the elements.
+constexpr double kFlatTolerances = 6;
 
 /// Few lines, since decoding one costs more than an element.
 std::vector<Cell> first_sample(Index m, Index n) {
@@ -35,7 +37,8 @@ std::vector<Cell> first_sample(Index m, Index n) {
   return cells;
 }
 
-const Format* precision_of(const MatrixView& got, const Format& declared) {
+/// `typed` is the format that the output is known to have.
+const Format* precision_of(const MatrixView& got, const Format& typed) {
   constexpr Index kLines = 64;
   const auto holds_all = [&](const Format& format) {
     for (const Index row : spread_lines(got.rows, kLines, kSideA)) {
@@ -46,12 +49,12 @@ const Format* precision_of(const MatrixView& got, const Format& declared) {
     }
     return true;
   };
-  if (got.format->width() < 16) return got.format;
-  if (declared.width() < 16 && holds_all(declared)) return &declared;
-  for (const Format* format : {&kBf16, &kF16}) {
-    if (holds_all(*format)) return format;
+  const int typed_bits = typed.is_integer() ? typed.integer_bits : typed.fraction_bits;
+  for (const Format* format : {&kBf16, &kF16, &kF32}) {
+    const bool is_coarser = format->fraction_bits < typed_bits && (format->width() == 16 || !typed.is_integer());
+    if (is_coarser && holds_all(*format)) return format;
   }
-  return !got.format->is_integer() && holds_all(kF32) ? &kF32 : got.format;
+  return &typed;
 }
 
 bool was_rounded(const Feed& before, const Feed& operand) {
@@ -96,12 +99,13 @@ std::vector<Index> spread_lines(Index limit, Index count, int side) {
   return lines;
 }
 
-Scene::Scene(Datapath given_datapath, const GemmOperands& operands, const MatrixView& output, GemmOptions given_options,
-             const std::array<MatrixView, 2>& given_unrounded)
+Scene::Scene(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
+             GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded)
     : datapath(std::move(given_datapath)),
       options(std::move(given_options)),
       got(output),
-      model_bound(datapath, 1, options),
+      operands(given_operands),
+      unrounded_operands(given_unrounded),
       got_decoder_(got.present() ? *got.format : kF32) {
   if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
   // Without an order the plan would add a note that suggests one, which the diagnosis knows better.
@@ -135,12 +139,11 @@ Scene::Scene(Datapath given_datapath, const GemmOperands& operands, const Matrix
     own.scales.padding = one;
   }
 
-  // Rounding errors add up like a random walk, but those of truncating models add up in full.
   const bool empty = got.rows == 0 || got.cols == 0;
-  got_precision = empty ? got.format : precision_of(got, output_format());
-  const Format& wide = *i.c == kF64 && *got_precision != kF64 ? kF32 : working_format(*i.c);
+  got_precision = precision_of(got, *typed_precision());
+  const Format& wide = i.c->is_integer() ? *i.c : wide_format(i, *got_precision);
   const auto k = static_cast<double>(truth.k);
-  noise = usual_noise = wide_noise = wide.is_integer() ? 0 : (16 + k / 4) * step_at(wide, 1) / 2;
+  noise = usual_noise = wide_noise = wide.is_integer() ? 0 : rounding_scatter(wide, k);
   if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
   if (empty) return;
   sample = first_sample(got.rows, got.cols);
@@ -169,10 +172,8 @@ void Scene::calibrate() {
   constexpr double kMargin = 4;
   Screen screen(*this, truth);
   const Grid grid = grid_through(sample, kSampleLines / 2);
-  Summation unnarrowed = summation_of(*this, truth);
-  unnarrowed.epilogue.format = &working_format(*instruction().c);
   const Replay replay(*this, truth, grid);
-  const Matrix model = replay.run(unnarrowed);
+  const Matrix model = replay.run(without_store(summation_of(*this, truth)));
   double squares = 0;
   for (const Index row : grid.rows) {
     for (const Index col : grid.cols) {
@@ -184,6 +185,12 @@ void Scene::calibrate() {
     }
   }
   usual_noise = std::max(usual_noise, std::sqrt(squares / static_cast<double>(grid.rows.size() * grid.cols.size())));
+
+  const auto [low, high] = std::ranges::minmax(sample, {}, [&](Cell cell) { return got_at(cell); });
+  const double range = got_at(high) - got_at(low);
+  is_flat = std::ssize(sample) >= kSampleCells &&
+            range <= kFlatTolerances * tolerance(got_at(high), std::abs(got_at(high))) &&
+            std::ranges::all_of(sample, [&](Cell cell) { return std::isfinite(got_at(cell)); });
 
   const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !screen.agrees(cell); });
   std::map<Code, Index> counts;
@@ -199,6 +206,14 @@ Operand Scene::operand_of(int side) const {
 Index Scene::tile(int side) const { return operand_of(side) == Operand::kA ? instruction().m : instruction().n; }
 
 const Format& Scene::output_format() const { return result_format(datapath, options.epilogue); }
+
+const Format* Scene::typed_precision() const {
+  const Format& declared = output_format();
+  const bool is_coarser =
+      !got.format->is_integer() && (declared.is_integer() ? got.format->width() <= declared.width()
+                                                          : got.format->fraction_bits < declared.fraction_bits);
+  return is_coarser ? got.format : &declared;
+}
 
 double Scene::c_weight() const {
   return options.epilogue.c_entry == CEntry::kFirst ? options.epilogue.alpha : options.epilogue.beta;

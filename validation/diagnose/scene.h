@@ -1,4 +1,4 @@
-// What a diagnosis has to go on: the user's GEMM, the output, a sample of it, and how much rounding can explain.
+// What a diagnosis has to go on: the user's GEMM, the output, a sample of it, and its noise.
 #pragma once
 
 #include <array>
@@ -8,7 +8,6 @@
 
 #include "wavemma/validation/diagnose/decoder.h"
 #include "wavemma/validation/diagnose/story.h"
-#include "wavemma/validation/reference/error_bound.h"
 
 namespace wavemma::diagnosis {
 
@@ -23,8 +22,8 @@ struct Estimate {
 class Scene {
  public:
   /// `unrounded` are A and B before they were rounded to operands, or absent. Throws Error for what gemm refuses.
-  Scene(Datapath given_datapath, const GemmOperands& operands, const MatrixView& output, GemmOptions given_options,
-        const std::array<MatrixView, 2>& given_unrounded);
+  Scene(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
+        GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded);
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
   ~Scene() = default;
@@ -35,6 +34,10 @@ class Scene {
   /// How many of the side's lines one instruction takes.
   [[nodiscard]] Index tile(int side) const;
   [[nodiscard]] const Format& output_format() const;
+  /// The coarser of the output's type and D's format.
+  [[nodiscard]] const Format* typed_precision() const;
+  /// Whether the output's values are coarser than that.
+  [[nodiscard]] bool looks_narrowed() const { return *got_precision != *typed_precision(); }
   [[nodiscard]] double products() const {
     return static_cast<double>(got.rows * got.cols) * static_cast<double>(truth.k);
   }
@@ -44,7 +47,8 @@ class Scene {
   [[nodiscard]] double c_weight() const;
 
   [[nodiscard]] double got_at(Cell cell) const { return got_decoder_(got.at(cell.row, cell.col)); }
-  /// How far from the estimate the element may lie: rounding in the sum, and one step of the output's format.
+  /// How far from the estimate the element may lie, for a candidate to stay in the search: rounding in the sum, and one
+  /// step of the output's format.
   [[nodiscard]] double tolerance(double got_value, double size) const;
   [[nodiscard]] bool agrees(double got_value, const Estimate& estimate) const;
   /// Whether the element holds zero, C, or a value that fills much of the output.
@@ -59,15 +63,20 @@ class Scene {
   GemmOptions options;
   MatrixView got;
   Evidence evidence;
-  ErrorBound model_bound;
-  Story truth;  ///< Without mistakes.
-  std::array<Feed, 2> unrounded;
+  GemmOperands operands;
+  std::array<MatrixView, 2> unrounded_operands;
+  Story truth;                    ///< Without mistakes.
+  std::array<Feed, 2> unrounded;  ///< Absent where no value was rounded.
 
   std::vector<Cell> sample;
-  const Format* got_precision;  ///< The coarsest format that holds the output's values.
-  double wide_noise;            ///< The rounding error of a sum in f32, or f64 for f64 data, over its size.
-  double noise;                 ///< The same, or the most that the model's own reaches, if that is more.
-  double usual_noise;           ///< The same, or the root mean square of the model's own.
+  /// The coarsest format that holds the output's values. It helps to find a mistake, but never excuses one.
+  const Format* got_precision;
+  double wide_noise;   ///< The rounding error of a sum in f32, or f64 for f64 data, over its size.
+  double noise;        ///< The same, or the most that the model's own reaches, if that is more.
+  double usual_noise;  ///< The same, or the root mean square of the model's own.
+  /// The sample's elements differ from each other by little more than rounding. Moving values about then changes
+  /// nothing that shows, so all such mistakes fit or none does.
+  bool is_flat = false;
 
  private:
   [[nodiscard]] bool agrees_with_special(double got_value, const Estimate& estimate) const;

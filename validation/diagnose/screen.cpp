@@ -4,21 +4,24 @@
 #include <cmath>
 #include <utility>
 
+#include "wavemma/validation/reference/step_losses.h"
+
 namespace wavemma::diagnosis {
 namespace {
 
 std::vector<double> decode_line(const Scene& scene, const Story& story, int side, Index x) {
   const Side& own = story.sides[side];
   std::vector<double> line = own.values.values(x);
-  if (scene.model_bound.flushes_anything() && !story.keeps_subnormals) {
-    const Format& format = *own.values.format;
+  if (const Format& format = *own.values.format;
+      flushes_subnormals(scene.datapath, format) && !story.keeps_subnormals) {
     const double least_normal = std::ldexp(1.0, format.min_exponent());
-    if (scene.model_bound.flushes(decode(format, Code{1} << format.ignored_bits)))
-      std::ranges::replace_if(line, [&](double value) { return std::abs(value) < least_normal; }, 0);
+    std::ranges::replace_if(line, [&](double value) { return std::abs(value) < least_normal; }, 0);
   }
+  const Signs& signs = scene.datapath.operation.signs;
+  if (scene.operand_of(side) == Operand::kA ? signs.absolute_a : signs.absolute_b)
+    std::ranges::transform(line, line.begin(), [](double value) { return std::abs(value); });
   for (int parity = 0; parity < 2 && scene.operand_of(side) == Operand::kA; ++parity) {
-    for (Index q = parity; q < std::ssize(line) && scene.datapath.operation.signs.negates_product(parity); q += 2)
-      line[q] = -line[q];
+    for (Index q = parity; q < std::ssize(line) && signs.negates_product(parity); q += 2) line[q] = -line[q];
   }
   if (own.index.present()) {
     const std::vector<double> stored = std::exchange(line, std::vector<double>(2 * line.size()));
@@ -126,6 +129,8 @@ std::optional<Fit> Screen::fit() {
   }
   // A tolerance that covers a 16-bit accumulator's worst element would also cover much that is wrong on average.
   if (excess > 4 * count && count >= 16) return std::nullopt;
+  // Elements that are all alike agree together, so they count as one, unless they agree exactly.
+  if (scene_.is_flat && fit.residual != 0) fit.bits /= std::max(count, 1.0);
   fit.residual = std::sqrt(fit.residual / std::max(count, 1.0));
   return fit;
 }

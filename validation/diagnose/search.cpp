@@ -95,6 +95,14 @@ bool shows(const Story& story, Screen& base) {
                              });
 }
 
+/// The far-fetched mistakes, and pairs, each change far more elements than this.
+bool is_nearly_all_right(const Scene& scene) {
+  constexpr Index kElementsPerWrongOne = 16;
+  Screen truth(scene, scene.truth);
+  const Index wrong = std::ranges::count_if(scene.sample, [&](Cell cell) { return !truth.agrees(cell); });
+  return wrong != 0 && wrong * kElementsPerWrongOne <= std::ssize(scene.sample);
+}
+
 /// Tries the story with each mistake that the source offers. One must agree with the sample by `bits`.
 Findings screen_source(const Scene& scene, const Story& story, const Source& source, double bits) {
   constexpr std::size_t kMostFindings = 24;
@@ -145,8 +153,10 @@ class Search {
     const std::vector<Story> alone{truth};
     std::vector<Account> accounts = stage(alone, {offering(listed_)}, kListedBits);
     if (!accounts.empty() && accounts.front().exact) return accounts;
-    // A small mistake can hide in the rounding of a 16-bit accumulator, but not in that of a wider one.
-    if (accounts.empty() || scene_.noise > scene_.wide_noise) {
+    if (scene_.is_flat) {
+      if (accounts.empty()) accounts = stage(alone, {search_weights}, kListedBits);
+    } else if (accounts.empty() || scene_.noise > scene_.wide_noise) {
+      // A small mistake can hide in the rounding of a 16-bit accumulator, but not in that of a wider one.
       accounts =
           stage(alone, {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kQuickEffort),
                         operand_bits(kSideB, kQuickEffort), k_map(kSideA), k_map(kSideB)});
@@ -159,7 +169,8 @@ class Search {
       if (!pairs.empty()) return pairs;
     }
     if (!accounts.empty()) return accounts;
-    return short_sum ? std::vector{*short_sum} : far_fetched_accounts();
+    if (short_sum) return {*short_sum};
+    return scene_.is_flat || is_nearly_all_right(scene_) ? std::vector<Account>() : far_fetched_accounts();
   }
 
  private:

@@ -8,26 +8,52 @@
 
 namespace wavemma::diagnosis {
 
+/// Thousands of summations are tried, and each gives the last bit of an element with a chance of about one half.
+inline constexpr Index kFewestWitnesses = 12;
+
+enum class Effort {
+  kQuick,  ///< Other tests are to follow.
+  kFull,   ///< A pass depends on it.
+};
+
+/// The summation of a right kernel that differs from the user's only in the open choices, and gives all of the output.
+/// The elements on which near misses fail join the sample.
+[[nodiscard]] std::optional<Summation> find_open_summation(Scene& scene, const OpenChoices& open, Effort effort);
+
 class Trial {
  public:
   /// Keeps references to both.
   Trial(const Scene& scene, const Story& story);
 
   [[nodiscard]] bool reproduces(const Summation& summation);
-  /// The first summation that does, of as many as a problem of this size can afford.
+  /// On all of the output.
+  [[nodiscard]] bool reproduces_all(const Summation& summation);
+  /// For a summation that does: whether enough elements tell it from the user's, and from other likely ones.
+  [[nodiscard]] bool singles_out(const Summation& summation);
+  /// The first summation that reproduces the block, of as many as a problem of this size can afford.
   [[nodiscard]] std::optional<Summation> find(Reach reach);
   /// A 16-bit running sum that gives the bits of the block, or else of nearly all of it.
   [[nodiscard]] std::optional<Account> find_short_sum(bool seek_bits);
+  /// The products that have been computed so far.
+  [[nodiscard]] double spent() const { return products_; }
+  [[nodiscard]] std::span<const Cell> witnesses() const { return witnesses_; }
 
  private:
   [[nodiscard]] const Replay& block();
+  /// The first rows and columns, with about this many elements, and the sample's.
+  [[nodiscard]] Grid grid_of(double outputs) const;
+  /// Remembers the elements on which it does not.
+  [[nodiscard]] bool reproduces_on(const Replay& replay, const Summation& summation,
+                                   const std::function<bool(double)>& progress = {});
+  void add_witnesses(const Marks& unequal);
 
   const Scene& scene_;
   const Story& story_;
-  /// The elements that the last summation to get as far as the block failed on. Others are likely to fail there too.
+  /// The elements that the last summations to get as far as the block failed on. Others are likely to fail there too.
+  std::vector<Cell> witnesses_;
   std::optional<Replay> few_;
   std::optional<Replay> block_;
-  double products_ = 0;  ///< Spent so far.
+  double products_ = 0;
 };
 
 }  // namespace wavemma::diagnosis

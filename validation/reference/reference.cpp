@@ -1,16 +1,13 @@
 #include "wavemma/validation/reference/reference.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/parallel.h"
-#include "wavemma/validation/reference/error_bound.h"
 #include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma {
@@ -18,6 +15,8 @@ namespace {
 
 /// Pieces of this size in M, N and K are decoded at a time, so the operands never exist in f64.
 constexpr Index kPiece = 512;
+/// The size of the partial sums is taken at about this many places of K, or more.
+constexpr Index kCheckpoints = 8;
 
 double value_of(const Number& x) {
   if (x.is_nan()) return std::numeric_limits<double>::quiet_NaN();
@@ -26,9 +25,10 @@ double value_of(const Number& x) {
   return x.negative ? -magnitude : magnitude;
 }
 
-/// Alignment goes by nominal exponents, and a subnormal's is above its value.
-double nominal_magnitude(const Number& x) {
-  return x.is_subnormal() ? std::ldexp(1.0, x.exponent) : std::abs(value_of(x));
+/// The worth of the lowest bit that is set; infinite if there is none.
+double lowest_bit(const Number& x) {
+  if (x.significand == 0) return std::numeric_limits<double>::infinity();
+  return std::ldexp(1.0, x.unit_exponent() + std::countr_zero(x.significand));
 }
 
 /// A, or the transpose of B: a line for each row or column of D.
@@ -52,30 +52,31 @@ struct Lines {
   }
 };
 
-/// What the sums of OutputSums are made from: row-major arrays of one shape.
+/// Row-major arrays of one shape: factors, or the sums of their products.
 struct Planes {
   std::vector<double> values;
-  std::vector<double> magnitudes;
-  std::vector<double> unflushed;  ///< The magnitudes without those that the model flushes.
+  std::vector<double> squares;
 
-  Planes(Index size, Bounds bounds)
-      : values(size), magnitudes(bounds == Bounds::kCompute ? size : 0), unflushed(magnitudes.size()) {}
+  Planes(Index size, Sizes sizes) : values(size), squares(sizes == Sizes::kCompute ? size : 0) {}
+};
+
+/// The sums where some rows and columns cross.
+struct BlockSums {
+  Planes sums;
+  std::vector<double> running_squares;  ///< The mean square of the partial sums.
+  std::vector<double> row_units;        ///< The lowest bit of any factor in the line.
+  std::vector<double> col_units;
 };
 
 class ReferenceGemm {
  public:
-  ReferenceGemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options, Bounds bounds)
+  ReferenceGemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options, Sizes sizes)
       : a_{operands.a, {}, operands.scale_a, datapath.operation.instruction->scale_block},
         b_{operands.b.transposed(), {}, operands.scale_b.transposed(), a_.scale_block},
         c_(operands.c),
         k_(options.schedule.swap_operands ? operands.a.cols : operands.b.rows),
         epilogue_(options.epilogue),
-        bounds_(bounds),
-        bound_(datapath, k_, options) {
-    if (changes_signs(datapath.operation)) {
-      throw Error(fmt::format("with {} the result is not A B + C, so it has no f64 reference",
-                              to_string(datapath.operation.modifiers)));
-    }
+        sizes_(sizes) {
     if (options.schedule.swap_operands) {
       b_.index = operands.index.transposed();
     } else {
@@ -84,61 +85,69 @@ class ReferenceGemm {
   }
 
   [[nodiscard]] Reference allocate(Index size) const {
-    return {std::vector<double>(size), std::vector<double>(bounds_ == Bounds::kCompute ? size : 0)};
+    return {std::vector<double>(size), std::vector<SumSizes>(sizes_ == Sizes::kCompute ? size : 0)};
   }
 
   /// Writes these rows and columns to the result, from entry `first` on with rows `stride` apart.
   void compute(std::span<const Index> rows, std::span<const Index> cols, Reference& result, Index first,
                Index stride) const {
-    const Planes sums = multiply_lines(rows, cols);
+    const BlockSums block = multiply_lines(rows, cols);
+    const double alpha = epilogue_.alpha;
+    const double c_weight = epilogue_.beta * (epilogue_.c_entry == CEntry::kFirst ? alpha : 1);
     for (Index i = 0; i < std::ssize(rows); ++i) {
       for (Index j = 0; j < std::ssize(cols); ++j) {
-        const OutputSums output = finish(sums, i * std::ssize(cols) + j, {rows[i], cols[j]});
-        result.values[first + i * stride + j] = output.exact;
-        if (bounds_ == Bounds::kCompute) result.bounds[first + i * stride + j] = bound_(output);
+        const Index at = i * std::ssize(cols) + j;
+        const Number c = c_.present() && epilogue_.beta != 0 ? decode(*c_.format, c_.at(rows[i], cols[j])) : Number{};
+        const double c_term = value_of(c) * c_weight;
+        result.values[first + i * stride + j] = alpha * block.sums.values[at] + c_term;
+        if (sizes_ == Sizes::kSkip) continue;
+        result.sizes[first + i * stride + j] = {
+            .norm = std::abs(alpha) * std::sqrt(block.sums.squares[at]),
+            .running = std::abs(alpha) * std::sqrt(block.running_squares[at]),
+            .c = c_term,
+            .unit = std::min(block.row_units[i] * block.col_units[j], lowest_bit(c))};
       }
     }
   }
 
  private:
-  [[nodiscard]] Planes decode_lines(const Lines& source, std::span<const Index> lines, Index first, Index depth) const {
-    Planes planes(std::ssize(lines) * depth, bounds_);
+  /// Lowers each line's entry of `units` to the lowest bit that it meets.
+  [[nodiscard]] Planes decode_lines(const Lines& source, std::span<const Index> lines, Index first, Index depth,
+                                    std::span<double> units) const {
+    Planes planes(std::ssize(lines) * depth, sizes_);
     for (Index i = 0; i < std::ssize(lines); ++i) {
-      source.for_each(lines[i], first, first + depth, [&](Index k, const Number& value) {
+      source.for_each(lines[i], first, first + depth, [&](Index k, const Number& number) {
         const Index at = i * depth + k - first;
-        planes.values[at] += value_of(value);
-        if (bounds_ == Bounds::kSkip) return;
-        planes.magnitudes[at] += nominal_magnitude(value);
-        if (!bound_.flushes(value)) planes.unflushed[at] += nominal_magnitude(value);
+        const double value = value_of(number);
+        planes.values[at] += value;
+        if (sizes_ == Sizes::kSkip) return;
+        planes.squares[at] += value * value;
+        units[i] = std::min(units[i], lowest_bit(number));
       });
     }
     return planes;
   }
 
-  [[nodiscard]] Planes multiply_lines(std::span<const Index> rows, std::span<const Index> cols) const {
-    Planes sums(std::ssize(rows) * std::ssize(cols), bounds_);
-    for (Index first = 0; first < k_; first += kPiece) {
-      const Index depth = std::min(kPiece, k_ - first);
-      const Planes a = decode_lines(a_, rows, first, depth);
-      const Planes b = decode_lines(b_, cols, first, depth);
-      add_f64_product(a.values, b.values, depth, sums.values);
-      if (bounds_ == Bounds::kSkip) continue;
-      add_f64_product(a.magnitudes, b.magnitudes, depth, sums.magnitudes);
-      if (bound_.flushes_anything()) add_f64_product(a.unflushed, b.unflushed, depth, sums.unflushed);
+  [[nodiscard]] BlockSums multiply_lines(std::span<const Index> rows, std::span<const Index> cols) const {
+    constexpr double kNoBit = std::numeric_limits<double>::infinity();
+    BlockSums block{.sums = Planes(std::ssize(rows) * std::ssize(cols), sizes_),
+                    .row_units = std::vector(rows.size(), kNoBit),
+                    .col_units = std::vector(cols.size(), kNoBit)};
+    block.running_squares.resize(block.sums.squares.size());
+    // A multiple of four keeps a sparse operand's groups whole.
+    const Index piece = sizes_ == Sizes::kSkip ? kPiece : std::clamp<Index>(k_ / kCheckpoints / 4 * 4, 4, kPiece);
+    for (Index first = 0; first < k_; first += piece) {
+      const Index depth = std::min(piece, k_ - first);
+      const Planes a = decode_lines(a_, rows, first, depth, block.row_units);
+      const Planes b = decode_lines(b_, cols, first, depth, block.col_units);
+      add_f64_product(a.values, b.values, depth, block.sums.values);
+      if (sizes_ == Sizes::kSkip) continue;
+      add_f64_product(a.squares, b.squares, depth, block.sums.squares);
+      const double share = static_cast<double>(depth) / static_cast<double>(k_);
+      for (std::size_t at = 0; at < block.running_squares.size(); ++at)
+        block.running_squares[at] += share * block.sums.values[at] * block.sums.values[at];
     }
-    return sums;
-  }
-
-  /// Applies alpha, and adds C.
-  [[nodiscard]] OutputSums finish(const Planes& sums, Index at, Cell cell) const {
-    const Number c = c_.present() && epilogue_.beta != 0 ? decode(*c_.format, c_.at(cell.row, cell.col)) : Number{};
-    const double c_term = value_of(c) * epilogue_.beta * (epilogue_.c_entry == CEntry::kFirst ? epilogue_.alpha : 1);
-    OutputSums output{.exact = epilogue_.alpha * sums.values[at] + c_term};
-    if (bounds_ == Bounds::kSkip) return output;
-    const double alpha = std::abs(epilogue_.alpha);
-    output.magnitudes = alpha * sums.magnitudes[at] + std::abs(c_term);
-    if (bound_.flushes_anything()) output.flushable = alpha * std::abs(sums.magnitudes[at] - sums.unflushed[at]);
-    return output;
+    return block;
   }
 
   Lines a_;
@@ -146,8 +155,7 @@ class ReferenceGemm {
   MatrixView c_;
   Index k_;
   Epilogue epilogue_;
-  Bounds bounds_;
-  ErrorBound bound_;
+  Sizes sizes_;
 };
 
 std::span<const Index> piece_of(std::span<const Index> lines, Index first) {
@@ -156,14 +164,9 @@ std::span<const Index> piece_of(std::span<const Index> lines, Index first) {
 
 }  // namespace
 
-bool changes_signs(const Operation& operation) {
-  const Signs& signs = operation.signs;
-  return signs.negate_even_products || signs.negate_odd_products || signs.changes_c();
-}
-
 Reference reference_product(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options,
-                            Bounds bounds) {
-  const ReferenceGemm product(datapath, operands, options, bounds);
+                            Sizes sizes) {
+  const ReferenceGemm product(datapath, operands, options, sizes);
   const std::vector<Index> rows = selected_or_all(options.rows, operands.a.rows);
   const std::vector<Index> cols = selected_or_all(options.cols, operands.b.cols);
   const Index width = std::ssize(cols);
@@ -179,8 +182,8 @@ Reference reference_product(const Datapath& datapath, const GemmOperands& operan
 }
 
 Reference reference_cells(const Datapath& datapath, const GemmOperands& operands, std::span<const Cell> cells,
-                          const GemmOptions& options, Bounds bounds) {
-  const ReferenceGemm product(datapath, operands, options, bounds);
+                          const GemmOptions& options, Sizes sizes) {
+  const ReferenceGemm product(datapath, operands, options, sizes);
   Reference result = product.allocate(std::ssize(cells));
   parallel_for(std::ssize(cells), options.threads,
                [&](Index i, int /*worker*/) { product.compute({&cells[i].row, 1}, {&cells[i].col, 1}, result, i, 1); });

@@ -1,4 +1,4 @@
-// The product in f64, by Eigen, and how far from it a right kernel can be.
+// The product in f64, by Eigen, and the sizes of its sums.
 #pragma once
 
 #include <span>
@@ -8,27 +8,30 @@
 
 namespace wavemma {
 
+/// What the rounding errors of one sum grow with. All but `unit` include alpha and beta.
+struct SumSizes {
+  double norm = 0;     ///< The root of the sum of the products' squares.
+  double running = 0;  ///< The root mean square of their partial sums, in ascending k.
+  double c = 0;        ///< C's term.
+  double unit = 0;     ///< A power of two that divides every product and C.
+};
+
 /// Row-major.
 struct Reference {
   std::vector<double> values;  ///< alpha A B + beta C, with scales applied and a sparse operand expanded.
-  /// The largest error that rounding can explain, by the derivation in docs/compare.md. Infinite where an input is not
-  /// finite or a sum may overflow.
-  std::vector<double> bounds;
+  std::vector<SumSizes> sizes;
 };
 
-enum class Bounds { kSkip, kCompute };
+enum class Sizes { kSkip, kCompute };
 
-/// Whether modifiers negate products or C, so that the result is not A B + C.
-[[nodiscard]] bool changes_signs(const Operation& operation);
-
-/// For the rows and columns that `options` select. The operands must be ones that gemm() accepts. Throws Error if
-/// modifiers change signs.
+/// For the rows and columns that `options` select. The operands must have shapes that gemm() accepts. Modifiers
+/// that change signs are ignored.
 [[nodiscard]] Reference reference_product(const Datapath& datapath, const GemmOperands& operands,
-                                          const GemmOptions& options = {}, Bounds bounds = Bounds::kSkip);
+                                          const GemmOptions& options = {}, Sizes sizes = Sizes::kSkip);
 
 /// The same for single elements.
 [[nodiscard]] Reference reference_cells(const Datapath& datapath, const GemmOperands& operands,
                                         std::span<const Cell> cells, const GemmOptions& options = {},
-                                        Bounds bounds = Bounds::kSkip);
+                                        Sizes sizes = Sizes::kSkip);
 
 }  // namespace wavemma

@@ -105,12 +105,13 @@ std::optional<OutputFile> open_heat_map(const Arguments& arguments) {
 Exit run_compare(const Arguments& arguments) {
   std::optional<OutputFile> picture = open_heat_map(arguments);
   const std::string got_spec = arguments.text("GOT");
-  Tensor got;
+  Tensor as_read;
   Expectation expected = names_a_golden_set(arguments.text("EXPECTED")) ? from_golden_set(arguments)
                          : arguments.has("INSTR")                       ? from_instruction(arguments)
-                                                                        : from_files(arguments, got);
-  if (got.format == nullptr) got = read_result(got_spec, expected.d.format);
-  got = result_in(*expected.d.format, std::move(got), got_spec);
+                                                                        : from_files(arguments, as_read);
+  if (as_read.format == nullptr) as_read = read_result(got_spec, expected.d.format);
+  KernelOutput output = output_in(*expected.d.format, std::move(as_read), got_spec);
+  Tensor& got = output.codes;
   if (got.shape != expected.d.shape) {
     throw Error(fmt::format("{} is {}, but {} is {}; they must have one shape", got_spec, shape_text(got.shape),
                             arguments.text("EXPECTED"), shape_text(expected.d.shape)));
@@ -127,14 +128,16 @@ Exit run_compare(const Arguments& arguments) {
 
   const CompareOptions options = compare_options_from(arguments, expected.defaults);
   Judgement judgement{.comparison = compare(got, expected.d, options), .batched = got.batches() > 1};
-  if (arguments.has("--bound") && !judgement.comparison.matches()) {
-    judgement.bound = check_bound(expected.problem.value(), got, options);
+  // A file that the user names may be as wrong as the kernel's result, so to equal it settles nothing.
+  if (arguments.has("--bound") && (!judgement.comparison.matches() || arguments.has("INSTR"))) {
+    judgement.bound = check_bound(expected.problem.value(), output.typed(), options);
   }
   const Exit status = judgement.status();
   if (picture) save_texts({{*picture, heat_map_svg(heat_map(got, expected.d, options))}});
   if (status != Exit::kSuccess && !judgement.bound && expected.evidence &&
       expected.evidence->arithmetic == Grade::kAssumed) {
-    print_note("the arithmetic is assumed, so a right kernel may differ in its low bits; --bound allows for that");
+    print_note(
+        "the arithmetic is assumed, so a right kernel may differ in its low bits; --bound tells whether that is all");
   }
   if (wants_json(arguments)) {
     Json report = judgement_json(judgement);
@@ -155,7 +158,7 @@ Command compare_command() {
       .description =
           "Exit status 0 means identical, and 1 different: then it says by how many ulps, and where. An "
           "instruction gives the format, the tile and the rule for NaNs. --bound also needs the operands, "
-          "unless EXPECTED is a golden set.",
+          "unless EXPECTED is a golden set; it exits with 2 if it cannot tell.",
       .options = join_options({
           {{.name = "GOT", .file = FileUse::kReadTensor, .help = "The kernel's result.", .required = true},
            {.name = "EXPECTED",
@@ -176,7 +179,7 @@ Command compare_command() {
       }),
       .examples = {{"Compare two results", "compare got.npy d.npy"},
                    {"See where they differ", "compare got.npy d.npy --tile 32x32 --heat-map map.svg"},
-                   {"Judge a result by the error bound, for arithmetic that is assumed",
+                   {"Judge a result to within rounding, for arithmetic that is assumed",
                     "compare got.npy set --bound"}},
       .run = run_compare,
   };

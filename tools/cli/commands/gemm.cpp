@@ -66,11 +66,14 @@ Outcome compute_with_progress(GemmProblem& problem) {
   return outcome;
 }
 
-Judgement judge(const Arguments& arguments, const GemmProblem& problem, const TensorResult& result, const Tensor& got) {
+Judgement judge(const Arguments& arguments, const GemmProblem& problem, const TensorResult& result,
+                const KernelOutput& got) {
   const CompareOptions options = compare_options_from(
       arguments, compare_defaults(*problem.datapath.operation.instruction, result.evidence, problem.options));
-  Judgement judgement{.comparison = compare_result(problem, result.d, got, options), .batched = problem.batches() > 1};
-  if (arguments.has("--bound") && !judgement.comparison.matches()) judgement.bound = check_bound(problem, got, options);
+  Judgement judgement{.comparison = compare_result(problem, result.d, got.codes, options),
+                      .batched = problem.batches() > 1};
+  if (arguments.has("--bound") && !judgement.comparison.matches())
+    judgement.bound = check_bound(problem, got.typed(), options);
   return judgement;
 }
 
@@ -155,7 +158,7 @@ Exit run_gemm(const Arguments& arguments) {
   GemmProblem problem = arguments.has("--random") ? random_problem(arguments) : problem_from(arguments);
   note_idle_schedule_options(arguments);
   select_part(arguments, problem);
-  const std::optional<Tensor> got = got_from(arguments, problem);
+  const std::optional<KernelOutput> got = got_from(arguments, problem);
 
   Outcome outcome = compute_with_progress(problem);
   print_evidence_notes(outcome.result.evidence);

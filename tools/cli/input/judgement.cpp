@@ -12,12 +12,29 @@
 #include "wavemma/isa/error.h"
 
 namespace wavemma {
+namespace {
+
+/// Throws Error if the format lacks the range of these f64 values, or has only integers where they are none.
+void check_only_rounds(const Format& format, const Tensor& values, const std::string& spec) {
+  for (Index entry = 0; entry < values.entries(); ++entry) {
+    const Code code = values.at(entry);
+    const Number value = decode(kF64, code);
+    if (!value.is_finite()) continue;
+    const Encoded encoded = encode_checked(format, value);
+    if (!encoded.overflowed && !(encoded.inexact && format.is_integer())) continue;
+    throw Error(fmt::format("{} holds {}, which is {} {}; the results cannot be compared in that format", spec,
+                            to_decimal(kF64, code), encoded.overflowed ? "beyond the range of" : "no value of",
+                            format.name));
+  }
+}
+
+}  // namespace
 
 std::vector<Option> judgement_options() {
   return {
       {.name = "--bound",
-       .help = "Accept every element within its error bound of the f64 product. For arithmetic that is assumed, or a "
-               "schedule that is unknown."},
+       .help = "Accept a result that is right to within rounding, for arithmetic that is assumed or a schedule that is "
+               "unknown. Exit status 2 where rounding could hide a lost tile."},
       {.name = "--nan",
        .choices = {"bits", "class"},
        .help =
@@ -48,15 +65,23 @@ CompareOptions compare_options_from(const Arguments& arguments, CompareOptions d
 Tensor read_result(const std::string& spec, const Format* format) { return read_tensor(spec, {.expected = format}); }
 
 Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
+  if (*result.format == kF64 && !result.untyped) check_only_rounds(format, result, spec);
   return result_in(format, std::move(result), spec, command_line());
 }
 
-std::optional<Tensor> got_from(const Arguments& arguments, const GemmProblem& problem) {
+KernelOutput output_in(const Format& format, Tensor as_read, const std::string& spec) {
+  const Format& type = *as_read.format;
+  const bool is_narrower = !holds_codes(as_read) && !type.is_integer() && type.width() < format.width();
+  std::optional<Tensor> narrower = is_narrower ? std::optional(as_read) : std::nullopt;
+  return {result_in(format, std::move(as_read), spec), std::move(narrower)};
+}
+
+std::optional<KernelOutput> got_from(const Arguments& arguments, const GemmProblem& problem) {
   if (!arguments.has("--got")) return std::nullopt;
   const std::string spec = arguments.text("--got");
-  Tensor got = result_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
+  KernelOutput got = output_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
   try {
-    check_result_shape(problem, got);
+    check_result_shape(problem, got.codes);
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", spec, error.what()));
   }
@@ -64,11 +89,9 @@ std::optional<Tensor> got_from(const Arguments& arguments, const GemmProblem& pr
 }
 
 Exit Judgement::status() const {
-  if (comparison.matches()) return Exit::kSuccess;
-  if (bound && bound->judged == 0) {
-    throw Error("no element has an error bound: each has an input that is not finite, or may overflow");
-  }
-  return bound && bound->passes() ? Exit::kSuccess : Exit::kDifference;
+  if (!bound) return comparison.matches() ? Exit::kSuccess : Exit::kDifference;
+  if (bound->verdict() == BoundVerdict::kCannotTell) return Exit::kBadInput;
+  return bound->passes() ? Exit::kSuccess : Exit::kDifference;
 }
 
 }  // namespace wavemma

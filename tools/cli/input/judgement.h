@@ -19,18 +19,30 @@ namespace wavemma {
 /// A result as its file holds it. `format`, which may be null, is the one that it will be compared in.
 [[nodiscard]] Tensor read_result(const std::string& spec, const Format* format);
 
-/// The library's result_in, with its notes on standard error.
+/// The library's result_in, with its notes on standard error. Throws Error rather than saturate a value, or round one
+/// to an integer.
 [[nodiscard]] Tensor result_in(const Format& format, Tensor result, const std::string& spec);
 
+struct KernelOutput {
+  Tensor codes;                    ///< In D's format.
+  std::optional<Tensor> narrower;  ///< As it was read, if that was in a narrower floating-point type.
+
+  /// What `--bound` judges, since the type gives the precision.
+  [[nodiscard]] const Tensor& typed() const { return narrower ? *narrower : codes; }
+};
+
+/// result_in for a kernel's output.
+[[nodiscard]] KernelOutput output_in(const Format& format, Tensor as_read, const std::string& spec);
+
 /// `--got` in the problem's output format, if it was given. Throws Error unless it is all of D or the computed part.
-[[nodiscard]] std::optional<Tensor> got_from(const Arguments& arguments, const GemmProblem& problem);
+[[nodiscard]] std::optional<KernelOutput> got_from(const Arguments& arguments, const GemmProblem& problem);
 
 struct Judgement {
   Comparison comparison;
   std::optional<BoundCheck> bound;  ///< If present, it decides.
   bool batched = false;
 
-  /// Throws Error if there are differences, and the bound could judge no element.
+  /// That of bad input if the bound cannot tell.
   [[nodiscard]] Exit status() const;
 };
 

@@ -131,18 +131,18 @@ Question assembly_question(const Arguments& arguments, std::optional<Place> plac
 }
 
 Question gemm_question(const Arguments& arguments, const GemmProblem& problem, std::optional<Place> place) {
-  const std::optional<Tensor> got = got_from(arguments, problem);
+  const std::optional<KernelOutput> got = got_from(arguments, problem);
   if (got && !place) {
     const TensorResult result = compute(problem);
     const Instruction& instruction = *problem.datapath.operation.instruction;
     const Comparison comparison =
-        compare_result(problem, result.d, *got, compare_defaults(instruction, result.evidence, problem.options));
+        compare_result(problem, result.d, got->codes, compare_defaults(instruction, result.evidence, problem.options));
     print_note(fmt::format("--got differs in {} of {} elements", comparison.differences.count, comparison.elements));
     if (!comparison.matches()) place = comparison.worst.front().place;
   }
   const auto [batch, row, col] = place.value_or(Place{});
   Explanation explanation = explain_place(problem, {batch, row, col});
-  if (got) explanation.recorded = got->at((batch * problem.size().m + row) * problem.size().n + col);
+  if (got) explanation.recorded = got->codes.at((batch * problem.size().m + row) * problem.size().n + col);
   return {std::move(explanation)};
 }
 

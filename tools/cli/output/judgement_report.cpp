@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "tools/cli/output/printing.h"
@@ -123,21 +124,29 @@ void print_differences(const Comparison& comparison, bool batched) {
   }
 }
 
+std::string bound_text(const BoundCheck& check) {
+  if (check.has_legal_bits) return "right: another schedule of the instruction gives every bit";
+  if (check.passes()) return fmt::format("right: all {} elements are within rounding", check.judged);
+  if (check.outside.count != 0)
+    return fmt::format("wrong: {} of {} elements are further off than rounding can explain", check.outside.count,
+                       check.judged);
+  if (check.narrowed_to != nullptr)
+    return fmt::format("wrong: the values have only the precision of {}, not of {}", check.narrowed_to->name,
+                       check.format->name);
+  return fmt::format("cannot tell: in {} of {} elements, rounding could hide products that were lost", check.undecided,
+                     check.judged);
+}
+
 void print_bound(const BoundCheck& check, bool batched) {
-  print_field("bound", fmt::format("{} of {} elements are {}; the largest error is {:.3g} times its bound",
-                                   check.passes() ? "all" : std::to_string(check.outside.count), check.judged,
-                                   check.passes() ? "within it" : "outside it", check.largest_ratio));
-  if (check.unbounded != 0) {
-    print_field("",
-                fmt::format("{} more were not judged: an input is not finite, or a sum may overflow", check.unbounded));
-  }
-  if (2 * check.loose > check.judged) print_field("", "most bounds exceed the value itself, so passing shows little");
-  if (check.passes()) return;
+  print_field("bound", bound_text(check));
+  if (check.verdict() == BoundVerdict::kCannotTell)
+    print_field("", "name the kernel's order, or test with a shorter K, an f32 accumulator or the exact pattern");
+  if (check.passes() || check.outside.count == 0) return;
   print_clusters(check.outside);
   for (const Excess& e : check.worst) {
     print_field(&e == &check.worst.front() ? "worst" : "",
-                fmt::format("{} is {}, not {:.9g} +- {:.3g}", place_text(e.place, batched),
-                            code_text(*check.format, e.got), e.reference, e.bound));
+                fmt::format("{} is {}, not {:.9g}{}", place_text(e.place, batched), code_text(*check.format, e.got),
+                            e.reference, e.bound == 0 ? "" : fmt::format(" +- {:.3g}", e.bound)));
   }
 }
 
@@ -176,11 +185,13 @@ Json bound_json(const BoundCheck& check) {
                    .set("reference", e.reference)
                    .set("bound", e.bound));
   }
-  return Json::object({{"judged", check.judged},
+  constexpr std::array<std::string_view, 3> kVerdicts{"right", "cannot-tell", "wrong"};
+  return Json::object({{"verdict", kVerdicts[static_cast<std::size_t>(check.verdict())]},
+                       {"judged", check.judged},
                        {"outside", check.outside.count},
-                       {"unbounded", check.unbounded},
-                       {"loose", check.loose},
-                       {"max_ratio", check.largest_ratio},
+                       {"undecided", check.undecided},
+                       {"narrowed_to", check.narrowed_to != nullptr ? Json(check.narrowed_to->name) : Json()},
+                       {"legal_bits", check.has_legal_bits},
                        {"worst", worst},
                        {"clusters", clusters_json(check.outside)}});
 }
@@ -194,12 +205,12 @@ void print_judgement(const Judgement& judgement) {
                                          comparison.other_nans == 0
                                              ? ", bit for bit"
                                              : fmt::format(", but for the bits of {} NaNs", comparison.other_nans)));
-    return;
+  } else {
+    print_distances(comparison);
   }
-  print_distances(comparison);
   if (judgement.bound) {
     print_bound(*judgement.bound, judgement.batched);
-  } else {
+  } else if (!comparison.matches()) {
     print_differences(comparison, judgement.batched);
   }
 }

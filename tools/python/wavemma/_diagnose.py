@@ -40,15 +40,16 @@ class Diagnosis:
     """What `diagnose` found. Print it to read it.
 
     Attributes:
-        verdict: "match": the bits are the model's. "right": the output is A x B + C, summed or rounded in another way.
-            "mistake": a cause reproduces it. "unexplained": it differs, and nothing that was tried reproduces it.
+        verdict: "match": the bits are the model's. "right": the output is A x B + C, summed in another way.
+            "cannot-tell": rounding could explain it, but so could products that were lost. "mistake": a cause
+            reproduces it. "unexplained": it is wrong, and nothing that was tried reproduces it.
         causes: The best first.
         gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that. `text` has keywords.
         observations: What was seen, a sentence each.
         batch: The one that this is about, counted in row-major order, if there are several.
     """
 
-    verdict: Literal["match", "right", "mistake", "unexplained"]
+    verdict: Literal["match", "right", "cannot-tell", "mistake", "unexplained"]
     causes: tuple[Cause, ...]
     gemm_options: tuple[str, ...]
     observations: tuple[str, ...]
@@ -67,13 +68,19 @@ class Diagnosis:
 
 
 def diagnose_request(
-    request: _core.Request, got: Array, a: Array, b: Array, c: Array | None, options: GemmOptions, *, narrowed: bool
-) -> Diagnosis:
-    """With `narrowed`, a narrower floating-point type of `got` is the default of `out_format`."""
-    data, text, details = _core.diagnose(request, gemm_operands(a, b, c, options), to_codes(got, "got"), narrowed)
+    request: _core.Request,
+    got: Array,
+    a: Array,
+    b: Array,
+    c: Array | None,
+    options: GemmOptions,
+    demand: _core.Demand | None = None,
+) -> tuple[Diagnosis, bool]:
+    """Also whether the output meets the demand. If it does, no causes are sought."""
+    data, text, details, met = _core.diagnose(request, gemm_operands(a, b, c, options), to_codes(got, "got"), demand)
     warn(request.notes)
     report = json.loads(data)
-    return Diagnosis(
+    diagnosis = Diagnosis(
         verdict=report["verdict"],
         causes=tuple(
             Cause(one["name"], one["explanation"], for_python(one["fix"]), one["exact"], one["group"])
@@ -86,6 +93,7 @@ def diagnose_request(
         evidence=evidence_from(report),
         text=for_python(text).rstrip(),
     )
+    return diagnosis, met
 
 
 def diagnose(
@@ -100,7 +108,8 @@ def diagnose(
 ) -> Diagnosis:
     """Finds the mistake that explains `got`, a kernel's output in any type. The other arguments are those of `gemm`.
 
-    Candidate mistakes are replayed through the model, and one is reported only if it accounts for every element.
+    Candidate mistakes are replayed through the model, and one is reported only if it accounts for every element. If
+    `got` has a narrower floating-point type than the instruction's result, that type is the default `out_format`.
     """
     request = make_request(GemmOptions, options, target, instruction, k_order)
-    return diagnose_request(request, got, a, b, c, options, narrowed=False)
+    return diagnose_request(request, got, a, b, c, options)[0]

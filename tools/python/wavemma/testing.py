@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wavemma import _core
 from wavemma._arrays import Array
 from wavemma._diagnose import diagnose_request
+from wavemma._evidence import warn
 from wavemma._instruction import Instruction
 from wavemma._options import GemmOptions, KOrder, make_request
 
@@ -31,16 +33,19 @@ def assert_matches(
 ) -> None:
     """Fails, with the diagnosis as its message, unless `got` has the bits of `gemm(a, b, c, ...)`.
 
+    What is not named is inferred: the instruction, the order of k, the split of K and the place of C. The check passes
+    if a legal choice of these gives every bit. What is named is binding.
+
     If `got` has a narrower floating-point type than the instruction's result, that type is the default `out_format`.
     NaNs are compared by their bits only where those were measured.
 
     Args:
         got: A kernel's output. The arguments that follow are those of `gemm`.
-        bitwise: If false, a right product passes even if it was summed or rounded in another way. That is for
-            arithmetic that is only assumed, and for a kernel whose order is unknown.
+        bitwise: If false, a product also passes if it is right to within rounding, as for `compare --bound`. That is
+            for arithmetic that is only assumed, and for atomic additions. It fails where rounding could hide a fault.
 
     Raises:
-        AssertionError: `got` differs.
+        AssertionError: `got` differs, or the check cannot tell.
         Error: The other arguments are not a valid GEMM.
     """
     __tracebackhide__ = True
@@ -52,7 +57,10 @@ def assert_matches(
     batches = max(stacks, key=lambda stack: (np.prod(stack), len(stack)))
     if np.prod(batches) > 1 and shape[:-2] != batches:
         raise AssertionError(f"the output has the shape {shape}, but D's batches are {batches}")
-    diagnosis = diagnose_request(request, got, a, b, c, options, narrowed=True)
-    if not (diagnosis.match or (diagnosis.verdict == "right" and not bitwise)):
+    demand = _core.Demand.BITS if bitwise else _core.Demand.WITHIN_ROUNDING
+    diagnosis, met = diagnose_request(request, got, a, b, c, options, demand)
+    if not met:
         used = diagnosis.instruction
-        raise AssertionError(f"the output is not that of {used} on {used.target}\n{diagnosis}")
+        claim = "is not shown to be" if diagnosis.verdict == "cannot-tell" else "is not"
+        raise AssertionError(f"the output {claim} that of {used} on {used.target}\n{diagnosis}")
+    warn(diagnosis.observations)

@@ -6,11 +6,13 @@
 #include <utility>
 
 #include "wavemma/validation/diagnose/mistakes/recoding.h"
+#include "wavemma/validation/reference/step_losses.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
-constexpr std::array kFloats{&kBf16,     &kF16,      &kXf32, &kF32,  &kE4m3Fn, &kE5m2,
+// xf32 and f16 have one precision, so they often fit alike. The earlier is named, and only xf32 is a usual choice.
+constexpr std::array kFloats{&kBf16,     &kXf32,     &kF16,  &kF32,  &kE4m3Fn, &kE5m2,
                              &kE4m3Fnuz, &kE5m2Fnuz, &kE2m3, &kE3m2, &kE2m1};
 constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kTowardZero};
 
@@ -19,12 +21,15 @@ const char* verb_for(Rounding rounding) { return rounding == Rounding::kTowardZe
 void add_flushing(const Scene& scene, Mistakes& mistakes) {
   const std::string fix =
       "Scale small inputs up by a power of two and the result down again, or flush in the reference too.";
-  if (scene.model_bound.flushes_anything()) {
+  if (flushes_subnormals(scene.datapath, format_of(scene, kSideA))) {
     mistakes.push_back({{CauseKind::kSubnormalFlush,
                          fmt::format("The output counts subnormal inputs, which {} reads as zero on {}.",
                                      scene.instruction().mnemonic, scene.instruction().target->name),
                          fix},
-                        [](Story& story) { story.keeps_subnormals = true; },
+                        [](Story& story) {
+                          story.keeps_subnormals = true;
+                          story.harmless = story.causes.size() == 1;
+                        },
                         true});
   }
   for (const auto& [name, sides] : kChoicesOfSides) {

@@ -1,1 +1,2 @@
-target_sources(wavemma PRIVATE arithmetic_changes.cpp gemm_words.cpp order_changes.cpp summations.cpp)
+target_sources(wavemma PRIVATE arithmetic_changes.cpp gemm_words.cpp open_summations.cpp order_changes.cpp
+                               summations.cpp)

@@ -15,6 +15,14 @@ namespace {
 
 constexpr const char* kKeepWide =
     "Keep the sum in f32 until K is done, or make the reference with the 16-bit instruction.";
+constexpr const char* kNameTheInstruction =
+    "Make the reference for the target and the instruction that the kernel ran with.";
+
+/// Whether it is a real instruction of the same kind, which can be chained.
+bool is_relative(const Instruction& other, const Instruction& own) {
+  return other.sparse == own.sparse && other.scale_block == own.scale_block && !other.is_virtual() &&
+         *other.c == *other.d;
+}
 
 /// Calls visit(operation) for each instruction that takes the same operands, whatever its accumulator.
 void for_each_relative(const Scene& scene, const std::function<void(const Operation&)>& visit) {
@@ -26,9 +34,7 @@ void for_each_relative(const Scene& scene, const std::function<void(const Operat
         return std::ranges::any_of(formats_of(other, operand),
                                    [&](const Format* format) { return *format == own.format(operand); });
       };
-      if (other.sparse != i.sparse || other.scale_block != i.scale_block || other.is_virtual() ||
-          *other.c != *other.d || !takes(Operand::kA) || !takes(Operand::kB))
-        continue;
+      if (!is_relative(other, i) || !takes(Operand::kA) || !takes(Operand::kB)) continue;
       try {
         visit(with_formats(make_operation(other), {own.a, own.b, own.scale_a, own.scale_b}));
       } catch (const Error&) {
@@ -42,9 +48,9 @@ void for_each_relative(const Scene& scene, const std::function<void(const Operat
   }
 }
 
-Change instruction_change(PossibleCause cause, const Operation& operation) {
-  return {std::move(cause), [operation](Summation& s) {
-            s.datapath = operation;
+Change instruction_change(PossibleCause cause, const Datapath& datapath) {
+  return {std::move(cause), [datapath](Summation& s) {
+            s.datapath = datapath;
             s.schedule.collapse = Collapse::kPerTile;
           }};
 }
@@ -66,13 +72,11 @@ std::optional<Operation> relative_with(const Scene& scene, const Format& accumul
 }  // namespace
 
 Changes roundings(const Scene& scene, Reach reach) {
-  const Format& declared = scene.output_format();
-  const Format& found = *scene.got_precision;
-  const bool narrowed =
-      reach == Reach::kAll && !found.is_integer() && found.width() <= declared.width() && found != declared;
-  const Format& format = narrowed ? found : declared;
+  const bool narrowed = reach == Reach::kAll && scene.looks_narrowed();
+  const Format& format = narrowed ? *scene.got_precision : scene.output_format();
   Changes changes;
-  if (narrowed) changes.push_back({std::nullopt, [&found](Summation& s) { s.epilogue.format = &found; }});
+  if (narrowed)
+    changes.push_back({narrowed_output_cause(scene, format), [&format](Summation& s) { s.epilogue.format = &format; }});
   if (format == *scene.datapath.d || format.is_integer()) return or_unchanged(changes);
   const bool truncates = scene.options.epilogue.rounding.rounding == Rounding::kNearestEven;
   changes.push_back(
@@ -87,19 +91,44 @@ Changes roundings(const Scene& scene, Reach reach) {
   return or_unchanged(changes);
 }
 
+Changes own_target_instructions(const Scene& scene) {
+  const Operation& own = scene.datapath.operation;
+  const Instruction& i = *own.instruction;
+  Changes changes;
+  for (const Instruction& other : instructions_of(*i.target)) {
+    const bool gives_the_type = *other.d == *i.d || *other.d == scene.output_format();
+    if (&other == &i || !is_relative(other, i) || other.wave != i.wave || !gives_the_type) continue;
+    try {
+      // Other modifiers only choose formats, and mean something else on another instruction.
+      Operation operation =
+          make_operation(other, own.saturate || own.signs.changes_values() ? own.modifiers : Modifiers(), own.mode);
+      if (*other.a != kXf32 || *own.a != kF32)
+        operation = with_formats(operation, {own.a, own.b, own.scale_a, own.scale_b});
+      const Arithmetic& model = scene.datapath.arithmetic;
+      const Datapath datapath = model.name == own.arithmetic ? Datapath(operation) : Datapath(operation, model);
+      changes.push_back(instruction_change(
+          {CauseKind::kKOrder, fmt::format("The kernel uses {}.", other.mnemonic), kNameTheInstruction}, datapath));
+    } catch (const Error&) {
+      continue;  // It does not take these formats or modifiers.
+    }
+  }
+  return changes;
+}
+
 Changes other_arithmetic(const Scene& scene) {
   const Instruction& own = scene.instruction();
   std::set<std::pair<std::string, int>> seen{{scene.datapath.arithmetic.name, scene.datapath.step_length()}};
   Changes changes;
-  const char* const fix = "Make the reference for the target and the instruction that the kernel ran with.";
   for_each_relative(scene, [&](const Operation& operation) {
     const Instruction& other = *operation.instruction;
     const Datapath datapath(operation);
     if (*other.d != *own.d || !seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) return;
     const std::string text = fmt::format("The sums are rounded as {} does it on {}: {}.", other.mnemonic,
                                          other.target->name, datapath.arithmetic.summary);
-    changes.push_back(instruction_change(
-        {other.target == own.target ? CauseKind::kKOrder : CauseKind::kOtherTargetArithmetic, text, fix}, operation));
+    changes.push_back(
+        instruction_change({other.target == own.target ? CauseKind::kKOrder : CauseKind::kOtherTargetArithmetic, text,
+                            kNameTheInstruction},
+                           operation));
   });
   for (const Arithmetic& model : arithmetic_models()) {
     if (model.step_length == 1) continue;  // That is a host's arithmetic.
@@ -108,7 +137,8 @@ Changes other_arithmetic(const Scene& scene) {
       if (!seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) continue;
       changes.push_back(
           {PossibleCause{CauseKind::kOtherTargetArithmetic,
-                         fmt::format("The sums are rounded by the model '{}': {}.", model.name, model.summary), fix},
+                         fmt::format("The sums are rounded by the model '{}': {}.", model.name, model.summary),
+                         kNameTheInstruction},
            [datapath](Summation& s) { s.datapath = datapath; }});
     } catch (const Error&) {
       continue;  // It cannot serve these types.

@@ -16,6 +16,8 @@ struct Change {
 };
 using Changes = std::vector<Change>;
 
+[[nodiscard]] Summation applied(Summation summation, const Change& change);
+
 [[nodiscard]] inline Changes or_unchanged(Changes changes) {
   changes.insert(changes.begin(), Change{});
   return changes;
@@ -23,12 +25,19 @@ using Changes = std::vector<Change>;
 
 // Another order of the same additions: order_changes.cpp.
 
-/// The ISA's order, and runs of consecutive k in each lane.
-[[nodiscard]] Changes usual_orders(const Scene& scene);
+/// Equal for two orders that feed the same k to each place of a chain.
+using OrderKey = std::vector<std::vector<Index>>;
+/// Nothing if the instruction cannot follow the order.
+[[nodiscard]] std::optional<OrderKey> order_key(const Operation& operation, std::string_view k_order);
+
+/// The ISA's order, runs of consecutive k in each lane, and rocWMMA's, as far as they differ from the given one.
+[[nodiscard]] Changes usual_orders(const Operation& operation, const Schedule& given);
+/// The operands swapped, if that changes the summation's bits. It does where even and odd rows have different orders.
+[[nodiscard]] Changes swaps(const Summation& summation);
 /// Where C enters, and when a virtual instruction's chains are added. The first changes nothing.
 [[nodiscard]] Changes addition_points(const Scene& scene);
-/// K in parts, and the orders in which these are added.
-[[nodiscard]] Changes splits(const Scene& scene, Reach reach);
+/// K in parts of at least `shortest` k, and the orders in which these are added.
+[[nodiscard]] Changes splits(const Scene& scene, Reach reach, Index shortest);
 /// The K loop runs backwards, or starts in the middle.
 [[nodiscard]] Changes loop_orders(const Scene& scene);
 /// The orders that permute and flip k's low bits; those with the fewest bits first. They are too many to list. `visit`
@@ -39,6 +48,8 @@ bool for_each_bit_order(const Scene& scene, const std::function<bool(const Chang
 
 /// How the finished sum becomes D. The first changes nothing.
 [[nodiscard]] Changes roundings(const Scene& scene, Reach reach);
+/// The target's other instructions that take the same arrays and can give the output's type.
+[[nodiscard]] Changes own_target_instructions(const Scene& scene);
 /// The steps of another instruction, target or model.
 [[nodiscard]] Changes other_arithmetic(const Scene& scene);
 /// One rounding of an f64 sum, and a chain of fused multiply-adds.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <variant>
 
 #include "wavemma/isa/bits.h"
 #include "wavemma/isa/error.h"
@@ -33,14 +34,15 @@ Change listed_order(const std::function<Index(Index)>& source, Index period) {
                       index_list_text(order));
 }
 
-/// How many of a step's lowest places the model treats alike, so that their order cannot matter.
-int symmetric_products(const Datapath& datapath) {
-  const StepAlgorithm& algorithm = datapath.arithmetic.algorithm;
-  const int length = datapath.step_length();
-  if (const auto* step = std::get_if<AlignedStep>(&algorithm)) return step->interleaved ? 1 : length / step->groups;
-  if (const auto* step = std::get_if<FlooredStep>(&algorithm)) return length / step->groups;
-  return std::holds_alternative<ExactStep>(algorithm) ? length : 2;
-}
+// How many of a step's lowest places an algorithm treats alike, so that their order cannot matter. There is one
+// overload for each, so that a new algorithm does not compile until it is described here.
+
+int symmetric_products(const ExactStep& /*step*/, int length) { return length; }
+int symmetric_products(const IntegerStep& /*step*/, int length) { return length; }
+int symmetric_products(const FlushedTreeStep& /*step*/, int /*length*/) { return 2; }
+int symmetric_products(const OnesComplementStep& /*step*/, int length) { return length; }
+int symmetric_products(const AlignedStep& step, int length) { return step.interleaved ? 1 : length / step.groups; }
+int symmetric_products(const FlooredStep& step, int length) { return length / step.groups; }
 
 std::string split_text(int parts, Index turn, const std::string& reduction) {
   if (parts == 1) return "K is not split.";
@@ -50,24 +52,54 @@ std::string split_text(int parts, Index turn, const std::string& reduction) {
                      is_list ? "the order " + reduction : reduction + " order");
 }
 
+/// For each usual BLOCK_K: parts that take turns of one block, and parts that are each one run of whole blocks.
+std::set<Index> turns_of(Index k, Index tile, int parts) {
+  constexpr Index kShortestBlock = 16;
+  constexpr Index kLongestBlock = 512;
+  constexpr int kMostOddParts = 8;
+  std::set<Index> turns;
+  if (parts > kMostOddParts && (parts & (parts - 1)) != 0) return turns;
+  const auto run_of = [&](Index block) { return (k + block * parts - 1) / (block * parts) * block; };
+  for (Index block = std::min(tile, kShortestBlock); block <= kLongestBlock; block *= 2) {
+    if (block * parts < k) turns.insert(block);
+    if (run_of(block) < k && run_of(block) != run_of(tile)) turns.insert(run_of(block));
+  }
+  return turns;
+}
+
 }  // namespace
 
-Changes usual_orders(const Scene& scene) {
-  const Operation& operation = scene.datapath.operation;
-  std::set<std::vector<Index>> seen{k_permutation(operation, scene.options.schedule.k_order)};
-  Changes changes;
-  for (const char* order : {"isa", "8", "16", "4", "32", "2", "64", "1", "128"}) {
-    try {
-      if (!seen.insert(k_permutation(operation, order)).second) continue;
-    } catch (const Error&) {
-      continue;  // The instruction cannot follow it.
-    }
-    changes.push_back(order_change(order == std::string_view("isa")
-                                       ? "The kernel feeds k in the ISA's order."
-                                       : fmt::format("The kernel gives each lane runs of {} consecutive k.", order),
-                                   order));
+std::optional<OrderKey> order_key(const Operation& operation, std::string_view k_order) try {
+  constexpr Index kLongestUsualPeriod = 1024;
+  OrderKey key = k_permutations(operation, k_order);
+  for (std::vector<Index>& order : key) {
+    const Index period = std::ssize(order);
+    for (Index at = period; at < kLongestUsualPeriod; ++at) order.push_back(order[at - period] + period);
   }
+  return key;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+Changes usual_orders(const Operation& operation, const Schedule& given) {
+  std::set<std::optional<OrderKey>> seen{std::nullopt, order_key(operation, given.k_order)};
+  Changes changes;
+  const auto add = [&](const std::string& order, const std::string& text) {
+    if (seen.insert(order_key(operation, order)).second) changes.push_back(order_change(text, order));
+  };
+  add("isa", "The kernel feeds k in the ISA's order.");
+  for (const int run : {8, 16, 4, 32, 2, 64, 1, 128})
+    add(std::to_string(run), fmt::format("The kernel gives each lane runs of {} consecutive k.", run));
+  add("rocwmma", "The kernel feeds k as rocWMMA does.");
+  add("rocwmma-2024", "The kernel feeds k as rocWMMA did in 2024.");
   return changes;
+}
+
+Changes swaps(const Summation& summation) {
+  const Operation& operation = summation.datapath.operation;
+  const std::optional<OrderKey> key = order_key(operation, summation.schedule.k_order);
+  if (summation.schedule.swap_operands || !key || key->size() == 1 || *operation.a != *operation.b) return {};
+  return {schedule_change("It passes B as the instruction's A.", [](Schedule& s) { s.swap_operands = true; })};
 }
 
 Changes addition_points(const Scene& scene) {
@@ -102,7 +134,7 @@ Changes addition_points(const Scene& scene) {
   return or_unchanged(changes);
 }
 
-Changes splits(const Scene& scene, Reach reach) {
+Changes splits(const Scene& scene, Reach reach, Index shortest) {
   constexpr int kMostParts = 64;
   const Index tile = scene.instruction().k;
   const Index k = scene.truth.k;
@@ -113,15 +145,19 @@ Changes splits(const Scene& scene, Reach reach) {
     }));
   };
   if (scene.options.schedule.split_k != 1) add(1, 0, "ascending");
-  std::vector<int> counts(std::clamp<Index>((k + tile - 1) / tile, 1, reach == Reach::kAll ? kMostParts : 4) - 1);
+  std::vector<int> counts(std::clamp<Index>((k + shortest - 1) / shortest, 1, reach == Reach::kAll ? kMostParts : 4) -
+                          1);
   std::iota(counts.begin(), counts.end(), 2);
   std::ranges::stable_partition(counts, [](int parts) { return (parts & (parts - 1)) == 0; });
+  if (const int given = scene.options.schedule.split_k; given != 1) {
+    std::erase(counts, given);
+    counts.insert(counts.begin(), given);
+  }
   for (const char* reduction : {"ascending", "tree", "descending"}) {
     for (const int parts : counts) {
       if (reduction != std::string_view("ascending") && (parts == 2 || reach != Reach::kAll)) continue;
       add(parts, 0, reduction);
-      for (Index turn = tile; turn * parts < k && turn <= 512 && (parts <= 8 || (parts & (parts - 1)) == 0); turn *= 2)
-        add(parts, turn, reduction);
+      for (const Index turn : turns_of(k, tile, parts)) add(parts, turn, reduction);
     }
   }
   // Atomic additions come in any order. The first two commute.
@@ -151,7 +187,9 @@ Changes loop_orders(const Scene& scene) {
 }
 
 bool for_each_bit_order(const Scene& scene, const std::function<bool(const Change&)>& visit) {
-  const int symmetric = bits_for(symmetric_products(scene.datapath));
+  const int symmetric =
+      bits_for(std::visit([&](const auto& step) { return symmetric_products(step, scene.datapath.step_length()); },
+                          scene.datapath.arithmetic.algorithm));
   const int own_bits = bits_for(scene.instruction().k);
   for (int bits = own_bits; bits <= std::min(own_bits + 3, std::max(own_bits, bits_for(scene.truth.k))); ++bits) {
     const Index period = Index{1} << bits;

@@ -13,21 +13,30 @@ namespace {
 bool combine(const Summation& summation, std::span<const Changes> lists, const SummationVisitor& visit) {
   if (lists.empty()) return visit(summation);
   return std::ranges::all_of(lists.front(), [&](const Change& change) {
-    Summation changed = summation;
-    if (change.apply) change.apply(changed);
-    if (change.cause) {
-      const auto same = std::ranges::find(changed.causes, change.cause->kind, &PossibleCause::kind);
-      if (same == changed.causes.end()) {
-        changed.causes.push_back(*change.cause);
-      } else {
-        same->explanation += " " + change.cause->explanation;
-      }
-    }
-    return combine(changed, lists.subspan(1), visit);
+    return combine(applied(summation, change), lists.subspan(1), visit);
   });
 }
 
 }  // namespace
+
+Summation applied(Summation summation, const Change& change) {
+  if (change.apply) change.apply(summation);
+  if (!change.cause) return summation;
+  const auto same = std::ranges::find(summation.causes, change.cause->kind, &PossibleCause::kind);
+  if (same == summation.causes.end()) {
+    summation.causes.push_back(*change.cause);
+  } else {
+    same->explanation += " " + change.cause->explanation;
+  }
+  return summation;
+}
+
+PossibleCause narrowed_output_cause(const Scene& scene, const Format& format) {
+  return {CauseKind::kNarrowedOutput,
+          fmt::format("D is {}, but the output has only the precision of {}: it was rounded once more.",
+                      scene.typed_precision()->name, format.name),
+          fmt::format("Remove that conversion, or if it is meant, use --out-format {}.", format.name)};
+}
 
 PossibleCause wide_sum_cause(const Scene& scene) {
   return {
@@ -47,7 +56,7 @@ void for_each_summation(const Scene& scene, const Summation& first, Reach reach,
     sweep(first, {or_unchanged(saturations(scene))});
     return;
   }
-  const Changes orders = or_unchanged(usual_orders(scene));
+  const Changes orders = or_unchanged(usual_orders(scene.datapath.operation, scene.options.schedule));
   const Changes c_entries = addition_points(scene);
   // Whole numbers look narrowed, and a host's sum of them is the simpler account.
   if (reach == Reach::kAll && ends.size() > 1 && !has_short_accumulator(scene) &&
@@ -61,7 +70,7 @@ void for_each_summation(const Scene& scene, const Summation& first, Reach reach,
     if (!sweep(first, {wide, hosts(scene), c_entries})) return;
   }
   if (!sweep(first, {c_entries, other_arithmetic(scene), orders})) return;
-  const Changes parts = splits(scene, reach);
+  const Changes parts = splits(scene, reach, scene.instruction().k);
   const Changes likeliest(orders.begin(), orders.begin() + std::min<Index>(std::ssize(orders), 3));
   if (!sweep(first, {parts, c_entries, likeliest}) || reach != Reach::kAll) return;
   if (!sweep(first, {loop_orders(scene), c_entries})) return;
@@ -78,7 +87,7 @@ void for_each_short_summation(const Scene& scene, const Format& format, const Su
   if (scene.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
   Summation first = summation_of(scene, scene.truth);
   if (format != *scene.got_precision) first.epilogue.format = scene.got_precision;
-  const Changes orders = or_unchanged(usual_orders(scene));
+  const Changes orders = or_unchanged(usual_orders(scene.datapath.operation, scene.options.schedule));
   if (!combine(first, std::vector{short_twin(scene, format), orders}, visit)) return;
   combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, short_sums(scene, format)}, visit);
 }

@@ -20,6 +20,11 @@ enum class Reach {
 /// The likeliest first, starting with `first` itself. Some may be ones that the instruction cannot follow.
 void for_each_summation(const Scene& scene, const Summation& first, Reach reach, const SummationVisitor& visit);
 
+/// Those of right kernels that differ from the user's only in the open choices, the likeliest first. K is split only
+/// for the instructions that `is_near` accepts.
+void for_each_open_summation(const Scene& scene, const OpenChoices& open, const SummationVisitor& is_near,
+                             const SummationVisitor& visit);
+
 /// Those of a host: one rounding of an f64 sum, and a chain of fused multiply-adds.
 void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit);
 
@@ -29,5 +34,7 @@ void for_each_short_summation(const Scene& scene, const Format& format, const Su
 
 /// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
 [[nodiscard]] PossibleCause wide_sum_cause(const Scene& scene);
+/// The cause for an output that went through a narrower format than its own.
+[[nodiscard]] PossibleCause narrowed_output_cause(const Scene& scene, const Format& format);
 
 }  // namespace wavemma::diagnosis

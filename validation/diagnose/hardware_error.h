@@ -1,0 +1,14 @@
+// A kernel can have the hardware's very bits, and still be far from A x B + C.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "wavemma/validation/diagnose/replay.h"
+
+namespace wavemma::diagnosis {
+
+/// If the summation's result is far from the true product on the sample, a sentence that says how far and why.
+[[nodiscard]] std::optional<std::string> describe_hardware_error(const Scene& scene, const Summation& summation);
+
+}  // namespace wavemma::diagnosis
