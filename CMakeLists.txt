@@ -23,7 +23,6 @@ wavemma_find(Eigen3::Eigen Eigen3 NO_MODULE)
 wavemma_find(fmt::fmt fmt)
 wavemma_find(hwy::hwy hwy)
 wavemma_find(nlohmann_json::nlohmann_json nlohmann_json)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -35,15 +34,14 @@ set_target_properties(wavemma PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(wavemma PRIVATE -fno-semantic-interposition)
 # An installed library has no need of the two that are only headers.
 target_link_libraries(wavemma PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-                                      $<BUILD_INTERFACE:Eigen3::Eigen> OpenSSL::Crypto Threads::Threads ZLIB::ZLIB)
+                                      $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads ZLIB::ZLIB)
 if(WAVEMMA_SANITIZER)
   include(cmake/sanitizers.cmake)
 endif()
 
 add_subdirectory(kernels)
-add_subdirectory(tools/explorer)
 # Each folder uses only those before it.
-foreach(folder isa layouts sim io render validation)
+foreach(folder support isa layouts sim io render validation)
   wavemma_add_library_folder(${folder})
 endforeach()
 add_subdirectory(api)

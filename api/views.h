@@ -9,8 +9,8 @@
 #include <string>
 #include <type_traits>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/convert.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

@@ -7,8 +7,6 @@ install(
         cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${CMAKE_INSTALL_INCLUDEDIR}]] OUTPUT_VARIABLE headers)
         cmake_path(ABSOLUTE_PATH headers)
         wavemma_install_headers([[${PROJECT_BINARY_DIR}/include]] \"\${headers}\" wavemma.h eigen.h gtest.h)")
-# Earlier names of headers that have moved; api/CMakeLists.txt writes them.
-install(DIRECTORY ${PROJECT_BINARY_DIR}/forwarding/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/wavemma)
 install(EXPORT wavemma NAMESPACE wavemma:: FILE wavemma-targets.cmake DESTINATION ${package_folder})

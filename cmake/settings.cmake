@@ -30,6 +30,16 @@ function(wavemma_configure target)
   endif()
 endfunction()
 
+# Adds the sources in the current folder and below, but for those whose relative path matches EXCEPT.
+function(wavemma_add_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" EXCEPT "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${arg_EXCEPT})
+  endif()
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
+
 # Headers sit beside their sources. A link in the build tree gives them their installed name, <wavemma/FOLDER/...>.
 function(wavemma_add_library_folder folder)
   set(include_root ${PROJECT_BINARY_DIR}/include)

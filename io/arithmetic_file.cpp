@@ -8,12 +8,12 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/json_limits.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/files/input_file.h"
 #include "wavemma/isa/operation.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/model_choice.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/json_limits.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
@@ -232,9 +232,7 @@ Json arithmetic_json(const Arithmetic& model) {
   return object.set("models", members);
 }
 
-std::string arithmetic_text(const Arithmetic& model) {
-  return Document::parse(arithmetic_json(model).text()).dump(2) + '\n';
-}
+std::string arithmetic_text(const Arithmetic& model) { return arithmetic_json(model).text(2) + '\n'; }
 
 Json parameter_json(const ModelParameter& parameter, int value) {
   if (parameter.type == ModelParameter::Type::kName) return parameter.names[value];

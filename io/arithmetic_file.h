@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "wavemma/io/json.h"
 #include "wavemma/sim/arithmetic/parameters.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

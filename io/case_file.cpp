@@ -9,11 +9,10 @@
 #include <span>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/json_limits.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/json_limits.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
@@ -337,7 +336,7 @@ CaseLine::~CaseLine() = default;
 
 Json CaseLine::id() const {
   const Value* id = member(document_->line, "id");
-  return id == nullptr ? Json() : Json::verbatim(dump(*id));
+  return id == nullptr ? Json() : Json::parse(dump(*id));
 }
 
 bool CaseLine::is_computed() const { return member(document_->line, "grade") != nullptr; }

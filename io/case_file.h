@@ -12,10 +12,10 @@
 #include <variant>
 #include <vector>
 
-#include "wavemma/io/json.h"
-#include "wavemma/io/line_reader.h"
+#include "wavemma/io/files/line_reader.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/datapath.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

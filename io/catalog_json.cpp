@@ -3,8 +3,8 @@
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
-#include "wavemma/isa/names.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/lookup/names.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

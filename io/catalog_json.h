@@ -1,9 +1,9 @@
 // The catalogue as JSON. docs/catalogue.md lists the keys.
 #pragma once
 
-#include "wavemma/io/json.h"
 #include "wavemma/isa/operation.h"
 #include "wavemma/sim/arithmetic/models.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/files/input_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "wavemma/io/front.h"
-#include "wavemma/io/json.h"
 #include "wavemma/sim/launch/launch.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

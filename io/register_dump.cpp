@@ -8,9 +8,8 @@
 #include <limits>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

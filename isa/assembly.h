@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "wavemma/isa/assembly/register_range.h"
 #include "wavemma/isa/operation.h"
-#include "wavemma/isa/register_range.h"
 
 namespace wavemma {
 

@@ -31,4 +31,13 @@ void Evidence::lower_to(const Evidence& other) {
   for (const std::string& note : other.notes) add_note(note);
 }
 
+Json grades_json(const Evidence& evidence) {
+  return Json::object({{"layout", name_of(evidence.layout)}, {"arithmetic", name_of(evidence.arithmetic)}});
+}
+
+void set_evidence(Json& object, const Evidence& evidence) {
+  object.set("grade", grades_json(evidence));
+  if (!evidence.notes.empty()) object.set("notes", Json::array_of(evidence.notes));
+}
+
 }  // namespace wavemma

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "wavemma/support/json.h"
+
 namespace wavemma {
 
 /// In ascending order of confidence.
@@ -32,5 +34,11 @@ struct Evidence {
   /// For an answer that also rests on another: takes the lower of each grade, and the other's notes.
   void lower_to(const Evidence& other);
 };
+
+/// `{"layout": GRADE, "arithmetic": GRADE}`.
+[[nodiscard]] Json grades_json(const Evidence& evidence);
+
+/// Adds `"grade"` to an object, and `"notes"` if there are any.
+void set_evidence(Json& object, const Evidence& evidence);
 
 }  // namespace wavemma

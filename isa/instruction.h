@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "wavemma/isa/evidence.h"
-#include "wavemma/isa/format.h"
+#include "wavemma/isa/formats/format.h"
 #include "wavemma/isa/modifiers.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 
 namespace wavemma {
 

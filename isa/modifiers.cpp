@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

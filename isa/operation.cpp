@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/isa/legality.h"
-#include "wavemma/isa/names.h"
+#include "wavemma/isa/lookup/names.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

@@ -6,8 +6,8 @@
 #include <bit>
 #include <set>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

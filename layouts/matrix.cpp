@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

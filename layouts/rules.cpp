@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/catalog/catalog.h"
 
 namespace wavemma::rules {
 namespace {

@@ -5,8 +5,8 @@
 #include <array>
 #include <bit>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

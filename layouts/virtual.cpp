@@ -1,6 +1,6 @@
 #include "wavemma/layouts/virtual.h"
 
-#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/text.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_table.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

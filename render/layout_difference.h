@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "wavemma/io/json.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

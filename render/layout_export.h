@@ -4,17 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "wavemma/io/json.h"
 #include "wavemma/isa/operation.h"
+#include "wavemma/layouts/forms/form.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
-
-enum class LayoutForm { kC, kTriton, kGluon, kCute, kFlyDsl, kIree };
-
-/// `c`, `triton`, `gluon`, `cute`, `flydsl` or `iree`.
-[[nodiscard]] std::string_view name_of(LayoutForm form);
-/// The form of that name, in any letter case. Throws Error for any other.
-[[nodiscard]] LayoutForm find_layout_form(std::string_view name);
 
 struct LayoutExport {
   /// Code to paste, under a comment that says how to read it. Only the comment if there is an obstacle.

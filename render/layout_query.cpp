@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_table.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/io/json.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

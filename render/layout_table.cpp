@@ -6,7 +6,7 @@
 #include <array>
 #include <iterator>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
@@ -14,14 +14,12 @@ namespace {
 using Row = std::vector<std::string>;
 
 Json slots_json(const Layout& layout) {
-  std::string text;
+  Json slots = Json::array();
   for (const Element& element : layout.elements()) {
-    for (const Slot& slot : layout.slots_of(element)) {
-      fmt::format_to(std::back_inserter(text), "{}[{},{},{},{},{},{}]", text.empty() ? "" : ",", element.block,
-                     element.row, element.col, slot.lane, slot.reg, slot.bit);
-    }
+    for (const Slot& slot : layout.slots_of(element))
+      slots.push(Json::array({element.block, element.row, element.col, slot.lane, slot.reg, slot.bit}));
   }
-  return Json::verbatim("[" + text + "]");
+  return slots;
 }
 
 /// Zeros too, so that a table has the modifiers that it was asked for with.

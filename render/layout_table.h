@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/io/json.h"
 #include "wavemma/isa/operation.h"
 #include "wavemma/layouts/layout.h"
 #include "wavemma/render/palette.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

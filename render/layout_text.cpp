@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "wavemma/isa/text.h"
 #include "wavemma/render/layout_table.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -7,12 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/narrowing.h"
-#include "wavemma/sim/parallel.h"
-#include "wavemma/sim/stoppable_convert.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
@@ -140,12 +138,8 @@ std::string to_string(const Losses& losses) {
                      losses.not_finite == 0 ? "" : fmt::format(", {} became infinite or NaN", losses.not_finite));
 }
 
-Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body) {
-  return sum_over_rows(rows, row_length, threads, body, {});
-}
-
 Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body,
-                     const std::function<bool(double)>& progress) {
+                     const Progress& progress) {
   constexpr Index kEntriesPerTask = 1 << 16;
   const Index rows_per_task = 1 + kEntriesPerTask / (row_length + 1);
   std::vector<Losses> parts((rows + rows_per_task - 1) / rows_per_task);
@@ -159,12 +153,8 @@ Losses sum_over_rows(Index rows, Index row_length, int threads, const std::funct
   return total;
 }
 
-Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options) {
-  return convert(source, format, options, {});
-}
-
 Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options,
-                  const std::function<bool(double)>& progress) {
+                  const Progress& progress) {
   Converted result{.matrix = Matrix(format, source.rows, source.cols)};
   std::byte* const out = result.matrix.bytes().data();
   const auto convert_one_row = with_storage_type(*source.format, [&]<class From>(From) {
@@ -181,12 +171,8 @@ Converted convert(const MatrixView& source, const Format& format, const ConvertO
   return result;
 }
 
-OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads) {
-  return to_operand(source, format, untyped, threads, {});
-}
-
 OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
-                         const std::function<bool(double)>& progress) {
+                         const Progress& progress) {
   const Format& from = *source.format;
   const bool holds_codes = untyped || (from == kU8 && format == kE8m0);
   if (holds_codes || from == format || (from == kF32 && format == kXf32)) return {.borrowed = as_codes(source, format)};

@@ -4,8 +4,9 @@
 #include <functional>
 #include <string>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/matrix.h"
+#include "wavemma/support/progress.h"
 
 namespace wavemma {
 
@@ -26,7 +27,8 @@ struct Losses {
 [[nodiscard]] std::string to_string(const Losses& losses);
 
 /// Calls body(row) for each row, on several threads if there is enough work, and adds up what it returns.
-[[nodiscard]] Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body);
+[[nodiscard]] Losses sum_over_rows(Index rows, Index row_length, int threads, const std::function<Losses(Index)>& body,
+                                   const Progress& progress = {});
 
 struct Converted {
   Matrix matrix;
@@ -40,7 +42,8 @@ struct ConvertOptions {
 
 /// Every value, rounded once. An infinity never turns finite: it becomes NaN in a format that has only that. Throws
 /// Error, naming the place, for an infinity or NaN that the format cannot stand for.
-[[nodiscard]] Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options = {});
+[[nodiscard]] Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options = {},
+                                const Progress& progress = {});
 
 /// An operand in its instruction's format: the caller's own storage where that will do, and otherwise a copy.
 struct OperandMatrix {
@@ -57,6 +60,6 @@ struct OperandMatrix {
 /// - E8M0 scales and sparse indices must be exact, and no scale of an unsigned format may be negative.
 /// Throws Error, naming the place, for what breaks these rules, and for an unsigned array as wide as a signed operand.
 [[nodiscard]] OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped = false,
-                                       int threads = 0);
+                                       int threads = 0, const Progress& progress = {});
 
 }  // namespace wavemma

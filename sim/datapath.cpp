@@ -7,13 +7,13 @@
 #include <map>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/arithmetic/mode.h"
 #include "wavemma/sim/model_choice.h"
 #include "wavemma/sim/traced_products.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

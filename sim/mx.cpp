@@ -10,9 +10,8 @@
 #include <span>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/narrowing.h"
-#include "wavemma/sim/stoppable_convert.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {
@@ -136,12 +135,8 @@ Losses quantize_row(const MatrixView source, const MxOptions& options, Index row
 
 }  // namespace
 
-MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options) {
-  return quantize_mx(source, element, options, {});
-}
-
 MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options,
-                     const std::function<bool(double)>& progress) {
+                     const Progress& progress) {
   check_options(element, options);
   const auto blocks = [&](Index size) { return (size + options.block - 1) / options.block; };
   const bool along_rows = options.axis == BlockAxis::kAlongRows;

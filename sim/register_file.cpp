@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

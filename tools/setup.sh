@@ -9,7 +9,7 @@ jobs=$(getconf _NPROCESSORS_ONLN)
 core_packages=(
   g++:c++ cmake:cmake ninja-build:ninja libcli11-dev:include/CLI/CLI.hpp libfmt-dev:include/fmt/core.h
   nlohmann-json3-dev:include/nlohmann/json.hpp libhwy-dev:include/hwy/highway.h
-  libeigen3-dev:include/eigen3/Eigen/Core libssl-dev:include/openssl/evp.h zlib1g-dev:include/zlib.h
+  libeigen3-dev:include/eigen3/Eigen/Core zlib1g-dev:include/zlib.h
 )
 # shellcheck disable=SC2034
 {

@@ -11,7 +11,7 @@
 #include "wavemma/sim/launch/hip_compiler.h"
 #include "wavemma/sim/launch/kernel_argument.h"
 #include "wavemma/sim/launch/report.h"
-#include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
 

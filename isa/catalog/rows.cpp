@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::catalog {
 namespace {

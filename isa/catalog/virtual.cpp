@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "wavemma/isa/catalog/rows.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::catalog {
 namespace {

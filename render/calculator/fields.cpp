@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/render/calculator/calculator.h"
 #include "wavemma/render/calculator/notation.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::calculator {
 namespace {

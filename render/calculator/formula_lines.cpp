@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/calculator_facts.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/calculator_facts.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/calculator/notation.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::calculator {
 namespace {

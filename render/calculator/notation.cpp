@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::calculator {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/calculator_facts.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/calculator_facts.h"
 #include "wavemma/render/calculator/calculator.h"
 #include "wavemma/render/calculator/notation.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::calculator {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::calculator {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 

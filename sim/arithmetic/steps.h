@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/sim/arithmetic/models.h"
 #include "wavemma/sim/arithmetic/trace.h"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 

@@ -5,9 +5,9 @@
 #include <array>
 #include <cmath>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/layout.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <memory>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/block.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/index_list.h"
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
 
 namespace wavemma {
 namespace {

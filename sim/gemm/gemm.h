@@ -7,15 +7,14 @@
 // depend on the number of threads, the vector width, or the caller's rounding and flush-to-zero modes.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 #include "wavemma/sim/datapath.h"
 #include "wavemma/sim/gemm/schedule.h"
 #include "wavemma/sim/path.h"
+#include "wavemma/support/progress.h"
 
 namespace wavemma {
 
@@ -40,18 +39,12 @@ struct GemmOptions {
   std::optional<std::vector<Index>> cols;
   int threads = 0;  ///< 0 for one per processor.
   Path path = Path::kVector;
-  /// Called on the calling thread, many times a second, with the fraction done. Returning false throws Cancelled.
-  std::function<bool(double)> progress;
+  Progress progress;
 };
 
 struct GemmResult {
   Matrix d;
   Evidence evidence;
-};
-
-class Cancelled : public std::runtime_error {
- public:
-  Cancelled() : std::runtime_error("cancelled") {}
 };
 
 /// The format that an operand of the GEMM must have: the instruction's, or its partner's if operands are swapped.

@@ -4,9 +4,9 @@
 
 #include <numeric>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/gemm/schedule.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/k_order.h"
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

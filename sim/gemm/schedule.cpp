@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/layouts/k_order.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/isa/operation.h"
 #include "wavemma/layouts/matrix.h"
 

@@ -17,7 +17,7 @@
 #include <string_view>
 
 #include "wavemma/isa/modifiers.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 #include "wavemma/sim/launch/call_site.h"
 
 namespace wavemma {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/isa/format.h"
+#include "wavemma/isa/formats/format.h"
 
 namespace wavemma {
 

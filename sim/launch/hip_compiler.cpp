@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <system_error>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/targets/target.h"
+#include "wavemma/isa/targets/wave_size.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/format.h"
+#include "wavemma/isa/formats/format.h"
 
 namespace wavemma {
 

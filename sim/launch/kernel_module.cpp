@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/launch/newer_ir.h"
 #include "wavemma/sim/launch/runtime/jit_loader.h"
 #include "wavemma/sim/launch/runtime/program.h"
 #include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

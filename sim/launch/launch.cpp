@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <future>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/launch/runtime/workgroup.h"
-#include "wavemma/sim/parallel.h"
 #include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
 
 namespace wavemma {
 namespace {

@@ -16,7 +16,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 #include "wavemma/sim/launch/kernel_argument.h"
 #include "wavemma/sim/launch/report.h"
 

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <optional>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 namespace {

@@ -14,8 +14,8 @@
 #include <system_error>
 #include <vector>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 extern char** environ;
 

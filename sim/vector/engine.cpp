@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {

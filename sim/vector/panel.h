@@ -8,7 +8,7 @@
 #include <new>
 #include <vector>
 
-#include "wavemma/isa/format.h"
+#include "wavemma/isa/formats/format.h"
 
 namespace wavemma {
 

@@ -8,9 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import Program
-from safetensors.numpy import load_file
+from safetensors import deserialize
 
 STORED = Path(__file__).parent / "stored_corrected"
+
+
+def bytes_in(folder: Path) -> dict[str, bytes]:
+    """NumPy has no fp8 type to load them as."""
+    return {name: bytes(tensor["data"]) for name, tensor in deserialize((folder / "tensors.safetensors").read_bytes())}
 
 
 def copy_of(wavemma: Program, name: str) -> Path:
@@ -23,7 +28,7 @@ def copy_of(wavemma: Program, name: str) -> Path:
 )
 def test_a_set_says_which_correction_changes_it_and_is_renewed(wavemma: Program, name: str, reason: str) -> None:
     folder = copy_of(wavemma, name)
-    before, files = load_file(folder / "tensors.safetensors"), sorted(folder.iterdir())
+    before, files = bytes_in(folder), sorted(folder.iterdir())
     report = wavemma("golden", "--check", "set", status=1).stdout
     assert reason in report
     assert "wavemma golden --renew 'set'" in report
@@ -31,8 +36,8 @@ def test_a_set_says_which_correction_changes_it_and_is_renewed(wavemma: Program,
 
     wavemma("golden", "--renew", "set")
     wavemma("golden", "--check", "set")
-    after = load_file(folder / "tensors.safetensors")
-    assert {key for key in before if before[key].tobytes() != after[key].tobytes()} == {"d"}
+    after = bytes_in(folder)
+    assert {key for key in before if before[key] != after[key]} == {"d"}
     assert sorted(folder.iterdir()) == files
     if (folder / "cases.jsonl").exists():
         wavemma("verify", "set/cases.jsonl")
@@ -44,8 +49,8 @@ def test_a_set_made_with_a_named_model_keeps_it(wavemma: Program, name: str) -> 
 
 
 def test_comparing_with_an_older_set_warns(wavemma: Program) -> None:
-    np.save(wavemma.folder / "got.npy", load_file(STORED / "own-model/tensors.safetensors")["d"])
-    assert "older than a correction" in wavemma("compare", "got.npy", STORED / "own-model").stderr
+    got = f"{STORED}/own-model/tensors.safetensors:d"
+    assert "older than a correction" in wavemma("compare", got, STORED / "own-model").stderr
 
 
 def old_set_with(wavemma: Program, **tensors: np.ndarray) -> None:
@@ -78,6 +83,6 @@ def test_a_model_file_keeps_its_numbers_whatever_became_of_its_name(wavemma: Pro
     model = {"format": "wavemma-arithmetic", "version": 1, "name": name, "algorithm": "exact", "step_length": 0}
     (wavemma.folder / "model.json").write_text(json.dumps(model))
     subject = ("golden", "-t", "gfx950", "v_mfma_f32_16x16x128_f8f6f4", "--size", "8x8x128")
-    exact = wavemma.json(*subject, "--arithmetic", "exact", "-o", "exact")["sha256"]
+    exact = wavemma.json(*subject, "--arithmetic", "exact", "-o", "reference")["sha256"]
     assert wavemma.json(*subject, "--arithmetic", "model.json", "-o", "set")["sha256"] == exact
     wavemma("golden", "--check", "set")

@@ -77,6 +77,11 @@ def test_rocm_path_is_binding_and_a_failure_gives_its_reason(
         ("gfx1100", ["-t", "gfx942"], "no AMD GPU that is a gfx942: device 0 is gfx1100"),
         ("gfx1101", ["-t", "rdna3"], "no AMD GPU that is a gfx1100"),
         ("gfx1036 gfx1100", ["--device", "0"], "as device 0: device 0 is gfx1036"),
+        (
+            "gfx1170 gfx1154",
+            ["-t", "gfx942"],
+            "device 0 is gfx1170 (stand-in for tests, not a GPU), device 1 is gfx1154",
+        ),
         ("gfx1100", ["--device", "1"], "as device 1"),
     ],
 )

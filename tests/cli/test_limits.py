@@ -239,6 +239,18 @@ def test_ten_times_the_cases_need_no_more_memory(wavemma: Program, line: str, en
     assert peaks[1] < peaks[0] + 1024
 
 
+@needs_address_space
+def test_golden_prints_its_cases_as_it_makes_them(wavemma: Program) -> None:
+    few, many = (peak_kibibytes(wavemma, f"golden {MFMA} --count {count}") for count in (200, 2000))
+    assert many < few + 1024
+
+
+@needs_address_space
+def test_a_long_explanation_does_not_keep_every_product(wavemma: Program) -> None:
+    short, long = (peak_kibibytes(wavemma, f"explain {MFMA} --random 1x1x{k}") for k in (20_000, 100_000))
+    assert (long - short) * 1024 / 80_000 < 100  # Bytes for each k.
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
 def test_utf16_may_be_cut_anywhere_between_reads(wavemma: Program, encoding: str) -> None:
     for padding in ("", "x"):

@@ -104,7 +104,7 @@ VALUES = {
         (f"layout {MFMA} --operand a --export c", ""),
         (f"layout {MFMA} --operand a --check '((16,4),4):((1,64),16)'", "--width"),
         (f"layout {MFMA} --lane 3", ""),
-        (f"run {MFMA} --a 1 --b 1", ""),
+        (f"run {MFMA} --a inf --b 1", ""),
         ("run --cases -", "--format --arithmetic"),
         (GEMM, "--threads"),
         (f"golden {MFMA} --count 1", "--threads --cases"),

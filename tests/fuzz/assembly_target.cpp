@@ -3,8 +3,8 @@
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"
 #include "wavemma/isa/assembly.h"
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/catalog.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "tests/fuzz/targets.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace {
 

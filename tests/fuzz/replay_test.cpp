@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "tests/fuzz/targets.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::fuzz {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::fuzz {
 

@@ -8,11 +8,11 @@
 
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"
-#include "wavemma/io/npy.h"
-#include "wavemma/io/safetensors.h"
-#include "wavemma/io/text_matrix.h"
-#include "wavemma/isa/number.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/io/tensors/npy.h"
+#include "wavemma/io/tensors/safetensors.h"
+#include "wavemma/io/text/text_matrix.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::fuzz {
 namespace {

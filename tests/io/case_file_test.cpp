@@ -2,7 +2,7 @@
 
 #include "tests/io/scratch.h"
 #include "tests/support/refusal.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

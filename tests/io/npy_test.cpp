@@ -1,7 +1,7 @@
-#include "wavemma/io/npy.h"
+#include "wavemma/io/tensors/npy.h"
 
 #include "tests/io/scratch.h"
-#include "wavemma/io/tensor_file.h"
+#include "wavemma/io/tensors/tensor_file.h"
 
 namespace wavemma {
 namespace {

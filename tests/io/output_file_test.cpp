@@ -1,4 +1,4 @@
-#include "wavemma/io/output_file.h"
+#include "wavemma/io/files/output_file.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>

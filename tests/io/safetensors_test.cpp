@@ -1,7 +1,7 @@
-#include "wavemma/io/safetensors.h"
+#include "wavemma/io/tensors/safetensors.h"
 
 #include "tests/io/scratch.h"
-#include "wavemma/io/tensor_file.h"
+#include "wavemma/io/tensors/tensor_file.h"
 
 namespace wavemma {
 namespace {

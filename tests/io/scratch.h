@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "tests/support/refusal.h"
-#include "wavemma/io/tensor.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/io/tensors/tensor.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 

@@ -1,7 +1,7 @@
-#include "wavemma/io/tensor_file.h"
+#include "wavemma/io/tensors/tensor_file.h"
 
 #include "tests/io/scratch.h"
-#include "wavemma/io/input_file.h"
+#include "wavemma/io/files/input_file.h"
 
 namespace wavemma {
 namespace {

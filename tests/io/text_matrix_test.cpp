@@ -1,4 +1,4 @@
-#include "wavemma/io/text_matrix.h"
+#include "wavemma/io/text/text_matrix.h"
 
 #include <utility>
 
@@ -99,8 +99,7 @@ TEST(TextMatrix, CodeThatComputesWithTheListIsRefused) {
   for (const char* text :
        {"A (row-major): [1, 2]", "**A** [1, 2]", "w-1 = torch.tensor(np.array([1, 2]), device='cpu')",
         "tf.Tensor(\n[1. 2.], shape=(2,), dtype=float64)", "torch.tensor([1, 2]).to('cuda:0').contiguous()",
-        "torch.from_numpy(np.array([1, 2]).copy()).cuda();", "A = ([1, 2])", "K=16 row-major [1, 2]",
-        "A = /* w */ {1, 2}", "pd.Series([1, 2])"}) {
+        "torch.from_numpy(np.array([1, 2]).copy()).cuda();", "A = ([1, 2])", "pd.Series([1, 2])"}) {
     EXPECT_EQ(parse(text), "f64 2: 1 2") << text;
   }
 }

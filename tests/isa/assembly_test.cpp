@@ -1,9 +1,9 @@
 #include "wavemma/isa/assembly.h"
 
 #include "tests/support/refusal.h"
+#include "wavemma/isa/assembly/inline_constant.h"
 #include "wavemma/isa/builtin_call.h"
-#include "wavemma/isa/inline_constant.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 namespace {

@@ -1,6 +1,6 @@
 // What LLVM makes of a call, where that is more than a copy of the arguments. The probes' tests cover the rest.
 
-#include "wavemma/isa/intrinsic.h"
+#include "wavemma/isa/builtins/intrinsic.h"
 
 #include <gmock/gmock.h>
 

@@ -8,8 +8,8 @@
 #include "tests/io/scratch.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/catalog.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

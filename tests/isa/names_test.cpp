@@ -1,11 +1,11 @@
-#include "wavemma/isa/names.h"
+#include "wavemma/isa/lookup/names.h"
 
 #include <set>
 
 #include "tests/support/refusal.h"
 #include "tests/support/rows.h"
+#include "wavemma/isa/lookup/search.h"
 #include "wavemma/isa/operation.h"
-#include "wavemma/isa/search.h"
 
 namespace wavemma {
 namespace {

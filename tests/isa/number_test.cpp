@@ -1,4 +1,4 @@
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tests/support/mpfr.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

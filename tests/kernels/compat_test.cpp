@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "tests/kernels/needs.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 namespace {

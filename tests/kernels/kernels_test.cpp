@@ -6,7 +6,7 @@
 #include "tests/support/refusal.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/validation/gemm_kernels.h"
-#include "wavemma/validation/patterns.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma {
 namespace {

@@ -7,10 +7,9 @@
 #include <random>
 #include <vector>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/mx.h"
-#include "wavemma/sim/stoppable_convert.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "wavemma/validation/patterns.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma::test {
 

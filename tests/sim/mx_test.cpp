@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

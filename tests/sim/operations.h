@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "tests/support/rows.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/isa/operation.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::test {
 

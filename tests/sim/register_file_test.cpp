@@ -4,7 +4,7 @@
 
 #include "tests/io/scratch.h"
 #include "wavemma/io/register_dump.h"
-#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/catalog/catalog.h"
 
 namespace wavemma {
 namespace {

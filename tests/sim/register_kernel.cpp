@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "wavemma/isa/text.h"
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::test {
 namespace {

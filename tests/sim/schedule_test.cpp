@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "tests/support/mpfr.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/datapath.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

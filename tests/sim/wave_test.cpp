@@ -10,7 +10,7 @@
 
 #include "tests/sim/operations.h"
 #include "tests/support/sample.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma::test {
 namespace {

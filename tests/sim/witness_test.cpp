@@ -6,9 +6,9 @@
 #include <set>
 
 #include "tests/support/rows.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/arithmetic/parameters.h"
 #include "wavemma/sim/datapath.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

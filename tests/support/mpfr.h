@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wavemma/isa/format.h"
+#include "wavemma/isa/formats/format.h"
 
 namespace wavemma::test {
 

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 /// Expects the expression to throw wavemma::Error with `text` in its message.
 #define EXPECT_REFUSED(expression, text) \

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/catalog/catalog.h"
 
 namespace wavemma {
 

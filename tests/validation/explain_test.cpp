@@ -7,8 +7,8 @@
 
 #include "tests/sim/operations.h"
 #include "tests/validation/every_operation.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <bit>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/cases.h"
 #include "wavemma/validation/device/survey.h"
 #include "wavemma/validation/fit/report.h"

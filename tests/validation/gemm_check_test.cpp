@@ -3,7 +3,7 @@
 #include "tests/support/random_model.h"
 #include "tests/validation/every_operation.h"
 #include "wavemma/sim/gemm/index_list.h"
-#include "wavemma/validation/gemm_check.h"
+#include "wavemma/validation/compare/gemm_check.h"
 #include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {

@@ -1,4 +1,4 @@
-#include "wavemma/validation/patterns.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 #include "tests/validation/every_operation.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/wave.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 namespace {

@@ -9,11 +9,11 @@
 
 #include "tests/support/reference_data.h"
 #include "tests/support/refusal.h"
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/names.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/catalog.h"
+#include "wavemma/isa/lookup/names.h"
 #include "wavemma/render/layout_table.h"
 #include "wavemma/sim/arithmetic/steps.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/cases.h"
 
 namespace wavemma {

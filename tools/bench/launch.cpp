@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/launch.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma::bench {
 

@@ -19,8 +19,8 @@
 #include "problem.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/launch/launch.h"
-#include "wavemma/sim/parallel.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/parallel.h"
 
 namespace wavemma::bench {
 namespace {

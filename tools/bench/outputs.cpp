@@ -1,7 +1,7 @@
 #include "outputs.h"
 
 #include "wavemma/sim/convert.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma::bench {
 namespace {

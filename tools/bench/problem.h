@@ -1,7 +1,7 @@
 // Operands for the benchmarks.
 #pragma once
 
-#include "wavemma/validation/patterns.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma::bench {
 

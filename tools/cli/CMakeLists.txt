@@ -4,48 +4,8 @@ find_package(CLI11 REQUIRED)
 # usage/      from the words of a command line to checked arguments
 # input/      options that commands share, and the operations and tensors that they select
 # output/     printing and saving, and the longer reports
-add_executable(
-  wavemma_cli
-  commands.cpp
-  commands/calculator.cpp
-  commands/compare.cpp
-  commands/completion.cpp
-  commands/device.cpp
-  commands/diagnose.cpp
-  commands/explain.cpp
-  commands/explore.cpp
-  commands/fit.cpp
-  commands/gemm.cpp
-  commands/golden.cpp
-  commands/info.cpp
-  commands/launch.cpp
-  commands/layout.cpp
-  commands/list.cpp
-  commands/quantize.cpp
-  commands/run.cpp
-  commands/verify.cpp
-  input/gemm_options.cpp
-  input/judgement.cpp
-  input/launch_arguments.cpp
-  input/operands.cpp
-  input/options.cpp
-  input/question.cpp
-  input/registers.cpp
-  main.cpp
-  output/device_run.cpp
-  output/judgement_report.cpp
-  output/layout_views.cpp
-  output/printing.cpp
-  output/progress.cpp
-  output/run_views.cpp
-  output/saving.cpp
-  output/terminal.cpp
-  usage/argparse.cpp
-  usage/arguments.cpp
-  usage/command.cpp
-  usage/file_guard.cpp
-  usage/help.cpp
-  usage/parse.cpp)
+add_executable(wavemma_cli)
+wavemma_add_sources(wavemma_cli)
 wavemma_embed_in(wavemma_cli completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion wavemma.bash wavemma.fish
                  wavemma.zsh)
 wavemma_configure(wavemma_cli)

@@ -15,12 +15,11 @@
 #include "tools/cli/usage/file_guard.h"
 #include "tools/cli/usage/help.h"
 #include "tools/cli/usage/parse.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/memory_limit.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/isa/version.h"
 #include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/memory_limit.h"
+#include "wavemma/support/text.h"
+#include "wavemma/support/version.h"
 
 namespace wavemma {
 namespace {

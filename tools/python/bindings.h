@@ -19,9 +19,9 @@
 #include <utility>
 #include <vector>
 
-#include "wavemma/io/tensor_conversion.h"
-#include "wavemma/validation/gemm_problem.h"
-#include "wavemma/validation/gemm_settings.h"
+#include "wavemma/io/operands/tensor_conversion.h"
+#include "wavemma/validation/problem/gemm_problem.h"
+#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 

@@ -1,7 +1,7 @@
 # Read first in a build by pip, so that one message names everything that is missing.
 set(missing "")
 foreach(entry CLI11:libcli11-dev Eigen3:libeigen3-dev fmt:libfmt-dev hwy:libhwy-dev nlohmann_json:nlohmann-json3-dev
-              OpenSSL:libssl-dev ZLIB:zlib1g-dev)
+              ZLIB:zlib1g-dev)
   string(REPLACE ":" ";" entry ${entry})
   list(POP_FRONT entry library debian_package)
   find_package(${library} QUIET)

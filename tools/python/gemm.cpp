@@ -1,7 +1,7 @@
 // Whole matrices: computing, quantizing and judging them, and golden sets.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/sim/stoppable_convert.h"
+#include "wavemma/sim/mx.h"
 #include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {

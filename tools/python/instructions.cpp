@@ -1,15 +1,15 @@
 // The catalogue, layouts, and one instruction.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/search.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/io/operands/wave_tensors.h"
+#include "wavemma/isa/lookup/search.h"
+#include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_export.h"
 #include "wavemma/render/layout_svg.h"
 #include "wavemma/render/layout_text.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/explain/explain.h"
 

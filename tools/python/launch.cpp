@@ -4,7 +4,7 @@
 #include "bindings.h"
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/targets/wave_size.h"
 
 namespace wavemma {
 namespace {

@@ -2,9 +2,9 @@
 #include <chrono>
 
 #include "bindings.h"
-#include "wavemma/io/json.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/version.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/json.h"
+#include "wavemma/support/version.h"
 
 namespace wavemma {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "bindings.h"
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/targets/wave_size.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/validation/device/element_wave.h"
 #include "wavemma/validation/device/probe.h"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

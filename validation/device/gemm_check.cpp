@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/validation/digest.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/gemm_kernels.h"
+#include "wavemma/validation/golden/digest.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/validation/comparison.h"
+#include "wavemma/validation/compare/comparison.h"
 #include "wavemma/validation/device/gpu.h"
 
 namespace wavemma {

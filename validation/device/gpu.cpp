@@ -8,8 +8,8 @@
 #include <cstring>
 #include <utility>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/device/hip_runtime.h"
 
 namespace wavemma {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

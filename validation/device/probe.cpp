@@ -7,9 +7,9 @@
 
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/layouts/virtual.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

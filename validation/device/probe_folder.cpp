@@ -5,14 +5,14 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/json_limits.h"
-#include "wavemma/io/output_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/files/input_file.h"
+#include "wavemma/io/files/output_file.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/json_limits.h"
 #include "wavemma/validation/device/gemm_check.h"
 #include "wavemma/validation/device/probe.h"
 #include "wavemma/validation/device/probe_set.h"
-#include "wavemma/validation/digest.h"
+#include "wavemma/validation/golden/digest.h"
 
 namespace wavemma {
 namespace {

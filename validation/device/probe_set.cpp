@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/hip_compiler.h"
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/validation/device/gemm_check.h"
 #include "wavemma/validation/device/probe.h"
 

@@ -5,10 +5,10 @@
 #include <bit>
 #include <set>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/device/probe.h"
-#include "wavemma/validation/patterns.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/patterns.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 namespace {

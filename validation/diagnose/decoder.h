@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma::diagnosis {
 

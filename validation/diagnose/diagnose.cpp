@@ -25,8 +25,8 @@
 #include <tuple>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/hardware_error.h"
 #include "wavemma/validation/diagnose/pattern.h"
 #include "wavemma/validation/diagnose/rounding.h"

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/io/json.h"
-#include "wavemma/validation/gemm_problem.h"
-#include "wavemma/validation/open_choices.h"
+#include "wavemma/support/json.h"
+#include "wavemma/validation/compare/open_choices.h"
+#include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "wavemma/validation/diagnose/story.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma::diagnosis {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "wavemma/sim/gemm/gemm.h"
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/parallel.h"
 
 namespace wavemma::diagnosis {
 

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "wavemma/isa/bits.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/bits.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/diagnose/index_maps.h"
 
 namespace wavemma::diagnosis {

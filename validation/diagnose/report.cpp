@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 
 namespace wavemma {

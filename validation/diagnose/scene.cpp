@@ -10,11 +10,11 @@
 #include <numeric>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/plan.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/replay.h"
 #include "wavemma/validation/diagnose/screen.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 #include "wavemma/validation/reference/tolerance.h"
 
 namespace wavemma::diagnosis {

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <utility>
 
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/diagnose/trial.h"
 

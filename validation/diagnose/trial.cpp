@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/confirmation.h"
 #include "wavemma/validation/diagnose/rounding.h"
 

@@ -9,7 +9,7 @@
 #include <set>
 #include <vector>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/explain/wording.h"
 
 namespace wavemma {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/isa/catalog/catalog.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/explain/explain.h"
 
 namespace wavemma {

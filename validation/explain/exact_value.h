@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma {
 

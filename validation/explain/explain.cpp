@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/cases.h"
 #include "wavemma/validation/explain/recorder.h"
 #include "wavemma/validation/explain/slot_finder.h"

@@ -10,9 +10,9 @@
 #include <string>
 
 #include "wavemma/io/case_file.h"
-#include "wavemma/io/json.h"
+#include "wavemma/support/json.h"
 #include "wavemma/validation/explain/explanation.h"
-#include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
 

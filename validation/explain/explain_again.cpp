@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/convert.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/explain/explain.h"
 
 namespace wavemma {

@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/plan.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/recorder.h"
 #include "wavemma/validation/explain/slot_finder.h"

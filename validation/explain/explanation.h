@@ -13,7 +13,7 @@
 #include "wavemma/layouts/layout.h"
 #include "wavemma/sim/arithmetic/trace.h"
 #include "wavemma/validation/explain/exact_value.h"
-#include "wavemma/validation/patterns.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma {
 

@@ -103,7 +103,8 @@ Json side_json(const Explanation& explanation, const std::optional<std::vector<I
   Json steps = Json::array();
   for (Index number = 0; number < std::ssize(explanation.steps); ++number)
     steps.push(step_json(explanation, number, !named || std::ranges::binary_search(*named, number)));
-  return object.set("steps", steps);
+  object.set("steps", std::move(steps));
+  return object;
 }
 
 }  // namespace

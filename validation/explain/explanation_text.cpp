@@ -8,11 +8,11 @@
 #include <limits>
 #include <set>
 
-#include "wavemma/isa/text.h"
-#include "wavemma/validation/description.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/step_text.h"
 #include "wavemma/validation/explain/wording.h"
+#include "wavemma/validation/problem/description.h"
 
 namespace wavemma {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "wavemma/validation/explain/explain.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/explain/bit_picture.h"
 #include "wavemma/validation/explain/wording.h"
 

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <utility>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma::wording {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/virtual.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/device/cross_check.h"
 
 namespace wavemma {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "wavemma/io/case_file.h"
-#include "wavemma/io/spool.h"
+#include "wavemma/io/files/spool.h"
 #include "wavemma/validation/cases.h"
 
 namespace wavemma {

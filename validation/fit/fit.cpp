@@ -12,9 +12,9 @@
 #include <stdexcept>
 #include <utility>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/model_choice.h"
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/validation/cases.h"
 #include "wavemma/validation/fit/rivals.h"
 #include "wavemma/validation/fit/sample.h"

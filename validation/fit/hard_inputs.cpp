@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavemma/sim/datapath.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 

@@ -4,9 +4,9 @@
 #include <bit>
 #include <utility>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/device/element_wave.h"
 
 namespace wavemma {

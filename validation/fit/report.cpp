@@ -6,7 +6,7 @@
 #include <array>
 
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/io/input_file.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

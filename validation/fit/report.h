@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "wavemma/io/json.h"
+#include "wavemma/support/json.h"
 #include "wavemma/validation/fit/fit.h"
 
 namespace wavemma {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "wavemma/sim/arithmetic/parameters.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <iterator>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {

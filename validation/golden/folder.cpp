@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
-#include "wavemma/io/npy.h"
-#include "wavemma/io/safetensors.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/validation/digest.h"
+#include "wavemma/io/tensors/npy.h"
+#include "wavemma/io/tensors/safetensors.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/golden/c_header.h"
 #include "wavemma/validation/golden/corrections.h"
+#include "wavemma/validation/golden/digest.h"
 
 namespace wavemma {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "wavemma/io/case_file.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

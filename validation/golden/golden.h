@@ -6,7 +6,7 @@
 #include <string>
 
 #include "wavemma/io/front.h"
-#include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
 

@@ -7,15 +7,14 @@
 #include <nlohmann/json.hpp>
 
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/json_limits.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/isa/version.h"
 #include "wavemma/sim/gemm/index_list.h"
-#include "wavemma/validation/digest.h"
-#include "wavemma/validation/gemm_settings.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/json_limits.h"
+#include "wavemma/support/text.h"
+#include "wavemma/support/version.h"
 #include "wavemma/validation/golden/corrections.h"
+#include "wavemma/validation/golden/digest.h"
+#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 namespace {
@@ -245,7 +244,7 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
   Json exports = Json::object();
   for (const auto& [name, digest] : files.exports) exports.set(name, Json::object({{"sha256", digest}}));
   manifest.set("tensors", tensors_json(set, files)).set("exports", exports);
-  return Document::parse(manifest.text()).dump(2) + '\n';
+  return manifest.text(2) + '\n';
 }
 
 Manifest parse_manifest(std::string_view text) {

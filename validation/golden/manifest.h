@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/io/json.h"
+#include "wavemma/support/json.h"
 #include "wavemma/validation/golden/golden.h"
 
 namespace wavemma {

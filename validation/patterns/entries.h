@@ -5,8 +5,8 @@
 #include <array>
 #include <memory>
 
-#include "wavemma/validation/patterns.h"
-#include "wavemma/validation/random.h"
+#include "wavemma/validation/patterns/patterns.h"
+#include "wavemma/validation/patterns/random.h"
 
 namespace wavemma::patterns {
 

@@ -9,8 +9,8 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/virtual.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/entries.h"
 
 namespace wavemma::patterns {

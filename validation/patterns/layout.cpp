@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "wavemma/isa/bits.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/support/bits.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/entries.h"
 
 namespace wavemma::patterns {

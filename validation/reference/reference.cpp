@@ -7,7 +7,7 @@
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/gemm/index_list.h"
-#include "wavemma/sim/parallel.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma {

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "wavemma/validation/comparison.h"
+#include "wavemma/validation/compare/comparison.h"
 #include "wavemma/validation/reference/reference.h"
 
 namespace wavemma {

@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

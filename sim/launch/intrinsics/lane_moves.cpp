@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <optional>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

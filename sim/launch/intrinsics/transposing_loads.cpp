@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/sim/launch/builtin.h"
 
 namespace wavemma {

@@ -2,9 +2,9 @@
 
 #include <llvm/IR/Module.h>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/jit/placement.h"
 #include "wavemma/sim/launch/jit/translate.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -12,8 +12,8 @@
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/SourceMgr.h>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/newer_ir.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

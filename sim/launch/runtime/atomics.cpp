@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/intrinsics/values.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

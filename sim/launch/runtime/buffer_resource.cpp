@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
+#include "wavemma/isa/targets/target.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

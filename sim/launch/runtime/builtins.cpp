@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 #include "wavemma/sim/launch/intrinsics/intrinsics.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/runtime/builtins.h"
 #include "wavemma/sim/launch/runtime/workgroup.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

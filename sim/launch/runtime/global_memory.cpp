@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/address_map.h"
 #include "wavemma/sim/launch/runtime/kernarg.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

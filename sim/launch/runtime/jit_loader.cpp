@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

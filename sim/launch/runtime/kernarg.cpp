@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/address_map.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <array>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/runtime/atomics.h"
 #include "wavemma/sim/launch/runtime/buffer_resource.h"
 #include "wavemma/sim/launch/runtime/builtins.h"
 #include "wavemma/sim/launch/runtime/workgroup.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/launch/runtime/workgroup.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

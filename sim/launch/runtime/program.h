@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "wavemma/isa/intrinsic.h"
+#include "wavemma/isa/builtins/intrinsic.h"
 #include "wavemma/sim/launch/builtin.h"
 #include "wavemma/sim/launch/jit/jit.h"
 

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma::test {
 

@@ -5,7 +5,7 @@
 
 #include "tests/sim/intrinsics/calls.h"
 #include "tests/support/refusal.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
 
 namespace wavemma::test {
 namespace {

@@ -12,10 +12,10 @@
 #include <fstream>
 
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/gemm_kernels.h"
 
 namespace wavemma {

@@ -9,10 +9,10 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/usage/argparse.h"
-#include "wavemma/isa/calculator_facts.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/version.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/catalog/calculator_facts.h"
+#include "wavemma/isa/targets/wave_size.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/version.h"
 
 namespace wavemma {
 namespace {

@@ -9,13 +9,13 @@
 #include "tools/cli/output/judgement_report.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
-#include "wavemma/io/output_file.h"
-#include "wavemma/io/tensor_conversion.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/validation/gemm_check.h"
+#include "wavemma/io/files/output_file.h"
+#include "wavemma/io/operands/tensor_conversion.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
+#include "wavemma/validation/compare/gemm_check.h"
+#include "wavemma/validation/compare/heat_map.h"
 #include "wavemma/validation/golden/folder.h"
-#include "wavemma/validation/heat_map/heat_map.h"
 
 namespace wavemma {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/usage/parse.h"
-#include "wavemma/isa/calculator_facts.h"
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/catalog/calculator_facts.h"
+#include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/sim/launch/embedded_file.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 

@@ -10,7 +10,7 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -10,8 +10,8 @@
 #include "tools/cli/input/question.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/terminal.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

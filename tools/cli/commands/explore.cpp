@@ -5,8 +5,8 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
-#include "wavemma/isa/wave_size.h"
-#include "wavemma/render/explorer_data.h"
+#include "wavemma/isa/targets/wave_size.h"
+#include "wavemma/render/explorer/data.h"
 #include "wavemma/render/explorer_page.h"
 
 namespace wavemma {

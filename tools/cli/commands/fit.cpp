@@ -11,8 +11,8 @@
 #include "tools/cli/output/progress.h"
 #include "tools/cli/output/saving.h"
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/io/output_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/files/output_file.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/fit/report.h"
 
 namespace wavemma {

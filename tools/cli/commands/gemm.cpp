@@ -11,10 +11,10 @@
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "tools/cli/output/saving.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/validation/digest.h"
-#include "wavemma/validation/gemm_check.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
+#include "wavemma/validation/compare/gemm_check.h"
+#include "wavemma/validation/golden/digest.h"
 #include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {

@@ -10,11 +10,11 @@
 #include "tools/cli/output/judgement_report.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/validation/digest.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/golden/c_header.h"
 #include "wavemma/validation/golden/corrections.h"
+#include "wavemma/validation/golden/digest.h"
 #include "wavemma/validation/golden/folder.h"
 
 namespace wavemma {

@@ -7,8 +7,8 @@
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
-#include "wavemma/isa/names.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/lookup/names.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -10,10 +10,10 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
-#include "wavemma/io/input_file.h"
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -9,10 +9,10 @@
 #include "tools/cli/output/layout_views.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/terminal.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/io/files/input_file.h"
 #include "wavemma/render/layout_export.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/layout_check.h"
 

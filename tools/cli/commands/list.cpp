@@ -4,8 +4,8 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "wavemma/io/catalog_json.h"
-#include "wavemma/isa/search.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/lookup/search.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -8,11 +8,11 @@
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "tools/cli/output/saving.h"
-#include "wavemma/io/tensor_conversion.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/validation/gemm_settings.h"
+#include "wavemma/io/operands/tensor_conversion.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
+#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 namespace {

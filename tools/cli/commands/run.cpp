@@ -6,8 +6,8 @@
 #include "tools/cli/input/registers.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/run_views.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/operands/wave_tensors.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/cases.h"
 
 namespace wavemma {

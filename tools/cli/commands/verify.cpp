@@ -7,9 +7,8 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 #include "wavemma/validation/cases.h"
 
 namespace wavemma {

@@ -8,10 +8,10 @@
 #include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/checks.h"
-#include "wavemma/validation/gemm_settings.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
+#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 namespace {

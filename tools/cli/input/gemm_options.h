@@ -5,8 +5,8 @@
 
 #include "tools/cli/input/operands.h"
 #include "tools/cli/usage/command.h"
-#include "wavemma/validation/description.h"
-#include "wavemma/validation/gemm_problem.h"
+#include "wavemma/validation/problem/description.h"
+#include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
 

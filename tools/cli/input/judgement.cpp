@@ -7,9 +7,9 @@
 
 #include "tools/cli/input/operands.h"
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/tensor_conversion.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/operands/tensor_conversion.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tools/cli/usage/command.h"
-#include "wavemma/validation/gemm_check.h"
+#include "wavemma/validation/compare/gemm_check.h"
 
 namespace wavemma {
 

@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

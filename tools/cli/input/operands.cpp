@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/tensor_conversion.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/operands/tensor_conversion.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "tools/cli/usage/command.h"
-#include "wavemma/io/operand_tensors.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/operands/operand_tensors.h"
+#include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

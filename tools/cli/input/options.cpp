@@ -8,8 +8,8 @@
 #include <string>
 
 #include "wavemma/io/arithmetic_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/wave_size.h"
+#include "wavemma/isa/targets/wave_size.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 

@@ -12,11 +12,11 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/input/registers.h"
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
-#include "wavemma/validation/gemm_check.h"
+#include "wavemma/io/files/input_file.h"
+#include "wavemma/io/operands/wave_tensors.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
+#include "wavemma/validation/compare/gemm_check.h"
 
 namespace wavemma {
 namespace {

@@ -7,11 +7,11 @@
 #include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
-#include "wavemma/io/input_file.h"
+#include "wavemma/io/files/input_file.h"
+#include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/io/register_dump.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

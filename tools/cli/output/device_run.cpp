@@ -9,8 +9,8 @@
 #include "tools/cli/output/judgement_report.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
-#include "wavemma/io/output_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/files/output_file.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/device/capture.h"
 #include "wavemma/validation/device/cross_check.h"
 #include "wavemma/validation/device/gemm_check.h"
@@ -110,7 +110,7 @@ class DeviceRun {
     const std::optional<JudgedCase>& shrunk = tally.first_difference.shrunk;
     if (shrunk) save(*shrunk);
     entry.set("cases", tally.cases).set("different", tally.different);
-    entry.set("shrunk", shrunk ? Json::verbatim(format_case(shrunk->captured)) : Json());
+    entry.set("shrunk", shrunk ? Json::parse(format_case(shrunk->captured)) : Json());
     set_evidence(entry, tally.evidence);
     probe_entries_.push(entry);
     if (tally.different > 0 && !settings_.json) print_difference(tally);

@@ -8,7 +8,7 @@
 
 #include "tools/cli/usage/command.h"
 #include "wavemma/io/case_file.h"
-#include "wavemma/io/spool.h"
+#include "wavemma/io/files/spool.h"
 #include "wavemma/validation/device/gpu.h"
 #include "wavemma/validation/device/probe_set.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "tools/cli/output/printing.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tools/cli/input/judgement.h"
-#include "wavemma/io/json.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

@@ -6,13 +6,12 @@
 
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/terminal.h"
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
 #include "wavemma/render/layout_difference.h"
 #include "wavemma/render/layout_query.h"
 #include "wavemma/render/layout_svg.h"
 #include "wavemma/render/layout_table.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

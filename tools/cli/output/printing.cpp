@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "tools/cli/usage/arguments.h"
 #include "wavemma/io/front.h"
-#include "wavemma/io/json.h"
 #include "wavemma/isa/evidence.h"
+#include "wavemma/support/json.h"
 
 namespace wavemma {
 

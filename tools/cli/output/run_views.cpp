@@ -7,10 +7,10 @@
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
+#include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/io/register_dump.h"
-#include "wavemma/io/wave_tensors.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/number.h"
+#include "wavemma/isa/formats/number.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {
@@ -53,7 +53,9 @@ Json json_of(const MatrixView& matrix, bool hex) {
     for (Index col = 0; col < matrix.cols; ++col) {
       const Code code = matrix.at(row, col);
       const std::string text = hex ? to_hex(format, code) : to_decimal(format, code);
-      entries.push(!hex && decode(format, code).is_finite() ? Json::verbatim(text) : Json(text));
+      const bool is_number = !hex && decode(format, code).is_finite();
+      // JSON reads -0 as an integer, which has no sign.
+      entries.push(is_number ? Json::parse(text == "-0" ? "-0.0" : text) : Json(text));
     }
     rows.push(entries);
   }

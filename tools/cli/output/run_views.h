@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/cli/usage/command.h"
-#include "wavemma/isa/register_range.h"
+#include "wavemma/isa/assembly/register_range.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma {

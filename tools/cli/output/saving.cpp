@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "tools/cli/output/progress.h"
-#include "wavemma/io/safetensors.h"
-#include "wavemma/io/tensor_file.h"
+#include "wavemma/io/tensors/safetensors.h"
+#include "wavemma/io/tensors/tensor_file.h"
 
 namespace wavemma {
 namespace {

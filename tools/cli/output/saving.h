@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/io/output_file.h"
-#include "wavemma/io/tensor.h"
+#include "wavemma/io/files/output_file.h"
+#include "wavemma/io/tensors/tensor.h"
 
 namespace wavemma {
 

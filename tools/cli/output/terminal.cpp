@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

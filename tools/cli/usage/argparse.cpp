@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

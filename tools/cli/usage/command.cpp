@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <string>
 
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 

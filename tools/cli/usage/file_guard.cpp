@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "wavemma/io/overwriting.h"
-#include "wavemma/io/tensor_file.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/io/tensors/overwriting.h"
+#include "wavemma/io/tensors/tensor_file.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {

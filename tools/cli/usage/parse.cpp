@@ -11,10 +11,9 @@
 #include <tuple>
 #include <utility>
 
-#include "wavemma/io/input_file.h"
-#include "wavemma/isa/error.h"
-#include "wavemma/isa/target.h"
-#include "wavemma/isa/text.h"
+#include "wavemma/isa/targets/target.h"
+#include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/isa/bits.h"
+#include "wavemma/support/bits.h"
 #include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/screen.h"
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "wavemma/isa/catalog.h"
+#include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/layouts/layout.h"
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 

@@ -6,8 +6,8 @@
 #include <set>
 #include <tuple>
 
-#include "wavemma/isa/catalog.h"
-#include "wavemma/isa/error.h"
+#include "wavemma/isa/catalog/catalog.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/summations/changes.h"
 
 namespace wavemma::diagnosis {

@@ -7,9 +7,9 @@
 #include <set>
 #include <variant>
 
-#include "wavemma/isa/bits.h"
-#include "wavemma/isa/error.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/support/bits.h"
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/summations/changes.h"
 

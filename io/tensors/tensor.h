@@ -1,0 +1,63 @@
+// Arrays of any number of dimensions, as files hold them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavemma/isa/formats/format.h"
+#include "wavemma/layouts/matrix.h"
+
+namespace wavemma {
+
+inline constexpr Index kMaxTensorBytes = Index{64} << 30;
+inline constexpr int kMaxDimensions = 64;
+
+/// Row-major and little-endian, one code per entry.
+struct Tensor {
+  const Format* format = nullptr;
+  std::vector<Index> shape;
+  std::vector<std::byte> bytes;
+  /// The file gave raw codes and no number type. `format` is then the unsigned integer format of their size.
+  bool untyped = false;
+
+  [[nodiscard]] Index entries() const { return std::ssize(bytes) / format->storage_bytes(); }
+  /// The code at a row-major position.
+  [[nodiscard]] Code at(Index entry) const {
+    return with_storage_type(*format, [&]<class T>(T) -> Code { return load_entry<T>(bytes.data(), entry); });
+  }
+  void set(Index entry, Code code) {
+    with_storage_type(*format, [&]<class T>(T) { store_entry(bytes.data(), entry, static_cast<T>(code)); });
+  }
+
+  /// The product of all dimensions but the last two.
+  [[nodiscard]] Index batches() const;
+  /// The last two dimensions. A vector is one row, and a scalar 1x1. Throws Error if there is no such batch.
+  [[nodiscard]] MatrixView matrix(Index batch = 0) const;
+};
+
+[[nodiscard]] Tensor to_tensor(Matrix matrix);
+
+/// All the tensor's rows as one matrix.
+[[nodiscard]] MatrixView stacked(const Tensor& tensor);
+
+/// `2x64x64`, or `scalar`.
+[[nodiscard]] std::string shape_text(std::span<const Index> shape);
+/// Reads `2x64x64`. Throws Error for anything else.
+[[nodiscard]] std::vector<Index> parse_shape(std::string_view text);
+
+/// The storage that a tensor takes. Throws Error, naming `source`, if the shape is negative or beyond the limits.
+[[nodiscard]] Index tensor_bytes(const Format& format, std::span<const Index> shape, std::string_view source);
+
+/// Throws Error, naming `what`, if that is more than the machine has. The system may grant it, then kill the process.
+void check_memory(double bytes, std::string_view what);
+
+/// Throws Error, naming `source`, unless the storage fits the shape and every code fits the format's width.
+void check_tensor(const Tensor& tensor, std::string_view source);
+
+/// The values of an i4 tensor as i8, for files that have no narrower integer.
+[[nodiscard]] Tensor widen_i4(Tensor tensor);
+
+}  // namespace wavemma

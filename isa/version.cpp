@@ -1,7 +1,0 @@
-#include "wavemma/isa/version.h"
-
-namespace wavemma {
-
-std::string_view version() { return WAVEMMA_VERSION; }
-
-}  // namespace wavemma

@@ -1,0 +1,21 @@
+# The library holds these as text, and render/explorer/page.cpp joins them into one page.
+wavemma_embed(
+  explorer_files
+  ${CMAKE_CURRENT_SOURCE_DIR}/web
+  index.html
+  style.css
+  dom.js
+  model.js
+  feeds.js
+  words.js
+  state.js
+  labels.js
+  matrix_view.js
+  register_view.js
+  figure.js
+  highlight.js
+  picture.js
+  controls.js
+  readout.js
+  reference.js
+  main.js)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "wavemma/io/tensors/tensor.h"
+#include "wavemma/support/sha256.h"
+
+namespace wavemma {
+
+/// Of the array that an npy file would hold: `hashlib.sha256(numpy.load(path).tobytes()).hexdigest()`.
+[[nodiscard]] std::string digest_of(const Tensor& tensor);
+
+}  // namespace wavemma

@@ -1,0 +1,43 @@
+#include "wavemma/validation/problem/description.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+namespace wavemma {
+
+std::string describe_operation(const Operation& operation) {
+  const Instruction& instruction = *operation.instruction;
+  const std::string mode = to_string(operation.mode);
+  return fmt::format("{} {}, wave{}{}", instruction.target->name, to_string(operation), instruction.wave,
+                     mode.empty() ? "" : ", MODE " + mode);
+}
+
+std::string describe_schedule(const Operation& operation, const GemmOptions& options) {
+  const Schedule& schedule = options.schedule;
+  const Epilogue& epilogue = options.epilogue;
+  std::vector<std::string> parts{"k order " + k_order_of(operation, schedule)};
+  if (schedule.swap_operands) parts.emplace_back("operands swapped");
+  if (schedule.split_k > 1) {
+    parts.push_back(fmt::format("K in {} parts{} ({})", schedule.split_k,
+                                schedule.split_tile == 0 ? "" : fmt::format(" by turns of {}", schedule.split_tile),
+                                schedule.reduction));
+  }
+  if (schedule.collapse == Collapse::kHoisted) parts.emplace_back("collapse hoisted");
+  if (epilogue.c_entry == CEntry::kAfter) {
+    parts.push_back(
+        fmt::format("then {} * sum + {} * C{}", epilogue.alpha, epilogue.beta, epilogue.fused ? "" : " unfused"));
+  } else if (epilogue.alpha != 1) {
+    parts.push_back(fmt::format("then {} * sum", epilogue.alpha));
+  }
+  if (epilogue.rounding.rounding == Rounding::kTowardZero) parts.emplace_back("rounded toward zero");
+  if (epilogue.rounding.overflow == Overflow::kSaturate) parts.emplace_back("saturated");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe_evidence(const Datapath& datapath, const Evidence& evidence) {
+  return fmt::format("arithmetic {} (model {}), layout {}", name_of(evidence.arithmetic), datapath.arithmetic.name,
+                     name_of(evidence.layout));
+}
+
+}  // namespace wavemma

@@ -1,0 +1,163 @@
+#include "wavemma/validation/problem/gemm_problem.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "wavemma/support/error.h"
+#include "wavemma/validation/patterns/random.h"
+#include "wavemma/validation/problem/gemm_parts.h"
+
+namespace wavemma {
+namespace {
+
+using enum Operand;
+
+/// One number stands for a whole matrix, and a vector for each of its rows if `vector_too`.
+MatrixView repeated(MatrixView view, Index rows, Index cols, bool vector_too = false) {
+  if (view.rows == 1 && view.cols == 1) return {view.format, view.data, rows, cols, 0, 0};
+  if (vector_too && view.cols == cols) return {view.format, view.data, rows, cols, 0, view.col_stride};
+  return view;
+}
+
+}  // namespace
+
+void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
+                    const std::function<void(const GemmOperands&, const GemmOptions&)>& whole,
+                    const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& some) {
+  GemmOptions options = problem.options;
+  if (!sample.empty()) {
+    options.rows.reset();
+    options.cols.reset();
+  }
+  const Index batches = problem.batches();
+  // An empty D may claim billions of batches. One is enough to have the operands checked.
+  const bool is_empty = problem.size().m == 0 || problem.size().n == 0;
+  for (Index batch = 0; batch < (is_empty ? std::min<Index>(batches, 1) : batches); ++batch) {
+    if (!sample.empty()) {
+      const auto next = std::ranges::lower_bound(sample, batch, {}, &Place::batch);
+      if (next == sample.end()) return;
+      batch = next->batch;
+    }
+    if (problem.options.progress) {
+      options.progress = [&problem, batch, batches](double done) {
+        return problem.options.progress((static_cast<double>(batch) + done) / static_cast<double>(batches));
+      };
+    }
+    std::vector<Cell> cells;
+    for (const Place& place : std::ranges::equal_range(sample, batch, {}, &Place::batch)) {
+      cells.push_back({place.row, place.col});
+    }
+    sample.empty() ? whole(problem.operands(batch), options) : some(problem.operands(batch), cells, options);
+  }
+}
+
+GemmOperands GemmProblem::operands(Index batch) const {
+  const auto matrix = [&](Operand operand, bool transpose) {
+    if (!inputs.has(operand)) return MatrixView();
+    const MatrixView stored = inputs[operand].matrix(inputs[operand].batches() == 1 ? 0 : batch);
+    return transpose ? stored.transposed() : stored;
+  };
+  const MatrixView a = matrix(kA, transpose_a);
+  const MatrixView b = matrix(kB, transpose_b || inputs[kB].shape.size() == 1);
+  const Instruction& instruction = *datapath.operation.instruction;
+  const Index blocks = instruction.scaled() ? (b.rows + instruction.scale_block - 1) / instruction.scale_block : 1;
+  return {.a = a,
+          .b = b,
+          .c = repeated(matrix(kC, false), a.rows, b.cols, inputs[kC].shape.size() == 1),
+          .index = matrix(kIndex, options.schedule.swap_operands ? transpose_b : transpose_a),
+          .scale_a = repeated(matrix(kScaleA, transpose_a), a.rows, blocks),
+          .scale_b = repeated(matrix(kScaleB, transpose_b), blocks, b.cols)};
+}
+
+GemmSize GemmProblem::size() const {
+  // From the shapes alone, since there may be no batch.
+  const auto sides = [&](Operand operand, bool transpose) {
+    const std::vector<Index>& shape = inputs[operand].shape;
+    const Index cols = shape.empty() ? 1 : shape.back();
+    const Index rows = shape.size() < 2 ? 1 : shape[shape.size() - 2];
+    return transpose ? std::pair(cols, rows) : std::pair(rows, cols);
+  };
+  const auto [m, a_k] = sides(kA, transpose_a);
+  const auto [b_k, n] = sides(kB, transpose_b || inputs[kB].shape.size() == 1);
+  return {m, n, options.schedule.swap_operands ? a_k : b_k};
+}
+
+std::vector<Index> GemmProblem::batch_shape() const {
+  std::vector<Index> shape;
+  std::optional<Operand> batched;
+  for (const Operand operand : kAllOperands) {
+    const Tensor& tensor = inputs[operand];
+    if (tensor.shape.size() <= 2) continue;
+    const std::vector<Index> own(tensor.shape.begin(), tensor.shape.end() - 2);
+    if (tensor.batches() == 1) {
+      if (!batched && own.size() > shape.size()) shape = own;
+    } else if (batched && own != shape) {
+      throw Error(fmt::format("{} has {} batches, but {} has {}; give each operand the same batches, or one matrix",
+                              name_of(*batched), shape_text(shape), name_of(operand), shape_text(own)));
+    } else {
+      shape = own;
+      batched = operand;
+    }
+  }
+  return shape;
+}
+
+Index GemmProblem::batches() const { return Tensor{.shape = whole_shape()}.batches(); }
+
+const Format& GemmProblem::output_format() const { return result_format(datapath, options.epilogue); }
+
+std::vector<Index> GemmProblem::whole_shape() const {
+  std::vector<Index> shape = batch_shape();
+  append(shape, {size().m, size().n});
+  return shape;
+}
+
+std::vector<Index> GemmProblem::result_shape() const {
+  if (!sample.empty()) return {std::ssize(sample)};
+  const Places places(*this);
+  std::vector<Index> shape = batch_shape();
+  append(shape, {places.rows.count(), places.cols.count()});
+  return shape;
+}
+
+OperandTensors to_tensors(GemmData data) {
+  OperandTensors tensors;
+  for (const Operand operand : kAllOperands) {
+    if (operand != kD && data[operand].present()) tensors[operand] = to_tensor(std::move(data[operand]));
+  }
+  return tensors;
+}
+
+std::vector<Place> choose_sample(const GemmProblem& problem, Index count, std::uint64_t seed) {
+  constexpr Index kSampleStream = 9;
+  const Places places(problem);
+  std::vector<Place> sample;
+  for (const Index entry : random_subset(places.count(), count, Random{seed}[kSampleStream])) {
+    sample.push_back(places[entry]);
+  }
+  return sample;
+}
+
+TensorResult compute(const GemmProblem& problem) {
+  TensorResult result{.d = {.format = &problem.output_format(), .shape = problem.result_shape()}};
+  result.evidence = problem.datapath.operation.evidence;
+  const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
+  check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
+  const auto add = [&](GemmResult part) {
+    append(result.d.bytes, std::move(part.d).release());
+    result.d.bytes.reserve(bytes);
+    result.evidence.lower_to(part.evidence);
+  };
+  for_each_batch(
+      problem, problem.sample,
+      [&](const GemmOperands& x, const GemmOptions& options) { add(gemm(problem.datapath, x, options)); },
+      [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
+        add(gemm_cells(problem.datapath, x, cells, options));
+      });
+  return result;
+}
+
+}  // namespace wavemma

@@ -1,0 +1,51 @@
+// A GEMM as a user poses it: on tensors, perhaps transposed or batched, and perhaps for only part of D.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "wavemma/io/operands/operand_tensors.h"
+#include "wavemma/validation/compare/comparison.h"
+#include "wavemma/validation/patterns/patterns.h"
+
+namespace wavemma {
+
+struct GemmProblem {
+  Datapath datapath;
+  GemmOptions options;
+  /// Dimensions before the last two count batches. An operand with one matrix serves every batch.
+  /// As in NumPy, a vector B is a column, a vector C is added to every row, and one number fills C or the scales.
+  OperandTensors inputs;
+  /// The tensors hold the operand transposed, and with it its scales and its index.
+  bool transpose_a = false;
+  bool transpose_b = false;
+  /// If not empty, only these elements are computed, whatever rows and columns the options select. Sorted by batch.
+  std::vector<Place> sample;
+
+  [[nodiscard]] GemmOperands operands(Index batch) const;
+  [[nodiscard]] GemmSize size() const;
+  /// Throws Error if the operands' batches differ.
+  [[nodiscard]] std::vector<Index> batch_shape() const;
+  [[nodiscard]] Index batches() const;
+  [[nodiscard]] const Format& output_format() const;
+
+  [[nodiscard]] std::vector<Index> whole_shape() const;
+  /// The shape of the part that is computed. A sample is a vector.
+  [[nodiscard]] std::vector<Index> result_shape() const;
+};
+
+/// Moves the matrices into tensors.
+[[nodiscard]] OperandTensors to_tensors(GemmData data);
+
+/// `count` different elements among the selected rows and columns, or all if there are no more.
+[[nodiscard]] std::vector<Place> choose_sample(const GemmProblem& problem, Index count, std::uint64_t seed);
+
+struct TensorResult {
+  Tensor d;
+  Evidence evidence;
+};
+
+/// The options' `progress` runs from 0 to 1 over all batches.
+[[nodiscard]] TensorResult compute(const GemmProblem& problem);
+
+}  // namespace wavemma
