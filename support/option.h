@@ -1,0 +1,53 @@
+// How the library refers to an option, without knowing which front the user typed it into.
+//
+//     throw Error(fmt::format("beta needs {}", mention("c_entry", "after")));
+//
+// A mention is the option between angle quotes, so it travels in any string and reads well as it is. A front passes
+// each message through `spell` before it shows it:
+//
+//     C++              beta needs ‹c_entry="after"›
+//     command line     beta needs --c-entry after
+//     Python           beta needs c_entry="after"
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace wavemma {
+
+/// Nothing if only the option's name is meant, and `true` for a switch that is on.
+using OptionValue = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+struct Option {
+  /// As a Python keyword. `target`, `instruction`, `bound` and `steps` have spellings of their own.
+  std::string name;
+  OptionValue value;
+
+  bool operator==(const Option&) const = default;
+};
+
+enum class Spelling {
+  kFlags,     ///< `--c-entry after`.
+  kKeywords,  ///< `c_entry="after"`.
+};
+
+/// The option, for use in a message.
+[[nodiscard]] std::string mention(std::string_view name, const OptionValue& value = {});
+
+/// The message with its mentions in that spelling. Spell first, then wrap: the length changes.
+[[nodiscard]] std::string spell(std::string_view message, Spelling spelling);
+
+/// Options as they would be typed: `--split-k 2 --unfused`, or `split_k=2, unfused=True`.
+[[nodiscard]] std::string spell(std::span<const Option> options, Spelling spelling);
+
+/// `--c-entry` for `c_entry`.
+[[nodiscard]] std::string flag_of(std::string_view name);
+
+/// The words of a command line that gives these options, without shell quoting.
+[[nodiscard]] std::vector<std::string> command_words(std::span<const Option> options);
+
+}  // namespace wavemma
