@@ -27,8 +27,8 @@ constexpr std::array<IrregularOption, 4> kIrregularOptions{{
     {.name = "steps", .flag = "--steps", .keyword = "`text(steps=...)`"},
 }};
 
-std::string spelled_name(std::string_view name, Spelling spelling) {
-  const bool as_flag = spelling == Spelling::kFlags;
+std::string spelled_name(std::string_view name, OptionStyle style) {
+  const bool as_flag = style == OptionStyle::kFlags;
   const auto* irregular = std::ranges::find(kIrregularOptions, name, &IrregularOption::name);
   if (irregular != kIrregularOptions.end()) return std::string(as_flag ? irregular->flag : irregular->keyword);
   return as_flag ? flag_of(name) : std::string(name);
@@ -43,10 +43,10 @@ std::string literal_of(const OptionValue& value) {
   return "";
 }
 
-std::string spelled_option(std::string_view name, std::string_view literal, Spelling spelling) {
-  std::string spelled = spelled_name(name, spelling);
+std::string spelled_option(std::string_view name, std::string_view literal, OptionStyle style) {
+  std::string spelled = spelled_name(name, style);
   if (literal.empty()) return spelled;
-  if (spelling == Spelling::kKeywords) return fmt::format("{}={}", spelled, literal);
+  if (style == OptionStyle::kKeywords) return fmt::format("{}={}", spelled, literal);
   if (literal == "True") return spelled;
   const bool has_idle_quotes =
       literal.starts_with('"') && literal.size() > 2 && literal.find_first_of(" []") == std::string_view::npos;
@@ -61,7 +61,7 @@ std::string mention(std::string_view name, const OptionValue& value) {
   return fmt::format("{}{}{}{}{}", kOpenMention, name, literal.empty() ? "" : "=", literal, kCloseMention);
 }
 
-std::string spell(std::string_view message, Spelling spelling) {
+std::string spell(std::string_view message, OptionStyle style) {
   std::string result;
   while (true) {
     const std::size_t open = message.find(kOpenMention);
@@ -70,23 +70,23 @@ std::string spell(std::string_view message, Spelling spelling) {
     const std::string_view inside = message.substr(0, close).substr(open + kOpenMention.size());
     const std::string_view name = inside.substr(0, inside.find('='));
     result.append(message.substr(0, open));
-    result += spelled_option(name, inside.substr(std::min(name.size() + 1, inside.size())), spelling);
+    result += spelled_option(name, inside.substr(std::min(name.size() + 1, inside.size())), style);
     message.remove_prefix(close + kCloseMention.size());
   }
 }
 
-std::string spell(std::span<const Option> options, Spelling spelling) {
+std::string spell(std::span<const Setting> options, OptionStyle style) {
   std::vector<std::string> each;
-  for (const Option& option : options) each.push_back(spelled_option(option.name, literal_of(option.value), spelling));
-  return fmt::to_string(fmt::join(each, spelling == Spelling::kFlags ? " " : ", "));
+  for (const Setting& option : options) each.push_back(spelled_option(option.name, literal_of(option.value), style));
+  return fmt::to_string(fmt::join(each, style == OptionStyle::kFlags ? " " : ", "));
 }
 
 std::string flag_of(std::string_view name) { return "--" + replace_all(name, "_", "-"); }
 
-std::vector<std::string> command_words(std::span<const Option> options) {
+std::vector<std::string> command_words(std::span<const Setting> options) {
   std::vector<std::string> words;
   for (const auto& [name, value] : options) {
-    if (std::string flag = spelled_name(name, Spelling::kFlags); !flag.empty()) words.push_back(std::move(flag));
+    if (std::string flag = spelled_name(name, OptionStyle::kFlags); !flag.empty()) words.push_back(std::move(flag));
     if (const auto* text = std::get_if<std::string>(&value)) {
       words.push_back(*text);
     } else if (std::holds_alternative<std::int64_t>(value) || std::holds_alternative<double>(value)) {

@@ -22,15 +22,16 @@ namespace wavemma {
 /// Nothing if only the option's name is meant, and `true` for a switch that is on.
 using OptionValue = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
 
-struct Option {
+/// An option with its value.
+struct Setting {
   /// As a Python keyword. `target`, `instruction`, `bound` and `steps` have spellings of their own.
   std::string name;
   OptionValue value;
 
-  bool operator==(const Option&) const = default;
+  bool operator==(const Setting&) const = default;
 };
 
-enum class Spelling {
+enum class OptionStyle {
   kFlags,     ///< `--c-entry after`.
   kKeywords,  ///< `c_entry="after"`.
 };
@@ -38,16 +39,16 @@ enum class Spelling {
 /// The option, for use in a message.
 [[nodiscard]] std::string mention(std::string_view name, const OptionValue& value = {});
 
-/// The message with its mentions in that spelling. Spell first, then wrap: the length changes.
-[[nodiscard]] std::string spell(std::string_view message, Spelling spelling);
+/// The message with its mentions in that style.
+[[nodiscard]] std::string spell(std::string_view message, OptionStyle style);
 
 /// Options as they would be typed: `--split-k 2 --unfused`, or `split_k=2, unfused=True`.
-[[nodiscard]] std::string spell(std::span<const Option> options, Spelling spelling);
+[[nodiscard]] std::string spell(std::span<const Setting> options, OptionStyle style);
 
 /// `--c-entry` for `c_entry`.
 [[nodiscard]] std::string flag_of(std::string_view name);
 
 /// The words of a command line that gives these options, without shell quoting.
-[[nodiscard]] std::vector<std::string> command_words(std::span<const Option> options);
+[[nodiscard]] std::vector<std::string> command_words(std::span<const Setting> options);
 
 }  // namespace wavemma
