@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "wavemma/validation/diagnose/diagnose.h"
-#include "wavemma/validation/problem/usual_operation.h"
+#include "wavemma/validation/problem/posing.h"
 #include "wavemma/views.h"
 
 namespace wavemma {

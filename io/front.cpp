@@ -1,17 +1,6 @@
 #include "wavemma/io/front.h"
 
-#include <fmt/core.h>
-
-#include "wavemma/support/text.h"
-
 namespace wavemma {
-
-std::string Front::option(std::string_view keyword, std::string_view value) const {
-  const bool is_flag = spelling == Spelling::kFlags;
-  std::string name = is_flag ? "--" + replace_all(keyword, "_", "-") : std::string(keyword);
-  if (value.empty()) return name;
-  return is_flag ? fmt::format("{} {}", name, value) : fmt::format("{}=\"{}\"", name, value);
-}
 
 void Front::note(std::string_view text) const {
   if (on_note) on_note(text);

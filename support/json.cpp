@@ -55,6 +55,16 @@ Json& Json::push(Json item) {
   return *this;
 }
 
+void Json::change_strings(const std::function<void(std::string&)>& change) {
+  for (std::vector<nlohmann::ordered_json*> pending{&value_->json}; !pending.empty();) {
+    nlohmann::ordered_json& json = *pending.back();
+    pending.pop_back();
+    if (json.is_string()) change(json.get_ref<std::string&>());
+    if (!json.is_structured()) continue;
+    for (nlohmann::ordered_json& item : json) pending.push_back(&item);
+  }
+}
+
 std::string Json::text(int indent) const {
   return value_->json.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }

@@ -6,6 +6,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -52,6 +53,8 @@ class Json {
   Json& set(std::string_view key, Json value);
   /// Adds an item to an array.
   Json& push(Json item);
+  /// Lets `change` edit every string value, at any depth.
+  void change_strings(const std::function<void(std::string&)>& change);
 
   /// On one line, unless an indent is given. Bytes that are not UTF-8 become U+FFFD.
   [[nodiscard]] std::string text(int indent = -1) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -20,9 +21,11 @@ struct IrregularOption {
   std::string_view keyword;
 };
 
-constexpr std::array<IrregularOption, 4> kIrregularOptions{{
+constexpr std::array<IrregularOption, 6> kIrregularOptions{{
     {.name = "target", .flag = "-t", .keyword = "target"},
     {.name = "instruction", .flag = "", .keyword = "instruction"},
+    {.name = "instruction_argument", .flag = "INSTR", .keyword = "instruction="},
+    {.name = "catalogue", .flag = "'wavemma list -t TARGET'", .keyword = "wavemma.instructions(target)"},
     {.name = "bound", .flag = "`compare --bound`", .keyword = "`assert_matches(..., bitwise=False)`"},
     {.name = "steps", .flag = "--steps", .keyword = "`text(steps=...)`"},
 }};
@@ -75,10 +78,27 @@ std::string spell(std::string_view message, OptionStyle style) {
   }
 }
 
+Json spell_strings(Json json, OptionStyle style) {
+  json.change_strings([&](std::string& text) { text = spell(text, style); });
+  return json;
+}
+
 std::string spell(std::span<const Setting> options, OptionStyle style) {
   std::vector<std::string> each;
   for (const Setting& option : options) each.push_back(spelled_option(option.name, literal_of(option.value), style));
   return fmt::to_string(fmt::join(each, style == OptionStyle::kFlags ? " " : ", "));
+}
+
+OptionValue number_or_text(const std::string& text) {
+  const std::optional<std::int64_t> number = parse_integer(text);
+  return number ? OptionValue(*number) : text;
+}
+
+std::size_t find_choice(std::string_view option, std::string_view choices, std::string_view text) {
+  const std::vector<std::string_view> names = split(choices, '|');
+  const auto found = std::ranges::find(names, to_lower(text));
+  if (found != names.end()) return found - names.begin();
+  throw Error(fmt::format("{} takes {}, not '{}'", option, fmt::join(names, " or "), excerpt(text)));
 }
 
 std::string flag_of(std::string_view name) { return "--" + replace_all(name, "_", "-"); }

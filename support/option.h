@@ -17,6 +17,8 @@
 #include <variant>
 #include <vector>
 
+#include "wavemma/support/json.h"
+
 namespace wavemma {
 
 /// Nothing if only the option's name is meant, and `true` for a switch that is on.
@@ -24,7 +26,7 @@ using OptionValue = std::variant<std::monostate, bool, std::int64_t, double, std
 
 /// An option with its value.
 struct Setting {
-  /// As a Python keyword. `target`, `instruction`, `bound` and `steps` have spellings of their own.
+  /// As a Python keyword. option.cpp lists the few that the fronts spell in other ways.
   std::string name;
   OptionValue value;
 
@@ -42,8 +44,17 @@ enum class OptionStyle {
 /// The message with its mentions in that style.
 [[nodiscard]] std::string spell(std::string_view message, OptionStyle style);
 
+/// The same for every string in the JSON.
+[[nodiscard]] Json spell_strings(Json json, OptionStyle style);
+
 /// Options as they would be typed: `--split-k 2 --unfused`, or `split_k=2, unfused=True`.
 [[nodiscard]] std::string spell(std::span<const Setting> options, OptionStyle style);
+
+/// An integer if the text is one, for options such as `k_order` that take either.
+[[nodiscard]] OptionValue number_or_text(const std::string& text);
+
+/// The position of `text` among choices such as `first|after`. Throws Error, which names `option`, if it is none.
+[[nodiscard]] std::size_t find_choice(std::string_view option, std::string_view choices, std::string_view text);
 
 /// `--c-entry` for `c_entry`.
 [[nodiscard]] std::string flag_of(std::string_view name);

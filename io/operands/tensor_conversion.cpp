@@ -18,33 +18,10 @@ const Format& choose_format(OperandFormats& formats, Operand operand, const Tens
   throw Error(fmt::format("{}: {}", label, error.what()));
 }
 
-/// 32, unless the scales' shape fits 16 alone.
-int scale_block_of(const OperandTensors& operands) {
-  using enum Operand;
-  if (!operands.has(kScaleA) && !operands.has(kScaleB)) return 0;
-  const auto side = [&](Operand operand, std::size_t from_last) {
-    const std::vector<Index>& shape = operands[operand].shape;
-    return shape.size() > from_last ? shape.rbegin()[from_last] : 1;
-  };
-  const Index blocks = std::max(side(kScaleA, 0), side(kScaleB, 1));
-  const Index k = side(kA, 0);
-  return blocks > (k + 31) / 32 && blocks == (k + 15) / 16 ? 16 : 32;
-}
-
 }  // namespace
 
 bool holds_codes(const Tensor& tensor) {
   return tensor.untyped || (tensor.format->is_integer() && !tensor.format->is_signed);
-}
-
-WantedTypes types_of(const OperandTensors& operands, WantedTypes stated, bool swapped) {
-  if (!operands.has(Operand::kA) || !operands.has(Operand::kB)) throw Error("a GEMM needs both A and B");
-  if (stated.a.empty()) stated.a = operands[Operand::kA].format->name;
-  if (stated.b.empty()) stated.b = operands[Operand::kB].format->name;
-  if (swapped) std::swap(stated.a, stated.b);
-  stated.sparse = operands.has(Operand::kIndex);
-  stated.scale_block = scale_block_of(operands);
-  return stated;
 }
 
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,

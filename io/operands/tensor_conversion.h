@@ -9,17 +9,12 @@
 #include "wavemma/io/front.h"
 #include "wavemma/io/operands/operand_formats.h"
 #include "wavemma/io/operands/operand_tensors.h"
-#include "wavemma/isa/lookup/usual.h"
 #include "wavemma/sim/mx.h"
 
 namespace wavemma {
 
 /// Whether it may be only a container of codes: it is untyped, or of unsigned integers.
 [[nodiscard]] bool holds_codes(const Tensor& tensor);
-
-/// What usual_instruction needs to know of a GEMM's operands. Types that `stated` has are kept, and the rest is read
-/// off the tensors. `swapped` is the schedule's.
-[[nodiscard]] WantedTypes types_of(const OperandTensors& operands, WantedTypes stated, bool swapped);
 
 /// The tensor in `format`, by the rules of to_operand. A note says what the conversion lost.
 [[nodiscard]] Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
@@ -33,8 +28,8 @@ struct OperandSource {
   std::function<std::string(const Format&)> how_to_name;
 };
 
-/// `--a a.npy holds u16, which may be ...; for codes of bf16, write --a a.npy:bf16`. That format is the `likely` one if
-/// it is given and its codes have the tensor's size.
+/// Says that the tensor may hold raw codes, and how to name their format. The format in that advice is `likely`, if it
+/// is given and its codes have the tensor's size.
 [[nodiscard]] std::string unnamed_codes_text(const Tensor& tensor, const OperandSource& source,
                                              const Format* likely = nullptr);
 

@@ -8,6 +8,7 @@
 #include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -78,7 +79,7 @@ Matrix fit(const Given& given, Operand operand, Extent& rows, Extent& cols, Code
   if (tensor.entries() == 1) {
     return stacked(*tensor.format, blocks, rows.full, cols.full, [&](auto...) { return tensor.at(0); });
   }
-  const std::string option = given.front.option(operand);
+  const std::string option = mention(name_of(operand));
   if (tensor.entries() == 0) throw Error(fmt::format("{} is empty", option));
   const std::vector<MatrixView> views = blocks_of(tensor, blocks, rows.full, option, given.front);
   const MatrixView& first = views.front();
@@ -96,11 +97,9 @@ Matrix fit(const Given& given, Operand operand, Extent& rows, Extent& cols, Code
   });
 }
 
-SparseMatrix compress(const Matrix& dense, const Front& front) try {
-  return compress_2_4(dense);
-} catch (const Error& error) {
-  throw Error(fmt::format("{}: {}. Without {}, A is dense; with it, A holds the stored values", front.option(kA),
-                          error.what(), front.option(kIndex)));
+SparseMatrix compress(const Matrix& dense) try { return compress_2_4(dense); } catch (const Error& error) {
+  throw Error(fmt::format("{}: {}. Without {}, A is dense; with it, A holds the stored values", mention(name_of(kA)),
+                          error.what(), mention(name_of(kIndex))));
 }
 
 /// A and its index, both M x K/2. An index of two numbers serves every group.
@@ -109,13 +108,12 @@ SparseMatrix fit_stored(const Given& given, Extent& m, Extent& k) {
   SparseMatrix a{.values = fit(given, kA, m, stored)};
   const Tensor& index = given.matrices[kIndex];
   if (index.entries() == 1) {
-    throw Error(given.front.option(kIndex) + " needs a position for each stored value, or one pair such as \"0 1\"");
+    throw Error(mention(name_of(kIndex)) + " needs a position for each stored value, or one pair such as \"0 1\"");
   }
   const bool is_pair = index.entries() == 2;
   const Matrix positions = is_pair ? Matrix() : fit(given, kIndex, m, stored);
   if (stored.used % 2 != 0) {
-    throw Error(
-        fmt::format("{} has {} stored values in a row; they come in pairs", given.front.option(kA), stored.used));
+    throw Error(fmt::format("{} has {} stored values in a row; they come in pairs", mention(name_of(kA)), stored.used));
   }
   if (!stored.given_by.empty()) k.give(2 * stored.used, stored.given_by);
   a.index = stacked(kU2, 1, m.full, stored.full, [&](Index, Index row, Index col) -> Code {
@@ -161,7 +159,7 @@ PackedMatrices pack_matrices(const Operation& operation, const OperandTensors& m
   Extent k("K", i.k);
   WaveOperands operands;
   if (i.sparse) {
-    const SparseMatrix a = given.matrices.has(kIndex) ? fit_stored(given, m, k) : compress(fit(given, kA, m, k), front);
+    const SparseMatrix a = given.matrices.has(kIndex) ? fit_stored(given, m, k) : compress(fit(given, kA, m, k));
     operands.a = pack(operation, kA, a.values);
     operands.index = pack(operation, kIndex, a.index);
   } else {
@@ -205,7 +203,7 @@ Tensor unpack_tensor(const Operation& operation, Operand operand, const Register
   return tensor;
 }
 
-Registers to_registers(const Operation& operation, Operand operand, const Tensor& tensor, const Front& front) {
+Registers to_registers(const Operation& operation, Operand operand, const Tensor& tensor) {
   const Format& format = operation.format(operand);
   const Format& type = *tensor.format;
   const int count = operation.register_count(operand);
@@ -224,7 +222,7 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
     throw Error(
         fmt::format("{0} is {1} of {2}, but the operand has {4} in {5} lanes. Give 32-bit words "
                     "(one for all, one per register, {3}x{5} or {5}x{3}), or a row of {6} for each lane",
-                    front.option(operand), shape_text(tensor.shape), type.name, count, quantity(count, "register"),
+                    mention(name_of(operand)), shape_text(tensor.shape), type.name, count, quantity(count, "register"),
                     lanes, format.width() % 8 == 0 ? format.name : "packed bytes"));
   }
   Registers registers = Registers::zeros(count, lanes);
@@ -234,11 +232,11 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
   return registers;
 }
 
-WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& registers, const Front& front) {
+WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& registers) {
   WaveOperands operands;
   for (const Operand operand : kAllOperands) {
     if (registers.has(operand)) {
-      operands[operand] = to_registers(operation, operand, registers[operand], front);
+      operands[operand] = to_registers(operation, operand, registers[operand]);
     } else if (operation.instruction->scaled() && is_scale(operand)) {
       operands[operand] = unit_scales(operation, operand);
     }

@@ -28,12 +28,10 @@ struct PackedMatrices {
 
 /// Takes 32-bit words (one for all, one per register, registers x lanes or lanes x registers), or a row of items for
 /// each lane. Throws Error for any other tensor.
-[[nodiscard]] Registers to_registers(const Operation& operation, Operand operand, const Tensor& tensor,
-                                     const Front& front);
+[[nodiscard]] Registers to_registers(const Operation& operation, Operand operand, const Tensor& tensor);
 
 /// to_registers for each operand that is present. Absent scales are 1.
-[[nodiscard]] WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& registers,
-                                            const Front& front);
+[[nodiscard]] WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& registers);
 
 /// Untyped words, registers x lanes.
 [[nodiscard]] Tensor to_tensor(const Registers& registers);

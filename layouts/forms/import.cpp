@@ -7,6 +7,7 @@
 
 #include "wavemma/layouts/forms/forms.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -105,7 +106,8 @@ std::vector<ImportedLayout> import_layouts(const Operation& operation, std::stri
   std::vector<ImportedLayout> layouts;
   for (const Found& layout : found) {
     if (!operand && !layout.operand)
-      tokens.fail(layout.first_token, "nothing says which operand this layout is for; name it with --operand");
+      tokens.fail(layout.first_token,
+                  "nothing says which operand this layout is for; name it with " + mention("operand"));
     layouts.push_back({operand ? *operand : *layout.operand, layout.form, tokens[layout.first_token].line});
     try {
       layout.expand(layout_forms::Subject(operation, layouts.back().operand), layouts.back());

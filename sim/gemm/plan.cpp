@@ -12,6 +12,7 @@
 #include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -89,9 +90,9 @@ void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
   const int run = run_length_of(op, Framework::kIree);
   if (std::ranges::is_sorted(k_order_of_runs(op, run))) return;
   evidence.add_note(
-      fmt::format("k is in the ISA's order; some compilers give each lane {0} consecutive k here, which changes low "
-                  "bits: use --k-order {0} to match them, or --k-order isa to keep this order",
-                  run));
+      fmt::format("k is in the ISA's order; some compilers give each lane {} consecutive k here, which changes low "
+                  "bits: use {} to match them, or {} to keep this order",
+                  run, mention("k_order", run), mention("k_order", "isa")));
 }
 
 void note_empty_parts(const std::vector<std::vector<Index>>& parts, Index k, Evidence& evidence) {
@@ -157,7 +158,8 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   const std::vector<Part>& parts = parts_by_row_class.front();
   if (op.signs.changes_c() && (parts.size() > 1 || std::ssize(parts.front().front().b_k) > i.k)) {
     evidence.add_note(
-        "the modifiers of C act on the running sum in every instruction of the chain; for A x B - C, use --beta -1");
+        "the modifiers of C act on the running sum in every instruction of the chain; for A x B - C, use " +
+        mention("beta", -1));
   }
 
   if (operands.index.present()) {

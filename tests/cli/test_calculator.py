@@ -280,8 +280,8 @@ def test_an_option_that_the_query_does_not_read_gets_a_note(wavemma: Program) ->
     [
         ("-L", "needs --architecture"),
         ("-a cdna2 -d", "needs --instruction"),
-        (BLOCKS, "needs one of --detail-instruction"),
-        (f"{BLOCKS} -g", "needs one of --A-matrix"),
+        (BLOCKS, "needs one of the queries"),
+        (f"{BLOCKS} -g", "needs one of the matrices"),
         (f"{BLOCKS} -gm -A", "--matrix-entry cannot be used with --get-register"),
         (f"{BLOCKS} -gAB", "--B-matrix cannot be used with --A-matrix"),
         (f"{BLOCKS} -RAc --markdown", "--markdown cannot be used with --csv"),

@@ -331,13 +331,13 @@ def test_colour_only_adds_colour(wavemma: Program) -> None:
         ("--a 1 --b 1 --element A[1][2]", "ROW,COL"),
         ("--a 1 --b 1 --steps 2", "beyond the last index, 1"),
         ("--a 1 --b 1 --steps most", "all, none, list"),
-        ("--a 1 --b 1 --id x", "add --cases"),
-        ("--a 1 --b 1 --seed 3", "--seed cannot"),
-        ("--a 1 --b 1 --registers --split-k 2", "--split-k cannot"),
+        ("--a 1 --b 1 --id x", "--id needs --cases"),
+        ("--a 1 --b 1 --seed 3", "--seed needs --random"),
+        ("--a 1 --b 1 --registers --split-k 2", "--registers cannot be used with --split-k"),
         ("--random 4x4x4 --element 0,4", "it is 4x4"),
         ("--random 4x4x4 --element 1,0,0", "no batch 1"),
         ("--random 4x4x4 --vs-target gfx9999", "unknown target"),
-        ("--cases x.jsonl", "names its own instruction"),
+        ("--cases x.jsonl", "--target cannot be used with --cases"),
     ],
 )
 def test_bad_usage_is_explained(wavemma: Program, arguments: str, message: str) -> None:

@@ -282,10 +282,10 @@ def test_a_bad_fragment_is_explained_as_text(browser: Browser, page: Path) -> No
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "explore needs --output"),
+        ([], "--output is required"),
         (["-o", "absent/page.html"], "absent/page.html"),
         (["-o", "page.html", "--wave", "32"], "no wave of 32 lanes"),
-        (["-o", "page.html", "--modifiers", "cbsz:1"], "no instruction"),
+        (["-o", "page.html", "--modifiers", "cbsz:1"], "--modifiers needs INSTR"),
         (["-o", "page.html", "--versus", "gfx9000"], "unknown target"),
     ],
 )

@@ -324,7 +324,7 @@ def test_assumed_arithmetic_is_noted(wavemma: Program) -> None:
         ("--random 4x4x4 --c-entry first --beta 2", "--c-entry after"),
         ("--random 4x4x4 --rounding toward-zero", "add --out-format"),
         ("--random 4x4x4 --collapse hoisted", "only VDMFMA"),
-        ("--random 4x4x4 --bound", "add --got"),
+        ("--random 4x4x4 --bound", "--bound needs --got"),
         ("--random 4x4x4 --a-format fp4", "is f16, not e2m1"),
     ],
 )

@@ -216,7 +216,7 @@ def test_only_an_older_set_is_replaced(wavemma: Program) -> None:
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--size 4x4x4", "add -o FOLDER"),
+        ("--size 4x4x4", "--size needs --output"),
         ("--size 4x4x4 --cases -o set", "no case file"),
         ("--size 4x4x4 --count 2 -o set", "--count cannot"),
         ("--k-order 8 -o set", "add --size"),

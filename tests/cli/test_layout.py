@@ -152,7 +152,7 @@ def test_two_targets_are_compared(wavemma: Program) -> None:
         (["--element", "3,4"], "names no operand"),
         (["--element", "A[3][n=4]"], "count k"),
         (["--element", "A[3][4]", "--operand", "b"], "not an element of"),
-        (["--element", "A[3][4]", "--lane", "1"], "--lane cannot be used"),
+        (["--element", "A[3][4]", "--lane", "1"], "--element cannot be used with --lane"),
         (["--lane", "32"], "lanes 0-31"),
         (["--register", "v8"], "the last is v7"),
         (["--register", "s1"], "such as v5"),

@@ -18,11 +18,10 @@ GEMM = f"gemm {MFMA} --random 8x8x32"
     "spelling",
     [
         "--k-order=8 --alpha=-2 --output=d.npy",
-        "--K-Order 8 --ALPHA -2 -o=d.npy",
-        "--k_order 8 -alpha -2e0 -od.npy",
+        "--k-order 8 --alpha -2 -o=d.npy",
+        "--k-order 8 --alpha -2e0 -od.npy",
         "--modifiers= --k-order 8 --mode '' --alpha -2 -o d.npy",
-        "-o d.npy --alpha -2 --k-order 8 --k-order 8 -t gfx942 -threads 1",
-        "-O d.npy -T gfx942 --alpha -2 --k-order 8",
+        "-o d.npy --alpha -2 --k-order 8 --k-order 8 -t gfx942 --threads 1",
     ],
 )
 def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
@@ -34,7 +33,13 @@ def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (f"{GEMM} -o --unfused", "-o needs a value"),
+        (f"{GEMM} -o --unfused", "--output needs a value"),
+        (f"{GEMM} -o --unheard-of", "--output needs a value"),
+        (f"{GEMM} -o -t=gfx942", "--output needs a value"),
+        (f"{GEMM} -output=d.npy", "write --output with two dashes"),
+        (f"{GEMM} --K_Order 8", "write --k-order"),
+        (f"run {MFMA} -a 1 --b 2", "no option -a; write --a;"),
+        (f"{GEMM} --unfused=", "--unfused takes no value"),
         (f"gemm {MFMA} --a --b 1", "--a needs a value"),
         (f"{GEMM} --output= --sample 3", "--output is empty"),
         (f"{GEMM} --thr 1", "write --threads in full"),
@@ -59,9 +64,10 @@ def test_what_is_unclear_is_refused(wavemma: Program, line: str, message: str) -
 @pytest.mark.parametrize(
     ("line", "same"),
     [
-        (f"run {MFMA} -a 1 -B=2", f"run {MFMA} --a 1 --b 2"),
+        (f"run {MFMA} --a=1 --b=2", f"run {MFMA} --a 1 --b 2"),
         (f"gemm {MFMA} --a 1 --b 1 --c -nan -o -", f"gemm {MFMA} --a 1 --b 1 --c=-nan -o -"),
-        ("gemm --HELP", "--Help gemm"),
+        ("gemm --help", "--help gemm"),
+        (f"golden {MFMA} --count 1 --seed 010", f"golden {MFMA} --count 1 --seed 10"),
         (f"explain {MFMA} --random 4,4,4 --element (1,2)", f"explain {MFMA} --random 4X4X4 --element 1,2"),
     ],
 )
@@ -70,7 +76,7 @@ def test_lines_mean_the_same(wavemma: Program, line: str, same: str) -> None:
 
 
 def test_file_names_are_taken_whole(wavemma: Program) -> None:
-    cases = wavemma(*f"GOLDEN {MFMA} --count 1".split()).stdout
+    cases = wavemma(*f"golden {MFMA} --count 1".split()).stdout
     for name in ("[a,b]", "-c", "--format"):
         (wavemma.folder / name).write_text(cases)
     assert wavemma("verify", "[a,b]", "--", "-c", "--format").stdout.startswith("3 cases: 3 matched")
@@ -82,6 +88,7 @@ VALUES = {
     "--mode": "fp16_ovfl:1",
     "--wave": "32",
     "--compare-wave": "32",
+    "--c": "nan",
     "--element": "0,1",
     "--output": "out.npy",
     "--width": "30",
@@ -110,7 +117,7 @@ VALUES = {
         (f"golden {MFMA} --count 1", "--threads --cases"),
         (f"explain {MFMA} --random 8x8x32", "--gemm"),
         ("compare d.npy d.npy", "--nan --worst"),
-        ("quantize '1.7 1e9' --to f16 -o -", "--threads"),
+        ("quantize '1.7 1e9' --to f16 -o -", "--threads --overflow"),
         (f"device {MFMA} --source", ""),
         ("calculator -a cdna3 -i v_mfma_f32_16x16x16_f16 -g -A", ""),
     ],

@@ -84,7 +84,7 @@ def test_gemm_takes_mx_operands_as_they_are(wavemma: Program, scale: str, extens
         ("x.npy --to fp4 -o q.npy", "entry [0][1] is nan"),
         ("x.npy --to f16 -o x.npy", "overwrite the input"),
         ("codes.npy --to f16 -o q.npy", "codes.npy:bf16"),
-        ("x.npy --to f16 -o q.npy --block 16", "add --scales"),
+        ("x.npy --to f16 -o q.npy --block 16", "--block needs --scales"),
         ("x.npy --to fp4 -o q.npy --scales s.npy", "--operand"),
         ("x.npy --to fp4 -o q.npy --scales q.npy --operand a", "same file"),
         ("x.npy --to f16 -o q.npy --scales s.npy --operand a", "cannot be an MX element"),

@@ -130,7 +130,7 @@ def test_the_dumps_mode_is_honoured(wavemma):
     ("arguments", "message"),
     [
         (("run",), "name an instruction"),
-        ((*MFMA, "--a", "1"), "give --a and --b"),
+        ((*MFMA, "--a", "1"), "give both --a and --b"),
         ((*MFMA, "--a", "1 2 3", "--b", "1 2 3"), "--b has K = 1, but --a has K = 3"),
         ((*MFMA, "--a", "1; 2", "--b", "1 2", "--c", "1 2"), "--c has M = 1, but --a has M = 2"),
         ((*MFMA, "--a", "1 " * 17, "--b", "1"), "'wavemma gemm' takes any size"),
@@ -153,7 +153,7 @@ def test_the_dumps_mode_is_honoured(wavemma):
         ((*REPLAY, "--dump", "missing"), "missing"),
         ((*REPLAY, "--dump", DUMP, "--a", "1"), "--a cannot be used with --asm"),
         ((*REPLAY, "--dump", DUMP, "--modifiers", "cbsz:0"), "--modifiers cannot be used with --asm"),
-        (("run", "--cases", "-", "--hex"), "--hex cannot be used with --cases"),
+        (("run", "--cases", "-", "--hex"), "--cases cannot be used with --hex"),
     ],
 )
 def test_bad_usage_is_explained(wavemma, arguments, message):

@@ -72,8 +72,9 @@ def test_one_wrong_bit_fails():
 )
 def test_the_options_of_a_diagnosis_can_be_pasted(keywords):
     d = wavemma.gemm(A, B, **keywords)
-    options = str(wavemma.diagnose(d, A, B)).partition("gemm options:")[2]
-    assert same_bits(wavemma.gemm(A, B, **eval(f"dict({options})")), d)
+    diagnosis = wavemma.diagnose(d, A, B)
+    assert eval(f"dict({str(diagnosis).partition('gemm options:')[2]})") == diagnosis.gemm_options
+    assert same_bits(wavemma.gemm(A, B, **diagnosis.gemm_options), d)
 
 
 def test_advice_is_spelled_for_python():

@@ -189,7 +189,7 @@ def test_an_instruction_object_carries_its_target():
         ({"k_order": 3}, ValueError, "power of two"),
         ({"splitk": 2}, TypeError, "did you mean 'split_k'"),
         ({"split_k": "two"}, TypeError, "split_k cannot be 'two'"),
-        ({"split_k": 0}, ValueError, "1 to 4096 parts"),
+        ({"split_k": 0}, ValueError, "split_k takes a whole number from 1 to 4096"),
         ({"reduction": "tree"}, ValueError, "reduction cannot be used with an unsplit K; add split_k"),
         ({"beta": 2}, ValueError, "beta cannot be used with an absent C"),
         ({"unfused": True}, ValueError, 'add c_entry="after"'),

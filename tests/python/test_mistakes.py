@@ -27,7 +27,7 @@ X = np.ones((4, 4), np.float16)
         (lambda: wavemma.Kernel("k.hip", define=["N"]), "define takes a dict"),
         (lambda: wavemma.Kernel("k.hip", define={"N": "1\0 2"}), "zero character"),
         (lambda: wavemma.Kernel("k.hip", wave="64"), "wave takes a whole number"),
-        (lambda: wavemma.gemm(X, X, threads=-1), "threads takes a whole number from 0"),
+        (lambda: wavemma.gemm(X, X, threads=10**6), "threads takes a whole number from 0 to 4096"),
         (lambda: wavemma.layout(MFMA, 0), "operand takes a string"),
         (lambda: wavemma.instructions(942), "target takes a string"),
         (lambda: wavemma.load_golden("\udcff"), "is not UTF-8"),

@@ -134,7 +134,7 @@ def test_a_tf32_kernel_is_right_unless_the_f32_instruction_is_named():
 def test_a_few_narrow_outputs_name_no_schedule(seed):
     a, b = normal((4, 2048), BF16, seed), normal((2048, 1024), BF16, seed)
     diagnosis = wavemma.diagnose(wavemma.gemm(a, b, k_order=8, split_k=4).astype(BF16), a, b)
-    assert (diagnosis.verdict in ("match", "right"), diagnosis.causes, diagnosis.gemm_options) == (True, (), ())
+    assert (diagnosis.verdict in ("match", "right"), diagnosis.causes, diagnosis.gemm_options) == (True, (), {})
 
 
 def test_a_schedule_is_not_named_while_a_rival_gives_the_same_bits():

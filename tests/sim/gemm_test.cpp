@@ -302,7 +302,7 @@ TEST(Gemm, NotesTheCompilersOrderOnlyWhereItDiffersAndNoneWasGiven) {
     return gemm(op, make_problem(op, 1, 1, 1, Mix::kOrdinary, 1).view(), {.schedule = {.k_order = order}})
         .evidence.notes;
   };
-  EXPECT_THAT(notes("gfx950", "v_mfma_f32_32x32x64_f8f6f4", ""), testing::ElementsAre(HasSubstr("--k-order 32")));
+  EXPECT_THAT(notes("gfx950", "v_mfma_f32_32x32x64_f8f6f4", ""), testing::ElementsAre(HasSubstr("k_order=32")));
   EXPECT_THAT(notes("gfx950", "v_mfma_f32_32x32x64_f8f6f4", "isa"), testing::IsEmpty());
   EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_f16", ""), testing::IsEmpty());
   EXPECT_THAT(notes("gfx1201", "v_wmma_f32_16x16x16_fp8_fp8", ""), testing::IsEmpty());

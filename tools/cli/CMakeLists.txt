@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # commands/   a file for each command: its options, its help, and what it does
-# usage/      from the words of a command line to checked arguments
+# usage/      binding options to typed fields, with CLI11
 # input/      options that commands share, and the operations and tensors that they select
 # output/     printing and saving, and the longer reports
 add_executable(wavemma_cli)
@@ -13,4 +13,4 @@ set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_
 target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
 # It runs once, on a few words, and optimising CLI11 takes long.
-set_source_files_properties(usage/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

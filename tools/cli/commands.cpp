@@ -2,28 +2,17 @@
 
 namespace wavemma {
 
-std::vector<Command> all_commands() {
-  // clang-format off
-  return {
-      list_command(),
-      info_command(),
-      layout_command(),
-      explore_command(),
-      run_command(),
-      verify_command(),
-      gemm_command(),
-      quantize_command(),
-      golden_command(),
-      compare_command(),
-      diagnose_command(),
-      explain_command(),
-      launch_command(),
-      device_command(),
-      fit_command(),
-      calculator_command(),
-      completion_command(),
-  };
-  // clang-format on
-}
+// commands/NAME.cpp defines declare_NAME.
+// clang-format off
+#define WAVEMMA_COMMANDS(X)                                                                          \
+  X(list) X(info) X(layout) X(explore) X(run) X(verify) X(gemm) X(quantize) X(golden) X(compare)     \
+  X(diagnose) X(explain) X(launch) X(device) X(fit) X(calculator) X(completion)
+// clang-format on
+
+#define WAVEMMA_DECLARE(name) void declare_##name(CommandLine& line);
+WAVEMMA_COMMANDS(WAVEMMA_DECLARE)
+
+#define WAVEMMA_ENTRY(name) {#name, declare_##name},
+std::vector<Command> all_commands() { return {WAVEMMA_COMMANDS(WAVEMMA_ENTRY)}; }
 
 }  // namespace wavemma

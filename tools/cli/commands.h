@@ -1,29 +1,18 @@
-// Every command. Each has a file in commands/, and a line here and in commands.cpp.
+// A command is a file in commands/, and its name in the list in commands.cpp.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
-#include "tools/cli/usage/command.h"
+#include "tools/cli/usage/command_line.h"
 
 namespace wavemma {
 
-[[nodiscard]] Command list_command();
-[[nodiscard]] Command info_command();
-[[nodiscard]] Command layout_command();
-[[nodiscard]] Command explore_command();
-[[nodiscard]] Command run_command();
-[[nodiscard]] Command verify_command();
-[[nodiscard]] Command gemm_command();
-[[nodiscard]] Command quantize_command();
-[[nodiscard]] Command golden_command();
-[[nodiscard]] Command compare_command();
-[[nodiscard]] Command diagnose_command();
-[[nodiscard]] Command explain_command();
-[[nodiscard]] Command launch_command();
-[[nodiscard]] Command device_command();
-[[nodiscard]] Command fit_command();
-[[nodiscard]] Command calculator_command();
-[[nodiscard]] Command completion_command();
+struct Command {
+  std::string_view name;
+  /// Describes it, binds its options, and says what runs on them.
+  void (*declare)(CommandLine&) = nullptr;
+};
 
 /// In the order that help shows them.
 [[nodiscard]] std::vector<Command> all_commands();

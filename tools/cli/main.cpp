@@ -12,10 +12,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
-#include "tools/cli/usage/file_guard.h"
-#include "tools/cli/usage/help.h"
-#include "tools/cli/usage/parse.h"
-#include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/memory_limit.h"
 #include "wavemma/support/text.h"
@@ -30,7 +26,7 @@ volatile std::sig_atomic_t pipe_closed = 0;
 const Command& find_command(std::span<const Command> commands, std::string_view name) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name == to_lower(name)) return command;
+    if (command.name == name) return command;
     names.emplace_back(command.name);
   }
   if (name.starts_with('-')) {
@@ -40,29 +36,46 @@ const Command& find_command(std::span<const Command> commands, std::string_view 
                           nearest_names(name, names).front(), fmt::join(names, ", ")));
 }
 
+void print_overview(std::span<const Command> commands) {
+  fmt::print(
+      "wavemma: where AMD's GPU matrix instructions keep each element, and which bits they compute\n\n"
+      "Usage: wavemma COMMAND [OPTIONS]\n"
+      "       wavemma COMMAND --help\n"
+      "       wavemma --version\n\n"
+      "Commands:\n");
+  std::string examples;
+  for (const auto& [name, declare] : commands) {
+    const CommandLine line(name, declare);
+    print_wrapped(fmt::format("  {:12}", name), line.summary());
+    examples += line.first_example();
+  }
+  fmt::print("\nExamples:\n{}", examples);
+  fmt::print("\nExit status: 0 success, 1 a comparison found a difference, 2 bad usage or input, 3 no GPU or LLVM.\n");
+}
+
+Exit start_command(const Command& command, std::span<const std::string> words) {
+  return CommandLine(command.name, command.declare).run(words);
+}
+
 Exit dispatch(std::span<const std::string> words) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
     print_overview(commands);
     return Exit::kBadInput;
   }
-  const std::string first = to_lower(words.front());
+  const std::string& first = words.front();
   const bool wants_help = first == "--help" || first == "-h" || first == "help";
   if (const std::size_t most = wants_help ? 2 : 1; (wants_help || first == "--version") && words.size() > most) {
     throw Error(fmt::format("unexpected argument '{}' after {}", excerpt(words[most]), first));
   }
   if (first == "--version") {
     fmt::print("wavemma {}\n", version());
-  } else if (wants_help) {
-    words.size() > 1 ? print_help(find_command(commands, words[1])) : print_overview(commands);
+  } else if (!wants_help) {
+    return start_command(find_command(commands, first), words.subspan(1));
+  } else if (words.size() > 1) {
+    return start_command(find_command(commands, words[1]), {{"--help"}});
   } else {
-    const Command& command = find_command(commands, words.front());
-    const auto parse = command.parse != nullptr ? command.parse : parse_arguments;
-    if (const auto arguments = parse(command, words.subspan(1))) {
-      guard_files(files_of(command, *arguments));
-      return command.run(*arguments);
-    }
-    print_help(command);
+    print_overview(commands);
   }
   return Exit::kSuccess;
 }

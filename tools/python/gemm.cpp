@@ -7,10 +7,10 @@
 namespace wavemma {
 namespace {
 
-std::tuple<ReturnedCodes, std::string, std::string> compute_gemm(Request& request, const GivenOperands& given) {
+std::tuple<ReturnedCodes, std::string, std::string> compute_gemm(Request& request, const GivenArrays& given) {
   TensorResult result;
   std::string details;
-  with_problem(request, given, [&](const GemmProblem& problem) {
+  with_problem(request, to_operands(given), [&](const GemmProblem& problem) {
     result = compute(problem);
     details = details_json(problem.datapath.operation).text();
   });
@@ -32,10 +32,19 @@ Quantized quantize_with(const GivenCodes& given,
           losses.saturated + losses.not_finite != 0 ? std::optional(to_string(losses)) : std::nullopt};
 }
 
+/// The `rounding` and `overflow` of a conversion take the names that a GEMM's do.
+template <class Enum>
+Enum named_choice(OptionalField<Enum> field, std::string_view name) {
+  const RequestOption& option = option_for(field);
+  return static_cast<Enum>(find_choice(option.name, option.value, name));
+}
+
 Quantized quantize_plain(const GivenCodes& given, std::string_view to, std::string_view rounding,
                          std::string_view overflow, int threads) {
+  const EncodeOptions encoding{named_choice(&GemmRequest::rounding, rounding),
+                               named_choice(&GemmRequest::overflow, overflow)};
   return quantize_with(given, [&](const Tensor& source, const Progress& progress) {
-    return quantize(source, find_format(to), {{find_rounding(rounding), find_overflow(overflow)}, threads}, progress);
+    return quantize(source, find_format(to), {encoding, threads}, progress);
   });
 }
 
@@ -44,7 +53,7 @@ Quantized quantize_blocks(const GivenCodes& given, std::string_view to, bool alo
   const MxOptions options{.scale = &find_format(scale_format),
                           .block = block,
                           .axis = along_rows ? BlockAxis::kAlongRows : BlockAxis::kAlongColumns,
-                          .rounding = find_rounding(rounding),
+                          .rounding = named_choice(&GemmRequest::rounding, rounding),
                           .threads = threads};
   return quantize_with(given, [&](const Tensor& source, const Progress& progress) {
     return quantize_mx(source, find_format(to), options, progress);
@@ -62,11 +71,9 @@ ReturnedCodes decode_codes(const GivenCodes& given, std::string_view format) {
 
 GoldenSet make_set(Request& request, std::optional<std::tuple<Index, Index, Index>> size, std::string_view pattern,
                    std::uint64_t seed, std::optional<Index> count) {
-  GoldenRecipe recipe{.datapath = request.datapath(request.operation()),
-                      .pattern = {find_pattern(pattern), seed},
-                      .options = request.options()};
-  if (size) recipe.size = {std::get<0>(*size), std::get<1>(*size), std::get<2>(*size)};
-  recipe.count = count.value_or(recipe.count);
+  GoldenRecipe recipe =
+      golden_recipe(request, {find_pattern(pattern), seed},
+                    size ? std::optional(std::make_from_tuple<GemmSize>(*size)) : std::nullopt, count, request.front());
   std::optional<GoldenSet> set;
   run_interruptibly([&](const Progress& progress) {
     recipe.options.progress = progress;

@@ -3,6 +3,7 @@
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/isa/lookup/search.h"
+#include "wavemma/isa/lookup/usual.h"
 #include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_export.h"
@@ -37,7 +38,7 @@ std::string usual_mnemonic(std::string_view target, std::string a, std::string b
 
 /// blocks x rows x cols x copies x (lane, register, bit), with -1 for an element that is in no register.
 ReturnedCodes slots(Request& request, std::string_view operand) {
-  const Layout layout = layout_of(request.operation(), find_operand(operand));
+  const Layout layout = layout_of(requested_operation(request), find_operand(operand));
   Tensor table{.format = &kI32, .shape = {layout.blocks(), layout.rows(), layout.cols(), layout.copies(), 3}};
   table.bytes.resize(tensor_bytes(kI32, table.shape, operand));
   Index entry = 0;
@@ -54,7 +55,8 @@ ReturnedCodes slots(Request& request, std::string_view operand) {
 std::vector<std::tuple<int, int, int>> elements_at(Request& request, std::string_view operand, int lane, int reg,
                                                    int bit) {
   std::vector<std::tuple<int, int, int>> found;
-  for (const Element& element : layout_of(request.operation(), find_operand(operand)).elements_at({lane, reg, bit})) {
+  for (const Element& element :
+       layout_of(requested_operation(request), find_operand(operand)).elements_at({lane, reg, bit})) {
     found.emplace_back(element.block, element.row, element.col);
   }
   return found;
@@ -62,49 +64,48 @@ std::vector<std::tuple<int, int, int>> elements_at(Request& request, std::string
 
 std::vector<std::string> formulas(Request& request, std::string_view name, bool inverse) {
   const Operand operand = find_operand(name);
-  const Operation operation = request.operation();
+  const Operation operation = requested_operation(request);
   const auto direction = inverse ? element_formulas : position_formulas;
   return to_lines(direction(layout_of(operation, operand), index_names(*operation.instruction, operand)));
 }
 
 std::string export_text(Request& request, std::string_view operand, std::string_view form) {
-  LayoutExport exported = export_layout(request.operation(), find_operand(operand), find_layout_form(form));
+  LayoutExport exported = export_layout(requested_operation(request), find_operand(operand), find_layout_form(form));
   if (!exported.obstacle.empty()) throw Error(exported.obstacle);
   return std::move(exported.text);
 }
 
 ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
   const Operand operand = find_operand(name);
-  OperandTensors operands;
-  operands[operand] = to_tensor(matrix);
-  const Operation operation = request.convert(operands);
-  return to_codes(to_tensor(pack_tensor(operation, operand, operands[operand])));
+  const ConvertedOperands operands =
+      convert_operands(request, to_operands({{std::string(name), matrix}}), request.front());
+  return to_codes(to_tensor(pack_tensor(operands.operation, operand, operands[operand])));
 }
 
 ReturnedCodes unpack_registers(Request& request, std::string_view name, const GivenCodes& words) {
   const Operand operand = find_operand(name);
-  const Operation operation = request.operation();
-  const Registers registers = to_registers(operation, operand, to_tensor(words), request.front());
+  const Operation operation = requested_operation(request);
+  const Registers registers = to_registers(operation, operand, to_tensor(words));
   return to_codes(unpack_tensor(operation, operand, registers));
 }
 
 Registers run_wave(Request& request, const Operation& operation, const WaveOperands& operands) {
-  WaveResult result = execute(request.datapath(operation), operands);
+  WaveResult result = execute(requested_datapath(request, operation), operands);
   request.front().note(result.evidence);
   return std::move(result.d);
 }
 
-ReturnedCodes run_matrices(Request& request, const GivenOperands& given) {
-  OperandTensors matrices = to_tensors(given);
-  const Operation operation = request.convert(matrices);
+ReturnedCodes run_matrices(Request& request, const GivenArrays& given) {
+  const ConvertedOperands matrices = convert_operands(request, to_operands(given), request.front());
+  const Operation& operation = matrices.operation;
   const PackedMatrices packed = pack_matrices(operation, matrices, request.front());
   const Registers d = run_wave(request, operation, packed.operands);
   return to_codes(unpack_tensor(operation, Operand::kD, d, packed.rows, packed.cols));
 }
 
-ReturnedCodes run_registers(Request& request, const GivenOperands& given) {
-  const Operation operation = request.operation();
-  const WaveOperands operands = to_wave_operands(operation, to_tensors(given), request.front());
+ReturnedCodes run_registers(Request& request, const GivenArrays& given) {
+  const Operation operation = requested_operation(request);
+  const WaveOperands operands = to_wave_operands(operation, to_operands(given));
   return to_codes(to_tensor(run_wave(request, operation, operands)));
 }
 
@@ -115,16 +116,16 @@ void bind_instructions(nb::module_& core) {
   core.def("models", [] { return array_text(arithmetic_models(), model_json); });
   core.def("instructions", list_instructions);
   core.def("usual_mnemonic", usual_mnemonic);
-  core.def("details", [](Request& request) { return details_json(request.operation()).text(); });
+  core.def("details", [](Request& request) { return details_json(requested_operation(request)).text(); });
   core.def("target_name", [](std::string_view name) { return find_target(name).name; });
   core.def("operand_name", [](std::string_view name) { return name_of(find_operand(name)); });
   core.def("slots", slots);
   core.def("elements_at", elements_at);
   core.def("layout_svg", [](Request& request, std::string_view operand) {
-    return layout_svg(request.operation(), find_operand(operand));
+    return layout_svg(requested_operation(request), find_operand(operand));
   });
   core.def("layout_text", [](Request& request, std::string_view operand) {
-    return layout_text(request.operation(), {{find_operand(operand)}});
+    return layout_text(requested_operation(request), {{find_operand(operand)}});
   });
   core.def("formulas", formulas);
   core.def("export_layout", export_text);

@@ -27,9 +27,9 @@ Place place_of(const GemmProblem& problem, const std::vector<Index>& index) {
   return {entry / size.n / size.m, entry / size.n % size.m, entry % size.n};
 }
 
-Explanation explain(Request& request, const GivenOperands& given, const std::vector<Index>& index) {
+Explanation explain(Request& request, const GivenArrays& given, const std::vector<Index>& index) {
   std::optional<Explanation> explanation;
-  with_problem(request, given,
+  with_problem(request, to_operands(given),
                [&](const GemmProblem& problem) { explanation = explain_place(problem, place_of(problem, index)); });
   request.front().note(explanation->evidence);
   return std::move(*explanation);
@@ -41,24 +41,26 @@ ReturnedCodes output_of(const Explanation& explanation) {
   return to_codes(to_tensor(std::move(d)));
 }
 
-/// The diagnosis as JSON and as text, the details of the instruction, and whether the output meets the demand.
-std::tuple<std::string, std::string, std::string, bool> diagnose_output(Request& request, const GivenOperands& given,
-                                                                        const GivenCodes& output,
-                                                                        std::optional<Demand> demand) {
+/// The diagnosis as JSON and as text, its settings for `gemm`, the details of the instruction, and whether the output
+/// meets the demand.
+auto diagnose_output(Request& request, const GivenArrays& given, const GivenCodes& output,
+                     std::optional<Demand> demand) {
   const Tensor got = to_tensor(output);
-  OpenChoices open = unnamed_in(request);
-  open.instruction = !request.instruction;
-  request.infers_instruction = demand.has_value();
-  const DiagnoseOptions options{to_tensor(given.at("a")), to_tensor(given.at("b")), open, demand};
+  GivenOperands operands = to_operands(given);
+  const DiagnoseOptions options{operands[Operand::kA], operands[Operand::kB], unnamed_in(request), demand};
+  // A demand infers the instruction. The usual one is then only the first to be tried, and needs no note.
+  if (demand) request.instruction = with_instruction(request, operands, {}).instruction;
   Diagnosis diagnosis;
   std::string details;
-  with_problem(request, given, [&](const GemmProblem& problem) {
+  with_problem(request, std::move(operands), [&](const GemmProblem& problem) {
     diagnosis = diagnose(problem, got, options);
     details = details_json(problem.datapath.operation).text();
   });
   request.front().note(diagnosis.evidence);
-  return {diagnosis_json(diagnosis).text(), to_string(diagnosis), std::move(details),
-          demand && diagnosis.meets(*demand)};
+  nb::dict keywords;
+  for (const auto& [name, value] : diagnosis.gemm_options) keywords[name.c_str()] = value;
+  return nb::make_tuple(json_text(diagnosis_json(diagnosis)), to_string(diagnosis, OptionStyle::kKeywords), keywords,
+                        details, demand && diagnosis.meets(*demand));
 }
 
 }  // namespace
@@ -66,11 +68,11 @@ std::tuple<std::string, std::string, std::string, bool> diagnose_output(Request&
 void bind_judging(nb::module_& core) {
   nb::class_<Explanation>(core, "Explanation")
       .def("d", output_of)
-      .def("json", [](const Explanation& self) { return explanation_json(self).text(); })
-      .def("text",
-           [](const Explanation& self, std::string steps) { return explanation_text(self, {std::move(steps)}); })
+      .def("json", [](const Explanation& self) { return json_text(explanation_json(self)); })
+      .def("text", [](const Explanation& self,
+                      std::string steps) { return for_python(explanation_text(self, {std::move(steps)})); })
       .def("beside", [](const Explanation& self, const Explanation& other, std::string steps) {
-        return explanation_text(side_by_side(self, other), {std::move(steps)});
+        return for_python(explanation_text(side_by_side(self, other), {std::move(steps)}));
       });
   core.def("explain", explain);
   nb::enum_<Demand>(core, "Demand").value("BITS", Demand::kBits).value("WITHIN_ROUNDING", Demand::kWithinRounding);

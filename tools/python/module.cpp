@@ -32,6 +32,16 @@ void bind_exceptions(nb::module_& core) {
   error.attr("__doc__") = "Bad input or a refused request. The message says what would be accepted.";
   const nb::exception<MissingPart> missing(core, "MissingPart", error);
   missing.attr("__doc__") = "An optional part, such as LLVM or clang, is absent. The message says what to install.";
+  // The latest translator runs first. What it throws goes on to those of the two classes.
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const MissingPart&) {
+      throw;
+    } catch (const Error& refusal) {
+      throw Error(for_python(refusal.what()));
+    }
+  });
 }
 
 }  // namespace
@@ -46,12 +56,6 @@ Tensor to_tensor(const GivenCodes& codes) {
   return tensor;
 }
 
-OperandTensors to_tensors(const GivenOperands& operands) {
-  OperandTensors tensors;
-  for (const auto& [name, codes] : operands) tensors[find_operand(name)] = to_tensor(codes);
-  return tensors;
-}
-
 ReturnedCodes to_codes(Tensor tensor) {
   using Bytes = std::vector<std::byte>;
   auto* const bytes = new Bytes(std::move(tensor.bytes));
@@ -62,10 +66,14 @@ ReturnedCodes to_codes(Tensor tensor) {
   return {tensor.format->name, {bytes->data(), shape.size(), shape.data(), owner, nullptr, type}};
 }
 
+std::string for_python(std::string_view message) { return spell(message, OptionStyle::kKeywords); }
+
+std::string json_text(Json json) { return spell_strings(std::move(json), OptionStyle::kKeywords).text(); }
+
 std::string evidence_text(const Evidence& evidence) {
   Json object = Json::object();
   set_evidence(object, evidence);
-  return object.text();
+  return json_text(object);
 }
 
 void run_interruptibly(const std::function<void(const Progress&)>& work) try {

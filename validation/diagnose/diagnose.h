@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "wavemma/support/json.h"
+#include "wavemma/support/option.h"
 #include "wavemma/validation/compare/open_choices.h"
 #include "wavemma/validation/problem/gemm_problem.h"
 
@@ -49,9 +50,9 @@ enum class Demand {
 struct Diagnosis {
   DiagnosisVerdict verdict = DiagnosisVerdict::kMatch;
   std::vector<Cause> causes;  ///< The best first.
-  /// If `gemm` can give the output's very bits: its options for that, word by word. They replace those of the schedule
+  /// If `gemm` can give the output's very bits: its options for that. They replace those of the schedule
   /// and the epilogue, and any other that they name.
-  std::vector<std::string> gemm_options;
+  std::vector<Setting> gemm_options;
   /// What was seen, a sentence each. For an unexplained output, the pattern of its errors.
   std::vector<std::string> observations;
   std::optional<Index> batch;  ///< The one that this is about, if there are several.
@@ -84,7 +85,7 @@ struct DiagnoseOptions {
 [[nodiscard]] bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open);
 
 /// A few lines for a person, wrapped to 100 columns.
-[[nodiscard]] std::string to_string(const Diagnosis& diagnosis);
+[[nodiscard]] std::string to_string(const Diagnosis& diagnosis, OptionStyle style = OptionStyle::kFlags);
 [[nodiscard]] Json diagnosis_json(const Diagnosis& diagnosis);
 
 }  // namespace wavemma

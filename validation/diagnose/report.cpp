@@ -33,10 +33,6 @@ std::string headline(const Diagnosis& diagnosis) {
   return "The output differs from the model's, and no mistake that was tried reproduces it, alone or with a second.";
 }
 
-std::string shell_word(const std::string& word) {
-  return word.empty() || word.find_first_of(" []") != std::string::npos ? fmt::format("\"{}\"", word) : word;
-}
-
 }  // namespace
 
 std::string_view name_of(DiagnosisVerdict verdict) {
@@ -44,7 +40,7 @@ std::string_view name_of(DiagnosisVerdict verdict) {
   return kNames[static_cast<std::size_t>(verdict)];
 }
 
-std::string to_string(const Diagnosis& diagnosis) {
+std::string to_string(const Diagnosis& diagnosis, OptionStyle style) {
   std::string text =
       wrap_words("", (diagnosis.batch ? fmt::format("Batch {}: ", *diagnosis.batch) : "") + headline(diagnosis));
   int group = 0;
@@ -55,10 +51,8 @@ std::string to_string(const Diagnosis& diagnosis) {
   }
   if (!diagnosis.observations.empty()) text += "\n";
   for (const std::string& observation : diagnosis.observations) text += wrap_words("  ", observation);
-  if (diagnosis.gemm_options.empty()) return text;
-  text += "\n  gemm options:";
-  for (const std::string& word : diagnosis.gemm_options) text += " " + shell_word(word);
-  return text + "\n";
+  if (!diagnosis.gemm_options.empty()) text += "\n  gemm options: " + spell(diagnosis.gemm_options, style) + "\n";
+  return spell(text, style);
 }
 
 Json diagnosis_json(const Diagnosis& diagnosis) {
@@ -73,7 +67,7 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
   Json object = Json::object({{"match", diagnosis.matches()},
                               {"verdict", name_of(diagnosis.verdict)},
                               {"causes", causes},
-                              {"gemm_options", Json::array_of(diagnosis.gemm_options)},
+                              {"gemm_options", Json::array_of(command_words(diagnosis.gemm_options))},
                               {"observations", Json::array_of(diagnosis.observations)}});
   if (diagnosis.batch) object.set("batch", *diagnosis.batch);
   set_evidence(object, diagnosis.evidence);

@@ -126,7 +126,7 @@ std::optional<PossibleCause> rounding_cause(Scene& scene) {
           "Every element is A x B + C to within rounding, but no order or arithmetic that was tried gives these very "
           "bits. A host's matrix product differs in this way; so would a kernel with a rarer order{}.",
           scene.evidence.arithmetic == Grade::kAssumed ? ", or silicon that departs from the assumed model" : ""),
-      "Expect equal bits only from the model, given the kernel's order; otherwise use `compare --bound`."};
+      "Expect equal bits only from the model, given the kernel's order; otherwise use " + mention("bound") + "."};
 }
 
 Account plain_account(const Scene& scene) { return {scene.truth, summation_of(scene, scene.truth)}; }

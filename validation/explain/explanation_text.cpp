@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/step_text.h"
@@ -203,7 +204,7 @@ std::string legend(const Explanation& explanation, std::string_view shown, bool 
   if (!shown.empty() && !explanation.registers) text += "Each operand starts at v0. ";
   if (!shown.empty() && explanation.options.schedule.swap_operands)
     text += "A is in the registers of the instruction's B, and B in those of its A. ";
-  if (more_steps) text += "--steps chooses the steps to show in full.";
+  if (more_steps) text += mention("steps") + " chooses the steps to show in full.";
   return text.empty() ? "" : "\n" + wrap_words("", text);
 }
 

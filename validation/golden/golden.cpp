@@ -9,6 +9,7 @@
 #include "wavemma/io/case_file.h"
 #include "wavemma/sim/wave.h"
 #include "wavemma/support/error.h"
+#include "wavemma/validation/problem/posing.h"
 
 namespace wavemma {
 namespace {
@@ -98,6 +99,18 @@ std::string case_line(const GoldenRecipe& recipe, Index execution, RegistersCase
 }
 
 }  // namespace
+
+GoldenRecipe golden_recipe(const GemmRequest& request, const PatternOptions& pattern,
+                           const std::optional<GemmSize>& size, std::optional<Index> count, const Front& front) {
+  if (size && count) throw Error(fmt::format("{} cannot be used with {}", mention("count"), mention("size")));
+  for (const OptionGroup group : {OptionGroup::kSchedule, OptionGroup::kEpilogue}) {
+    if (!size) refuse_group(request, group, fmt::format("one instruction; add {} for a whole GEMM", mention("size")));
+  }
+  GoldenRecipe recipe{requested_datapath(with_instruction(request, {}, front)), pattern, size,
+                      to_gemm_options(request, front)};
+  recipe.count = count.value_or(recipe.count);
+  return recipe;
+}
 
 GoldenSet make_golden(const GoldenRecipe& recipe) {
   if (!recipe.size && recipe.count < 1) throw Error("a golden set needs at least one execution");

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "wavemma/io/front.h"
+#include "wavemma/sim/gemm/request.h"
 #include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
@@ -31,6 +32,12 @@ struct GoldenSet {
   [[nodiscard]] const Tensor& operator[](Operand operand) const { return operand == Operand::kD ? d : inputs[operand]; }
   [[nodiscard]] bool has(Operand operand) const { return (*this)[operand].format != nullptr; }
 };
+
+/// The recipe for a GEMM of that size, or else for `count` executions. Picks the instruction if the request names none.
+/// Throws Error for options that belong to the other kind of set.
+[[nodiscard]] GoldenRecipe golden_recipe(const GemmRequest& request, const PatternOptions& pattern,
+                                         const std::optional<GemmSize>& size, std::optional<Index> count,
+                                         const Front& front);
 
 [[nodiscard]] GoldenSet make_golden(const GoldenRecipe& recipe);
 

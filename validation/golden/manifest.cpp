@@ -8,13 +8,13 @@
 
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/sim/gemm/request.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/json_limits.h"
 #include "wavemma/support/text.h"
 #include "wavemma/support/version.h"
 #include "wavemma/validation/golden/corrections.h"
 #include "wavemma/validation/golden/digest.h"
-#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 namespace {
@@ -23,11 +23,12 @@ using Document = nlohmann::ordered_json;
 
 constexpr std::string_view kFormatName = "wavemma-golden";
 
-constexpr SettingNames kKinds{"instruction", "gemm"};
-constexpr SettingNames kNanMatches{"bits", "class"};
+using NamePair = std::array<std::string_view, 2>;
+constexpr NamePair kKinds{"instruction", "gemm"};
+constexpr NamePair kNanMatches{"bits", "class"};
 constexpr std::array<std::string_view, 3> kGrades{"assumed", "published", "measured"};
 
-std::string_view name_in(const SettingNames& names, auto value) { return names[static_cast<std::size_t>(value)]; }
+std::string_view name_in(const NamePair& names, auto value) { return names[static_cast<std::size_t>(value)]; }
 
 /// A member of an object. Errors name its key.
 template <class T>
@@ -119,26 +120,43 @@ std::string parse_k_order(const Document& schedule, const Operation& operation) 
   }
 }
 
+/// The objects of a manifest that hold a GEMM's options.
+constexpr std::array kSections{std::pair{"schedule", OptionGroup::kSchedule},
+                               std::pair{"epilogue", OptionGroup::kEpilogue}};
+
+std::string key_of(const RequestOption& option) {
+  return std::string(option.required_key.empty() ? option.name : option.required_key);
+}
+
+OptionValue negated_if_stored_so(const RequestOption& option, const OptionValue& value) {
+  return option.stored_negated ? OptionValue(!std::get<bool>(value)) : value;
+}
+
+OptionValue parse_option(const Document& section, const RequestOption& option) {
+  const auto read = [&]<class T>(const T&) { return OptionValue(field<T>(section, key_of(option).c_str())); };
+  return negated_if_stored_so(option, with_value_type(option, read));
+}
+
+Json option_json(const GemmRequest& request, const RequestOption& option) {
+  const OptionValue value = negated_if_stored_so(option, value_of(request, option));
+  return with_value_type(option, [&]<class T>(const T&) { return Json(std::get<T>(value)); });
+}
+
 void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
   const Document& size = object_field(manifest, "size");
-  const Document& schedule = object_field(manifest, "schedule");
-  const Document& epilogue = object_field(manifest, "epilogue");
   recipe.size = {field<Index>(size, "m"), field<Index>(size, "n"), field<Index>(size, "k")};
 
-  recipe.options.schedule = {.k_order = parse_k_order(schedule, recipe.datapath.operation),
-                             .swap_operands = field<bool>(schedule, "swap_operands"),
-                             .split_k = small_field(schedule, "split_k"),
-                             .split_tile = field<Index>(schedule, "split_tile"),
-                             .reduction = text_field(schedule, "reduction"),
-                             .collapse = named_field<Collapse>(schedule, "collapse", kCollapseNames)};
-  const Format& format = find_format(text_field(epilogue, "format"));
-  recipe.options.epilogue = {.c_entry = named_field<CEntry>(epilogue, "c_entry", kCEntryNames),
-                             .alpha = field<double>(epilogue, "alpha"),
-                             .beta = field<double>(epilogue, "beta"),
-                             .fused = field<bool>(epilogue, "fused"),
-                             .format = format == *recipe.datapath.d ? nullptr : &format,
-                             .rounding = {named_field<Rounding>(epilogue, "rounding", kRoundingNames),
-                                          named_field<Overflow>(epilogue, "overflow", kOverflowNames)}};
+  GemmRequest request;
+  for (const auto& [name, group] : kSections) {
+    const Document& section = object_field(manifest, name);
+    for (const RequestOption& option : request_options(group)) {
+      if (!option.required_key.empty() || section.contains(key_of(option)))
+        set_value(request, option, parse_option(section, option));
+    }
+  }
+  request.k_order = parse_k_order(object_field(manifest, "schedule"), recipe.datapath.operation);
+  if (find_format(*request.out_format) == *recipe.datapath.d) request.out_format.reset();
+  recipe.options = unchecked_options(request);
 }
 
 void parse_files(const Document& document, Manifest& manifest) {
@@ -205,23 +223,18 @@ void set_datapath(Json& object, const Datapath& datapath) {
 }
 
 void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options) {
-  const Schedule& schedule = options.schedule;
-  const Epilogue& epilogue = options.epilogue;
+  GemmRequest request = to_request(options);
+  request.k_order = k_order_of(datapath.operation, options.schedule);
+  request.out_format = result_format(datapath, options.epilogue).name;
   object.set("size", Json::object({{"m", size.m}, {"n", size.n}, {"k", size.k}}));
-  object.set("schedule", Json::object({{"k_order", k_order_of(datapath.operation, schedule)},
-                                       {"k_permutation", listed_orders(datapath.operation, schedule.k_order)},
-                                       {"swap_operands", schedule.swap_operands},
-                                       {"split_k", schedule.split_k},
-                                       {"split_tile", schedule.split_tile},
-                                       {"reduction", schedule.reduction},
-                                       {"collapse", name_in(kCollapseNames, schedule.collapse)}}));
-  object.set("epilogue", Json::object({{"c_entry", name_in(kCEntryNames, epilogue.c_entry)},
-                                       {"alpha", epilogue.alpha},
-                                       {"beta", epilogue.beta},
-                                       {"fused", epilogue.fused},
-                                       {"format", result_format(datapath, epilogue).name},
-                                       {"rounding", name_in(kRoundingNames, epilogue.rounding.rounding)},
-                                       {"overflow", name_in(kOverflowNames, epilogue.rounding.overflow)}}));
+  for (const auto& [name, group] : kSections) {
+    Json section = Json::object();
+    for (const RequestOption& option : request_options(group)) {
+      section.set(key_of(option), option_json(request, option));
+      if (option.name == "k_order") section.set("k_permutation", listed_orders(datapath.operation, *request.k_order));
+    }
+    object.set(name, section);
+  }
 }
 
 std::string manifest_text(const GoldenSet& set, const SetFiles& files) {

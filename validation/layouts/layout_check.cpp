@@ -9,6 +9,7 @@
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/gemm/schedule.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 #include "wavemma/validation/layouts/layout_judge.h"
 
@@ -92,9 +93,8 @@ LayoutJudgement judge_as_meant(const Operation& op, ImportedLayout& imported) {
     imported.notes.emplace_back("Its registers and k were taken to count bytes, each with two 4-bit values.");
     return packed;
   }
-  imported.notes.push_back(
-      fmt::format("It was taken to count 4-bit values. If it counts bytes, it is right, with --k-order {}.",
-                  k_order_name(op, packed.k_order)));
+  imported.notes.push_back(fmt::format("It was taken to count 4-bit values. If it counts bytes, it is right, with {}.",
+                                       mention("k_order", number_or_text(k_order_name(op, packed.k_order)))));
   return literal;
 }
 
@@ -111,7 +111,8 @@ void add_hints(const Operation& op, const ImportedLayout& imported, LayoutCheck&
     check.notes.push_back(fmt::format("With its rows and columns exchanged it would be right{}.",
                                       k_axis_of(imported.operand) == nullptr
                                           ? ", as in a kernel that passes B as A and A as B (Triton's isTransposed, "
-                                            "gemm's --swap-operands)"
+                                            "gemm's " +
+                                                mention("swap_operands", true) + ")"
                                           : ""));
   }
   const Layout read = layout_of(op, imported.operand);
@@ -142,7 +143,8 @@ LayoutCheck check_of(const Operation& op, const ImportedLayout& imported, const 
     check.notes.push_back(fmt::format("It covers {}{} x {}; a lane's values go to one instruction after another.",
                                       blocks > 1 ? fmt::format("{} blocks of ", blocks) : "", rows, cols));
   }
-  if (judgement.waves_split_k) check.notes.emplace_back("Its waves share out K, which gemm describes with --split-k.");
+  if (judgement.waves_split_k)
+    check.notes.push_back("Its waves share out K, which gemm describes with " + mention("split_k") + ".");
   return check;
 }
 
@@ -189,7 +191,7 @@ std::string to_string(const LayoutCheck& check, int width) {
   const std::string verdict = check.verdict == LayoutVerdict::kHardware ? "the hardware's layout"
                               : check.verdict == LayoutVerdict::kWrong
                                   ? "wrong"
-                                  : "a harmless renumbering of k: --k-order " + check.k_order;
+                                  : "a harmless renumbering of k: " + mention("k_order", number_or_text(check.k_order));
   std::string text = fmt::format("{} ({}, line {}) is {}\n", to_upper(name_of(check.operand)), name_of(check.form),
                                  check.line, verdict);
   if (!check.explanation.empty()) text += wrap_words("  ", check.explanation, width);

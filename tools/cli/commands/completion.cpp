@@ -6,7 +6,6 @@
 #include <map>
 
 #include "tools/cli/commands.h"
-#include "tools/cli/usage/parse.h"
 #include "wavemma/isa/catalog/calculator_facts.h"
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/sim/launch/embedded_file.h"
@@ -36,9 +35,9 @@ Suggestions targets() {
 }
 
 /// Null if the words name no valid one.
-const Target* target_among(const Command& command, Words words) try {
+const Target* target_among(const CommandLine& line, Words words) try {
   for (std::size_t at = 0; at + 1 < words.size(); ++at) {
-    const Option* option = option_named(command, words[at]);
+    const DeclaredOption* option = line.find(words[at]);
     if (option != nullptr && option->value == "TARGET") return &find_calculator_target(words[at + 1]);
   }
   return nullptr;
@@ -55,36 +54,35 @@ Suggestions instructions(const Target* chosen) {
   return names;
 }
 
-Suggestions values_of(const Command& command, const Option& option, Words before) {
-  const std::string_view kind = option.is_positional() ? option.name : option.value;
-  if (kind == "TARGET") return targets();
-  if (kind == "INSTR") return instructions(target_among(command, before));
+Suggestions values_of(const CommandLine& line, const DeclaredOption& option, Words before) {
+  if (option.value == "TARGET") return targets();
+  if (option.value == "INSTR") return instructions(target_among(line, before));
   Suggestions values;
-  for (const std::string_view choice : option.choices) values.emplace(choice, "");
-  if (kind == "FORMAT" && values.empty()) {
+  if (option.has_choices()) {
+    for (const std::string_view choice : split(option.value, '|')) values.emplace(choice, "");
+  } else if (option.value == "FORMAT") {
     for (const Format* format : all_formats()) values.emplace(format->name, "");
-  } else if (option.name == "--operand" && values.empty()) {
+  } else if (option.value == "OPERAND") {
     for (const Operand operand : kAllOperands) values.emplace(name_of(operand), "");
   }
   return values;
 }
 
-Suggestions options_of(const Command& command) {
-  Suggestions names{{"--help", "Describe this command"}};
-  for (const Option& option : command.options) {
-    if (!option.is_positional()) names.emplace(option.name, option.help.substr(0, option.help.find('\n')));
-  }
-  return names;
-}
-
 Suggestions arguments_of(const Command& command, Words before, std::string_view current) {
-  const Option* waiting = option_named(command, before.back());
-  if (waiting != nullptr && !waiting->is_flag()) return values_of(command, *waiting, before);
-  const auto positional = std::ranges::find_if(command.options, &Option::is_positional);
-  if (current.starts_with('-') || positional == command.options.end()) return options_of(command);
-  const Suggestions values = values_of(command, *positional, before);
-  const bool given = std::ranges::any_of(before, [&](const std::string& word) { return values.contains(word); });
-  return given ? options_of(command) : values;
+  CommandLine line(command.name, command.declare);
+  const DeclaredOption* waiting = line.find(before.back());
+  if (waiting != nullptr && !waiting->value.empty()) return values_of(line, *waiting, before);
+
+  Suggestions flags{{"--help", "Describe this command"}};
+  std::optional<Suggestions> first_positional;
+  for (const DeclaredOption* option : line.all().members) {
+    if (!option->is_positional()) flags.emplace(option->name, option->help);
+    if (option->is_positional() && !first_positional) first_positional = values_of(line, *option, before);
+  }
+  if (current.starts_with('-') || !first_positional) return flags;
+  const bool given =
+      std::ranges::any_of(before, [&](const std::string& word) { return first_positional->contains(word); });
+  return given ? flags : *first_positional;
 }
 
 Suggestions suggestions_for(Words before, std::string_view current) {
@@ -93,7 +91,7 @@ Suggestions suggestions_for(Words before, std::string_view current) {
     return {{"--help", "List the commands"}, {"--version", "Print the version"}};
   if (before.empty() || (before.size() == 1 && before.front() == "help")) {
     Suggestions names;
-    for (const Command& command : commands) names.emplace(command.name, command.summary);
+    for (const auto& [name, declare] : commands) names.emplace(name, CommandLine(name, declare).summary());
     return names;
   }
   const auto command = std::ranges::find(commands, before.front(), &Command::name);
@@ -116,44 +114,35 @@ void print_suggestions(Words typed) {
   }
 }
 
-/// What follows `--suggest` is another command's line, so none of it is an option here.
-std::optional<Arguments> parse_completion(const Command& command, Words words) {
-  if (words.size() < 2 || words.front() != "--suggest") return parse_arguments(command, words);
-  Arguments arguments;
-  for (const std::string& word : words.subspan(1)) arguments.add("--suggest", word);
-  return arguments;
-}
+struct CompletionArgs {
+  std::optional<std::string> shell;
+  std::vector<std::string> words;
+};
 
-Exit run_completion(const Arguments& arguments) {
-  if (arguments.has("--suggest")) {
-    arguments.refuse({"SHELL"}, "--suggest");
-    print_suggestions(arguments.texts("--suggest"));
+Exit run_completion(const CompletionArgs& args) {
+  if (args.shell) {
+    const std::string script = "wavemma." + to_lower(*args.shell);
+    fmt::print("{}", std::ranges::find(completion_scripts(), script, &EmbeddedFile::name)->text);
     return Exit::kSuccess;
   }
-  if (!arguments.has("SHELL")) throw Error("completion needs a shell: bash, zsh or fish");
-  const std::span<const EmbeddedFile> scripts = completion_scripts();
-  fmt::print("{}", std::ranges::find(scripts, "wavemma." + arguments.text("SHELL"), &EmbeddedFile::name)->text);
+  if (args.words.empty()) throw Error("completion needs a shell: bash, zsh or fish");
+  print_suggestions(args.words);
   return Exit::kSuccess;
 }
 
 }  // namespace
 
-Command completion_command() {
-  return {
-      .name = "completion",
-      .summary = "Print a shell's script for completing commands, options, targets and instructions",
-      .description =
-          "An installed wavemma has these scripts in place. Otherwise load one from the shell's start-up file, "
-          "as in: source <(wavemma completion bash)",
-      .options = {{.name = "SHELL", .choices = {"bash", "zsh", "fish"}, .help = "The shell whose script to print."},
-                  {.name = "--suggest",
-                   .value = "WORD",
-                   .help = "For the scripts: print what the last of the words that follow could become.",
-                   .repeats = true}},
-      .examples = {{"the script for zsh", "completion zsh"}},
-      .run = run_completion,
-      .parse = parse_completion,
-  };
+void declare_completion(CommandLine& line) {
+  line.describe("Print a shell's script for completing commands, options, targets and instructions",
+                "An installed wavemma has these scripts in place. Otherwise load one from the shell's start-up file, "
+                "as in: source <(wavemma completion bash)");
+  line.example("the script for zsh", "completion zsh");
+
+  CompletionArgs& args = line.runs(run_completion);
+  const Options shell = line.add("SHELL bash|zsh|fish", args.shell, "The shell whose script to print.");
+  line.add("--suggest WORD", args.words, "For the scripts: print the completions of the last of the words that follow.")
+      .takes_rest()
+      .excludes(shell);
 }
 
 }  // namespace wavemma

@@ -4,10 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "tools/cli/commands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/device_run.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/support/error.h"
@@ -18,6 +16,23 @@
 
 namespace wavemma {
 namespace {
+
+enum class DeviceChecks { kProbes, kGemms };
+
+struct DeviceArgs {
+  GemmRequest request;
+  Survey survey = Survey::kFull;
+  std::optional<DeviceChecks> only;
+  std::optional<std::string> cases;
+  DeviceSettings settings;
+  std::optional<int> device;
+  std::string runtime;
+  std::optional<std::string> probes;
+  std::optional<int> code_object_version;
+  std::optional<std::string> build;
+  bool list = false;
+  bool source = false;
+};
 
 Case read_case(const LineReader& lines, const Line& line, const Target& target) try {
   Case read = CaseLine(line.text).parse_inputs();
@@ -54,75 +69,54 @@ DeviceWork read_cases(const std::string& path, const Target& target) {
   return work;
 }
 
-Survey survey_from(const Arguments& arguments) { return arguments.has("--quick") ? Survey::kQuick : Survey::kFull; }
-
-DeviceWork named_work(const Arguments& arguments, const Target& target) {
-  Arguments with_target = arguments;
-  if (!arguments.has("--target")) with_target.add("--target", std::string(target.name));
-  const Operation operation = operation_from(with_target);
-  const bool is_exact =
-      arguments.has("--modifiers") || arguments.has("--mode") || !to_string(operation.modifiers).empty();
-  if (!is_exact) return {.operations = survey_of(*operation.instruction, survey_from(arguments))};
-  arguments.refuse({"--quick"}, "given modifiers or MODE");
+DeviceWork named_work(const DeviceArgs& args, const Target& target) {
+  GemmRequest request = args.request;
+  if (!request.target) request.target = target.name;
+  const Operation operation = requested_operation(request);
+  const bool is_exact = request.modifiers || request.mode || !to_string(operation.modifiers).empty();
+  if (!is_exact) return {.operations = survey_of(*operation.instruction, args.survey)};
+  if (args.survey == Survey::kQuick) throw Error("--quick cannot be used with given modifiers or MODE");
   if (const auto obstacle = probe_obstacle(operation))
     throw Error(fmt::format("{} has no probe: {}", to_string(operation), *obstacle));
   return {.operations = {operation}};
 }
 
 /// Everything that the target has, or that the folder holds.
-DeviceWork all_work(const Arguments& arguments, const Target& target, const ProbeSet* built) {
+DeviceWork all_work(const DeviceArgs& args, const Target& target, const ProbeSet* built) {
   DeviceWork work;
   const auto add = [&](std::span<const Operation> more) {
     work.operations.insert(work.operations.end(), more.begin(), more.end());
   };
   if (built == nullptr) {
-    for (const Instruction& row : instructions_of(target)) add(survey_of(row, survey_from(arguments)));
+    for (const Instruction& row : instructions_of(target)) add(survey_of(row, args.survey));
     work.gemms = gemm_names(target);
   } else {
-    arguments.refuse({"--quick"}, "--probes, unless an instruction is named");
+    if (args.survey == Survey::kQuick)
+      throw Error("--quick cannot be used with --probes, unless an instruction is named");
     for (const CodeObject& object : built->objects) {
       add(object.probes);
       if (!object.gemm.empty()) work.gemms.push_back(object.gemm);
     }
     add(built->omitted);
   }
-  if (const std::optional<int> wave = wave_from(arguments)) {
+  if (const std::optional<int> wave = requested_wave(args.request)) {
     std::erase_if(work.operations, [&](const Operation& operation) { return operation.instruction->wave != *wave; });
     if (*wave != target.default_wave) work.gemms.clear();
   }
-  if (arguments.text("--only") == "probes") work.gemms.clear();
-  if (arguments.text("--only") == "gemms") work.operations.clear();
+  if (args.only == DeviceChecks::kProbes) work.gemms.clear();
+  if (args.only == DeviceChecks::kGemms) work.operations.clear();
   if (work.operations.empty() && work.gemms.empty())
     throw Error(fmt::format("--wave and --only leave nothing to check on {}", target.name));
   return work;
 }
 
-DeviceWork work_from(const Arguments& arguments, const Target& target, const ProbeSet* built = nullptr) {
-  if (arguments.has("--cases")) return read_cases(arguments.text("--cases"), target);
-  return arguments.has("INSTR") ? named_work(arguments, target) : all_work(arguments, target, built);
+DeviceWork work_from(const DeviceArgs& args, const Target& target, const ProbeSet* built = nullptr) {
+  if (args.cases) return read_cases(*args.cases, target);
+  return args.request.instruction ? named_work(args, target) : all_work(args, target, built);
 }
 
-void check_device_usage(const Arguments& arguments) {
-  if (arguments.has("--cases")) {
-    arguments.refuse({"INSTR", "--wave", "--modifiers", "--mode", "--quick", "--only", "--count", "--seed"}, "--cases");
-  } else if (arguments.has("INSTR")) {
-    arguments.refuse({"--only"}, "an instruction");
-  } else {
-    arguments.refuse({"--modifiers", "--mode"}, "a whole target; name an instruction");
-  }
-  if (arguments.has("--save") && !arguments.has("--output")) throw Error("--save needs --output");
-  if (arguments.text("--output") == "-") throw Error("--output needs a file: standard output carries the report");
-  if (arguments.has("--probes")) arguments.refuse({"--code-object-version"}, "--probes, which are built already");
-  if (arguments.text("--only") == "gemms") {
-    note_unused(arguments, {"--quick", "--count", "--output", "--save"},
-                "it is for the probes, which --only leaves out");
-  }
-}
-
-std::optional<int> version_from(const Arguments& arguments) { return arguments.integer("--code-object-version", 4, 6); }
-
-void list_work(const Arguments& arguments, const DeviceWork& work) {
-  if (wants_json(arguments)) {
+void list_work(const DeviceArgs& args, const DeviceWork& work) {
+  if (args.settings.json()) {
     Json probes = Json::array();
     for (const Operation& operation : work.operations) probes.push(probe_json(operation));
     return print_json(Json::object({{"probes", probes}, {"gemms", Json::array_of(work.gemms)}}));
@@ -141,10 +135,9 @@ void note_omissions(std::span<const Operation> operations) {
   }
 }
 
-void print_source(const Arguments& arguments, const Target& target, DeviceWork work) {
-  const int wave = arguments.has("INSTR") || arguments.has("--cases")
-                       ? work.operations.front().instruction->wave
-                       : wave_from(arguments).value_or(target.default_wave);
+void print_source(const DeviceArgs& args, const Target& target, DeviceWork work) {
+  const int wave = args.request.instruction || args.cases ? work.operations.front().instruction->wave
+                                                          : requested_wave(args.request).value_or(target.default_wave);
   if (std::erase_if(work.operations, [&](const Operation& other) { return other.instruction->wave != wave; }) > 0)
     print_note(fmt::format("a source file has one wave size; these are the probes for waves of {}", wave));
   note_omissions(work.operations);
@@ -156,57 +149,48 @@ ProbeSet compile_work(const Target& target, const DeviceWork& work, int version)
   return with_temporary_files([&] { return build_probe_set(target, work.operations, work.gemms, version); });
 }
 
-void build_folder(const Arguments& arguments, const Target& target, const DeviceWork& work) {
-  const std::string folder = arguments.text("--build");
+void build_folder(const DeviceArgs& args, const Target& target, const DeviceWork& work) {
+  const std::string& folder = *args.build;
   check_probe_folder(folder);
-  const ProbeSet set = compile_work(target, work, version_from(arguments).value_or(5));
+  const ProbeSet set = compile_work(target, work, args.code_object_version.value_or(5));
   write_probe_set(set, folder);
   note_omissions(set.omitted);
   fmt::print("{}: {} probe(s) and {} GEMM kernel(s) for {}, code object version {}\n", folder,
              work.operations.size() - set.omitted.size(), work.gemms.size(), target.name, set.code_object_version);
 }
 
-/// `--list`, `--source` or `--build`.
-void work_without_gpu(const Arguments& arguments, std::string_view action) {
-  for (const std::string_view other : {"--list", "--source", "--build"}) {
-    if (other != action) arguments.refuse({other}, action);
-  }
-  arguments.refuse({"--probes", "--device", "--runtime", "--count", "--seed", "--arithmetic", "--output"}, action);
-  if (action != "--list") arguments.refuse({"--format"}, action);
-  if (action != "--build") arguments.refuse({"--code-object-version"}, action);
-  if (action == "--source") arguments.refuse({"--only"}, action);
-  if (!arguments.has("--target")) throw Error(fmt::format("{} needs --target", action));
-  const Target& target = find_target(arguments.text("--target"));
-  DeviceWork work = work_from(arguments, target);
-  if (action == "--list") return list_work(arguments, work);
-  action == "--source" ? print_source(arguments, target, std::move(work)) : build_folder(arguments, target, work);
+void work_without_gpu(const DeviceArgs& args) {
+  const Target& target = find_target(*args.request.target);
+  DeviceWork work = work_from(args, target);
+  if (args.list) return list_work(args, work);
+  args.source ? print_source(args, target, std::move(work)) : build_folder(args, target, work);
 }
 
-Exit device(const Arguments& arguments) {
-  check_device_usage(arguments);
-  for (const std::string_view action : {"--list", "--source", "--build"}) {
-    if (!arguments.has(action)) continue;
-    work_without_gpu(arguments, action);
+Exit run_device(const DeviceArgs& args) {
+  if (args.list || args.source || args.build) {
+    work_without_gpu(args);
     return Exit::kSuccess;
   }
-  const Target* target = target_from(arguments);
+  const Target* target = args.request.target ? &find_target(*args.request.target) : nullptr;
   std::optional<ProbeSet> probes;
-  if (arguments.has("--probes")) {
-    probes = read_probe_set(arguments.text("--probes"));
+  if (args.probes) {
+    probes = read_probe_set(*args.probes);
     if (target != nullptr && target != probes->target)
       throw Error(fmt::format("--target is {}, but the probes are for {}", target->name, probes->target->name));
     target = probes->target;
   }
   // What is wrong with the request is said before what is missing from the machine.
   std::optional<DeviceWork> work;
-  if (target != nullptr) work = work_from(arguments, *target, probes ? &*probes : nullptr);
-  const DeviceSettings settings = device_settings_from(arguments);
+  if (target != nullptr) work = work_from(args, *target, pointer_to(probes));
+  const std::optional<Arithmetic> model = requested_arithmetic(args.request);
+  DeviceSettings settings = args.settings;
+  settings.model = pointer_to(model);
 
-  Gpu gpu({.runtime = arguments.text("--runtime"), .device = arguments.integer("--device", 0, 1023), .target = target});
+  Gpu gpu({.runtime = args.runtime, .device = args.device, .target = target});
   target = gpu.info().target;
-  if (!work) work = work_from(arguments, *target);
+  if (!work) work = work_from(args, *target);
   if (!probes) {
-    const int version = version_from(arguments).value_or(gpu.info().code_object_version());
+    const int version = args.code_object_version.value_or(gpu.info().code_object_version());
     probes = compile_work(*target, *work, version);
   }
   return run_on_device(settings, gpu, *probes, *work);
@@ -214,63 +198,68 @@ Exit device(const Arguments& arguments) {
 
 }  // namespace
 
-Command device_command() {
-  return {
-      .name = "device",
-      .summary = "Check the model against an AMD GPU",
-      .description =
-          "Builds a kernel around each instruction, runs seeded cases and the GEMM kernels through the HIP runtime, "
-          "and compares bits with the model. A difference is shrunk to a small case. Without INSTR or --cases it "
-          "checks all that the GPU has. The exit status is 1 for a difference, and 3 without a GPU. This command has "
-          "not yet run on an AMD GPU.",
-      .options = {instruction_option(false),
-                  with_help(target_option(), "Default: that of the first GPU with matrix instructions."),
-                  with_help(wave_option(), "Default: every size; with INSTR, HIP's for the target."),
-                  with_help(modifiers_option(), "Only these modifiers. Default: each in turn."),
-                  mode_option(),
-                  {.name = "--quick", .help = "Each instruction only without modifiers, and with many at once."},
-                  {.name = "--only", .choices = {"probes", "gemms"}, .help = "Default: both."},
-                  {.name = "--cases",
-                   .value = "FILE",
-                   .file = FileUse::kRead,
-                   .help = "Run the inputs in this case file. - is standard input."},
-                  {.name = "--count",
-                   .value = "N",
-                   .help = "Random cases, and edge cases, for each probe. Default: 4."},
-                  with_help(seed_option(), "Default: 0."),
-                  arithmetic_option(),
-                  {.name = "--device", .value = "N", .help = "HIP's number for the GPU.", .heading = "Running"},
-                  {.name = "--runtime",
-                   .value = "FILE",
-                   .file = FileUse::kRead,
-                   .help = "The path of libamdhip64.so. Default: search for it."},
-                  {.name = "--probes",
-                   .value = "FOLDER",
-                   .file = FileUse::kReadStored,
-                   .help = "Run what --build wrote. No compiler is needed."},
-                  {.name = "--code-object-version",
-                   .choices = {"4", "5", "6"},
-                   .help = "Default: 5, or 4 when running on ROCm 5."},
-                  {.name = "--output",
-                   .short_name = "-o",
-                   .value = "FILE",
-                   .file = FileUse::kWrite,
-                   .help = "Save what the GPU returned as cases."},
-                  {.name = "--save", .choices = {"all", "differences"}, .help = "Which cases to save. Default: all."},
-                  format_option(),
-                  {.name = "--build",
-                   .value = "FOLDER",
-                   .file = FileUse::kWrite,
-                   .help = "Write the code objects there.",
-                   .heading = "Without a GPU"},
-                  {.name = "--list", .help = "Print what would run, and what LLVM cannot express."},
-                  {.name = "--source", .help = "Print the probes' HIP source."}},
-      .examples = {{"Check every instruction of this machine's GPU", "device -o captures.jsonl"},
-                   {"Check one", "device v_mfma_f32_4x4x4_16b_f16 --modifiers \"cbsz:2 abid:1\" --count 100"},
-                   {"Build here", "device -t mi300x --build probes"},
-                   {"And run on a machine that has only ROCm", "device --probes probes -o captures.jsonl"}},
-      .run = device,
-  };
+void declare_device(CommandLine& line) {
+  line.describe(
+      "Check the model against an AMD GPU",
+      "Builds a kernel around each instruction, runs seeded cases and the GEMM kernels through the HIP runtime, "
+      "and compares bits with the model. A difference is shrunk to a small case. Without INSTR or --cases it "
+      "checks all that the GPU has. The exit status is 1 for a difference, and 3 without a GPU. This command has "
+      "not yet run on an AMD GPU.");
+  line.example("Check every instruction of this machine's GPU", "device -o captures.jsonl");
+  line.example("Check one", "device v_mfma_f32_4x4x4_16b_f16 --modifiers \"cbsz:2 abid:1\" --count 100");
+  line.example("Build here", "device -t mi300x --build probes");
+  line.example("And run on a machine that has only ROCm", "device --probes probes -o captures.jsonl");
+
+  DeviceArgs& args = line.runs(run_device);
+  DeviceSettings& settings = args.settings;
+  GemmRequest& request = args.request;
+  const Options instruction = add_options(line, request, {&GemmRequest::instruction});
+  const Options target = add_options(line, request, {&GemmRequest::target})
+                             .help("Default: that of the first GPU with matrix instructions.");
+  add_options(line, request, {&GemmRequest::wave}).help("Default: every size; with INSTR, HIP's for the target.");
+  add_options(line, request, {&GemmRequest::modifiers})
+      .help("Only these modifiers. Default: each in turn.")
+      .needs(instruction);
+  add_options(line, request, {&GemmRequest::mode}).needs(instruction);
+  const Options quick = line.add_choice("--quick", args.survey, Survey::kQuick,
+                                        "Test each instruction only without modifiers, and with many at once.");
+  const Options only = line.add("--only probes|gemms", args.only, "Only single instructions, or only GEMM kernels.")
+                           .excludes(instruction);
+  const Options count = line.add("--count N", settings.count,
+                                 "Random cases, and edge cases, for each probe. Default: 4.", IntegerIn{1, 10'000});
+  const Options seed = add_seed(line, settings.seed);
+  const Options choosing = line.in_section() - target;
+  line.add("--cases FILE", args.cases, "Run the inputs in this case file. - is standard input.")
+      .file(FileUse::kRead)
+      .excludes(choosing);
+  const Options version =
+      line.add("--code-object-version 4|5|6", args.code_object_version, "Default: 5, or 4 when running on ROCm 5.");
+  const Options format = add_format(line, settings.format);
+
+  line.section("Running");
+  add_options(line, request, {&GemmRequest::arithmetic});
+  line.add("--device N", args.device, "HIP's number for the GPU.", IntegerIn{0, 1023});
+  line.add("--runtime FILE", args.runtime, "The path of libamdhip64.so. Default: search for it.").file(FileUse::kRead);
+  line.add("--probes FOLDER", args.probes, "Run what --build wrote. No compiler is needed.")
+      .file(FileUse::kReadStored)
+      .excludes(version);
+  const Options output =
+      line.add("-o,--output FILE", settings.output, "Save the GPU's results as a case file.").file(FileUse::kWrite);
+  const Options save =
+      line.add("--save all|differences", settings.saved, "Which cases to save. Default: all.").needs(output);
+  const Options running = line.in_section() + count + seed;
+
+  line.section("Without a GPU");
+  line.add("--build FOLDER", args.build, "Write the code objects there.").file(FileUse::kWrite).excludes(format);
+  line.add("--list", args.list, "Print what would run, and what LLVM cannot express.").excludes(version);
+  line.add("--source", args.source, "Print the probes' HIP source.").excludes(format + version + only);
+  line.in_section().needs(target).excludes(running + line.in_section());
+
+  line.check([=, &args] {
+    if (args.settings.output == "-") throw Error("--output needs a file: standard output carries the report");
+    if (args.only == DeviceChecks::kGemms)
+      (quick + count + output + save).note("has no effect: it is for the probes, which --only leaves out");
+  });
 }
 
 }  // namespace wavemma

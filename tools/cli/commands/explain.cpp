@@ -1,14 +1,9 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <map>
 #include <utility>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/input/gemm_options.h"
-#include "tools/cli/input/options.h"
 #include "tools/cli/input/question.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/terminal.h"
 #include "wavemma/io/tensors/tensor_file.h"
 #include "wavemma/support/error.h"
@@ -16,34 +11,27 @@
 namespace wavemma {
 namespace {
 
-std::vector<Option> versus_options() {
-  return {
-      {.name = "--vs-target",
-       .value = "TARGET",
-       .help = "Another target, with its nearest instruction unless the next option names one.",
-       .heading = "Side by side with"},
-      {.name = "--vs-instruction", .value = "INSTR", .help = "Another instruction."},
-      {.name = "--vs-wave", .choices = {"32", "64"}, .help = "Another wave size."},
-      {.name = "--vs-modifiers", .value = "TEXT", .help = "Other modifiers."},
-      {.name = "--vs-mode", .value = "TEXT", .help = "Another MODE."},
-      {.name = "--vs-arithmetic", .value = "MODEL", .file = FileUse::kRead, .help = "Another model, such as 'exact'."},
-      {.name = "--vs-k-order", .value = "ORDER", .help = "Another k order."},
-      {.name = "--vs-split-k", .value = "PARTS", .help = "K in so many parts; 1 for no split."}};
-}
+struct ExplainArgs {
+  QuestionArgs question;
+  GemmRequest versus;  ///< What differs on the second side.
+  bool has_versus = false;
+  std::string steps;
+  std::optional<OutputFormat> format;
+  ColourUse colour = ColourUse::kAuto;
+};
 
 /// Another instruction reads the first one's formats if it can, and has no other modifiers of it.
-Operation second_operation(const Arguments& arguments, const Operation& first) {
+Operation versus_operation(const GemmRequest& versus, const Operation& first) {
   const Instruction& own = *first.instruction;
-  const Target& target = arguments.has("--vs-target") ? find_target(arguments.text("--vs-target")) : *own.target;
-  std::optional<int> wave = wave_from(arguments, "--vs-target", "--vs-wave");
+  const Target& target = versus.target ? find_target(*versus.target) : *own.target;
+  std::optional<int> wave = requested_wave(versus);
   if (!wave && &target == own.target) wave = own.wave;
-  const Operation named = arguments.has("--vs-instruction")
-                              ? find_operation(target.name, arguments.text("--vs-instruction"), {.wave = wave})
+  const Operation named = versus.instruction      ? find_operation(target.name, *versus.instruction, {.wave = wave})
                           : &target == own.target ? first
                                                   : counterpart_of(first, target, wave);
   const bool is_same = named.instruction->mnemonic == own.mnemonic;
-  const std::string modifiers = arguments.text("--vs-modifiers", to_string((is_same ? first : named).modifiers));
-  const Mode mode = arguments.has("--vs-mode") ? parse_mode(arguments.text("--vs-mode")) : first.mode;
+  const std::string modifiers = versus.modifiers.value_or(to_string((is_same ? first : named).modifiers));
+  const Mode mode = versus.mode ? parse_mode(*versus.mode) : first.mode;
   Operation second = find_operation(target.name, named.instruction->mnemonic,
                                     {wave.value_or(named.instruction->wave), modifiers, mode, first.encoding});
   try {
@@ -53,119 +41,115 @@ Operation second_operation(const Arguments& arguments, const Operation& first) {
   }
 }
 
-/// The command line that would explain the second side alone.
-Arguments second_arguments(const Arguments& arguments, const Operation& first, const Operation& second) {
-  std::map<std::string_view, std::string> values;
-  for (const Option& option : explain_input_options()) {
-    if (arguments.has(option.name)) values[option.name] = arguments.text(option.name);
+/// The request that would explain the second side alone.
+GemmRequest versus_request(GemmRequest request, const GemmRequest& versus, const Operation& first,
+                           const Operation& second) {
+  if (versus.arithmetic || second.instruction->target != first.instruction->target) {
+    request.arithmetic = versus.arithmetic;
+    request.loaded_arithmetic = requested_arithmetic(versus);
   }
-  if (second.instruction->target != first.instruction->target) values.erase("--arithmetic");
-  for (const std::string_view name : {"--arithmetic", "--k-order", "--split-k"}) {
-    const std::string versus = fmt::format("--vs{}", name.substr(1));
-    if (arguments.has(versus)) values[name] = arguments.text(versus);
-  }
-  if (arguments.integer("--vs-split-k", 1, 4096) == 1) {
-    values.erase("--split-tile");
-    values.erase("--reduction");
-  }
-  for (const std::string_view name : {"--a-format", "--b-format", "--scale-a-format", "--scale-b-format"})
-    values.erase(name);
-  values["--target"] = second.instruction->target->name;
-  values["INSTR"] = second.instruction->mnemonic;
-  values["--wave"] = std::to_string(second.instruction->wave);
-  values["--modifiers"] = to_string(second.modifiers);
-  values["--mode"] = to_string(second.mode);
-  Arguments changed;
-  for (const auto& [name, value] : values) changed.add(name, value);
-  return changed;
+  if (versus.k_order) request.k_order = versus.k_order;
+  if (versus.split_k) set_split_k(request, *versus.split_k);
+  request.a_format = request.b_format = request.scale_a_format = request.scale_b_format = std::nullopt;
+  request.target = second.instruction->target->name;
+  request.instruction = second.instruction->mnemonic;
+  request.wave = second.instruction->wave;
+  request.modifiers = to_string(second.modifiers);
+  request.mode = to_string(second.mode);
+  return request;
 }
 
 /// Operands in other formats are read from their files a second time.
-void refuse_piped_operands(const Arguments& arguments) {
-  for (const Option& option : operand_options()) {
-    const std::string path = input_path(arguments.text(option.name));
+void refuse_piped_operands(const OperandSpecs& specs) {
+  for (const auto& [operand, spec] : specs) {
+    const std::string path = input_path(spec.value_or(""));
     if (std::error_code ignored; path == "-" || std::filesystem::is_fifo(path, ignored)) {
       throw Error(fmt::format("the second instruction reads {} again, in its own formats; give a file, not a pipe",
-                              option.name));
+                              flag_of(operand)));
     }
   }
 }
 
-Explanation second_side(const Arguments& arguments, const Question& question) {
+Explanation second_side(QuestionArgs args, const GemmRequest& versus, const Question& question) {
   const Explanation& first = question.explanation;
   const Operation& own = first.datapath.operation;
-  const Operation operation = second_operation(arguments, own);
-  Arguments changed = second_arguments(arguments, own, operation);
-  const Datapath datapath = datapath_from(changed, operation);
+  const Operation operation = versus_operation(versus, own);
+  args.request = versus_request(args.request, versus, own, operation);
+  const Datapath datapath = requested_datapath(args.request, operation);
   const bool same_registers = operation.instruction == own.instruction && to_string(operation) == to_string(own) &&
-                              !arguments.has_any({"--vs-k-order", "--vs-split-k"});
+                              !versus.k_order && !versus.split_k;
   if (question.with_datapath && same_registers) return question.with_datapath(datapath);
   if (question.from_tensors && first.size && (*operation.a != *own.a || *operation.b != *own.b)) {
-    refuse_piped_operands(arguments);
-    changed.add("--gemm", "");
-    return question_from(changed, &first).explanation;
+    refuse_piped_operands(args.operands);
+    args.is_gemm = true;
+    args.element = {first.batch.value_or(first.block), first.d.row, first.d.col};
+    return question_from(args).explanation;
   }
-  GemmOptions options = gemm_options_from(changed);
+  GemmOptions options = to_gemm_options(args.request);
   if (!first.size && options.schedule.k_order.empty()) options.schedule.k_order = "isa";
   return explain_again(first, datapath, options);
 }
 
-void print_explained(const Arguments& arguments, const auto& explained) {
-  if (arguments.has("--steps") && arguments.text("--steps").empty())
-    throw Error("--steps is empty; give all, none, list, or numbers such as 0-3,17");
-  const ExplainView view{.steps = arguments.text("--steps"), .colour = terminal_style_from(arguments).colour};
-  if (wants_json(arguments)) return print_json(explanation_json(explained, view));
-  fmt::print("{}", explanation_text(explained, view));
+Exit print_explained(const ExplainArgs& args, const auto& explained) {
+  const ExplainView view{.steps = args.steps, .colour = terminal_style(args.colour).colour};
+  args.format == OutputFormat::kJson ? print_json(explanation_json(explained, view))
+                                     : print_text(explanation_text(explained, view));
+  return Exit::kSuccess;
 }
 
-Exit explain(const Arguments& arguments) {
-  if (wants_json(arguments)) arguments.refuse({"--color"}, "--format json");
-  const Question question = question_from(arguments);
-  note_idle_schedule_options(arguments);
+Exit run_explain(const ExplainArgs& args) {
+  QuestionArgs asked = args.question;
+  asked.request.loaded_arithmetic = requested_arithmetic(asked.request);  // Both sides use it, and it may be a pipe.
+  const Question question = question_from(asked);
   EvidenceNotes notes;
   notes.print(question.explanation.evidence);
-  if (!has_any(arguments, versus_options())) {
-    print_explained(arguments, question.explanation);
-    return Exit::kSuccess;
-  }
-  Explanation second = second_side(arguments, question);
+  if (!args.has_versus) return print_explained(args, question.explanation);
+  Explanation second = second_side(asked, args.versus, question);
   notes.print(second.evidence);
-  print_explained(arguments, side_by_side(question.explanation, std::move(second)));
-  return Exit::kSuccess;
+  return print_explained(args, side_by_side(question.explanation, std::move(second)));
 }
 
 }  // namespace
 
-Command explain_command() {
-  return {
-      .name = "explain",
-      .summary = "Show how one output got its bits, step by step",
-      .description =
-          "Follows one element of an instruction, a case or a GEMM: where each factor came from, which bits were "
-          "dropped, how the sum was rounded, and what made it NaN. The operands are those of run and gemm. See "
-          "docs/explain.md.",
-      .options = join_options({
-          explain_input_options(),
-          versus_options(),
-          {{.name = "--steps",
-            .value = "LIST",
-            .help = "The steps to show in full: 0-3,17, all or none; list gives every step a line. Default: the most "
-                    "telling, and in JSON all.",
-            .heading = "Output"},
-           format_option(),
-           {.name = "--color",
-            .choices = {"auto", "always", "never"},
-            .help = "Dropped bits in red. Default: on a terminal, unless NO_COLOR is set."}},
-      }),
-      .examples = {{"Why is 2 - 1 not 1 on RDNA3?",
-                    R"(explain -t gfx1100 v_wmma_f32_16x16x16_f16 --a "2 -1" --b "1; 1")"},
-                   {"One output of a GEMM on two targets",
-                    "explain -t gfx942 v_mfma_f32_16x16x16_f16 --random 64x64x256 --element 3,5 --vs-target gfx1201"},
-                   {"Where does the k order begin to matter?",
-                    "explain -t gfx1201 v_wmma_f32_16x16x16_f16 --a a.npy --b b.npy --element 3,5 --vs-k-order isa"},
-                   {"A case that fails verify", "explain --cases cases.jsonl --line 1"}},
-      .run = explain,
-  };
+void declare_explain(CommandLine& line) {
+  line.describe("Show how one output got its bits, step by step",
+                "Follows one element of an instruction, a case or a GEMM: where each factor came from, which bits were "
+                "dropped, how the sum was rounded, and what made it NaN. The operands are those of run and gemm. See "
+                "docs/explain.md.");
+  line.example("Why is 2 - 1 not 1 on RDNA3?", R"(explain -t gfx1100 v_wmma_f32_16x16x16_f16 --a "2 -1" --b "1; 1")");
+  line.example("One output of a GEMM on two targets",
+               "explain -t gfx942 v_mfma_f32_16x16x16_f16 --random 64x64x256 --element 3,5 --vs-target gfx1201");
+  line.example("Where does the k order begin to matter?",
+               "explain -t gfx1201 v_wmma_f32_16x16x16_f16 --a a.npy --b b.npy --element 3,5 --vs-k-order isa");
+  line.example("A case that fails verify", "explain --cases cases.jsonl --line 1");
+
+  ExplainArgs& args = line.runs(run_explain);
+  add_question(line, args.question);
+
+  line.section("Side by side with");
+  line.add("--vs-target TARGET", args.versus.target,
+           "Another target, with its nearest instruction unless --vs-instruction names one.");
+  line.add("--vs-instruction INSTR", args.versus.instruction, "Another instruction.");
+  line.add("--vs-wave 32|64", args.versus.wave, "Another wave size.");
+  line.add("--vs-modifiers TEXT", args.versus.modifiers, "Other modifiers.");
+  line.add("--vs-mode TEXT", args.versus.mode, "Another MODE.");
+  line.add("--vs-arithmetic MODEL", args.versus.arithmetic, "Another model, such as exact.").file(FileUse::kRead);
+  line.add("--vs-k-order ORDER", args.versus.k_order, "Another k order.");
+  line.add("--vs-split-k PARTS", args.versus.split_k, "Another split-K; 1 for none.", IntegerIn{1, 4096});
+  const Options versus = line.in_section();
+
+  line.section("Output");
+  const Options steps = line.add("--steps LIST", args.steps,
+                                 "The steps to show in full: 0-3,17, all or none; list prints one line for every step. "
+                                 "Default: the most telling ones, and in JSON all.");
+  add_format(line, args.format);
+  const Options colour = add_colour(line, args.colour);
+  line.check([=, &args] {
+    args.has_versus = !versus.given().empty();
+    if (args.format == OutputFormat::kJson) colour.refuse("--format json");
+    if (!steps.given().empty() && args.steps.empty())
+      throw Error("--steps is empty; give all, none, list, or numbers such as 0-3,17");
+  });
 }
 
 }  // namespace wavemma

@@ -1,9 +1,6 @@
 #include <fmt/core.h>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
 #include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/render/explorer/data.h"
@@ -12,20 +9,11 @@
 namespace wavemma {
 namespace {
 
-ExplorerOpening opening_from(const Arguments& arguments) {
-  ExplorerOpening opening{.target = target_from(arguments),
-                          .wave = wave_from(arguments),
-                          .versus = target_from(arguments, "--versus"),
-                          .versus_wave = chosen_wave(arguments.text("--versus"), std::nullopt)};
-  if (arguments.has("INSTR")) {
-    opening.operation = with_format_options(arguments, operation_from(arguments));
-  } else {
-    constexpr std::string_view kContext = "no instruction; name one";
-    arguments.refuse({"--modifiers"}, kContext);
-    refuse_options(arguments, operand_format_options(), kContext);
-  }
-  return opening;
-}
+struct ExploreArgs {
+  GemmRequest request;
+  std::string output;
+  std::optional<std::string> versus;
+};
 
 void note_dropped_modifiers(const Operation& op) {
   const std::string offered = to_string(explorer_modifiers(op));
@@ -34,9 +22,14 @@ void note_dropped_modifiers(const Operation& op) {
                          offered.empty() ? "none" : offered));
 }
 
-Exit explore(const Arguments& arguments) {
-  const ExplorerOpening opening = opening_from(arguments);
-  OutputFile file(arguments.text("--output"));
+Exit run_explore(const ExploreArgs& args) {
+  const GemmRequest& request = args.request;
+  ExplorerOpening opening{.target = request.target ? &find_target(*request.target) : nullptr,
+                          .wave = requested_wave(request),
+                          .versus = args.versus ? &find_target(*args.versus) : nullptr,
+                          .versus_wave = chosen_wave(args.versus.value_or(""), std::nullopt)};
+  if (request.instruction) opening.operation = requested_operation(request);
+  OutputFile file(args.output);
   save_texts({{file, explorer_page(opening)}});
   if (opening.operation) note_dropped_modifiers(*opening.operation);
   return Exit::kSuccess;
@@ -44,31 +37,20 @@ Exit explore(const Arguments& arguments) {
 
 }  // namespace
 
-Command explore_command() {
-  return {
-      .name = "explore",
-      .summary = "Write a web page for exploring the layouts of every instruction",
-      .description =
-          "The page is one file, and works offline. It always holds every target and instruction; the other options "
-          "only choose what it opens on.",
-      .options = join_options(
-          {{instruction_option(/*required=*/false),
-            {.name = "--output",
-             .short_name = "-o",
-             .value = "FILE",
-             .file = FileUse::kWrite,
-             .help = "The page, in HTML.",
-             .required = true},
-            target_option(),
-            wave_option(),
-            modifiers_option(),
-            {.name = "--versus", .value = "TARGET", .help = "Set that target's closest instruction beside it."}},
-           operand_format_options()}),
-      .examples = {{"Write the page", "explore -o layouts.html"},
-                   {"Open on RDNA3 beside RDNA4",
-                    "explore -t rdna3 v_wmma_f32_16x16x16_f16 --versus rdna4 -o wmma.html"}},
-      .run = explore,
-  };
+void declare_explore(CommandLine& line) {
+  line.describe(
+      "Write a web page for exploring the layouts of every instruction",
+      "The page is one file, and works offline. It always holds every target and instruction; the other options "
+      "only choose what it opens on.");
+  line.example("Write the page", "explore -o layouts.html");
+  line.example("Open on RDNA3 beside RDNA4", "explore -t rdna3 v_wmma_f32_16x16x16_f16 --versus rdna4 -o wmma.html");
+
+  ExploreArgs& args = line.runs(run_explore);
+  line.add("-o,--output FILE", args.output, "The page, in HTML.").file(FileUse::kWrite).required();
+  line.add("--versus TARGET", args.versus, "Show that target's closest instruction beside it.");
+  add_group(line, args.request, OptionGroup::kInstruction);
+  add_group(line, args.request, OptionGroup::kFormats).needs(line.named({"INSTR"}));
+  line.named({"--modifiers"}).needs(line.named({"INSTR"}));
 }
 
 }  // namespace wavemma

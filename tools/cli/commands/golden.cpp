@@ -3,12 +3,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/input/gemm_options.h"
-#include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
 #include "tools/cli/output/judgement_report.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
@@ -16,41 +12,39 @@
 #include "wavemma/validation/golden/corrections.h"
 #include "wavemma/validation/golden/digest.h"
 #include "wavemma/validation/golden/folder.h"
+#include "wavemma/validation/problem/description.h"
 
 namespace wavemma {
 namespace {
 
-GoldenRecipe recipe_from(const Arguments& arguments) {
-  constexpr Index kMostExecutions = 1 << 16;
-  if (arguments.has("--size")) {
-    arguments.refuse({"--count"}, "--size");
-  } else {
-    refuse_options(arguments, schedule_options(), "one instruction; add --size for a whole GEMM");
-  }
-  const GemmOptions options = gemm_options_from(arguments);
-  const Operation operation = with_format_options(arguments, operation_from(arguments), options.schedule.swap_operands);
-  GoldenRecipe recipe{.datapath = datapath_from(arguments, operation),
-                      .pattern = {find_pattern(arguments.text("--pattern", "random")), seed_from(arguments)},
-                      .options = options};
-  if (arguments.has("--size")) recipe.size = size_from(arguments, "--size");
-  recipe.count = arguments.integer("--count", 1, kMostExecutions).value_or(recipe.count);
-  note_idle_schedule_options(arguments);
-  return recipe;
-}
+enum class TensorFiles { kNpy, kSafetensors };
 
-GoldenOutput output_from(const Arguments& arguments) {
-  const std::string folder = arguments.text("--output");
+struct GoldenArgs {
+  GemmRequest request;
+  PatternOptions pattern;
+  std::optional<Index> count;
+  std::optional<GemmSize> size;
+  std::optional<std::string> folder;
+  TensorFiles tensors = TensorFiles::kNpy;
+  bool cases = false;
+  std::optional<std::string> header;
+  std::optional<std::string> check;
+  std::optional<std::string> renew;
+  std::optional<OutputFormat> format;
+
+  [[nodiscard]] GoldenRecipe recipe() const { return golden_recipe(request, pattern, size, count, terminal_front()); }
+};
+
+GoldenOutput output_from(const GoldenArgs& args) {
+  const std::string& folder = *args.folder;
   const std::string extension = to_lower(std::filesystem::path(folder).extension().string());
   if (folder == "-" || extension == ".npy" || extension == ".safetensors" || extension == ".jsonl" ||
       extension == ".h") {
     throw Error(fmt::format("--output takes a folder, not '{}'; --tensors, --cases and --header choose the files in it",
                             folder));
   }
-  if (arguments.has("--header")) check_header_name(arguments.text("--header"));
-  return {.folder = folder,
-          .safetensors = arguments.text("--tensors") == "safetensors",
-          .cases = arguments.has("--cases"),
-          .header = arguments.text("--header")};
+  if (args.header) check_header_name(*args.header);
+  return {folder, args.tensors == TensorFiles::kSafetensors, args.cases, args.header.value_or("")};
 }
 
 GoldenSet with_progress(GoldenSet set, GoldenSet (*complete)(GoldenSet)) {
@@ -71,23 +65,22 @@ void print_description(const GoldenSet& set) {
   print_field("evidence", describe_evidence(set.uncorrected.value_or(recipe.datapath), set.evidence));
 }
 
-Exit print_cases(const Arguments& arguments) {
-  arguments.refuse({"--size", "--tensors", "--header", "--format"}, "cases on standard output; add -o FOLDER");
-  const GoldenRecipe recipe = recipe_from(arguments);
+Exit print_cases(const GoldenArgs& args) {
+  const GoldenRecipe recipe = args.recipe();
   bool noted = false;  // Not before the pattern has been accepted.
   for_each_golden_case(recipe, [&](const std::string& line) {
     if (!std::exchange(noted, true))
-      note_evidence({.recipe = recipe, .evidence = recipe.datapath.operation.evidence}, command_line());
+      note_evidence({.recipe = recipe, .evidence = recipe.datapath.operation.evidence}, terminal_front());
     fmt::print("{}", line);
   });
   return Exit::kSuccess;
 }
 
-Exit save_set(const Arguments& arguments, const GoldenSet& set, const GoldenOutput& output) {
-  note_evidence(set, command_line());
+Exit save_set(const GoldenArgs& args, const GoldenSet& set, const GoldenOutput& output) {
+  note_evidence(set, terminal_front());
   const WritingFiles writing;
   const std::vector<std::string> files = write_golden(set, output, WritingFiles::before_commit);
-  if (wants_json(arguments)) {
+  if (args.format == OutputFormat::kJson) {
     Json summary =
         Json::object({{"folder", output.folder}, {"files", Json::array_of(files)}, {"sha256", digest_of(set.d)}});
     set_evidence(summary, set.evidence);
@@ -100,20 +93,19 @@ Exit save_set(const Arguments& arguments, const GoldenSet& set, const GoldenOutp
   return Exit::kSuccess;
 }
 
-Exit write_set(const Arguments& arguments) {
-  const GoldenRecipe recipe = recipe_from(arguments);
-  const GoldenOutput output = output_from(arguments);
+Exit write_set(const GoldenArgs& args) {
+  const GoldenRecipe recipe = args.recipe();
+  const GoldenOutput output = output_from(args);
   check_golden_output(recipe, output);
-  return save_set(arguments, with_progress({.recipe = recipe}, [](GoldenSet set) { return make_golden(set.recipe); }),
+  return save_set(args, with_progress({.recipe = recipe}, [](GoldenSet set) { return make_golden(set.recipe); }),
                   output);
 }
 
-Exit renew_set(const Arguments& arguments) {
-  arguments.refuse_all_but({"--renew", "--threads", "--format"}, "--renew");
-  StoredGolden stored = read_golden(arguments.text("--renew"));
+Exit renew_set(const GoldenArgs& args) {
+  StoredGolden stored = read_golden(*args.renew);
   if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
-  stored.set.recipe.options.threads = threads_from(arguments);
-  return save_set(arguments, with_progress(std::move(stored.set), renew_golden), stored.output);
+  stored.set.recipe.options.threads = args.request.threads.value_or(0);
+  return save_set(args, with_progress(std::move(stored.set), renew_golden), stored.output);
 }
 
 /// Compares the stored D with what this version computes from the stored inputs. It takes them, unless a correction
@@ -131,17 +123,16 @@ Judgement recompute(GoldenSet& set, int threads) {
           .batched = true};
 }
 
-Exit check_set(const Arguments& arguments) {
-  arguments.refuse_all_but({"--check", "--threads", "--format"}, "--check");
-  StoredGolden stored = read_golden(arguments.text("--check"));
+Exit check_set(const GoldenArgs& args) {
+  StoredGolden stored = read_golden(*args.check);
   std::optional<Judgement> judgement;
-  if (stored.damage.empty()) judgement = recompute(stored.set, threads_from(arguments));
+  if (stored.damage.empty()) judgement = recompute(stored.set, args.request.threads.value_or(0));
   const Exit status = judgement ? judgement->status() : Exit::kDifference;
   std::vector<std::string> corrections;
   if (judgement && status != Exit::kSuccess)
     corrections = corrections_behind(stored.set, judgement->comparison.worst.front().place.row);
-  note_evidence(stored.set, command_line());
-  if (wants_json(arguments)) {
+  note_evidence(stored.set, terminal_front());
+  if (args.format == OutputFormat::kJson) {
     Json summary = Json::object({{"match", status == Exit::kSuccess},
                                  {"damage", Json::array_of(stored.damage)},
                                  {"corrections", Json::array_of(corrections)},
@@ -164,63 +155,56 @@ Exit check_set(const Arguments& arguments) {
   return status;
 }
 
-Exit run_golden(const Arguments& arguments) {
-  if (arguments.has("--check")) return check_set(arguments);
-  if (arguments.has("--renew")) return renew_set(arguments);
-  return arguments.has("--output") ? write_set(arguments) : print_cases(arguments);
+Exit run_golden(const GoldenArgs& args) {
+  if (args.check) return check_set(args);
+  if (args.renew) return renew_set(args);
+  return args.folder ? write_set(args) : print_cases(args);
 }
 
 }  // namespace
 
-Command golden_command() {
-  return {
-      .name = "golden",
-      .summary = "Write test vectors for one instruction or a whole GEMM",
-      .description =
-          "A set is a folder with a manifest and a tensor for each operand and for D. Without --size they are "
-          "one instruction's registers; without --output too, these are printed as a case file.",
-      .options = join_options({
-          datapath_options(/*instruction_required=*/false),
-          operand_format_options(),
-          {{.name = "--pattern",
-            .choices = {kPatternNames.begin(), kPatternNames.end()},
-            .help = "random (the default); edges: ties, cancellation, subnormals, overflow, NaN; layout: each output "
-                    "names its place; exact: no model rounds.",
-            .heading = "Data"},
-           seed_option(),
-           {.name = "--count", .value = "N", .help = "Executions of one instruction. Default: 8."},
-           {.name = "--size", .value = "MxNxK", .help = "A whole GEMM of this size."}},
-          schedule_options(),
-          {{.name = "--output",
-            .short_name = "-o",
-            .value = "FOLDER",
-            .file = FileUse::kWrite,
-            .help = "Where the set goes.",
-            .heading = "Files"},
-           {.name = "--tensors", .choices = {"npy", "safetensors"}, .help = "Default: npy."},
-           {.name = "--cases", .help = "Also write cases.jsonl."},
-           {.name = "--header",
-            .value = "NAME",
-            .help = "Also write the C header NAME.h, with arrays NAME_a, NAME_b, ..."},
-           {.name = "--check",
-            .value = "FOLDER",
-            .file = FileUse::kReadStored,
-            .help =
-                "Check a stored set: its digests, and its D by computing it again. Exit status 1 if either differs."},
-           {.name = "--renew",
-            .value = "FOLDER",
-            .file = FileUse::kWrite,
-            .help = "Replace a stored set's D by what today's model gives for its operands."},
-           threads_option(),
-           format_option()},
-      }),
-      .examples = {{"Test vectors for a whole GEMM",
-                    "golden -t gfx1201 v_wmma_f32_16x16x16_f16 --size 256x192x320 --k-order 8 -o set"},
-                   {"Hard cases for one instruction, as a C header",
-                    "golden -t mi300x v_mfma_f32_16x16x16_f16 --pattern edges --header mfma -o edges"},
-                   {"Check a stored set", "golden --check set"}},
-      .run = run_golden,
-  };
+void declare_golden(CommandLine& line) {
+  line.describe("Write test vectors for one instruction or a whole GEMM",
+                "A set is a folder with a manifest and a tensor for each operand and for D. Without --size they are "
+                "one instruction's registers; without --output too, these are printed as a case file.");
+  line.example("Test vectors for a whole GEMM",
+               "golden -t gfx1201 v_wmma_f32_16x16x16_f16 --size 256x192x320 --k-order 8 -o set");
+  line.example("Hard cases for one instruction, as a C header",
+               "golden -t mi300x v_mfma_f32_16x16x16_f16 --pattern edges --header mfma -o edges");
+  line.example("Check a stored set", "golden --check set");
+
+  GoldenArgs& args = line.runs(run_golden);
+  add_datapath(line, args.request);
+  line.named({"INSTR"}).help("Any name of an instruction. Default: the target's usual one for --a-format, or for f16.");
+
+  line.section("Data");
+  line.add("--pattern random|edges|layout|exact", args.pattern.pattern,
+           "random (the default); edges: ties, cancellation, subnormals, overflow, NaN; layout: each output encodes "
+           "its row and column; exact: small integers, which no model rounds.");
+  add_seed(line, args.pattern.seed);
+  line.add("--count N", args.count, "Executions of one instruction. Default: 8.", IntegerIn{1, 1 << 16});
+  const Options size = line.add("--size MxNxK", args.size, "A whole GEMM of this size.", gemm_size);
+  add_schedule(line, args.request);
+
+  line.section("Files");
+  const Options folder = line.add("-o,--output FOLDER", args.folder, "Where the set goes.").file(FileUse::kWrite);
+  size.needs(folder);
+  line.add("--tensors npy|safetensors", args.tensors, "The tensors' file format. Default: npy.").needs(folder);
+  line.add("--cases", args.cases, "Also write cases.jsonl.");
+  line.add("--header NAME", args.header, "Also write the C header NAME.h, with arrays NAME_a, NAME_b, ...")
+      .needs(folder);
+  line.add("--check FOLDER", args.check,
+           "Check a stored set: its digests, and its D by computing it again. Exit status 1 if either differs.")
+      .file(FileUse::kReadStored);
+  line.add("--renew FOLDER", args.renew, "Recompute a stored set's D from its operands, with the current model.")
+      .file(FileUse::kWrite);
+  line.named({"--check", "--renew"}).excludes(line.all());
+
+  add_group(line, args.request, OptionGroup::kThreads);
+  const Options format = add_format(line, args.format);
+  line.check([=, &args] {
+    if (!args.folder && !args.check && !args.renew) format.refuse("cases on standard output; add -o FOLDER");
+  });
 }
 
 }  // namespace wavemma

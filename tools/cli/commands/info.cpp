@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/input/operands.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
@@ -12,6 +9,11 @@
 
 namespace wavemma {
 namespace {
+
+struct InfoArgs {
+  GemmRequest request;
+  std::optional<OutputFormat> format;
+};
 
 void print_fact(std::string_view label, std::string_view text) { print_wrapped(fmt::format("  {:12}", label), text); }
 
@@ -81,9 +83,9 @@ Rows name_rows(const Instruction& i) {
   return rows;
 }
 
-Exit info(const Arguments& arguments) {
-  const Operation op = with_format_options(arguments, operation_from(arguments));
-  if (wants_json(arguments)) {
+Exit run_info(const InfoArgs& args) {
+  const Operation op = requested_operation(args.request);
+  if (args.format == OutputFormat::kJson) {
     print_json(details_json(op));
     return Exit::kSuccess;
   }
@@ -99,18 +101,17 @@ Exit info(const Arguments& arguments) {
 
 }  // namespace
 
-Command info_command() {
-  return {
-      .name = "info",
-      .summary = "Describe one instruction: names, operands, modifiers, evidence, code to paste",
-      .options =
-          join_options({{instruction_option(), target_option(), wave_option(), modifiers_option(), format_option()},
-                        operand_format_options()}),
-      .examples = {{"Which instruction is this builtin?", "info -t mi300x __builtin_amdgcn_mfma_f32_16x16x16f16"},
-                   {"Registers and the builtin call for fp4 operands",
-                    "info -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --a-format fp4 --b-format fp4"}},
-      .run = info,
-  };
+void declare_info(CommandLine& line) {
+  line.describe("Describe one instruction: names, operands, modifiers, evidence, code to paste");
+  line.example("Which instruction is this builtin?", "info -t mi300x __builtin_amdgcn_mfma_f32_16x16x16f16");
+  line.example("Registers and the builtin call for fp4 operands",
+               "info -t gfx950 v_mfma_scale_f32_16x16x128_f8f6f4 --a-format fp4 --b-format fp4");
+
+  InfoArgs& args = line.runs(run_info);
+  add_group(line, args.request, OptionGroup::kInstruction);
+  line.named({"INSTR"}).required();
+  add_group(line, args.request, OptionGroup::kFormats);
+  add_format(line, args.format);
 }
 
 }  // namespace wavemma

@@ -5,55 +5,43 @@
 #include <algorithm>
 #include <iterator>
 
-#include "tools/cli/commands.h"
 #include "tools/cli/input/launch_arguments.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
 #include "wavemma/support/error.h"
-#include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
 
 constexpr std::size_t kFindingsShown = 20;
 
-Dim3 dim3_from(const Arguments& arguments, std::string_view option) {
-  std::vector<std::int64_t> sizes = arguments.sizes(option);
-  if (sizes.empty() || sizes.size() > 3) {
-    throw Error(fmt::format("{} is '{}'; write X, X,Y or X,Y,Z with positive whole numbers", option,
-                            excerpt(arguments.text(option))));
-  }
+struct LaunchArgs {
+  std::string file;
+  GemmRequest request;  ///< The target, the wave size and the threads.
+  std::string kernel;
+  LaunchOptions options;
+  std::vector<std::string> arguments;
+  std::optional<OutputFormat> format;
+  HipOptions hip;
+  bool strict = false;
+};
+
+Dim3 dim3_of(const Argument& argument) {
+  std::vector<std::int64_t> sizes = sizes_in(argument);
+  if (sizes.empty() || sizes.size() > 3) argument.refuse("X, X,Y or X,Y,Z with positive whole numbers");
   sizes.resize(3, 1);
   return {sizes[0], sizes[1], sizes[2]};
 }
 
-LaunchOptions launch_options_from(const Arguments& arguments) {
-  LaunchOptions options{.grid = dim3_from(arguments, "--grid"),
-                        .block = dim3_from(arguments, "--block"),
-                        .shared_bytes = arguments.integer("--shared", 0, INT32_MAX).value_or(0),
-                        .check_races = !arguments.has("--no-race-check"),
-                        .threads = threads_from(arguments)};
-  options.time_limit = arguments.number("--time-limit").value_or(options.time_limit);
-  if (options.time_limit < 0) throw Error("--time-limit must be a number of seconds, or 0 for none");
-  return options;
-}
-
-std::string ir_from(const Arguments& arguments) {
-  const std::string path = arguments.text("FILE");
-  const std::span<const std::string> folders = arguments.texts("--include");
-  const std::span<const std::string> defines = arguments.texts("--define");
-  const HipOptions options{.target = arguments.text("--target"),
-                           .wave = wave_from(arguments),
-                           .include_folders = {folders.begin(), folders.end()},
-                           .defines = {defines.begin(), defines.end()},
-                           .rocm = arguments.text("--rocm")};
-  const auto load = [&] { return load_ir({.name = path}, options); };
-  if (!names_llvm_ir(path)) return with_temporary_files(load);
-  arguments.refuse({"--include", "--define", "--rocm"}, "LLVM IR");
-  return load();
+Kernel load_kernel(const LaunchArgs& args, const Target& target) {
+  HipOptions hip = args.hip;
+  hip.target = *args.request.target;
+  hip.wave = requested_wave(args.request);
+  const auto load = [&] { return load_ir({.name = args.file}, hip); };
+  const std::string ir = names_llvm_ir(args.file) ? load() : with_temporary_files(load);
+  return KernelModule(ir, args.file, target, hip.wave).kernel(args.kernel);
 }
 
 void print_summary(const Kernel& kernel, const Target& target, const LaunchReport& report,
@@ -89,7 +77,7 @@ void print_remarks(const LaunchReport& report) {
   if (findings.size() > kFindingsShown) {
     print_note(fmt::format("there are {} more findings; --format json lists all", findings.size() - kFindingsShown));
   }
-  note_report(report, command_line());
+  note_report(report, terminal_front());
 }
 
 LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, const LaunchArguments& passed) {
@@ -112,22 +100,19 @@ std::vector<TensorOutput> outputs_to_save(const LaunchArguments& passed, const L
   return outputs;
 }
 
-Exit launch(const Arguments& arguments) {
-  const Target& target = find_target(arguments.text("--target"));
-  const LaunchOptions options = launch_options_from(arguments);
-  const std::string file = arguments.text("FILE");
-  const LaunchArguments passed(arguments.texts("--arg"), file);
+Exit run_launch(const LaunchArgs& args) {
+  const Target& target = find_target(*args.request.target);
+  const LaunchArguments passed(args.arguments, args.file);
   const bool prints_tensor = std::ranges::any_of(passed.outputs(), is_standard_output, &TensorOutput::spec);
-  if (prints_tensor) arguments.refuse({"--format"}, "an output on standard output");
+  if (prints_tensor && args.format) throw Error("--format cannot be used with an output on standard output");
 
-  const Kernel kernel =
-      KernelModule(ir_from(arguments), file, target, wave_from(arguments)).kernel(arguments.text("--kernel"));
-  const LaunchReport report = launch_with_progress(kernel, options, passed);
+  const Kernel kernel = load_kernel(args, target);
+  const LaunchReport report = launch_with_progress(kernel, args.options, passed);
   print_remarks(report);
-  const bool fails = arguments.has("--strict") ? !report.findings.empty() : report.has_errors();
+  const bool fails = args.strict ? !report.findings.empty() : report.has_errors();
   const std::vector<TensorOutput> saved = outputs_to_save(passed, report, fails);
   save_tensors(saved);
-  if (wants_json(arguments)) {
+  if (args.format == OutputFormat::kJson) {
     print_json(report_json(kernel, target, report));
   } else if (!prints_tensor) {
     print_summary(kernel, target, report, passed, saved);
@@ -137,66 +122,51 @@ Exit launch(const Arguments& arguments) {
 
 }  // namespace
 
-Command launch_command() {
-  Option target = target_option();
-  target.required = true;
-  return {
-      .name = "launch",
-      .summary = "Run a HIP kernel or LLVM IR on the processor, with the model's matrix instructions",
-      .description =
-          "It reports what a GPU hides: access out of bounds, LDS races, reads of unwritten LDS, and barriers or "
-          "matrix instructions that part of a wave reaches. The exit status is 1 if a finding is an error. The "
-          "kernel's code "
-          "runs in this process, with your rights.",
-      .options =
-          {{.name = "FILE",
-            .file = FileUse::kRead,
-            .help = "HIP (.hip, .cpp, .cu), or LLVM IR for an AMD target (.ll, .llir, .bc, or - for standard input).",
-            .required = true},
-           target,
-           wave_option(),
-           {.name = "--kernel",
-            .value = "NAME",
-            .help = "The kernel's name, mangled or not. Needed if there are several."},
-           {.name = "--grid", .value = "X[,Y,Z]", .help = "The number of workgroups.", .required = true},
-           {.name = "--block", .value = "X[,Y,Z]", .help = "The work-items in a workgroup.", .required = true},
-           {.name = "--shared", .value = "BYTES", .help = "Dynamic LDS. Default: 0."},
-           {.name = "--arg",
-            .value = "ARG",
-            .help = "One for each parameter: in:FILE, out:FILE:FORMAT:SHAPE, inout:FILE:RESULT, FORMAT:VALUE (i32:64, "
-                    "f32:0.5), bool:1, null, struct:FIELD,FIELD or bytes:HEX.",
-            .repeats = true},
-           format_option(),
-           threads_option(),
-           {.name = "--include",
-            .short_name = "-I",
-            .value = "FOLDER",
-            .file = FileUse::kRead,
-            .help = "Search it for headers.",
-            .repeats = true,
-            .heading = "Compiling HIP"},
-           {.name = "--define",
-            .short_name = "-D",
-            .value = "NAME[=VALUE]",
-            .help = "Define a macro.",
-            .repeats = true},
-           {.name = "--rocm",
-            .value = "FOLDER",
-            .file = FileUse::kRead,
-            .help = "Use this ROCm installation's headers instead of wavemma's own."},
-           {.name = "--no-race-check", .help = "Do not look for LDS races. This is faster.", .heading = "Checks"},
-           {.name = "--strict", .help = "Let warnings give exit status 1 too."},
-           {.name = "--time-limit",
-            .value = "SECONDS",
-            .help = "The longest that one workgroup may run; 0 for no limit. Default: 30."}},
-      .examples =
-          {{"Run a HIP kernel",
-            "launch scale.hip -t gfx1201 --grid 4 --block 64 --arg in:x.npy --arg out:y.npy:f32:256 --arg f32:0.5"},
-           {"Run Triton's IR, whose last two pointers are unused",
-            "launch matmul.ll -t gfx942 --grid 2,2 --block 256 --shared 8192 --arg in:a.npy --arg in:b.npy "
-            "--arg out:d.npy:f32:128x128 --arg i32:128 --arg i32:128 --arg i32:64 --arg null --arg null"}},
-      .run = launch,
-  };
+void declare_launch(CommandLine& line) {
+  line.describe("Run a HIP kernel or LLVM IR on the CPU, with the model's matrix instructions",
+                "It reports what a GPU hides: access out of bounds, LDS races, reads of unwritten LDS, and barriers or "
+                "matrix instructions that part of a wave reaches. The exit status is 1 if a finding is an error. The "
+                "kernel's code runs in this process, with your rights.");
+  line.example("Run a HIP kernel",
+               "launch scale.hip -t gfx1201 --grid 4 --block 64 --arg in:x.npy --arg out:y.npy:f32:256 --arg f32:0.5");
+  line.example("Run Triton's IR, whose last two pointers are unused",
+               "launch matmul.ll -t gfx942 --grid 2,2 --block 256 --shared 8192 --arg in:a.npy --arg in:b.npy "
+               "--arg out:d.npy:f32:128x128 --arg i32:128 --arg i32:128 --arg i32:64 --arg null --arg null");
+
+  LaunchArgs& args = line.runs(run_launch);
+  line.add("FILE", args.file,
+           "HIP (.hip, .cpp, .cu), or LLVM IR for an AMD target (.ll, .llir, .bc, or - for standard input).")
+      .file(FileUse::kRead)
+      .required();
+  add_options(line, args.request, {&GemmRequest::target}).required();
+  add_options(line, args.request, {&GemmRequest::wave, &GemmRequest::threads});
+  line.add("--kernel NAME", args.kernel, "The kernel's name, mangled or not. Needed if there are several.");
+  line.add("--grid X[,Y,Z]", args.options.grid, "The number of workgroups.", dim3_of).required();
+  line.add("--block X[,Y,Z]", args.options.block, "The work-items in a workgroup.", dim3_of).required();
+  line.add("--shared BYTES", args.options.shared_bytes, "Dynamic LDS. Default: 0.", IntegerIn{0, INT32_MAX});
+  line.add("--arg ARG", args.arguments,
+           "One for each parameter: in:FILE, out:FILE:FORMAT:SHAPE, inout:FILE:RESULT, FORMAT:VALUE (i32:64, f32:0.5), "
+           "bool:1, null, struct:FIELD,FIELD or bytes:HEX.");
+  add_format(line, args.format);
+
+  line.section("Compiling HIP");
+  line.add("-I,--include FOLDER", args.hip.include_folders, "Search it for headers.").file(FileUse::kRead);
+  line.add("-D,--define NAME[=VALUE]", args.hip.defines, "Define a macro.");
+  line.add("--rocm FOLDER", args.hip.rocm, "Use this ROCm installation's headers instead of wavemma's own.")
+      .file(FileUse::kRead);
+  const Options compiling = line.in_section();
+
+  line.section("Checks");
+  line.add_choice("--no-race-check", args.options.check_races, false, "Do not look for LDS races. This is faster.");
+  line.add("--strict", args.strict, "Let warnings give exit status 1 too.");
+  line.add("--time-limit SECONDS", args.options.time_limit,
+           "The longest that one workgroup may run; 0 for no limit. Default: 30.");
+
+  line.check([=, &args] {
+    if (args.options.time_limit < 0) throw Error("--time-limit must be a number of seconds, or 0 for none");
+    if (names_llvm_ir(args.file)) compiling.refuse("LLVM IR");
+    args.options.threads = args.request.threads.value_or(0);
+  });
 }
 
 }  // namespace wavemma

@@ -1,14 +1,22 @@
 #include <fmt/format.h>
 
-#include "tools/cli/commands.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/isa/lookup/search.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
+
+struct ListArgs {
+  GemmRequest request;  ///< The target and the wave size.
+  std::optional<std::string> type;
+  std::optional<std::string> shape;
+  std::optional<std::string> kind;
+  bool targets = false;
+  bool models = false;
+  std::optional<OutputFormat> format;
+};
 
 /// Prints the same items as a JSON array or as a table.
 class Listing {
@@ -20,8 +28,8 @@ class Listing {
     rows_.push_back(std::move(row));
   }
 
-  void print(const Arguments& arguments) const {
-    if (wants_json(arguments)) return print_json(items_);
+  void print(std::optional<OutputFormat> format) const {
+    if (format == OutputFormat::kJson) return print_json(items_);
     if (rows_.size() > 1) print_table(rows_);
   }
 
@@ -63,12 +71,9 @@ std::vector<std::string> row_of(const Instruction& i) {
           i.evidence.notes.empty() ? "" : "(info has a note)"};
 }
 
-Listing list_instructions(const Arguments& arguments) {
-  const std::vector<const Instruction*> found = find_instructions({.target = arguments.find("--target"),
-                                                                   .wave = wave_from(arguments),
-                                                                   .type = arguments.find("--type"),
-                                                                   .shape = arguments.find("--shape"),
-                                                                   .kind = arguments.find("--kind")});
+Listing list_instructions(const ListArgs& args) {
+  const std::vector<const Instruction*> found =
+      find_instructions({args.request.target, requested_wave(args.request), args.type, args.shape, args.kind});
   if (found.empty()) print_note("no instruction meets these conditions");
   Listing listing(
       {"TARGET", "INSTRUCTION", "WAVE", "MxNxK", "BLOCKS", "A", "B", "D", "KIND", "CYCLES", "LAYOUT", "ARITHMETIC"});
@@ -76,46 +81,33 @@ Listing list_instructions(const Arguments& arguments) {
   return listing;
 }
 
-Exit list(const Arguments& arguments) {
-  if (arguments.has("--targets")) {
-    arguments.refuse_all_but({"--targets", "--format"}, "--targets");
-    list_targets().print(arguments);
-  } else if (arguments.has("--models")) {
-    arguments.refuse_all_but({"--models", "--format"}, "--models");
-    list_models().print(arguments);
-  } else {
-    list_instructions(arguments).print(arguments);
-  }
+Exit run_list(const ListArgs& args) {
+  (args.targets ? list_targets() : args.models ? list_models() : list_instructions(args)).print(args.format);
   return Exit::kSuccess;
 }
 
 }  // namespace
 
-Command list_command() {
-  return {
-      .name = "list",
-      .summary = "List instructions, targets or arithmetic models",
-      .description =
-          "Without --target, one target is shown for each instruction set. LAYOUT and ARITHMETIC are grades "
-          "of evidence: measured, published or assumed.",
-      .options = {target_option(),
-                  with_help(wave_option(), "Only this wave size. Default: both."),
-                  {.name = "--type",
-                   .value = "TYPE",
-                   .help = "Only where A or B can have this type: f16, bf16, fp8, fp4, i8, ... fp8 and bf8 mean the "
-                           "target's own, FNUZ or OCP."},
-                  {.name = "--shape", .value = "MxN[xK]", .help = "Only this tile: 16x16 or 16x16x32."},
-                  {.name = "--kind",
-                   .value = "KIND",
-                   .help = "Only dense, sparse, scaled or virtual; or only mfma, smfmac, wmma or swmmac."},
-                  {.name = "--targets", .help = "List the targets instead."},
-                  {.name = "--models", .help = "List the arithmetic models instead."},
-                  format_option()},
-      .examples = {{"What does an MI300X have?", "list -t mi300x"},
-                   {"Which tiles does gfx1201 have for fp8?", "list -t gfx1201 --type fp8 --format json"},
-                   {"Which targets are known?", "list --targets"}},
-      .run = list,
-  };
+void declare_list(CommandLine& line) {
+  line.describe("List instructions, targets or arithmetic models",
+                "Without --target, one target is shown for each instruction set. LAYOUT and ARITHMETIC are grades "
+                "of evidence: measured, published or assumed.");
+  line.example("What does an MI300X have?", "list -t mi300x");
+  line.example("Which tiles does gfx1201 have for fp8?", "list -t gfx1201 --type fp8 --format json");
+  line.example("Which targets are known?", "list --targets");
+
+  ListArgs& args = line.runs(run_list);
+  add_options(line, args.request, {&GemmRequest::target});
+  add_options(line, args.request, {&GemmRequest::wave}).help("Only this wave size. Default: both.");
+  line.add("--type TYPE", args.type,
+           "Only where A or B can have this type: f16, bf16, fp8, fp4, i8, ... fp8 and bf8 mean the target's own, FNUZ "
+           "or OCP.");
+  line.add("--shape MxN[xK]", args.shape, "Only this tile: 16x16 or 16x16x32.");
+  line.add("--kind KIND", args.kind, "Only dense, sparse, scaled or virtual; or only mfma, smfmac, wmma or swmmac.");
+  line.add("--targets", args.targets, "List the targets instead.");
+  line.add("--models", args.models, "List the arithmetic models instead.");
+  line.named({"--targets", "--models"}).excludes(line.all());
+  add_format(line, args.format);
 }
 
 }  // namespace wavemma

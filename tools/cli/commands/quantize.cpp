@@ -2,50 +2,49 @@
 
 #include <algorithm>
 
-#include "tools/cli/commands.h"
-#include "tools/cli/input/gemm_options.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
-#include "tools/cli/output/progress.h"
 #include "tools/cli/output/saving.h"
-#include "wavemma/io/operands/tensor_conversion.h"
 #include "wavemma/io/tensors/tensor_file.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
-#include "wavemma/validation/problem/gemm_settings.h"
 
 namespace wavemma {
 namespace {
 
-void check_quantize_usage(const Arguments& arguments) {
-  std::vector<std::string> outputs{arguments.text("--output")};
-  if (arguments.has("--scales")) {
-    arguments.refuse({"--overflow"}, "--scales: MX elements always saturate");
-    if (!arguments.has("--operand"))
-      throw Error("--scales needs --operand a or --operand b, to know along which axis k runs");
-    outputs.push_back(arguments.text("--scales"));
-    if (std::ranges::all_of(outputs, is_standard_output))
-      throw Error("--output and --scales are the same file; give two");
-  } else {
-    arguments.refuse({"--operand", "--block", "--scale-format"}, "a plain conversion; add --scales for MX blocks");
-  }
-  if (std::ranges::any_of(outputs, is_standard_output)) arguments.refuse({"--format"}, "a tensor on standard output");
+struct QuantizeArgs {
+  std::string input;
+  std::string to;
+  std::string output;
+  GemmRequest request;  ///< The rounding and the threads.
+  std::optional<Overflow> overflow;
+  std::optional<OutputFormat> format;
+  std::optional<std::string> scales;
+  MxOptions mx;
+
+  [[nodiscard]] Rounding rounding() const { return request.rounding.value_or(Rounding::kNearestEven); }
+};
+
+void check_quantize_outputs(const QuantizeArgs& args) {
+  std::vector<std::string> outputs{args.output};
+  if (args.scales) outputs.push_back(*args.scales);
+  const auto printed = std::ranges::count_if(outputs, is_standard_output);
+  if (printed > 1) throw Error("--output and --scales are the same file; give two");
+  if (printed > 0 && args.format) throw Error("--format cannot be used with a tensor on standard output");
   check_tensor_outputs(outputs);
 }
 
 /// `mxfp4` is fp4 with scales.
-const Format& wanted_format(const Arguments& arguments) {
-  const std::string name = to_lower(arguments.text("--to"));
+const Format& wanted_format(const QuantizeArgs& args) {
+  const std::string name = to_lower(args.to);
   if (!name.starts_with("mx")) return find_format(name);
   const Format& element = find_format(name.substr(2));
-  if (!arguments.has("--scales"))
-    throw Error(fmt::format("{} has block scales; add --scales FILE --operand a|b", name));
+  if (!args.scales) throw Error(fmt::format("{} has block scales; add --scales FILE --operand a|b", name));
   return element;
 }
 
-Tensor read_values(const Arguments& arguments, const Format& format) {
-  const std::string spec = arguments.text("INPUT");
-  const bool rounds_once = !arguments.has("--scales") && rounding_from(arguments) == Rounding::kNearestEven;
+Tensor read_values(const QuantizeArgs& args, const Format& format) {
+  const std::string& spec = args.input;
+  const bool rounds_once = !args.scales && args.rounding() == Rounding::kNearestEven;
   Tensor tensor = read_tensor_or_text(spec, "INPUT", {.expected = rounds_once ? &format : nullptr});
   if (tensor.untyped || (holds_codes(tensor) && !format.is_integer())) {
     const std::string file = names_a_file(spec) ? spec : "FILE";
@@ -55,22 +54,14 @@ Tensor read_values(const Arguments& arguments, const Format& format) {
   return tensor;
 }
 
-QuantizedTensor convert_values(const Arguments& arguments, const Tensor& source, const Format& format) {
-  const Overflow overflow = find_overflow(arguments.text("--overflow", "saturate"));
-  if (overflow == Overflow::kInfinity && !format.has_nan()) {
-    note_unused(arguments, {"--overflow"}, fmt::format("{} has only finite values, so it saturates", format.name));
-  }
-  return quantize(source, format, {{rounding_from(arguments), overflow}, threads_from(arguments)});
-}
-
-QuantizedTensor quantize_blocks(const Arguments& arguments, const Tensor& source, const Format& format) {
-  const bool along_rows = arguments.text("--operand") == "a";
-  const MxOptions options{.scale = &find_format(arguments.text("--scale-format", "e8m0")),
-                          .block = static_cast<int>(arguments.integer("--block", 16, 32).value_or(32)),
-                          .axis = along_rows ? BlockAxis::kAlongRows : BlockAxis::kAlongColumns,
-                          .rounding = rounding_from(arguments),
-                          .threads = threads_from(arguments)};
-  return quantize_mx(source, format, options);
+QuantizedTensor quantize_values(const QuantizeArgs& args, const Tensor& source, const Format& format) {
+  MxOptions mx = args.mx;
+  mx.rounding = args.rounding();
+  mx.threads = args.request.threads.value_or(0);
+  if (args.scales) return quantize_mx(source, format, mx);
+  if (args.overflow == Overflow::kInfinity && !format.has_nan())
+    print_note(fmt::format("--overflow has no effect: {} has only finite values, so it saturates", format.name));
+  return quantize(source, format, {{mx.rounding, args.overflow.value_or(Overflow::kSaturate)}, mx.threads});
 }
 
 Json summary_json(const QuantizedTensor& result) {
@@ -94,20 +85,18 @@ std::string summary_text(const Tensor& source, const QuantizedTensor& result) {
       to_string(result.losses));
 }
 
-Exit run_quantize(const Arguments& arguments) {
-  const Format& format = wanted_format(arguments);
-  check_quantize_usage(arguments);
-  const Tensor source = read_values(arguments, format);
-  const bool mx = arguments.has("--scales");
-  const QuantizedTensor result =
-      mx ? quantize_blocks(arguments, source, format) : convert_values(arguments, source, format);
+Exit run_quantize(const QuantizeArgs& args) {
+  const Format& format = wanted_format(args);
+  check_quantize_outputs(args);
+  const Tensor source = read_values(args, format);
+  const QuantizedTensor result = quantize_values(args, source, format);
 
-  std::vector<TensorOutput> outputs{{arguments.text("--output"), result.values}};
-  if (mx) outputs.push_back({arguments.text("--scales"), result.scales});
+  std::vector<TensorOutput> outputs{{args.output, result.values}};
+  if (args.scales) outputs.push_back({*args.scales, result.scales});
   save_tensors(outputs);
   if (is_standard_output(outputs.front().spec) || is_standard_output(outputs.back().spec)) {
     print_note(summary_text(source, result));
-  } else if (wants_json(arguments)) {
+  } else if (args.format == OutputFormat::kJson) {
     print_json(summary_json(result));
   } else {
     fmt::print("{}\n", summary_text(source, result));
@@ -117,48 +106,38 @@ Exit run_quantize(const Arguments& arguments) {
 
 }  // namespace
 
-Command quantize_command() {
-  return {
-      .name = "quantize",
-      .summary = "Round a tensor to an operand format, or to MX blocks with scales",
-      .description =
-          "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
-          "one in each entry, and the file records their format.",
-      .options =
-          {{.name = "INPUT",
-            .file = FileUse::kReadTensor,
-            .help = "A tensor file, or numbers such as \"1 2; 3 4\".",
-            .required = true},
-           {.name = "--to",
-            .value = "FORMAT",
-            .help = "f32, xf32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, fp6, bf6, fp4, i8, i4, ...",
-            .required = true},
-           {.name = "--output",
-            .short_name = "-o",
-            .value = "TENSOR",
-            .file = FileUse::kWriteTensor,
-            .help = "Where the values go; - is text on standard output.",
-            .required = true},
-           rounding_option(),
-           {.name = "--overflow",
-            .choices = {"saturate", "infinity"},
-            .help = "What becomes of a finite value that is too large. Default: saturate."},
-           threads_option(),
-           format_option(),
-           {.name = "--scales",
-            .value = "TENSOR",
-            .file = FileUse::kWriteTensor,
-            .help = "Quantize to MX blocks, and save their scales here.",
-            .heading = "MX blocks"},
-           {.name = "--operand",
-            .choices = {"a", "b"},
-            .help = "a: k runs along rows, as in M x K, and in a B for --transpose-b. b: down columns, as in K x N."},
-           {.name = "--block", .choices = {"32", "16"}, .help = "How many k share a scale. Default: 32."},
-           {.name = "--scale-format", .value = "FORMAT", .help = "e8m0 (the default), e4m3 or e5m3."}},
-      .examples = {{"Round to gfx942's FP8", "quantize a.npy --to e4m3fnuz -o a8.npy"},
-                   {"Make an MXFP4 operand", "quantize a.npy --to fp4 --operand a -o a4.npy --scales scale_a.npy"}},
-      .run = run_quantize,
-  };
+void declare_quantize(CommandLine& line) {
+  line.describe("Round a tensor to an operand format, or to MX blocks with scales",
+                "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
+                "one in each entry, and the file records their format.");
+  line.example("Round to gfx942's FP8", "quantize a.npy --to e4m3fnuz -o a8.npy");
+  line.example("Make an MXFP4 operand", "quantize a.npy --to fp4 --operand a -o a4.npy --scales scale_a.npy");
+
+  QuantizeArgs& args = line.runs(run_quantize);
+  line.add("INPUT", args.input, "A tensor file, or numbers such as \"1 2; 3 4\".")
+      .file(FileUse::kReadTensor)
+      .required();
+  line.add("--to FORMAT", args.to, "f32, xf32, f16, bf16, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, fp6, bf6, fp4, i8, i4, ...")
+      .required();
+  line.add("-o,--output TENSOR", args.output, "Where the values go; - is text on standard output.")
+      .file(FileUse::kWriteTensor)
+      .required();
+  const Options overflow =
+      line.add("--overflow infinity|saturate", args.overflow,
+               "What a finite value that is too large becomes. Default: saturate, as MX elements always do.");
+  add_options(line, args.request, {&GemmRequest::rounding, &GemmRequest::threads});
+  add_format(line, args.format);
+
+  line.section("MX blocks");
+  const Options operand =
+      line.add("--operand a|b", args.mx.axis,
+               "a: k runs along rows, as in M x K, and in a B for --transpose-b. b: down columns, as in K x N.");
+  line.add("--block 32|16", args.mx.block, "How many k share a scale. Default: 32.");
+  line.add("--scale-format FORMAT", args.mx.scale, "e8m0 (the default), e4m3 or e5m3.",
+           [](const Argument& name) { return &find_format(name.text); });
+  const Options blocks = line.in_section();
+  const Options scales = line.add("--scales TENSOR", args.scales, "Quantize to MX blocks, and save their scales here.");
+  blocks.needs(scales.file(FileUse::kWriteTensor).needs(operand).excludes(overflow));
 }
 
 }  // namespace wavemma

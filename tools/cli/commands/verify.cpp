@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "tools/cli/commands.h"
 #include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 #include "wavemma/validation/cases.h"
@@ -15,6 +13,11 @@ namespace wavemma {
 namespace {
 
 constexpr std::size_t kMismatchesShown = 4;
+
+struct VerifyArgs {
+  std::vector<std::string> files;
+  GemmRequest request;  ///< The arithmetic.
+};
 
 struct Counts {
   std::int64_t matched = 0;
@@ -61,11 +64,12 @@ void verify_file(std::string_view path, CaseRunner& runner, EvidenceNotes& notes
   if (counts.cases() == cases_before) throw Error(fmt::format("{}: there are no cases in it", lines.name()));
 }
 
-Exit verify(const Arguments& arguments) {
-  CaseRunner runner(arithmetic_from(arguments));
+Exit run_verify(const VerifyArgs& args) {
+  const std::optional<Arithmetic> model = requested_arithmetic(args.request);
+  CaseRunner runner(pointer_to(model));
   EvidenceNotes notes;
   Counts counts;
-  for (const std::string& path : arguments.texts("FILE")) {
+  for (const std::string& path : args.files) {
     try {
       verify_file(path, runner, notes, counts);
     } catch (const Error& error) {
@@ -83,24 +87,17 @@ Exit verify(const Arguments& arguments) {
 
 }  // namespace
 
-Command verify_command() {
-  return {
-      .name = "verify",
-      .summary = "Check the results recorded in case files against the model",
-      .description =
-          "Every recorded bit is compared. NaNs are compared by their bits where the arithmetic is measured; "
-          "elsewhere any NaN matches any other. The exit status is 1 if a case differs, and 2 if one could "
-          "not be checked.",
-      .options = {{.name = "FILE",
-                   .file = FileUse::kRead,
-                   .help = "Case files. - is standard input.",
-                   .required = true,
-                   .repeats = true},
-                  arithmetic_option()},
-      .examples = {{"Check outputs captured on a GPU", "verify captures.jsonl"},
-                   {"Try another model on them", "verify captures.jsonl --arithmetic exact"}},
-      .run = verify,
-  };
+void declare_verify(CommandLine& line) {
+  line.describe("Check the results recorded in case files against the model",
+                "Every recorded bit is compared. NaNs are compared by their bits where the arithmetic is measured; "
+                "elsewhere any NaN matches any other. The exit status is 1 if a case differs, and 2 if one could "
+                "not be checked.");
+  line.example("Check outputs captured on a GPU", "verify captures.jsonl");
+  line.example("Try another model on them", "verify captures.jsonl --arithmetic exact");
+
+  VerifyArgs& args = line.runs(run_verify);
+  line.add("FILE", args.files, "Case files. - is standard input.").file(FileUse::kRead).required();
+  add_options(line, args.request, {&GemmRequest::arithmetic});
 }
 
 }  // namespace wavemma

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/cli/input/operands.h"
-#include "tools/cli/output/printing.h"
 #include "wavemma/io/operands/tensor_conversion.h"
 #include "wavemma/io/tensors/tensor_file.h"
 #include "wavemma/support/error.h"
@@ -28,45 +26,42 @@ void check_only_rounds(const Format& format, const Tensor& values, const std::st
   }
 }
 
-}  // namespace
-
-std::vector<Option> judgement_options() {
-  return {
-      {.name = "--bound",
-       .help = "Accept a result that is right to within rounding, for arithmetic that is assumed or a schedule that is "
-               "unknown. Exit status 2 where rounding could hide a lost tile."},
-      {.name = "--nan",
-       .choices = {"bits", "class"},
-       .help =
-           "How NaNs are compared. Default: by class if the instruction is known and its NaN bits are not measured."},
-      {.name = "--tile",
-       .value = "MxN",
-       .help = "The tile in which differences are located. Default: the instruction's, or 16x16."},
-      {.name = "--worst", .value = "N", .help = "How many elements to show. Default: 5."},
-  };
+std::pair<Index, Index> tile_size(const Argument& argument) {
+  constexpr Index kLargestSide = 512;
+  const std::vector<Index> sides = sizes_in(argument);
+  if (sides.size() != 2 || std::ranges::max(sides) > kLargestSide)
+    argument.refuse(fmt::format("MxN with sides from 1 to {}", kLargestSide));
+  return {sides[0], sides[1]};
 }
 
-CompareOptions compare_options_from(const Arguments& arguments, CompareOptions defaults) {
-  constexpr Index kLargestSide = 512;
-  CompareOptions options = defaults;
-  if (arguments.has("--nan")) options.nans = arguments.text("--nan") == "bits" ? NanMatch::kBits : NanMatch::kClass;
-  options.worst = static_cast<int>(arguments.integer("--worst", 0, 10000).value_or(options.worst));
-  if (!arguments.has("--tile")) return options;
-  const std::vector<Index> tile = arguments.sizes("--tile");
-  if (tile.size() != 2 || std::ranges::max(tile) > kLargestSide) {
-    throw Error(
-        fmt::format("--tile takes MxN with sides from 1 to {}, not '{}'", kLargestSide, arguments.text("--tile")));
-  }
-  options.tile_rows = tile[0];
-  options.tile_cols = tile[1];
-  return options;
+}  // namespace
+
+Options add_judgement(CommandLine& line, JudgementArgs& args) {
+  line.section("Comparing");
+  line.add("--bound", args.bound,
+           "Accept a result that is right to within rounding, for arithmetic that is assumed or a schedule that is "
+           "unknown. Exit status 2 if rounding could hide a lost tile.");
+  line.add("--nan bits|class", args.nans,
+           "Compare NaNs by their bits, or let any NaN match any other. Default: class if the instruction is known and "
+           "its NaN bits are not measured.");
+  line.add("--tile MxN", args.tile,
+           "Group the differences by tiles of this size. Default: the instruction's, or 16x16.", tile_size);
+  line.add("--worst N", args.worst, "How many of the worst elements to show. Default: 5.", IntegerIn{0, 10000});
+  return line.in_section();
+}
+
+CompareOptions compare_options(const JudgementArgs& args, CompareOptions defaults) {
+  defaults.nans = args.nans.value_or(defaults.nans);
+  defaults.worst = args.worst.value_or(defaults.worst);
+  if (args.tile) std::tie(defaults.tile_rows, defaults.tile_cols) = *args.tile;
+  return defaults;
 }
 
 Tensor read_result(const std::string& spec, const Format* format) { return read_tensor(spec, {.expected = format}); }
 
 Tensor result_in(const Format& format, Tensor result, const std::string& spec) {
   if (*result.format == kF64 && !result.untyped) check_only_rounds(format, result, spec);
-  return result_in(format, std::move(result), spec, command_line());
+  return result_in(format, std::move(result), spec, terminal_front());
 }
 
 KernelOutput output_in(const Format& format, Tensor as_read, const std::string& spec) {
@@ -76,14 +71,13 @@ KernelOutput output_in(const Format& format, Tensor as_read, const std::string& 
   return {result_in(format, std::move(as_read), spec), std::move(narrower)};
 }
 
-std::optional<KernelOutput> got_from(const Arguments& arguments, const GemmProblem& problem) {
-  if (!arguments.has("--got")) return std::nullopt;
-  const std::string spec = arguments.text("--got");
-  KernelOutput got = output_in(problem.output_format(), read_result(spec, &problem.output_format()), spec);
+std::optional<KernelOutput> read_got(const std::optional<std::string>& spec, const GemmProblem& problem) {
+  if (!spec) return std::nullopt;
+  KernelOutput got = output_in(problem.output_format(), read_result(*spec, &problem.output_format()), *spec);
   try {
     check_result_shape(problem, got.codes);
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", spec, error.what()));
+    throw Error(fmt::format("{}: {}", *spec, error.what()));
   }
   return got;
 }

@@ -3,18 +3,24 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "tools/cli/usage/command.h"
+#include "tools/cli/input/options.h"
 #include "wavemma/validation/compare/gemm_check.h"
 
 namespace wavemma {
 
-/// `--bound`, `--nan`, `--tile` and `--worst`.
-[[nodiscard]] std::vector<Option> judgement_options();
+struct JudgementArgs {
+  bool bound = false;
+  std::optional<NanMatch> nans;
+  std::optional<std::pair<Index, Index>> tile;
+  std::optional<int> worst;
+};
+
+/// `--bound`, `--nan`, `--tile` and `--worst`, in a section of the help.
+Options add_judgement(CommandLine& line, JudgementArgs& args);
 
 /// `defaults`, changed by those options.
-[[nodiscard]] CompareOptions compare_options_from(const Arguments& arguments, CompareOptions defaults);
+[[nodiscard]] CompareOptions compare_options(const JudgementArgs& args, CompareOptions defaults);
 
 /// A result as its file holds it. `format`, which may be null, is the one that it will be compared in.
 [[nodiscard]] Tensor read_result(const std::string& spec, const Format* format);
@@ -35,7 +41,7 @@ struct KernelOutput {
 [[nodiscard]] KernelOutput output_in(const Format& format, Tensor as_read, const std::string& spec);
 
 /// `--got` in the problem's output format, if it was given. Throws Error unless it is all of D or the computed part.
-[[nodiscard]] std::optional<KernelOutput> got_from(const Arguments& arguments, const GemmProblem& problem);
+[[nodiscard]] std::optional<KernelOutput> read_got(const std::optional<std::string>& spec, const GemmProblem& problem);
 
 struct Judgement {
   Comparison comparison;

@@ -1,46 +1,34 @@
-// Operands from the command line: read from files or inline text, and converted to the instruction's formats.
+// Operands from the command line: read from files or inline text, and posed as a GEMM.
 #pragma once
 
-#include <array>
+#include <map>
 #include <string>
-#include <vector>
 
-#include "tools/cli/usage/command.h"
-#include "wavemma/io/operands/operand_tensors.h"
+#include "tools/cli/input/options.h"
 #include "wavemma/io/operands/wave_tensors.h"
-#include "wavemma/sim/gemm/gemm.h"
-#include "wavemma/support/error.h"
+#include "wavemma/validation/problem/posing.h"
 
 namespace wavemma {
 
-inline constexpr std::array kInputOperands{Operand::kA,     Operand::kB,      Operand::kC,
-                                           Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
+/// The file or the text of each operand, if it was given.
+using OperandSpecs = std::map<Operand, std::optional<std::string>>;
 
-/// `--a`, `--b`, `--c`, `--index`, `--scale-a` and `--scale-b`.
-[[nodiscard]] std::vector<Option> operand_options();
-/// `--a-format`, `--b-format`, `--scale-a-format` and `--scale-b-format`.
-[[nodiscard]] std::vector<Option> operand_format_options();
+/// `--a`, `--b`, `--c`, `--index`, `--scale-a` and `--scale-b`, in a section of the help.
+Options add_operands(CommandLine& line, OperandSpecs& specs);
 
-/// The option that gives an operand: `--scale-a` for Operand::kScaleA.
-[[nodiscard]] std::string option_for(Operand operand);
+/// `--scale-a` for Operand::kScaleA.
+[[nodiscard]] std::string flag_of(Operand operand);
 
-/// The operation with the formats that operand_format_options choose.
-[[nodiscard]] Operation with_format_options(const Arguments& arguments, const Operation& operation,
-                                            bool swap_operands = false);
+/// Text is rounded straight to the operand's format, if the request settles that. Throws Error without A or B.
+[[nodiscard]] GivenOperands read_operands(const GemmRequest& request, const OperandSpecs& specs);
 
-struct LoadedOperands : OperandTensors {
-  Operation operation;  ///< With the formats that the options and the tensors' types chose.
-};
+/// pack_matrices, with errors that name the operands' files.
+[[nodiscard]] PackedMatrices pack_operands(const ConvertedOperands& operands, const OperandSpecs& specs);
 
-/// Reads and converts the operands that were given; their shapes are the caller's business.
-/// Formats are chosen by the rules of OperandFormats. `as_read` gets A and B as they were before the conversion.
-[[nodiscard]] LoadedOperands load_operands(const Arguments& arguments, const Operation& operation,
-                                           const GemmOptions& options = {}, OperandTensors* as_read = nullptr);
+/// Throws Error, which names the operands' files, unless their shapes and codes make a GEMM.
+void check_operands(const GemmProblem& problem, const OperandSpecs& specs);
 
-/// The error with `(--a a.npy, --b b.npy)` after it, since the library knows the operands only by their letters.
-[[nodiscard]] Error with_operand_files(const Error& error, const Arguments& arguments);
-
-/// pack_matrices for loaded operands, with errors that name their files.
-[[nodiscard]] PackedMatrices pack_operands(const Arguments& arguments, const LoadedOperands& loaded);
+/// Reads the operands, poses the GEMM and checks it.
+[[nodiscard]] GemmProblem read_problem(const GemmRequest& request, const OperandSpecs& specs);
 
 }  // namespace wavemma

@@ -2,125 +2,92 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
-#include <limits>
-#include <map>
-#include <string>
 
-#include "wavemma/io/arithmetic_file.h"
-#include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/text.h"
 
 namespace wavemma {
+namespace {
 
-Option target_option() {
-  return {.name = "--target",
-          .short_name = "-t",
-          .value = "TARGET",
-          .help = "A chip, architecture or product: gfx942, cdna3, mi300x. See 'wavemma list --targets'."};
+bool is_instruction_name(const std::string& name) {
+  return std::ranges::any_of(all_targets(), [&](const Target& target) {
+    try {
+      return find_operation(target.name, name).instruction != nullptr;
+    } catch (const Error&) {
+      return false;
+    }
+  });
 }
 
-Option instruction_option(bool required) {
-  return {.name = "INSTR",
-          .help = "A mnemonic, an older alias, or the clang builtin, LLVM intrinsic, ROCDL or IREE name.",
-          .required = required};
-}
-
-Option wave_option() {
-  return {.name = "--wave", .choices = {"32", "64"}, .help = "Lanes in a wave. Default: HIP's for the target."};
-}
-
-Option modifiers_option() {
-  return {.name = "--modifiers", .value = "TEXT", .help = "As the assembler writes them: \"cbsz:1 abid:1\"."};
-}
-
-Option mode_option() {
-  return {.name = "--mode",
-          .value = "TEXT",
-          .help = "Fields of the MODE register. Default: \"fp16_ovfl:0 fp_round:0 fp_denorm:15\"."};
-}
-
-Option arithmetic_option() {
-  return {.name = "--arithmetic",
-          .value = "MODEL",
-          .file = FileUse::kRead,
-          .help = "Compute with another model: one of 'wavemma list --models', such as 'exact', or a JSON file."};
-}
-
-Option format_option() { return {.name = "--format", .choices = {"text", "json"}, .help = "Default: text."}; }
-
-Option seed_option() {
-  return {.name = "--seed", .value = "N", .help = "Gives the same data on every machine. Default: 0."};
-}
-
-Option threads_option() {
-  return {.name = "--threads", .value = "N", .help = "The result does not depend on it. Default: one per processor."};
-}
-
-std::vector<Option> datapath_options(bool instruction_required) {
-  return {target_option(), instruction_option(instruction_required),
-          wave_option(),   modifiers_option(),
-          mode_option(),   arithmetic_option()};
-}
-
-Option with_help(Option option, std::string_view help) {
-  option.help = help;
-  return option;
-}
-
-const Target* target_from(const Arguments& arguments, std::string_view option) {
-  return arguments.has(option) ? &find_target(arguments.text(option)) : nullptr;
-}
-
-std::string_view target_name_from(const Arguments& arguments) {
-  const Target* target = target_from(arguments);
-  return target == nullptr ? "" : target->name;
-}
-
-std::optional<int> wave_from(const Arguments& arguments, std::string_view target, std::string_view option) {
-  return chosen_wave(arguments.text(target), arguments.integer(option, 32, 64));
-}
-
-int threads_from(const Arguments& arguments) {
-  return static_cast<int>(arguments.integer("--threads", 0, 4096).value_or(0));
-}
-
-std::uint64_t seed_from(const Arguments& arguments) {
-  return arguments.integer("--seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0);
-}
-
-Operation operation_from(const Arguments& arguments) try {
-  if (!arguments.has("INSTR")) throw Error("name an instruction; 'wavemma list -t TARGET' shows them");
-  if (arguments.text("INSTR").find(", ") != std::string::npos) {
+/// Refuses what is likely meant for another option.
+std::string instruction_name(const Argument& argument) {
+  const std::string& name = argument.text;
+  if (name.find(", ") != std::string::npos)
     throw Error("INSTR is a name, without operands; 'wavemma run --asm LINE --dump FILE' runs a line of assembly");
-  }
-  return find_operation(target_name_from(arguments), arguments.text("INSTR"),
-                        {.wave = wave_from(arguments),
-                         .modifiers = arguments.text("--modifiers"),
-                         .mode = parse_mode(arguments.text("--mode"))});
-} catch (const Error& error) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(arguments.text("INSTR"), ignored)) throw;
-  throw Error(
-      fmt::format("{}\nThere is a file of the name given as INSTR; a file goes after its option.", error.what()));
+  if (is_target_name(name)) throw Error(fmt::format("{} is not an instruction; a target goes after -t", name));
+  if (std::error_code ignored; std::filesystem::exists(name, ignored) && !is_instruction_name(name))
+    throw Error(fmt::format("unknown instruction '{}'; a file goes after its option", excerpt(name, 200)));
+  return name;
 }
 
-const Arithmetic* arithmetic_from(const Arguments& arguments) {
-  if (!arguments.has("--arithmetic")) return nullptr;
-  // Callers keep the pointer, and a pipe can be read only once.
-  static std::map<std::string, Arithmetic> loaded;
-  const std::string given = arguments.text("--arithmetic");
-  if (!loaded.contains(given)) loaded.emplace(given, load_arithmetic(given));
-  return &loaded.at(given);
+Options add_option(CommandLine& line, GemmRequest& request, const RequestOption& option) {
+  if (option.name == "instruction") return line.add(option.value, request.instruction, option.help, instruction_name);
+  std::string synopsis = (option.name == "target" ? "-t," : "") + flag_of(option.name);
+  if (!option.value.empty()) synopsis += fmt::format(" {}", option.value);
+  const auto bind = [&]<class Field>(Field GemmRequest::* field) {
+    if constexpr (std::is_integral_v<typename FieldOf<Field>::Value> && !std::is_same_v<Field, bool>) {
+      return line.add(synopsis, request.*field, option.help, IntegerIn{option.least, option.most});
+    } else {
+      return line.add(synopsis, request.*field, option.help);
+    }
+  };
+  return std::visit(bind, option.field).file(option.name == "arithmetic" ? FileUse::kRead : FileUse::kNone);
 }
 
-Datapath datapath_from(const Arguments& arguments, const Operation& operation) {
-  const Arithmetic* model = arithmetic_from(arguments);
-  return model == nullptr ? Datapath(operation) : Datapath(operation, *model);
+}  // namespace
+
+Options add_options(CommandLine& line, GemmRequest& request, std::initializer_list<RequestField> fields) {
+  Options added;
+  for (const RequestField& field : fields) added = added + add_option(line, request, option_for(field));
+  return added;
 }
 
-Datapath datapath_from(const Arguments& arguments) { return datapath_from(arguments, operation_from(arguments)); }
+Options add_group(CommandLine& line, GemmRequest& request, OptionGroup group) {
+  Options added;
+  for (const RequestOption& option : request_options(group)) added = added + add_option(line, request, option);
+  return added;
+}
 
-bool wants_json(const Arguments& arguments) { return arguments.text("--format") == "json"; }
+void add_datapath(CommandLine& line, GemmRequest& request) {
+  add_group(line, request, OptionGroup::kInstruction);
+  add_group(line, request, OptionGroup::kFormats);
+  add_group(line, request, OptionGroup::kArithmetic);
+}
+
+Options add_schedule(CommandLine& line, GemmRequest& request) {
+  line.section("Schedule");
+  const Options schedule = add_group(line, request, OptionGroup::kSchedule);
+  line.section("Epilogue");
+  return schedule + add_group(line, request, OptionGroup::kEpilogue);
+}
+
+Options add_format(CommandLine& line, std::optional<OutputFormat>& format) {
+  return line.add("--format text|json", format, "The form of the report. Default: text.");
+}
+
+Options add_seed(CommandLine& line, std::uint64_t& seed) {
+  return line.add("--seed N", seed, "The random seed. It gives the same data on every machine. Default: 0.");
+}
+
+GemmSize gemm_size(const Argument& argument) {
+  const std::vector<Index> sizes = sizes_in(argument);
+  if (sizes.size() != 3) argument.refuse("MxNxK with sizes of at least 1, such as 512x512x512");
+  for (std::size_t i = 0; i < 3; ++i)
+    (void)tensor_bytes(kF32, std::array{sizes[i], sizes[(i + 1) % 3]}, argument.option);
+  return {sizes[0], sizes[1], sizes[2]};
+}
 
 }  // namespace wavemma

@@ -1,52 +1,37 @@
-// The options that several commands share, and what they select.
+// The options that several commands share.
 #pragma once
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "tools/cli/usage/command.h"
-#include "wavemma/isa/operation.h"
-#include "wavemma/sim/datapath.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/usage/command_line.h"
+#include "wavemma/io/operands/requested.h"
+#include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma {
 
-[[nodiscard]] Option target_option();
-[[nodiscard]] Option instruction_option(bool required = true);
-[[nodiscard]] Option wave_option();
-[[nodiscard]] Option modifiers_option();
-[[nodiscard]] Option mode_option();
-[[nodiscard]] Option arithmetic_option();
-[[nodiscard]] Option format_option();
-[[nodiscard]] Option seed_option();
-[[nodiscard]] Option threads_option();
-/// `--target`, `INSTR`, `--wave`, `--modifiers`, `--mode` and `--arithmetic`.
-[[nodiscard]] std::vector<Option> datapath_options(bool instruction_required = true);
+inline constexpr std::string_view kOptionalInstructionHelp =
+    "Any name of an instruction. Default: the target's usual one for the operands' types.";
 
-[[nodiscard]] Option with_help(Option option, std::string_view help);
+/// Options from the table of a GemmRequest.
+Options add_options(CommandLine& line, GemmRequest& request, std::initializer_list<RequestField> fields);
+Options add_group(CommandLine& line, GemmRequest& request, OptionGroup group);
+/// The instruction with its target, wave size, modifiers and formats, and the arithmetic.
+void add_datapath(CommandLine& line, GemmRequest& request);
+/// The schedule and the epilogue, each in a section of the help.
+Options add_schedule(CommandLine& line, GemmRequest& request);
 
-/// Null if the option is absent. An empty name is an error: it is likely an unset shell variable.
-[[nodiscard]] const Target* target_from(const Arguments& arguments, std::string_view option = "--target");
-/// The name of that target, or "", which the library reads as "any".
-[[nodiscard]] std::string_view target_name_from(const Arguments& arguments);
-/// From the option for the wave size, or a feature in the name of the target that goes with it.
-[[nodiscard]] std::optional<int> wave_from(const Arguments& arguments, std::string_view target = "--target",
-                                           std::string_view option = "--wave");
-[[nodiscard]] int threads_from(const Arguments& arguments);
-[[nodiscard]] std::uint64_t seed_from(const Arguments& arguments);
+/// `--format text|json`.
+Options add_format(CommandLine& line, std::optional<OutputFormat>& format);
+Options add_seed(CommandLine& line, std::uint64_t& seed);
 
-/// From `--target`, `INSTR`, `--wave`, `--modifiers` and `--mode`.
-[[nodiscard]] Operation operation_from(const Arguments& arguments);
+/// `MxNxK`.
+[[nodiscard]] GemmSize gemm_size(const Argument& argument);
 
-/// The model that `--arithmetic` names, or null.
-[[nodiscard]] const Arithmetic* arithmetic_from(const Arguments& arguments);
-
-/// The operation with its own arithmetic, or with that of `--arithmetic`.
-[[nodiscard]] Datapath datapath_from(const Arguments& arguments, const Operation& operation);
-/// The same for operation_from.
-[[nodiscard]] Datapath datapath_from(const Arguments& arguments);
-
-/// From `--format`.
-[[nodiscard]] bool wants_json(const Arguments& arguments);
+template <class T>
+[[nodiscard]] const T* pointer_to(const std::optional<T>& value) {
+  return value ? &*value : nullptr;
+}
 
 }  // namespace wavemma

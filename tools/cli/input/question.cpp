@@ -6,43 +6,17 @@
 #include <limits>
 #include <utility>
 
-#include "tools/cli/input/gemm_options.h"
 #include "tools/cli/input/judgement.h"
-#include "tools/cli/input/operands.h"
-#include "tools/cli/input/options.h"
-#include "tools/cli/input/registers.h"
-#include "tools/cli/output/printing.h"
 #include "wavemma/io/files/input_file.h"
-#include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
-#include "wavemma/validation/compare/gemm_check.h"
 
 namespace wavemma {
 namespace {
 
-/// Those that make the operands a GEMM's.
-std::vector<Option> gemm_only_options() {
-  return join_options({
-      {{.name = "--gemm",
-        .help = "A GEMM, even if the matrices fit one instruction. Larger ones, and the next options, imply it.",
-        .heading = "A GEMM"},
-       {.name = "--random", .value = "MxNxK", .help = "Make every operand from the seed, as gemm does."},
-       seed_option(),
-       {.name = "--got",
-        .value = "TENSOR",
-        .file = FileUse::kReadTensor,
-        .help = "A kernel's output. Without --element, the element that differs most is explained."}},
-      transpose_options(),
-      schedule_options(),
-  });
-}
-
 /// Reads `3,5`, `D[3][5]`, or either with a block or batch in front.
-std::optional<Place> place_from(const Arguments& arguments) {
-  if (!arguments.has("--element")) return std::nullopt;
-  const std::string given = arguments.text("--element");
-  std::string text = replace_all(to_lower(trim(given)), "][", ",");
+Place element_place(const Argument& argument) {
+  std::string text = replace_all(to_lower(trim(argument.text)), "][", ",");
   if (text.starts_with("d[")) text.erase(0, 1);
   if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')')))
     text = text.substr(1, text.size() - 2);
@@ -52,27 +26,21 @@ std::optional<Place> place_from(const Arguments& arguments) {
   if (numbers.size() == 3 && std::ranges::min(numbers) >= 0 &&
       std::ranges::max(numbers) <= std::numeric_limits<int>::max())
     return Place{numbers[0], numbers[1], numbers[2]};
-  throw Error(
-      fmt::format("--element takes ROW,COL or D[ROW][COL], counted from 0, or BLOCK,ROW,COL for a block or a "
-                  "batch; not '{}'",
-                  given));
+  argument.refuse("ROW,COL or D[ROW][COL], counted from 0, or BLOCK,ROW,COL for a block or a batch");
 }
 
 Element to_element(const Place& place) {
   return {static_cast<int>(place.batch), static_cast<int>(place.row), static_cast<int>(place.col)};
 }
 
-Question ask(const Datapath& datapath, const std::function<Explanation(const Datapath&)>& explain) {
-  return {explain(datapath), explain};
-}
-
-Question wave_question(const Datapath& datapath, const WaveOperands& operands, std::optional<Place> place,
+Question wave_question(const QuestionArgs& args, const Operation& operation, const WaveOperands& operands,
                        const std::optional<AssemblyOperands>& registers = {}) {
-  return ask(datapath, [=](const Datapath& chosen) {
-    Explanation explanation = explain_wave(chosen, operands, to_element(place.value_or(Place{})));
+  const auto explain = [=, element = to_element(args.element.value_or(Place{}))](const Datapath& datapath) {
+    Explanation explanation = explain_wave(datapath, operands, element);
     explanation.registers = registers;
     return explanation;
-  });
+  };
+  return {explain(requested_datapath(args.request, operation)), explain};
 }
 
 /// Returns read(the line's text). An Error gains the line's place.
@@ -83,16 +51,16 @@ auto read_line(const LineReader& lines, const Line& line, const auto& read) try 
 }
 
 /// The line that `--id` or `--line` chooses, or the file's only one.
-Line find_case(const Arguments& arguments, LineReader& lines) {
-  const std::optional<Index> number = arguments.integer("--line", 1, std::numeric_limits<Index>::max());
-  const std::string id = arguments.text("--id");
+Line find_case(const QuestionArgs& args, LineReader& lines) {
+  const std::optional<Index> number = args.line;
+  const std::string id = args.id.value_or("");
   std::optional<Line> found;
   while (std::optional<Line> line = lines.next()) {
     if (number == line->number) return *line;
     if (number) continue;
     const std::string own = read_line(lines, *line, [](std::string_view text) { return CaseLine(text).id().text(); });
-    if (arguments.has("--id") && own != Json(id).text() && !(own == id && parse_integer(id))) continue;
-    if (found && arguments.has("--id")) {
+    if (args.id && own != Json(id).text() && !(own == id && parse_integer(id))) continue;
+    if (found && args.id) {
       throw Error(fmt::format("{}: lines {} and {} both have the id '{}'; choose one with --line", lines.name(),
                               found->number, line->number, id));
     }
@@ -101,19 +69,14 @@ Line find_case(const Arguments& arguments, LineReader& lines) {
   }
   if (found) return *found;
   const std::string wanted = number ? fmt::format(" on line {}", *number) : fmt::format(" with the id '{}'", id);
-  throw Error(fmt::format("{} has no case{}", lines.name(), number || arguments.has("--id") ? wanted : ""));
+  throw Error(fmt::format("{} has no case{}", lines.name(), number || args.id ? wanted : ""));
 }
 
-Question case_question(const Arguments& arguments, std::optional<Place> place) {
-  refuse_options(arguments, join_options({operand_options(), operand_format_options(), gemm_only_options()}),
-                 "--cases: a case has its own operands");
-  arguments.refuse({"--target", "INSTR", "--wave", "--modifiers", "--mode", "--registers", "--asm", "--dump"},
-                   "--cases: a case names its own instruction");
-  if (arguments.has("--id")) arguments.refuse({"--line"}, "--id");
-  LineReader lines(arguments.text("--cases"), kMaxCaseBytes);
-  Case given = read_line(lines, find_case(arguments, lines), parse_case);
-  Explanation explanation =
-      explain_case(given, place ? std::optional(to_element(*place)) : std::nullopt, arithmetic_from(arguments));
+Question case_question(const QuestionArgs& args) {
+  LineReader lines(*args.cases, kMaxCaseBytes);
+  Case given = read_line(lines, find_case(args, lines), parse_case);
+  Explanation explanation = explain_case(given, args.element ? std::optional(to_element(*args.element)) : std::nullopt,
+                                         pointer_to(requested_arithmetic(args.request)));
   const Element element = to_element({explanation.block, explanation.d.row, explanation.d.col});
   return {std::move(explanation), [given, element](const Datapath& chosen) mutable {
             given.operation = chosen.operation;
@@ -122,16 +85,9 @@ Question case_question(const Arguments& arguments, std::optional<Place> place) {
           }};
 }
 
-Question assembly_question(const Arguments& arguments, std::optional<Place> place) {
-  refuse_options(arguments, join_options({operand_options(), operand_format_options(), gemm_only_options()}), "--asm");
-  arguments.refuse({"INSTR", "--modifiers", "--registers"}, "--asm");
-  const auto [line, registers] = load_assembly(arguments);
-  return wave_question(datapath_from(arguments, line.operation), read_sources(line.operation, line.operands, registers),
-                       place, line.operands);
-}
-
-Question gemm_question(const Arguments& arguments, const GemmProblem& problem, std::optional<Place> place) {
-  const std::optional<KernelOutput> got = got_from(arguments, problem);
+Question gemm_question(const QuestionArgs& args, const GemmProblem& problem) {
+  const std::optional<KernelOutput> got = read_got(args.got, problem);
+  std::optional<Place> place = args.element;
   if (got && !place) {
     const TensorResult result = compute(problem);
     const Instruction& instruction = *problem.datapath.operation.instruction;
@@ -147,7 +103,7 @@ Question gemm_question(const Arguments& arguments, const GemmProblem& problem, s
 }
 
 /// Whether `run` could take A and B, as far as their size goes.
-bool fit_one_instruction(const LoadedOperands& loaded) {
+bool fit_one_instruction(const ConvertedOperands& loaded) {
   const Instruction& i = *loaded.operation.instruction;
   const auto fits = [&](const Tensor& tensor, Index rows, Index cols) {
     if (tensor.batches() != 1 && tensor.batches() != i.blocks) return false;
@@ -162,56 +118,66 @@ bool fit_one_instruction(const LoadedOperands& loaded) {
          fits(loaded[Operand::kB], i.k, i.n);
 }
 
-Question matrix_question(const Arguments& arguments, std::optional<Place> place) {
-  LoadedOperands loaded = load_operands(arguments, operation_from(arguments), gemm_options_from(arguments));
-  if (has_any(arguments, gemm_only_options()) || !fit_one_instruction(loaded))
-    return gemm_question(arguments, problem_from(arguments, std::move(loaded)), place);
-  return wave_question(datapath_from(arguments, loaded.operation), pack_operands(arguments, loaded).operands, place);
+Question matrix_question(const QuestionArgs& args) {
+  GivenOperands given = read_operands(args.request, args.operands);
+  const GemmRequest request = with_instruction(args.request, given, terminal_front());
+  ConvertedOperands operands = convert_operands(request, std::move(given), terminal_front());
+  if (!args.is_gemm && fit_one_instruction(operands))
+    return wave_question(args, operands.operation, pack_operands(operands, args.operands).operands);
+  const GemmProblem problem = pose_gemm(request, std::move(operands), terminal_front());
+  check_operands(problem, args.operands);
+  return gemm_question(args, problem);
 }
 
 }  // namespace
 
-std::vector<Option> explain_input_options() {
-  return join_options({
-      datapath_options(false),
-      {{.name = "--element",
-        .value = "ROW,COL",
-        .help = "The output to explain, also as D[3][5], or as BLOCK,ROW,COL for a block or a batch. Default: 0,0."}},
-      operand_options(),
-      operand_format_options(),
-      wave_input_options(),
-      {{.name = "--cases",
-        .value = "FILE",
-        .file = FileUse::kRead,
-        .help = "A case file. Without --element, the first output that differs from the case's d is explained."},
-       {.name = "--id", .value = "ID", .help = "Which case, if the file has several."},
-       {.name = "--line", .value = "N", .help = "The same by its line, counted from 1."}},
-      gemm_only_options(),
-  });
+void add_question(CommandLine& line, QuestionArgs& args) {
+  add_datapath(line, args.request);
+  const Options instruction = line.all() - line.named({"--arithmetic"});
+  line.add("--element ROW,COL", args.element,
+           "The output to explain, also as D[3][5], or as BLOCK,ROW,COL for a block or a batch. Default: 0,0.",
+           element_place);
+  const Options operands = add_operands(line, args.operands);
+  const Options registers = add_registers(line, args.registers, operands);
+  const Options cases =
+      line.add("--cases FILE", args.cases,
+               "A case file. Without --element, the first output that differs from the case's d is explained.");
+  const Options id = line.add("--id ID", args.id, "Which case, if the file has several.").needs(cases);
+  line.add("--line N", args.line, "The same by its line, counted from 1.", IntegerIn{1}).needs(cases).excludes(id);
+
+  line.section("A GEMM");
+  line.add(
+      "--gemm", args.is_gemm,
+      "Explain a GEMM, even if the matrices fit one instruction. Larger matrices imply it, as do the options below.");
+  const Options random = line.add("--random MxNxK", args.random, "Make random operands, as gemm does.", gemm_size);
+  add_seed(line, args.seed).needs(random);
+  line.add("--got TENSOR", args.got,
+           "A kernel's output. Without --element, the element that differs most is explained.")
+      .file(FileUse::kReadTensor);
+  random.excludes(operands + add_group(line, args.request, OptionGroup::kTransposes));
+  Options gemm = line.in_section();
+  gemm = gemm + add_schedule(line, args.request);
+
+  gemm.excludes(registers);
+  cases.file(FileUse::kRead).excludes(instruction + operands + registers + gemm);
+  line.check([&args, gemm] { args.is_gemm = !gemm.given().empty(); });
 }
 
-Question question_from(const Arguments& arguments, const Explanation* output) {
-  const std::optional<Place> place = output == nullptr
-                                         ? place_from(arguments)
-                                         : Place{output->batch.value_or(output->block), output->d.row, output->d.col};
-  if (arguments.has("--cases")) return case_question(arguments, place);
-  arguments.refuse({"--id", "--line"}, "no case file; add --cases");
-  if (gives_assembly(arguments)) return assembly_question(arguments, place);
-  if (arguments.has("--random")) {
-    refuse_options(arguments, join_options({operand_options(), transpose_options()}),
-                   "--random, which makes every operand");
-    arguments.refuse({"--registers"}, "--random");
-    return gemm_question(arguments, random_problem(arguments), place);
+Question question_from(const QuestionArgs& args) {
+  if (args.cases) return case_question(args);
+  if (args.registers.assembly) {
+    const auto [line, registers] = load_assembly(args.request, args.registers);
+    return wave_question(args, line.operation, read_sources(line.operation, line.operands, registers), line.operands);
   }
-  if (!arguments.has("--a") || !arguments.has("--b"))
+  if (args.random)
+    return gemm_question(args, pose_random_gemm(args.request, *args.random, args.seed, terminal_front()));
+  if (!args.operands.at(Operand::kA) || !args.operands.at(Operand::kB))
     throw Error("explain needs --a and --b, --random, --asm or --cases; see 'wavemma explain --help'");
-  arguments.refuse({"--seed"}, "given operands");
-  if (arguments.has("--registers")) {
-    refuse_options(arguments, gemm_only_options(), "--registers");
-    const Operation operation = with_format_options(arguments, operation_from(arguments));
-    return wave_question(datapath_from(arguments, operation), load_registers(arguments, operation), place);
+  if (args.registers.as_registers) {
+    const Operation operation = requested_operation(args.request);
+    return wave_question(args, operation, read_registers(operation, args.operands));
   }
-  Question question = matrix_question(arguments, place);
+  Question question = matrix_question(args);
   question.from_tensors = true;
   return question;
 }

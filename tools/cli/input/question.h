@@ -2,15 +2,28 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
-#include "tools/cli/usage/command.h"
+#include "tools/cli/input/registers.h"
 #include "wavemma/validation/explain/explain.h"
 
 namespace wavemma {
 
+struct QuestionArgs {
+  GemmRequest request;
+  std::optional<Place> element;
+  OperandSpecs operands;
+  RegisterArgs registers;
+  std::optional<std::string> cases;
+  std::optional<std::string> id;
+  std::optional<Index> line;
+  bool is_gemm = false;
+  std::optional<GemmSize> random;
+  std::uint64_t seed = 0;
+  std::optional<std::string> got;
+};
+
 /// The options that give the operands and choose the output.
-[[nodiscard]] std::vector<Option> explain_input_options();
+void add_question(CommandLine& line, QuestionArgs& args);
 
 struct Question {
   Explanation explanation;
@@ -19,7 +32,6 @@ struct Question {
   bool from_tensors = false;  ///< Other formats can be read from the same files.
 };
 
-/// `output` takes the place of `--element`.
-[[nodiscard]] Question question_from(const Arguments& arguments, const Explanation* output = nullptr);
+[[nodiscard]] Question question_from(const QuestionArgs& args);
 
 }  // namespace wavemma

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tools/cli/input/options.h"
 #include "tools/cli/output/judgement_report.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/io/files/output_file.h"
 #include "wavemma/support/error.h"
@@ -86,7 +84,7 @@ class DeviceRun {
   DeviceRun(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes)
       : settings_(settings), gpu_(gpu), probes_(probes) {
     if (settings.output) output_.emplace(*settings.output);
-    if (!settings.json) fmt::print("device {}: {}\n", gpu.info().number, to_string(gpu.info()));
+    if (!settings.json()) fmt::print("device {}: {}\n", gpu.info().number, to_string(gpu.info()));
   }
 
   void check(const DeviceWork& work, std::size_t number) {
@@ -95,7 +93,7 @@ class DeviceRun {
     if (const std::optional<std::string> obstacle = probe_obstacle(operation)) {
       ++omitted_;
       probe_entries_.push(entry);
-      if (!settings_.json) fmt::print("{}: no probe: {}\n", probe_label(operation), *obstacle);
+      if (!settings_.json()) fmt::print("{}: no probe: {}\n", probe_label(operation), *obstacle);
       return;
     }
     Tally tally;
@@ -113,7 +111,7 @@ class DeviceRun {
     entry.set("shrunk", shrunk ? Json::parse(format_case(shrunk->captured)) : Json());
     set_evidence(entry, tally.evidence);
     probe_entries_.push(entry);
-    if (tally.different > 0 && !settings_.json) print_difference(tally);
+    if (tally.different > 0 && !settings_.json()) print_difference(tally);
   }
 
   void check(const std::string& gemm) {
@@ -123,7 +121,7 @@ class DeviceRun {
     if (!comparison.matches()) ++gemms_different_;
     gemm_entries_.push(Json::object(
         {{"kernel", gemm}, {"outputs", comparison.elements}, {"different", comparison.differences.count}}));
-    if (!settings_.json) print_gemm(gemm, comparison);
+    if (!settings_.json()) print_gemm(gemm, comparison);
   }
 
   /// An older file is not given up for an empty one after a failure.
@@ -134,7 +132,7 @@ class DeviceRun {
   [[nodiscard]] bool matches() const { return cases_different_ == 0 && gemms_different_ == 0; }
 
   void print_summary() const {
-    if (settings_.json) {
+    if (settings_.json()) {
       return print_json(Json::object({{"match", matches()},
                                       {"device", device_json(gpu_.info())},
                                       {"code_object_version", probes_.code_object_version},
@@ -174,7 +172,7 @@ class DeviceRun {
   }
 
   void save(const JudgedCase& judged) {
-    if (!output_ || !(settings_.save_all || judged.differs())) return;
+    if (!output_ || (settings_.saved == SavedCases::kDifferences && !judged.differs())) return;
     output_->write(format_case(judged.captured) + '\n');
     ++saved_;
   }
@@ -211,16 +209,6 @@ Json probe_json(const Operation& operation) {
                        {"modifiers", to_string(operation.modifiers)},
                        {"mode", to_string(operation.mode)},
                        {obstacle ? "reason" : "kernel", obstacle.value_or(probe_name(operation))}});
-}
-
-DeviceSettings device_settings_from(const Arguments& arguments) {
-  constexpr std::int64_t kMostCases = 10'000;
-  return {.count = static_cast<int>(arguments.integer("--count", 1, kMostCases).value_or(4)),
-          .seed = seed_from(arguments),
-          .model = arithmetic_from(arguments),
-          .output = arguments.find("--output"),
-          .save_all = arguments.text("--save") != "differences",
-          .json = wants_json(arguments)};
 }
 
 Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes, const DeviceWork& work) {

@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/usage/command.h"
+#include "tools/cli/output/printing.h"
+#include "tools/cli/usage/command_line.h"
 #include "wavemma/io/case_file.h"
 #include "wavemma/io/files/spool.h"
 #include "wavemma/validation/device/gpu.h"
@@ -28,16 +29,18 @@ struct DeviceWork {
 /// An object with `instruction`, `wave`, `modifiers` and `mode`, and its `kernel` or the `reason` that it has none.
 [[nodiscard]] Json probe_json(const Operation& operation);
 
+enum class SavedCases { kAll, kDifferences };
+
 struct DeviceSettings {
-  int count = 0;
+  int count = 4;
   std::uint64_t seed = 0;
   const Arithmetic* model = nullptr;
   std::optional<std::string> output;
-  bool save_all = true;
-  bool json = false;
-};
+  SavedCases saved = SavedCases::kAll;
+  std::optional<OutputFormat> format;
 
-[[nodiscard]] DeviceSettings device_settings_from(const Arguments& arguments);
+  [[nodiscard]] bool json() const { return format == OutputFormat::kJson; }
+};
 
 /// Prints a report, and saves the cases. If the runtime fails midway, those that it returned until then are saved.
 [[nodiscard]] Exit run_on_device(const DeviceSettings& settings, Gpu& gpu, const ProbeSet& probes,

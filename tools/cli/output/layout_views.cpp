@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "tools/cli/output/printing.h"
-#include "tools/cli/output/terminal.h"
 #include "wavemma/render/layout_difference.h"
 #include "wavemma/render/layout_query.h"
 #include "wavemma/render/layout_svg.h"
@@ -16,7 +14,7 @@
 namespace wavemma {
 namespace {
 
-std::string format_from(const Arguments& arguments) { return arguments.text("--format", "text"); }
+using enum OutputFormat;
 
 std::vector<Operand> those_of(const Operation& op, std::span<const Operand> operands) {
   std::vector<Operand> present(operands.begin(), operands.end());
@@ -31,29 +29,19 @@ struct Answer {
 };
 
 /// No value has a comma or a quote, so CSV needs no quoting.
-void print_location_table(std::span<const Answer> answers, std::string_view format) {
+void print_location_table(std::span<const Answer> answers, const LayoutView& view) {
   Rows rows{location_columns()};
   for (const Answer& answer : answers) {
     for (const Location& location : answer.locations) rows.push_back(location_row(*answer.operation, location));
   }
-  if (format == "markdown") return fmt::print("{}", markdown_table(rows));
+  if (view.format == kMarkdown) return fmt::print("{}", markdown_table(rows));
   for (const std::vector<std::string>& row : rows) fmt::print("{}\n", fmt::join(row, ","));
 }
 
-std::optional<int> register_from(const Arguments& arguments) {
-  if (!arguments.has("--register")) return std::nullopt;
-  const std::string text = to_lower(trim(arguments.text("--register")));
-  const auto number = parse_integer(text.substr(text.starts_with('v') || text.starts_with('a') ? 1 : 0));
-  if (number && *number >= 0 && *number < 1024) return *number;
-  throw Error(fmt::format("--register takes one register, such as v5 or 5, not '{}'", excerpt(text)));
-}
-
-Answer answer_to_elements(const Arguments& arguments, const Operation& op, std::span<const Operand> operands) {
-  if (arguments.texts("--operand").size() > 1) throw Error("--element takes at most one --operand; write A[3][70]");
+Answer answer_to_elements(const LayoutView& view, const Operation& op) {
   Answer answer{&op};
-  const auto operand = arguments.has("--operand") ? std::optional(operands.front()) : std::nullopt;
-  for (const std::string& text : arguments.texts("--element"))
-    std::ranges::copy(locate_element(op, text, operand), std::back_inserter(answer.locations));
+  for (const std::string& text : view.elements)
+    std::ranges::copy(locate_element(op, text, view.only_operand("--element")), std::back_inserter(answer.locations));
   return answer;
 }
 
@@ -83,58 +71,56 @@ void check_register(std::span<const Operation> operations, std::span<const Opera
 
 }  // namespace
 
-void print_layouts(const Arguments& arguments, std::span<const Operation> operations,
-                   std::span<const Operand> operands) {
-  const std::string format = format_from(arguments);
-  if (format == "svg") return fmt::print("{}", layout_svg(operations, operands));
-  if (format == "csv") return print_answers(arguments, operations, operands);
+std::optional<Operand> LayoutView::only_operand(std::string_view option) const {
+  if (named_operands.size() > 1) throw Error(fmt::format("{} takes at most one --operand", option));
+  return named_operands.empty() ? std::nullopt : std::optional(named_operands.front());
+}
+
+void print_layouts(const LayoutView& view, std::span<const Operation> operations, std::span<const Operand> operands) {
+  if (view.format == kSvg) return fmt::print("{}", layout_svg(operations, operands));
+  if (view.format == kCsv) return print_answers(view, operations, operands);
   for (const Operation& op : operations) {
     const std::vector<Operand> own = those_of(op, operands);
-    if (format == "json") {
+    if (view.format == kJson) {
       for (const Operand operand : own) print_json(layout_json(op, operand));
     } else if (!own.empty()) {
       fmt::print("{}{}", &op == &operations.front() ? "" : "\n",
-                 format == "text" ? layout_text(op, own, terminal_style_from(arguments)) : layout_markdown(op, own));
+                 view.format == kText ? layout_text(op, own, view.style()) : layout_markdown(op, own));
     }
   }
 }
 
-Exit print_differences(const Arguments& arguments, std::span<const Operation> operations,
+Exit print_differences(const LayoutView& view, std::span<const Operation> operations,
                        std::span<const Operand> operands) {
-  const std::string format = format_from(arguments);
-  const int width = format == "text" ? terminal_style_from(arguments).width : 0;
+  const int width = view.format == kText ? view.style().width : 0;
   std::string summary =
       wrap_words("", layout_title(operations[0]) + " against\n" + layout_title(operations[1]), width) + "\n";
   std::vector<Operand> differing;
   for (const Operand operand : operands) {
     const LayoutDifference difference = compare_layouts(operations[0], operations[1], operand);
     if (!difference.same()) differing.push_back(operand);
-    if (format == "json") print_json(to_json(difference));
+    if (view.format == kJson) print_json(to_json(difference));
     summary += to_string(difference, width);
   }
-  if (format == "csv" || format == "svg") {
-    print_layouts(arguments, operations, operands);
-  } else if (format != "json") {
-    fmt::print("{}{}", format == "text" ? summary : "```text\n" + summary + "```\n", differing.empty() ? "" : "\n");
-    print_layouts(arguments, operations, differing);
+  if (view.format == kCsv || view.format == kSvg) {
+    print_layouts(view, operations, operands);
+  } else if (view.format != kJson) {
+    fmt::print("{}{}", view.format == kText ? summary : "```text\n" + summary + "```\n", differing.empty() ? "" : "\n");
+    print_layouts(view, operations, differing);
   }
   return differing.empty() ? Exit::kSuccess : Exit::kDifference;
 }
 
-void print_answers(const Arguments& arguments, std::span<const Operation> operations,
-                   std::span<const Operand> operands) {
-  const std::optional<int> lane = arguments.integer("--lane", 0, 63);
-  const std::optional<int> reg = register_from(arguments);
-  if (reg) check_register(operations, operands, *reg);
+void print_answers(const LayoutView& view, std::span<const Operation> operations, std::span<const Operand> operands) {
+  if (view.reg) check_register(operations, operands, *view.reg);
   std::vector<Answer> answers;
   for (const Operation& op : operations) {
-    answers.push_back(arguments.has("--element") ? answer_to_elements(arguments, op, operands)
-                                                 : answer_to_place(op, operands, lane, reg));
+    answers.push_back(view.elements.empty() ? answer_to_place(op, operands, view.lane, view.reg)
+                                            : answer_to_elements(view, op));
   }
 
-  const std::string format = format_from(arguments);
-  if (format == "csv" || format == "markdown") return print_location_table(answers, format);
-  const int width = terminal_style_from(arguments).width;
+  if (view.format == kCsv || view.format == kMarkdown) return print_location_table(answers, view);
+  const int width = view.style().width;
   Json json = Json::array();
   std::string text;
   for (const auto& [op, locations, remarks] : answers) {
@@ -145,7 +131,7 @@ void print_answers(const Arguments& arguments, std::span<const Operation> operat
     }
     for (const std::string& remark : remarks) text += wrap_words("  ", remark, width);
   }
-  fmt::print("{}", format == "json" ? json.text() + "\n" : text);
+  fmt::print("{}", view.format == kJson ? json.text() + "\n" : text);
 }
 
 }  // namespace wavemma

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -20,7 +21,9 @@ void flush_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw std::system_error(errno, std::generic_category());
 }
 
-void print_json(const Json& value) { fmt::print("{}\n", value.text()); }
+void print_text(std::string_view text) { fmt::print("{}", spell(text, OptionStyle::kFlags)); }
+
+void print_json(const Json& value) { fmt::print("{}\n", spell_strings(value, OptionStyle::kFlags).text()); }
 
 void print_table(const Rows& rows, Align align) {
   std::vector<std::size_t> widths;
@@ -45,18 +48,12 @@ void print_wrapped(std::string_view label, std::string_view text) { fmt::print("
 void print_error(std::string_view message) {
   // Results come first where both streams go to one place. Unlike fmt::print, fprintf cannot throw in a handler.
   std::fflush(stdout);
-  std::fprintf(stderr, "wavemma: %.*s\n", static_cast<int>(message.size()), message.data());
+  std::fprintf(stderr, "wavemma: %s\n", spell(message, OptionStyle::kFlags).c_str());
 }
 
 void print_note(std::string_view note) { print_error(fmt::format("note: {}", note)); }
 
-void note_unused(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view reason) {
-  for (const std::string_view name : names) {
-    if (arguments.has(name)) print_note(fmt::format("{} has no effect: {}", name, reason));
-  }
-}
-
-Front command_line() { return {.spelling = Front::Spelling::kFlags, .on_note = print_note}; }
+Front terminal_front() { return {.on_note = print_note}; }
 
 void print_evidence_notes(const Evidence& evidence) { EvidenceNotes().print(evidence); }
 

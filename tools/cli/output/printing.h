@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/cli/usage/arguments.h"
 #include "wavemma/io/front.h"
 #include "wavemma/isa/evidence.h"
 #include "wavemma/support/json.h"
@@ -17,6 +16,10 @@ namespace wavemma {
 /// Throws std::system_error if standard output cannot be written.
 void flush_output();
 
+enum class OutputFormat { kText, kJson, kCsv, kMarkdown, kSvg };
+
+// These two, errors and notes spell the options that the library mentions as flags.
+void print_text(std::string_view text);
 /// On one line.
 void print_json(const Json& value);
 
@@ -40,10 +43,8 @@ void print_wrapped(std::string_view label, std::string_view text);
 void print_error(std::string_view message);
 /// `wavemma: note: NOTE` on standard error.
 void print_note(std::string_view note);
-/// Notes for each of these that was given: "NAME has no effect: `reason`".
-void note_unused(const Arguments& arguments, std::initializer_list<std::string_view> names, std::string_view reason);
-/// Has the library name options as flags, and print its notes.
-[[nodiscard]] Front command_line();
+/// Has the library print its notes.
+[[nodiscard]] Front terminal_front();
 
 /// For a computed result: one line if its arithmetic is assumed, and a line for each note.
 void print_evidence_notes(const Evidence& evidence);

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <string_view>
 
-#include "tools/cli/usage/command.h"
-#include "wavemma/sim/gemm/gemm.h"
+#include "tools/cli/usage/command_line.h"
+#include "wavemma/support/progress.h"
 
 namespace wavemma {
 namespace {

@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "tools/cli/input/options.h"
-#include "tools/cli/output/printing.h"
 #include "tools/cli/output/saving.h"
 #include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/io/register_dump.h"
@@ -111,40 +109,26 @@ void print_lanes(const RunOutcome& outcome, const Tensor& tensor, bool hex) {
 
 }  // namespace
 
-std::vector<Option> run_output_options() {
-  return {
-      {.name = "--view",
-       .choices = {"matrix", "lanes", "registers"},
-       .help = "D as a matrix (the default), as a row of values per lane, or as a row of words per register.",
-       .heading = "Result"},
-      {.name = "--hex", .help = "Bits instead of decimal values."},
-      format_option(),
-      {.name = "--output",
-       .short_name = "-o",
-       .value = "TENSOR",
-       .file = FileUse::kWriteTensor,
-       .help = "Save that view instead of printing it: d.npy."},
-  };
-}
-
-void report_outcome(const Arguments& arguments, const RunOutcome& outcome) {
-  const std::string view = arguments.text("--view", "matrix");
-  const bool hex = arguments.has("--hex") || view == "registers";
+void report_outcome(const RunOutput& output, const RunOutcome& outcome) {
+  using enum RunView;
+  const RunView view = output.view;
+  const bool hex = output.hex || view == kRegisters;
+  const bool json = output.format == OutputFormat::kJson;
   const Tensor tensor =
-      view == "matrix"  ? unpack_tensor(outcome.operation, Operand::kD, outcome.result.d, outcome.rows, outcome.cols)
-      : view == "lanes" ? lanes_view(outcome)
-                        : to_tensor(outcome.result.d);
-  const std::string output = arguments.text("--output");
-  if (arguments.has("--output")) {
-    if (is_standard_output(output) && wants_json(arguments))
-      throw Error("--format json cannot be used with D on standard output");
-    save_tensors({{output, hex ? Tensor{&code_format(*tensor.format), tensor.shape, tensor.bytes, true} : tensor}});
+      view == kMatrix  ? unpack_tensor(outcome.operation, Operand::kD, outcome.result.d, outcome.rows, outcome.cols)
+      : view == kLanes ? lanes_view(outcome)
+                       : to_tensor(outcome.result.d);
+  if (output.file) {
+    if (json && is_standard_output(*output.file)) throw Error("--format json cannot be used with D on standard output");
+    save_tensors(
+        {{*output.file, hex ? Tensor{&code_format(*tensor.format), tensor.shape, tensor.bytes, true} : tensor}});
   }
   print_evidence_notes(outcome.result.evidence);
-  if (wants_json(arguments)) return print_json(json_of(outcome, view, tensor, hex));
-  if (arguments.has("--output")) return;
-  if (view == "matrix") return print_blocks(tensor, hex);
-  if (view == "lanes") return print_lanes(outcome, tensor, hex);
+  const std::string_view name = view == kMatrix ? "matrix" : view == kLanes ? "lanes" : "registers";
+  if (json) return print_json(json_of(outcome, name, tensor, hex));
+  if (output.file) return;
+  if (view == kMatrix) return print_blocks(tensor, hex);
+  if (view == kLanes) return print_lanes(outcome, tensor, hex);
   fmt::print("{}", register_dump_text(destination_of(outcome), outcome.result.d));
 }
 

@@ -2,16 +2,21 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
-#include "tools/cli/usage/command.h"
+#include "tools/cli/output/printing.h"
 #include "wavemma/isa/assembly/register_range.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma {
 
-/// `--view`, `--hex`, `--format` and `--output`.
-[[nodiscard]] std::vector<Option> run_output_options();
+enum class RunView { kMatrix, kLanes, kRegisters };
+
+struct RunOutput {
+  RunView view = RunView::kMatrix;
+  bool hex = false;
+  std::optional<OutputFormat> format;
+  std::optional<std::string> file;  ///< Takes the view, in place of standard output.
+};
 
 struct RunOutcome {
   Operation operation;
@@ -22,7 +27,7 @@ struct RunOutcome {
   std::optional<Index> cols;
 };
 
-/// Prints or saves D as those options ask, with the notes on its evidence.
-void report_outcome(const Arguments& arguments, const RunOutcome& outcome);
+/// Prints or saves D, with the notes on its evidence.
+void report_outcome(const RunOutput& output, const RunOutcome& outcome);
 
 }  // namespace wavemma

@@ -26,12 +26,15 @@ int window_width() {
 
 }  // namespace
 
-TerminalStyle terminal_style_from(const Arguments& arguments) {
-  const std::string when = arguments.text("--color", "auto");
+Options add_colour(CommandLine& line, ColourUse& use) {
+  return line.add("--color auto|always|never", use, "Use colour. Default: on a terminal, unless NO_COLOR is set.");
+}
+
+TerminalStyle terminal_style(ColourUse use, std::optional<int> width) {
   const bool shows_colour =
       isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
-  return {.width = static_cast<int>(arguments.integer("--width", 0, kWidestWindow).value_or(window_width())),
-          .colour = when == "always" || (when == "auto" && shows_colour)};
+  return {.width = width.value_or(window_width()),
+          .colour = use == ColourUse::kAlways || (use == ColourUse::kAuto && shows_colour)};
 }
 
 }  // namespace wavemma

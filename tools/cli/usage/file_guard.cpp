@@ -24,27 +24,6 @@ void add_stored_files(std::string_view option, const std::filesystem::path& path
   }
 }
 
-void add_files(const Option& option, const std::string& text, std::vector<NamedFile>& files) {
-  if (text.empty()) throw Error(fmt::format("{} is empty", option.name));
-  switch (option.file) {
-    case FileUse::kNone:
-      return;
-    case FileUse::kRead:
-      return files.push_back({option.name, text});
-    case FileUse::kReadStored:
-      add_stored_files(option.name, text, files);
-      [[fallthrough]];
-    case FileUse::kReadTensor:
-      for (const std::string& path : input_paths(text)) files.push_back({option.name, path});
-      return;
-    case FileUse::kWrite:
-      protect_other_tensors(text);
-      return files.push_back({option.name, text, true});
-    case FileUse::kWriteTensor:
-      return files.push_back({option.name, output_path(text), true});
-  }
-}
-
 void guard_input(const NamedFile& input, std::span<const NamedFile> files) {
   const std::string path = input.path == "-" ? "/dev/stdin" : input.path;
   // After `>` it is too late, but an empty result would hide that. After `>>` a case file would grow without end.
@@ -66,13 +45,25 @@ void guard_input(const NamedFile& input, std::span<const NamedFile> files) {
 
 }  // namespace
 
-std::vector<NamedFile> files_of(const Command& command, const Arguments& arguments) {
-  std::vector<NamedFile> files;
-  for (const Option& option : command.options) {
-    if (option.file == FileUse::kNone) continue;
-    for (const std::string& text : arguments.texts(option.name)) add_files(option, text, files);
+void add_files(std::string_view option, FileUse use, const std::string& text, std::vector<NamedFile>& files) {
+  if (use != FileUse::kNone && text.empty()) throw Error(fmt::format("{} is empty", option));
+  switch (use) {
+    case FileUse::kNone:
+      return;
+    case FileUse::kRead:
+      return files.push_back({option, text});
+    case FileUse::kReadStored:
+      add_stored_files(option, text, files);
+      [[fallthrough]];
+    case FileUse::kReadTensor:
+      for (const std::string& path : input_paths(text)) files.push_back({option, path});
+      return;
+    case FileUse::kWrite:
+      protect_other_tensors(text);
+      return files.push_back({option, text, true});
+    case FileUse::kWriteTensor:
+      return files.push_back({option, output_path(text), true});
   }
-  return files;
 }
 
 void guard_files(std::span<const NamedFile> files) {

@@ -5,9 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/usage/command.h"
-
 namespace wavemma {
+
+/// What an option does with the file that it names.
+enum class FileUse {
+  kNone,
+  kRead,
+  kReadTensor,  ///< The name may have a suffix, as in `a.bin:bf16:64x64`.
+  kReadStored,  ///< That, or a folder that wavemma wrote: a golden set, or probes.
+  kWrite,
+  kWriteTensor,
+};
 
 struct NamedFile {
   std::string_view option;
@@ -15,9 +23,9 @@ struct NamedFile {
   bool is_output = false;
 };
 
-/// Those of the options that have a FileUse. Throws Error for an empty name, and for text that would replace a
+/// Adds those that an option's value names. Throws Error for an empty name, and for text that would replace a
 /// checkpoint.
-[[nodiscard]] std::vector<NamedFile> files_of(const Command& command, const Arguments& arguments);
+void add_files(std::string_view option, FileUse use, const std::string& text, std::vector<NamedFile>& files);
 
 /// Throws Error if an output, or standard output, would overwrite an input, or if standard input is named twice.
 void guard_files(std::span<const NamedFile> files);

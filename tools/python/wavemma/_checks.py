@@ -20,8 +20,7 @@ def whole_number(value: Any, label: str, least: int, most: int) -> int:
 
 
 def thread_count(value: int | None) -> int:
-    """No result depends on it, so more than any machine has count as that many."""
-    return 0 if value is None else min(whole_number(value, "threads", 0, 2**31 - 1), 4096)
+    return 0 if value is None else whole_number(value, "threads", 0, 4096)
 
 
 def wave_size(value: int | None) -> int | None:

@@ -17,31 +17,15 @@ version: str
 class Error(ValueError): ...
 class MissingPart(Error): ...
 
+class Group(enum.Enum):
+    FORMATS = ...
+    ARITHMETIC = ...
+    THREADS = ...
+
+def keywords(last: Group, /) -> list[tuple[str, str]]: ...
+
 class Request:
-    target: str
-    instruction: str | None
-    wave: int | None
-    modifiers: str
-    mode: str
-    arithmetic: str | None
-    a_format: str | None
-    b_format: str | None
-    scale_a_format: str | None
-    scale_b_format: str | None
-    k_order: str | None
-    swap_operands: bool
-    split_k: int | None
-    split_tile: int | None
-    reduction: str | None
-    collapse: str | None
-    c_entry: str | None
-    alpha: float | None
-    beta: float | None
-    unfused: bool
-    out_format: str | None
-    rounding: str | None
-    overflow: str | None
-    threads: int
+    def set(self, keyword: str, value: object, /) -> bool: ...
     @property
     def notes(self) -> list[str]: ...
 
@@ -97,7 +81,7 @@ class Demand(enum.Enum):
 
 def diagnose(
     request: Request, operands: _Operands, got: _Codes, demand: Demand | None, /
-) -> tuple[_Json, str, _Json, bool]: ...
+) -> tuple[_Json, str, dict[str, Any], _Json, bool]: ...
 
 class Memory(enum.Enum):
     INPUT = ...

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from wavemma import _core
 from wavemma._arrays import Array, to_codes
@@ -12,7 +12,6 @@ from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import GemmOptions, KOrder, make_request
-from wavemma._spelling import for_python
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -44,14 +43,14 @@ class Diagnosis:
             "cannot-tell": rounding could explain it, but so could products that were lost. "mistake": a cause
             reproduces it. "unexplained": it is wrong, and nothing that was tried reproduces it.
         causes: The best first.
-        gemm_options: If `wavemma gemm` can give the output's very bits, its flags for that. `text` has keywords.
+        gemm_options: If `gemm` can give the output's very bits, the keyword arguments for that.
         observations: What was seen, a sentence each.
         batch: The one that this is about, counted in row-major order, if there are several.
     """
 
     verdict: Literal["match", "right", "cannot-tell", "mistake", "unexplained"]
     causes: tuple[Cause, ...]
-    gemm_options: tuple[str, ...]
+    gemm_options: dict[str, Any] = field(hash=False)
     observations: tuple[str, ...]
     batch: int | None
     instruction: Instruction
@@ -77,21 +76,21 @@ def diagnose_request(
     demand: _core.Demand | None = None,
 ) -> tuple[Diagnosis, bool]:
     """Also whether the output meets the demand. If it does, no causes are sought."""
-    data, text, details, met = _core.diagnose(request, gemm_operands(a, b, c, options), to_codes(got, "got"), demand)
+    operands = gemm_operands(a, b, c, options)
+    data, text, keywords, details, met = _core.diagnose(request, operands, to_codes(got, "got"), demand)
     warn(request.notes)
     report = json.loads(data)
     diagnosis = Diagnosis(
         verdict=report["verdict"],
         causes=tuple(
-            Cause(one["name"], one["explanation"], for_python(one["fix"]), one["exact"], one["group"])
-            for one in report["causes"]
+            Cause(one["name"], one["explanation"], one["fix"], one["exact"], one["group"]) for one in report["causes"]
         ),
-        gemm_options=tuple(report["gemm_options"]),
+        gemm_options=keywords,
         observations=tuple(report["observations"]),
         batch=report.get("batch"),
         instruction=instruction_from(json.loads(details)),
         evidence=evidence_from(report),
-        text=for_python(text).rstrip(),
+        text=text.rstrip(),
     )
     return diagnosis, met
 

@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from wavemma._spelling import for_python
-
 Grade: TypeAlias = Literal["measured", "published", "assumed"]
 
 
@@ -27,7 +25,7 @@ class Evidence:
 
 
 def evidence_from(report: dict[str, Any], key: str = "grade") -> Evidence:
-    return Evidence(**report[key], notes=tuple(map(for_python, report.get("notes", ()))))
+    return Evidence(**report[key], notes=tuple(report.get("notes", ())))
 
 
 class Note(UserWarning):
@@ -40,4 +38,4 @@ def warn(notes: Iterable[str]) -> None:
     while frame is not None and frame.f_globals.get("__package__") == "wavemma":
         level, frame = level + 1, frame.f_back
     for note in notes:
-        warnings.warn(for_python(note), Note, stacklevel=level)
+        warnings.warn(note, Note, stacklevel=level)

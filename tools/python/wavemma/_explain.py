@@ -15,7 +15,6 @@ from wavemma._evidence import warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction
 from wavemma._options import GemmOptions, KOrder, make_request
-from wavemma._spelling import for_python
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -34,13 +33,13 @@ class Explanation:
 
     def text(self, steps: str = "") -> str:
         """The account, with these steps in full: "all", "none", "list", or "0-3,17". Default: the most telling."""
-        return for_python(self._handle.text(text(steps, "steps")))
+        return self._handle.text(text(steps, "steps"))
 
     def beside(self, other: Explanation, steps: str = "") -> str:
         """An account of where this and another explanation of the same product part."""
         if not isinstance(other, Explanation):
             raise TypeError(f"other takes an Explanation, not {other!r}")
-        return for_python(self._handle.beside(other._handle, text(steps, "steps")))
+        return self._handle.beside(other._handle, text(steps, "steps"))
 
     def to_dict(self) -> dict[str, Any]:
         """Every step and term, as `wavemma explain --format json` prints them."""

@@ -11,7 +11,6 @@ from wavemma._arrays import Array, Codes, from_codes, to_operands
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import GemmOptions, KOrder, extra_operands, make_request
-from wavemma._spelling import for_python
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,7 +54,7 @@ def gemm_result(
         d=from_codes(d, like=a),
         instruction=instruction_from(json.loads(details)),
         evidence=evidence_from(json.loads(evidence)),
-        notes=tuple(map(for_python, request.notes)),
+        notes=tuple(request.notes),
     )
 
 

@@ -14,7 +14,7 @@ from wavemma._arrays import Array, from_codes
 from wavemma._checks import file_name, text, whole_number
 from wavemma._evidence import evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import ArithmeticOptions, KOrder, ScheduleOptions, make_request
+from wavemma._options import KOrder, ScheduleOptions, make_request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,7 +59,7 @@ class GoldenSet:
 
 
 def golden(
-    instruction: str | Instruction,
+    instruction: str | Instruction | None = None,
     *,
     target: str | None = None,
     size: tuple[int, int, int] | None = None,
@@ -72,7 +72,7 @@ def golden(
     """Seeded operands and their result; the same bytes as `wavemma golden` gives, on every machine.
 
     Args:
-        instruction: Any of its names, or an Instruction.
+        instruction: Any of its names, or an Instruction. Default: `usual_instruction` for `a_format`, or for f16.
         target: Default: "gfx942".
         size: (M, N, K) of a whole GEMM. Without it the set is of one instruction.
         pattern: "edges" has ties, cancellation, subnormals, overflow and NaN. With "layout" each output names its
@@ -82,10 +82,6 @@ def golden(
         k_order: As for `gemm`.
         **options: See ScheduleOptions; without a size, only ArithmeticOptions.
     """
-    if size is None and k_order is not None:
-        raise _core.Error("k_order cannot be used with one instruction; add size for a whole GEMM")
-    if size is not None and count is not None:
-        raise _core.Error("count cannot be used with size")
     if size is not None:
         if np.shape(size) != (3,) or min(size) < 1:
             raise _core.Error(f"size takes (M, N, K) with sizes of at least 1, not {size!r}")
@@ -93,9 +89,7 @@ def golden(
         size = m, n, k
     count = None if count is None else whole_number(count, "count", 1, 2**16)
     seed = whole_number(seed, "seed", 0, 2**63 - 1)
-    request = make_request(
-        ArithmeticOptions if size is None else ScheduleOptions, options, target, instruction, k_order
-    )
+    request = make_request(ScheduleOptions, options, target, instruction, k_order)
     made = GoldenSet(_core.make_golden(request, size, text(pattern, "pattern"), seed, count))
     warn(request.notes)
     return made

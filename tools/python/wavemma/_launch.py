@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+import numbers
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -233,9 +234,9 @@ class Kernel:
             check: Raise KernelError if a finding is an error, and issue the others as Notes.
             check_races: Look for LDS races. It is faster without.
             time_limit: The seconds that one workgroup may run; 0 for no limit.
-            threads: Default: one per processor.
+            threads: Default: one per CPU.
         """
-        if not (isinstance(time_limit, SupportsFloat) and time_limit >= 0):
+        if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
         with _restored_on_failure(arguments):

@@ -1,4 +1,7 @@
-"""The keyword arguments that several functions share."""
+"""The keyword arguments that several functions share.
+
+Their names, values and help come from the library's table of options. The annotations here are for type checkers.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ import numpy as np
 
 from wavemma import _core
 from wavemma._arrays import Array, Format, format_name
-from wavemma._checks import file_name, thread_count
+from wavemma._checks import file_name
 from wavemma._instruction import Instruction
 
 DEFAULT_TARGET = "gfx942"
@@ -22,16 +25,7 @@ Overflow: TypeAlias = Literal["infinity", "saturate"]
 
 
 class InstructionOptions(TypedDict, total=False):
-    """What completes an instruction's name. None stands for the default everywhere.
-
-    Attributes:
-        wave: 32 or 64 lanes. Default: HIP's for the target.
-        modifiers: As the assembler writes them: "cbsz:1 abid:1".
-        a_format: The format of raw codes in an unsigned array, or a choice for f8f6f4, iu8 and iu4: "bf16", "fp4".
-        b_format: The same for B.
-        scale_a_format: "e8m0" (the default), "e4m3" or "e5m3".
-        scale_b_format: The same for B's scales.
-    """
+    """What completes an instruction's name. None stands for the default everywhere."""
 
     wave: int | None
     modifiers: str | None
@@ -42,12 +36,7 @@ class InstructionOptions(TypedDict, total=False):
 
 
 class ArithmeticOptions(InstructionOptions, total=False):
-    """InstructionOptions, and what else decides an instruction's result.
-
-    Attributes:
-        mode: Fields of the MODE register: "fp16_ovfl:1".
-        arithmetic: Another model than the instruction's own, by a name in `models` or the path of a JSON model file.
-    """
+    """InstructionOptions, and what else decides an instruction's result."""
 
     mode: str | None
     arithmetic: str | os.PathLike[str] | None
@@ -72,23 +61,7 @@ class RunOptions(ArithmeticOptions, ExtraOperands, total=False):
 
 
 class ScheduleOptions(ArithmeticOptions, total=False):
-    """ArithmeticOptions, and how a GEMM kernel adds up and finishes its result.
-
-    Attributes:
-        swap_operands: The kernel passes B as the instruction's A, and A as its B.
-        split_k: K is cut into this many parts, whose sums are added afterwards.
-        split_tile: The parts take turns, this many k at a time. Default: one run each.
-        reduction: How the parts are added: "ascending" (the default), "descending", "tree", or their numbers.
-        collapse: When a VDMFMA's two chains are added. Default: "per-tile".
-        c_entry: C is the "first" accumulator, or is added "after" the sum (the default with alpha or beta).
-        alpha: D = alpha * sum + beta * C.
-        beta: Likewise.
-        unfused: alpha * sum is rounded before the addition.
-        out_format: D is converted to this format. Default: the instruction's.
-        rounding: To that format. Default: "nearest-even".
-        overflow: What becomes of a value too large for it. Default: "infinity".
-        threads: The result does not depend on it. Default: one per processor.
-    """
+    """ArithmeticOptions, and how a GEMM kernel adds up and finishes its result."""
 
     swap_operands: bool
     split_k: int | None
@@ -109,6 +82,21 @@ class GemmOptions(ScheduleOptions, ExtraOperands, total=False):
     """ScheduleOptions and ExtraOperands."""
 
 
+# Each kind takes the table's options up to the end of a group.
+_KEYWORDS: dict[type, dict[str, str]] = {
+    kind: {name: help for name, help in _core.keywords(last) if name not in ("target", "instruction")}
+    for kind, last in (
+        (InstructionOptions, _core.Group.FORMATS),
+        (ArithmeticOptions, _core.Group.ARITHMETIC),
+        (RunOptions, _core.Group.ARITHMETIC),
+        (ScheduleOptions, _core.Group.THREADS),
+        (GemmOptions, _core.Group.THREADS),
+    )
+}
+for _kind, _help in _KEYWORDS.items():
+    _kind.__doc__ = f"{_kind.__doc__}\n\nAttributes:" + "".join(f"\n    {name}: {_help[name]}" for name in _help)
+
+
 def extra_operands(options: Mapping[str, Any]) -> dict[str, Array]:
     return {name: value for name, value in options.items() if name in ExtraOperands.__annotations__}
 
@@ -117,8 +105,6 @@ def _plain(keyword: str, value: Any) -> Any:
     """The value as the extension takes it."""
     if keyword.endswith("_format"):
         return format_name(value, keyword)
-    if keyword == "threads":
-        return thread_count(value)
     if keyword in ("k_order", "reduction") and not isinstance(value, str):
         return ",".join(map(str, np.ravel(value)))
     if isinstance(value, os.PathLike) or (keyword == "arithmetic" and isinstance(value, str)):
@@ -127,7 +113,7 @@ def _plain(keyword: str, value: Any) -> Any:
 
 
 def check_keywords(options: Mapping[str, Any], accepted: type) -> None:
-    known = accepted.__annotations__
+    known = {**_KEYWORDS.get(accepted, {}), **accepted.__annotations__}
     for keyword in options.keys() - known.keys():
         nearest = difflib.get_close_matches(keyword, known, n=1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"the options are {', '.join(known)}"
@@ -159,9 +145,6 @@ def make_request(
         given = _naming(instruction, given)
     request = _core.Request()
     for keyword, value in {"target": DEFAULT_TARGET, **given}.items():
-        plain = _plain(keyword, value)
-        try:
-            setattr(request, keyword, plain)
-        except TypeError:
-            raise TypeError(f"{keyword} cannot be {value!r}") from None
+        if not request.set(keyword, _plain(keyword, value)):
+            raise TypeError(f"{keyword} cannot be {value!r}")
     return request

@@ -55,7 +55,7 @@ def quantize_mx(
         block: How many k share a scale: 32 or 16.
         scale_format: "e8m0", "e4m3" or "e5m3".
         rounding: Of the elements, which always saturate.
-        threads: Default: one per processor.
+        threads: Default: one per CPU.
     """
     if operand not in ("a", "b"):
         raise _core.Error(f"operand is 'a' or 'b', not {operand!r}")

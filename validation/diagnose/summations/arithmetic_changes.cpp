@@ -8,6 +8,7 @@
 
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/validation/diagnose/summations/changes.h"
 
 namespace wavemma::diagnosis {
@@ -163,7 +164,7 @@ Changes hosts(const Scene& scene) {
     return PossibleCause{
         CauseKind::kHostReference,
         fmt::format("The output is what a host gives: {}. The instruction rounds in other places.", how),
-        "Compare with the model's result instead of the host's, or use `compare --bound`."};
+        "Compare with the model's result instead of the host's, or use " + mention("bound") + "."};
   };
   Changes changes{{cause("the f64 sum, rounded once"), [](Summation& s) { s.in_f64 = true; }}};
   if (scene.datapath.step_length() == 1) return changes;
