@@ -18,10 +18,11 @@ GEMM = f"gemm {MFMA} --random 8x8x32"
     "spelling",
     [
         "--k-order=8 --alpha=-2 --output=d.npy",
-        "--k-order 8 --alpha -2 -o=d.npy",
-        "--k-order 8 --alpha -2e0 -od.npy",
+        "--K-Order 8 --ALPHA -2 -o=d.npy",
+        "--k_order 8 --alpha -2e0 -od.npy",
         "--modifiers= --k-order 8 --mode '' --alpha -2 -o d.npy",
         "-o d.npy --alpha -2 --k-order 8 --k-order 8 -t gfx942 --threads 1",
+        "-O d.npy -T gfx942 --alpha -2 --k-order 8",
     ],
 )
 def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
@@ -37,7 +38,6 @@ def test_spellings_mean_the_same(wavemma: Program, spelling: str) -> None:
         (f"{GEMM} -o --unheard-of", "--output needs a value"),
         (f"{GEMM} -o -t=gfx942", "--output needs a value"),
         (f"{GEMM} -output=d.npy", "write --output with two dashes"),
-        (f"{GEMM} --K_Order 8", "write --k-order"),
         (f"run {MFMA} -a 1 --b 2", "no option -a; write --a;"),
         (f"{GEMM} --unfused=", "--unfused takes no value"),
         (f"gemm {MFMA} --a --b 1", "--a needs a value"),
@@ -64,9 +64,9 @@ def test_what_is_unclear_is_refused(wavemma: Program, line: str, message: str) -
 @pytest.mark.parametrize(
     ("line", "same"),
     [
-        (f"run {MFMA} --a=1 --b=2", f"run {MFMA} --a 1 --b 2"),
+        (f"run {MFMA} --a=1 --B=2", f"run {MFMA} --a 1 --b 2"),
         (f"gemm {MFMA} --a 1 --b 1 --c -nan -o -", f"gemm {MFMA} --a 1 --b 1 --c=-nan -o -"),
-        ("gemm --help", "--help gemm"),
+        ("gemm --HELP", "--Help gemm"),
         (f"golden {MFMA} --count 1 --seed 010", f"golden {MFMA} --count 1 --seed 10"),
         (f"explain {MFMA} --random 4,4,4 --element (1,2)", f"explain {MFMA} --random 4X4X4 --element 1,2"),
     ],
@@ -76,7 +76,7 @@ def test_lines_mean_the_same(wavemma: Program, line: str, same: str) -> None:
 
 
 def test_file_names_are_taken_whole(wavemma: Program) -> None:
-    cases = wavemma(*f"golden {MFMA} --count 1".split()).stdout
+    cases = wavemma(*f"GOLDEN {MFMA} --count 1".split()).stdout
     for name in ("[a,b]", "-c", "--format"):
         (wavemma.folder / name).write_text(cases)
     assert wavemma("verify", "[a,b]", "--", "-c", "--format").stdout.startswith("3 cases: 3 matched")

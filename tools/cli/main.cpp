@@ -26,7 +26,7 @@ volatile std::sig_atomic_t pipe_closed = 0;
 const Command& find_command(std::span<const Command> commands, std::string_view name) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name == name) return command;
+    if (command.name == to_lower(name)) return command;
     names.emplace_back(command.name);
   }
   if (name.starts_with('-')) {
@@ -63,7 +63,7 @@ Exit dispatch(std::span<const std::string> words) {
     print_overview(commands);
     return Exit::kBadInput;
   }
-  const std::string& first = words.front();
+  const std::string first = to_lower(words.front());
   const bool wants_help = first == "--help" || first == "-h" || first == "help";
   if (const std::size_t most = wants_help ? 2 : 1; (wants_help || first == "--version") && words.size() > most) {
     throw Error(fmt::format("unexpected argument '{}' after {}", excerpt(words[most]), first));
@@ -71,7 +71,7 @@ Exit dispatch(std::span<const std::string> words) {
   if (first == "--version") {
     fmt::print("wavemma {}\n", version());
   } else if (!wants_help) {
-    return start_command(find_command(commands, first), words.subspan(1));
+    return start_command(find_command(commands, words.front()), words.subspan(1));
   } else if (words.size() > 1) {
     return start_command(find_command(commands, words[1]), {{"--help"}});
   } else {

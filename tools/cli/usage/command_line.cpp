@@ -190,7 +190,13 @@ const DeclaredOption* CommandLine::find(const std::string& word) const {
 }
 
 std::string CommandLine::full_name(const std::string& name) const {
-  if (!imitates_argparse_) return name;
+  if (!imitates_argparse_) {
+    for (const std::string& spelling : {name, replace_all(to_lower(name), "_", "-"), to_upper(name)}) {
+      if (app_->get_option_no_throw(spelling) != nullptr) return spelling;
+    }
+    return name;
+  }
+  if (!name.starts_with("--")) return name;
   const std::string wanted = replace_all(name, "_", "-");
   std::vector<std::string> candidates;
   if (std::string_view("--help").starts_with(wanted)) candidates.emplace_back("--help");
@@ -219,17 +225,18 @@ std::vector<std::string> CommandLine::with_values_marked(std::span<const std::st
       before_rest = word + "=";
     } else if (word.starts_with("--")) {
       marked.push_back(full_name(name) + (value.empty() ? "" : "=") + value);
-    } else if (word.starts_with('-') && name.size() > 2 && find('-' + name) != nullptr) {
+    } else if (word.starts_with('-') && name.size() > 2 &&
+               find('-' + replace_all(to_lower(name), "_", "-")) != nullptr) {
       refuse(fmt::format("write -{} with two dashes", name));  // Or else -output=d.npy would write `utput=d.npy`.
     } else {
-      marked.push_back(word.starts_with('-') && name.size() == 2 ? name + value : word);
+      marked.push_back(word.starts_with('-') && name.size() == 2 ? full_name(name) + value : word);
     }
   }
   return marked;
 }
 
 std::string CommandLine::advice_for(const std::string& unknown) const {
-  const std::string bare = replace_all(to_lower(unknown.substr(unknown.starts_with("--") ? 2 : 1)), "_", "-");
+  const std::string bare = to_lower(unknown.substr(unknown.starts_with("--") ? 2 : 1));
   if ((bare == "o" || bare == "output") && find("--output") == nullptr)
     return "it prints its result, which > FILE saves";
   std::vector<std::string> names{"--help"};

@@ -164,6 +164,7 @@ class CommandLine {
  private:
   Options bind(std::string_view synopsis, std::string_view help, bool repeats,
                std::function<void(const Argument&)> store);
+  /// The option as it was declared, for one in another letter case or with `_` for `-`; or by the rules of argparse.
   [[nodiscard]] std::string full_name(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> with_values_marked(std::span<const std::string> words) const;
   [[nodiscard]] std::string advice_for(const std::string& unknown) const;

@@ -1,4 +1,4 @@
-"""Whole kernels, run on the processor."""
+"""Whole kernels, run on the CPU."""
 
 from __future__ import annotations
 
@@ -181,7 +181,7 @@ def _three(sizes: Sizes, label: str) -> tuple[int, int, int]:
 
 
 class Kernel:
-    """A kernel, compiled for this processor with the model's matrix instructions. It can be launched many times.
+    """A kernel, compiled for this CPU with the model's matrix instructions. It can be launched many times.
 
     Args:
         file: HIP (.hip, .cpp, .cu), or LLVM IR for an AMD target (.ll, .llir, .bc).
