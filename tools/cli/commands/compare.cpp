@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "tools/cli/input/operands.h"
@@ -39,6 +40,7 @@ struct Expectation {
 
 Expectation from_golden_set(const CompareArgs& args) {
   GoldenSet set = read_intact_golden(args.expected);
+  if (set.uncorrected) std::ranges::for_each(set.evidence.notes, print_note);
   GoldenRecipe& recipe = set.recipe;
   recipe.options.threads = args.request.threads.value_or(0);
   Expectation expectation{

@@ -47,7 +47,7 @@ GoldenOutput output_from(const GoldenArgs& args) {
   return {folder, args.tensors == TensorFiles::kSafetensors, args.cases, args.header.value_or("")};
 }
 
-GoldenSet with_progress(GoldenSet set, GoldenSet (*complete)(GoldenSet)) {
+GoldenSet with_progress(GoldenSet set, const auto& complete) {
   ProgressBar bar;
   set.recipe.options.progress = bar.callback();
   set = complete(std::move(set));
@@ -97,7 +97,7 @@ Exit write_set(const GoldenArgs& args) {
   const GoldenRecipe recipe = args.recipe();
   const GoldenOutput output = output_from(args);
   check_golden_output(recipe, output);
-  return save_set(args, with_progress({.recipe = recipe}, [](GoldenSet set) { return make_golden(set.recipe); }),
+  return save_set(args, with_progress({.recipe = recipe}, [](const GoldenSet& set) { return make_golden(set.recipe); }),
                   output);
 }
 
