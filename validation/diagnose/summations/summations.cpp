@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "wavemma/support/option.h"
 #include "wavemma/validation/diagnose/summations/changes.h"
 
 namespace wavemma::diagnosis {
@@ -35,7 +36,8 @@ PossibleCause narrowed_output_cause(const Scene& scene, const Format& format) {
   return {CauseKind::kNarrowedOutput,
           fmt::format("D is {}, but the output has only the precision of {}: it was rounded once more.",
                       scene.typed_precision()->name, format.name),
-          fmt::format("Remove that conversion, or if it is meant, use --out-format {}.", format.name)};
+          fmt::format("Remove that conversion, or if it is meant, use {}.",
+                      mention("out_format", std::string(format.name)))};
 }
 
 PossibleCause wide_sum_cause(const Scene& scene) {
