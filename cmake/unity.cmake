@@ -12,7 +12,7 @@ function(wavemma_group_sources target)
     cmake_path(IS_PREFIX PROJECT_BINARY_DIR ${source} generated)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
     cmake_path(GET folder PARENT_PATH folder)
-    # Highway's kernels include themselves once for each processor.
+    # Highway's kernels include themselves once for each SIMD target.
     if(generated OR folder STREQUAL "sim/vector")
       continue()
     endif()

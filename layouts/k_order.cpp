@@ -67,7 +67,8 @@ std::vector<Index> k_order_of_runs(const Operation& operation, Index run) {
   std::vector<Index> order = order_in(operation, Operand::kB, run_length);
   if (!i.sparse && !i.is_virtual() && order != order_in(operation, Operand::kA, run_length)) {
     throw Error(
-        fmt::format("with runs of {} in both operands, {} data in A would meet other k of {} data in B, since {} lays "
+        fmt::format("with runs of {} in both operands, {} data in A would be multiplied by the wrong k of {} data in "
+                    "B, since {} lays "
                     "them out differently; use isa or a permutation",
                     run_length, operation.a->name, operation.b->name, i.mnemonic));
   }

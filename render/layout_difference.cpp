@@ -15,7 +15,8 @@ std::string verdict_of(const LayoutDifference& d) {
   const std::string name = to_upper(name_of(d.operand));
   if (d.same()) return name + " is the same.";
   if (d.common == 0) return name + " differs: only one of them has it.";
-  if (d.same_shape) return fmt::format("{} differs: {} of {} elements have other places.", name, d.moved, d.common);
+  if (d.same_shape)
+    return fmt::format("{} differs: {} of {} elements are in different positions.", name, d.moved, d.common);
   return fmt::format("{} differs in shape or width; {} of the {} elements that both have start elsewhere.", name,
                      d.moved, d.common);
 }

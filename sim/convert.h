@@ -37,7 +37,7 @@ struct Converted {
 
 struct ConvertOptions {
   EncodeOptions rounding{.overflow = Overflow::kSaturate};
-  int threads = 0;  ///< 0 for one per processor.
+  int threads = 0;  ///< 0 for one per CPU.
 };
 
 /// Every value, rounded once. An infinity never turns finite: it becomes NaN in a format that has only that. Throws

@@ -15,7 +15,7 @@ struct MxOptions {
   int block = 32;                ///< Or 16. The last block may be shorter.
   BlockAxis axis = BlockAxis::kAlongRows;
   Rounding rounding = Rounding::kNearestEven;  ///< Of the elements.
-  int threads = 0;                             ///< 0 for one per processor.
+  int threads = 0;                             ///< 0 for one per CPU.
 };
 
 struct MxMatrix {

@@ -79,7 +79,7 @@ def explanations(model: Any, operands: Operands, ours: Array, theirs: Array) -> 
 
 
 def timed(compute: Callable[[], Array]) -> tuple[Array, float]:
-    """The result, and the processor time that it took."""
+    """The result, and the CPU time that it took."""
     start = time.process_time()
     result = compute()
     return result, time.process_time() - start

@@ -1,4 +1,4 @@
-// A kernel's test. Here the kernel runs on the processor; with a GPU, `d` would come from hipMemcpy.
+// A kernel's test. Here the kernel runs on the CPU; with a GPU, `d` would come from hipMemcpy.
 #include <wavemma/gtest.h>
 #include <wavemma/wavemma.h>
 

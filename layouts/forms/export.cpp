@@ -9,9 +9,10 @@ namespace {
 std::string obstacle_in(const Subject& subject) {
   if (subject.layout.required_item_bits != 0) return "with these modifiers, some of its elements are in no register";
   if (!subject.inverse.reader_bases.empty())
-    return "with these modifiers, several elements are read from one place. A kernel stores it as without them";
+    return "with these modifiers, elements are broadcast. Export it without them to get the layout that a kernel "
+           "stores";
   if (subject.inverse.offset != Element{})
-    return "with these modifiers, its lanes are rotated. A kernel stores it as without them";
+    return "with these modifiers, its lanes are rotated. Export it without them to get the layout that a kernel stores";
   return "";
 }
 

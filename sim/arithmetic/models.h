@@ -23,8 +23,8 @@ struct ExactStep {
 /// subnormals.
 struct FlushedTreeStep {};
 
-/// CDNA3 and CDNA4: products are cut toward zero on their group's grid; group sums and the accumulator are cut down on
-/// the grid of the largest product; the total is cut down once more, and rounded. Every zero result is +0.
+/// CDNA3 and CDNA4: products are truncated on their group's grid; group sums and the accumulator are floored on
+/// the grid of the largest product; the total is floored once more, and rounded. Every zero result is +0.
 struct AlignedStep {
   int groups = 1;
   bool interleaved = false;  ///< Product p is in group p % groups; otherwise the groups are consecutive.
@@ -43,7 +43,7 @@ struct OnesComplementStep {
   int accumulator_bits = 26;  ///< and this far below the accumulator's leading bit.
 };
 
-/// RDNA4: products are cut down on their group's grid; group sums and the accumulator are cut down on a common grid.
+/// RDNA4: products are floored on their group's grid; group sums and the accumulator are floored on a common grid.
 struct FlooredStep {
   int groups = 2;
   int product_bits = 24;

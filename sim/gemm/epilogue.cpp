@@ -33,7 +33,7 @@ template <class T>
 void add_all(const Format& format, CodeArray& sums, const CodeArray& more) {
   for (std::size_t at = 0; at < sums.size(); ++at) {
     const T sum = value_of<T>(sums.get(at)) + value_of<T>(more.get(at));
-    // Which NaN the host gives depends on the processor and the compiler.
+    // Which NaN the host gives depends on the CPU and the compiler.
     sums.set(at, std::isnan(sum) ? add_codes(format, sums.get(at), more.get(at)) : code_of(sum));
   }
 }

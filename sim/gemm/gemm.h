@@ -37,7 +37,7 @@ struct GemmOptions {
   /// The rows and columns of D to compute, in the order given; all if absent.
   std::optional<std::vector<Index>> rows;
   std::optional<std::vector<Index>> cols;
-  int threads = 0;  ///< 0 for one per processor.
+  int threads = 0;  ///< 0 for one per CPU.
   Path path = Path::kVector;
   Progress progress;
 };

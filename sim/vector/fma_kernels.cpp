@@ -19,7 +19,7 @@ constexpr int kRowsAtOnce = 4;
 template <class V>
 using Block = std::array<std::array<V, 2>, kRowsAtOnce>;
 
-/// Highway's MulAdd rounds twice where the processor has no such instruction.
+/// Highway's MulAdd rounds twice where the CPU has no such instruction.
 template <class D, class V>
 HWY_INLINE V fused_multiply_add([[maybe_unused]] D d, V a, V b, V c) {
 #if HWY_NATIVE_FMA

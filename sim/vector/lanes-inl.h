@@ -58,7 +58,7 @@ HWY_INLINE void unroll(const Visit& visit) {
 }
 
 /// Calls finish(row, start(row)) for each row. One row's finish shares its loop body with the next row's start: a
-/// processor overlaps two independent chains better than the parts of one long one.
+/// CPU overlaps two independent chains better than the parts of one long one.
 template <class Start, class Finish>
 HWY_INLINE void pipeline(int rows, const Start& start, const Finish& finish) {
   auto started = start(0);

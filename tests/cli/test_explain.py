@@ -268,7 +268,7 @@ def test_each_side_is_what_it_would_be_alone(wavemma: Program, versus: str, alon
     parted = (at for at, (x, y) in zip(both["checkpoints"], pairs, strict=True) if x["result"] != y["result"])
     assert both["parting"] == next(parted, None)
     text = wavemma("explain", *RDNA4, *FILES, "--element", "17,3", *versus.split()).stdout
-    assert ("<- they part" in text) == (both["parting"] is not None)
+    assert ("<- first difference" in text) == (both["parting"] is not None)
     assert max(map(len, text.splitlines())) <= 100
 
 

@@ -262,7 +262,7 @@ def test_other_attributes_of_a_file_are_passed_over(wavemma: Program) -> None:
 
 def test_a_layout_without_a_form_says_why(wavemma: Program) -> None:
     broadcast = ("layout", "-t", "gfx942", "v_mfma_f32_16x16x1_4b_f32", "--modifiers", "cbsz:2", "--export", "triton")
-    assert "no triton form: with these modifiers, several elements" in wavemma.error(*broadcast, "--operand", "a")
+    assert "no triton form: with these modifiers, elements are broadcast" in wavemma.error(*broadcast, "--operand", "a")
     everything = wavemma(*broadcast)
     assert "#a" not in everything.stdout
     assert "#b = " in everything.stdout

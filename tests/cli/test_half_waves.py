@@ -24,6 +24,8 @@ def test_the_kernel_gets_no_warning_and_gemm_explain_and_diagnose_follow_it(wave
     assert run_kernel(wavemma, reorders_b=True)["findings"] == []
     wavemma("gemm", *WMMA, *OPERANDS, "--got", "d.npy", status=1)
     wavemma("gemm", *WMMA, *OPERANDS, "--got", "d.npy", "--k-order", "rocwmma")
+    diagnosis = wavemma.json("diagnose", *WMMA, *OPERANDS, "--got", "d.npy", status=1)
+    assert (diagnosis["verdict"], diagnosis["gemm_options"]) == ("right", ["--k-order", "rocwmma"])
     explained = wavemma.json("explain", *WMMA, *OPERANDS, "--k-order", "rocwmma", "--element", "3,5")
     assert explained["steps"][0]["k"] == [8, 9]
     assert float.fromhex(explained["d"]["value"]) == np.load(wavemma.folder / "d.npy")[3, 5]

@@ -122,7 +122,7 @@ constexpr auto kWitnesses = std::to_array<Witness>({
     // Not captures, but worked out from the rules. Products overflow before they meet, so 2^128 - 2^128 is NaN.
     {"gfx942", "v_mfma_f32_4x4x4_16b_bf16", "5f80 5f80", "5f80 df80", "0", "ffc00000"},
     {"gfx942", "v_mfma_f32_32x32x4_xf32", "5f800000 5f800000", "5f800000 df800000", "0", "ffc00000"},
-    // Only 8-bit inputs have a cutoff, so 1 - 2^-149 is cut down to 1 - 2^-24.
+    // Only 8-bit inputs have a cutoff, so 1 - 2^-149 is floored to 1 - 2^-24.
     {"gfx942", "v_mfma_f32_32x32x4_xf32", "3f800000", "3f800000", "80000001", "3f7fffff"},
 
     // gfx950's fp8. Beside 2^24 + 8, 1 + 2^-7 is more than a tie and 1 + 2^-8 is not.
@@ -131,7 +131,7 @@ constexpr auto kWitnesses = std::to_array<Witness>({
     // 2^254 - 2^254 is 0, and no NaN has a payload.
     {"gfx950", kMx, "38 b8", "38 38", "0", "0", "", "fe fe"},
     {"gfx950", kMx, "", "", "7fc00009", "ffc00000", "", kUnscaled},
-    // Beside 1, a C of -2^-25 is cut down to -2^-24.
+    // Beside 1, a C of -2^-25 is floored to -2^-24.
     {"gfx950", kMx, "38", "38", "b3000000", "3f7fffff", "", kUnscaled},
     // The first four again, in bf6.
     {"gfx950", kMx, "0c 01", "0c 02", "4b800004", "4b800005", kBf6, kUnscaled},
@@ -142,7 +142,7 @@ constexpr auto kWitnesses = std::to_array<Witness>({
     {"gfx950", kMx, "1c 01", "1c 08", "0", "43800400", kBf6, kUnscaled},
     {"gfx950", kMx, "1c 0 0 0 0 0 0 01", "1c 0 0 0 0 0 0 04", "0", "43800000", kBf6, kUnscaled},
     {"gfx950", kMx, "1c 0 0 0 0 0 0 0 01", "1c 0 0 0 0 0 0 0 04", "0", "43800200", kBf6, kUnscaled},
-    // Beside 1, a C of -2^-25 is cut down to -2^-24, and one of -2^-26 vanishes.
+    // Beside 1, a C of -2^-25 is floored to -2^-24, and one of -2^-26 vanishes.
     {"gfx950", kMx, "0c", "0c", "b3000000", "3f7fffff", kBf6, kUnscaled},
     {"gfx950", kMx, "0c", "0c", "b2800000", "3f800000", kBf6, kUnscaled},
     // 2^24 + 1 + 1 is exact if the ones share a step, as k = 0 and 31 do. k = 0 and 32 do not.

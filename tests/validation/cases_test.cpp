@@ -72,8 +72,9 @@ TEST(Verify, TheHalfThatIsNotWrittenMustKeepItsBits) {
   wave_of(c).operands.d_before = filled(8, 32, 0x7e000000);
   EXPECT_THAT(differences(c), IsEmpty());
   wave_of(c).d.at(1, 2) = 0x7e013c00;
-  EXPECT_THAT(differences(c),
-              ElementsAre("bits beside D (lane 2, register 1): expected the word 7e013c00, computed 7e003c00"));
+  EXPECT_THAT(
+      differences(c),
+      ElementsAre("destination bits outside D (lane 2, register 1): expected the word 7e013c00, computed 7e003c00"));
 }
 
 TEST(Verify, AnF64IsJudgedAcrossItsTwoWords) {

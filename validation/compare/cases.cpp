@@ -106,8 +106,8 @@ std::string describe(const Instruction& instruction, const Mismatch& mismatch, s
   const std::string where =
       mismatch.slot ? fmt::format(" (lane {}, register {})", mismatch.slot->lane, mismatch.slot->reg) : "";
   if (!mismatch.element) {
-    return fmt::format("bits beside D{}: {} the word {:08x}, {} {:08x}", where, expected, mismatch.expected, computed,
-                       mismatch.computed);
+    return fmt::format("destination bits outside D{}: {} the word {:08x}, {} {:08x}", where, expected,
+                       mismatch.expected, computed, mismatch.computed);
   }
   const Format& format = *instruction.d;
   const auto code = [&](Code bits) { return fmt::format("{} ({})", to_hex(format, bits), to_decimal(format, bits)); };

@@ -14,7 +14,7 @@
 namespace wavemma {
 namespace {
 
-/// Enough to hide the compiler's start, and few enough to keep several processors busy.
+/// Enough to hide the compiler's start, and few enough to keep several CPUs busy.
 constexpr std::size_t kProbesPerObject = 64;
 
 /// A code object has one wave size.

@@ -61,6 +61,7 @@ struct PossibleCause {
   CauseKind kind;
   std::string explanation;
   std::string fix;
+  int list_index = -1;  ///< Its position among the common mistakes, if it is one of them.
 };
 
 [[nodiscard]] Cause reported(const PossibleCause& cause, bool exact, int group);

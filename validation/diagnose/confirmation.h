@@ -1,4 +1,4 @@
-// Checking an account against every element of the output, with one GEMM.
+// Checking a hypothesis against every element of the output, with one GEMM.
 #pragma once
 
 #include <limits>
@@ -11,13 +11,13 @@ namespace wavemma::diagnosis {
 inline constexpr Index kCorner = 512;
 
 struct Confirmation {
-  Matrix predicted;  ///< As Replay::run gives it, so in D's order if the story moves no output.
-  Marks unequal;     ///< In their bits.
-  Marks wrong;       ///< Further off than rounding can explain.
+  Matrix predicted;     ///< As Replay::run gives it, so in D's order if the dataflow moves no output.
+  ElementMask unequal;  ///< In their bits.
+  ElementMask wrong;    ///< Further off than rounding can explain.
 };
 
 /// On all of D, or on as many of its first rows and columns as `most_lines`.
-[[nodiscard]] Confirmation confirm(const Scene& scene, const Account& account,
+[[nodiscard]] Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis,
                                    Index most_lines = std::numeric_limits<Index>::max());
 
 }  // namespace wavemma::diagnosis

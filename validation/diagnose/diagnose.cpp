@@ -1,21 +1,20 @@
-// Search on a sample, confirm on everything; what a confirmation fails on joins the sample for the next search.
+// The search runs on a sample of D, and its answer is confirmed on all of D. Elements that refute an answer join the
+// sample for the next search.
 //
-// The folder's words, each defined in the header named:
+//     GemmTest         gemm_test.h         the user's GEMM, the kernel's output, and the sample
+//     Dataflow         dataflow.h          which values a kernel multiplied, and where it stored the sums
+//     Mistake          dataflow.h          one change to a dataflow; mistakes/ lists them, or solves for them
+//     Summation        replay.h            the order and rounding of the sums; summations/ lists the alternatives
+//     Hypothesis       search.h            a dataflow with a summation, which together decide every bit
 //
-//     Scene         scene.h         what is given: the user's GEMM, the output, and a sample of its elements
-//     Story         story.h         what a kernel may have computed: which codes met, and where the sums went
-//     Mistake       story.h         one change to a story; mistakes/ lists them, or solves for them
-//     Summation     replay.h        how a story's products are added up; summations/ lists the other ways
-//     Account       search.h        a story with a summation, which is all that decides an output's bits
+// A hypothesis must pass three checks, each slower than the one before:
 //
-// An account passes three tests, each dearer than the one before:
+//     Estimator        estimator.h         the dataflow on the sample, in f64, to within rounding
+//     SummationTester  summation_tester.h  its summations on a block of D, bit for bit, replayed through the model
+//     Confirmation     confirmation.h      the best hypothesis on all of D
 //
-//     Screen        screen.h        the story on the sample, in f64, to within rounding
-//     Trial         trial.h         its summations on a block of D, bit for bit, by a Replay through the model
-//     Confirmation  confirmation.h  the best account on all of D
-//
-// search.cpp decides what meets the first two, and in which order. If nothing passes, pattern.h describes the errors.
-// These tests only find causes. Whether the output is right is for verdict.h to say.
+// search.cpp orders the candidates. If none passes, pattern.h describes the errors. These checks only find causes;
+// verdict.h decides whether the output is right.
 
 #include "wavemma/validation/diagnose/diagnose.h"
 
@@ -30,7 +29,7 @@
 #include "wavemma/validation/diagnose/hardware_error.h"
 #include "wavemma/validation/diagnose/pattern.h"
 #include "wavemma/validation/diagnose/rounding.h"
-#include "wavemma/validation/diagnose/trial.h"
+#include "wavemma/validation/diagnose/summation_tester.h"
 #include "wavemma/validation/diagnose/verdict.h"
 
 namespace wavemma {
@@ -38,98 +37,100 @@ namespace diagnosis {
 namespace {
 
 /// Whether it is the user's GEMM as it was given.
-bool is_plain(const Account& account) { return account.story.causes.empty() && account.summation.causes.empty(); }
+bool is_plain(const Hypothesis& hypothesis) {
+  return hypothesis.flow.causes.empty() && hypothesis.summation.causes.empty();
+}
 
 /// If most elements are wrong, one corner of a large output shows the pattern.
-std::optional<Finding> unexplained_by_corner(const Scene& scene, const Account& plain) {
-  if (std::min(scene.got.rows, scene.got.cols) < 2 * kCorner) return std::nullopt;
-  const Confirmation corner = confirm(scene, plain, kCorner);
+std::optional<SearchResult> unexplained_by_corner(const GemmTest& test, const Hypothesis& plain) {
+  if (std::min(test.got.rows, test.got.cols) < 2 * kCorner) return std::nullopt;
+  const Confirmation corner = confirm(test, plain, kCorner);
   if (2 * corner.wrong.count <= kCorner * kCorner) return std::nullopt;
-  Finding result{.pattern = describe_errors(scene, corner)};
+  SearchResult result{.pattern = describe_errors(test, corner)};
   result.pattern.insert(result.pattern.begin(), fmt::format("In the first {} rows and columns:", kCorner));
   return result;
 }
 
 /// Where the model itself fails the screen, the search has tried no other summation.
-Finding explained_by_bits_alone(Scene& scene, const Confirmation& plain_check) {
-  scene.add_to_sample(plain_check.unequal.examples);
-  const std::optional<Summation> summation = Trial(scene, scene.truth).find(Reach::kAll);
+SearchResult explained_by_bits_alone(GemmTest& test, const Confirmation& plain_check) {
+  test.add_to_sample(plain_check.unequal.examples);
+  const std::optional<Summation> summation = SummationTester(test, test.intended).find(Scope::kAll);
   if (!summation) return {};
-  const Account account{scene.truth, *summation, true};
-  return confirm(scene, account).unequal.count == 0 ? Finding{account} : Finding{};
+  const Hypothesis hypothesis{test.intended, *summation, true};
+  return confirm(test, hypothesis).unequal.count == 0 ? SearchResult{hypothesis} : SearchResult{};
 }
 
-/// When the search has found nothing. `plain_check` is that of the story without mistakes, if it has been made.
-Finding without_account(Scene& scene, std::optional<Confirmation> plain_check) {
+/// When the search has found nothing. `plain_check` is that of the dataflow without mistakes, if it has been made.
+SearchResult without_hypothesis(GemmTest& test, std::optional<Confirmation> plain_check) {
   if (!plain_check) {
-    const Account plain{scene.truth, summation_of(scene, scene.truth)};
-    if (const std::optional<Finding> result = unexplained_by_corner(scene, plain)) return *result;
-    plain_check = confirm(scene, plain);
+    const Hypothesis plain{test.intended, summation_of(test, test.intended)};
+    if (const std::optional<SearchResult> result = unexplained_by_corner(test, plain)) return *result;
+    plain_check = confirm(test, plain);
   }
-  if (plain_check->wrong.count == 0) return explained_by_bits_alone(scene, *plain_check);
-  scene.add_to_sample(plain_check->wrong.examples);
-  return {.pattern = describe_errors(scene, *plain_check)};
+  if (plain_check->wrong.count == 0) return explained_by_bits_alone(test, *plain_check);
+  test.add_to_sample(plain_check->wrong.examples);
+  return {.pattern = describe_errors(test, *plain_check)};
 }
 
-Finding search_scene(Scene& scene) {
-  constexpr int kRounds = 6;
-  constexpr int kRoundsForBits = 4;
+SearchResult search_causes(GemmTest& test) {
+  constexpr int kRounds = 6;         // Each may cost a whole GEMM.
+  constexpr int kRoundsForBits = 4;  // The last rounds settle for a cause that fits to within rounding.
   std::optional<Confirmation> plain_check;
-  std::optional<Finding> inexact;
+  std::optional<SearchResult> inexact;
   for (int round = 0; round < kRounds; ++round) {
-    const std::vector<Account> accounts = find_accounts(scene, round < kRoundsForBits);
-    if (accounts.empty() || (inexact && !accounts.front().exact)) break;
-    Account account = accounts.front();
-    if (account.exact && account.story.causes.empty() && scene.is_large()) {
+    const std::vector<Hypothesis> hypotheses = find_hypotheses(test, round < kRoundsForBits);
+    if (hypotheses.empty() || (inexact && !hypotheses.front().exact)) break;
+    Hypothesis hypothesis = hypotheses.front();
+    if (hypothesis.exact && hypothesis.flow.causes.empty() && test.is_large()) {
       // Where sums are nearly exact, two orders may differ in one element of ten thousand.
-      const std::vector<Cell> unequal = confirm(scene, account, kCorner).unequal.examples;
-      scene.add_to_sample(unequal);
+      const std::vector<Cell> unequal = confirm(test, hypothesis, kCorner).unequal.examples;
+      test.add_to_sample(unequal);
       if (!unequal.empty()) continue;
     }
-    const bool plain = is_plain(account);
-    Confirmation check = plain && plain_check ? *plain_check : confirm(scene, account);
-    const bool was_exact = std::exchange(account.exact, check.unequal.count == 0 && !account.rounded_again);
-    if (account.exact) return {account, accounts};
+    const bool plain = is_plain(hypothesis);
+    Confirmation check = plain && plain_check ? *plain_check : confirm(test, hypothesis);
+    const bool was_exact = std::exchange(hypothesis.exact, check.unequal.count == 0 && !hypothesis.rounded_again);
+    if (hypothesis.exact) return {hypothesis, hypotheses};
     if (check.wrong.count == 0) {
       // Without the bits, nothing shows that the order was this one.
-      if (was_exact && !account.summation.short_sum) account.summation = summation_of(scene, account.story);
-      inexact = {account, accounts};
+      if (was_exact && !hypothesis.summation.short_sum) hypothesis.summation = summation_of(test, hypothesis.flow);
+      inexact = {hypothesis, hypotheses};
       if (!was_exact) break;
     }
-    scene.add_to_sample(check.wrong.count == 0 ? check.unequal.examples : check.wrong.examples);
+    test.add_to_sample(check.wrong.count == 0 ? check.unequal.examples : check.wrong.examples);
     if (plain) plain_check = std::move(check);
   }
-  return inexact ? *inexact : without_account(scene, std::move(plain_check));
+  return inexact ? *inexact : without_hypothesis(test, std::move(plain_check));
 }
 
 /// Nothing unless the output is right to within rounding.
-std::optional<Diagnosis> within_rounding(const Scene& scene) {
-  if (is_plainly_wrong(scene, scene.datapath) || !check_rounding(scene, scene.truth, *scene.got.format).check.passes())
+std::optional<Diagnosis> within_rounding(const GemmTest& test) {
+  if (is_plainly_wrong(test, test.datapath) || !check_rounding(test, test.intended, *test.got.format).check.passes())
     return std::nullopt;
-  Diagnosis result{.verdict = DiagnosisVerdict::kRight, .evidence = scene.evidence};
-  if (const auto error = describe_hardware_error(scene, summation_of(scene, scene.truth)))
+  Diagnosis result{.verdict = DiagnosisVerdict::kRight, .evidence = test.evidence};
+  if (const auto error = describe_hardware_error(test, summation_of(test, test.intended)))
     result.observations.push_back(*error);
   return result;
 }
 
-Diagnosis diagnose_scene(Scene& scene, const OpenChoices& open, std::optional<Demand> demand) {
-  if (scene.sample.empty()) return {.evidence = scene.evidence, .has_bits_as_named = true};
+Diagnosis diagnose_test(GemmTest& test, const OpenChoices& open, std::optional<Demand> demand) {
+  if (test.sample.empty()) return {.evidence = test.evidence, .has_bits_as_named = true};
   const auto by_bits = [&](Effort effort) -> std::optional<Diagnosis> {
-    const std::optional<Summation> legal = find_open_summation(scene, open, effort);
+    const std::optional<Summation> legal = find_open_summation(test, open, effort);
     if (!legal) return std::nullopt;
-    Diagnosis result = legal_diagnosis(scene, *legal, /*name_it=*/!demand);
+    Diagnosis result = legal_diagnosis(test, *legal, /*name_it=*/!demand);
     result.has_bits_as_named = true;
     return result;
   };
   if (std::optional<Diagnosis> result = by_bits(demand == Demand::kBits ? Effort::kFull : Effort::kQuick))
     return *result;
   if (demand == Demand::kWithinRounding) {
-    if (std::optional<Diagnosis> result = within_rounding(scene)) return *result;
+    if (std::optional<Diagnosis> result = within_rounding(test)) return *result;
   }
-  if (std::optional<Diagnosis> result = judge(scene, search_scene(scene))) return *result;
+  if (std::optional<Diagnosis> result = judge(test, search_causes(test))) return *result;
   // Values that only look narrow have blunted the search.
-  scene.got_precision = scene.typed_precision();
-  return judge(scene, search_scene(scene)).value();
+  test.got_precision = test.typed_precision();
+  return judge(test, search_causes(test)).value();
 }
 
 /// An unsigned array holds codes: of D's format, or else of bf16, for which NumPy has no type.
@@ -141,18 +142,18 @@ MatrixView as_numbers(const MatrixView& got, const Format& expected) {
                           got.format->name, expected.name));
 }
 
-/// Calls body(scene). A kernel whose output has a coarser floating-point type than D has converted to that type.
+/// Calls body(test). A kernel whose output has a coarser floating-point type than D has converted to that type.
 template <class Body>
-auto with_scene(const Datapath& datapath, const GemmOperands& operands, const MatrixView& given, GemmOptions options,
-                const std::array<MatrixView, 2>& unrounded, const Body& body) {
+auto with_test(const Datapath& datapath, const GemmOperands& operands, const MatrixView& given, GemmOptions options,
+               const std::array<MatrixView, 2>& unrounded, const Body& body) {
   const DefaultFloatEnvironment environment;
   const MatrixView got = as_numbers(given, result_format(datapath, options.epilogue));
   const Format& own = *datapath.d;
   if (got.present() && options.epilogue.format == nullptr && !got.format->is_integer() &&
       got.format->width() < own.width() + (own.is_integer() ? 1 : 0))
     options.epilogue.format = got.format;
-  Scene scene(datapath, operands, got, std::move(options), unrounded);
-  return body(scene);
+  GemmTest test(datapath, operands, got, std::move(options), unrounded);
+  return body(test);
 }
 
 /// Throws Error unless the output has the shape of D. Returns how many batches hold anything.
@@ -187,8 +188,8 @@ MatrixView unrounded_batch(const GemmProblem& problem, const Tensor& tensor, Ope
 Diagnosis diagnose_matrix(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
                           const GemmOptions& options, const DiagnoseOptions& how,
                           const std::array<MatrixView, 2>& unrounded) {
-  return with_scene(datapath, operands, got, options, unrounded, [&](Scene& scene) {
-    return diagnose_scene(scene, how.open.value_or(unnamed_in(options)), how.demand);
+  return with_test(datapath, operands, got, options, unrounded, [&](GemmTest& test) {
+    return diagnose_test(test, how.open.value_or(unnamed_in(options)), how.demand);
   });
 }
 
@@ -238,13 +239,13 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
 }
 
 bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {
-  const auto is_legal = [&](diagnosis::Scene& scene) {
-    return scene.sample.empty() || find_open_summation(scene, open, diagnosis::Effort::kFull).has_value();
+  const auto is_legal = [&](diagnosis::GemmTest& test) {
+    return test.sample.empty() || find_open_summation(test, open, diagnosis::Effort::kFull).has_value();
   };
   const Index batches = diagnosis::checked_batches(problem, got);
   for (Index batch = 0; batch < batches; ++batch) {
-    if (!diagnosis::with_scene(problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch),
-                               problem.options, {}, is_legal))
+    if (!diagnosis::with_test(problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch),
+                              problem.options, {}, is_legal))
       return false;
   }
   return true;

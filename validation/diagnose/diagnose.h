@@ -22,7 +22,7 @@ struct Cause {
   std::string fix;
   /// Replaying its group gives the output's very bits. Otherwise it gives every element to within rounding.
   bool exact = false;
-  /// Causes with one number act together. Another number is another account, which these inputs cannot tell apart.
+  /// Causes with one number act together. Another number is another hypothesis, which these inputs cannot tell apart.
   int group = 0;
 };
 

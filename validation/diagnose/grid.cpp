@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "wavemma/validation/diagnose/story.h"
+#include "wavemma/validation/diagnose/dataflow.h"
 #include "wavemma/validation/patterns/random.h"
 
 namespace wavemma::diagnosis {
@@ -21,18 +21,18 @@ Grid grid_through(std::span<const Cell> cells, Index count, Index rows, Index co
   return grid;
 }
 
-Marks marks_from(const Grid& grid, std::vector<std::uint8_t> flags) {
-  constexpr Index kExamples = 6;
-  Marks marks{.count = std::reduce(flags.begin(), flags.end(), Index{0})};
-  std::vector<Index> ranks = random_subset(marks.count, kExamples, Random{});
+ElementMask mask_from(const Grid& grid, std::vector<std::uint8_t> flags) {
+  constexpr Index kExamples = 6;  // Each adds a row and a column to the sample.
+  ElementMask mask{.count = std::reduce(flags.begin(), flags.end(), Index{0})};
+  std::vector<Index> ranks = random_subset(mask.count, kExamples, Random{});
   if (!ranks.empty()) ranks.front() = 0;
   const Index width = std::ssize(grid.cols);
-  for (Index at = 0, rank = 0; marks.examples.size() < ranks.size(); rank += flags[at++]) {
-    if (rank == ranks[marks.examples.size()] && flags[at] != 0)
-      marks.examples.push_back({grid.rows[at / width], grid.cols[at % width]});
+  for (Index at = 0, rank = 0; mask.examples.size() < ranks.size(); rank += flags[at++]) {
+    if (rank == ranks[mask.examples.size()] && flags[at] != 0)
+      mask.examples.push_back({grid.rows[at / width], grid.cols[at % width]});
   }
-  marks.flags = std::move(flags);
-  return marks;
+  mask.flags = std::move(flags);
+  return mask;
 }
 
 }  // namespace wavemma::diagnosis

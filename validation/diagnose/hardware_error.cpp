@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "wavemma/validation/diagnose/screen.h"
+#include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/reference/step_losses.h"
 
 namespace wavemma::diagnosis {
@@ -24,35 +24,35 @@ struct HardwareError {
   bool overflows = false;
 };
 
-HardwareError measure(const Scene& scene, const Summation& summation, const Grid& grid) {
-  Story ieee = scene.truth;
+HardwareError measure(const GemmTest& test, const Summation& summation, const Grid& grid) {
+  Dataflow ieee = test.intended;
   ieee.keeps_subnormals = true;
-  Screen screen(scene, ieee);
-  const Replay replay(scene, scene.truth, grid);
+  Estimator estimator(test, ieee);
+  const Replay replay(test, test.intended, grid);
   const Matrix model = replay.run(without_store(summation));
   const Format& accumulator = *summation.datapath.d;
   HardwareError result;
   for (const Index row : grid.rows) {
     for (const Index col : grid.cols) {
-      const Estimate truth = screen.estimate({row, col}).value();
-      if (!std::isfinite(truth.value)) continue;
+      const Estimate intended = estimator.estimate({row, col}).value();
+      if (!std::isfinite(intended.value)) continue;
       const double value = to_double(model.format(), *replay.code_at(model, {row, col}));
       result.overflows = result.overflows || !std::isfinite(value) ||
-                         std::abs(truth.value) > to_double(accumulator, accumulator.largest());
+                         std::abs(intended.value) > to_double(accumulator, accumulator.largest());
       if (!std::isfinite(value)) continue;
-      result.error = std::hypot(result.error, value - truth.value);
-      result.product = std::hypot(result.product, truth.value);
-      result.sums = std::hypot(result.sums, truth.size);
+      result.error = std::hypot(result.error, value - intended.value);
+      result.product = std::hypot(result.product, intended.value);
+      result.sums = std::hypot(result.sums, intended.size);
     }
   }
   return result;
 }
 
 /// `80% of A`, for each side that has values which the datapath flushes.
-std::vector<std::string> flushed_shares(const Scene& scene, const Datapath& datapath, const Grid& grid) {
+std::vector<std::string> flushed_shares(const GemmTest& test, const Datapath& datapath, const Grid& grid) {
   std::vector<std::string> shares;
   for (const int side : kSides) {
-    const Feed& values = scene.truth.sides[side].values;
+    const Loader& values = test.intended.sides[side].values;
     if (!flushes_subnormals(datapath, *values.format)) continue;
     const std::vector<Index>& lines = side == kSideA ? grid.rows : grid.cols;
     double count = 0;
@@ -65,9 +65,9 @@ std::vector<std::string> flushed_shares(const Scene& scene, const Datapath& data
   return shares;
 }
 
-std::string reason_for_error(const Scene& scene, const Datapath& datapath, const Grid& grid) {
+std::string reason_for_error(const GemmTest& test, const Datapath& datapath, const Grid& grid) {
   const Instruction& i = *datapath.operation.instruction;
-  if (const std::vector<std::string> shares = flushed_shares(scene, datapath, grid); !shares.empty()) {
+  if (const std::vector<std::string> shares = flushed_shares(test, datapath, grid); !shares.empty()) {
     return fmt::format(
         "about {} is subnormal, and {} reads that as zero. Scale small inputs up by a power of two, and the result "
         "down again",
@@ -80,19 +80,19 @@ std::string reason_for_error(const Scene& scene, const Datapath& datapath, const
 
 }  // namespace
 
-std::optional<std::string> describe_hardware_error(const Scene& scene, const Summation& summation) {
+std::optional<std::string> describe_hardware_error(const GemmTest& test, const Summation& summation) {
   constexpr Index kCells = 32;
   const Datapath& datapath = summation.datapath;
   const Instruction& i = *datapath.operation.instruction;
   // The evidence's notes already say that these are not A x B + C, or may not be.
   if (datapath.operation.signs.changes_values() || i.is_virtual()) return std::nullopt;
-  const Grid grid = grid_through(scene.sample, kCells);
-  const HardwareError found = measure(scene, summation, grid);
+  const Grid grid = grid_through(test.sample, kCells);
+  const HardwareError found = measure(test, summation, grid);
   if (found.overflows)
     return fmt::format("{} itself is far from A x B + C here: sums overflow {}.", i.mnemonic, i.d->name);
   if (found.error <= std::max(kFarOff * found.product, kLeastShareOfSums * found.sums)) return std::nullopt;
   return fmt::format("{} itself is {:.0f}% off A x B + C here (root mean square): {}.", i.mnemonic,
-                     100 * found.error / found.product, reason_for_error(scene, datapath, grid));
+                     100 * found.error / found.product, reason_for_error(test, datapath, grid));
 }
 
 }  // namespace wavemma::diagnosis

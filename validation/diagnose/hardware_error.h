@@ -9,6 +9,6 @@
 namespace wavemma::diagnosis {
 
 /// If the summation's result is far from the true product on the sample, a sentence that says how far and why.
-[[nodiscard]] std::optional<std::string> describe_hardware_error(const Scene& scene, const Summation& summation);
+[[nodiscard]] std::optional<std::string> describe_hardware_error(const GemmTest& test, const Summation& summation);
 
 }  // namespace wavemma::diagnosis

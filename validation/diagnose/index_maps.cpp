@@ -23,7 +23,7 @@ std::string map_text(const std::function<Index(Index)>& source, Index count) {
   return fmt::format("{}", fmt::join(words, ", "));
 }
 
-At BitMap::operator()(At at) const {
+Coord BitMap::operator()(Coord at) const {
   const Index low_mask = (Index{1} << low_bits) - 1;
   const Index high_mask = (Index{1} << (targets.size() - low_bits)) - 1;
   Index moved = 0;

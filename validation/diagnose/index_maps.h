@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/validation/diagnose/story.h"
+#include "wavemma/validation/diagnose/dataflow.h"
 
 namespace wavemma::diagnosis {
 
@@ -18,13 +18,13 @@ struct BitMap {
   int low_bits = 0;  ///< Of `targets`, how many belong to the second number.
   std::vector<int> targets;
 
-  [[nodiscard]] At operator()(At at) const;
+  [[nodiscard]] Coord operator()(Coord at) const;
   /// `row bit 0 comes from column bit 2, ...`
   [[nodiscard]] std::string text(std::string_view high_name, std::string_view low_name) const;
 };
 
 /// Of every `map.size()` rows or columns of the output, number i holds the product's number `map[i]`; if that is
-/// negative, it is blank.
+/// negative, it is unwritten.
 [[nodiscard]] OutputMap repeating_lines(int side, std::vector<Index> map);
 
 }  // namespace wavemma::diagnosis

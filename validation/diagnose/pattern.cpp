@@ -55,8 +55,8 @@ struct Counts {
   std::vector<Index> by_place;
 };
 
-Counts count_wrong(const Scene& scene, const Confirmation& check) {
-  const Cell size{scene.tile(kSideA), scene.tile(kSideB)};
+Counts count_wrong(const GemmTest& test, const Confirmation& check) {
+  const Cell size{test.tile(kSideA), test.tile(kSideB)};
   const Cell tiles{check.predicted.rows() / size.row, check.predicted.cols() / size.col};
   Counts counts{size,
                 tiles,
@@ -84,9 +84,9 @@ std::vector<std::string> describe_places(const Counts& wrong, Index count) {
                                                  lines_text(wrong.by_row, kSideA), lines_text(wrong.by_col, kSideB))};
   const Index places = occupied(wrong.by_place);
   if (!solid && 2 * places <= std::ssize(wrong.by_place) && count >= 2 * places) {
-    sentences.push_back(
-        fmt::format("They keep to {} of the {} places in a {}x{} tile, which points at certain lanes or registers.",
-                    places, wrong.by_place.size(), wrong.size.row, wrong.size.col));
+    sentences.push_back(fmt::format(
+        "They occur at only {} of the {} positions in a {}x{} tile, which points at certain lanes or registers.",
+        places, wrong.by_place.size(), wrong.size.row, wrong.size.col));
   }
   return sentences;
 }
@@ -95,14 +95,14 @@ std::vector<std::string> describe_places(const Counts& wrong, Index count) {
 struct Values {
   bool all_same = true;
   bool all_c = true;
-  bool all_blank = true;
+  bool all_unwritten = true;
   Index not_finite = 0;
   /// Over the finite ones. NaN if they, or the right values, are all zero.
   double relative_error = 0;
   double correlation = 0;
 };
 
-Values wrong_values(const Scene& scene, const Confirmation& check) {
+Values wrong_values(const GemmTest& test, const Confirmation& check) {
   const Cell first = check.wrong.examples.front();
   const Decoder decoder(check.predicted.format());
   Values values;
@@ -111,11 +111,11 @@ Values wrong_values(const Scene& scene, const Confirmation& check) {
   double products = 0;
   double errors = 0;
   for_each_wrong(check, [&](Cell cell) {
-    const double got = scene.got_at(cell);
+    const double got = test.got_at(cell);
     const double right = decoder(check.predicted.at(cell.row, cell.col));
-    values.all_same = values.all_same && scene.got.at(cell.row, cell.col) == scene.got.at(first.row, first.col);
-    values.all_c = values.all_c && scene.truth.c.present() && got == scene.truth.c.value({cell.row, cell.col});
-    values.all_blank = values.all_blank && scene.is_blank(cell);
+    values.all_same = values.all_same && test.got.at(cell.row, cell.col) == test.got.at(first.row, first.col);
+    values.all_c = values.all_c && test.intended.c.present() && got == test.intended.c.value({cell.row, cell.col});
+    values.all_unwritten = values.all_unwritten && test.is_unwritten(cell);
     values.not_finite += std::isfinite(got) ? 0 : 1;
     if (!std::isfinite(got - right)) return;
     errors += (got - right) * (got - right);
@@ -157,19 +157,21 @@ bool only_first_waves_are_right(const Waves& waves, const std::vector<Index>& wr
 
 /// If the right tiles form one corner of D, many faults could have left them, such as a grid that is too small.
 bool is_telling(const Waves& waves, Cell tiles, const Values& values) {
+  constexpr double kPartlyRight = 0.3;  // A correlation that unrelated values do not reach on a tile.
   const auto repeats = [&](int side) {
     return line_of(waves.count, side) > 1 &&
            line_of(tiles, side) > line_of(waves.count, side) * line_of(waves.wave, side);
   };
   if (repeats(kSideA) || repeats(kSideB)) return true;
-  if (!values.all_blank && waves.count.row > 1 && waves.count.col > 1) return true;
+  if (!values.all_unwritten && waves.count.row > 1 && waves.count.col > 1) return true;
   const bool one_workgroup = tiles.row * tiles.col == waves.count.row * waves.count.col;
-  return waves.wave.row * waves.wave.col == 1 && (one_workgroup || values.not_finite != 0 || values.correlation > 0.3);
+  return waves.wave.row * waves.wave.col == 1 &&
+         (one_workgroup || values.not_finite != 0 || values.correlation > kPartlyRight);
 }
 
 /// What other waves would give depends on the memory around the operands, so no replay can confirm a cause.
-std::optional<std::string> describe_waves(const Scene& scene, const Counts& counts, const Values& values) {
-  constexpr Index kMostWaves = 16;
+std::optional<std::string> describe_waves(const GemmTest& test, const Counts& counts, const Values& values) {
+  constexpr Index kMostWaves = 16;  // A workgroup of 1024 threads in wave64.
   const Cell size = counts.size;
   const Cell tiles = counts.tiles;
   std::vector<Waves> shapes;
@@ -188,25 +190,25 @@ std::optional<std::string> describe_waves(const Scene& scene, const Counts& coun
         "wave worked. Many faults leave this pattern: threadIdx.x where threadIdx.x % {} is meant, a tile that is read "
         "before it is loaded, or a store that is missing.",
         waves.count.row, waves.count.col, waves.wave.row * size.row, waves.wave.col * size.col,
-        scene.instruction().wave);
+        test.instruction().wave);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check) {
+std::vector<std::string> describe_errors(const GemmTest& test, const Confirmation& check) {
   const Cell first = check.wrong.examples.front();
-  const std::string first_value = to_decimal(*scene.got.format, scene.got.at(first.row, first.col));
-  const Values values = wrong_values(scene, check);
-  const Counts counts = count_wrong(scene, check);
+  const std::string first_value = to_decimal(*test.got.format, test.got.at(first.row, first.col));
+  const Values values = wrong_values(test, check);
+  const Counts counts = count_wrong(test, check);
   std::vector<std::string> sentences{fmt::format("{} of {} elements {} further off than rounding can explain.",
                                                  check.wrong.count, check.wrong.flags.size(),
                                                  check.wrong.count == 1 ? "is" : "are")};
   if (check.wrong.count > 1) {
     std::ranges::move(describe_places(counts, check.wrong.count), std::back_inserter(sentences));
     if (const auto sentence = describe_values(values, first_value)) sentences.push_back(*sentence);
-    if (const auto sentence = describe_waves(scene, counts, values)) sentences.push_back(*sentence);
+    if (const auto sentence = describe_waves(test, counts, values)) sentences.push_back(*sentence);
   }
   sentences.push_back(fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col, first_value,
                                   to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));

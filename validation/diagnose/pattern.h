@@ -8,7 +8,7 @@
 
 namespace wavemma::diagnosis {
 
-/// A sentence each. `check` is that of the story without mistakes, and found a wrong element.
-[[nodiscard]] std::vector<std::string> describe_errors(const Scene& scene, const Confirmation& check);
+/// A sentence each. `check` is that of the dataflow without mistakes, and found a wrong element.
+[[nodiscard]] std::vector<std::string> describe_errors(const GemmTest& test, const Confirmation& check);
 
 }  // namespace wavemma::diagnosis

@@ -30,10 +30,10 @@ Matrix written(const Format& format, Index rows, Index cols, int threads, const 
   return matrix;
 }
 
-Matrix written(const Feed& feed, std::span<const Index> lines, int threads) {
-  if (!feed.present()) return {};
-  return written(*feed.format, std::ssize(lines), feed.depth, threads,
-                 [&](Index i, Index q) { return feed({lines[i], q}); });
+Matrix written(const Loader& loader, std::span<const Index> lines, int threads) {
+  if (!loader.present()) return {};
+  return written(*loader.format, std::ssize(lines), loader.depth, threads,
+                 [&](Index i, Index q) { return loader({lines[i], q}); });
 }
 
 Matrix rounded(const Matrix& matrix, const Format& format, EncodeOptions rounding = {}) {
@@ -53,11 +53,11 @@ Matrix run_in_f64(const Datapath& datapath, const GemmOperands& operands, const 
 
 }  // namespace
 
-Summation summation_of(const Scene& scene, const Story& story) {
-  Summation summation{scene.datapath, scene.options.schedule, scene.options.epilogue};
-  if (story.keeps_subnormals) summation.datapath = Datapath(scene.datapath.operation, find_arithmetic("exact"));
+Summation summation_of(const GemmTest& test, const Dataflow& flow) {
+  Summation summation{test.datapath, test.options.schedule, test.options.epilogue};
+  if (flow.keeps_subnormals) summation.datapath = Datapath(test.datapath.operation, find_arithmetic("exact"));
   for (const int side : kSides) {
-    if (story.sides[side].values.format->width() != scene.truth.sides[side].values.format->width())
+    if (flow.sides[side].values.format->width() != test.intended.sides[side].values.format->width())
       summation.in_f64 = true;
   }
   return summation;
@@ -68,16 +68,16 @@ Summation without_store(Summation summation) {
   return summation;
 }
 
-Replay::Replay(const Scene& scene, const Story& story, Grid grid)
-    : scene_(scene), story_(story), grid_(std::move(grid)) {
+Replay::Replay(const GemmTest& test, const Dataflow& flow, Grid grid)
+    : test_(test), flow_(flow), grid_(std::move(grid)) {
   const auto for_each_source = [&](const auto& visit) {
     for (const Index row : grid_.rows) {
       for (const Index col : grid_.cols) {
-        if (const std::optional<Cell> source = story.source_of({row, col})) visit(Cell{row, col}, *source);
+        if (const std::optional<Cell> source = flow.source_of({row, col})) visit(Cell{row, col}, *source);
       }
     }
   };
-  for (const int side : kSides) places_[side].assign(story.lines(side), -1);
+  for (const int side : kSides) places_[side].assign(flow.lines(side), -1);
   const auto need = [&](int side, Index line) {
     if (places_[side][line] >= 0) return;
     // In some orders of k, even and odd lines differ. So a line takes a place of its own parity.
@@ -85,8 +85,8 @@ Replay::Replay(const Scene& scene, const Story& story, Grid grid)
     places_[side][line] = std::ssize(lines_[side]);
     lines_[side].push_back(line);
   };
-  const bool whole = std::ssize(grid_.rows) == scene.got.rows && std::ssize(grid_.cols) == scene.got.cols;
-  if (story.output && !whole) {
+  const bool whole = std::ssize(grid_.rows) == test.got.rows && std::ssize(grid_.cols) == test.got.cols;
+  if (flow.output && !whole) {
     for_each_source([&](Cell, Cell source) {
       need(kSideA, source.row);
       need(kSideB, source.col);
@@ -96,25 +96,25 @@ Replay::Replay(const Scene& scene, const Story& story, Grid grid)
     for (const Index col : grid_.cols) need(kSideB, col);
   }
 
-  const int threads = scene.options.threads;
+  const int threads = test.options.threads;
   for (const int side : kSides) {
-    const auto& [values, scales, index] = story.sides[side];
+    const auto& [values, scales, index] = flow.sides[side];
     sides_[side] = {written(values, lines_[side], threads), written(scales, lines_[side], threads),
                     written(index, lines_[side], threads)};
   }
-  if (!story.c.present() || story.c_factor == 0) return;
-  const Format& format = *story.c.format;
+  if (!flow.c.present() || flow.c_factor == 0) return;
+  const Format& format = *flow.c.format;
   // The epilogue multiplies C by the products' factor too, if it comes first.
-  const bool first = scene.options.epilogue.c_entry == CEntry::kFirst;
-  const double factor = story.c_factor / (first ? story.product_factor : 1);
+  const bool first = test.options.epilogue.c_entry == CEntry::kFirst;
+  const double factor = flow.c_factor / (first ? flow.product_factor : 1);
   const auto c_at = [&](Cell cell) {
-    const At at{cell.row, cell.col};
-    return factor == 1 ? story.c(at) : encode(format, factor * story.c.value(at));
+    const Coord at{cell.row, cell.col};
+    return factor == 1 ? flow.c(at) : encode(format, factor * flow.c.value(at));
   };
   const auto& [rows, cols] = lines_;
   c_ = written(format, std::ssize(rows), std::ssize(cols), threads,
                [&](Index i, Index j) { return c_at({lines_[kSideA][i], lines_[kSideB][j]}); });
-  if (!story.c_stays) return;
+  if (!flow.c_stays) return;
   for_each_source(
       [&](Cell cell, Cell source) { c_.set(places_[kSideA][source.row], places_[kSideB][source.col], c_at(cell)); });
 }
@@ -133,31 +133,31 @@ GemmOperands Replay::operands(Index first_k, Index end_k) const {
           .b = values(b).transposed(),
           .c = c_,
           .index = a.index.present() ? part(a.index, 2, 4) : part(b.index, 2, 4).transposed(),
-          .scale_a = part(a.scales, 1, story_.scale_block),
-          .scale_b = part(b.scales, 1, story_.scale_block).transposed()};
+          .scale_a = part(a.scales, 1, flow_.scale_block),
+          .scale_b = part(b.scales, 1, flow_.scale_block).transposed()};
 }
 
 Matrix Replay::run(const Summation& summation, const std::function<bool(double)>& progress) const {
   Datapath datapath = summation.datapath;
   // An xf32 instruction in the place of an f32 one reads the same words.
-  const bool reads_xf32 = *datapath.operation.a == kXf32 && *scene_.datapath.operation.a == kF32;
+  const bool reads_xf32 = *datapath.operation.a == kXf32 && *test_.datapath.operation.a == kF32;
   for (const int side : kSides) {
     Operation& op = datapath.operation;
-    const bool first = scene_.operand_of(side) == Operand::kA;
-    if (!reads_xf32) (first ? op.a : op.b) = story_.sides[side].values.format;
-    if (story_.scale_block != 0) (first ? op.scale_a : op.scale_b) = story_.sides[side].scales.format;
+    const bool first = test_.operand_of(side) == Operand::kA;
+    if (!reads_xf32) (first ? op.a : op.b) = flow_.sides[side].values.format;
+    if (flow_.scale_block != 0) (first ? op.scale_a : op.scale_b) = flow_.sides[side].scales.format;
   }
   GemmOptions options{.schedule = summation.schedule, .epilogue = summation.epilogue, .threads = 1};
   // An empty order would have the plan look for a note about it.
   if (options.schedule.k_order.empty()) options.schedule.k_order = default_k_order(summation.datapath.operation);
-  options.epilogue.alpha *= story_.product_factor;
-  if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * story_.k > kLargeReplay) {
+  options.epilogue.alpha *= flow_.product_factor;
+  if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * flow_.k > kLargeReplay) {
     options.progress = progress;
-    options.threads = scene_.options.threads;
+    options.threads = test_.options.threads;
   }
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 
-  GemmOperands x = operands(0, story_.k);
+  GemmOperands x = operands(0, flow_.k);
   if (reads_xf32) {
     x.a = x.a.as(kXf32);
     x.b = x.b.as(kXf32);
@@ -177,8 +177,8 @@ Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options,
   const Epilogue epilogue = std::exchange(options.epilogue, {.format = sum.format});
   Matrix total = c_.present() ? rounded(c_, *sum.format)
                               : Matrix(*sum.format, std::ssize(lines_[kSideA]), std::ssize(lines_[kSideB]));
-  for (Index first = 0; first < story_.k; first += sum.stretch) {
-    GemmOperands x = operands(first, std::min(first + sum.stretch, story_.k));
+  for (Index first = 0; first < flow_.k; first += sum.stretch) {
+    GemmOperands x = operands(first, std::min(first + sum.stretch, flow_.k));
     const Matrix before = sum.rounds_parts ? Matrix() : rounded(first == 0 && c_.present() ? c_ : total, wide);
     x.c = before;
     Matrix part = gemm(datapath, x, options).d;
@@ -190,21 +190,21 @@ Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options,
   return rounded(total, result_format(datapath, epilogue), epilogue.rounding);
 }
 
-Marks Replay::compare(const Matrix& result) const {
-  const MatrixView& got = scene_.got;
+ElementMask Replay::compare(const Matrix& result) const {
+  const MatrixView& got = test_.got;
   const Decoder decoder(result.format());
   const bool same_format = *got.format == result.format();
   const bool nan_bits_count =
-      same_format && story_.causes.empty() && nan_match_for(scene_.evidence, scene_.options) == NanMatch::kBits;
+      same_format && flow_.causes.empty() && nan_match_for(test_.evidence, test_.options) == NanMatch::kBits;
   const auto differs = [&](Cell cell, int /*worker*/) {
     const std::optional<Code> code = code_at(result, cell);
-    if (!code) return story_.blanks_hold_anything || !scene_.is_blank(cell);
+    if (!code) return flow_.unwritten_hold_anything || !test_.is_unwritten(cell);
     if (same_format && *code == got.at(cell.row, cell.col)) return false;
     const double value = decoder(*code);
-    if (std::isnan(value)) return !std::isnan(scene_.got_at(cell)) || nan_bits_count;
-    return std::bit_cast<Code>(value) != std::bit_cast<Code>(scene_.got_at(cell));
+    if (std::isnan(value)) return !std::isnan(test_.got_at(cell)) || nan_bits_count;
+    return std::bit_cast<Code>(value) != std::bit_cast<Code>(test_.got_at(cell));
   };
-  return mark(grid_, scene_.options.threads, differs);
+  return mark(grid_, test_.options.threads, differs);
 }
 
 }  // namespace wavemma::diagnosis

@@ -1,4 +1,4 @@
-// A story's very bits: its operands written out, and run through the model.
+// A dataflow's very bits: its operands written out, and run through the model.
 #pragma once
 
 #include <array>
@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "wavemma/validation/diagnose/gemm_test.h"
 #include "wavemma/validation/diagnose/grid.h"
-#include "wavemma/validation/diagnose/scene.h"
 
 namespace wavemma::diagnosis {
 
@@ -33,27 +33,27 @@ struct Summation {
   }
 };
 
-/// The user's, as far as it can serve the story.
-[[nodiscard]] Summation summation_of(const Scene& scene, const Story& story);
+/// The user's, as far as it can serve the dataflow.
+[[nodiscard]] Summation summation_of(const GemmTest& test, const Dataflow& flow);
 
 /// The same, but its result is the sums as they are before the store.
 [[nodiscard]] Summation without_store(Summation summation);
 
 class Replay {
  public:
-  /// Keeps references to the scene and the story.
-  Replay(const Scene& scene, const Story& story, Grid grid);
+  /// Keeps references to the test and the dataflow.
+  Replay(const GemmTest& test, const Dataflow& flow, Grid grid);
 
   /// Throws Error if the instruction cannot follow the summation.
   [[nodiscard]] Matrix run(const Summation& summation, const std::function<bool(double)>& progress = {}) const;
-  /// The code that `run` gave for an element of the grid; nothing if that is blank.
+  /// The code that `run` gave for an element of the grid; nothing if that is unwritten.
   [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const {
-    const std::optional<Cell> source = story_.output ? story_.source_of(cell) : cell;
+    const std::optional<Cell> source = flow_.output ? flow_.source_of(cell) : cell;
     if (!source) return std::nullopt;
     return result.at(places_[kSideA][source->row], places_[kSideB][source->col]);
   }
   /// The elements of the grid whose bits differ from the output's.
-  [[nodiscard]] Marks compare(const Matrix& result) const;
+  [[nodiscard]] ElementMask compare(const Matrix& result) const;
   [[nodiscard]] const Grid& grid() const { return grid_; }
 
  private:
@@ -66,8 +66,8 @@ class Replay {
   [[nodiscard]] GemmOperands operands(Index first_k, Index end_k) const;
   [[nodiscard]] Matrix run_with_short_sum(const Datapath& datapath, GemmOptions options, const ShortSum& sum) const;
 
-  const Scene& scene_;
-  const Story& story_;
+  const GemmTest& test_;
+  const Dataflow& flow_;
   Grid grid_;
   /// The lines of the product that the grid needs, and for each line its place among these.
   std::array<std::vector<Index>, 2> lines_;

@@ -20,13 +20,13 @@ std::string headline(const Diagnosis& diagnosis) {
       return "The output is the model's, bit for bit.";
     case DiagnosisVerdict::kRight:
       return fmt::format("The output differs from the model's only by rounding: the kernel is right.{}",
-                         exact && !diagnosis.causes.empty() ? " This gives its bits:" : "");
+                         exact && !diagnosis.causes.empty() ? " This reproduces it exactly:" : "");
     case DiagnosisVerdict::kCannotTell:
       return "The output differs from the model's, and these inputs cannot tell whether the kernel is right.";
     case DiagnosisVerdict::kMistake:
-      return fmt::format(
-          "The output differs from the model's. {} {}:", first_group == 1 ? "This gives" : "Together, these give",
-          exact ? "its bits" : "it, though not bit for bit");
+      return fmt::format("The output differs from the model's. {} {}:",
+                         first_group == 1 ? "This reproduces" : "Together, these reproduce",
+                         exact ? "it exactly" : "it, though not bit for bit");
     case DiagnosisVerdict::kUnexplained:
       break;
   }

@@ -1,4 +1,4 @@
-// The search for accounts of the sample, from the simplest to the most far-fetched.
+// The search for hypotheses of the sample, from the simplest to the most unlikely.
 #pragma once
 
 #include <vector>
@@ -8,16 +8,16 @@
 namespace wavemma::diagnosis {
 
 /// What a kernel computed, and how it added that up.
-struct Account {
-  Story story;
+struct Hypothesis {
+  Dataflow flow;
   Summation summation;
   bool exact = false;  ///< As far as it has been checked.
-  double noise = 0;    ///< As Scene::noise, which it may exceed.
+  double noise = 0;    ///< As GemmTest::noise, which it may exceed.
   /// The summation ends in a rounding that is no part of the mistake, so it is never exact.
   bool rounded_again = false;
 };
 
 /// The best first; none if nothing fits. Unless `seek_bits`, none is exact.
-[[nodiscard]] std::vector<Account> find_accounts(const Scene& scene, bool seek_bits);
+[[nodiscard]] std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits);
 
 }  // namespace wavemma::diagnosis

@@ -10,16 +10,16 @@
 namespace wavemma::diagnosis {
 
 /// What a search has found, and confirmed on the output.
-struct Finding {
-  std::optional<Account> account;    ///< The best. Nothing if none fits.
-  std::vector<Account> others;       ///< Those that fit the sample.
-  std::vector<std::string> pattern;  ///< Without an account: the errors that the search met, if it met any.
+struct SearchResult {
+  std::optional<Hypothesis> hypothesis;  ///< The best. Nothing if none fits.
+  std::vector<Hypothesis> others;        ///< Those that fit the sample.
+  std::vector<std::string> pattern;      ///< Without a hypothesis: the errors that the search met, if it met any.
 };
 
 /// For an output that has the bits of a legal summation of the user's GEMM. To name that takes a search for its rivals.
-[[nodiscard]] Diagnosis legal_diagnosis(const Scene& scene, const Summation& summation, bool name_it);
+[[nodiscard]] Diagnosis legal_diagnosis(const GemmTest& test, const Summation& summation, bool name_it);
 
 /// Nothing if the output is wrong, and the search was satisfied only because its values look narrower than its type.
-[[nodiscard]] std::optional<Diagnosis> judge(Scene& scene, const Finding& finding);
+[[nodiscard]] std::optional<Diagnosis> judge(GemmTest& test, const SearchResult& searched);
 
 }  // namespace wavemma::diagnosis

@@ -195,7 +195,7 @@ std::string legend(const Explanation& explanation, std::string_view shown, bool 
   constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMeanings{{
       {"|", "Magnitudes are in binary, and bits right of | are dropped. "},
       {"~", "~ stands for columns left out. "},
-      {"cut down", "Down is toward minus infinity. "},
+      {"  floor  ", "A floor rounds toward minus infinity. "},
       {"complement", "A ones' complement is off by one in the last place. "},
   }};
   for (const auto& [sign, meaning] : kMeanings) {
@@ -249,7 +249,7 @@ std::string checkpoint_list(const SideBySide& both, std::optional<int> ulp, bool
       add_side(both.first, from.first, to.first);
       add_side(both.second, from.second, to.second);
       const bool same = both.first.steps[to.first].result() == both.second.steps[to.second].result();
-      row.emplace_back(both.parting == last ? "<- they part" : same ? "same" : "");
+      row.emplace_back(both.parting == last ? "<- first difference" : same ? "same" : "");
       first = last + 1;
     }
     return wording::table(rows, "<>>>>>><");
@@ -294,7 +294,7 @@ std::string verdict(const SideBySide& both, std::optional<int> ulp) {
   const SideBySide::Checkpoint from = before(both, *both.parting);
   const SideBySide::Checkpoint to = both.checkpoints[*both.parting];
   text = wrap_words(
-      "", fmt::format("{} They first part over {}:", text, span_of(both.first, from.first + 1, to.first).contents));
+      "", fmt::format("{} They first differ at {}:", text, span_of(both.first, from.first + 1, to.first).contents));
   const std::size_t width = std::max(left.size(), right.size());
   const auto add_side = [&](const std::string& name, const Explanation& side, Index after, Index last) {
     const ExplainedStep step = side.steps[last];

@@ -36,7 +36,7 @@ namespace wavemma::wording {
 [[nodiscard]] std::vector<Index> k_of(const ExplainedStep& step);
 /// `k 0-7`, `step 3 + step 7`, `step 8 to bf16`.
 [[nodiscard]] std::string contents(const ExplainedStep& step);
-/// `cut down`, `round to f32`.
+/// `floor`, `round to f32`.
 [[nodiscard]] std::string action(const Adjustment& adjustment);
 [[nodiscard]] std::string sentence(const Explanation& explanation, const SpecialCause& cause);
 

@@ -69,7 +69,7 @@ struct FitResult {
 };
 
 struct FitOptions {
-  int threads = 0;  ///< 0 for all processors.
+  int threads = 0;  ///< 0 for one per CPU.
   /// Called on the calling thread with the share that is done.
   std::function<void(double)> progress;
 };

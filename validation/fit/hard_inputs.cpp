@@ -158,7 +158,7 @@ class InputWriter {
       set_c(at_power ? power(half + precision) : any(half + precision));
       const Term small = power(half - gap);
       add_product(small);
-      // Two that cancel leave something only if they are cut down apart.
+      // Two that cancel leave something only if they are floored apart.
       if (between(0, 3) == 0) add_product({small.exponent, !small.negative});
     } else {
       const int large = add_product(power(top())).leading_exponent();

@@ -1,4 +1,4 @@
-// Every catalogue row's probe, judged by LLVM's disassembler and by running it on the processor.
+// Every catalogue row's probe, judged by LLVM's disassembler and by running it on the CPU.
 
 #include "wavemma/validation/device/probe.h"
 

@@ -22,17 +22,17 @@ std::vector<const Format*> look_alikes(const Format& format) {
 }
 
 /// `stored`: the values were encoded in the other formats. Otherwise the codes are read as these.
-Mistake misreading(const Scene& scene, const std::array<const Format*, 2>& others, bool stored) {
+Mistake misreading(const GemmTest& test, const std::array<const Format*, 2>& others, bool stored) {
   std::string text;
   bool only_encoding = true;
   for (const int side : kSides) {
-    const Format& own = format_of(scene, side);
+    const Format& own = format_of(test, side);
     if (*others[side] == own) continue;
     only_encoding = only_encoding && own.width() == 8 && own.exponent_bits == others[side]->exponent_bits;
     text += fmt::format("{}{} is stored as {} but read as {}", text.empty() ? "" : ", and ", side_name(side),
                         (stored ? others[side] : &own)->name, (stored ? &own : others[side])->name);
   }
-  const std::string expected = fmt::format("{} x {}", format_of(scene, kSideA).name, format_of(scene, kSideB).name);
+  const std::string expected = fmt::format("{} x {}", format_of(test, kSideA).name, format_of(test, kSideB).name);
   PossibleCause cause{
       CauseKind::kWrongFormat, text + ".",
       "Make the data's type, the instruction and its format modifiers agree; " + expected + " is expected."};
@@ -44,9 +44,9 @@ Mistake misreading(const Scene& scene, const std::array<const Format*, 2>& other
              "Convert the data, and the reference, to the encoding that this instruction reads: " + expected + "."};
   }
   return {cause,
-          [others, stored](Story& story) {
+          [others, stored](Dataflow& flow) {
             for (const int side : kSides) {
-              Feed& values = story.sides[side].values;
+              Loader& values = flow.sides[side].values;
               const Format& other = *others[side];
               if (other == *values.format) continue;
               if (stored) {
@@ -57,19 +57,19 @@ Mistake misreading(const Scene& scene, const std::array<const Format*, 2>& other
               }
             }
             // One special code in each line makes every element NaN.
-            story.may_be_void = others[kSideA]->width() == 8 && !others[kSideA]->is_integer();
+            flow.may_be_constant = others[kSideA]->width() == 8 && !others[kSideA]->is_integer();
           },
           only_encoding || others[kSideA]->width() == 16};
 }
 
-void add_misreadings(const Scene& scene, Mistakes& mistakes) {
+void add_misreadings(const GemmTest& test, Mistakes& mistakes) {
   Mistakes rarer;
-  for (const Format* b : look_alikes(format_of(scene, kSideB))) {
-    for (const Format* a : look_alikes(format_of(scene, kSideA))) {
-      if (*a == format_of(scene, kSideA) && *b == format_of(scene, kSideB)) continue;
+  for (const Format* b : look_alikes(format_of(test, kSideB))) {
+    for (const Format* a : look_alikes(format_of(test, kSideA))) {
+      if (*a == format_of(test, kSideA) && *b == format_of(test, kSideB)) continue;
       for (const bool stored : {false, true}) {
         if (stored && a->is_integer()) continue;
-        Mistake mistake = misreading(scene, {a, b}, stored);
+        Mistake mistake = misreading(test, {a, b}, stored);
         (mistake.common ? mistakes : rarer).push_back(std::move(mistake));
       }
     }
@@ -77,17 +77,17 @@ void add_misreadings(const Scene& scene, Mistakes& mistakes) {
   mistakes.insert(mistakes.end(), rarer.begin(), rarer.end());
 }
 
-void add_misread_scales(const Scene& scene, Mistakes& mistakes) {
+void add_misread_scales(const GemmTest& test, Mistakes& mistakes) {
   for (const auto& [name, sides] : kChoicesOfSides) {
-    const Feed& scales = scene.truth.sides[sides.front()].scales;
+    const Loader& scales = test.intended.sides[sides.front()].scales;
     for (const Format* other : {&kE8m0, &kE4m3Fn, &kE5m3}) {
       if (!scales.present() || *other == *scales.format) continue;
       mistakes.push_back(
           {{CauseKind::kWrongFormat,
             fmt::format("The scales of {} are {}, but are read as {}.", name, scales.format->name, other->name),
             "Set the instruction's scale format modifiers to the scales' format."},
-           [other, chosen = sides](Story& story) {
-             for (const int side : chosen) story.sides[side].scales.format = other;
+           [other, chosen = sides](Dataflow& flow) {
+             for (const int side : chosen) flow.sides[side].scales.format = other;
            }});
     }
   }
@@ -95,24 +95,24 @@ void add_misread_scales(const Scene& scene, Mistakes& mistakes) {
 
 /// The user's values, encoded straight to the other fp8 encoding. Its range and its subnormals differ from the
 /// operand's.
-void add_other_encodings(const Scene& scene, Mistakes& mistakes) {
+void add_other_encodings(const GemmTest& test, Mistakes& mistakes) {
   for (const auto& [name, sides] : kChoicesOfSides) {
-    std::array<const Format*, 2> others{&format_of(scene, kSideA), &format_of(scene, kSideB)};
-    std::array<Feed, 2> feeds;
+    std::array<const Format*, 2> others{&format_of(test, kSideA), &format_of(test, kSideB)};
+    std::array<Loader, 2> loaders;
     for (const int side : sides) {
-      const Format& own = format_of(scene, side);
+      const Format& own = format_of(test, side);
       for (const Format* other : look_alikes(own)) {
-        if (*other == own || other->exponent_bits != own.exponent_bits || !scene.unrounded[side].present()) continue;
+        if (*other == own || other->exponent_bits != own.exponent_bits || !test.unrounded[side].present()) continue;
         others[side] = other;
-        feeds[side] = recoded(scene.unrounded[side], own,
-                              [other](const Format& from, Code code) { return converted(from, code, *other); });
+        loaders[side] = recoded(test.unrounded[side], own,
+                                [other](const Format& from, Code code) { return converted(from, code, *other); });
       }
     }
-    if (!feeds[sides.front()].present() || !feeds[sides.back()].present()) continue;
-    mistakes.push_back({misreading(scene, others, true).cause,
-                        [feeds, chosen = sides](Story& story) {
-                          for (const int side : chosen) story.sides[side].values = feeds[side];
-                          story.may_be_void = true;
+    if (!loaders[sides.front()].present() || !loaders[sides.back()].present()) continue;
+    mistakes.push_back({misreading(test, others, true).cause,
+                        [loaders, chosen = sides](Dataflow& flow) {
+                          for (const int side : chosen) flow.sides[side].values = loaders[side];
+                          flow.may_be_constant = true;
                         },
                         true});
   }
@@ -120,15 +120,15 @@ void add_other_encodings(const Scene& scene, Mistakes& mistakes) {
 
 }  // namespace
 
-void add_format_mistakes(const Scene& scene, Mistakes& mistakes) {
-  add_misreadings(scene, mistakes);
-  add_misread_scales(scene, mistakes);
-  if (format_of(scene, kSideA).is_integer()) return;
+void add_format_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  add_misreadings(test, mistakes);
+  add_misread_scales(test, mistakes);
+  if (format_of(test, kSideA).is_integer()) return;
   mistakes.push_back(recoding(
       {CauseKind::kConstantFactor, "The products have the wrong sign.", "Check the modifiers that negate an operand."},
       {kSideA}, [](const Format& own, Code code) { return decode(own, code).is_zero() ? code : code ^ own.sign_bit(); },
       false));
-  add_other_encodings(scene, mistakes);
+  add_other_encodings(test, mistakes);
 }
 
 }  // namespace wavemma::diagnosis

@@ -12,16 +12,16 @@
 namespace wavemma::diagnosis {
 namespace {
 
-std::vector<double> echo_of(Screen& screen, int side, Index x, std::span<const Index> others) {
+std::vector<double> echo_of(Estimator& estimator, int side, Index x, std::span<const Index> others) {
   std::vector<double> sums;
   for (const Index other : others) {
     const Cell cell = crossing(side, x, other);
-    sums.push_back((screen.scene().got_at(cell) - screen.c_term(cell)) / screen.alpha());
+    sums.push_back((estimator.test().got_at(cell) - estimator.c_term(cell)) / estimator.alpha());
   }
   const double mean = std::reduce(sums.begin(), sums.end()) / static_cast<double>(sums.size());
-  std::vector<double> echo(screen.story().k);
+  std::vector<double> echo(estimator.flow().k);
   for (std::size_t j = 0; j < others.size() && std::isfinite(mean); ++j) {
-    const std::vector<double>& line = screen.line(1 - side, others[j]);
+    const std::vector<double>& line = estimator.line(1 - side, others[j]);
     for (Index at = 0; at < std::ssize(echo); ++at) echo[at] += (sums[j] - mean) * line[at];
   }
   return echo;
@@ -41,19 +41,20 @@ void add_correlations(std::span<const double> echo, std::span<const double> line
 
 }  // namespace
 
-void search_k_map(Screen& screen, int side, const Offer& offer) {
-  constexpr Index kLines = 64;
-  if (screen.story().sides[side].index.present()) return;
-  const std::vector<Index> own = spread_lines(screen.story().lines(side), kLines, side);
-  const std::vector<Index> others = spread_lines(screen.story().lines(1 - side), kLines, 1 - side);
+void search_k_map(Estimator& estimator, int side, const MistakeSink& offer) {
+  constexpr Index kLines = 64;  // Enough for the right k to stand out from the noise.
+  if (estimator.flow().sides[side].index.present()) return;
+  const std::vector<Index> own = spread_lines(estimator.flow().lines(side), kLines, side);
+  const std::vector<Index> others = spread_lines(estimator.flow().lines(1 - side), kLines, 1 - side);
   std::vector<std::vector<double>> echoes;
   echoes.reserve(own.size());
-  for (const Index x : own) echoes.push_back(echo_of(screen, side, x, others));
+  for (const Index x : own) echoes.push_back(echo_of(estimator, side, x, others));
 
-  const Index tile = screen.scene().instruction().k;
+  const Index tile = estimator.test().instruction().k;
   for (const Index period : {tile, 2 * tile}) {
     std::vector<double> scores(period * period);
-    for (std::size_t i = 0; i < own.size(); ++i) add_correlations(echoes[i], screen.line(side, own[i]), period, scores);
+    for (std::size_t i = 0; i < own.size(); ++i)
+      add_correlations(echoes[i], estimator.line(side, own[i]), period, scores);
     std::vector<Index> map;
     for (auto row = scores.begin(); row != scores.end(); row += period)
       map.push_back(std::max_element(row, row + period) - row);

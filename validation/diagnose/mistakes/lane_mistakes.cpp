@@ -15,13 +15,13 @@ namespace {
 constexpr int kHalfWave = 16;
 
 /// The side that the instruction takes as its A.
-int first_side(const Scene& scene) { return scene.operand_of(kSideA) == Operand::kA ? kSideA : kSideB; }
+int first_side(const GemmTest& test) { return test.operand_of(kSideA) == Operand::kA ? kSideA : kSideB; }
 
 /// The bits of k within two instructions, the highest within one first.
-std::vector<Index> lane_bits_of_k(const Scene& scene) {
+std::vector<Index> lane_bits_of_k(const GemmTest& test) {
   std::vector<Index> bits;
-  for (Index bit = scene.instruction().k / 2; bit > 0; bit /= 2) bits.push_back(bit);
-  if (scene.truth.k > scene.instruction().k) bits.push_back(scene.instruction().k);
+  for (Index bit = test.instruction().k / 2; bit > 0; bit /= 2) bits.push_back(bit);
+  if (test.intended.k > test.instruction().k) bits.push_back(test.instruction().k);
   return bits;
 }
 
@@ -29,36 +29,36 @@ std::string kept_k(Index bit, Index runs = 2) {
   return fmt::format("k = {} of every {}", map_text([](Index k) { return k; }, bit), runs * bit);
 }
 
-void add_needless_replication(const Scene& scene, Mistakes& mistakes) {
+void add_needless_replication(const GemmTest& test, Mistakes& mistakes) {
   const PossibleCause cause{
       CauseKind::kNeedlessReplication, "",
       "Give each group of lanes its own k: only some targets want A and B repeated across the wave. "
       "`wavemma layout --operand a` shows the rule."};
-  for (const Index bit : lane_bits_of_k(scene)) {
-    if (bit == scene.instruction().k) continue;
+  for (const Index bit : lane_bits_of_k(test)) {
+    if (bit == test.instruction().k) continue;
     const auto source = [bit](Index k) { return k & ~bit; };
-    Mistake both{cause, [=](Story& story) { story.move_k(source, story.k); }, 4 * bit >= scene.instruction().k};
+    Mistake both{cause, [=](Dataflow& flow) { flow.move_k(source, flow.k); }, 4 * bit >= test.instruction().k};
     both.cause.explanation =
         fmt::format("Lanes repeat each other's k: {} count twice, and the rest are lost.", kept_k(bit));
     mistakes.push_back(both);
     for (const int side : kSides) {
-      mistakes.push_back({cause, [=](Story& story) { story.move_k(side, source, story.k); }});
+      mistakes.push_back({cause, [=](Dataflow& flow) { flow.move_k(side, source, flow.k); }});
       mistakes.back().cause.explanation =
           fmt::format("In {}, lanes repeat each other's k: they all hold {}.", side_name(side), kept_k(bit));
     }
   }
   // No lane group has its own k.
-  for (Index run = scene.instruction().k / 4; run > 0; run /= 2) {
-    const Index mask = scene.instruction().k - run;
-    mistakes.push_back({cause, [=](Story& story) { story.move_k([=](Index k) { return k & ~mask; }, story.k); }});
-    mistakes.back().cause.explanation = fmt::format(
-        "Lanes repeat each other's k: of every {}, only the first {} are used.", scene.instruction().k, run);
+  for (Index run = test.instruction().k / 4; run > 0; run /= 2) {
+    const Index mask = test.instruction().k - run;
+    mistakes.push_back({cause, [=](Dataflow& flow) { flow.move_k([=](Index k) { return k & ~mask; }, flow.k); }});
+    mistakes.back().cause.explanation =
+        fmt::format("Lanes repeat each other's k: of every {}, only the first {} are used.", test.instruction().k, run);
   }
 }
 
 /// The model gives each output the copies of A and B in its own group of lanes.
-void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mistakes) {
-  const int side = first_side(scene);
+void add_missing_replication(const GemmTest& test, const Layout& d, Mistakes& mistakes) {
+  const int side = first_side(test);
   std::vector<Index> groups(d.rows());
   for (int row = 0; row < d.rows(); ++row) groups[row] = d.position_of({.row = row}).lane / kHalfWave;
   const auto group_of = [groups](Index row) { return groups[row % std::ssize(groups)]; };
@@ -71,19 +71,19 @@ void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mist
         "Load the same row of A and column of B, with all their k, into every group of 16 lanes."};
   };
   const auto add = [&](std::string_view how, const std::function<Index(Index group, Index k)>& source, bool common) {
-    mistakes.push_back(
-        moving(cause(how), side, &Side::values, [=](At at) { return At{at.x, source(group_of(at.x), at.q)}; }, common));
+    mistakes.push_back(moving(
+        cause(how), side, &Side::values, [=](Coord at) { return Coord{at.x, source(group_of(at.x), at.q)}; }, common));
   };
   add("they hold zeros", [](Index group, Index k) { return group == 0 ? k : -1; }, true);
   if (d.lanes > 2 * kHalfWave)
     add("lanes 32-63 hold zeros", [](Index group, Index k) { return group < 2 ? k : -1; }, false);
-  for (const Index bit : lane_bits_of_k(scene)) {
+  for (const Index bit : lane_bits_of_k(test)) {
     for (const Index count : {2, 4}) {
       if (count * kHalfWave > d.lanes) continue;
-      const std::string how = fmt::format("the groups take turns at k, {} at a time", bit);
+      const std::string how = fmt::format("k alternates between the lane groups in runs of {}", bit);
       const auto is_own = [=](Index group, Index k) { return k / bit % count == group % count; };
-      add(how, [=](Index group, Index k) { return is_own(group, k) ? k : -1; }, 2 * bit == scene.instruction().k);
-      if (count * bit == scene.instruction().k) {
+      add(how, [=](Index group, Index k) { return is_own(group, k) ? k : -1; }, 2 * bit == test.instruction().k);
+      if (count * bit == test.instruction().k) {
         add(
             "only the k of lanes 0-15 count, " + kept_k(bit, count),
             [=](Index, Index k) { return is_own(0, k) ? k : -1; }, false);
@@ -97,24 +97,24 @@ void add_missing_replication(const Scene& scene, const Layout& d, Mistakes& mist
     }
   }
   mistakes.push_back({cause("only the outputs in lanes 0-15 are right"),
-                      [=](Story& story) {
-                        story.move_output([=](Cell cell) {
+                      [=](Dataflow& flow) {
+                        flow.move_output([=](Cell cell) {
                           return group_of(line_of(cell, side)) == 0 ? std::optional(cell) : std::nullopt;
                         });
-                        story.blanks_hold_anything = true;
+                        flow.unwritten_hold_anything = true;
                       },
                       false, true});
 }
 
-void add_wave_size(const Scene& scene, const Layout& d, bool replicated, Mistakes& mistakes) {
-  const int side = first_side(scene);
-  const int k_side = dense_side(scene);
+void add_wave_size(const GemmTest& test, const Layout& d, bool replicated, Mistakes& mistakes) {
+  const int side = first_side(test);
+  const int k_side = dense_side(test);
   // The row bit that tells the halves of this wave apart comes first.
   std::vector<Index> row_bits;
   for (Index bit = 1; bit < d.rows(); bit *= 2) row_bits.push_back(bit);
   const auto is_own = [&](Index bit) { return d.position_of({.row = static_cast<int>(bit)}).lane == d.lanes / 2; };
   std::ranges::stable_partition(row_bits, is_own);
-  std::vector<Index> k_bits = lane_bits_of_k(scene);
+  std::vector<Index> k_bits = lane_bits_of_k(test);
   if (replicated) k_bits.insert(k_bits.begin(), 0);
 
   for (const Index row_bit : row_bits) {
@@ -127,9 +127,9 @@ void add_wave_size(const Scene& scene, const Layout& d, bool replicated, Mistake
                            fmt::format("Write and launch the kernel for the wave size that it is compiled for; this "
                                        "instruction takes {} lanes.",
                                        d.lanes)},
-                          [=](Story& story) {
-                            story.move_k(k_side, [=](Index k) { return (k & k_bit) == 0 ? k : -1; }, story.k);
-                            story.move_output([=](Cell cell) {
+                          [=](Dataflow& flow) {
+                            flow.move_k(k_side, [=](Index k) { return (k & k_bit) == 0 ? k : -1; }, flow.k);
+                            flow.move_output([=](Cell cell) {
                               return (line_of(cell, side) & row_bit) == 0 ? std::optional(cell) : std::nullopt;
                             });
                           },
@@ -141,13 +141,13 @@ void add_wave_size(const Scene& scene, const Layout& d, bool replicated, Mistake
 
 }  // namespace
 
-void add_lane_mistakes(const Scene& scene, Mistakes& mistakes) {
-  const Operation& operation = scene.datapath.operation;
+void add_lane_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  const Operation& operation = test.datapath.operation;
   const Layout d = layout_of(operation, Operand::kD);
   const bool replicated = layout_of(operation, Operand::kA).copies() > 1;
-  if (replicated) add_missing_replication(scene, d, mistakes);
-  add_wave_size(scene, d, replicated, mistakes);
-  add_needless_replication(scene, mistakes);
+  if (replicated) add_missing_replication(test, d, mistakes);
+  add_wave_size(test, d, replicated, mistakes);
+  add_needless_replication(test, mistakes);
 }
 
 }  // namespace wavemma::diagnosis

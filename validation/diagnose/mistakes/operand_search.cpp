@@ -30,37 +30,38 @@ struct Window {
 };
 
 /// The largest windows within the effort.
-std::vector<Window> windows_for(const Feed& feed, double effort) {
+std::vector<Window> windows_for(const Loader& loader, double effort) {
+  // The largest tile that a wave loads by one rule: 64 lines by 256 k.
   constexpr int kMostLineBits = 6;
   constexpr int kMostDepthBits = 8;
   std::vector<Window> windows;
-  for (int q_bits = std::min(bits_for(feed.depth), kMostDepthBits); q_bits >= 0; --q_bits) {
-    Window window{std::min(bits_for(feed.lines), kMostLineBits), q_bits};
-    const auto table_cost = [&] { return std::exp2(window.bits()) * static_cast<double>(feed.depth); };
+  for (int q_bits = std::min(bits_for(loader.depth), kMostDepthBits); q_bits >= 0; --q_bits) {
+    Window window{std::min(bits_for(loader.lines), kMostLineBits), q_bits};
+    const auto table_cost = [&] { return std::exp2(window.bits()) * static_cast<double>(loader.depth); };
     while (window.x_bits >= 0 && window.additions() + table_cost() > effort) --window.x_bits;
     if (window.x_bits > (windows.empty() ? -1 : windows.back().x_bits)) windows.push_back(window);
   }
   return windows;
 }
 
-/// w: what each entry of the feed's line is multiplied by in this element.
-std::vector<double> weights_of(Screen& screen, int side, Feed Side::* feed, Cell source) {
-  const Story& story = screen.story();
-  const Side& own = story.sides[side];
+/// w: what each entry of the loader's line is multiplied by in this element.
+std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source) {
+  const Dataflow& flow = estimator.flow();
+  const Side& own = flow.sides[side];
   const Index x = line_of(source, side);
-  const std::vector<double>& other = screen.line(1 - side, line_of(source, 1 - side));
-  std::vector<double> weights((own.*feed).depth);
-  const bool of_scales = feed == &Side::scales;
+  const std::vector<double>& other = estimator.line(1 - side, line_of(source, 1 - side));
+  std::vector<double> weights((own.*loader).depth);
+  const bool of_scales = loader == &Side::scales;
   const std::vector<double> factors = of_scales              ? own.values.values(x)
                                       : own.scales.present() ? own.scales.values(x)
                                                              : std::vector<double>();
   for (Index q = 0; q < own.values.depth; ++q) {
     const Index k = own.k_of({x, q});
-    if (k >= story.k) continue;
+    if (k >= flow.k) continue;
     if (of_scales) {
-      weights[k / story.scale_block] += factors[q] * other[k];
+      weights[k / flow.scale_block] += factors[q] * other[k];
     } else {
-      weights[q] = other[k] * (factors.empty() ? 1 : factors[k / story.scale_block]);
+      weights[q] = other[k] * (factors.empty() ? 1 : factors[k / flow.scale_block]);
     }
   }
   return weights;
@@ -75,24 +76,27 @@ PossibleCause misplaced_scales(std::string_view owner, std::string_view how) {
 /// Tries every permutation of one window's bits against a few elements.
 class WindowSearch {
  public:
-  WindowSearch(Screen& screen, int side, Feed Side::* feed, Window window, bool at_tile_origins, const Offer& offer)
-      : screen_(screen), side_(side), feed_(feed), window_(window), offer_(offer) {
-    constexpr std::size_t kGoals = 12;
+  WindowSearch(Estimator& estimator, int side, Loader Side::* loader, Window window, bool at_tile_origins,
+               const MistakeSink& offer)
+      : estimator_(estimator), side_(side), loader_(loader), window_(window), offer_(offer) {
+    constexpr std::size_t kObservedSums = 12;  // Enough to leave one of millions of permutations.
+    constexpr double kFewestTolerances = 4;    // A smaller sum would agree with too many.
     const Index low_lines = (Index{1} << window.x_bits) - 1;
-    for (Cell cell : screen.scene().sample) {
+    for (Cell cell : estimator.test().sample) {
       line_of(cell, side) &= ~low_lines;
-      if (at_tile_origins) cell = {cell.row & -screen.scene().tile(kSideA), cell.col & -screen.scene().tile(kSideB)};
-      const std::optional<Goal> goal = goal_at(screen, cell);
-      if (!goal || (line_of(goal->source, side) & low_lines) != 0) continue;
-      if (std::abs(goal->sum) > 4 * goal->tolerance) goals_.push_back(*goal);
-      if (goals_.size() == kGoals) break;
+      if (at_tile_origins)
+        cell = {cell.row & -estimator.test().tile(kSideA), cell.col & -estimator.test().tile(kSideB)};
+      const std::optional<ObservedSum> observed = observed_sum_at(estimator, cell);
+      if (!observed || (line_of(observed->source, side) & low_lines) != 0) continue;
+      if (std::abs(observed->sum) > kFewestTolerances * observed->tolerance) observed_sums_.push_back(*observed);
+      if (observed_sums_.size() == kObservedSums) break;
     }
-    tables_.resize(goals_.size());
+    tables_.resize(observed_sums_.size());
   }
 
   /// Returns whether to go on.
   bool run() {
-    if (goals_.empty()) return true;
+    if (observed_sums_.empty()) return true;
     folded_ = {table(0)};
     while (std::ssize(folded_) < window_.q_bits) folded_.emplace_back(folded_.back().size() / 4);
     order_.resize(window_.bits());
@@ -105,10 +109,10 @@ class WindowSearch {
   const std::vector<double>& table(std::size_t number) {
     std::vector<double>& entries = tables_[number];
     if (!entries.empty()) return entries;
-    const Feed& feed = screen_.story().sides[side_].*feed_;
-    const Cell cell = goals_[number].source;
+    const Loader& loader = estimator_.flow().sides[side_].*loader_;
+    const Cell cell = observed_sums_[number].source;
     const Index places = Index{1} << window_.q_bits;
-    const Index tiles = (feed.depth + places - 1) / places;
+    const Index tiles = (loader.depth + places - 1) / places;
     const auto append_by_place = [&](std::vector<double> line, double padding, std::vector<double>& rows) {
       line.resize(tiles * places, padding);
       for (Index place = 0; place < places; ++place) {
@@ -117,9 +121,9 @@ class WindowSearch {
     };
     std::vector<double> weights;
     std::vector<double> values;
-    append_by_place(weights_of(screen_, side_, feed_, cell), 0, weights);
+    append_by_place(weights_of(estimator_, side_, loader_, cell), 0, weights);
     for (Index x = 0; x < Index{1} << window_.x_bits; ++x)
-      append_by_place(feed.values(line_of(cell, side_) + x), feed.value(kNowhere), values);
+      append_by_place(loader.values(line_of(cell, side_) + x), loader.value(kNowhere), values);
     entries.resize(places << window_.bits());
     add_f64_product(weights, values, tiles, entries);
     return entries;
@@ -156,23 +160,23 @@ class WindowSearch {
   }
 
   [[nodiscard]] bool is_near(std::size_t number, double sum) const {
-    return std::abs(sum - goals_[number].sum) < goals_[number].tolerance;
+    return std::abs(sum - observed_sums_[number].sum) < observed_sums_[number].tolerance;
   }
 
-  /// Tries the other goals, and then every place for the line's bits.
+  /// Tries the other sums, and then every place for the line's bits.
   bool check() {
     BitMap map{window_.q_bits, order_};
-    for (std::size_t number = 1; number < goals_.size(); ++number) {
+    for (std::size_t number = 1; number < observed_sums_.size(); ++number) {
       const std::vector<double>& entries = table(number);
       double sum = 0;
       for (Index place = 0; place < Index{1} << window_.q_bits; ++place) {
-        const At source = map({0, place});
+        const Coord source = map({0, place});
         sum += entries[(place << window_.bits()) + (source.x << window_.q_bits) + source.q];
       }
       if (!is_near(number, sum)) return true;
     }
     // If the line's bits are all that moves, the search of the output has found it, unless scales or indices stay.
-    const Side& own = screen_.story().sides[side_];
+    const Side& own = estimator_.flow().sides[side_];
     const bool lines_alone = std::ranges::is_sorted(map.targets);
     if (lines_alone && !own.scales.present() && !own.index.present()) return true;
     do {
@@ -182,10 +186,10 @@ class WindowSearch {
   }
 
   [[nodiscard]] Mistake mistake_for(const BitMap& map) const {
-    if (feed_ == &Side::scales) {
-      return moving(misplaced_scales(side_name(side_), map.text(line_name(side_), "block")), side_, feed_, map);
+    if (loader_ == &Side::scales) {
+      return moving(misplaced_scales(side_name(side_), map.text(line_name(side_), "block")), side_, loader_, map);
     }
-    const bool sparse = screen_.story().sides[side_].index.present();
+    const bool sparse = estimator_.flow().sides[side_].index.present();
     int moved_bits = window_.bits();
     while (map.targets[moved_bits - 1] == moved_bits - 1) --moved_bits;
     if (moved_bits <= window_.q_bits && !sparse)
@@ -196,26 +200,26 @@ class WindowSearch {
                      map.text(line_name(side_), sparse ? "stored k" : "k")),
          fmt::format(
              "Check the index arithmetic of its load; `wavemma layout --operand {}` shows where each element belongs.",
-             name_of(screen_.scene().operand_of(side_)))},
-        side_, feed_, map);
+             name_of(estimator_.test().operand_of(side_)))},
+        side_, loader_, map);
   }
 
-  Screen& screen_;
+  Estimator& estimator_;
   int side_;
-  Feed Side::* feed_;
+  Loader Side::* loader_;
   Window window_;
-  const Offer& offer_;
-  std::vector<Goal> goals_;
+  const MistakeSink& offer_;
+  std::vector<ObservedSum> observed_sums_;
   std::vector<std::vector<double>> tables_;
   std::vector<std::vector<double>> folded_;
   std::vector<int> order_;  ///< The source of each bit.
 };
 
 /// Beyond the windows: any two bits exchanged, however high.
-void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offer& offer) {
+void search_exchanges(const Loader& given, int side, Loader Side::* loader, const MistakeSink& offer) {
   BitMap map{bits_for(given.depth), std::vector<int>(bits_for(given.depth) + bits_for(given.lines))};
   std::iota(map.targets.begin(), map.targets.end(), 0);
-  const bool scales = feed == &Side::scales;
+  const bool scales = loader == &Side::scales;
   for (int high = 1; high < std::ssize(map.targets); ++high) {
     for (int low = 0; low < high; ++low) {
       std::swap(map.targets[low], map.targets[high]);
@@ -225,7 +229,7 @@ void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offe
                                 fmt::format("In the {} of {}, {}.", scales ? "scales" : "values", side_name(side),
                                             map.text(line_name(side), scales ? "block" : "k")),
                                 "Check the index arithmetic of their load."};
-      if (!offer(moving(cause, side, feed, map))) return;
+      if (!offer(moving(cause, side, loader, map))) return;
       std::swap(map.targets[low], map.targets[high]);
     }
   }
@@ -233,16 +237,16 @@ void search_exchanges(const Feed& given, int side, Feed Side::* feed, const Offe
 
 }  // namespace
 
-void search_shared_scale_bits(Screen& screen, const Offer& offer) {
-  constexpr Window kLargest{5, 3};
-  const Story& story = screen.story();
-  const Feed& a = story.sides[kSideA].scales;
-  const Feed& b = story.sides[kSideB].scales;
-  const std::optional<Goal> goal = goal_at(screen, {0, 0});
-  if (!a.present() || !goal) return;
+void search_shared_scale_bits(Estimator& estimator, const MistakeSink& offer) {
+  constexpr Window kLargest{5, 3};  // Libraries shuffle scales in tiles of 32 lines by 8 blocks.
+  const Dataflow& flow = estimator.flow();
+  const Loader& a = flow.sides[kSideA].scales;
+  const Loader& b = flow.sides[kSideB].scales;
+  const std::optional<ObservedSum> observed = observed_sum_at(estimator, {0, 0});
+  if (!a.present() || !observed) return;
   const Window window{std::min(kLargest.x_bits, bits_for(std::min(a.lines, b.lines))),
                       std::min(kLargest.q_bits, bits_for(a.depth))};
-  std::vector<double> unscaled = weights_of(screen, kSideA, &Side::scales, goal->source);
+  std::vector<double> unscaled = weights_of(estimator, kSideA, &Side::scales, observed->source);
   for (Index block = 0; block < a.depth; ++block) unscaled[block] /= b.value({0, block});
 
   BitMap map{window.q_bits, std::vector<int>(window.bits())};
@@ -252,26 +256,27 @@ void search_shared_scale_bits(Screen& screen, const Offer& offer) {
     double sum = 0;
     for (Index block = 0; block < a.depth; ++block)
       sum += unscaled[block] * a.value(map({0, block})) * b.value(map({0, block}));
-    if (!(std::abs(sum - goal->sum) < goal->tolerance)) {
+    if (!(std::abs(sum - observed->sum) < observed->tolerance)) {
       std::sort(map.targets.begin() + window.q_bits, map.targets.end(), std::greater<>());
       continue;
     }
-    const auto apply = [map](Story& changed) {
+    const auto apply = [map](Dataflow& changed) {
       for (Side& side : changed.sides) side.scales = side.scales.moved(map);
     };
     if (!offer({misplaced_scales("A and B", map.text("line", "block")), apply})) return;
   }
 }
 
-void search_operand_bits(Screen& screen, int side, double effort, bool at_tile_origins, const Offer& offer) {
-  constexpr double kEffortForExchanges = 1e7;
-  for (const auto feed : {&Side::scales, &Side::values}) {
-    const Feed& given = screen.story().sides[side].*feed;
+void search_operand_bits(Estimator& estimator, int side, double effort, bool at_tile_origins,
+                         const MistakeSink& offer) {
+  constexpr double kEffortForExchanges = 1e7;  // Only the widest search pays for these.
+  for (const auto loader : {&Side::scales, &Side::values}) {
+    const Loader& given = estimator.flow().sides[side].*loader;
     if (!given.present() || given.depth == 0) continue;
     for (const Window window : windows_for(given, effort)) {
-      if (!WindowSearch(screen, side, feed, window, at_tile_origins, offer).run()) return;
+      if (!WindowSearch(estimator, side, loader, window, at_tile_origins, offer).run()) return;
     }
-    if (effort > kEffortForExchanges) search_exchanges(given, side, feed, offer);
+    if (effort > kEffortForExchanges) search_exchanges(given, side, loader, offer);
   }
 }
 

@@ -68,32 +68,34 @@ RowMap stored_rows(const RowRule& believed, const RowRule& real) {
   return map;
 }
 
-bool has_blanks(const RowMap& map) { return std::ranges::min(map) < 0; }
+bool skips_rows(const RowMap& map) { return std::ranges::min(map) < 0; }
 
 /// A mistake in storing D. A kernel that loads C by the same rule has C come out in its place, so that is a second
 /// candidate; the third loads only C wrongly.
-void add_variants(const Scene& scene, const PossibleCause& cause, const OutputMap& map, bool common, bool leaves_blanks,
-                  Mistakes& mistakes) {
-  const auto variant = [&](std::string_view remark, std::function<void(Story&)> apply, bool is_common) {
-    mistakes.push_back(
-        {{cause.kind, cause.explanation + std::string(remark), cause.fix}, std::move(apply), is_common, leaves_blanks});
+void add_variants(const GemmTest& test, const PossibleCause& cause, const OutputMap& map, bool common,
+                  bool leaves_unwritten, Mistakes& mistakes) {
+  const auto variant = [&](std::string_view remark, std::function<void(Dataflow&)> apply, bool is_common) {
+    mistakes.push_back({{cause.kind, cause.explanation + std::string(remark), cause.fix},
+                        std::move(apply),
+                        is_common,
+                        leaves_unwritten});
   };
-  variant("", [map](Story& story) { story.move_output(map); }, common);
-  if (!scene.truth.c.present()) return;
+  variant("", [map](Dataflow& flow) { flow.move_output(map); }, common);
+  if (!test.intended.c.present()) return;
   variant(
-      " C comes out in its place.",
-      [map](Story& story) {
-        story.move_output(map);
-        story.c_stays = true;
+      " C is loaded with the same mistake, so it lands in the right position.",
+      [map](Dataflow& flow) {
+        flow.move_output(map);
+        flow.c_stays = true;
       },
       common);
-  if (leaves_blanks) return;
+  if (leaves_unwritten) return;
   variant(
       " This holds for C alone, so the fault is in its load.",
-      [map](Story& story) {
-        story.c = story.c.moved([map](At at) {
+      [map](Dataflow& flow) {
+        flow.c = flow.c.moved([map](Coord at) {
           const Cell source = map({at.x, at.q}).value();
-          return At{source.row, source.col};
+          return Coord{source.row, source.col};
         });
       },
       false);
@@ -102,10 +104,10 @@ void add_variants(const Scene& scene, const PossibleCause& cause, const OutputMa
 /// Adds each different map once, as the first kind that has it.
 class RowMistakes {
  public:
-  RowMistakes(const Scene& scene, Mistakes& mistakes) : scene_(scene), mistakes_(mistakes) {}
+  RowMistakes(const GemmTest& test, Mistakes& mistakes) : test_(test), mistakes_(mistakes) {}
 
   void add(const RowMap& map, CauseKind kind, const std::string& what, std::string_view fix, bool common) {
-    if ((std::ranges::is_sorted(map) && !has_blanks(map)) || !seen_.insert(map).second) return;
+    if ((std::ranges::is_sorted(map) && !skips_rows(map)) || !seen_.insert(map).second) return;
     // The instruction's rows are D's columns in a kernel that swaps its operands, whether the user says so or not.
     for (const int side : kSides) {
       const Index size = std::ssize(map);
@@ -113,14 +115,14 @@ class RowMistakes {
                                 fmt::format("{}: of every {} {}s, the output holds {}.", what, size, line_name(side),
                                             map_text([&](Index row) { return map[row]; }, size)),
                                 fmt::format("{}; {}", fix, kSeeLayout)};
-      add_variants(scene_, cause, repeating_lines(side, map), common && scene_.operand_of(side) == Operand::kA,
-                   has_blanks(map), mistakes_);
+      add_variants(test_, cause, repeating_lines(side, map), common && test_.operand_of(side) == Operand::kA,
+                   skips_rows(map), mistakes_);
     }
   }
   void skip(const RowMap& map) { seen_.insert(map); }
 
  private:
-  const Scene& scene_;
+  const GemmTest& test_;
   Mistakes& mistakes_;
   std::set<RowMap> seen_;
 };
@@ -144,7 +146,7 @@ void for_each_confusion(const RowRule& own, std::vector<RowRule> rules,
   std::ranges::stable_sort(rules, {}, [&](const RowRule& rule) { return kind(rule).first; });
   for (const RowRule& other : rules) {
     const RowMap map = stored_rows(without_gaps(other), without_gaps(own));
-    if (other.instruction->wave == own.instruction->wave && !has_blanks(map))
+    if (other.instruction->wave == own.instruction->wave && !skips_rows(map))
       visit(map, kind(other).second, *other.instruction);
   }
 }
@@ -172,44 +174,44 @@ void add_half_words(const RowRule& own, const std::vector<RowRule>& rules, RowMi
   }
 }
 
-void add_transposed_tiles(const Scene& scene, Mistakes& mistakes) {
+void add_transposed_tiles(const GemmTest& test, Mistakes& mistakes) {
   const auto add = [&](const PossibleCause& cause, Index size, bool common) {
     const auto source = [size](Cell cell) {
       const Index step = (cell.col & (size - 1)) - (cell.row & (size - 1));
       return Cell{cell.row + step, cell.col - step};
     };
-    add_variants(scene, cause, source, common, false, mistakes);
+    add_variants(test, cause, source, common, false, mistakes);
   };
   const auto add_tile = [&](Index size, bool common) {
-    add({CauseKind::kTransposedTile, fmt::format("Each {0}x{0} tile of D is transposed in its place.", size),
+    add({CauseKind::kTransposedTile, fmt::format("Each {0}x{0} tile of D is transposed in place.", size),
          fmt::format(
              "Exchange row and column in the store, or A and B in the call: a lane's low bits are the column. {}",
              kSeeLayout)},
         size, common);
   };
-  const Index m = scene.got.rows;
-  const Index n = scene.got.cols;
-  const Index own = std::min(scene.instruction().m, scene.instruction().n);
+  const Index m = test.got.rows;
+  const Index n = test.got.cols;
+  const Index own = std::min(test.instruction().m, test.instruction().n);
   add_tile(own, true);
-  for (Index size = 4; size < std::max(m, n) && size <= 256; size *= 2) {
+  for (Index size = 4; size < std::max(m, n) && size <= kLargestBlockTile; size *= 2) {
     if (size != own) add_tile(size, false);
   }
   if (m <= own && n <= own) return;
   const PossibleCause whole{CauseKind::kTransposedOutput, "D is stored column by column, but read row by row.",
                             "Exchange the strides of D in the kernel, or transpose what it gives."};
   add_variants(
-      scene, whole, [=](Cell cell) { return Cell{(cell.row * n + cell.col) % m, (cell.row * n + cell.col) / m}; }, true,
+      test, whole, [=](Cell cell) { return Cell{(cell.row * n + cell.col) % m, (cell.row * n + cell.col) / m}; }, true,
       false, mistakes);
   if (m == n) return;
   add_variants(
-      scene, whole, [=](Cell cell) { return Cell{(cell.col * m + cell.row) / n, (cell.col * m + cell.row) % n}; },
-      false, false, mistakes);
+      test, whole, [=](Cell cell) { return Cell{(cell.col * m + cell.row) / n, (cell.col * m + cell.row) % n}; }, false,
+      false, mistakes);
 }
 
-void add_offsets(const Scene& scene, Mistakes& mistakes) {
+void add_offsets(const GemmTest& test, Mistakes& mistakes) {
   for (const int side : kSides) {
-    const Index count = scene.truth.lines(side);
-    for (const Index step : {Index{1}, Index{-1}, scene.tile(side), -scene.tile(side)}) {
+    const Index count = test.intended.lines(side);
+    for (const Index step : {Index{1}, Index{-1}, test.tile(side), -test.tile(side)}) {
       for (const bool wraps : {false, true}) {
         if (std::abs(step) >= count) continue;
         const PossibleCause cause{CauseKind::kOutputOffset,
@@ -221,7 +223,7 @@ void add_offsets(const Scene& scene, Mistakes& mistakes) {
           line = wraps ? (line + step + count) % count : line + step;
           return cell;
         };
-        add_variants(scene, cause, source, false, !wraps, mistakes);
+        add_variants(test, cause, source, false, !wraps, mistakes);
       }
     }
   }
@@ -229,24 +231,24 @@ void add_offsets(const Scene& scene, Mistakes& mistakes) {
 
 }  // namespace
 
-void add_output_mistakes(const Scene& scene, Mistakes& mistakes) {
-  add_transposed_tiles(scene, mistakes);
-  const Instruction& i = scene.instruction();
-  const RowRule own = rule_of(scene.datapath.operation);
+void add_output_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  add_transposed_tiles(test, mistakes);
+  const Instruction& i = test.instruction();
+  const RowRule own = rule_of(test.datapath.operation);
   const std::vector<RowRule> rules = all_rules(i.m, i.n);
-  RowMistakes rows(scene, mistakes);
+  RowMistakes rows(test, mistakes);
   for_each_confusion(own, rules, [&](const RowMap& map, CauseKind kind, const Instruction& other) {
     rows.add(map, kind, "D is stored by " + rule_name(other), "Store it by " + rule_name(i), true);
   });
   if (i.d->width() == 16) add_half_words(own, rules, rows);
-  add_offsets(scene, mistakes);
+  add_offsets(test, mistakes);
 }
 
-void add_borrowed_output_mistakes(const Scene& scene, Mistakes& mistakes) {
+void add_borrowed_output_mistakes(const GemmTest& test, Mistakes& mistakes) {
   constexpr int kUsualTile = 16;
   std::vector<RowRule> rules = all_rules(kUsualTile, kUsualTile);
-  RowMistakes rows(scene, mistakes);
-  for_each_confusion(rule_of(scene.datapath.operation), rules,
+  RowMistakes rows(test, mistakes);
+  for_each_confusion(rule_of(test.datapath.operation), rules,
                      [&](const RowMap& map, CauseKind, const Instruction&) { rows.skip(map); });
   std::ranges::stable_sort(
       rules, {}, [](const RowRule& rule) { return rule.instruction->wave != rule.instruction->target->default_wave; });
@@ -257,7 +259,7 @@ void add_borrowed_output_mistakes(const Scene& scene, Mistakes& mistakes) {
         return;
       rows.add(map, kind,
                fmt::format("D is shuffled as if {} were used for {}", rule_name(other), rule_name(*real.instruction)),
-               "Store it by " + rule_name(scene.instruction()), true);
+               "Store it by " + rule_name(test.instruction()), true);
     });
   }
 }

@@ -13,31 +13,32 @@ constexpr const char* kFix =
     "Check the index arithmetic of the store, and of the loads' rows and columns; `wavemma layout --operand d` shows "
     "where each element is.";
 
-/// Whether the output's `cell` holds what the screen's story puts at `source`.
-bool holds(Screen& screen, Cell cell, Cell source, bool c_stays) {
-  const Scene& scene = screen.scene();
-  if (cell.row >= scene.got.rows || cell.col >= scene.got.cols) return true;
-  const std::optional<Cell> origin = screen.story().source_of(source);
-  if (!origin) return scene.is_blank(cell);
-  return scene.agrees(scene.got_at(cell), screen.estimate(*origin, c_stays ? cell : *origin));
+/// Whether the output's `cell` holds what the estimator's dataflow puts at `source`.
+bool holds(Estimator& estimator, Cell cell, Cell source, bool c_stays) {
+  const GemmTest& test = estimator.test();
+  if (cell.row >= test.got.rows || cell.col >= test.got.cols) return true;
+  const std::optional<Cell> origin = estimator.flow().source_of(source);
+  if (!origin) return test.is_unwritten(cell);
+  return test.agrees(test.got_at(cell), estimator.estimate(*origin, c_stays ? cell : *origin));
 }
 
-Mistake output_mistake(const std::string& text, OutputMap map, bool c_stays, bool leaves_blanks) {
-  return {{CauseKind::kPermutedOutput, c_stays ? text + " C comes out in its place." : text, kFix},
-          [map = std::move(map), c_stays](Story& story) {
-            story.move_output(map);
-            story.c_stays = c_stays;
+Mistake output_mistake(const std::string& text, OutputMap map, bool c_stays, bool leaves_unwritten) {
+  return {{CauseKind::kPermutedOutput,
+           c_stays ? text + " C is loaded with the same mistake, so it lands in the right position." : text, kFix},
+          [map = std::move(map), c_stays](Dataflow& flow) {
+            flow.move_output(map);
+            flow.c_stays = c_stays;
           },
           false,
-          leaves_blanks};
+          leaves_unwritten};
 }
 
 /// Chooses each bit's target in turn. With some bits chosen, the elements that have only those can be checked already.
 class BitSearch {
  public:
-  BitSearch(Screen& screen, bool c_stays, const Offer& offer)
-      : screen_(screen), c_stays_(c_stays), offer_(offer), map_{bits_for(screen.scene().got.cols)} {
-    map_.targets.resize(map_.low_bits + bits_for(screen.scene().got.rows));
+  BitSearch(Estimator& estimator, bool c_stays, const MistakeSink& offer)
+      : estimator_(estimator), c_stays_(c_stays), offer_(offer), map_{bits_for(estimator.test().got.cols)} {
+    map_.targets.resize(map_.low_bits + bits_for(estimator.test().got.rows));
     taken_.resize(map_.targets.size());
   }
 
@@ -60,23 +61,23 @@ class BitSearch {
 
  private:
   bool is_consistent(int bit) {
-    constexpr Index kWitnesses = 4;
+    constexpr Index kWitnesses = 4;  // Few, since the estimator checks what passes.
     const Index newest = Index{1} << bit;
     if (!holds_place(newest)) return false;
     return std::ranges::all_of(
-        std::span(screen_.scene().sample).first(std::min(kWitnesses, std::ssize(screen_.scene().sample))),
+        std::span(estimator_.test().sample).first(std::min(kWitnesses, std::ssize(estimator_.test().sample))),
         [&](Cell cell) { return holds_place(newest | ((cell.row << map_.low_bits | cell.col) & (newest - 1))); });
   }
 
   bool holds_place(Index place) {
-    const At at{place >> map_.low_bits, place & ((Index{1} << map_.low_bits) - 1)};
-    const At source = map_(at);
-    return holds(screen_, {at.x, at.q}, {source.x, source.q}, c_stays_);
+    const Coord at{place >> map_.low_bits, place & ((Index{1} << map_.low_bits) - 1)};
+    const Coord source = map_(at);
+    return holds(estimator_, {at.x, at.q}, {source.x, source.q}, c_stays_);
   }
 
   bool offer() {
     const auto source = [map = map_](Cell cell) {
-      const At at = map({cell.row, cell.col});
+      const Coord at = map({cell.row, cell.col});
       return Cell{at.x, at.q};
     };
     return offer_(
@@ -85,22 +86,23 @@ class BitSearch {
                        source, c_stays_, false));
   }
 
-  Screen& screen_;
+  Estimator& estimator_;
   bool c_stays_;
-  const Offer& offer_;
+  const MistakeSink& offer_;
   BitMap map_;
   std::vector<bool> taken_;
-  int steps_left_ = 3000;  ///< Data with many equal elements would allow every permutation.
+  static constexpr int kMostSteps = 3000;  ///< Data with many equal elements would allow every permutation.
+  int steps_left_ = kMostSteps;
 };
 
 /// For each of the first lines of the output, the line of the product that it holds, or -1. Empty if too few hold one.
-std::vector<Index> find_lines(Screen& screen, int side, Index count, bool c_stays) {
-  constexpr Index kWitnesses = 4;
+std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool c_stays) {
+  constexpr Index kWitnesses = 4;  // Few, since the estimator checks what passes.
   constexpr Index kLinesBeforeGivingUp = 2;
-  const std::vector<Index> witnesses = spread_lines(screen.story().lines(1 - side), kWitnesses, 1 - side);
+  const std::vector<Index> witnesses = spread_lines(estimator.flow().lines(1 - side), kWitnesses, 1 - side);
   const auto is_source = [&](Index line, Index source) {
     return std::ranges::all_of(witnesses, [&](Index other) {
-      return holds(screen, crossing(side, line, other), crossing(side, source, other), c_stays);
+      return holds(estimator, crossing(side, line, other), crossing(side, source, other), c_stays);
     });
   };
   std::vector<Index> map(count, -1);
@@ -113,22 +115,25 @@ std::vector<Index> find_lines(Screen& screen, int side, Index count, bool c_stay
   return map;
 }
 
-std::vector<bool> ways_of_c(const Screen& screen) {
-  return screen.story().c.present() && screen.story().c_factor != 0 ? std::vector{false, true} : std::vector{false};
+std::vector<bool> ways_of_c(const Estimator& estimator) {
+  return estimator.flow().c.present() && estimator.flow().c_factor != 0 ? std::vector{false, true} : std::vector{false};
 }
 
 }  // namespace
 
-void search_output_bits(Screen& screen, const Offer& offer) {
-  if (!screen.agrees({0, 0})) return;  // No permutation of bits moves that element.
-  for (const bool c_stays : ways_of_c(screen)) BitSearch(screen, c_stays, offer).extend(0);
+void search_output_bits(Estimator& estimator, const MistakeSink& offer) {
+  if (!estimator.agrees({0, 0})) return;  // No permutation of bits moves that element.
+  for (const bool c_stays : ways_of_c(estimator)) BitSearch(estimator, c_stays, offer).extend(0);
 }
 
-void search_output_lines(Screen& screen, const Offer& offer) {
-  const Index longest = screen.story().causes.empty() ? 256 : 32;
+void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
+  constexpr Index kWorkgroupTile = 256;
+  constexpr Index kInstructionTile = 32;  // After a first mistake, since the cost is quadratic.
+  const Index longest = estimator.flow().causes.empty() ? kWorkgroupTile : kInstructionTile;
   for (const int side : kSides) {
-    for (const bool c_stays : ways_of_c(screen)) {
-      const std::vector<Index> map = find_lines(screen, side, std::min(longest, screen.story().lines(side)), c_stays);
+    for (const bool c_stays : ways_of_c(estimator)) {
+      const std::vector<Index> map =
+          find_lines(estimator, side, std::min(longest, estimator.flow().lines(side)), c_stays);
       Index period = 1;
       const auto source = [&](Index line) {
         return map[line % period] < 0 ? -1 : line - line % period + map[line % period];

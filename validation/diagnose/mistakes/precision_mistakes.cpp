@@ -18,17 +18,17 @@ constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kTowardZero};
 
 const char* verb_for(Rounding rounding) { return rounding == Rounding::kTowardZero ? "truncated" : "rounded"; }
 
-void add_flushing(const Scene& scene, Mistakes& mistakes) {
+void add_flushing(const GemmTest& test, Mistakes& mistakes) {
   const std::string fix =
       "Scale small inputs up by a power of two and the result down again, or flush in the reference too.";
-  if (flushes_subnormals(scene.datapath, format_of(scene, kSideA))) {
+  if (flushes_subnormals(test.datapath, format_of(test, kSideA))) {
     mistakes.push_back({{CauseKind::kSubnormalFlush,
                          fmt::format("The output counts subnormal inputs, which {} reads as zero on {}.",
-                                     scene.instruction().mnemonic, scene.instruction().target->name),
+                                     test.instruction().mnemonic, test.instruction().target->name),
                          fix},
-                        [](Story& story) {
-                          story.keeps_subnormals = true;
-                          story.harmless = story.causes.size() == 1;
+                        [](Dataflow& flow) {
+                          flow.keeps_subnormals = true;
+                          flow.harmless = flow.causes.size() == 1;
                         },
                         true});
   }
@@ -40,9 +40,9 @@ void add_flushing(const Scene& scene, Mistakes& mistakes) {
           return decode(own, code).is_subnormal() ? code & (keeps_sign ? own.sign_bit() : 0) : code;
         },
         sides.size() == 2);
-    mistake.apply = [flush = mistake.apply](Story& story) {
-      flush(story);
-      story.may_be_void = true;
+    mistake.apply = [flush = mistake.apply](Dataflow& flow) {
+      flush(flow);
+      flow.may_be_constant = true;
     };
     mistakes.push_back(mistake);
   }
@@ -68,8 +68,8 @@ void add_untruncated(Mistakes& mistakes) {
       },
       false));
   mistakes.push_back({cause("count in full"),
-                      [](Story& story) {
-                        for (Side& side : story.sides) side.values.format = &kF32;
+                      [](Dataflow& flow) {
+                        for (Side& side : flow.sides) side.values.format = &kF32;
                       },
                       true});
 }
@@ -92,12 +92,12 @@ Recode through(const Format& narrow, Rounding rounding, const Format& to) {
   };
 }
 
-void add_narrowings(const Scene& scene, Mistakes& mistakes) {
+void add_narrowings(const GemmTest& test, Mistakes& mistakes) {
   for (const Format* narrow : kFloats) {
     for (const Rounding rounding : kRoundings) {
       for (const auto& [name, sides] : kChoicesOfSides) {
-        if (!loses_values(format_of(scene, sides.front()), *narrow) &&
-            !loses_values(format_of(scene, sides.back()), *narrow))
+        if (!loses_values(format_of(test, sides.front()), *narrow) &&
+            !loses_values(format_of(test, sides.back()), *narrow))
           continue;
         mistakes.push_back(recoding(
             narrowing_cause(name, *narrow, rounding), sides,
@@ -106,48 +106,48 @@ void add_narrowings(const Scene& scene, Mistakes& mistakes) {
             },
             sides.size() == 2 && narrow->width() >= 16));
       }
-      const Feed& c = scene.truth.c;
+      const Loader& c = test.intended.c;
       if (!c.present() || narrow->width() < 16 || !loses_values(*c.format, *narrow)) continue;
       PossibleCause cause = narrowing_cause("C", *narrow, rounding);
       cause.kind = CauseKind::kNarrowedInput;
-      mistakes.push_back({cause, [codes = through(*narrow, rounding, *c.format)](Story& story) {
-                            story.c = recoded(story.c, *story.c.format, codes);
+      mistakes.push_back({cause, [codes = through(*narrow, rounding, *c.format)](Dataflow& flow) {
+                            flow.c = recoded(flow.c, *flow.c.format, codes);
                           }});
     }
   }
 }
 
 /// Other ways from the user's values to the operands than rounding to nearest.
-void add_other_roundings(const Scene& scene, Mistakes& mistakes) {
+void add_other_roundings(const GemmTest& test, Mistakes& mistakes) {
   const auto from_unrounded = [&](PossibleCause cause, const std::vector<int>& sides, const Format* narrow,
                                   Rounding rounding) {
-    std::array<Feed, 2> feeds;
+    std::array<Loader, 2> loaders;
     for (const int side : sides) {
-      const Format& own = format_of(scene, side);
-      if (!scene.unrounded[side].present()) return;
-      feeds[side] = recoded(scene.unrounded[side], own, through(narrow != nullptr ? *narrow : own, rounding, own));
+      const Format& own = format_of(test, side);
+      if (!test.unrounded[side].present()) return;
+      loaders[side] = recoded(test.unrounded[side], own, through(narrow != nullptr ? *narrow : own, rounding, own));
     }
-    mistakes.push_back({std::move(cause), [feeds, sides](Story& story) {
-                          for (const int side : sides) story.sides[side].values = feeds[side];
+    mistakes.push_back({std::move(cause), [loaders, sides](Dataflow& flow) {
+                          for (const int side : sides) flow.sides[side].values = loaders[side];
                         }});
   };
-  const auto& unrounded = scene.unrounded;
+  const auto& unrounded = test.unrounded;
   if (!unrounded[kSideA].present() && !unrounded[kSideB].present()) return;
   mistakes.push_back({{CauseKind::kHostReference,
                        fmt::format("The output is the product of the inputs as given, before they were rounded to {}.",
-                                   format_of(scene, unrounded[kSideA].present() ? kSideA : kSideB).name),
+                                   format_of(test, unrounded[kSideA].present() ? kSideA : kSideB).name),
                        "Round the inputs once, and give the same values to the kernel and to its reference."},
-                      [&scene](Story& story) {
+                      [&test](Dataflow& flow) {
                         for (const int side : kSides) {
-                          Feed& values = story.sides[side].values;
-                          if (scene.unrounded[side].present() && values == scene.truth.sides[side].values)
-                            values = scene.unrounded[side];
+                          Loader& values = flow.sides[side].values;
+                          if (test.unrounded[side].present() && values == test.intended.sides[side].values)
+                            values = test.unrounded[side];
                         }
-                        story.harmless = story.causes.size() == 1;
+                        flow.harmless = flow.causes.size() == 1;
                       },
                       true});
   for (const auto& [name, sides] : kChoicesOfSides) {
-    const Format& own = format_of(scene, sides.front());
+    const Format& own = format_of(test, sides.front());
     from_unrounded(narrowing_cause(name, own, Rounding::kTowardZero), sides, nullptr, Rounding::kTowardZero);
     for (const Format* narrow : kFloats) {
       if (!loses_values(own, *narrow)) continue;
@@ -159,12 +159,12 @@ void add_other_roundings(const Scene& scene, Mistakes& mistakes) {
 
 }  // namespace
 
-void add_precision_mistakes(const Scene& scene, Mistakes& mistakes) {
-  if (format_of(scene, kSideA).is_integer()) return;
-  add_flushing(scene, mistakes);
-  if (format_of(scene, kSideA) == kXf32) add_untruncated(mistakes);
-  add_other_roundings(scene, mistakes);
-  add_narrowings(scene, mistakes);
+void add_precision_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  if (format_of(test, kSideA).is_integer()) return;
+  add_flushing(test, mistakes);
+  if (format_of(test, kSideA) == kXf32) add_untruncated(mistakes);
+  add_other_roundings(test, mistakes);
+  add_narrowings(test, mistakes);
 }
 
 }  // namespace wavemma::diagnosis

@@ -10,23 +10,24 @@ Code converted(const Format& from, Code code, const Format& to, Rounding roundin
   return encode(to, value, {rounding, to.width() >= 16 ? Overflow::kInfinity : Overflow::kSaturate});
 }
 
-Feed recoded(const Feed& feed, const Format& format, Recode codes) {
-  Feed result = feed.with([feed, codes = std::move(codes)](At at) { return codes(*feed.format, feed(at)); });
+Loader recoded(const Loader& loader, const Format& format, Recode codes) {
+  Loader result =
+      loader.with([loader, codes = std::move(codes)](Coord at) { return codes(*loader.format, loader(at)); });
   result.format = &format;
   return result;
 }
 
 Mistake recoding(PossibleCause cause, std::vector<int> sides, Recode codes, bool common) {
   return {std::move(cause),
-          [sides = std::move(sides), codes = std::move(codes)](Story& story) {
+          [sides = std::move(sides), codes = std::move(codes)](Dataflow& flow) {
             for (const int side : sides) {
-              Feed& values = story.sides[side].values;
+              Loader& values = flow.sides[side].values;
               values = recoded(values, *values.format, codes);
             }
           },
           common};
 }
 
-const Format& format_of(const Scene& scene, int side) { return *scene.truth.sides[side].values.format; }
+const Format& format_of(const GemmTest& test, int side) { return *test.intended.sides[side].values.format; }
 
 }  // namespace wavemma::diagnosis

@@ -18,13 +18,13 @@ struct Sides {
 };
 inline const std::array<Sides, 3> kChoicesOfSides{{{"A and B", {kSideA, kSideB}}, {"A", {kSideA}}, {"B", {kSideB}}}};
 
-[[nodiscard]] const Format& format_of(const Scene& scene, int side);
+[[nodiscard]] const Format& format_of(const GemmTest& test, int side);
 
 /// As a conversion instruction does it.
 [[nodiscard]] Code converted(const Format& from, Code code, const Format& to,
                              Rounding rounding = Rounding::kNearestEven);
-/// `codes` gives codes of `format` for those of the feed.
-[[nodiscard]] Feed recoded(const Feed& feed, const Format& format, Recode codes);
+/// `codes` gives codes of `format` for those of the loader.
+[[nodiscard]] Loader recoded(const Loader& loader, const Format& format, Recode codes);
 /// The mistake that recodes these sides' values within their formats.
 [[nodiscard]] Mistake recoding(PossibleCause cause, std::vector<int> sides, Recode codes, bool common);
 

@@ -14,9 +14,9 @@ std::vector<double> regress(std::span<const Equation> equations, std::span<const
   for (const Equation& seen : equations) {
     const std::span<double> row(&rows[errors.size() * unknowns], unknowns);
     for (Index k = 0; k < std::ssize(group_of_k); ++k) row[group_of_k[k]] += seen.term(k);
-    row.back() = seen.goal.c_term;
-    errors.push_back((seen.goal.sum - std::reduce(row.begin(), row.end() - 1)) / seen.goal.tolerance);
-    for (double& entry : row) entry /= seen.goal.tolerance;
+    row.back() = seen.observed.c_term;
+    errors.push_back((seen.observed.sum - std::reduce(row.begin(), row.end() - 1)) / seen.observed.tolerance);
+    for (double& entry : row) entry /= seen.observed.tolerance;
   }
   std::vector<double> weights = least_squares(rows, unknowns, errors);
   for (double& weight : weights) weight += 1;

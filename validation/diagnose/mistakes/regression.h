@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "wavemma/validation/diagnose/screen.h"
+#include "wavemma/validation/diagnose/estimator.h"
 
 namespace wavemma::diagnosis {
 
 /// One element of the output, and the two lines whose products should add up to it.
 struct Equation {
-  Goal goal;
+  ObservedSum observed;
   const std::vector<double>* a;
   const std::vector<double>* b;
 

@@ -12,17 +12,17 @@ namespace wavemma::diagnosis {
 namespace {
 
 /// The scales that explain one line of the output best.
-std::vector<Code> solve_scales(Screen& screen, int side, Index x, std::span<const Index> others) {
-  const Story& story = screen.story();
-  const Feed& scales = story.sides[side].scales;
+std::vector<Code> solve_scales(Estimator& estimator, int side, Index x, std::span<const Index> others) {
+  const Dataflow& flow = estimator.flow();
+  const Loader& scales = flow.sides[side].scales;
   std::vector<Equation> equations;
   for (const Index other : others) {
-    if (const auto goal = goal_at(screen, crossing(side, x, other)))
-      equations.push_back({*goal, &screen.line(side, x), &screen.line(1 - side, other)});
+    if (const auto observed = observed_sum_at(estimator, crossing(side, x, other)))
+      equations.push_back({*observed, &estimator.line(side, x), &estimator.line(1 - side, other)});
   }
-  for (Equation& seen : equations) seen.goal.c_term = 0;
-  std::vector<Index> groups(story.k);
-  for (Index k = 0; k < story.k; ++k) groups[k] = k / story.scale_block;
+  for (Equation& seen : equations) seen.observed.c_term = 0;
+  std::vector<Index> groups(flow.k);
+  for (Index k = 0; k < flow.k; ++k) groups[k] = k / flow.scale_block;
   const std::vector<double> weights = regress(equations, groups);
   std::vector<Code> codes;
   for (Index block = 0; block < scales.depth; ++block) {
@@ -34,16 +34,16 @@ std::vector<Code> solve_scales(Screen& screen, int side, Index x, std::span<cons
 
 }  // namespace
 
-void search_unknown_scales(Screen& screen, const Offer& offer) {
-  constexpr Index kSpareEquations = 8;
+void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
+  constexpr Index kSpareEquations = 8;  // Without them, any output could be fitted.
   for (const int side : kSides) {
-    const Feed& given = screen.story().sides[side].scales;
+    const Loader& given = estimator.flow().sides[side].scales;
     const std::vector<Index> others =
-        spread_lines(screen.story().lines(1 - side), 2 * given.depth + kSpareEquations, 1 - side);
+        spread_lines(estimator.flow().lines(1 - side), 2 * given.depth + kSpareEquations, 1 - side);
     if (!given.present() || std::ssize(others) < given.depth + kSpareEquations) continue;
     const auto solved = std::make_shared<Matrix>(*given.format, given.lines, given.depth);
     const auto solve = [&](Index x) {
-      const std::vector<Code> codes = solve_scales(screen, side, x, others);
+      const std::vector<Code> codes = solve_scales(estimator, side, x, others);
       for (Index block = 0; block < given.depth; ++block) solved->set(x, block, codes[block]);
     };
     const Mistake mistake{
@@ -54,14 +54,15 @@ void search_unknown_scales(Screen& screen, const Offer& offer) {
              side_name(side), line_name(side)),
          "Check which register, byte and lane the instruction reads the scales from; `wavemma layout --operand "
          "scale_a` shows them."},
-        [=](Story& story) {
-          story.sides[side].scales = given.with([solved](At at) { return solved->at(at.x, at.q); });
+        [=](Dataflow& flow) {
+          flow.sides[side].scales = given.with([solved](Coord at) { return solved->at(at.x, at.q); });
         }};
     // Solving every line is slow, so one comes first.
-    const Index first = line_of(screen.scene().sample.front(), side);
+    const Index first = line_of(estimator.test().sample.front(), side);
     solve(first);
-    Screen trial(screen.scene(), after(screen.story(), mistake), &screen);
-    if (!std::ranges::all_of(others, [&](Index other) { return trial.agrees(crossing(side, first, other)); })) continue;
+    Estimator tester(estimator.test(), after(estimator.flow(), mistake), &estimator);
+    if (!std::ranges::all_of(others, [&](Index other) { return tester.agrees(crossing(side, first, other)); }))
+      continue;
     for (Index x = 0; x < given.lines; ++x) solve(x);
     if (!offer(mistake)) return;
   }

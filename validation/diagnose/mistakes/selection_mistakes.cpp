@@ -61,59 +61,59 @@ constexpr Wording kIndices{CauseKind::kIndexSelect, "sparse indices", "K tiles",
                            "`wavemma layout --operand index` shows the sets."};
 
 /// `unit` entries along K are selected together.
-void add_selections(const Scene& scene, const Wording& words, const std::vector<int>& sides, Feed Side::* feed,
+void add_selections(const GemmTest& test, const Wording& words, const std::vector<int>& sides, Loader Side::* loader,
                     Index unit, Mistakes& mistakes) {
   const std::string owner = sides_name(sides);
-  const auto add = [&](std::string_view what, Index count, const Selection& choice, const std::function<At(At)>& source,
-                       bool common) {
+  const auto add = [&](std::string_view what, Index count, const Selection& choice,
+                       const std::function<Coord(Coord)>& source, bool common) {
     mistakes.push_back({{words.kind,
                          fmt::format("The {} of {} are the wrong ones: {} 0, 1, 2, ... get those of {}.", words.things,
                                      owner, what, map_text(choice.source, std::min(choice.period, count))),
                          words.fix},
-                        [=](Story& story) {
+                        [=](Dataflow& flow) {
                           for (const int side : sides)
-                            story.sides[side].*feed = (story.sides[side].*feed).moved(source);
+                            flow.sides[side].*loader = (flow.sides[side].*loader).moved(source);
                         },
                         common});
   };
-  const Feed& given = scene.truth.sides[sides.front()].*feed;
+  const Loader& given = test.intended.sides[sides.front()].*loader;
   const Index units = (given.depth + unit - 1) / unit;
   for (const Selection& choice : selections(units)) {
     add(
         words.units, units, choice,
-        [unit, source = choice.source](At at) { return At{at.x, source(at.q / unit) * unit + at.q % unit}; },
+        [unit, source = choice.source](Coord at) { return Coord{at.x, source(at.q / unit) * unit + at.q % unit}; },
         choice.common);
   }
   for (const Selection& choice : selections(given.lines)) {
     const bool between_tiles =
-        choice.source(1) == choice.source(0) + 1 && choice.period >= 4 * scene.tile(sides.front());
+        choice.source(1) == choice.source(0) + 1 && choice.period >= 4 * test.tile(sides.front());
     add(
         sides.size() == 2 ? "rows and columns" : fmt::format("{}s", line_name(sides.front())), given.lines, choice,
-        [source = choice.source](At at) { return At{source(at.x), at.q}; }, choice.common && between_tiles);
+        [source = choice.source](Coord at) { return Coord{source(at.x), at.q}; }, choice.common && between_tiles);
   }
 }
 
-bool is_all_zero(const Feed& feed) {
-  for (Index x = 0; x < feed.lines; ++x) {
-    for (Index q = 0; q < feed.depth; ++q) {
-      if (feed({x, q}) != 0) return false;
+bool is_all_zero(const Loader& loader) {
+  for (Index x = 0; x < loader.lines; ++x) {
+    for (Index q = 0; q < loader.depth; ++q) {
+      if (loader({x, q}) != 0) return false;
     }
   }
   return true;
 }
 
-void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mistakes& mistakes) {
+void add_constant_scales(const GemmTest& test, const std::vector<int>& sides, Mistakes& mistakes) {
   const std::string owner = sides_name(sides);
-  const Feed& given = scene.truth.sides[sides.front()].scales;
+  const Loader& given = test.intended.sides[sides.front()].scales;
   const std::string fix =
       fmt::format("For no scaling pass {:#x}, the code of 1, in the byte that the instruction reads.", given.padding);
   const auto filling = [sides](bool zero) {
-    return [=](Story& story) {
+    return [=](Dataflow& flow) {
       for (const int side : sides) {
-        Feed& scales = story.sides[side].scales;
+        Loader& scales = flow.sides[side].scales;
         scales = scales.filled(zero ? 0 : scales.padding);
       }
-      story.may_be_void = zero;
+      flow.may_be_constant = zero;
     };
   };
   mistakes.push_back({{CauseKind::kZeroScale,
@@ -137,16 +137,16 @@ void add_constant_scales(const Scene& scene, const std::vector<int>& sides, Mist
 /// Libraries store scales in tiles of 32 lines by 8 blocks, so that one load gives a lane its four bytes.
 void add_scale_shuffles(const std::vector<int>& sides, Mistakes& mistakes) {
   for (const bool stored : {true, false}) {
-    const auto apply = [=](Story& story) {
+    const auto apply = [=](Dataflow& flow) {
       for (const int side : sides) {
-        Feed& scales = story.sides[side].scales;
+        Loader& scales = flow.sides[side].scales;
         const Index depth = scales.depth;
-        scales = scales.moved([=](At at) {
+        scales = scales.moved([=](Coord at) {
           const Index band = at.x - at.x % 32;
           const Index a = stored ? at.x % 32 * depth + at.q
                                  : at.q / 8 * 256 + at.q % 4 * 64 + at.x % 16 * 4 + at.q / 4 % 2 * 2 + at.x / 16 % 2;
-          return stored ? At{band + a % 2 * 16 + a / 4 % 16, a / 256 * 8 + a / 2 % 2 * 4 + a / 64 % 4}
-                        : At{band + a / depth, a % depth};
+          return stored ? Coord{band + a % 2 * 16 + a / 4 % 16, a / 256 * 8 + a / 2 % 2 * 4 + a / 64 % 4}
+                        : Coord{band + a / depth, a % depth};
         });
       }
     };
@@ -159,28 +159,28 @@ void add_scale_shuffles(const std::vector<int>& sides, Mistakes& mistakes) {
   }
 }
 
-void add_scale_mistakes(const Scene& scene, Mistakes& mistakes) {
+void add_scale_mistakes(const GemmTest& test, Mistakes& mistakes) {
   const std::vector<std::vector<int>> choices{{kSideA}, {kSideB}, {kSideA, kSideB}};
-  for (const std::vector<int>& sides : choices) add_constant_scales(scene, sides, mistakes);
+  for (const std::vector<int>& sides : choices) add_constant_scales(test, sides, mistakes);
   for (const std::vector<int>& sides : choices) add_scale_shuffles(sides, mistakes);
-  for (const std::vector<int>& sides : choices) add_selections(scene, kScales, sides, &Side::scales, 1, mistakes);
+  for (const std::vector<int>& sides : choices) add_selections(test, kScales, sides, &Side::scales, 1, mistakes);
   mistakes.push_back({{kScales.kind, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
-                      [](Story& story) { std::swap(story.sides[kSideA].scales, story.sides[kSideB].scales); }});
+                      [](Dataflow& flow) { std::swap(flow.sides[kSideA].scales, flow.sides[kSideB].scales); }});
   // A register's other half wave, or other byte, may hold the other operand's scales.
   for (const int side : kSides) {
     mistakes.push_back(
         {{kScales.kind, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), kScales.fix},
-         [side](Story& story) { story.sides[side].scales = story.sides[1 - side].scales; }});
+         [side](Dataflow& flow) { flow.sides[side].scales = flow.sides[1 - side].scales; }});
   }
 }
 
-void add_index_mistakes(const Scene& scene, Mistakes& mistakes) {
-  const int side = 1 - dense_side(scene);
-  add_selections(scene, kIndices, {side}, &Side::index, scene.instruction().products(), mistakes);
+void add_index_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  const int side = 1 - dense_side(test);
+  add_selections(test, kIndices, {side}, &Side::index, test.instruction().products(), mistakes);
   Wording within_tile = kIndices;
   within_tile.units = "stored values";
   Mistakes rarer;
-  add_selections(scene, within_tile, {side}, &Side::index, 1, rarer);
+  add_selections(test, within_tile, {side}, &Side::index, 1, rarer);
   for (Mistake& mistake : rarer) mistake.common = false;
   mistakes.insert(mistakes.end(), rarer.begin(), rarer.end());
 
@@ -191,9 +191,9 @@ void add_index_mistakes(const Scene& scene, Mistakes& mistakes) {
             fmt::format("The indices given are not used: every group of four k has the positions {} and {}.", first,
                         second),
             kIndices.fix},
-           [=](Story& story) {
-             Feed& index = story.sides[side].index;
-             index = index.with([=](At at) { return at.q % 2 == 0 ? first : second; });
+           [=](Dataflow& flow) {
+             Loader& index = flow.sides[side].index;
+             index = index.with([=](Coord at) { return at.q % 2 == 0 ? first : second; });
            },
            first == 0 && second <= 1});
     }
@@ -202,9 +202,9 @@ void add_index_mistakes(const Scene& scene, Mistakes& mistakes) {
 
 }  // namespace
 
-void add_selection_mistakes(const Scene& scene, Mistakes& mistakes) {
-  if (scene.instruction().scaled()) add_scale_mistakes(scene, mistakes);
-  if (scene.instruction().sparse) add_index_mistakes(scene, mistakes);
+void add_selection_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  if (test.instruction().scaled()) add_scale_mistakes(test, mistakes);
+  if (test.instruction().sparse) add_index_mistakes(test, mistakes);
 }
 
 }  // namespace wavemma::diagnosis

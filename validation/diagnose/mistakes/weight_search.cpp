@@ -15,16 +15,17 @@ namespace {
 constexpr const char* kLoopFix = "Check the bounds and the step of the K loop, with its prologue and its tail.";
 
 /// About `count` elements, on few lines.
-std::vector<Equation> equations_of(Screen& screen, Index count) {
-  const MatrixView& got = screen.scene().got;
+std::vector<Equation> equations_of(Estimator& estimator, Index count) {
+  const MatrixView& got = estimator.test().got;
   const auto side = static_cast<Index>(std::ceil(std::sqrt(count)));
   const std::vector<Index> rows = spread_lines(got.rows, std::max(side, count / got.cols), kSideA);
   const std::vector<Index> cols = spread_lines(got.cols, (count + std::ssize(rows) - 1) / std::ssize(rows), kSideB);
   std::vector<Equation> equations;
   for (const Index row : rows) {
     for (const Index col : cols) {
-      if (const std::optional<Goal> goal = goal_at(screen, {row, col}))
-        equations.push_back({*goal, &screen.line(kSideA, goal->source.row), &screen.line(kSideB, goal->source.col)});
+      if (const std::optional<ObservedSum> observed = observed_sum_at(estimator, {row, col}))
+        equations.push_back(
+            {*observed, &estimator.line(kSideA, observed->source.row), &estimator.line(kSideB, observed->source.col)});
     }
   }
   return equations;
@@ -44,28 +45,28 @@ Mistake wrong_c_weight(double weight) {
                                                   "Start the accumulator from C, and keep it across the K loop."}
                                   : PossibleCause{CauseKind::kCFactor, fmt::format("C counts {:.6g} times.", weight),
                                                   "Add C once, in one part of a split K only, and check beta."};
-  return {cause, [weight](Story& story) { story.c_factor *= weight; }};
+  return {cause, [weight](Dataflow& flow) { flow.c_factor *= weight; }};
 }
 
 /// A mistake in the products, and a wrong weight of C as a second cause.
 Mistake with_c_weight(Mistake mistake, double weight) {
   if (weight == 1) return mistake;
-  mistake.apply = [first = mistake.apply, second = wrong_c_weight(weight)](Story& story) {
-    first(story);
-    story = after(std::move(story), second);
+  mistake.apply = [first = mistake.apply, second = wrong_c_weight(weight)](Dataflow& flow) {
+    first(flow);
+    flow = after(std::move(flow), second);
   };
   return mistake;
 }
 
 /// A power of two may have a likelier cause than alpha.
-PossibleCause factor_cause(const Screen& screen, double factor) {
+PossibleCause factor_cause(const Estimator& estimator, double factor) {
   const std::string text = fmt::format("The products are {:.6g} times what they should be.", factor);
   const bool power_of_two = factor > 0 && std::exp2(std::ilogb(factor)) == factor;
-  if (power_of_two && screen.scene().instruction().scaled()) {
+  if (power_of_two && estimator.test().instruction().scaled()) {
     return {CauseKind::kScaleSelect, fmt::format("Every scale is off by a factor of 2^{}.", std::ilogb(factor)),
             "Check which byte and lane the instruction reads the scales from, and their bias."};
   }
-  const Format& a = *screen.story().sides[kSideA].values.format;
+  const Format& a = *estimator.flow().sides[kSideA].values.format;
   if (power_of_two && std::abs(std::ilogb(factor)) <= 2 && a.width() == 8 && !a.is_integer()) {
     return {CauseKind::kFp8Encoding, text + " The same byte is worth twice as much in OCP as in FNUZ.",
             fmt::format("Check that data and reference have the encoding that this instruction reads, {}; else alpha.",
@@ -75,22 +76,22 @@ PossibleCause factor_cause(const Screen& screen, double factor) {
 }
 
 /// One factor on all the products, one on C, or both.
-void search_factor(Screen& screen, std::span<const Equation> equations, const Offer& offer) {
+void search_factor(Estimator& estimator, std::span<const Equation> equations, const MistakeSink& offer) {
   constexpr double kLeastChange = 1.0 / 128;  // Less may be the bias of an arithmetic that truncates.
-  const std::vector<double> weights = regress(equations, std::vector<Index>(screen.story().k));
+  const std::vector<double> weights = regress(equations, std::vector<Index>(estimator.flow().k));
   const auto settled = [&](double weight) { return std::abs(weight - 1) < kLeastChange ? 1 : snapped(weight); };
   const double factor = settled(weights[0]);
   if (!std::isnormal(factor)) return;
-  const Mistake mistake{factor_cause(screen, factor), [factor](Story& story) { story.product_factor *= factor; }};
+  const Mistake mistake{factor_cause(estimator, factor), [factor](Dataflow& flow) { flow.product_factor *= factor; }};
   const double c_weight = std::abs(weights[1]) < kLeastChange ? 0 : settled(weights[1]);
   // C may be too small beside the products for the regression to see it.
   for (const double weight : {1.0, c_weight}) {
     if (factor != 1 && weight != 1 && std::abs(weight / factor - 1) < kLeastChange) {
       Mistake all = mistake;
       all.cause.explanation = fmt::format("The whole output is {:.6g} times what it should be.", factor);
-      all.apply = [factor](Story& story) {
-        story.product_factor *= factor;
-        story.c_factor *= factor;
+      all.apply = [factor](Dataflow& flow) {
+        flow.product_factor *= factor;
+        flow.c_factor *= factor;
       };
       offer(all);
     } else if (factor != 1) {
@@ -121,21 +122,22 @@ Mistake recounted(const std::vector<int>& counts, Index size, Index k) {
                              fmt::format("The products of k = {} count {}.", list(repeated),
                                          std::ranges::max(counts) == 2 ? "twice" : "more than once"),
                              kLoopFix};
-  return {repeated.empty() ? drop : repeat, [=, both = !dropped.empty() && !repeated.empty()](Story& story) {
-            story.move_k(
+  return {repeated.empty() ? drop : repeat, [=, both = !dropped.empty() && !repeated.empty()](Dataflow& flow) {
+            flow.move_k(
                 [=](Index at) { return at / size < std::ssize(*order) ? (*order)[at / size] * size + at % size : -1; },
                 std::ssize(*order) * size);
-            if (both) story.causes.push_back(drop);
+            if (both) flow.causes.push_back(drop);
           }};
 }
 
 /// One range of k that is dropped or doubled. Differences of running sums give every range at once.
-void search_range(Screen& screen, std::span<const Equation> equations, const Offer& offer) {
-  constexpr std::size_t kWitnesses = 6;
-  const Index k = screen.story().k;
-  const Index grain = std::max<Index>(1, Index{1} << bits_for(k) >> 9);
+void search_range(Estimator& estimator, std::span<const Equation> equations, const MistakeSink& offer) {
+  constexpr std::size_t kWitnesses = 6;  // Enough that no range fits them all by chance.
+  const Index k = estimator.flow().k;
+  constexpr Index kMostEnds = 512;  // Every pair of ends is tried.
+  const Index grain = std::max<Index>(1, (Index{1} << bits_for(k)) / kMostEnds);
   std::vector<Index> ends;
-  for (Index end = 0; end < k; end += std::min<Index>(grain, screen.scene().instruction().k)) ends.push_back(end);
+  for (Index end = 0; end < k; end += std::min<Index>(grain, estimator.test().instruction().k)) ends.push_back(end);
   if (ends.back() != k - 1) ends.push_back(k - 1);
   ends.push_back(k);
 
@@ -146,9 +148,9 @@ void search_range(Screen& screen, std::span<const Equation> equations, const Off
   };
   std::vector<Witness> witnesses;
   for (const Equation& seen : equations) {
-    Witness witness{{0}, 0, seen.goal.tolerance};
+    Witness witness{{0}, 0, seen.observed.tolerance};
     for (Index at = 0; at < k; ++at) witness.sums.push_back(witness.sums.back() + seen.term(at));
-    witness.error = seen.goal.sum - witness.sums.back();
+    witness.error = seen.observed.sum - witness.sums.back();
     if (std::abs(witness.error) > witness.tolerance) witnesses.push_back(std::move(witness));
     if (witnesses.size() == kWitnesses) break;
   }
@@ -173,18 +175,19 @@ void search_range(Screen& screen, std::span<const Equation> equations, const Off
 /// The weights as whole numbers, without C's; empty if one is none, or all are the same.
 std::vector<int> counts_of(std::span<const double> weights) {
   constexpr double kMostRepeats = 256;
+  constexpr double kNearWhole = 0.35;  // Generous, since the estimator checks the counts afterwards.
   std::vector<int> counts;
   for (const double weight : weights.first(weights.size() - 1)) {
-    if (!(std::abs(weight - std::round(weight)) < 0.35 && weight > -0.5 && weight < kMostRepeats)) return {};
+    if (!(std::abs(weight - std::round(weight)) < kNearWhole && weight > -0.5 && weight < kMostRepeats)) return {};
     counts.push_back(static_cast<int>(std::lround(weight)));
   }
   return std::ranges::min(counts) == std::ranges::max(counts) ? std::vector<int>() : counts;
 }
 
 /// How often each tile of K counts, and then each place within the tiles.
-void search_counts(Screen& screen, std::span<const Equation> equations, const Offer& offer) {
-  const Index k = screen.story().k;
-  const Index tile = screen.scene().instruction().k;
+void search_counts(Estimator& estimator, std::span<const Equation> equations, const MistakeSink& offer) {
+  const Index k = estimator.flow().k;
+  const Index tile = estimator.test().instruction().k;
   const Index most = std::max<Index>(std::ssize(equations) / 2, 1);
   std::vector<Index> groups(k);
 
@@ -207,8 +210,8 @@ void search_counts(Screen& screen, std::span<const Equation> equations, const Of
     Mistake mistake = recounted(counts, 1, k);
     if (std::ranges::max(counts) == 1) {
       // The instruction still runs, with zeros in these places.
-      mistake.apply = [counts, side = dense_side(screen.scene())](Story& story) {
-        story.move_k(side, [counts](Index at) { return counts[at] == 0 ? -1 : at; }, story.k);
+      mistake.apply = [counts, side = dense_side(estimator.test())](Dataflow& flow) {
+        flow.move_k(side, [counts](Index at) { return counts[at] == 0 ? -1 : at; }, flow.k);
       };
     }
     offer(mistake);
@@ -217,16 +220,24 @@ void search_counts(Screen& screen, std::span<const Equation> equations, const Of
 
 }  // namespace
 
-void search_weights(Screen& screen, const Offer& offer) {
-  const Index k = screen.story().k;
+void search_weights(Estimator& estimator, const MistakeSink& offer) {
+  // A regression needs several equations for each K tile, and costs their square. After a first mistake it runs many
+  // times.
+  constexpr Index kEquationsPerTile = 3;
+  constexpr Index kFewestEquations = 384;
+  constexpr Index kMostEquations = 768;
+  constexpr Index kEquationsInPairs = 144;
+  const Index k = estimator.flow().k;
   if (k == 0) return;
-  const Index tiles = k / screen.scene().instruction().k;
+  const Index tiles = k / estimator.test().instruction().k;
   const std::vector<Equation> equations =
-      equations_of(screen, screen.story().causes.empty() ? std::clamp<Index>(3 * tiles, 384, 768) : 144);
+      equations_of(estimator, estimator.flow().causes.empty()
+                                  ? std::clamp(kEquationsPerTile * tiles, kFewestEquations, kMostEquations)
+                                  : kEquationsInPairs);
   if (equations.empty()) return;
-  search_factor(screen, equations, offer);
-  search_range(screen, equations, offer);
-  search_counts(screen, equations, offer);
+  search_factor(estimator, equations, offer);
+  search_range(estimator, equations, offer);
+  search_counts(estimator, equations, offer);
 }
 
 }  // namespace wavemma::diagnosis

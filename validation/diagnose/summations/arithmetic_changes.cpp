@@ -26,8 +26,8 @@ bool is_relative(const Instruction& other, const Instruction& own) {
 }
 
 /// Calls visit(operation) for each instruction that takes the same operands, whatever its accumulator.
-void for_each_relative(const Scene& scene, const std::function<void(const Operation&)>& visit) {
-  const Operation& own = scene.datapath.operation;
+void for_each_relative(const GemmTest& test, const std::function<void(const Operation&)>& visit) {
+  const Operation& own = test.datapath.operation;
   const Instruction& i = *own.instruction;
   const auto visit_target = [&](const Target& target) {
     for (const Instruction& other : instructions_of(target)) {
@@ -57,13 +57,13 @@ Change instruction_change(PossibleCause cause, const Datapath& datapath) {
 }
 
 /// The same target's instruction with an accumulator of this format; else any target's.
-std::optional<Operation> relative_with(const Scene& scene, const Format& accumulator) {
+std::optional<Operation> relative_with(const GemmTest& test, const Format& accumulator) {
   std::optional<Operation> found;
   const auto distance = [&](const Instruction& other) {
-    const Instruction& own = scene.instruction();
+    const Instruction& own = test.instruction();
     return std::tuple(other.target != own.target, other.k != own.k, other.wave != own.wave);
   };
-  for_each_relative(scene, [&](const Operation& operation) {
+  for_each_relative(test, [&](const Operation& operation) {
     const Instruction& other = *operation.instruction;
     if (*other.d == accumulator && (!found || distance(other) < distance(*found->instruction))) found = operation;
   });
@@ -72,14 +72,14 @@ std::optional<Operation> relative_with(const Scene& scene, const Format& accumul
 
 }  // namespace
 
-Changes roundings(const Scene& scene, Reach reach) {
-  const bool narrowed = reach == Reach::kAll && scene.looks_narrowed();
-  const Format& format = narrowed ? *scene.got_precision : scene.output_format();
+Changes roundings(const GemmTest& test, Scope scope) {
+  const bool narrowed = scope == Scope::kAll && test.looks_narrowed();
+  const Format& format = narrowed ? *test.got_precision : test.output_format();
   Changes changes;
   if (narrowed)
-    changes.push_back({narrowed_output_cause(scene, format), [&format](Summation& s) { s.epilogue.format = &format; }});
-  if (format == *scene.datapath.d || format.is_integer()) return or_unchanged(changes);
-  const bool truncates = scene.options.epilogue.rounding.rounding == Rounding::kNearestEven;
+    changes.push_back({narrowed_output_cause(test, format), [&format](Summation& s) { s.epilogue.format = &format; }});
+  if (format == *test.datapath.d || format.is_integer()) return or_unchanged(changes);
+  const bool truncates = test.options.epilogue.rounding.rounding == Rounding::kNearestEven;
   changes.push_back(
       {PossibleCause{CauseKind::kOutputRounding,
                      fmt::format("The sums are {} to {}.",
@@ -92,12 +92,12 @@ Changes roundings(const Scene& scene, Reach reach) {
   return or_unchanged(changes);
 }
 
-Changes own_target_instructions(const Scene& scene) {
-  const Operation& own = scene.datapath.operation;
+Changes own_target_instructions(const GemmTest& test) {
+  const Operation& own = test.datapath.operation;
   const Instruction& i = *own.instruction;
   Changes changes;
   for (const Instruction& other : instructions_of(*i.target)) {
-    const bool gives_the_type = *other.d == *i.d || *other.d == scene.output_format();
+    const bool gives_the_type = *other.d == *i.d || *other.d == test.output_format();
     if (&other == &i || !is_relative(other, i) || other.wave != i.wave || !gives_the_type) continue;
     try {
       // Other modifiers only choose formats, and mean something else on another instruction.
@@ -105,7 +105,7 @@ Changes own_target_instructions(const Scene& scene) {
           make_operation(other, own.saturate || own.signs.changes_values() ? own.modifiers : Modifiers(), own.mode);
       if (*other.a != kXf32 || *own.a != kF32)
         operation = with_formats(operation, {own.a, own.b, own.scale_a, own.scale_b});
-      const Arithmetic& model = scene.datapath.arithmetic;
+      const Arithmetic& model = test.datapath.arithmetic;
       const Datapath datapath = model.name == own.arithmetic ? Datapath(operation) : Datapath(operation, model);
       changes.push_back(instruction_change(
           {CauseKind::kKOrder, fmt::format("The kernel uses {}.", other.mnemonic), kNameTheInstruction}, datapath));
@@ -116,11 +116,11 @@ Changes own_target_instructions(const Scene& scene) {
   return changes;
 }
 
-Changes other_arithmetic(const Scene& scene) {
-  const Instruction& own = scene.instruction();
-  std::set<std::pair<std::string, int>> seen{{scene.datapath.arithmetic.name, scene.datapath.step_length()}};
+Changes other_arithmetic(const GemmTest& test) {
+  const Instruction& own = test.instruction();
+  std::set<std::pair<std::string, int>> seen{{test.datapath.arithmetic.name, test.datapath.step_length()}};
   Changes changes;
-  for_each_relative(scene, [&](const Operation& operation) {
+  for_each_relative(test, [&](const Operation& operation) {
     const Instruction& other = *operation.instruction;
     const Datapath datapath(operation);
     if (*other.d != *own.d || !seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) return;
@@ -132,9 +132,9 @@ Changes other_arithmetic(const Scene& scene) {
                            operation));
   });
   for (const Arithmetic& model : arithmetic_models()) {
-    if (model.step_length == 1) continue;  // That is a host's arithmetic.
+    if (model.step_length == 1) continue;  // That is a CPU's arithmetic.
     try {
-      const Datapath datapath(scene.datapath.operation, model);
+      const Datapath datapath(test.datapath.operation, model);
       if (!seen.emplace(datapath.arithmetic.name, datapath.step_length()).second) continue;
       changes.push_back(
           {PossibleCause{CauseKind::kOtherTargetArithmetic,
@@ -148,33 +148,33 @@ Changes other_arithmetic(const Scene& scene) {
   return changes;
 }
 
-bool has_short_accumulator(const Scene& scene) { return scene.instruction().c->width() == 16; }
+bool has_short_accumulator(const GemmTest& test) { return test.instruction().c->width() == 16; }
 
-Change widened(const Scene& scene, std::optional<PossibleCause> cause) {
-  if (!has_short_accumulator(scene)) return {};
-  return {std::move(cause), [twin = relative_with(scene, kF32).value(), &scene](Summation& s) {
+Change widened(const GemmTest& test, std::optional<PossibleCause> cause) {
+  if (!has_short_accumulator(test)) return {};
+  return {std::move(cause), [twin = relative_with(test, kF32).value(), &test](Summation& s) {
             s.datapath = twin;
-            if (s.epilogue.format == nullptr) s.epilogue.format = &scene.output_format();
+            if (s.epilogue.format == nullptr) s.epilogue.format = &test.output_format();
           }};
 }
 
-Changes hosts(const Scene& scene) {
-  if (scene.instruction().d->is_integer()) return {};
+Changes hosts(const GemmTest& test) {
+  if (test.instruction().d->is_integer()) return {};
   const auto cause = [&](std::string_view how) {
     return PossibleCause{
         CauseKind::kHostReference,
-        fmt::format("The output is what a host gives: {}. The instruction rounds in other places.", how),
-        "Compare with the model's result instead of the host's, or use " + mention("bound") + "."};
+        fmt::format("The output is what a CPU computes: {}. The instruction rounds at different points.", how),
+        "Compare with the model's result instead of the CPU's, or use " + mention("bound") + "."};
   };
   Changes changes{{cause("the f64 sum, rounded once"), [](Summation& s) { s.in_f64 = true; }}};
-  if (scene.datapath.step_length() == 1) return changes;
+  if (test.datapath.step_length() == 1) return changes;
   changes.push_back({cause("a chain of fused multiply-adds"),
                      [](Summation& s) { s.datapath = Datapath(s.datapath.operation, find_arithmetic("fma")); }});
   return changes;
 }
 
-Changes saturations(const Scene& scene) {
-  const Operation& own = scene.datapath.operation;
+Changes saturations(const GemmTest& test) {
+  const Operation& own = test.datapath.operation;
   if (!own.instruction->d->is_integer() || own.instruction->rule_for(Role::kSaturate) == nullptr) return {};
   Modifiers modifiers = own.modifiers;
   modifiers.set(Modifier::kClamp, own.saturate ? 0 : 1);
@@ -184,23 +184,25 @@ Changes saturations(const Scene& scene) {
       make_operation(*own.instruction, modifiers, own.mode, own.encoding))};
 }
 
-Changes short_twin(const Scene& scene, const Format& format) {
-  const std::optional<Operation> twin = relative_with(scene, format);
-  if (!twin || has_short_accumulator(scene)) return {};
+Changes short_twin(const GemmTest& test, const Format& format) {
+  const std::optional<Operation> twin = relative_with(test, format);
+  if (!twin || has_short_accumulator(test)) return {};
   const std::string text = fmt::format("The running sum is kept in {}, as by a chain of {} on {}.", format.name,
                                        twin->instruction->mnemonic, twin->instruction->target->name);
   return {instruction_change({CauseKind::kNarrowAccumulator, text, kKeepWide}, *twin)};
 }
 
-Changes short_sums(const Scene& scene, const Format& format) {
+Changes short_sums(const GemmTest& test, const Format& format) {
   Changes stretches;
-  const Index k = scene.truth.k;
+  const Index k = test.intended.k;
   std::set<Index> lengths;
-  for (Index length = scene.instruction().k; length < k; length *= 2) lengths.insert(length);
+  for (Index length = test.instruction().k; length < k; length *= 2) lengths.insert(length);
   for (const Index parts : {2, 3, 4, 8}) {
-    if (k % (parts * scene.instruction().k) == 0 && k != 0) lengths.insert(k / parts);
+    if (k % (parts * test.instruction().k) == 0 && k != 0) lengths.insert(k / parts);
   }
-  if (k <= 512 && !scene.instruction().sparse && !scene.instruction().scaled()) lengths.insert({1, 8, 16, 32});
+  constexpr Index kLongestForShortRuns = 512;  // Each run of k costs a GEMM call.
+  if (k <= kLongestForShortRuns && !test.instruction().sparse && !test.instruction().scaled())
+    lengths.insert({1, 8, 16, 32});
   for (const Index length : lengths) {
     for (const bool rounds_parts : {false, true}) {
       stretches.push_back(

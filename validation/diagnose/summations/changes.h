@@ -35,34 +35,34 @@ using OrderKey = std::vector<std::vector<Index>>;
 /// The operands swapped, if that changes the summation's bits. It does where even and odd rows have different orders.
 [[nodiscard]] Changes swaps(const Summation& summation);
 /// Where C enters, and when a virtual instruction's chains are added. The first changes nothing.
-[[nodiscard]] Changes addition_points(const Scene& scene);
+[[nodiscard]] Changes addition_points(const GemmTest& test);
 /// K in parts of at least `shortest` k, and the orders in which these are added.
-[[nodiscard]] Changes splits(const Scene& scene, Reach reach, Index shortest);
+[[nodiscard]] Changes splits(const GemmTest& test, Scope scope, Index shortest);
 /// The K loop runs backwards, or starts in the middle.
-[[nodiscard]] Changes loop_orders(const Scene& scene);
+[[nodiscard]] Changes loop_orders(const GemmTest& test);
 /// The orders that permute and flip k's low bits; those with the fewest bits first. They are too many to list. `visit`
 /// says whether to go on, and so does this.
-bool for_each_bit_order(const Scene& scene, const std::function<bool(const Change&)>& visit);
+bool for_each_bit_order(const GemmTest& test, const std::function<bool(const Change&)>& visit);
 
 // Other roundings: arithmetic_changes.cpp.
 
 /// How the finished sum becomes D. The first changes nothing.
-[[nodiscard]] Changes roundings(const Scene& scene, Reach reach);
+[[nodiscard]] Changes roundings(const GemmTest& test, Scope scope);
 /// The target's other instructions that take the same arrays and can give the output's type.
-[[nodiscard]] Changes own_target_instructions(const Scene& scene);
+[[nodiscard]] Changes own_target_instructions(const GemmTest& test);
 /// The steps of another instruction, target or model.
-[[nodiscard]] Changes other_arithmetic(const Scene& scene);
+[[nodiscard]] Changes other_arithmetic(const GemmTest& test);
 /// One rounding of an f64 sum, and a chain of fused multiply-adds.
-[[nodiscard]] Changes hosts(const Scene& scene);
+[[nodiscard]] Changes hosts(const GemmTest& test);
 /// Integers saturate where the user's wrap, or the reverse.
-[[nodiscard]] Changes saturations(const Scene& scene);
+[[nodiscard]] Changes saturations(const GemmTest& test);
 
-[[nodiscard]] bool has_short_accumulator(const Scene& scene);
+[[nodiscard]] bool has_short_accumulator(const GemmTest& test);
 /// If it has, the instruction's f32 twin, with the output's format kept. Otherwise no change.
-[[nodiscard]] Change widened(const Scene& scene, std::optional<PossibleCause> cause);
+[[nodiscard]] Change widened(const GemmTest& test, std::optional<PossibleCause> cause);
 /// If it has not, its twin with an accumulator of this 16-bit format, where there is one.
-[[nodiscard]] Changes short_twin(const Scene& scene, const Format& format);
+[[nodiscard]] Changes short_twin(const GemmTest& test, const Format& format);
 /// The running sum is rounded to this format between stretches of K.
-[[nodiscard]] Changes short_sums(const Scene& scene, const Format& format);
+[[nodiscard]] Changes short_sums(const GemmTest& test, const Format& format);
 
 }  // namespace wavemma::diagnosis

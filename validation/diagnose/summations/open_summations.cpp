@@ -18,18 +18,18 @@ struct KLoop {
   std::size_t family = 0;
 };
 
-bool keeps_what_is_named(const Scene& scene, const OpenChoices& open, const Summation& summation) {
-  const Schedule& named = scene.options.schedule;
+bool keeps_what_is_named(const GemmTest& test, const OpenChoices& open, const Summation& summation) {
+  const Schedule& named = test.options.schedule;
   const Schedule& tried = summation.schedule;
   return (open.split_k || tried.split_k == named.split_k) &&
          (open.split_tile || tried.split_tile == named.split_tile) &&
          (open.reduction || tried.reduction == named.reduction) &&
          (open.collapse || tried.collapse == named.collapse) &&
-         (open.c_entry || summation.epilogue.c_entry == scene.options.epilogue.c_entry) &&
-         (open.fusion || summation.epilogue.fused == scene.options.epilogue.fused);
+         (open.c_entry || summation.epilogue.c_entry == test.options.epilogue.c_entry) &&
+         (open.fusion || summation.epilogue.fused == test.options.epilogue.fused);
 }
 
-std::vector<KLoop> k_loops(const Scene& scene, const OpenChoices& open) {
+std::vector<KLoop> k_loops(const GemmTest& test, const OpenChoices& open) {
   using Family = std::tuple<std::string, int, std::string_view, std::string_view, bool, OrderKey>;
   std::vector<Family> families;
   std::vector<KLoop> loops;
@@ -43,8 +43,8 @@ std::vector<KLoop> k_loops(const Scene& scene, const OpenChoices& open) {
     if (number == families.size()) families.push_back(family);
     loops.push_back({summation, std::ssize(k_permutation(datapath.operation, summation.schedule.k_order)), number});
   };
-  for (const Change& instruction : or_unchanged(open.instruction ? own_target_instructions(scene) : Changes())) {
-    const Summation first = applied(summation_of(scene, scene.truth), instruction);
+  for (const Change& instruction : or_unchanged(open.instruction ? own_target_instructions(test) : Changes())) {
+    const Summation first = applied(summation_of(test, test.intended), instruction);
     const Changes orders = open.k_order ? usual_orders(first.datapath.operation, first.schedule) : Changes();
     for (const Change& order : or_unchanged(orders)) {
       const Summation ordered = applied(first, order);
@@ -74,20 +74,20 @@ class SplitFilter {
 
 }  // namespace
 
-void for_each_open_summation(const Scene& scene, const OpenChoices& open, const SummationVisitor& is_near,
+void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const SummationVisitor& is_near,
                              const SummationVisitor& visit) {
   // Most kernels are as named, and need none of the lists.
-  if (!visit(summation_of(scene, scene.truth))) return;
-  std::vector<KLoop> loops = k_loops(scene, open);
-  const Changes c_entries = addition_points(scene);
-  SplitFilter filter(scene.truth.k);
+  if (!visit(summation_of(test, test.intended))) return;
+  std::vector<KLoop> loops = k_loops(test, open);
+  const Changes c_entries = addition_points(test);
+  SplitFilter filter(test.intended.k);
   const auto visit_loops = [&](const Change& split) {
     return std::ranges::all_of(loops, [&](const KLoop& loop) {
       const Summation parts = applied(loop.summation, split);
-      if (!keeps_what_is_named(scene, open, parts) || !filter.is_new(loop, parts.schedule)) return true;
+      if (!keeps_what_is_named(test, open, parts) || !filter.is_new(loop, parts.schedule)) return true;
       return std::ranges::all_of(c_entries, [&](const Change& c_entry) {
         const Summation summation = applied(parts, c_entry);
-        return !keeps_what_is_named(scene, open, summation) || visit(summation);
+        return !keeps_what_is_named(test, open, summation) || visit(summation);
       });
     });
   };
@@ -103,7 +103,7 @@ void for_each_open_summation(const Scene& scene, const OpenChoices& open, const 
   });
   if (loops.empty()) return;
   const Index shortest = std::ranges::min(loops, {}, &KLoop::period).period;
-  (void)std::ranges::all_of(splits(scene, Reach::kAll, shortest), visit_loops);
+  (void)std::ranges::all_of(splits(test, Scope::kAll, shortest), visit_loops);
 }
 
 }  // namespace wavemma::diagnosis

@@ -18,6 +18,10 @@ namespace {
 
 constexpr const char* kUseOptions = "Make the reference with the same options, and compare with ==.";
 
+// The usual range of BLOCK_K.
+constexpr Index kShortestBlock = 16;
+constexpr Index kLongestBlock = 512;
+
 Change schedule_change(const std::string& text, std::function<void(Schedule&)> apply) {
   return {PossibleCause{CauseKind::kKOrder, text, kUseOptions},
           [apply = std::move(apply)](Summation& s) { apply(s.schedule); }};
@@ -48,15 +52,13 @@ std::string split_text(int parts, Index turn, const std::string& reduction) {
   if (parts == 1) return "K is not split.";
   const bool is_list = reduction.find(',') != std::string::npos;
   return fmt::format("K is split into {} parts{}, added in {}.", parts,
-                     turn == 0 ? "" : fmt::format(" that take turns of {}", turn),
+                     turn == 0 ? "" : fmt::format(", round-robin in chunks of {}", turn),
                      is_list ? "the order " + reduction : reduction + " order");
 }
 
-/// For each usual BLOCK_K: parts that take turns of one block, and parts that are each one run of whole blocks.
+/// For each usual BLOCK_K: parts that get one block each in turn, and parts that are each one run of whole blocks.
 std::set<Index> turns_of(Index k, Index tile, int parts) {
-  constexpr Index kShortestBlock = 16;
-  constexpr Index kLongestBlock = 512;
-  constexpr int kMostOddParts = 8;
+  constexpr int kMostOddParts = 8;  // Autotuners try more parts only in powers of two.
   std::set<Index> turns;
   if (parts > kMostOddParts && (parts & (parts - 1)) != 0) return turns;
   const auto run_of = [&](Index block) { return (k + block * parts - 1) / (block * parts) * block; };
@@ -102,23 +104,23 @@ Changes swaps(const Summation& summation) {
   return {schedule_change("It passes B as the instruction's A.", [](Schedule& s) { s.swap_operands = true; })};
 }
 
-Changes addition_points(const Scene& scene) {
+Changes addition_points(const GemmTest& test) {
   Changes changes;
-  const Epilogue& given = scene.options.epilogue;
-  if (scene.truth.c.present() && given.alpha == 1 && given.beta == 1) {
+  const Epilogue& given = test.options.epilogue;
+  if (test.intended.c.present() && given.alpha == 1 && given.beta == 1) {
     const bool first = given.c_entry == CEntry::kAfter;
     changes.push_back(
         {PossibleCause{CauseKind::kKOrder, first ? "C is the first accumulator." : "C is added after the products.",
                        kUseOptions},
          [first](Summation& s) { s.epilogue.c_entry = first ? CEntry::kFirst : CEntry::kAfter; }});
-  } else if (scene.truth.c.present() && given.c_entry == CEntry::kAfter) {
+  } else if (test.intended.c.present() && given.c_entry == CEntry::kAfter) {
     changes.push_back(
         {PossibleCause{CauseKind::kKOrder,
                        given.fused ? "The epilogue rounds before it adds." : "The epilogue is fused.", kUseOptions},
          [](Summation& s) { s.epilogue.fused = !s.epilogue.fused; }});
   }
-  if (scene.instruction().is_virtual() && scene.instruction().recipe->kind != Recipe::Kind::kVmfma) {
-    const bool hoisted = scene.options.schedule.collapse == Collapse::kPerTile;
+  if (test.instruction().is_virtual() && test.instruction().recipe->kind != Recipe::Kind::kVmfma) {
+    const bool hoisted = test.options.schedule.collapse == Collapse::kPerTile;
     for (Change change : or_unchanged(changes)) {
       changes.push_back({PossibleCause{CauseKind::kKOrder,
                                        (change.cause ? change.cause->explanation + " " : "") +
@@ -134,34 +136,36 @@ Changes addition_points(const Scene& scene) {
   return or_unchanged(changes);
 }
 
-Changes splits(const Scene& scene, Reach reach, Index shortest) {
+Changes splits(const GemmTest& test, Scope scope, Index shortest) {
   constexpr int kMostParts = 64;
-  const Index tile = scene.instruction().k;
-  const Index k = scene.truth.k;
+  constexpr int kMostUsualParts = 4;   // Beside a mistake, where every dataflow pays for them.
+  constexpr int kMostAtomicParts = 5;  // Every order of the parts is tried.
+  const Index tile = test.instruction().k;
+  const Index k = test.intended.k;
   Changes changes;
   const auto add = [&](int parts, Index turn, const std::string& reduction) {
     changes.push_back(schedule_change(split_text(parts, turn, reduction), [=](Schedule& s) {
       s = {s.k_order, s.swap_operands, parts, turn, reduction, s.collapse};
     }));
   };
-  if (scene.options.schedule.split_k != 1) add(1, 0, "ascending");
-  std::vector<int> counts(std::clamp<Index>((k + shortest - 1) / shortest, 1, reach == Reach::kAll ? kMostParts : 4) -
-                          1);
+  if (test.options.schedule.split_k != 1) add(1, 0, "ascending");
+  std::vector<int> counts(
+      std::clamp<Index>((k + shortest - 1) / shortest, 1, scope == Scope::kAll ? kMostParts : kMostUsualParts) - 1);
   std::iota(counts.begin(), counts.end(), 2);
   std::ranges::stable_partition(counts, [](int parts) { return (parts & (parts - 1)) == 0; });
-  if (const int given = scene.options.schedule.split_k; given != 1) {
+  if (const int given = test.options.schedule.split_k; given != 1) {
     std::erase(counts, given);
     counts.insert(counts.begin(), given);
   }
   for (const char* reduction : {"ascending", "tree", "descending"}) {
     for (const int parts : counts) {
-      if (reduction != std::string_view("ascending") && (parts == 2 || reach != Reach::kAll)) continue;
+      if (reduction != std::string_view("ascending") && (parts == 2 || scope != Scope::kAll)) continue;
       add(parts, 0, reduction);
       for (const Index turn : turns_of(k, tile, parts)) add(parts, turn, reduction);
     }
   }
   // Atomic additions come in any order. The first two commute.
-  for (int parts = 3; parts <= 5 && parts <= std::ssize(counts) + 1 && reach == Reach::kAll; ++parts) {
+  for (int parts = 3; parts <= kMostAtomicParts && parts <= std::ssize(counts) + 1 && scope == Scope::kAll; ++parts) {
     std::vector<Index> order(parts);
     std::iota(order.begin(), order.end(), 0);
     while (std::ranges::next_permutation(order).found) {
@@ -171,27 +175,29 @@ Changes splits(const Scene& scene, Reach reach, Index shortest) {
   return changes;
 }
 
-Changes loop_orders(const Scene& scene) {
-  constexpr Index kMostStarts = 16;
-  const Index k = scene.truth.k;
+Changes loop_orders(const GemmTest& test) {
+  constexpr Index kMostStarts = 16;  // Kernels stagger the loop by workgroup, in few steps.
+  const Index k = test.intended.k;
   Changes changes;
-  for (Index tile = scene.instruction().k; tile < k && k % tile == 0 && tile <= 512; tile *= 2)
+  for (Index tile = test.instruction().k; tile < k && k % tile == 0 && tile <= kLongestBlock; tile *= 2)
     changes.push_back(listed_order([=](Index at) { return k - tile - (at - at % tile) + at % tile; }, k));
-  if (k % scene.instruction().k != 0) return changes;
+  if (k % test.instruction().k != 0) return changes;
   changes.push_back(listed_order([=](Index at) { return k - 1 - at; }, k));
-  Index step = scene.instruction().k;
+  Index step = test.instruction().k;
   while (step * kMostStarts < k) step *= 2;
   for (Index start = step; start < k; start += step)
     changes.push_back(listed_order([=](Index at) { return (at + start) % k; }, k));
   return changes;
 }
 
-bool for_each_bit_order(const Scene& scene, const std::function<bool(const Change&)>& visit) {
+bool for_each_bit_order(const GemmTest& test, const std::function<bool(const Change&)>& visit) {
   const int symmetric =
-      bits_for(std::visit([&](const auto& step) { return symmetric_products(step, scene.datapath.step_length()); },
-                          scene.datapath.arithmetic.algorithm));
-  const int own_bits = bits_for(scene.instruction().k);
-  for (int bits = own_bits; bits <= std::min(own_bits + 3, std::max(own_bits, bits_for(scene.truth.k))); ++bits) {
+      bits_for(std::visit([&](const auto& step) { return symmetric_products(step, test.datapath.step_length()); },
+                          test.datapath.arithmetic.algorithm));
+  constexpr int kMostExtraBits = 3;  // Orders that span up to eight instructions.
+  const int own_bits = bits_for(test.instruction().k);
+  for (int bits = own_bits; bits <= std::min(own_bits + kMostExtraBits, std::max(own_bits, bits_for(test.intended.k)));
+       ++bits) {
     const Index period = Index{1} << bits;
     BitMap map{bits, std::vector<int>(bits)};
     std::iota(map.targets.begin(), map.targets.end(), 0);

@@ -32,66 +32,66 @@ Summation applied(Summation summation, const Change& change) {
   return summation;
 }
 
-PossibleCause narrowed_output_cause(const Scene& scene, const Format& format) {
+PossibleCause narrowed_output_cause(const GemmTest& test, const Format& format) {
   return {CauseKind::kNarrowedOutput,
           fmt::format("D is {}, but the output has only the precision of {}: it was rounded once more.",
-                      scene.typed_precision()->name, format.name),
+                      test.typed_precision()->name, format.name),
           fmt::format("Remove that conversion, or if it is meant, use {}.",
                       mention("out_format", std::string(format.name)))};
 }
 
-PossibleCause wide_sum_cause(const Scene& scene) {
+PossibleCause wide_sum_cause(const GemmTest& test) {
   return {
       CauseKind::kNarrowAccumulator,
       fmt::format("The output is a wide sum, rounded once; a chain of {} keeps its running sum in {} and loses more.",
-                  scene.instruction().mnemonic, scene.instruction().c->name),
+                  test.instruction().mnemonic, test.instruction().c->name),
       "Accumulate with the f32 instruction and convert at the end, or expect the chain's result."};
 }
 
-void for_each_summation(const Scene& scene, const Summation& first, Reach reach, const SummationVisitor& visit) {
-  const Changes ends = roundings(scene, reach);
+void for_each_summation(const GemmTest& test, const Summation& first, Scope scope, const SummationVisitor& visit) {
+  const Changes ends = roundings(test, scope);
   const auto sweep = [&](const Summation& from, std::vector<Changes> lists) {
     lists.push_back(ends);
     return combine(from, lists, visit);
   };
-  if (first.in_f64 || scene.instruction().d->is_integer()) {
-    sweep(first, {or_unchanged(saturations(scene))});
+  if (first.in_f64 || test.instruction().d->is_integer()) {
+    sweep(first, {or_unchanged(saturations(test))});
     return;
   }
-  const Changes orders = or_unchanged(usual_orders(scene.datapath.operation, scene.options.schedule));
-  const Changes c_entries = addition_points(scene);
-  // Whole numbers look narrowed, and a host's sum of them is the simpler account.
-  if (reach == Reach::kAll && ends.size() > 1 && !has_short_accumulator(scene) &&
+  const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
+  const Changes c_entries = addition_points(test);
+  // Whole numbers look narrowed, and a CPU's sum of them is the simpler hypothesis.
+  if (scope == Scope::kAll && ends.size() > 1 && !has_short_accumulator(test) &&
       !(combine(first, std::vector{c_entries, orders}, visit) &&
-        combine(first, std::vector{hosts(scene), c_entries}, visit)))
+        combine(first, std::vector{hosts(test), c_entries}, visit)))
     return;
   if (!sweep(first, {c_entries, orders})) return;
-  if (reach == Reach::kAll) {
-    const Changes wide{widened(scene, wide_sum_cause(scene))};
-    if (has_short_accumulator(scene) && !sweep(first, {wide, c_entries, orders})) return;
-    if (!sweep(first, {wide, hosts(scene), c_entries})) return;
+  if (scope == Scope::kAll) {
+    const Changes wide{widened(test, wide_sum_cause(test))};
+    if (has_short_accumulator(test) && !sweep(first, {wide, c_entries, orders})) return;
+    if (!sweep(first, {wide, hosts(test), c_entries})) return;
   }
-  if (!sweep(first, {c_entries, other_arithmetic(scene), orders})) return;
-  const Changes parts = splits(scene, reach, scene.instruction().k);
+  if (!sweep(first, {c_entries, other_arithmetic(test), orders})) return;
+  const Changes parts = splits(test, scope, test.instruction().k);
   const Changes likeliest(orders.begin(), orders.begin() + std::min<Index>(std::ssize(orders), 3));
-  if (!sweep(first, {parts, c_entries, likeliest}) || reach != Reach::kAll) return;
-  if (!sweep(first, {loop_orders(scene), c_entries})) return;
-  if (!for_each_bit_order(scene, [&](const Change& order) { return sweep(first, {{order}, c_entries}); })) return;
+  if (!sweep(first, {parts, c_entries, likeliest}) || scope != Scope::kAll) return;
+  if (!sweep(first, {loop_orders(test), c_entries})) return;
+  if (!for_each_bit_order(test, [&](const Change& order) { return sweep(first, {{order}, c_entries}); })) return;
   sweep(first, {Changes(orders.begin() + std::ssize(likeliest), orders.end()), parts, c_entries});
 }
 
-void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit) {
-  combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, hosts(scene), addition_points(scene)}, visit);
+void for_each_host_summation(const GemmTest& test, const Summation& first, const SummationVisitor& visit) {
+  combine(first, std::vector<Changes>{{widened(test, std::nullopt)}, hosts(test), addition_points(test)}, visit);
 }
 
-void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit) {
-  const Epilogue& epilogue = scene.options.epilogue;
-  if (scene.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
-  Summation first = summation_of(scene, scene.truth);
-  if (format != *scene.got_precision) first.epilogue.format = scene.got_precision;
-  const Changes orders = or_unchanged(usual_orders(scene.datapath.operation, scene.options.schedule));
-  if (!combine(first, std::vector{short_twin(scene, format), orders}, visit)) return;
-  combine(first, std::vector<Changes>{{widened(scene, std::nullopt)}, short_sums(scene, format)}, visit);
+void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit) {
+  const Epilogue& epilogue = test.options.epilogue;
+  if (test.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
+  Summation first = summation_of(test, test.intended);
+  if (format != *test.got_precision) first.epilogue.format = test.got_precision;
+  const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
+  if (!combine(first, std::vector{short_twin(test, format), orders}, visit)) return;
+  combine(first, std::vector<Changes>{{widened(test, std::nullopt)}, short_sums(test, format)}, visit);
 }
 
 }  // namespace wavemma::diagnosis

@@ -1,4 +1,4 @@
-// Other ways to add up the same products, in the order in which a Trial tries them.
+// Other ways to add up the same products, in the order in which a SummationTester tries them.
 #pragma once
 
 #include <functional>
@@ -10,31 +10,31 @@ namespace wavemma::diagnosis {
 /// Says whether to go on.
 using SummationVisitor = std::function<bool(const Summation&)>;
 
-enum class Reach {
-  /// For a story with mistakes: what kernels usually do. Output that went through the host's arithmetic, or was
+enum class Scope {
+  /// For a dataflow with mistakes: what kernels usually do. Output that went through the host's arithmetic, or was
   /// rounded again, is left to count as not exact.
   kUsual,
   kAll,
 };
 
 /// The likeliest first, starting with `first` itself. Some may be ones that the instruction cannot follow.
-void for_each_summation(const Scene& scene, const Summation& first, Reach reach, const SummationVisitor& visit);
+void for_each_summation(const GemmTest& test, const Summation& first, Scope scope, const SummationVisitor& visit);
 
 /// Those of right kernels that differ from the user's only in the open choices, the likeliest first. K is split only
 /// for the instructions that `is_near` accepts.
-void for_each_open_summation(const Scene& scene, const OpenChoices& open, const SummationVisitor& is_near,
+void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const SummationVisitor& is_near,
                              const SummationVisitor& visit);
 
 /// Those of a host: one rounding of an f64 sum, and a chain of fused multiply-adds.
-void for_each_host_summation(const Scene& scene, const Summation& first, const SummationVisitor& visit);
+void for_each_host_summation(const GemmTest& test, const Summation& first, const SummationVisitor& visit);
 
 /// Those that keep the running sum in this 16-bit format. If the output is coarser still, they round to that at the
 /// end.
-void for_each_short_summation(const Scene& scene, const Format& format, const SummationVisitor& visit);
+void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit);
 
 /// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
-[[nodiscard]] PossibleCause wide_sum_cause(const Scene& scene);
+[[nodiscard]] PossibleCause wide_sum_cause(const GemmTest& test);
 /// The cause for an output that went through a narrower format than its own.
-[[nodiscard]] PossibleCause narrowed_output_cause(const Scene& scene, const Format& format);
+[[nodiscard]] PossibleCause narrowed_output_cause(const GemmTest& test, const Format& format);
 
 }  // namespace wavemma::diagnosis

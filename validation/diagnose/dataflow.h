@@ -1,4 +1,5 @@
-// A story of what a kernel computed. It starts as the user's GEMM, and each mistake rewrites it.
+// Which values a kernel multiplied, and where it stored the sums. It starts as the user's GEMM, and each mistake
+// changes it.
 //
 // A and B are treated alike. Each has a *line* for every row or column of D, which runs along K.
 #pragma once
@@ -17,14 +18,15 @@
 namespace wavemma::diagnosis {
 
 /// Entry `q` of line `x`.
-struct At {
+struct Coord {
   Index x = 0;
   Index q = 0;
 };
-inline constexpr At kNowhere{-1, -1};
+inline constexpr Coord kNowhere{-1, -1};
 
-/// The codes that reach the instruction for one operand, computed on demand. A default one stands for "absent".
-struct Feed {
+/// What a kernel loads for one operand: a code for each coordinate, computed on demand. A default one stands for
+/// "absent".
+struct Loader {
   const Format* format = nullptr;
   Index lines = 0;
   Index depth = 0;
@@ -32,41 +34,41 @@ struct Feed {
   std::shared_ptr<const std::function<Code(Index x, Index q)>> read;
 
   [[nodiscard]] bool present() const { return format != nullptr; }
-  [[nodiscard]] Code operator()(At at) const {
+  [[nodiscard]] Code operator()(Coord at) const {
     return at.x >= 0 && at.x < lines && at.q >= 0 && at.q < depth ? (*read)(at.x, at.q) : padding;
   }
-  [[nodiscard]] double value(At at) const;
+  [[nodiscard]] double value(Coord at) const;
   [[nodiscard]] std::vector<double> values(Index x) const;
 
   /// The same shape with other codes.
   template <class Codes>
-  [[nodiscard]] Feed with(Codes codes) const {
-    Feed other = *this;
+  [[nodiscard]] Loader with(Codes codes) const {
+    Loader other = *this;
     other.read = std::make_shared<const std::function<Code(Index, Index)>>(
-        [codes = std::move(codes)](Index x, Index q) -> Code { return codes(At{x, q}); });
+        [codes = std::move(codes)](Index x, Index q) -> Code { return codes(Coord{x, q}); });
     return other;
   }
   /// Each place gets the code from `source(place)`.
   template <class Source>
-  [[nodiscard]] Feed moved(Source source) const {
-    return with([before = *this, source = std::move(source)](At at) { return before(source(at)); });
+  [[nodiscard]] Loader moved(Source source) const {
+    return with([before = *this, source = std::move(source)](Coord at) { return before(source(at)); });
   }
-  [[nodiscard]] Feed filled(Code code) const;
+  [[nodiscard]] Loader filled(Code code) const;
 
-  friend bool operator==(const Feed&, const Feed&) = default;
+  friend bool operator==(const Loader&, const Loader&) = default;
 };
 
-/// A line for each row of the view, which must outlive the feed.
-[[nodiscard]] Feed feed_of(const MatrixView& view);
+/// A line for each row of the view, which must outlive the loader.
+[[nodiscard]] Loader loader_of(const MatrixView& view);
 
 /// A or B, with what belongs to it.
 struct Side {
-  Feed values;  ///< If there is an index, the stored ones.
-  Feed scales;
-  Feed index;
+  Loader values;  ///< If there is an index, the stored ones.
+  Loader scales;
+  Loader index;
 
   /// The k that a stored value meets.
-  [[nodiscard]] Index k_of(At at) const;
+  [[nodiscard]] Index k_of(Coord at) const;
 
   friend bool operator==(const Side&, const Side&) = default;
 };
@@ -88,25 +90,25 @@ inline constexpr std::array kSides{kSideA, kSideB};
   return side == kSideA ? Cell{line, other} : Cell{other, line};
 }
 
-/// For an element of the output, the element of the product that it holds. Nothing if it is blank: left as it was.
+/// For an element of the output, the element of the product that it holds. Nothing if it is unwritten: left as it was.
 using OutputMap = std::function<std::optional<Cell>(Cell)>;
 
-struct Story {
+struct Dataflow {
   std::array<Side, 2> sides;
-  Feed c;
+  Loader c;
   Index k = 0;
   int scale_block = 0;
 
   OutputMap output;      ///< Empty if every element is in its place.
   bool c_stays = false;  ///< C does not move with the sums, as when a kernel loads and stores by the same wrong rule.
-  bool blanks_hold_anything = false;  ///< Otherwise they must pass Scene::is_blank.
+  bool unwritten_hold_anything = false;  ///< Otherwise they must pass GemmTest::is_unwritten.
 
   double product_factor = 1;
   double c_factor = 1;
   bool keeps_subnormals = false;  ///< Even if the model flushes them.
 
-  /// Output without information, such as all zeros or all NaN, is what this story predicts and not an accident.
-  bool may_be_void = false;
+  /// Output without information, such as all zeros or all NaN, is what this dataflow predicts and not an accident.
+  bool may_be_constant = false;
   bool harmless = true;  ///< The result is A x B + C all the same.
   std::vector<PossibleCause> causes;
 
@@ -120,15 +122,15 @@ struct Story {
   void move_k(const std::function<Index(Index)>& source, Index new_k);
 };
 
-/// One wrong thing that a kernel may do, as a change to a story.
+/// One wrong thing that a kernel may do, as a change to a dataflow.
 struct Mistake {
   PossibleCause cause;
-  std::function<void(Story&)> apply;
-  bool common = false;         ///< Worth trying as the first of two.
-  bool leaves_blanks = false;  ///< Some elements are never written.
+  std::function<void(Dataflow&)> apply;
+  bool common = false;            ///< Worth trying as the first of two.
+  bool leaves_unwritten = false;  ///< Some elements are never written.
 };
 
-/// The story with one more mistake.
-[[nodiscard]] Story after(Story story, const Mistake& mistake);
+/// The dataflow with one more mistake.
+[[nodiscard]] Dataflow after(Dataflow flow, const Mistake& mistake);
 
 }  // namespace wavemma::diagnosis

@@ -1,4 +1,4 @@
-// A story's prediction for single elements, in f64. It is cheap, and blind to the order of summation.
+// A dataflow's prediction for single elements, in f64. It is cheap, and blind to the order of summation.
 #pragma once
 
 #include <array>
@@ -6,57 +6,57 @@
 #include <unordered_map>
 #include <vector>
 
-#include "wavemma/validation/diagnose/scene.h"
+#include "wavemma/validation/diagnose/gemm_test.h"
 
 namespace wavemma::diagnosis {
 
-/// How well a story predicts the sample.
+/// How well a dataflow predicts the sample.
 struct Fit {
   double residual = 0;  ///< The root mean square of the errors over their sizes.
   double bits = 0;      ///< Roughly, how unlikely the agreement is by chance.
 };
 
-/// Sifts out the stories that cannot be right, before any is replayed. For one thread.
-class Screen {
+/// Sifts out the dataflows that cannot be right, before any is replayed. For one thread.
+class Estimator {
  public:
-  /// `base` lends its decoded lines where the stories agree, and must outlive this.
-  Screen(const Scene& scene, Story story, Screen* base = nullptr);
+  /// `base` lends its decoded lines where the dataflows agree, and must outlive this.
+  Estimator(const GemmTest& test, Dataflow flow, Estimator* base = nullptr);
 
-  [[nodiscard]] const Scene& scene() const { return scene_; }
-  [[nodiscard]] const Story& story() const { return story_; }
+  [[nodiscard]] const GemmTest& test() const { return test_; }
+  [[nodiscard]] const Dataflow& flow() const { return flow_; }
 
   /// The factors for each k, scaled and with a sparse operand expanded. Valid until forget_lines().
   [[nodiscard]] const std::vector<double>& line(int side, Index x);
   void forget_lines();
 
   /// What the products, and C, are multiplied by in the end.
-  [[nodiscard]] double alpha() const { return scene_.options.epilogue.alpha * story_.product_factor; }
+  [[nodiscard]] double alpha() const { return test_.options.epilogue.alpha * flow_.product_factor; }
   [[nodiscard]] double c_term(Cell c_cell) const;
 
   /// The element `source` of the product, plus C's element `c_cell`.
   [[nodiscard]] Estimate estimate(Cell source, Cell c_cell);
-  /// The output's element; nothing if it is blank.
+  /// The output's element; nothing if it is unwritten.
   [[nodiscard]] std::optional<Estimate> estimate(Cell cell);
   [[nodiscard]] bool agrees(Cell cell);
   /// Nothing unless the whole sample agrees.
   [[nodiscard]] std::optional<Fit> fit();
 
  private:
-  const Scene& scene_;
-  Story story_;
-  std::array<Screen*, 2> lenders_{};
+  const GemmTest& test_;
+  Dataflow flow_;
+  std::array<Estimator*, 2> lenders_{};
   std::array<std::unordered_map<Index, std::vector<double>>, 2> lines_;
 };
 
 /// An element whose products are to be explained: their sum must lie within `tolerance` of `sum`.
-struct Goal {
+struct ObservedSum {
   Cell source;
   double sum = 0;
   double tolerance = 0;
   double c_term = 0;  ///< Taken off already. All three are divided by alpha.
 };
 
-/// Nothing for an element that is blank or not finite.
-[[nodiscard]] std::optional<Goal> goal_at(Screen& screen, Cell cell);
+/// Nothing for an element that is unwritten or not finite.
+[[nodiscard]] std::optional<ObservedSum> observed_sum_at(Estimator& estimator, Cell cell);
 
 }  // namespace wavemma::diagnosis

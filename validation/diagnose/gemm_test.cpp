@@ -1,4 +1,4 @@
-#include "wavemma/validation/diagnose/scene.h"
+#include "wavemma/validation/diagnose/gemm_test.h"
 
 #include <fmt/core.h>
 
@@ -12,16 +12,19 @@
 
 #include "wavemma/sim/gemm/plan.h"
 #include "wavemma/support/error.h"
+#include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/replay.h"
-#include "wavemma/validation/diagnose/screen.h"
 #include "wavemma/validation/patterns/random.h"
 #include "wavemma/validation/reference/tolerance.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
+/// As many rows and columns as the largest tile has, so that the sample meets each of its lanes.
 constexpr Index kSampleLines = 32;
 constexpr Index kSampleCells = 128;
+/// A wrong value that recurs this often in the sample is what the buffer was filled with.
+constexpr Index kFillerRepeats = 8;
 /// Within this range, any value agrees with a good share of the elements.
 constexpr double kFlatTolerances = 6;
 
@@ -39,7 +42,7 @@ std::vector<Cell> first_sample(Index m, Index n) {
 
 /// `typed` is the format that the output is known to have.
 const Format* precision_of(const MatrixView& got, const Format& typed) {
-  constexpr Index kLines = 64;
+  constexpr Index kLines = 64;  // So many values do not all fit a narrower format by chance.
   const auto holds_all = [&](const Format& format) {
     for (const Index row : spread_lines(got.rows, kLines, kSideA)) {
       for (const Index col : spread_lines(got.cols, kLines, kSideB)) {
@@ -57,7 +60,7 @@ const Format* precision_of(const MatrixView& got, const Format& typed) {
   return &typed;
 }
 
-bool was_rounded(const Feed& before, const Feed& operand) {
+bool was_rounded(const Loader& before, const Loader& operand) {
   if (!before.present() || before.lines != operand.lines || before.depth != operand.depth) return false;
   for (const Index x : spread_lines(before.lines, kSampleLines, kSideA)) {
     for (Index q = 0; q < before.depth; ++q) {
@@ -99,8 +102,8 @@ std::vector<Index> spread_lines(Index limit, Index count, int side) {
   return lines;
 }
 
-Scene::Scene(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
-             GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded)
+GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
+                   GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded)
     : datapath(std::move(given_datapath)),
       options(std::move(given_options)),
       got(output),
@@ -120,29 +123,29 @@ Scene::Scene(Datapath given_datapath, const GemmOperands& given_operands, const 
 
   const Instruction& i = instruction();
   const GemmOperands& x = plan.operands;
-  truth = {.c = feed_of(operands.c), .k = x.b.rows, .scale_block = i.scale_block};
+  intended = {.c = loader_of(operands.c), .k = x.b.rows, .scale_block = i.scale_block};
   for (const int side : kSides) {
     const bool first = operand_of(side) == Operand::kA;
-    Side& own = truth.sides[side];
+    Side& own = intended.sides[side];
     // The plan owns an operand that it compressed.
-    const auto kept = [&](const MatrixView& view) { return feed_of(copies_.emplace_back(view)); };
-    own.values = first && i.sparse ? kept(x.a) : feed_along_k(first ? x.a : x.b.transposed());
+    const auto kept = [&](const MatrixView& view) { return loader_of(copies_.emplace_back(view)); };
+    own.values = first && i.sparse ? kept(x.a) : loader_along_k(first ? x.a : x.b.transposed());
     if (first && i.sparse) own.index = kept(x.index);
     const MatrixView before = side == kSideA ? given_unrounded[side] : given_unrounded[side].transposed();
-    if (was_rounded(feed_of(before), own.values)) unrounded[side] = feed_of(before);
+    if (was_rounded(loader_of(before), own.values)) unrounded[side] = loader_of(before);
     if (!i.scaled()) continue;
     const Format& format = datapath.operation.format(first ? Operand::kScaleA : Operand::kScaleB);
     const Code one = encode(format, 1.0);
-    own.scales = feed_along_k(first ? x.scale_a : x.scale_b.transposed());
+    own.scales = loader_along_k(first ? x.scale_a : x.scale_b.transposed());
     if (!own.scales.present())
-      own.scales = Feed{&format, own.values.lines, (truth.k + i.scale_block - 1) / i.scale_block}.filled(one);
+      own.scales = Loader{&format, own.values.lines, (intended.k + i.scale_block - 1) / i.scale_block}.filled(one);
     own.scales.padding = one;
   }
 
   const bool empty = got.rows == 0 || got.cols == 0;
   got_precision = precision_of(got, *typed_precision());
   const Format& wide = i.c->is_integer() ? *i.c : wide_format(i, *got_precision);
-  const auto k = static_cast<double>(truth.k);
+  const auto k = static_cast<double>(intended.k);
   noise = usual_noise = wide_noise = wide.is_integer() ? 0 : rounding_scatter(wide, k);
   if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
   if (empty) return;
@@ -150,8 +153,8 @@ Scene::Scene(Datapath given_datapath, const GemmOperands& given_operands, const 
   calibrate();
 }
 
-Feed Scene::feed_along_k(const MatrixView& lines) {
-  if (!lines.present() || lines.col_stride == 1) return feed_of(lines);
+Loader GemmTest::loader_along_k(const MatrixView& lines) {
+  if (!lines.present() || lines.col_stride == 1) return loader_of(lines);
   constexpr Index kBand = 32;  // Transposing in bands keeps both sides in the cache.
   Matrix& copy = copies_.emplace_back(*lines.format, lines.rows, lines.cols);
   with_storage_type(*lines.format, [&]<class T>(T) {
@@ -164,20 +167,20 @@ Feed Scene::feed_along_k(const MatrixView& lines) {
       }
     }
   });
-  return feed_of(copy);
+  return loader_of(copy);
 }
 
 /// Measures the model's own rounding, which for 16-bit accumulators and short alignment grids is far above f32's.
-void Scene::calibrate() {
-  constexpr double kMargin = 4;
-  Screen screen(*this, truth);
+void GemmTest::calibrate() {
+  constexpr double kMargin = 4;  // All of D has worse elements than the few measured here.
+  Estimator estimator(*this, intended);
   const Grid grid = grid_through(sample, kSampleLines / 2);
-  const Replay replay(*this, truth, grid);
-  const Matrix model = replay.run(without_store(summation_of(*this, truth)));
+  const Replay replay(*this, intended, grid);
+  const Matrix model = replay.run(without_store(summation_of(*this, intended)));
   double squares = 0;
   for (const Index row : grid.rows) {
     for (const Index col : grid.cols) {
-      const Estimate estimate = screen.estimate({row, col}).value();
+      const Estimate estimate = estimator.estimate({row, col}).value();
       const double error = std::abs(to_double(model.format(), *replay.code_at(model, {row, col})) - estimate.value);
       if (error <= underflow_ || !std::isfinite(error) || model.format().is_integer()) continue;
       noise = std::max(noise, kMargin * error / estimate.size);
@@ -192,22 +195,22 @@ void Scene::calibrate() {
             range <= kFlatTolerances * tolerance(got_at(high), std::abs(got_at(high))) &&
             std::ranges::all_of(sample, [&](Cell cell) { return std::isfinite(got_at(cell)); });
 
-  const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !screen.agrees(cell); });
+  const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !estimator.agrees(cell); });
   std::map<Code, Index> counts;
   for (auto cell = sample.begin(); cell != right.begin(); ++cell) {
-    if (++counts[got.at(cell->row, cell->col)] > kSampleCells / 16) filler_ = got_at(*cell);
+    if (++counts[got.at(cell->row, cell->col)] > kFillerRepeats) filler_ = got_at(*cell);
   }
 }
 
-Operand Scene::operand_of(int side) const {
+Operand GemmTest::operand_of(int side) const {
   return (side == kSideA) != options.schedule.swap_operands ? Operand::kA : Operand::kB;
 }
 
-Index Scene::tile(int side) const { return operand_of(side) == Operand::kA ? instruction().m : instruction().n; }
+Index GemmTest::tile(int side) const { return operand_of(side) == Operand::kA ? instruction().m : instruction().n; }
 
-const Format& Scene::output_format() const { return result_format(datapath, options.epilogue); }
+const Format& GemmTest::output_format() const { return result_format(datapath, options.epilogue); }
 
-const Format* Scene::typed_precision() const {
+const Format* GemmTest::typed_precision() const {
   const Format& declared = output_format();
   const bool is_coarser =
       !got.format->is_integer() && (declared.is_integer() ? got.format->width() <= declared.width()
@@ -215,15 +218,15 @@ const Format* Scene::typed_precision() const {
   return is_coarser ? got.format : &declared;
 }
 
-double Scene::c_weight() const {
+double GemmTest::c_weight() const {
   return options.epilogue.c_entry == CEntry::kFirst ? options.epilogue.alpha : options.epilogue.beta;
 }
 
-double Scene::tolerance(double got_value, double size) const {
+double GemmTest::tolerance(double got_value, double size) const {
   return noise * size + underflow_ + step_at(*got_precision, got_value);
 }
 
-bool Scene::agrees(double got_value, const Estimate& estimate) const {
+bool GemmTest::agrees(double got_value, const Estimate& estimate) const {
   if (!std::isfinite(estimate.value)) return agrees_with_special(got_value, estimate);
   if (std::isfinite(got_value) && std::abs(got_value - estimate.value) < tolerance(got_value, estimate.size))
     return true;
@@ -235,7 +238,7 @@ bool Scene::agrees(double got_value, const Estimate& estimate) const {
          !(got_value * estimate.value < 0);
 }
 
-bool Scene::agrees_with_special(double got_value, const Estimate& estimate) const {
+bool GemmTest::agrees_with_special(double got_value, const Estimate& estimate) const {
   // If the finite terms may overflow too, the order decides which infinities meet.
   if (estimate.finite_size > largest_value(*instruction().c) / 2)
     return !std::isfinite(got_value) || datapath.operation.saturate;
@@ -244,7 +247,7 @@ bool Scene::agrees_with_special(double got_value, const Estimate& estimate) cons
   return std::isnan(estimate.value) || !got_precision->has_infinity() || instruction().sparse;
 }
 
-bool Scene::agrees_by_integer_overflow(double got_value, const Estimate& estimate) const {
+bool GemmTest::agrees_by_integer_overflow(double got_value, const Estimate& estimate) const {
   const double largest = largest_value(*instruction().c);
   if (estimate.size <= largest) return false;
   // A conversion may wrap or saturate the sum again, and only a replay can tell how.
@@ -257,15 +260,15 @@ bool Scene::agrees_by_integer_overflow(double got_value, const Estimate& estimat
          std::abs(got_value - std::clamp(estimate.value, -largest, largest)) < 2 * estimate.product_size + slack;
 }
 
-bool Scene::is_blank(Cell cell) const {
+bool GemmTest::is_unwritten(Cell cell) const {
   const double value = got_at(cell);
   if (value == 0 || value == filler_ || (std::isnan(value) && std::isnan(filler_))) return true;
-  return truth.c.present() && std::abs(value - truth.c.value({cell.row, cell.col})) < tolerance(value, 0);
+  return intended.c.present() && std::abs(value - intended.c.value({cell.row, cell.col})) < tolerance(value, 0);
 }
 
-void Scene::add_to_sample(std::span<const Cell> cells) { sample.insert(sample.begin(), cells.begin(), cells.end()); }
+void GemmTest::add_to_sample(std::span<const Cell> cells) { sample.insert(sample.begin(), cells.begin(), cells.end()); }
 
-void Scene::report_progress(double done) const {
+void GemmTest::report_progress(double done) const {
   if (options.progress && !options.progress(done)) throw Cancelled();
 }
 

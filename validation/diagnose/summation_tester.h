@@ -1,4 +1,4 @@
-// Trying summations of one story against the output's bits: on a few elements, and then on a block of them.
+// Trying summations of one dataflow against the output's bits: on a few elements, and then on a block of them.
 #pragma once
 
 #include <optional>
@@ -18,12 +18,12 @@ enum class Effort {
 
 /// The summation of a right kernel that differs from the user's only in the open choices, and gives all of the output.
 /// The elements on which near misses fail join the sample.
-[[nodiscard]] std::optional<Summation> find_open_summation(Scene& scene, const OpenChoices& open, Effort effort);
+[[nodiscard]] std::optional<Summation> find_open_summation(GemmTest& test, const OpenChoices& open, Effort effort);
 
-class Trial {
+class SummationTester {
  public:
   /// Keeps references to both.
-  Trial(const Scene& scene, const Story& story);
+  SummationTester(const GemmTest& test, const Dataflow& flow);
 
   [[nodiscard]] bool reproduces(const Summation& summation);
   /// On all of the output.
@@ -31,9 +31,9 @@ class Trial {
   /// For a summation that does: whether enough elements tell it from the user's, and from other likely ones.
   [[nodiscard]] bool singles_out(const Summation& summation);
   /// The first summation that reproduces the block, of as many as a problem of this size can afford.
-  [[nodiscard]] std::optional<Summation> find(Reach reach);
+  [[nodiscard]] std::optional<Summation> find(Scope scope);
   /// A 16-bit running sum that gives the bits of the block, or else of nearly all of it.
-  [[nodiscard]] std::optional<Account> find_short_sum(bool seek_bits);
+  [[nodiscard]] std::optional<Hypothesis> find_short_sum(bool seek_bits);
   /// The products that have been computed so far.
   [[nodiscard]] double spent() const { return products_; }
   [[nodiscard]] std::span<const Cell> witnesses() const { return witnesses_; }
@@ -45,10 +45,10 @@ class Trial {
   /// Remembers the elements on which it does not.
   [[nodiscard]] bool reproduces_on(const Replay& replay, const Summation& summation,
                                    const std::function<bool(double)>& progress = {});
-  void add_witnesses(const Marks& unequal);
+  void add_witnesses(const ElementMask& unequal);
 
-  const Scene& scene_;
-  const Story& story_;
+  const GemmTest& test_;
+  const Dataflow& flow_;
   /// The elements that the last summations to get as far as the block failed on. Others are likely to fail there too.
   std::vector<Cell> witnesses_;
   std::optional<Replay> few_;

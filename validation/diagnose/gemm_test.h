@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "wavemma/validation/diagnose/dataflow.h"
 #include "wavemma/validation/diagnose/decoder.h"
-#include "wavemma/validation/diagnose/story.h"
 
 namespace wavemma::diagnosis {
 
@@ -19,14 +19,17 @@ struct Estimate {
   double finite_size = 0;   ///< If the value is not finite: the sum of the magnitudes of the terms with finite factors.
 };
 
-class Scene {
+/// From about 1024 cubed on, the time of one GEMM is felt.
+inline constexpr double kLargeProducts = 1 << 30;
+
+class GemmTest {
  public:
   /// `unrounded` are A and B before they were rounded to operands, or absent. Throws Error for what gemm refuses.
-  Scene(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
-        GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded);
-  Scene(const Scene&) = delete;
-  Scene& operator=(const Scene&) = delete;
-  ~Scene() = default;
+  GemmTest(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
+           GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded);
+  GemmTest(const GemmTest&) = delete;
+  GemmTest& operator=(const GemmTest&) = delete;
+  ~GemmTest() = default;
 
   [[nodiscard]] const Instruction& instruction() const { return *datapath.operation.instruction; }
   /// The instruction's operand that takes this side.
@@ -39,10 +42,10 @@ class Scene {
   /// Whether the output's values are coarser than that.
   [[nodiscard]] bool looks_narrowed() const { return *got_precision != *typed_precision(); }
   [[nodiscard]] double products() const {
-    return static_cast<double>(got.rows * got.cols) * static_cast<double>(truth.k);
+    return static_cast<double>(got.rows * got.cols) * static_cast<double>(intended.k);
   }
   /// A large problem's search must stay below the time of its GEMM. A small one's may take a second.
-  [[nodiscard]] bool is_large() const { return products() > 1 << 30; }
+  [[nodiscard]] bool is_large() const { return products() > kLargeProducts; }
   /// What the user's epilogue multiplies C by.
   [[nodiscard]] double c_weight() const;
 
@@ -52,7 +55,7 @@ class Scene {
   [[nodiscard]] double tolerance(double got_value, double size) const;
   [[nodiscard]] bool agrees(double got_value, const Estimate& estimate) const;
   /// Whether the element holds zero, C, or a value that fills much of the output.
-  [[nodiscard]] bool is_blank(Cell cell) const;
+  [[nodiscard]] bool is_unwritten(Cell cell) const;
 
   /// Puts elements at the front of the sample, where they are tried first.
   void add_to_sample(std::span<const Cell> cells);
@@ -65,8 +68,8 @@ class Scene {
   Evidence evidence;
   GemmOperands operands;
   std::array<MatrixView, 2> unrounded_operands;
-  Story truth;                    ///< Without mistakes.
-  std::array<Feed, 2> unrounded;  ///< Absent where no value was rounded.
+  Dataflow intended;                ///< Without mistakes.
+  std::array<Loader, 2> unrounded;  ///< Absent where no value was rounded.
 
   std::vector<Cell> sample;
   /// The coarsest format that holds the output's values. It helps to find a mistake, but never excuses one.
@@ -81,7 +84,7 @@ class Scene {
  private:
   [[nodiscard]] bool agrees_with_special(double got_value, const Estimate& estimate) const;
   [[nodiscard]] bool agrees_by_integer_overflow(double got_value, const Estimate& estimate) const;
-  [[nodiscard]] Feed feed_along_k(const MatrixView& lines);
+  [[nodiscard]] Loader loader_along_k(const MatrixView& lines);
   void calibrate();
 
   Decoder got_decoder_;

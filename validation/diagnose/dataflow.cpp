@@ -1,0 +1,80 @@
+#include "wavemma/validation/diagnose/dataflow.h"
+
+#include <utility>
+
+#include "wavemma/layouts/sparsity.h"
+#include "wavemma/validation/diagnose/decoder.h"
+
+namespace wavemma::diagnosis {
+
+double Loader::value(Coord at) const { return to_double(*format, (*this)(at)); }
+
+std::vector<double> Loader::values(Index x) const {
+  const Decoder decoder(*format);
+  std::vector<double> line(depth, decoder(padding));
+  for (Index q = 0; q < depth && x < lines; ++q) line[q] = decoder((*read)(x, q));
+  return line;
+}
+
+Loader Loader::filled(Code code) const {
+  return with([code](Coord) { return code; });
+}
+
+Loader loader_of(const MatrixView& view) {
+  if (!view.present()) return {};
+  return with_storage_type(*view.format, [&]<class T>(T) {
+    return Loader{view.format, view.rows, view.cols}.with(
+        [view](Coord at) -> Code { return load_entry<T>(view.data, at.x * view.row_stride + at.q * view.col_stride); });
+  });
+}
+
+Index Side::k_of(Coord at) const { return index.present() ? expanded_k(at.q, index(at)) : at.q; }
+
+std::optional<Cell> Dataflow::source_of(Cell cell) const {
+  if (!output) return cell;
+  const std::optional<Cell> source = output(cell);
+  const auto inside = [&](int side) { return line_of(*source, side) >= 0 && line_of(*source, side) < lines(side); };
+  return source && inside(kSideA) && inside(kSideB) ? source : std::nullopt;
+}
+
+void Dataflow::move_output(OutputMap map) {
+  if (!output) {
+    output = std::move(map);
+    return;
+  }
+  output = [before = std::move(output), map = std::move(map)](Cell cell) {
+    const std::optional<Cell> source = map(cell);
+    return source ? before(*source) : source;
+  };
+}
+
+void Dataflow::move_k(int side, const std::function<Index(Index)>& source, Index new_k) {
+  // A loader has `entries` for every `group` k.
+  const auto move = [&](Loader& loader, Index entries, Index group) {
+    if (!loader.present()) return;
+    loader = loader.moved([=](Coord at) {
+      if (group == 1) return Coord{at.x, source(at.q)};
+      const Index first = source(at.q / entries * group);
+      return first < 0 ? kNowhere : Coord{at.x, first / group * entries + at.q % entries};
+    });
+    loader.depth = (new_k + group - 1) / group * entries;
+  };
+  const bool sparse = sides[side].index.present();
+  move(sides[side].values, sparse ? 2 : 1, sparse ? 4 : 1);
+  move(sides[side].index, 2, 4);
+  move(sides[side].scales, 1, scale_block);
+}
+
+void Dataflow::move_k(const std::function<Index(Index)>& source, Index new_k) {
+  for (const int side : kSides) move_k(side, source, new_k);
+  k = new_k;
+}
+
+Dataflow after(Dataflow flow, const Mistake& mistake) {
+  flow.harmless = false;
+  flow.causes.push_back(mistake.cause);
+  mistake.apply(flow);
+  return flow;
+}
+
+}  // namespace wavemma::diagnosis

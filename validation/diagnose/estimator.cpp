@@ -1,0 +1,151 @@
+#include "wavemma/validation/diagnose/estimator.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "wavemma/validation/reference/step_losses.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+std::vector<double> decode_line(const GemmTest& test, const Dataflow& flow, int side, Index x) {
+  const Side& own = flow.sides[side];
+  std::vector<double> line = own.values.values(x);
+  if (const Format& format = *own.values.format; flushes_subnormals(test.datapath, format) && !flow.keeps_subnormals) {
+    const double least_normal = std::ldexp(1.0, format.min_exponent());
+    std::ranges::replace_if(line, [&](double value) { return std::abs(value) < least_normal; }, 0);
+  }
+  const Signs& signs = test.datapath.operation.signs;
+  if (test.operand_of(side) == Operand::kA ? signs.absolute_a : signs.absolute_b)
+    std::ranges::transform(line, line.begin(), [](double value) { return std::abs(value); });
+  for (int parity = 0; parity < 2 && test.operand_of(side) == Operand::kA; ++parity) {
+    for (Index q = parity; q < std::ssize(line) && signs.negates_product(parity); q += 2) line[q] = -line[q];
+  }
+  if (own.index.present()) {
+    const std::vector<double> stored = std::exchange(line, std::vector<double>(2 * line.size()));
+    for (Index q = 0; q < std::ssize(stored); ++q) line[own.k_of({x, q})] += stored[q];
+  }
+  line.resize(flow.k);
+  for (Index block = 0; block < own.scales.depth; ++block) {
+    const double scale = own.scales.value({x, block});
+    const Index end = std::min(flow.k, (block + 1) * flow.scale_block);
+    for (Index k = block * flow.scale_block; k < end; ++k) line[k] *= scale;
+  }
+  return line;
+}
+
+double finite_magnitudes(std::span<const double> a, std::span<const double> b) {
+  double sum = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    if (std::isfinite(a[k]) && std::isfinite(b[k])) sum += std::abs(a[k] * b[k]);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Estimator::Estimator(const GemmTest& test, Dataflow flow, Estimator* base) : test_(test), flow_(std::move(flow)) {
+  if (base == nullptr || base->flow_.k != flow_.k || base->flow_.keeps_subnormals != flow_.keeps_subnormals) return;
+  for (const int side : kSides) {
+    if (base->flow_.sides[side] == flow_.sides[side]) lenders_[side] = base;
+  }
+}
+
+const std::vector<double>& Estimator::line(int side, Index x) {
+  if (lenders_[side] != nullptr) return lenders_[side]->line(side, x);
+  const auto [entry, is_new] = lines_[side].try_emplace(x);
+  if (is_new) entry->second = decode_line(test_, flow_, side, x);
+  return entry->second;
+}
+
+void Estimator::forget_lines() { lines_ = {}; }
+
+double Estimator::c_term(Cell c_cell) const {
+  const double weight = test_.c_weight() * flow_.c_factor;
+  return flow_.c.present() && weight != 0 ? weight * flow_.c.value({c_cell.row, c_cell.col}) : 0;
+}
+
+Estimate Estimator::estimate(Cell source, Cell c_cell) {
+  const std::vector<double>& a = line(kSideA, source.row);
+  const std::vector<double>& b = line(kSideB, source.col);
+  double sum = 0;
+  double peak = 0;
+  double largest = 0;
+  double magnitudes = 0;
+  const bool sparse_a = flow_.sides[kSideA].index.present();
+  const bool sparse_b = flow_.sides[kSideB].index.present();
+  for (Index k = 0; k < flow_.k; ++k) {
+    const double term = a[k] * b[k];
+    // An infinity that meets no stored value does no harm.
+    if (std::isnan(term) && ((sparse_a && a[k] == 0) || (sparse_b && b[k] == 0))) continue;
+    sum += term;
+    magnitudes += std::abs(term);
+    largest = std::max(largest, std::abs(term));
+    peak = std::max(peak, std::abs(sum));
+  }
+  // This is the terms' norm within a small factor, and squares nothing that could underflow.
+  const double norm = std::max(largest, magnitudes / std::sqrt(static_cast<double>(flow_.k) + 1));
+  const double size = std::abs(alpha()) * (peak + norm);
+  const double c = c_term(c_cell);
+  Estimate result{alpha() * sum + c, size + std::abs(c), size};
+  if (!std::isfinite(result.value))
+    result.finite_size =
+        std::max(std::abs(alpha()), 1.0) * finite_magnitudes(a, b) + (std::isfinite(c) ? std::abs(c) : 0);
+  return result;
+}
+
+std::optional<Estimate> Estimator::estimate(Cell cell) {
+  const std::optional<Cell> source = flow_.source_of(cell);
+  if (!source) return std::nullopt;
+  return estimate(*source, flow_.c_stays ? cell : *source);
+}
+
+bool Estimator::agrees(Cell cell) {
+  const std::optional<Estimate> expected = estimate(cell);
+  return expected ? test_.agrees(test_.got_at(cell), *expected)
+                  : flow_.unwritten_hold_anything || test_.is_unwritten(cell);
+}
+
+std::optional<Fit> Estimator::fit() {
+  constexpr double kMostBits = 20;   // No single element may convince on its own.
+  constexpr double kMostExcess = 4;  // The mean squared error, over the usual noise squared.
+  constexpr double kFewestForMean = 16;
+  Fit fit;
+  double count = 0;
+  double excess = 0;
+  for (const Cell cell : test_.sample) {
+    const double got = test_.got_at(cell);
+    const std::optional<Estimate> expected = estimate(cell);
+    if (expected ? !test_.agrees(got, *expected) : !agrees(cell)) return std::nullopt;
+    if (!expected) continue;
+    const double error = std::abs(got - expected->value);
+    const double tolerance = test_.tolerance(got, expected->size);
+    if (!(error < tolerance) || expected->product_size == 0) continue;
+    fit.residual += std::pow(error / expected->size, 2);
+    excess += std::pow(error / (test_.tolerance(got, 0) + test_.usual_noise * expected->size), 2);
+    ++count;
+    const double bits = std::clamp(std::log2(expected->product_size / tolerance), 0.0, kMostBits);
+    fit.bits += error == 0 && bits > 0 ? kMostBits : bits;
+  }
+  // A tolerance that covers a 16-bit accumulator's worst element would also cover much that is wrong on average.
+  if (excess > kMostExcess * count && count >= kFewestForMean) return std::nullopt;
+  // Elements that are all alike agree together, so they count as one, unless they agree exactly.
+  if (test_.is_flat && fit.residual != 0) fit.bits /= std::max(count, 1.0);
+  fit.residual = std::sqrt(fit.residual / std::max(count, 1.0));
+  return fit;
+}
+
+std::optional<ObservedSum> observed_sum_at(Estimator& estimator, Cell cell) {
+  const std::optional<Cell> source = estimator.flow().source_of(cell);
+  if (!source) return std::nullopt;
+  const double got = estimator.test().got_at(cell);
+  const Estimate estimate = estimator.estimate(cell).value();
+  if (!std::isfinite(got) || !std::isfinite(estimate.value) || estimator.alpha() == 0) return std::nullopt;
+  const double c = estimator.c_term(estimator.flow().c_stays ? cell : *source);
+  const double tolerance = estimator.test().tolerance(got, estimate.size + std::abs(got));
+  return ObservedSum{*source, (got - c) / estimator.alpha(), tolerance / std::abs(estimator.alpha()),
+                     c / estimator.alpha()};
+}
+
+}  // namespace wavemma::diagnosis
