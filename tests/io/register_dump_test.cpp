@@ -119,7 +119,9 @@ TEST(RegisterDump, RefusesWhatIsCutShortOrAmbiguous) {
 
 TEST(RegisterDump, AScalarRegisterDoesNotContinueTheVectorBeforeIt) {
   for (const std::string other : {"vcc 0x0 0", "m0 0x0 0", "exec 0x1 1", "status 0x80010041 2147549249"}) {
-    EXPECT_EQ(reading_of("v0 {0x1 <repeats 64 times>}\n" + other + "\nv1: 2\n" + other), "v0=1*64 v1=2") << other;
+    const std::string first = "v0 {0x1 <repeats 64 times>}\n" + other;
+    const std::string second = "\nv1: 2\n" + other;
+    EXPECT_EQ(reading_of(first + second), "v0=1*64 v1=2") << other;
   }
 }
 

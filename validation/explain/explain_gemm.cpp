@@ -22,8 +22,8 @@ using enum Operand;
 /// All that one output depends on. It has its own copy of the codes, so steps can be run again after the call.
 class GemmOutput {
  public:
-  GemmOutput(const Datapath& given_datapath, const GemmOperands& operands, const GemmOptions& given, Cell given_cell)
-      : datapath(given_datapath),
+  GemmOutput(Datapath given_datapath, const GemmOperands& operands, const GemmOptions& given, Cell given_cell)
+      : datapath(std::move(given_datapath)),
         options{.schedule = given.schedule, .epilogue = given.epilogue},
         plan(datapath, operands, given),
         cell(options.schedule.swap_operands ? Cell{given_cell.col, given_cell.row} : given_cell),
