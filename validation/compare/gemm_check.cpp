@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/diagnose.h"
@@ -28,22 +27,12 @@ bool computes_all(const GemmProblem& problem) {
   return problem.sample.empty() && !problem.options.rows && !problem.options.cols;
 }
 
-/// The codes that a kernel's output, all of D or the computed part, has for the entries of the result.
-class GotEntries {
- public:
-  GotEntries(const GemmProblem& problem, const Tensor& got)
-      : places(problem), got_(got), is_whole_(got.shape == problem.whole_shape()) {}
-
-  [[nodiscard]] Code operator[](Index entry) const {
-    return got_.at(is_whole_ ? places.in_whole(places[entry]) : entry);
-  }
-
-  Places places;
-
- private:
-  const Tensor& got_;
-  bool is_whole_;
-};
+/// A function that gives the code in a kernel's output, all of D or the computed part, for an entry of the result.
+auto code_reader(const GemmProblem& problem, const Tensor& got) {
+  const bool is_whole = got.shape == problem.whole_shape();
+  const Places places(problem);
+  return [=, &got](Index entry) { return got.at(is_whole ? places.in_whole(places[entry]) : entry); };
+}
 
 /// Some entries of a result, and their reference values.
 struct Probe {
@@ -57,10 +46,9 @@ Probe probe_sample(const GemmProblem& problem) {
   Probe probe{.entries = random_subset(std::ssize(problem.sample), kElements, {})};
   std::vector<Place> places(probe.entries.size());
   std::ranges::transform(probe.entries, places.begin(), [&](Index entry) { return problem.sample[entry]; });
-  for_each_batch(problem, places, {},
-                 [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
-                   append(probe.reference, reference_cells(problem.datapath, x, cells, options).values);
-                 });
+  for_each_batch(problem, places, [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
+    append(probe.reference, reference_cells(problem.datapath, x, cells, options).values);
+  });
   return probe;
 }
 
@@ -100,28 +88,28 @@ Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Ten
                           const CompareOptions& options) {
   if (computes_all(problem)) return compare(got, d, options);
   check_result_shape(problem, got);
-  const GotEntries entries(problem, got);
+  const Places places(problem);
+  const auto got_at = code_reader(problem, got);
   Comparison comparison(*d.format, options);
-  for (Index entry = 0; entry < entries.places.count(); ++entry)
-    comparison.add(entries.places[entry], entries[entry], d.at(entry));
+  for (Index entry = 0; entry < places.count(); ++entry) comparison.add(places[entry], got_at(entry), d.at(entry));
   return comparison;
 }
 
 BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const CompareOptions& options) {
   check_shape_and_format(problem, got, *got.format);
-  const GotEntries entries(problem, got);
+  const Places places(problem);
+  const auto got_at = code_reader(problem, got);
   RoundingCheck rounding(problem.datapath, problem.size().k, problem.options, *got.format, options);
   Index entry = 0;
   const auto add = [&](const ElementSums& sums) {
-    rounding.add(entries.places[entry], entries[entry], sums);
+    rounding.add(places[entry], got_at(entry), sums);
     ++entry;
   };
-  for_each_batch(
-      problem, problem.sample,
-      [&](const GemmOperands& x, const GemmOptions& of_batch) { for_each_sum(problem.datapath, x, of_batch, add); },
-      [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& of_batch) {
-        for_each_sum(problem.datapath, x, cells, of_batch, add);
-      });
+  for_each_batch(problem, problem.sample,
+                 [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& of_batch) {
+                   cells.empty() ? for_each_sum(problem.datapath, x, of_batch, add)
+                                 : for_each_sum(problem.datapath, x, cells, of_batch, add);
+                 });
   BoundCheck check = rounding.result();
   check.has_legal_bits = !check.passes() && computes_all(problem) && has_legal_bits(problem, got, kAnySchedule);
   return check;

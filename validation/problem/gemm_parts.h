@@ -48,10 +48,9 @@ class Places {
   Index batches_;
 };
 
-/// Calls whole(operands, options) for each batch; with a sample, some(operands, cells, options) for each that it meets.
+/// Visits each batch with no cells; with a sample, each batch that it meets, with its cells there.
 void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
-                    const std::function<void(const GemmOperands&, const GemmOptions&)>& whole,
-                    const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& some);
+                    const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& visit);
 
 template <class T>
 void append(std::vector<T>& all, std::vector<T> more) {

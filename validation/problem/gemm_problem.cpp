@@ -25,8 +25,7 @@ MatrixView repeated(MatrixView view, Index rows, Index cols, bool vector_too = f
 }  // namespace
 
 void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
-                    const std::function<void(const GemmOperands&, const GemmOptions&)>& whole,
-                    const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& some) {
+                    const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& visit) {
   GemmOptions options = problem.options;
   if (!sample.empty()) {
     options.rows.reset();
@@ -50,7 +49,7 @@ void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
     for (const Place& place : std::ranges::equal_range(sample, batch, {}, &Place::batch)) {
       cells.push_back({place.row, place.col});
     }
-    sample.empty() ? whole(problem.operands(batch), options) : some(problem.operands(batch), cells, options);
+    visit(problem.operands(batch), cells, options);
   }
 }
 
@@ -146,17 +145,14 @@ TensorResult compute(const GemmProblem& problem) {
   result.evidence = problem.datapath.operation.evidence;
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
   check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
-  const auto add = [&](GemmResult part) {
+  const auto add = [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
+    GemmResult part =
+        cells.empty() ? gemm(problem.datapath, x, options) : gemm_cells(problem.datapath, x, cells, options);
     append(result.d.bytes, std::move(part.d).release());
     result.d.bytes.reserve(bytes);
     result.evidence.lower_to(part.evidence);
   };
-  for_each_batch(
-      problem, problem.sample,
-      [&](const GemmOperands& x, const GemmOptions& options) { add(gemm(problem.datapath, x, options)); },
-      [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
-        add(gemm_cells(problem.datapath, x, cells, options));
-      });
+  for_each_batch(problem, problem.sample, add);
   return result;
 }
 

@@ -1,7 +1,6 @@
 // A GEMM as a user poses it: on tensors, perhaps transposed or batched, and perhaps for only part of D.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "wavemma/io/operands/operand_tensors.h"
