@@ -1,9 +1,11 @@
-#include "wavemma/validation/explain/causes.h"
+// Why an output is infinite or NaN.
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <tuple>
+
+#include "wavemma/validation/explain/recorder.h"
 
 namespace wavemma {
 namespace {

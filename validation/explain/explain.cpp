@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <utility>
 
 #include "wavemma/support/error.h"
 #include "wavemma/validation/cases.h"

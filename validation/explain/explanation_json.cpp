@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "wavemma/validation/explain/explain.h"
 #include "wavemma/validation/explain/wording.h"
@@ -20,12 +21,7 @@ constexpr std::array kStepKinds{"products", "addition", "epilogue", "conversion"
 constexpr std::array kCauseKinds{"nan-input", "infinite-input", "overflow", "infinity-times-zero",
                                  "opposite-infinities"};
 
-template <class Items, class Convert>
-Json array_by(const Items& items, const Convert& convert) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push(convert(item));
-  return array;
-}
+Json array_by(const auto& items, const auto& convert) { return Json::array_of(std::views::transform(items, convert)); }
 
 Json ulps_json(const ExactValue& error, std::optional<int> ulp_exponent) {
   return ulp_exponent ? Json(error.to_double(*ulp_exponent)) : Json();
@@ -78,7 +74,7 @@ Json step_json(const Explanation& explanation, Index number, bool in_full) {
                                     {"step", term.step},
                                     {"entries", entries_json(explanation, term.entries)}});
              }));
-  return object.set("adjustments", array_by(step.adjustments, adjustment_json));
+  return object.set("adjustments", array_by(step.adjustments, &adjustment_json));
 }
 
 /// All steps are in full unless some are named.

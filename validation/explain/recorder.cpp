@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/traced_products.h"
 #include "wavemma/sim/vector/float_environment.h"
-#include "wavemma/validation/explain/causes.h"
 
 namespace wavemma {
 namespace {

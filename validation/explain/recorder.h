@@ -23,6 +23,9 @@ struct RunningSum {
 /// An instruction's entry in the output's row of A or column of B: for each operand, by its own count along k.
 using EntryReader = std::function<OperandEntry(Operand, Index)>;
 
+/// What made the last step's result infinite or NaN, earliest first. Nothing if it is finite.
+[[nodiscard]] std::vector<SpecialCause> find_special_causes(const ExplainedSteps& steps);
+
 class StepRecorder {
  public:
   /// Where the steps that follow belong.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/support/error.h"
@@ -13,11 +12,6 @@
 
 namespace wavemma::wording {
 namespace {
-
-std::string trimmed_line(std::string line) {
-  line.erase(line.find_last_not_of(' ') + 1);
-  return line + '\n';
-}
 
 /// value / 2^exponent. Beyond the range of a double, with a power of two.
 std::string scaled_decimal(const ExactValue& value, int exponent, int digits) {
@@ -28,10 +22,6 @@ std::string scaled_decimal(const ExactValue& value, int exponent, int digits) {
     return fmt::format("{:.{}g}*2^{}", value.to_double(leading), digits, leading - exponent);
   }
   return digits == 17 ? fmt::format("{}", rounded) : fmt::format("{:.{}g}", rounded, digits);
-}
-
-std::string entry_text(const Explanation& explanation, const OperandEntry& entry) {
-  return fmt::format("{} = {} in {}", name(entry), coded(*entry.format, entry.code), place(explanation, entry));
 }
 
 }  // namespace
@@ -122,8 +112,12 @@ std::string action(const Adjustment& adjustment) {
 std::string sentence(const Explanation& explanation, const SpecialCause& cause) {
   using enum SpecialCause::Kind;
   std::vector<std::string> entries;
+  bool has_zero = false;
   for (const OperandEntry& entry : cause.entries) {
-    if (entry.operand != Operand::kIndex) entries.push_back(entry_text(explanation, entry));
+    if (entry.operand == Operand::kIndex) continue;
+    entries.push_back(
+        fmt::format("{} = {} in {}", name(entry), coded(*entry.format, entry.code), place(explanation, entry)));
+    has_zero = has_zero || entry.value().is_zero();
   }
   const std::string inputs = fmt::format("{}", fmt::join(entries, " times "));
   const ExplainedStep step = explanation.steps[cause.step];
@@ -139,12 +133,7 @@ std::string sentence(const Explanation& explanation, const SpecialCause& cause) 
       if (step.kind == StepKind::kEpilogue)
         return fmt::format("infinity times zero in step {}, {}", cause.step, contents(step));
       return fmt::format("infinity times zero in step {}: {}{}", cause.step, inputs,
-                         std::ranges::any_of(cause.entries,
-                                             [](const OperandEntry& entry) {
-                                               return entry.operand != Operand::kIndex && entry.value().is_zero();
-                                             })
-                             ? ""
-                             : "; the subnormal is flushed to zero");
+                         has_zero ? "" : "; the subnormal is flushed to zero");
     case kOppositeInfinities:
       break;
   }
@@ -181,7 +170,7 @@ std::string table(std::span<const Row> rows, std::string_view alignment) {
       line += alignment[col] == '>' ? fmt::format("  {:>{}}", row[col], widths[col])
                                     : fmt::format("  {:{}}", row[col], widths[col]);
     }
-    text += trimmed_line(std::move(line));
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
 }

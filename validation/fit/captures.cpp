@@ -18,20 +18,15 @@ Capture read_capture(const std::string& place, std::string_view text) try {
   throw Error(fmt::format("{}: {}", place, error.what()));
 }
 
-std::int64_t count_outputs(const Capture& capture) try {
+/// How many outputs it records. 0 if the layout may not hold for its modifiers and operands; only sparse indices and
+/// copies can put that in doubt.
+std::int64_t usable_outputs(const Capture& capture, CaseRunner& runner) try {
   const std::int64_t outputs = std::ssize(recorded_outputs(capture.recorded));
   if (outputs == 0) throw Error("the case records no d; 'wavemma device --cases' gets one from a GPU");
-  return outputs;
-} catch (const Error& error) {
-  throw Error(fmt::format("{}: {}", capture.place, error.what()));
-}
-
-/// Whether the layout holds for the case's modifiers and operands. Only sparse indices and copies can put it in doubt.
-bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
   const Operation& op = capture.recorded.operation;
   const bool depends_on_data = op.instruction->sparse || layout_of(op, Operand::kA).copies() > 1;
   const Evidence evidence = depends_on_data ? runner.run(capture.recorded).evidence.value() : op.evidence;
-  return evidence.layout >= op.instruction->evidence.layout;
+  return evidence.layout >= op.instruction->evidence.layout ? outputs : 0;
 } catch (const Error& error) {
   throw Error(fmt::format("{}: {}", capture.place, error.what()));
 }
@@ -39,8 +34,8 @@ bool has_known_operands(const Capture& capture, CaseRunner& runner) try {
 }  // namespace
 
 void CaptureStore::add(const Capture& capture) {
-  const std::int64_t outputs = count_outputs(capture);
-  if (!has_known_operands(capture, runner_)) {
+  const std::int64_t outputs = usable_outputs(capture, runner_);
+  if (outputs == 0) {
     ++left_out_;
     return;
   }

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 #include <utility>
@@ -15,7 +16,6 @@
 #include "wavemma/sim/model_choice.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
-#include "wavemma/validation/cases.h"
 #include "wavemma/validation/fit/rivals.h"
 #include "wavemma/validation/fit/sample.h"
 #include "wavemma/validation/fit/search.h"
@@ -28,10 +28,8 @@ using KeyOf = std::string (*)(const Operation&);
 std::vector<Captures> grouped(const Captures& captures, KeyOf key_of) {
   std::map<std::string, Captures> by_key;
   for (const CaptureGroup* capture : captures) by_key[key_of(capture->operation)].push_back(capture);
-  std::vector<Captures> groups;
-  groups.reserve(by_key.size());
-  for (auto& [key, group] : by_key) groups.push_back(std::move(group));
-  return groups;
+  const auto groups = std::views::values(by_key);
+  return {groups.begin(), groups.end()};
 }
 
 std::string instruction_key(const Operation& operation) { return on_hardware(operation).instruction->mnemonic; }

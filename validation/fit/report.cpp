@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/support/text.h"
@@ -15,16 +16,13 @@ constexpr std::size_t kFailuresShown = 5;
 
 std::string field(std::string_view label, std::string_view text) { return fmt::format("  {:<13} {}\n", label, text); }
 
-std::string range_text(const ParameterRange& range) {
-  return fmt::format("{}: {}", range.parameter->name, values_text(*range.parameter, range.values));
-}
-
 /// What else fits and would give other results, or else what fits and was not seen to.
 std::string alternatives_text(const KindFit& kind, std::string_view label, bool open) {
   std::string text;
   const auto add = [&](std::string_view line) { text += field(text.empty() ? label : "", line); };
   for (const ParameterRange& range : kind.ranges.front().parameters) {
-    if (range.open == open && range.values.size() > 1) add(range_text(range));
+    if (range.open == open && range.values.size() > 1)
+      add(fmt::format("{}: {}", range.parameter->name, values_text(*range.parameter, range.values)));
   }
   std::vector<std::string_view> others;
   for (const AlgorithmRange& range : std::span(kind.ranges).subspan(1)) {
@@ -90,8 +88,6 @@ Json range_json(const AlgorithmRange& range) {
 }
 
 Json kind_json(const KindFit& kind) {
-  Json candidates = Json::array();
-  for (const AlgorithmRange& range : kind.ranges) candidates.push(range_json(range));
   Json failures = Json::array();
   for (const FailingCase& failure : kind.failing_cases)
     failures.push(Json::object({{"place", failure.place}, {"id", failure.id}, {"difference", failure.difference}}));
@@ -105,7 +101,7 @@ Json kind_json(const KindFit& kind) {
                        {"grade", name_of(kind.model.measured ? Grade::kMeasured : Grade::kAssumed)},
                        {"nan_bits_match", kind.nan_bits_match},
                        {"open", Json::array_of(kind.open())},
-                       {"candidates", candidates},
+                       {"candidates", Json::array_of(std::views::transform(kind.ranges, range_json))},
                        {"deciding_cases", kind.deciding_cases.size()},
                        {"nearest", kind.fits() ? Json() : arithmetic_json(kind.model)},
                        {"failing_outputs", kind.failing_outputs},
@@ -127,8 +123,7 @@ std::string fit_text(const FitResult& result) {
 }
 
 Json fit_json(const FitResult& result) {
-  Json kinds = Json::array();
-  for (const KindFit& kind : result.kinds) kinds.push(kind_json(kind));
+  const Json kinds = Json::array_of(std::views::transform(result.kinds, kind_json));
   return Json::object({{"fits", result.fits()}, {"left_out", result.left_out}, {"kinds", kinds}});
 }
 
