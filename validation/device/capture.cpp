@@ -48,18 +48,15 @@ class Shrinker {
   Shrinker(const ProbeRunner& run_probe, CaseRunner& model, const Case& captured)
       : run_probe_(run_probe), model_(model), operation_(captured.operation), best_(captured) {
     best_.id += "-shrunk";
-    for (const Operand operand : kAllOperands) {
-      if (operation_.instruction->has(operand)) layouts_[operand] = storage_layout_of(operation_, operand);
-    }
   }
 
   std::optional<Case> run() {
     const Mismatch first = verify_case(model_, best_).mismatches.at(0);
-    place_ = first.slot.value_or(layouts_[kD].slot_of({}).value());
+    place_ = first.slot.value_or(storage_layout_of(operation_, kD).slot_of({}).value());
     if (!adopt(wave_of(best_))) return std::nullopt;
     drop_unused_bits();
     drop_inputs();
-    if (first.element) try_as_element(*first.element);
+    if (first.element) adopt(ElementCase{.operands = extract_element(operation_, wave_of(best_), *first.element)});
     return best_;
   }
 
@@ -78,9 +75,8 @@ class Shrinker {
     for (const Operand operand : kAllOperands) {
       WaveOperands wave = wave_of(best_);
       if (!wave[operand].present()) continue;
-      const Layout& layout = layouts_[operand];
       wave[operand] =
-          operand == kD ? Registers() : pack(layout, unpack(layout, operation_.format(operand), wave[operand]));
+          operand == kD ? Registers() : pack(operation_, operand, unpack(operation_, operand, wave[operand]));
       adopt(std::move(wave));
     }
   }
@@ -105,7 +101,7 @@ class Shrinker {
   WaveOperands without(std::span<const Input> dropped) {
     WaveOperands wave = wave_of(best_);
     const auto write = [&](Operand operand, const Element& element) {
-      const Layout& layout = layouts_[operand];
+      const Layout layout = storage_layout_of(operation_, operand);
       for (const Slot slot : layout.slots_of(element))
         wave[operand].write(slot, layout.width, neutral_code(operation_, operand, element));
     };
@@ -117,16 +113,11 @@ class Shrinker {
     return wave;
   }
 
-  void try_as_element(const Element& output) {
-    adopt(ElementCase{.operands = extract_element(operation_, wave_of(best_), output)});
-  }
-
   const ProbeRunner& run_probe_;
   CaseRunner& model_;
   Operation operation_;
   Case best_;
   Slot place_;
-  std::map<Operand, Layout> layouts_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "wavemma/support/error.h"
+#include "wavemma/support/sha256.h"
 #include "wavemma/validation/gemm_kernels.h"
-#include "wavemma/validation/golden/digest.h"
 
 namespace wavemma {
 namespace {

@@ -24,8 +24,57 @@ GemmKernel tiled(std::string_view name, std::string_view instruction, std::strin
           .tile = {128, 128, 32}};
 }
 
-std::vector<GemmKernel> make_table() {
-  return {
+template <class Entry>
+const Entry& find_named(std::span<const Entry> entries, std::string_view name, std::string_view what) {
+  std::vector<std::string_view> names;
+  for (const Entry& entry : entries) {
+    if (entry.name == name) return entry;
+    names.push_back(entry.name);
+  }
+  throw Error(fmt::format("unknown {} '{}'; there are {}", what, name, fmt::join(names, ", ")));
+}
+
+/// Row-major, with no unused bits between codes.
+std::vector<std::byte> packed(const MatrixView& matrix) {
+  const int width = matrix.format->width();
+  std::vector<std::byte> codes = Matrix(matrix).release();
+  if (width >= 8) return codes;
+  std::vector<std::byte> bytes(codes.size() * width / 8);
+  for (std::size_t i = 0; i < codes.size(); ++i) bytes[i * width / 8] |= codes[i] << (i * width % 8);
+  return bytes;
+}
+
+void check_size(const GemmKernel& kernel, const GemmSize& size) {
+  const auto [m, n, k] = size;
+  const GemmSize& tile = kernel.tile;
+  if (std::min({m, n, k}) <= 0 || m % tile.m != 0 || n % tile.n != 0 || k % tile.k != 0) {
+    throw Error(fmt::format("{} cannot take M x N x K = {}x{}x{}; the sizes must be positive multiples of {}x{}x{}",
+                            kernel.name, m, n, k, tile.m, tile.n, tile.k));
+  }
+  if (std::max({m * k, n * k, m * n}) > std::numeric_limits<std::int32_t>::max()) {
+    throw Error(fmt::format("{} cannot take M x N x K = {}x{}x{}; each matrix must have fewer than 2^31 entries",
+                            kernel.name, m, n, k));
+  }
+}
+
+}  // namespace
+
+HipSource kernel_source(std::string_view file) {
+  const EmbeddedFile& found = find_named(kernel_files(), file, "kernel file");
+  return {.name = std::string(file), .text = std::string(found.text), .headers = kernel_files()};
+}
+
+bool GemmKernel::runs_on(const Target& target) const {
+  return target.instruction_set == instruction_set &&
+         std::ranges::count(instructions_of(target), instruction, &Instruction::mnemonic) != 0;
+}
+
+Operation GemmKernel::operation(const Target& target) const {
+  return find_operation(target.name, instruction, {.modifiers = std::string(modifiers)});
+}
+
+std::span<const GemmKernel> gemm_kernels() {
+  static const std::vector<GemmKernel> table{
       {.name = "mfma_gemm",
        .file = "mfma_gemm.hip",
        .instruction_set = &kCdna3,
@@ -77,59 +126,6 @@ std::vector<GemmKernel> make_table() {
        .workgroup = 128,
        .tile = {64, 64, 128}},
   };
-}
-
-template <class Entry>
-const Entry& find_named(std::span<const Entry> entries, std::string_view name, std::string_view what) {
-  std::vector<std::string_view> names;
-  for (const Entry& entry : entries) {
-    if (entry.name == name) return entry;
-    names.push_back(entry.name);
-  }
-  throw Error(fmt::format("unknown {} '{}'; there are {}", what, name, fmt::join(names, ", ")));
-}
-
-/// Row-major, with no unused bits between codes.
-std::vector<std::byte> packed(const MatrixView& matrix) {
-  const int width = matrix.format->width();
-  std::vector<std::byte> codes = Matrix(matrix).release();
-  if (width >= 8) return codes;
-  std::vector<std::byte> bytes(codes.size() * width / 8);
-  for (std::size_t i = 0; i < codes.size(); ++i) bytes[i * width / 8] |= codes[i] << (i * width % 8);
-  return bytes;
-}
-
-void check_size(const GemmKernel& kernel, const GemmSize& size) {
-  const auto [m, n, k] = size;
-  const GemmSize& tile = kernel.tile;
-  if (std::min({m, n, k}) <= 0 || m % tile.m != 0 || n % tile.n != 0 || k % tile.k != 0) {
-    throw Error(fmt::format("{} cannot take M x N x K = {}x{}x{}; the sizes must be positive multiples of {}x{}x{}",
-                            kernel.name, m, n, k, tile.m, tile.n, tile.k));
-  }
-  if (std::max({m * k, n * k, m * n}) > std::numeric_limits<std::int32_t>::max()) {
-    throw Error(fmt::format("{} cannot take M x N x K = {}x{}x{}; each matrix must have fewer than 2^31 entries",
-                            kernel.name, m, n, k));
-  }
-}
-
-}  // namespace
-
-HipSource kernel_source(std::string_view file) {
-  const EmbeddedFile& found = find_named(kernel_files(), file, "kernel file");
-  return {.name = std::string(file), .text = std::string(found.text), .headers = kernel_files()};
-}
-
-bool GemmKernel::runs_on(const Target& target) const {
-  return target.instruction_set == instruction_set &&
-         std::ranges::count(instructions_of(target), instruction, &Instruction::mnemonic) != 0;
-}
-
-Operation GemmKernel::operation(const Target& target) const {
-  return find_operation(target.name, instruction, {.modifiers = std::string(modifiers)});
-}
-
-std::span<const GemmKernel> gemm_kernels() {
-  static const std::vector<GemmKernel> table = make_table();
   return table;
 }
 

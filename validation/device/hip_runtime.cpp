@@ -8,8 +8,6 @@
 #include <cstring>
 #include <filesystem>
 
-#include "wavemma/support/error.h"
-
 namespace wavemma {
 namespace {
 
@@ -67,10 +65,6 @@ HipRuntime::HipRuntime(const std::string& library) : path(library) {
   find_all(device_count, runtime_version, driver_version, properties, set_device, allocate, free, copy, load_module,
            unload_module, find_kernel, launch, synchronize);
   if (Dl_info found; dladdr(reinterpret_cast<void*>(error_name), &found) != 0) path = found.dli_fname;
-}
-
-void HipRuntime::check(std::string_view function, int status) const {
-  if (status != kHipSuccess) throw Error(failure(function, status));
 }
 
 std::string HipRuntime::failure(std::string_view function, int status) const {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "wavemma/support/error.h"
+
 namespace wavemma {
 
 inline constexpr int kHipSuccess = 0;
@@ -37,9 +39,9 @@ struct HipRuntime {
   /// Calls the function, and throws Error unless it succeeds.
   template <class... Parameters>
   void operator()(const HipFunction<Parameters...>& function, std::type_identity_t<Parameters>... arguments) const {
-    check(function.name, function.call(arguments...));
+    const int status = function.call(arguments...);
+    if (status != kHipSuccess) throw Error(failure(function.name, status));
   }
-  void check(std::string_view function, int status) const;
   /// `hipInit failed with hipErrorNoDevice (100)`.
   [[nodiscard]] std::string failure(std::string_view function, int status) const;
 

@@ -56,10 +56,6 @@ std::vector<Operand> inputs_of(const Instruction& instruction) {
   return inputs;
 }
 
-bool writes_half_words(const Instruction& instruction) {
-  return instruction.rule_for(Role::kAccumulatorHalf) != nullptr;
-}
-
 /// Only RDNA's modifiers need this. Its hardware waits for a matrix result by itself, so no padding follows.
 std::string assembly_call(const Operation& op) {
   const Instruction& i = *op.instruction;
@@ -217,7 +213,8 @@ WaveOperands as_probe_operands(const Operation& operation, WaveOperands operands
   const Instruction& i = *operation.instruction;
   if (!operands.c.present()) operands.c = Registers::zeros(operation.register_count(kC), i.wave);
   const Registers before = std::exchange(operands.d_before, {});
-  if (!writes_half_words(i)) return operands;
+  const bool writes_half_words = i.rule_for(Role::kAccumulatorHalf) != nullptr;
+  if (!writes_half_words) return operands;
   const std::uint32_t kept = operation.placement.accumulator_half == 0 ? 0xffff0000 : 0x0000ffff;
   for (std::size_t word = 0; word < operands.c.words.size(); ++word) {
     operands.c.words[word] = (operands.c.words[word] & ~kept) | (before.present() ? before.words.at(word) & kept : 0);

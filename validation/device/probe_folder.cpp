@@ -9,10 +9,10 @@
 #include "wavemma/io/files/output_file.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/json_limits.h"
+#include "wavemma/support/sha256.h"
 #include "wavemma/validation/device/gemm_check.h"
 #include "wavemma/validation/device/probe.h"
 #include "wavemma/validation/device/probe_set.h"
-#include "wavemma/validation/golden/digest.h"
 
 namespace wavemma {
 namespace {

@@ -8,9 +8,11 @@ namespace {
 /// Revision 0 kept the sign of a sum that underflows; no model does now.
 bool is_aligned(const Datapath& datapath) { return std::holds_alternative<AlignedStep>(datapath.arithmetic.algorithm); }
 
-bool same_values(const MatrixView& x, Index x_row, const MatrixView& y, Index y_row) {
-  for (Index col = 0; col < x.cols; ++col) {
-    if (x.at(x_row, col) != y.at(y_row, col) && x.value(x_row, col) != y.value(y_row, col)) return false;
+bool same_values(const MatrixView& x, const MatrixView& y) {
+  for (Index row = 0; row < x.rows; ++row) {
+    for (Index col = 0; col < x.cols; ++col) {
+      if (x.at(row, col) != y.at(row, col) && x.value(row, col) != y.value(row, col)) return false;
+    }
   }
   return true;
 }
@@ -20,15 +22,10 @@ bool gives_stored_values(const GoldenSet& set, const Datapath& datapath, Index r
   recipe.datapath = datapath;
   recipe.options.rows = {row};
   const Tensor d = compute_golden(recipe, set.inputs).d;
-  if (recipe.size) return same_values(set.d.matrix(), row, d.matrix(), 0);
+  if (recipe.size) return same_values(set.d.matrix().block(row, 0, 1, recipe.size->n), d.matrix());
   const Tensor stored = unpack_results(datapath.operation, set.d);
   const Tensor computed = unpack_results(datapath.operation, d);
-  for (Index execution = 0; execution < stored.batches(); ++execution) {
-    for (Index each = 0; each < stored.matrix(execution).rows; ++each) {
-      if (!same_values(stored.matrix(execution), each, computed.matrix(execution), each)) return false;
-    }
-  }
-  return true;
+  return same_values(stacked(stored), stacked(computed));
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 namespace wavemma {
 
 /// Of the array that an npy file would hold: `hashlib.sha256(numpy.load(path).tobytes()).hexdigest()`.
-[[nodiscard]] std::string digest_of(const Tensor& tensor);
+[[nodiscard]] inline std::string digest_of(const Tensor& tensor) {
+  return *tensor.format == kI4 ? sha256(widen_i4(tensor).bytes) : sha256(tensor.bytes);
+}
 
 }  // namespace wavemma

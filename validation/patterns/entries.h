@@ -67,10 +67,10 @@ class Entries {
 }
 
 /// The largest magnitude up to which an accumulator holds every integer, at every point of the chain.
-[[nodiscard]] Index exact_capacity(const Instruction& instruction);
-
-/// Throws Error, which names the pattern, if a modifier changes signs.
-void refuse_sign_modifiers(const Operation& operation, Pattern pattern);
+[[nodiscard]] inline Index exact_capacity(const Instruction& instruction) {
+  if (instruction.d->is_integer()) return static_cast<Index>(instruction.d->largest());
+  return Index{1} << std::min(integer_bits(*instruction.c), integer_bits(*instruction.d));
+}
 
 [[nodiscard]] inline Code integer_code(const Format& format, Index magnitude, bool negative = false) {
   return encode(format, Number{.significand = static_cast<Code>(magnitude), .negative = negative && format.is_signed});

@@ -117,9 +117,6 @@ class ExactPattern final : public Entries {
 
 }  // namespace
 
-std::unique_ptr<Entries> exact_entries(const Request& request) {
-  refuse_sign_modifiers(request.operation, Pattern::kExact);
-  return std::make_unique<ExactPattern>(request);
-}
+std::unique_ptr<Entries> exact_entries(const Request& request) { return std::make_unique<ExactPattern>(request); }
 
 }  // namespace wavemma::patterns

@@ -106,9 +106,6 @@ class LayoutPattern final : public Entries {
 
 }  // namespace
 
-std::unique_ptr<Entries> layout_entries(const Request& request) {
-  refuse_sign_modifiers(request.operation, Pattern::kLayout);
-  return std::make_unique<LayoutPattern>(request);
-}
+std::unique_ptr<Entries> layout_entries(const Request& request) { return std::make_unique<LayoutPattern>(request); }
 
 }  // namespace wavemma::patterns

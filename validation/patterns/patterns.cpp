@@ -13,22 +13,6 @@
 #include "wavemma/validation/patterns/entries.h"
 
 namespace wavemma {
-namespace patterns {
-
-Index exact_capacity(const Instruction& instruction) {
-  if (instruction.d->is_integer()) return static_cast<Index>(instruction.d->largest());
-  return Index{1} << std::min(integer_bits(*instruction.c), integer_bits(*instruction.d));
-}
-
-void refuse_sign_modifiers(const Operation& operation, Pattern pattern) {
-  if (operation.signs.changes_values()) {
-    throw Error(fmt::format("the {} pattern cannot follow modifiers that change signs ({}); use random or edges",
-                            name_of(pattern), to_string(operation.modifiers)));
-  }
-}
-
-}  // namespace patterns
-
 namespace {
 
 using enum Operand;
@@ -64,6 +48,10 @@ class RandomPattern final : public Entries {
 };
 
 std::unique_ptr<Entries> entries_of(Pattern pattern, const Request& request) {
+  if ((pattern == Pattern::kLayout || pattern == Pattern::kExact) && request.operation.signs.changes_values()) {
+    throw Error(fmt::format("the {} pattern cannot follow modifiers that change signs ({}); use random or edges",
+                            name_of(pattern), to_string(request.operation.modifiers)));
+  }
   switch (pattern) {
     case Pattern::kEdges:
       return patterns::edge_entries(request);
