@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
-#include <utility>
+#include <ranges>
 
 #include "wavemma/io/files/input_file.h"
 #include "wavemma/isa/operation.h"
@@ -144,13 +144,10 @@ Arithmetic read_model(const Document& object, Keys keys) {
 
   if (!is_built_in(model.name)) return model;
   const Arithmetic& built_in = find_arithmetic(model.name);
-  if (parameters_text(model) != parameters_text(built_in) && std::ranges::count(kOnceFreeNames, built_in.name) != 0) {
-    model.name += "-file";
-    return model;
-  }
-  if (parameters_text(model) != parameters_text(built_in))
+  const bool differs = parameters_text(model) != parameters_text(built_in);
+  if (differs && std::ranges::count(kOnceFreeNames, built_in.name) == 0)
     throw Error(fmt::format("the built-in model '{}' has other numbers; give this one another 'name'", built_in.name));
-  model.name = built_in.name;
+  model.name = differs ? model.name + "-file" : built_in.name;
   return model;
 }
 
@@ -192,9 +189,7 @@ Json with_model(Json object, const Arithmetic& model) {
     object.set(parameter.name, parameter_json(parameter, parameter.get(model)));
   if (model.instructions.empty()) return object;
 
-  Json instructions = Json::array();
-  for (const ServedInstruction& entry : model.instructions) instructions.push(instruction_json(entry));
-  object.set("instructions", instructions);
+  object.set("instructions", Json::array_of(std::views::transform(model.instructions, instruction_json)));
   if (std::ranges::any_of(model.instructions, [](const ServedInstruction& entry) { return entry.cases > 0; }))
     object.set("fitted", parameters_text(model)).set("measured", model.measured);
   return object;

@@ -1,5 +1,7 @@
 #include "wavemma/io/catalog_json.h"
 
+#include <ranges>
+
 #include "wavemma/io/arithmetic_file.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/builtin_call.h"
@@ -13,8 +15,7 @@ Json operands_json(const Operation& op) {
   Json operands = Json::object();
   for (const Operand operand : kAllOperands) {
     if (!op.instruction->has(operand)) continue;
-    Json formats = Json::array();
-    for (const Format* format : formats_of(*op.instruction, operand)) formats.push(format->name);
+    const Json formats = Json::array_of(std::views::transform(formats_of(*op.instruction, operand), &Format::name));
     operands.set(name_of(operand), Json::object({{"format", op.format(operand).name},
                                                  {"formats", formats},
                                                  {"registers", op.register_count(operand)}}));
@@ -22,13 +23,8 @@ Json operands_json(const Operation& op) {
   return operands;
 }
 
-Json names_json(const Instruction& instruction) {
-  Json names = Json::array();
-  for (const Spelling& spelling : spellings_of(instruction)) {
-    names.push(
-        Json::object({{"kind", name_of(spelling.kind)}, {"name", spelling.text}, {"modifiers", spelling.modifiers}}));
-  }
-  return names;
+Json spelling_json(const Spelling& spelling) {
+  return Json::object({{"kind", name_of(spelling.kind)}, {"name", spelling.text}, {"modifiers", spelling.modifiers}});
 }
 
 Json legal_modifiers_json(const Instruction& instruction) {
@@ -60,6 +56,14 @@ Json model_json(const Arithmetic& model) {
   return Json::object({{"name", model.name}, {"summary", model.summary}, {"definition", arithmetic_json(model)}});
 }
 
+Json naming_json(const Operation& operation) {
+  const Instruction& i = *operation.instruction;
+  return Json::object({{"target", i.target->name},
+                       {"instruction", i.mnemonic},
+                       {"wave", i.wave},
+                       {"modifiers", to_string(operation.modifiers)}});
+}
+
 Json summary_json(const Operation& operation) {
   const Instruction& i = *operation.instruction;
   return Json::object({{"target", i.target->name},
@@ -87,7 +91,7 @@ Json details_json(const Operation& operation) {
       .set("sources", Json::object({{"layout", i.layout_source}, {"arithmetic", i.arithmetic_source}}))
       .set("model", model_json(find_arithmetic(operation.arithmetic)))
       .set("made_of", i.recipe ? Json::object({{"instruction", i.recipe->real}, {"count", i.recipe->count}}) : Json())
-      .set("names", names_json(i))
+      .set("names", Json::array_of(std::views::transform(spellings_of(i), spelling_json)))
       .set("modifiers", to_string(operation.modifiers))
       .set("legal_modifiers", legal_modifiers_json(i))
       .set("mode", Json::object({{"fp16_ovfl", meaning_of(i.mode_rules.fp16_ovfl)},

@@ -11,6 +11,9 @@ namespace wavemma {
 
 [[nodiscard]] Json model_json(const Arithmetic& model);
 
+/// The keys that name an operation: `target`, `instruction`, `wave` and `modifiers`.
+[[nodiscard]] Json naming_json(const Operation& operation);
+
 /// Shape, formats, registers, cycles and evidence.
 [[nodiscard]] Json summary_json(const Operation& operation);
 

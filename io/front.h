@@ -14,9 +14,16 @@ struct Front {
   std::function<void(std::string_view)> on_note;
   Progress progress;  ///< Lets the user stop a long conversion.
 
-  void note(std::string_view text) const;
+  void note(std::string_view text) const {
+    if (on_note) on_note(text);
+  }
   /// The evidence's notes, after a warning if its arithmetic is assumed.
-  void note(const Evidence& evidence) const;
+  void note(const Evidence& evidence) const {
+    if (evidence.arithmetic == Grade::kAssumed) {
+      note("the arithmetic is assumed: it was not checked against silicon, whose bits may differ");
+    }
+    for (const std::string& text : evidence.notes) note(text);
+  }
 };
 
 }  // namespace wavemma

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 

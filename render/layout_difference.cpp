@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "wavemma/io/catalog_json.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/render/layout_table.h"
 #include "wavemma/support/text.h"
@@ -38,12 +39,8 @@ std::string side_text(const LayoutDifference& d, const Operation& op, int width)
 }
 
 Json side_json(const LayoutDifference& d, const Operation& op) {
-  const Instruction& i = *op.instruction;
-  Json side = Json::object({{"target", i.target->name},
-                            {"instruction", i.mnemonic},
-                            {"wave", i.wave},
-                            {"modifiers", to_string(op.modifiers)}});
-  if (!i.has(d.operand)) return side;
+  Json side = naming_json(op);
+  if (!op.instruction->has(d.operand)) return side;
   const Layout layout = layout_of(op, d.operand);
   Json slots = Json::array();
   for (const Slot& slot : d.example ? layout.slots_of(*d.example) : std::vector<Slot>())

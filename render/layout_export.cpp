@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "wavemma/io/catalog_json.h"
 #include "wavemma/layouts/forms/forms.h"
 #include "wavemma/render/layout_table.h"
 #include "wavemma/support/text.h"
@@ -20,7 +21,6 @@ std::string comment(LayoutForm form, const std::string& text) {
 }  // namespace
 
 LayoutExport export_layout(const Operation& operation, Operand operand, LayoutForm form) {
-  const Instruction& i = *operation.instruction;
   const Subject subject(operation, operand);
   const Written written = write(subject, form);
   const std::string title = fmt::format("{} of {}", to_upper(name_of(operand)), layout_title(operation));
@@ -36,12 +36,7 @@ LayoutExport export_layout(const Operation& operation, Operand operand, LayoutFo
         fmt::format("{} has no {} form: {}. The c form expresses it.", title, name_of(form), written.obstacle);
     result.text = comment(form, result.obstacle);
   }
-  result.json = Json::object({{"target", i.target->name},
-                              {"instruction", i.mnemonic},
-                              {"wave", i.wave},
-                              {"modifiers", to_string(operation.modifiers)},
-                              {"operand", name_of(operand)},
-                              {"form", name_of(form)}});
+  result.json = naming_json(operation).set("operand", name_of(operand)).set("form", name_of(form));
   for (const auto& [key, value] : written.fields) result.json.set(key, value);
   result.json.set("text", result.text).set("obstacle", result.obstacle.empty() ? Json() : Json(result.obstacle));
   set_evidence(result.json, operation.evidence);

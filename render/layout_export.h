@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "wavemma/isa/operation.h"
 #include "wavemma/layouts/forms/form.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
+#include "wavemma/io/catalog_json.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -168,15 +168,9 @@ std::vector<std::string> caption_of(const Operation& op, Operand operand, const 
 }  // namespace
 
 Json layout_json(const Operation& operation, Operand operand) {
-  const Instruction& i = *operation.instruction;
   const Layout layout = layout_of(operation, operand);
-  Json table = Json::object({{"target", i.target->name},
-                             {"instruction", i.mnemonic},
-                             {"wave", i.wave},
-                             {"modifiers", given_modifiers(operation.modifiers)},
-                             {"operand", name_of(operand)},
-                             {"width", layout.width},
-                             {"source", i.layout_source}});
+  Json table = naming_json(operation).set("modifiers", given_modifiers(operation.modifiers));
+  table.set("operand", name_of(operand)).set("width", layout.width).set("source", operation.instruction->layout_source);
   if (operand == Operand::kA && operation.broadcasts_in_part()) table.set("disputed", "partial cbsz broadcast");
   if (layout.required_item_bits != 0) table.set("partial", true);
   set_evidence(table, operation.evidence);

@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "wavemma/sim/mx.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,5 +35,13 @@ struct NamedTensor {
 /// saved as raw codes in U8, and the metadata records a floating-point format. The caller commits the file.
 void write_safetensors(OutputFile& file, std::span<const NamedTensor> tensors,
                        const std::map<std::string, std::string>& metadata = {});
+
+// A checkpoint may be in several files. Its model.safetensors.index.json says which file holds each tensor.
+
+/// Opens only the shard of the chosen tensor, in the folder of the index.
+[[nodiscard]] Tensor read_sharded_safetensors(InputFile& index, const ChooseMember& choose);
+
+/// The paths of all the shards.
+[[nodiscard]] std::set<std::string> shard_paths(InputFile& index);
 
 }  // namespace wavemma

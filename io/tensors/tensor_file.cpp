@@ -7,17 +7,12 @@
 #include <filesystem>
 #include <iterator>
 #include <optional>
-#include <set>
-#include <vector>
 
 #include "wavemma/io/files/input_file.h"
 #include "wavemma/io/files/zip.h"
 #include "wavemma/io/tensors/npy.h"
-#include "wavemma/io/tensors/npz.h"
-#include "wavemma/io/tensors/overwriting.h"
 #include "wavemma/io/tensors/recorded_format.h"
 #include "wavemma/io/tensors/safetensors.h"
-#include "wavemma/io/tensors/shards.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 
@@ -158,12 +153,9 @@ Tensor read_text(InputFile& file, const Claims& claims, ReadOptions options) {
   return parse_text_matrix(file.read_text() + '\n', file.name(), options);
 }
 
-/// Whether the entries are unsigned integers of the size that codes of `format` take.
-bool holds_codes_of(const Tensor& tensor, const Format& format) { return *tensor.format == code_format(format); }
-
 void apply_claims(const InputFile& file, const Claims& claims, Tensor& tensor) {
   if (claims.format != nullptr) {
-    if (*tensor.format != *claims.format && !holds_codes_of(tensor, *claims.format)) {
+    if (*tensor.format != *claims.format && *tensor.format != code_format(*claims.format)) {
       file.fail(fmt::format("it holds {}, not {} or its codes in {}", tensor.format->name, claims.format->name,
                             code_format(*claims.format).name));
     }
@@ -221,6 +213,14 @@ Kind output_kind(const Spec& spec) {
   }
   throw Error(fmt::format("{}: cannot tell what to write; end the name in .npy, .safetensors, .csv, .tsv, .txt or .bin",
                           spec.path));
+}
+
+std::vector<std::string> stored_tensor_names(InputFile& file) try {
+  return looks_like_safetensors(file) ? read_safetensors_names(file) : std::vector<std::string>();
+} catch (const Error&) {
+  // Raw data can begin like safetensors.
+  if (file.name().ends_with(".safetensors")) throw;
+  return {};
 }
 
 }  // namespace
@@ -341,6 +341,19 @@ std::vector<std::string> input_paths(std::string_view spec) {
 bool overwrites(std::string_view output_spec, std::string_view input_spec) {
   const std::string_view input = split_input(input_spec).path;
   return same_file(split_output(output_spec).path, input == "-" ? "/dev/stdin" : input);
+}
+
+void protect_other_tensors(std::string_view path, const std::set<std::string>& written) {
+  constexpr std::string_view kAdvice = "choose another file, or delete this one";
+  if (std::error_code error; path == "-" || !fs::is_regular_file(path, error)) return;
+  InputFile file(path);
+  if (looks_like_zip(file)) {
+    file.fail(fmt::format("writing it would lose a zip archive, such as a PyTorch checkpoint; {}", kAdvice));
+  }
+  for (const std::string& name : stored_tensor_names(file)) {
+    if (!written.contains(name))
+      file.fail(fmt::format("writing it would lose its {}; {}", member_label(name), kAdvice));
+  }
 }
 
 }  // namespace wavemma

@@ -3,6 +3,7 @@
 //   a.npy    model.safetensors:NAME    arrays.npz:NAME    a.bin:bf16:64x64    a.csv    codes.txt:hex    -
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,5 +52,9 @@ void write_tensor(OutputFile& file, std::string_view spec, const Tensor& tensor)
 
 /// Whether writing the one would replace the file that the other reads.
 [[nodiscard]] bool overwrites(std::string_view output_spec, std::string_view input_spec);
+
+/// Throws Error if the file is a checkpoint or an archive, so that replacing it would lose more than the tensors that
+/// are `written` again. `model.safetensors:extra` reads as if it added a tensor, but a file is always written whole.
+void protect_other_tensors(std::string_view path, const std::set<std::string>& written = {});
 
 }  // namespace wavemma

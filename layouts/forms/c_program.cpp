@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "wavemma/layouts/forms/forms.h"
 
 namespace wavemma::layout_forms {

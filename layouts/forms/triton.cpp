@@ -8,7 +8,6 @@
 
 #include "wavemma/layouts/forms/forms.h"
 #include "wavemma/support/error.h"
-#include "wavemma/support/text.h"
 
 namespace wavemma::layout_forms {
 namespace {

@@ -7,7 +7,6 @@
 #include "wavemma/isa/catalog/calculator_facts.h"
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/render/calculator/calculator.h"
-#include "wavemma/render/calculator/formula_lines.h"
 #include "wavemma/render/calculator/notation.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"

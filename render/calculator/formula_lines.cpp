@@ -1,4 +1,4 @@
-#include "wavemma/render/calculator/formula_lines.h"
+// A layout's formulas in the calculator's words.
 
 #include <fmt/core.h>
 

@@ -52,4 +52,10 @@ class Notation {
 [[nodiscard]] std::string with_sign(const Operation& operation, Operand operand, Element element,
                                     std::string_view text);
 
+/// For each matrix, lines such as `A[i][k] GPR: 0` and `A[i][k] Lane: i + 16 * k`.
+[[nodiscard]] std::vector<std::string> position_lines(const Operation& operation);
+
+/// For each matrix, lines such as `A i: lane % 16`, in terms of `lane`, `GPR_num` and `GPR_bits`.
+[[nodiscard]] std::vector<std::string> element_lines(const Operation& operation);
+
 }  // namespace wavemma::calculator

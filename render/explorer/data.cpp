@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -128,9 +129,7 @@ Json choices_json(const Instruction& i, const std::vector<Choice>& choices) {
 Json position_json(Position position) { return Json::array({position.lane, position.item}); }
 
 Json bases_json(const std::vector<Position>& bases) {
-  Json all = Json::array();
-  for (const Position basis : bases) all.push(position_json(basis));
-  return all;
+  return Json::array_of(std::views::transform(bases, position_json));
 }
 
 Json bases_json(const Layout& layout) {

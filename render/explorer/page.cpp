@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "wavemma/isa/catalog/catalog.h"
@@ -56,19 +57,14 @@ Json opening_json(const ExplorerOpening& opening) {
   return keys;
 }
 
-Json palette_json() {
-  Json colours = Json::array();
-  for (const Colour colour : kPalette) colours.push(to_string(colour));
-  return colours;
-}
-
 }  // namespace
 
 std::string explorer_page(const ExplorerOpening& opening) {
+  const auto colours = std::views::transform(kPalette, [](Colour colour) { return to_string(colour); });
   const Json data = explorer_data()
                         .set("opening", opening_json(opening))
                         .set("usual_target", usual_target().name)
-                        .set("palette", palette_json());
+                        .set("palette", Json::array_of(colours));
   // No text in the data may end the script element that holds it.
   return replace_all(page_without_data(), "@DATA@", replace_all(data.text(), "<", "\\u003c"));
 }

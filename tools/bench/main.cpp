@@ -14,13 +14,13 @@
 #include <vector>
 
 #include "baseline.h"
-#include "launch.h"
-#include "outputs.h"
 #include "problem.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/wave.h"
+#include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
+#include "wavemma/validation/gemm_kernels.h"
 
 namespace wavemma::bench {
 namespace {
@@ -119,13 +119,24 @@ Work eigen_work() {
   return [a = input, b = input, d = input]() mutable { eigen_gemm(kSize, a.data(), b.data(), d.data()); };
 }
 
+/// Compiles the kernel now. The work launches it on one thread with the race check off, and throws Error unless the
+/// result is that of `gemm`.
+Work launch_work(const GemmKernel& kernel, const Target& target, const GemmOperands& operands) {
+  const std::string ir = compile_to_ir(kernel_source(kernel.file), {.target = std::string(target.name)});
+  return [compiled = KernelModule(ir, kernel.file, target).kernel(kernel.name), call = make_gemm_call(kernel, operands),
+          expected = gemm(kernel.operation(target), operands, {.schedule = kernel.schedule}).d]() mutable {
+    const LaunchReport report =
+        compiled.launch({.grid = call.grid, .block = call.block, .check_races = false, .threads = 1}, call.arguments());
+    if (report.has_errors() || call.d != expected) throw Error(compiled.name() + " gives a wrong result");
+  };
+}
+
 /// Time per product, over Eigen's.
 double over_eigen(double seconds, const GemmData& problem, double eigen_seconds) {
   return seconds / products_in(problem) / (eigen_seconds / kSize / kSize / kSize);
 }
 
-void against_eigen(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void against_eigen(benchmark::State& state, const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   const auto seconds =
@@ -134,8 +145,7 @@ void against_eigen(benchmark::State& state, const Case& which) {
   state.SetLabel(datapath.arithmetic.name);
 }
 
-void other_data(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void other_data(benchmark::State& state, const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto problem = [&](Data data) { return make_problem(op, {kSize, kSize, kSize}, data); };
   const std::array problems{problem(Data::kNormal), problem(Data::kHalfZeros), problem(Data::kSpread),
@@ -147,8 +157,7 @@ void other_data(benchmark::State& state, const Case& which) {
   state.counters["one_nan"] = seconds[3] / seconds[0];
 }
 
-void two_threads(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void two_threads(benchmark::State& state, const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   const Work alone = gemm_work(datapath, problem, 1);
@@ -159,9 +168,8 @@ void two_threads(benchmark::State& state, const Case& which) {
   state.counters["ceiling"] = 2 * seconds[1] / seconds[2];
 }
 
-void one_wave(benchmark::State& state, const Case& which) {
+void one_wave(benchmark::State& state, const Datapath& datapath) {
   constexpr int kRepeats = 20000;
-  const Datapath datapath = which.datapath();
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const GemmData tile = make_problem(op, {i.m, i.n, i.k});
@@ -177,25 +185,23 @@ void one_wave(benchmark::State& state, const Case& which) {
   state.counters["microseconds"] = 1e6 * seconds[0] / kRepeats;
 }
 
-void skinny(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void skinny(benchmark::State& state, const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const GemmData problem = make_problem(op, {8, kLargeSize, kLargeSize});
   const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), eigen_work<float>()});
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
-void tiled_kernel(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void tiled_kernel(benchmark::State& state, const Datapath& datapath) {
   const GemmData problem = make_problem(datapath.operation, {kSize, kSize, kSize});
-  const Work launch = launch_work(find_gemm_kernel("tiled_gemm_f16"), find_target(which.target), problem.view());
+  const Work launch =
+      launch_work(find_gemm_kernel("tiled_gemm_f16"), *datapath.operation.instruction->target, problem.view());
   const auto seconds = time_in_turn(state, {launch, gemm_work(datapath, problem)});
   state.counters["over_gemm"] = seconds[0] / seconds[1];
 }
 
-void diagnosis(benchmark::State& state, const Case& which) {
+void diagnosis(benchmark::State& state, const Datapath& datapath) {
   constexpr int kDiagnosedSize = 2048;
-  const Datapath datapath = which.datapath();
   const GemmData problem = make_problem(datapath.operation, {kDiagnosedSize, kDiagnosedSize, kDiagnosedSize});
   const std::vector<Output> outputs = outputs_to_diagnose(datapath, problem);
   std::vector<Work> pieces{gemm_work(datapath, problem, 0)};
@@ -209,8 +215,7 @@ void diagnosis(benchmark::State& state, const Case& which) {
 }
 
 /// The process's peak memory counts, so this runs before anything else that needs much.
-void large(benchmark::State& state, const Case& which) {
-  const Datapath datapath = which.datapath();
+void large(benchmark::State& state, const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const GemmData problem = make_problem(op, {kLargeSize, kLargeSize, kLargeSize});
   const GemmData small = make_problem(op, {kSize, kSize, kSize});
@@ -225,10 +230,10 @@ void large(benchmark::State& state, const Case& which) {
                              static_cast<double>(problem.a.bytes().size() + problem.b.bytes().size() + output_bytes);
 }
 
-void add(std::string_view group, void (*body)(benchmark::State&, const Case&), const Case& which, int rounds) {
+void add(std::string_view group, void (*body)(benchmark::State&, const Datapath&), const Case& which, int rounds) {
   const std::string name = fmt::format("{}/{}/{}{}{}", group, which.target, which.instruction,
                                        *which.modifiers == 0 ? "" : " ", which.modifiers);
-  benchmark::RegisterBenchmark(name.c_str(), body, which)
+  benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) { body(state, which.datapath()); })
       ->Iterations(rounds)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);

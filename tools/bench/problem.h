@@ -1,6 +1,9 @@
-// Operands for the benchmarks.
+// Operands for the benchmarks, and outputs to diagnose.
 #pragma once
 
+#include <vector>
+
+#include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/patterns/patterns.h"
 
 namespace wavemma::bench {
@@ -20,5 +23,14 @@ enum class Data {
 [[nodiscard]] inline double products_in(const GemmData& problem) {
   return static_cast<double>(problem.a.rows() * problem.a.cols() * problem.b.cols());
 }
+
+struct Output {
+  const char* name;
+  Matrix d;
+  DiagnosisVerdict verdict;
+};
+
+/// Right and wrong ones, for the benchmark of diagnose.
+[[nodiscard]] std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const GemmData& problem);
 
 }  // namespace wavemma::bench

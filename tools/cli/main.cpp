@@ -23,10 +23,10 @@ namespace {
 /// Set when the reader of our output has gone. Dying of the signal would leave temporary files behind.
 volatile std::sig_atomic_t pipe_closed = 0;
 
-const Command& find_command(std::span<const Command> commands, std::string_view name) {
+Exit run_command(std::span<const Command> commands, std::string_view name, std::span<const std::string> words) {
   std::vector<std::string> names;
   for (const Command& command : commands) {
-    if (command.name == to_lower(name)) return command;
+    if (command.name == to_lower(name)) return CommandLine(command.name, command.declare).run(words);
     names.emplace_back(command.name);
   }
   if (name.starts_with('-')) {
@@ -53,10 +53,6 @@ void print_overview(std::span<const Command> commands) {
   fmt::print("\nExit status: 0 success, 1 a comparison found a difference, 2 bad usage or input, 3 no GPU or LLVM.\n");
 }
 
-Exit start_command(const Command& command, std::span<const std::string> words) {
-  return CommandLine(command.name, command.declare).run(words);
-}
-
 Exit dispatch(std::span<const std::string> words) {
   const std::vector<Command> commands = all_commands();
   if (words.empty()) {
@@ -71,9 +67,9 @@ Exit dispatch(std::span<const std::string> words) {
   if (first == "--version") {
     fmt::print("wavemma {}\n", version());
   } else if (!wants_help) {
-    return start_command(find_command(commands, words.front()), words.subspan(1));
+    return run_command(commands, words.front(), words.subspan(1));
   } else if (words.size() > 1) {
-    return start_command(find_command(commands, words[1]), {{"--help"}});
+    return run_command(commands, words[1], {{"--help"}});
   } else {
     print_overview(commands);
   }

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "tools/cli/input/question.h"
-#include "tools/cli/output/terminal.h"
 #include "wavemma/io/tensors/tensor_file.h"
 #include "wavemma/support/error.h"
 

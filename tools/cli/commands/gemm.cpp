@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "tools/cli/input/operands.h"
 #include "tools/cli/output/judgement_report.h"
 #include "tools/cli/output/progress.h"

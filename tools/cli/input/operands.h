@@ -1,4 +1,4 @@
-// Operands from the command line: read from files or inline text, and posed as a GEMM.
+// Operands from the command line, in files or inline text: matrices, or the registers of a wave.
 #pragma once
 
 #include <map>
@@ -6,6 +6,7 @@
 
 #include "tools/cli/input/options.h"
 #include "wavemma/io/operands/wave_tensors.h"
+#include "wavemma/sim/register_file.h"
 #include "wavemma/validation/problem/posing.h"
 
 namespace wavemma {
@@ -30,5 +31,26 @@ void check_operands(const GemmProblem& problem, const OperandSpecs& specs);
 
 /// Reads the operands, poses the GEMM and checks it.
 [[nodiscard]] GemmProblem read_problem(const GemmRequest& request, const OperandSpecs& specs);
+
+struct RegisterArgs {
+  bool as_registers = false;  ///< The operands are registers, not matrices.
+  std::optional<std::string> assembly;
+  std::string dump;
+};
+
+/// `--registers`, and `--asm` with `--dump`, which exclude the instruction, the operands and their formats.
+Options add_registers(CommandLine& line, RegisterArgs& args, const Options& operands);
+
+/// Each operand is 32-bit words: one for all, one per register, registers x lanes, or lanes x registers. A typed array
+/// with a row per lane may also hold the operand's own format. Text is hex.
+[[nodiscard]] WaveOperands read_registers(const Operation& operation, const OperandSpecs& specs);
+
+struct LoadedAssembly {
+  AssemblyLine line;
+  RegisterFile registers;
+};
+
+/// The request gives the target, the wave size and the MODE.
+[[nodiscard]] LoadedAssembly load_assembly(const GemmRequest& request, const RegisterArgs& args);
 
 }  // namespace wavemma

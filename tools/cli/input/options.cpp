@@ -78,6 +78,10 @@ Options add_format(CommandLine& line, std::optional<OutputFormat>& format) {
   return line.add("--format text|json", format, "The form of the report. Default: text.");
 }
 
+Options add_colour(CommandLine& line, ColourUse& use) {
+  return line.add("--color auto|always|never", use, "Use colour. Default: on a terminal, unless NO_COLOR is set.");
+}
+
 Options add_seed(CommandLine& line, std::uint64_t& seed) {
   return line.add("--seed N", seed, "The random seed. It gives the same data on every machine. Default: 0.");
 }

@@ -24,6 +24,7 @@ Options add_schedule(CommandLine& line, GemmRequest& request);
 
 /// `--format text|json`.
 Options add_format(CommandLine& line, std::optional<OutputFormat>& format);
+Options add_colour(CommandLine& line, ColourUse& use);
 Options add_seed(CommandLine& line, std::uint64_t& seed);
 
 /// `MxNxK`.

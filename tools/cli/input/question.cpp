@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "tools/cli/input/judgement.h"
-#include "wavemma/io/files/input_file.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tools/cli/input/registers.h"
+#include "tools/cli/input/operands.h"
 #include "wavemma/validation/explain/explain.h"
 
 namespace wavemma {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "tools/cli/output/printing.h"
-#include "tools/cli/output/terminal.h"
+#include "tools/cli/usage/command_line.h"
 #include "wavemma/isa/operation.h"
 
 namespace wavemma {

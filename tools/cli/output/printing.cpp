@@ -1,10 +1,13 @@
 #include "tools/cli/output/printing.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <system_error>
 
 #include "wavemma/support/option.h"
@@ -14,6 +17,20 @@ namespace wavemma {
 namespace {
 
 void print_line(std::string_view line) { fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1)); }
+
+constexpr int kWidestWindow = 10000;
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+int window_width() {
+  const std::int64_t columns = parse_integer(environment("COLUMNS")).value_or(0);
+  if (columns > 0 && columns <= kWidestWindow) return columns;
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
 
 }  // namespace
 
@@ -58,14 +75,20 @@ Front terminal_front() { return {.on_note = print_note}; }
 void print_evidence_notes(const Evidence& evidence) { EvidenceNotes().print(evidence); }
 
 void EvidenceNotes::print(const Evidence& evidence) {
-  Front{.on_note = [this](std::string_view note) { print_once(note); }}.note(evidence);
-}
-
-void EvidenceNotes::print_once(std::string_view note) {
   // Each line of a case file may bring a note of its own.
   constexpr std::size_t kMostRemembered = 1000;
-  if (printed_.size() > kMostRemembered) printed_.clear();
-  if (printed_.emplace(note).second) print_note(note);
+  const auto print_once = [this](std::string_view note) {
+    if (printed_.size() > kMostRemembered) printed_.clear();
+    if (printed_.emplace(note).second) print_note(note);
+  };
+  Front{.on_note = print_once}.note(evidence);
+}
+
+TerminalStyle terminal_style(ColourUse use, std::optional<int> width) {
+  const bool shows_colour =
+      isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  return {.width = width.value_or(window_width()),
+          .colour = use == ColourUse::kAlways || (use == ColourUse::kAuto && shows_colour)};
 }
 
 }  // namespace wavemma

@@ -9,6 +9,7 @@
 
 #include "wavemma/io/front.h"
 #include "wavemma/isa/evidence.h"
+#include "wavemma/render/layout_text.h"
 #include "wavemma/support/json.h"
 
 namespace wavemma {
@@ -55,9 +56,12 @@ class EvidenceNotes {
   void print(const Evidence& evidence);
 
  private:
-  void print_once(std::string_view note);
-
   std::set<std::string, std::less<>> printed_;
 };
+
+enum class ColourUse { kAuto, kAlways, kNever };
+
+/// What is not given comes from the environment and the terminal on standard output.
+[[nodiscard]] TerminalStyle terminal_style(ColourUse use, std::optional<int> width = {});
 
 }  // namespace wavemma

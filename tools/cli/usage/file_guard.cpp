@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "wavemma/io/tensors/overwriting.h"
 #include "wavemma/io/tensors/tensor_file.h"
 #include "wavemma/support/error.h"
 

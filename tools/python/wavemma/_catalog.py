@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,7 @@ from wavemma import _core
 from wavemma._arrays import Format, format_name
 from wavemma._checks import optional_text, text, wave_size, whole_number
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import DEFAULT_TARGET, InstructionOptions, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import DEFAULT_TARGET, InstructionOptions, Unpack, make_request
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from wavemma import _core
 from wavemma._arrays import Array, to_codes
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import GemmOptions, KOrder, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import GemmOptions, KOrder, Unpack, make_request
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from wavemma._checks import text, whole_number
 from wavemma._evidence import warn
 from wavemma._gemm import gemm_operands
 from wavemma._instruction import Instruction
-from wavemma._options import GemmOptions, KOrder, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import GemmOptions, KOrder, Unpack, make_request
 
 
 class Explanation:

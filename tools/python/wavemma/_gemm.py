@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from wavemma import _core
 from wavemma._arrays import Array, Codes, from_codes, to_operands
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import GemmOptions, KOrder, extra_operands, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import GemmOptions, KOrder, Unpack, extra_operands, make_request
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -14,10 +14,7 @@ from wavemma._arrays import Array, from_codes
 from wavemma._checks import file_name, text, whole_number
 from wavemma._evidence import evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import KOrder, ScheduleOptions, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import KOrder, ScheduleOptions, Unpack, make_request
 
 
 class GoldenSet:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -17,10 +17,7 @@ from wavemma import _core
 from wavemma._arrays import Array, is_tensor, view_codes
 from wavemma._checks import file_name, optional_text, system_text, text, thread_count, wave_size, whole_number
 from wavemma._evidence import Evidence, evidence_from, warn
-from wavemma._options import DEFAULT_TARGET, check_keywords
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import DEFAULT_TARGET, Unpack, check_keywords
 
 Sizes: TypeAlias = int | Sequence[int]
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,10 +11,7 @@ from wavemma._catalog import find_instruction
 from wavemma._checks import text, whole_number
 from wavemma._evidence import warn
 from wavemma._instruction import Instruction
-from wavemma._options import InstructionOptions, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import InstructionOptions, Unpack, make_request
 
 
 class Layout:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import difflib
 import os
+import typing
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
@@ -16,6 +17,11 @@ from wavemma import _core
 from wavemma._arrays import Array, Format, format_name
 from wavemma._checks import file_name
 from wavemma._instruction import Instruction
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack as Unpack
+else:
+    Unpack = getattr(typing, "Unpack", None)  # Python 3.10 lacks it. Only annotations use it, and they are not run.
 
 DEFAULT_TARGET = "gfx942"
 

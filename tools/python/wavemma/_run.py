@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from wavemma import _core
 from wavemma._arrays import Array, from_codes, to_operands
 from wavemma._evidence import warn
 from wavemma._instruction import Instruction
-from wavemma._options import RunOptions, extra_operands, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import RunOptions, Unpack, extra_operands, make_request
 
 
 def run(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from wavemma import _core
@@ -11,10 +9,7 @@ from wavemma._arrays import Array
 from wavemma._diagnose import diagnose_request
 from wavemma._evidence import warn
 from wavemma._instruction import Instruction
-from wavemma._options import GemmOptions, KOrder, make_request
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from wavemma._options import GemmOptions, KOrder, Unpack, make_request
 
 __all__ = ["assert_matches"]
 
