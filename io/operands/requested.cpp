@@ -37,7 +37,7 @@ WantedTypes wanted_types(const GemmRequest& request, const OperandTensors& opera
                     .sparse = operands.has(kIndex),
                     .scale_block = scale_block_of(request, operands),
                     .wave = requested_wave(request)};
-  if (request.swap_operands) std::swap(types.a, types.b);
+  if (request.swap_operands.value_or(false)) std::swap(types.a, types.b);
   return types;
 }
 
@@ -106,7 +106,7 @@ GemmRequest with_instruction(GemmRequest request, const GivenOperands& operands,
   if (request.instruction) return request;
   const Instruction& usual = usual_for(request, operands);
   request.instruction = usual.mnemonic;
-  front.note(fmt::format("using {}, the usual instruction of {} for these types; {} names your kernel's",
+  front.note(fmt::format("using {}, the usual instruction of {} for these types; pass {} if your kernel uses another",
                          usual.mnemonic, usual.target->name, mention("instruction_argument")));
   return request;
 }

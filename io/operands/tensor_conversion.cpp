@@ -63,8 +63,8 @@ Tensor result_in(const Format& format, Tensor result, std::string_view label, co
   }
   Converted converted = convert(stacked(result), container_format(format));
   if (converted.losses.changed != 0) {
-    throw Error(fmt::format("{} is {}, and {} of its values are not {} values; is D's format another?", label,
-                            type.name, converted.losses.changed, format.name));
+    throw Error(fmt::format("{} is {}, and {} of its values are not {} values; check the format of D", label, type.name,
+                            converted.losses.changed, format.name));
   }
   return {.format = &format, .shape = std::move(result.shape), .bytes = std::move(converted.matrix).release()};
 }

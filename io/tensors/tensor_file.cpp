@@ -111,6 +111,17 @@ Claims parse_claims(const Spec& spec, Kind kind) try {
   throw Error(fmt::format("{}:{}: {}", spec.path, spec.suffix, error.what()));
 }
 
+/// After a file's name, `fp8` is OCP's format. But an instruction that reads FNUZ has `fp8` in its name too.
+void refuse_ambiguous_fp8(const Spec& spec, const Format* expected) {
+  if (expected == nullptr || (*expected != kE4m3Fnuz && *expected != kE5m2Fnuz)) return;
+  const std::string suffix = to_lower(spec.suffix);
+  for (const auto& [alias, fnuz] : {std::pair{"fp8", &kE4m3Fnuz}, {"bf8", &kE5m2Fnuz}}) {
+    if (std::ranges::count(split(suffix, ':'), alias) == 0) continue;
+    throw Error(fmt::format("{}:{}: {} may mean {}, as on this target, or OCP's {}; write one of these instead",
+                            spec.path, spec.suffix, alias, fnuz->name, find_format(alias).name));
+  }
+}
+
 /// Files that people mistake for tensor files.
 void reject_archives(InputFile& file) {
   const std::string_view start = file.peek(4);
@@ -229,8 +240,10 @@ Tensor read_tensor(std::string_view spec, ReadOptions options) {
   const Spec parts = split_input(spec);
   InputFile file(parts.path);
   const Kind kind = input_kind(file, parts);
-  if (kind == Kind::kSafetensors || kind == Kind::kNpz || kind == Kind::kShardIndex)
-    return read_member(file, kind, parts);
+  const bool has_members = kind == Kind::kSafetensors || kind == Kind::kNpz || kind == Kind::kShardIndex;
+  // A member's own name may be `fp8`.
+  if (!has_members || parts.suffix.find(':') != std::string::npos) refuse_ambiguous_fp8(parts, options.expected);
+  if (has_members) return read_member(file, kind, parts);
   const Claims claims = parse_claims(parts, kind);
   Tensor tensor = kind == Kind::kNpy   ? read_npy(file)
                   : kind == Kind::kRaw ? read_raw(file, claims)

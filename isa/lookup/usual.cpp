@@ -9,6 +9,7 @@
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -41,8 +42,9 @@ std::pair<int, bool> preference(const Instruction* instruction) {
       fmt::format("{}instruction{}", types.sparse ? "sparse " : "",
                   types.scale_block == 0 ? "" : fmt::format(" with a scale for every {} k", types.scale_block));
   if (known.empty()) throw Error(fmt::format("{} has no {}", target.name, kind));
-  throw Error(fmt::format("{} has no {} for {} x {}; it has them for {}. Convert the operands, or name an instruction",
-                          target.name, kind, types.a, types.b, fmt::join(known, ", ")));
+  throw Error(fmt::format(
+      "{} has no {} for {} x {}; it has them for {}. Name the formats with {} and {}, or name an instruction",
+      target.name, kind, types.a, types.b, fmt::join(known, ", "), mention("a_format"), mention("b_format")));
 }
 
 }  // namespace

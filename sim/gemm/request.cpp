@@ -109,7 +109,7 @@ template <class T>
 void write_field(std::optional<T>& field, const RequestOption& option, const OptionValue& value) {
   if constexpr (std::is_enum_v<T>) {
     field = static_cast<T>(find_choice(mention(option.name), option.value, std::get<std::string>(value)));
-  } else if constexpr (std::is_integral_v<T>) {
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
     const auto number = std::get<std::int64_t>(value);
     if (number < option.least || number > option.most) {
       throw Error(fmt::format("{} takes a whole number from {} to {}, not {}", mention(option.name), option.least,
@@ -121,10 +121,11 @@ void write_field(std::optional<T>& field, const RequestOption& option, const Opt
   }
 }
 
-/// Throws Error for the first of these that the request names.
+/// Throws Error for the first of these that the request names, other than a switch that is off.
 void refuse_named(const GemmRequest& request, std::initializer_list<RequestField> fields, std::string_view context) {
   for (const RequestField& field : fields) {
-    if (std::visit([&](auto member) { return static_cast<bool>(request.*member); }, field))
+    const OptionValue value = value_of(request, option_for(field));
+    if (value != OptionValue() && value != OptionValue(false))
       throw Error(fmt::format("{} cannot be used with {}", mention(option_for(field).name), context));
   }
 }
@@ -170,7 +171,7 @@ void refuse_group(const GemmRequest& request, OptionGroup group, std::string_vie
 GemmOptions unchecked_options(const GemmRequest& request) {
   return {
       .schedule = {.k_order = request.k_order.value_or(""),
-                   .swap_operands = request.swap_operands,
+                   .swap_operands = request.swap_operands.value_or(false),
                    .split_k = request.split_k.value_or(1),
                    .split_tile = request.split_tile.value_or(0),
                    .reduction = request.reduction.value_or("ascending"),
@@ -178,7 +179,7 @@ GemmOptions unchecked_options(const GemmRequest& request) {
       .epilogue = {.c_entry = request.c_entry.value_or(request.alpha || request.beta ? CEntry::kAfter : CEntry::kFirst),
                    .alpha = request.alpha.value_or(1),
                    .beta = request.beta.value_or(1),
-                   .fused = !request.unfused,
+                   .fused = !request.unfused.value_or(false),
                    .format = request.out_format ? &find_format(*request.out_format) : nullptr,
                    .rounding = {request.rounding.value_or(Rounding::kNearestEven),
                                 request.overflow.value_or(Overflow::kInfinity)}},

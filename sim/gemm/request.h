@@ -33,7 +33,7 @@ struct GemmRequest {
   std::optional<Arithmetic> loaded_arithmetic;  ///< The model that `arithmetic` names, if it has been read already.
 
   std::optional<std::string> k_order;
-  bool swap_operands = false;
+  std::optional<bool> swap_operands;
   std::optional<int> split_k;
   std::optional<Index> split_tile;
   std::optional<std::string> reduction;
@@ -42,7 +42,7 @@ struct GemmRequest {
   std::optional<CEntry> c_entry;
   std::optional<double> alpha;
   std::optional<double> beta;
-  bool unfused = false;
+  std::optional<bool> unfused;
   std::optional<std::string> out_format;
   std::optional<Rounding> rounding;
   std::optional<Overflow> overflow;
@@ -59,9 +59,9 @@ enum class OptionGroup { kInstruction, kFormats, kArithmetic, kSchedule, kEpilog
 using SwitchField = bool GemmRequest::*;
 template <class T>
 using OptionalField = std::optional<T> GemmRequest::*;
-using RequestField = std::variant<SwitchField, OptionalField<int>, OptionalField<Index>, OptionalField<double>,
-                                  OptionalField<std::string>, OptionalField<Collapse>, OptionalField<CEntry>,
-                                  OptionalField<Rounding>, OptionalField<Overflow>>;
+using RequestField = std::variant<SwitchField, OptionalField<bool>, OptionalField<int>, OptionalField<Index>,
+                                  OptionalField<double>, OptionalField<std::string>, OptionalField<Collapse>,
+                                  OptionalField<CEntry>, OptionalField<Rounding>, OptionalField<Overflow>>;
 
 struct RequestOption {
   std::string_view name;
@@ -84,12 +84,12 @@ struct RequestOption {
 /// Returns `use(T())` for the alternative T of OptionValue that the option takes. An enumeration takes text.
 auto with_value_type(const RequestOption& option, const auto& use) {
   const auto holds = [&]<class Field>(Field) { return std::holds_alternative<Field>(option.field); };
-  if (holds(SwitchField())) return use(bool());
+  if (holds(SwitchField()) || holds(OptionalField<bool>())) return use(bool());
   if (holds(OptionalField<int>()) || holds(OptionalField<Index>())) return use(std::int64_t());
   return holds(OptionalField<double>()) ? use(double()) : use(std::string());
 }
 
-/// Nothing if the request leaves the option out; `false` for a switch.
+/// Nothing if the request leaves the option out; `false` for a SwitchField.
 [[nodiscard]] OptionValue value_of(const GemmRequest& request, const RequestOption& option);
 /// The value must be of the option's type. Throws Error if it is out of range, or not among the choices.
 void set_value(GemmRequest& request, const RequestOption& option, const OptionValue& value);

@@ -166,3 +166,13 @@ def test_bad_usage_is_explained(wavemma: Program, options: str, message: str) ->
     save(wavemma, np.array([[0.1]], np.float32), np.array([[1]], np.float32))
     np.save(wavemma.folder / "other.npy", np.zeros((2, 2), np.float32))
     assert message in wavemma.error("compare", *options.split())
+
+
+def test_the_bound_fails_an_exact_mistake_below_its_tolerance(wavemma: Program) -> None:
+    random = np.random.default_rng(0)
+    for name, shape, scale in (("a", (16, 1024), 1), ("b", (1024, 16), 1), ("c", (16, 16), 0.005)):
+        np.save(wavemma.folder / f"{name}.npy", np.float32(scale * random.normal(size=shape)))
+    gemm = ("gemm", "-t", "gfx950", "v_mfma_f32_16x16x128_f8f6f4", "--a", "a.npy", "--b", "b.npy")
+    wavemma(*gemm, "-o", "got.npy")
+    bound = wavemma.json(*gemm, "--c", "c.npy", "--got", "got.npy", "--bound", status=1)["comparison"]["bound"]
+    assert (bound["outside"], bound["mistake"]) == (0, "c-ignored")

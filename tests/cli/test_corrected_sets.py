@@ -24,7 +24,12 @@ def copy_of(wavemma: Program, name: str) -> Path:
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("own-model", "the model 'cdna4-fp8'"), ("fp16-ovfl", "a NaN becomes +0"), ("absolute", "absolute values")],
+    [
+        ("own-model", "the model 'cdna4-fp8'"),
+        ("fp16-ovfl", "a NaN becomes +0"),
+        ("absolute", "absolute values"),
+        ("nan-payloads", "cdna4-fma"),
+    ],
 )
 def test_a_set_says_which_correction_changes_it_and_is_renewed(wavemma: Program, name: str, reason: str) -> None:
     folder = copy_of(wavemma, name)
@@ -85,4 +90,13 @@ def test_a_model_file_keeps_its_numbers_whatever_became_of_its_name(wavemma: Pro
     subject = ("golden", "-t", "gfx950", "v_mfma_f32_16x16x128_f8f6f4", "--size", "8x8x128")
     exact = wavemma.json(*subject, "--arithmetic", "exact", "-o", "reference")["sha256"]
     assert wavemma.json(*subject, "--arithmetic", "model.json", "-o", "set")["sha256"] == exact
+    wavemma("golden", "--check", "set")
+
+
+def test_renewing_keeps_the_users_own_keys_and_no_stale_one(wavemma: Program) -> None:
+    path = copy_of(wavemma, "own-model") / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"ticket": {"id": 7}}))
+    wavemma("golden", "--renew", "set")
+    renewed = json.loads(path.read_text())
+    assert (renewed["ticket"], renewed["arithmetic"]) == ({"id": 7}, "cdna4-fp8")
     wavemma("golden", "--check", "set")

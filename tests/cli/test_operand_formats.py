@@ -142,3 +142,10 @@ def test_a_value_out_of_range_is_an_error(
 
 def test_a_value_that_rounds_into_range_is_taken(wavemma: Program) -> None:
     assert product(wavemma, *F16, "--a", "65519; -inf", "--b", "1") == [[65504], [-np.inf]]
+
+
+def test_fp8_after_a_files_name_is_ambiguous_for_an_fnuz_instruction(wavemma: Program) -> None:
+    np.save(wavemma.folder / "x.npy", np.full((1, 1), 0x40, np.uint8))
+    gemm = ("gemm", "-t", "gfx942", "v_mfma_f32_16x16x32_fp8_fp8", "--b", "1", "-o", "-", "--a")
+    assert "e4m3fnuz, as on this target, or OCP's e4m3fn" in wavemma.error(*gemm, "x.npy:fp8")
+    assert [float(wavemma(*gemm, f"x.npy:{name}").stdout) for name in ("e4m3fnuz", "e4m3fn")] == [1, 2]

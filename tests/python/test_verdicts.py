@@ -10,7 +10,7 @@ from wavemma.testing import assert_matches
 
 pytestmark = pytest.mark.filterwarnings(QUIET)
 
-F32, F16, BF16 = np.float32, np.float16, ml_dtypes.bfloat16
+F32, F16, BF16, FP8 = np.float32, np.float16, ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
 A, B, C = normal((32, 384), F16), normal((384, 48), F16), normal((32, 48), F32)
 
 
@@ -166,3 +166,38 @@ def test_hardware_that_is_far_from_the_product_is_reported_with_the_reason():
     with pytest.warns(wavemma.Note, match="of A is subnormal"):
         assert_matches(got, a, B, target="gfx90a")
     assert wavemma.diagnose(wavemma.gemm(a, B), a, B).observations == ()
+
+
+@pytest.mark.parametrize(
+    ("target", "dtype", "k", "kept", "outlier"),
+    [("gfx950", FP8, 512, 384, 256), ("gfx1201", F16, 1024, 1008, 1000), ("gfx942", F16, 1024, 1008, 2000)],
+)
+def test_an_outlier_channel_does_not_hide_a_lost_tile(target, dtype, k, kept, outlier):
+    a, b = normal((16, k), dtype), normal((k, 16), dtype)
+    a[:, 7] = b[7] = outlier
+    assert_fails(wavemma.gemm(a[:, :kept], b[:kept], target=target), a, b, target=target)
+    assert_matches(wavemma.gemm(a, b, target=target, split_k=2), a, b, target=target, bitwise=False)
+
+
+def test_a_mistake_below_the_tolerance_fails_if_it_gives_every_bit():
+    a, b, bias = normal((16, 1024), FP8), normal((1024, 16), FP8), normal((16, 16), F32) / 200
+    assert_fails(wavemma.gemm(a, b, target="gfx950"), a, b, bias, target="gfx950", match="c-ignored")
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx950"])
+def test_a_conversion_to_f16_is_not_blamed_on_xf32(target):
+    a, b = normal((16, 64), F32), normal((64, 16), F32)
+    diagnosis = wavemma.diagnose(wavemma.gemm(a.astype(F16), b.astype(F16), target=target), a, b, target=target)
+    assert names(diagnosis)[0] == "narrowed-input"
+    assert "rounded to f16" in diagnosis.causes[0].explanation
+
+
+@pytest.mark.parametrize(
+    ("switch", "options"),
+    [("swap_operands", {"target": "gfx1100", "k_order": "rocwmma"}), ("unfused", {"alpha": 0.3})],
+)
+def test_a_switch_that_is_named_off_is_binding(switch, options):
+    got = wavemma.gemm(A, B, C, **options, **{switch: True})
+    assert_matches(got, A, B, C, **options)
+    with pytest.raises(AssertionError):
+        assert_matches(got, A, B, C, **options, **{switch: False})

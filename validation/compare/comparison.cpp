@@ -125,7 +125,7 @@ void BoundCheck::add(const Place& place, Code got, const ElementCheck& check) {
 
 BoundVerdict BoundCheck::verdict() const {
   if (has_legal_bits) return BoundVerdict::kRight;
-  if (outside.count != 0 || narrowed_to != nullptr) return BoundVerdict::kWrong;
+  if (outside.count != 0 || narrowed_to != nullptr || !mistake.empty()) return BoundVerdict::kWrong;
   return undecided == 0 ? BoundVerdict::kRight : BoundVerdict::kCannotTell;
 }
 

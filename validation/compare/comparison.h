@@ -131,6 +131,7 @@ struct BoundCheck {
   std::vector<Excess> worst;
   /// If not null, the values have only this format's precision, where right ones have more.
   const Format* narrowed_to = nullptr;
+  std::string mistake;          ///< If not empty, this kind of mistake gives every bit, though within the tolerance.
   bool has_legal_bits = false;  ///< Some schedule of the instruction gives every bit, which overrules all the above.
 };
 

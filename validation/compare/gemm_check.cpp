@@ -111,6 +111,7 @@ BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const Comp
                                  : for_each_sum(problem.datapath, x, cells, of_batch, add);
                  });
   BoundCheck check = rounding.result();
+  if (check.passes() && computes_all(problem)) check.mistake = exact_mistake_in(problem, got, check.differing);
   check.has_legal_bits = !check.passes() && computes_all(problem) && has_legal_bits(problem, got, kAnySchedule);
   return check;
 }

@@ -6,6 +6,7 @@ namespace wavemma {
 struct OpenChoices {
   bool instruction = false;  ///< Any of the target's that takes these operands and gives the output's type.
   bool k_order = true;
+  bool swap_operands = true;
   bool split_k = true;
   bool split_tile = true;
   bool reduction = true;

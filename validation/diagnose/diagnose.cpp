@@ -103,10 +103,12 @@ SearchResult search_causes(GemmTest& test) {
   return inexact ? *inexact : without_hypothesis(test, std::move(plain_check));
 }
 
-/// Nothing unless the output is right to within rounding.
-std::optional<Diagnosis> within_rounding(const GemmTest& test) {
-  if (is_plainly_wrong(test, test.datapath) || !check_rounding(test, test.intended, *test.got.format).check.passes())
-    return std::nullopt;
+/// Nothing unless the output is within the tolerance.
+std::optional<Diagnosis> within_rounding(GemmTest& test) {
+  if (is_plainly_wrong(test, test.datapath)) return std::nullopt;
+  const BoundCheck check = check_rounding(test, test.intended, *test.got.format).check;
+  if (!check.passes()) return std::nullopt;
+  if (std::optional<Diagnosis> mistake = hidden_mistake(test, check.differing)) return mistake;
   Diagnosis result{.verdict = DiagnosisVerdict::kRight, .evidence = test.evidence};
   if (const auto error = describe_hardware_error(test, summation_of(test, test.intended)))
     result.observations.push_back(*error);
@@ -236,6 +238,19 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
     if (batch == 0 || rank_of(found) > rank_of(worst)) worst = std::move(found);
   }
   return worst;
+}
+
+std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Index differing) {
+  const auto find = [&](diagnosis::GemmTest& test) {
+    return test.sample.empty() ? std::nullopt : hidden_mistake(test, differing);
+  };
+  const Index batches = diagnosis::checked_batches(problem, got);
+  for (Index batch = 0; batch < batches; ++batch) {
+    const std::optional<Diagnosis> found = diagnosis::with_test(
+        problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch), problem.options, {}, find);
+    if (found) return found->causes.front().name;
+  }
+  return "";
 }
 
 bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {

@@ -81,6 +81,10 @@ struct DiagnoseOptions {
 [[nodiscard]] Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const MatrixView& got,
                                  const GemmOptions& options = {}, const DiagnoseOptions& how = {});
 
+/// For an output within the tolerance, of which `differing` elements are not the model's: the name of a common mistake
+/// that gives every bit of a batch. Empty if there is none. Throws as diagnose does.
+[[nodiscard]] std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Index differing);
+
 /// Whether, in each batch, some legal value of the open choices gives every bit. Throws as diagnose does.
 [[nodiscard]] bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open);
 

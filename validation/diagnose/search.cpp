@@ -183,6 +183,13 @@ class Search {
     return test_.is_flat || is_nearly_all_right(test_) ? std::vector<Hypothesis>() : unlikely_hypotheses();
   }
 
+  std::vector<Hypothesis> exact_mistakes() {
+    list_mistakes();
+    std::vector<Hypothesis> found = stage({&test_.intended, 1}, {offering(listed_), search_weights}, kListedBits);
+    std::erase_if(found, [](const Hypothesis& hypothesis) { return !hypothesis.exact || hypothesis.flow.harmless; });
+    return found;
+  }
+
  private:
   /// A dataflow for each common mistake that shows on the sample, to be the first of two.
   [[nodiscard]] std::vector<Dataflow> first_mistakes() const {
@@ -329,5 +336,9 @@ class Search {
 }  // namespace
 
 std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits) { return Search(test, seek_bits).run(); }
+
+std::vector<Hypothesis> find_exact_mistakes(const GemmTest& test) {
+  return Search(test, /*seek_bits=*/true).exact_mistakes();
+}
 
 }  // namespace wavemma::diagnosis

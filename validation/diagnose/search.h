@@ -20,4 +20,7 @@ struct Hypothesis {
 /// The best first; none if nothing fits. Unless `seek_bits`, none is exact.
 [[nodiscard]] std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits);
 
+/// Those with one mistake, listed or in the weights of the sum, that give the bits of a block. This is quick.
+[[nodiscard]] std::vector<Hypothesis> find_exact_mistakes(const GemmTest& test);
+
 }  // namespace wavemma::diagnosis

@@ -212,12 +212,23 @@ Diagnosis legal_diagnosis(const GemmTest& test, const Summation& summation, bool
   const Operation& used = summation.datapath.operation;
   const Operation& usual = test.datapath.operation;
   if (*used.a != *usual.a || *used.instruction->c != *usual.instruction->c) {
+    const CauseKind loss = *used.a != *usual.a ? CauseKind::kXf32Truncation : CauseKind::kNarrowAccumulator;
+    if (!result.causes.empty()) result.causes.front().name = name_of(loss);
     result.observations.push_back(fmt::format("These are the bits of {}, which is less precise than {}.",
                                               used.instruction->mnemonic, usual.instruction->mnemonic));
   }
   if (std::optional<std::string> error = describe_hardware_error(test, summation))
     result.observations.push_back(std::move(*error));
   return result;
+}
+
+std::optional<Diagnosis> hidden_mistake(GemmTest& test, Index differing) {
+  if (differing < kFewestWitnesses) return std::nullopt;
+  const std::vector<Hypothesis> found = find_exact_mistakes(test);
+  if (found.empty() || confirm(test, found.front()).unequal.count != 0 ||
+      find_open_summation(test, kAnySchedule, Effort::kQuick))
+    return std::nullopt;
+  return explained(test, DiagnosisVerdict::kMistake, found.front(), found);
 }
 
 std::optional<Diagnosis> judge(GemmTest& test, const SearchResult& searched) {

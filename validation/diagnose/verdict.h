@@ -19,6 +19,10 @@ struct SearchResult {
 /// For an output that has the bits of a legal summation of the user's GEMM. To name that takes a search for its rivals.
 [[nodiscard]] Diagnosis legal_diagnosis(const GemmTest& test, const Summation& summation, bool name_it);
 
+/// For an output that is within rounding, and differs from the model's in `differing` elements: a mistake that is
+/// smaller than the tolerance, but gives every bit.
+[[nodiscard]] std::optional<Diagnosis> hidden_mistake(GemmTest& test, Index differing);
+
 /// Nothing if the output is wrong, and the search was satisfied only because its values look narrower than its type.
 [[nodiscard]] std::optional<Diagnosis> judge(GemmTest& test, const SearchResult& searched);
 

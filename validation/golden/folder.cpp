@@ -95,7 +95,7 @@ PendingFiles write_files(const GoldenSet& set, const GoldenOutput& output) {
     digest = sha256(text);
     open(name).write(text);
   }
-  open(kManifestFile).write(manifest_text(set, files));
+  open(kManifestFile).write(manifest_text(set, files, output.foreign_keys));
   for (auto& [name, file] : pending) file.flush();
   return pending;
 }
@@ -190,6 +190,7 @@ StoredGolden read_golden(const std::string& path) {
   StoredGolden stored{
       .set = {.recipe = manifest.recipe, .evidence = manifest.evidence, .uncorrected = manifest.uncorrected},
       .output = output_of(manifest.files, folder)};
+  stored.output.foreign_keys = manifest.foreign_keys;
   const auto noting_damage = [&](auto read) {
     try {
       read();

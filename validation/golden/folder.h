@@ -5,15 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "wavemma/support/json.h"
 #include "wavemma/validation/golden/manifest.h"
 
 namespace wavemma {
 
 struct GoldenOutput {
   std::string folder;
-  bool safetensors = false;  ///< One tensors.safetensors, in place of an npy file for each operand.
-  bool cases = false;        ///< Also cases.jsonl.
-  std::string header;        ///< If not empty, also a C header of this name, with `.h`.
+  bool safetensors = false;            ///< One tensors.safetensors, in place of an npy file for each operand.
+  bool cases = false;                  ///< Also cases.jsonl.
+  std::string header;                  ///< If not empty, also a C header of this name, with `.h`.
+  Json foreign_keys = Json::object();  ///< What a user has added to the manifest, to be written again.
 };
 
 /// Throws Error for what write_golden would refuse. Call it before a long computation.

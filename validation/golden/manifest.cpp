@@ -25,6 +25,30 @@ constexpr std::string_view kFormatName = "wavemma-golden";
 
 using NamePair = std::array<std::string_view, 2>;
 constexpr NamePair kKinds{"instruction", "gemm"};
+constexpr auto kOwnKeys = std::to_array<std::string_view>({"format",
+                                                           "version",
+                                                           "written_by",
+                                                           "kind",
+                                                           "target",
+                                                           "instruction",
+                                                           "wave",
+                                                           "modifiers",
+                                                           "mode",
+                                                           "arithmetic",
+                                                           "arithmetic_model",
+                                                           "own_arithmetic",
+                                                           "model_revision",
+                                                           "size",
+                                                           "schedule",
+                                                           "epilogue",
+                                                           "count",
+                                                           "pattern",
+                                                           "seed",
+                                                           "grade",
+                                                           "notes",
+                                                           "nan",
+                                                           "tensors",
+                                                           "exports"});
 constexpr NamePair kNanMatches{"bits", "class"};
 constexpr std::array<std::string_view, 3> kGrades{"assumed", "published", "measured"};
 
@@ -237,7 +261,7 @@ void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, cons
   }
 }
 
-std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
+std::string manifest_text(const GoldenSet& set, const SetFiles& files, const Json& foreign_keys) {
   const GoldenRecipe& recipe = set.recipe;
   Json manifest = Json::object({{"format", kFormatName},
                                 {"version", kManifestVersion},
@@ -257,7 +281,9 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files) {
   Json exports = Json::object();
   for (const auto& [name, digest] : files.exports) exports.set(name, Json::object({{"sha256", digest}}));
   manifest.set("tensors", tensors_json(set, files)).set("exports", exports);
-  return manifest.text(2) + '\n';
+  Document whole = Document::parse(manifest.text());
+  whole.update(Document::parse(foreign_keys.text()));
+  return whole.dump(2) + '\n';
 }
 
 Manifest parse_manifest(std::string_view text) {
@@ -285,6 +311,9 @@ Manifest parse_manifest(std::string_view text) {
     manifest.recipe.count = field<Index>(document, "count");
   }
   parse_files(document, manifest);
+  for (const auto& [key, value] : document.items()) {
+    if (std::ranges::count(kOwnKeys, key) == 0) manifest.foreign_keys.set(key, Json::parse(value.dump()));
+  }
   check_extent(manifest);
   if (manifest.recipe.size) check_depth(manifest, manifest.recipe.size->k);
   return manifest;

@@ -33,6 +33,7 @@ struct Manifest {
   std::optional<Datapath> uncorrected;  ///< As in a GoldenSet.
   std::map<Operand, TensorRecord> tensors;
   SetFiles files;
+  Json foreign_keys = Json::object();  ///< The top-level members that wavemma does not write.
 };
 
 /// Adds `target`, `instruction`, `wave`, `modifiers`, `mode` and `arithmetic` to an object; for a model from a file,
@@ -42,7 +43,8 @@ void set_datapath(Json& object, const Datapath& datapath);
 void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options);
 
 /// Indented JSON.
-[[nodiscard]] std::string manifest_text(const GoldenSet& set, const SetFiles& files);
+[[nodiscard]] std::string manifest_text(const GoldenSet& set, const SetFiles& files,
+                                        const Json& foreign_keys = Json::object());
 
 /// Ignores keys that it does not know. Throws Error for anything else, and for a newer version.
 [[nodiscard]] Manifest parse_manifest(std::string_view text);

@@ -37,12 +37,13 @@ GemmOptions to_gemm_options(const GemmRequest& request, const Front& front) {
 OpenChoices unnamed_in(const GemmRequest& request) {
   return {.instruction = !request.instruction,
           .k_order = !request.k_order,
+          .swap_operands = !request.swap_operands.has_value(),
           .split_k = !request.split_k,
           .split_tile = !request.split_tile,
           .reduction = !request.reduction,
           .collapse = !request.collapse,
           .c_entry = !request.c_entry,
-          .fusion = !request.unfused};
+          .fusion = !request.unfused.has_value()};
 }
 
 Operation usual_operation(std::string_view target, const GemmOperands& operands, const Schedule& schedule) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/gemm/index_list.h"
@@ -52,6 +53,36 @@ struct Lines {
   }
 };
 
+/// For each k, its share of a line's sum of squares, added up over some of the `count` lines.
+std::vector<double> profile_along_k(const Lines& source, Index count, Index k) {
+  constexpr Index kMostLines = 32;
+  std::vector<double> profile(k);
+  const Index taken = std::min(count, kMostLines);
+  for (Index i = 0; i < taken; ++i) {
+    std::vector<double> squares(k);
+    source.for_each(i * count / taken, 0, k,
+                    [&](Index at, const Number& x) { squares[at] += std::pow(value_of(x), 2); });
+    const double sum = std::reduce(squares.begin(), squares.end());
+    for (Index at = 0; at < k && std::isnormal(sum); ++at) profile[at] += squares[at] / sum;
+  }
+  return profile;
+}
+
+/// SumSizes::quietest. A few large k, such as a model's outlier channels, widen the tolerance of every element, but
+/// not what the other tiles add. A tile too small to change an f32 sum at all does not count.
+double quietest_tile(std::span<const double> a, std::span<const double> b, Index tile) {
+  constexpr double kNegligible = 0x1p-48;
+  const double total = std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  double quietest = 1;
+  for (Index first = 0; first < std::ssize(a); first += tile) {
+    const std::span<const double> part = a.subspan(first, std::min(tile, std::ssize(a) - first));
+    const double share = std::inner_product(part.begin(), part.end(), b.begin() + first, 0.0) / total;
+    if (share > kNegligible)
+      quietest = std::min(quietest, share * static_cast<double>(a.size()) / static_cast<double>(part.size()));
+  }
+  return quietest;
+}
+
 /// Row-major arrays of one shape: factors, or the sums of their products.
 struct Planes {
   std::vector<double> values;
@@ -82,6 +113,9 @@ class ReferenceGemm {
     } else {
       a_.index = operands.index;
     }
+    if (sizes == Sizes::kSkip) return;
+    quietest_ = quietest_tile(profile_along_k(a_, operands.a.rows, k_), profile_along_k(b_, operands.b.cols, k_),
+                              std::max(datapath.operation.instruction->k, kShortestTile));
   }
 
   [[nodiscard]] Reference allocate(Index size) const {
@@ -105,6 +139,7 @@ class ReferenceGemm {
             .norm = std::abs(alpha) * std::sqrt(block.sums.squares[at]),
             .running = std::abs(alpha) * std::sqrt(block.running_squares[at]),
             .c = c_term,
+            .quietest = quietest_,
             .unit = std::min(block.row_units[i] * block.col_units[j], lowest_bit(c))};
       }
     }
@@ -156,6 +191,7 @@ class ReferenceGemm {
   Index k_;
   Epilogue epilogue_;
   Sizes sizes_;
+  double quietest_ = 1;
 };
 
 std::span<const Index> piece_of(std::span<const Index> lines, Index first) {

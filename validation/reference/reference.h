@@ -8,12 +8,17 @@
 
 namespace wavemma {
 
-/// What the rounding errors of one sum grow with. All but `unit` include alpha and beta.
+/// No kernel's K loop advances by less.
+inline constexpr int kShortestTile = 16;
+
+/// What the rounding errors of one sum grow with. The first three include alpha and beta.
 struct SumSizes {
   double norm = 0;     ///< The root of the sum of the products' squares.
   double running = 0;  ///< The root mean square of their partial sums, in ascending k.
   double c = 0;        ///< C's term.
-  double unit = 0;     ///< A power of two that divides every product and C.
+  /// The mean square of the products in the quietest K tile, over that in all of K. The same for every element.
+  double quietest = 1;
+  double unit = 0;  ///< A power of two that divides every product and C.
 };
 
 /// Row-major.

@@ -11,7 +11,7 @@
 namespace wavemma {
 namespace {
 
-/// Rows are taken in bands of about this many elements, each of which needs 50 bytes.
+/// Rows are taken in bands of about this many elements, each of which needs 60 bytes.
 constexpr Index kBandElements = 1 << 21;
 
 /// A narrowing is sought if it drops at least this many bits, and is believed from this many different values. They

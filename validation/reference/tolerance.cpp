@@ -15,8 +15,6 @@ constexpr double kDeviations = 6;
 constexpr double kWalkNorms = 3;
 /// Roundings after the chain: alpha, beta, their products, and the addition of C.
 constexpr double kEpilogueRoundings = 4;
-/// No kernel's K loop advances by less.
-constexpr int kShortestTile = 16;
 /// A loss must be this many tolerances to count as shown. Then four in five elements of a lost tile fall outside.
 constexpr double kShownTolerances = 4;
 
@@ -155,7 +153,7 @@ bool Tolerance::covers(double got, double low, double high) const {
 bool Tolerance::could_hide_a_loss(double tolerance, double exact, const SumSizes& sizes) const {
   // Terms of mixed signs add up like a random walk, and those of one sign in full.
   const double loss = std::max(sizes.norm * std::sqrt(shown_share_), std::abs(exact - sizes.c) * shown_share_);
-  return !std::isfinite(tolerance) || kShownTolerances * tolerance > loss;
+  return !std::isfinite(tolerance) || kShownTolerances * tolerance > loss * std::sqrt(sizes.quietest);
 }
 
 ElementCheck Tolerance::check_integer(double got, double model, const SumSizes& sizes) const {

@@ -117,7 +117,10 @@ Judgement recompute(GoldenSet& set, int threads) {
   recipe.options.progress = bar.callback();
   const Tensor d = compute_golden(recipe, set.uncorrected ? OperandTensors(set.inputs) : std::move(set.inputs)).d;
   const Operation& operation = recipe.datapath.operation;
-  const CompareOptions options = compare_defaults(*operation.instruction, set.evidence, recipe.options);
+  // A corrected model may have settled the bits of NaNs, which the stored grade left open.
+  const bool is_corrected = set.uncorrected && !corrections_between(*set.uncorrected, recipe.datapath).empty();
+  const CompareOptions options =
+      compare_defaults(*operation.instruction, is_corrected ? operation.evidence : set.evidence, recipe.options);
   if (recipe.size) return {compare(set.d, d, options)};
   return {.comparison = compare(unpack_results(operation, set.d), unpack_results(operation, d), options),
           .batched = true};

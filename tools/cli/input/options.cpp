@@ -38,7 +38,8 @@ Options add_option(CommandLine& line, GemmRequest& request, const RequestOption&
   std::string synopsis = (option.name == "target" ? "-t," : "") + flag_of(option.name);
   if (!option.value.empty()) synopsis += fmt::format(" {}", option.value);
   const auto bind = [&]<class Field>(Field GemmRequest::* field) {
-    if constexpr (std::is_integral_v<typename FieldOf<Field>::Value> && !std::is_same_v<Field, bool>) {
+    using Value = typename FieldOf<Field>::Value;
+    if constexpr (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) {
       return line.add(synopsis, request.*field, option.help, IntegerIn{option.least, option.most});
     } else {
       return line.add(synopsis, request.*field, option.help);

@@ -132,6 +132,7 @@ Question matrix_question(const QuestionArgs& args) {
 
 void add_question(CommandLine& line, QuestionArgs& args) {
   add_datapath(line, args.request);
+  line.named({"INSTR"}).help(kOptionalInstructionHelp);
   const Options instruction = line.all() - line.named({"--arithmetic"});
   line.add("--element ROW,COL", args.element,
            "The output to explain, also as D[3][5], or as BLOCK,ROW,COL for a block or a batch. Default: 0,0.",

@@ -130,6 +130,8 @@ std::string bound_text(const BoundCheck& check) {
   if (check.outside.count != 0)
     return fmt::format("wrong: {} of {} elements are further off than rounding can explain", check.outside.count,
                        check.judged);
+  if (!check.mistake.empty())
+    return fmt::format("wrong: the mistake {} gives every bit; `diagnose` describes it", check.mistake);
   if (check.narrowed_to != nullptr)
     return fmt::format("wrong: the values have only the precision of {}, not of {}", check.narrowed_to->name,
                        check.format->name);
@@ -191,6 +193,7 @@ Json bound_json(const BoundCheck& check) {
                        {"outside", check.outside.count},
                        {"undecided", check.undecided},
                        {"narrowed_to", check.narrowed_to != nullptr ? Json(check.narrowed_to->name) : Json()},
+                       {"mistake", check.mistake.empty() ? Json() : Json(check.mistake)},
                        {"legal_bits", check.has_legal_bits},
                        {"worst", worst},
                        {"clusters", clusters_json(check.outside)}});

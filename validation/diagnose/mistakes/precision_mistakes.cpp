@@ -2,19 +2,41 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/validation/diagnose/mistakes/recoding.h"
 #include "wavemma/validation/reference/step_losses.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
-// xf32 and f16 have one precision, so they often fit alike. The earlier is named, and only xf32 is a usual choice.
-constexpr std::array kFloats{&kBf16,     &kXf32,     &kF16,  &kF32,  &kE4m3Fn, &kE5m2,
-                             &kE4m3Fnuz, &kE5m2Fnuz, &kE2m3, &kE3m2, &kE2m1};
-constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kTowardZero};
+struct Narrowing {
+  const Format* format;
+  Rounding rounding;
+};
+
+bool has_xf32(const GemmTest& test) {
+  return std::ranges::any_of(instructions_of(*test.instruction().target),
+                             [](const Instruction& row) { return *row.a == kXf32; });
+}
+
+/// The likeliest first. xf32 and f16 have one precision and often fit alike, so xf32 goes first only where an
+/// instruction of the target truncates to it.
+std::vector<Narrowing> narrowings(const GemmTest& test) {
+  std::vector<Narrowing> all;
+  for (const Format* format :
+       {&kBf16, &kF16, &kXf32, &kF32, &kE4m3Fn, &kE5m2, &kE4m3Fnuz, &kE5m2Fnuz, &kE2m3, &kE3m2, &kE2m1}) {
+    for (const Rounding rounding : {Rounding::kNearestEven, Rounding::kTowardZero}) all.push_back({format, rounding});
+  }
+  const auto truncation_to = [&](const Format& format) {
+    return std::ranges::find(all, &format, &Narrowing::format) + 1;
+  };
+  if (has_xf32(test)) std::iter_swap(truncation_to(kF16), truncation_to(kXf32));
+  return all;
+}
 
 const char* verb_for(Rounding rounding) { return rounding == Rounding::kTowardZero ? "truncated" : "rounded"; }
 
@@ -78,10 +100,11 @@ bool loses_values(const Format& from, const Format& to) {
   return to.fraction_bits < from.fraction_bits || to.exponent_bits < from.exponent_bits;
 }
 
-PossibleCause narrowing_cause(std::string_view operands, const Format& narrow, Rounding rounding) {
+PossibleCause narrowing_cause(std::string_view operands, const Format& narrow, Rounding rounding,
+                              bool may_be_instruction) {
   const std::string text =
       fmt::format("The values of {} were {} to {} on their way.", operands, verb_for(rounding), narrow.name);
-  if (narrow == kXf32)
+  if (narrow == kXf32 && may_be_instruction)
     return {CauseKind::kXf32Truncation, text, "Use the f32 instruction instead of xf32, or expect its error."};
   return {CauseKind::kNarrowedInput, text, "Remove that conversion, or make it in the reference too."};
 }
@@ -93,27 +116,24 @@ Recode through(const Format& narrow, Rounding rounding, const Format& to) {
 }
 
 void add_narrowings(const GemmTest& test, Mistakes& mistakes) {
-  for (const Format* narrow : kFloats) {
-    for (const Rounding rounding : kRoundings) {
-      for (const auto& [name, sides] : kChoicesOfSides) {
-        if (!loses_values(format_of(test, sides.front()), *narrow) &&
-            !loses_values(format_of(test, sides.back()), *narrow))
-          continue;
-        mistakes.push_back(recoding(
-            narrowing_cause(name, *narrow, rounding), sides,
-            [narrow, rounding](const Format& own, Code code) {
-              return converted(*narrow, converted(own, code, *narrow, rounding), own);
-            },
-            sides.size() == 2 && narrow->width() >= 16));
-      }
-      const Loader& c = test.intended.c;
-      if (!c.present() || narrow->width() < 16 || !loses_values(*c.format, *narrow)) continue;
-      PossibleCause cause = narrowing_cause("C", *narrow, rounding);
-      cause.kind = CauseKind::kNarrowedInput;
-      mistakes.push_back({cause, [codes = through(*narrow, rounding, *c.format)](Dataflow& flow) {
-                            flow.c = recoded(flow.c, *flow.c.format, codes);
-                          }});
+  for (const Narrowing& narrowing : narrowings(test)) {
+    const Format& narrow = *narrowing.format;
+    for (const auto& [name, sides] : kChoicesOfSides) {
+      if (!loses_values(format_of(test, sides.front()), narrow) && !loses_values(format_of(test, sides.back()), narrow))
+        continue;
+      mistakes.push_back(recoding(
+          narrowing_cause(name, narrow, narrowing.rounding, has_xf32(test)), sides,
+          [narrowing](const Format& own, Code code) {
+            return converted(*narrowing.format, converted(own, code, *narrowing.format, narrowing.rounding), own);
+          },
+          sides.size() == 2 && narrow.width() >= 16));
     }
+    const Loader& c = test.intended.c;
+    if (!c.present() || narrow.width() < 16 || !loses_values(*c.format, narrow)) continue;
+    mistakes.push_back({narrowing_cause("C", narrow, narrowing.rounding, /*may_be_instruction=*/false),
+                        [codes = through(narrow, narrowing.rounding, *c.format)](Dataflow& flow) {
+                          flow.c = recoded(flow.c, *flow.c.format, codes);
+                        }});
   }
 }
 
@@ -148,11 +168,11 @@ void add_other_roundings(const GemmTest& test, Mistakes& mistakes) {
                       true});
   for (const auto& [name, sides] : kChoicesOfSides) {
     const Format& own = format_of(test, sides.front());
-    from_unrounded(narrowing_cause(name, own, Rounding::kTowardZero), sides, nullptr, Rounding::kTowardZero);
-    for (const Format* narrow : kFloats) {
-      if (!loses_values(own, *narrow)) continue;
-      for (const Rounding rounding : kRoundings)
-        from_unrounded(narrowing_cause(name, *narrow, rounding), sides, narrow, rounding);
+    from_unrounded(narrowing_cause(name, own, Rounding::kTowardZero, has_xf32(test)), sides, nullptr,
+                   Rounding::kTowardZero);
+    for (const auto& [narrow, rounding] : narrowings(test)) {
+      if (loses_values(own, *narrow))
+        from_unrounded(narrowing_cause(name, *narrow, rounding, has_xf32(test)), sides, narrow, rounding);
     }
   }
 }

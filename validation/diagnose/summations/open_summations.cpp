@@ -48,7 +48,8 @@ std::vector<KLoop> k_loops(const GemmTest& test, const OpenChoices& open) {
     const Changes orders = open.k_order ? usual_orders(first.datapath.operation, first.schedule) : Changes();
     for (const Change& order : or_unchanged(orders)) {
       const Summation ordered = applied(first, order);
-      for (const Change& swap : or_unchanged(swaps(ordered))) add(applied(ordered, swap));
+      for (const Change& swap : or_unchanged(open.swap_operands ? swaps(ordered) : Changes()))
+        add(applied(ordered, swap));
     }
   }
   return loops;
