@@ -54,7 +54,7 @@ std::vector<Instruction> virtual_instructions(std::span<const Instruction> real)
       as_lowered.evidence.add_note(
           fmt::format("as IREE lowers it (commit b48a595), this is not a dense product: by AMD's documented layouts, "
                       "three quarters "
-                      "of A's k meet the wrong k of B. {} is one",
+                      "of A's k are multiplied by the wrong k of B. {} is a dense product",
                       corrected.mnemonic));
       instructions.insert(instructions.end(), {as_lowered, corrected});
     }

@@ -98,8 +98,8 @@ void note_other_k_order(const Datapath& datapath, Evidence& evidence) {
 void note_empty_parts(const std::vector<std::vector<Index>>& parts, Index k, Evidence& evidence) {
   const auto filled = std::ranges::count_if(parts, [](const std::vector<Index>& part) { return !part.empty(); });
   if (filled == std::ssize(parts)) return;
-  evidence.add_note(fmt::format("in whole tiles, K = {} fills only {} of the {} parts; the others add zero", k, filled,
-                                parts.size()));
+  evidence.add_note(
+      fmt::format("K = {} has tiles for only {} of the {} split-K parts; the rest are empty", k, filled, parts.size()));
 }
 
 void refuse_lost_factors(const Datapath& datapath, const Epilogue& epilogue) {
@@ -120,7 +120,7 @@ void note_idle_rounding(const Datapath& datapath, const GemmOptions& options, Ev
   if (format != working_format(*datapath.d) && format != kF64 && (widened || format != *datapath.d)) return;
   evidence.add_note(
       fmt::format("the rounding and the overflow rule have no effect: they act on the conversion to D's format, and {} "
-                  "holds the sums as they are",
+                  "needs no rounding of the sums",
                   format.name));
 }
 

@@ -216,7 +216,7 @@ GemmOptions to_gemm_options(const GemmRequest& request) {
                  "C as the first accumulator; add " + mention("c_entry", "after"));
     if (!request.out_format && !request.alpha && !request.split_k) {
       refuse_named(request, {&GemmRequest::rounding, &GemmRequest::overflow},
-                   "the instruction's own result, which is not rounded again; add " + mention("out_format"));
+                   "an output that is not converted; add " + mention("out_format"));
     }
   }
   check_finite("alpha", options.epilogue.alpha);

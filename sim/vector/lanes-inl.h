@@ -57,8 +57,8 @@ HWY_INLINE void unroll(const Visit& visit) {
   }
 }
 
-/// Calls finish(row, start(row)) for each row. One row's finish shares its loop body with the next row's start: a
-/// CPU overlaps two independent chains better than the parts of one long one.
+/// Calls finish(row, start(row)) for each row, software-pipelined. Both halves are long dependency chains, so one row's
+/// finish is placed beside the next row's start, where the CPU can execute them at the same time.
 template <class Start, class Finish>
 HWY_INLINE void pipeline(int rows, const Start& start, const Finish& finish) {
   auto started = start(0);
@@ -130,10 +130,12 @@ HWY_INLINE std::uint32_t lane_bits(D d, Mask mask) {
   return bytes[0] | bytes[1] << 8;
 }
 
-// To align products, a kernel multiplies them by 2^(24 - n), where n is the largest nominal exponent. A factor's
-// *alignment term* is its 16-bit share of that scale's upper half: the saturating sum of two terms is the scale that
-// their product asks for, and the least scale belongs to the largest product. A zero's term is 0xffff, so it asks for
-// none.
+// To align a group of products, a kernel multiplies them by 2^(24 - n), where n is the largest sum of two factors'
+// exponents. Finding n in 16-bit lanes handles both of the tile's vectors with one instruction.
+//
+// So each factor has a 16-bit *alignment term*, chosen so that the sum of two terms is the upper half of the f32
+// 2^(24 - the product's exponent). The minimum of those sums over the group is then the wanted scale. A zero's term is
+// 0xffff and the sum saturates, so a zero product is never the minimum.
 constexpr int kAlignmentBits = 24;
 constexpr int kTermBinade = 1 << 7;
 constexpr int kTermOfOne = (127 + kAlignmentBits) * kTermBinade / 2;
@@ -182,7 +184,7 @@ class RowFactors {
     return hn::Load(kDoubles, arrays_.b_wide_values + 2 * b_at(p) + quarter * kLanes / 2);
   }
 
-  /// The scales that product p asks for, in both vectors.
+  /// The sum of the alignment terms of product p, for both vectors.
   [[nodiscard]] HWY_INLINE Halves terms(int p) const {
     return hn::SaturatedAdd(hn::BitCast(kHalves, hn::Set(kWords, arrays_.a_terms[a_at(p)])),
                             hn::BitCast(kHalves, hn::Load(kWords, arrays_.b_terms + b_at(p))));

@@ -149,7 +149,7 @@ def test_every_option_changes_the_outcome(wavemma: Program, line: str, without_e
 
 def test_options_that_come_to_nothing_get_a_note(wavemma: Program) -> None:
     assert wavemma(*f"{GEMM} --split-k 2".split()).stderr == ""
-    assert "K = 32 fills only 2 of the 8 parts" in wavemma(*f"{GEMM} --split-k 8".split()).stderr
+    assert "K = 32 has tiles for only 2 of the 8 split-K parts" in wavemma(*f"{GEMM} --split-k 8".split()).stderr
 
 
 def test_a_factor_out_of_range_is_an_error(wavemma: Program) -> None:

@@ -191,7 +191,7 @@ FitResult fit(std::span<const Capture> captures, const FitOptions& options) {
 FitResult fit(const CaptureStore& captures, const FitOptions& options) {
   Captures usable;
   for (const CaptureGroup& group : captures.groups()) usable.push_back(&group);
-  if (usable.empty()) throw Error("there is no case of which it is known what operands silicon reads");
+  if (usable.empty()) throw Error("no case can be used: in each, it is unknown which operands the hardware reads");
 
   const std::vector<Captures> kinds = grouped(usable, kind_key);
   std::vector<std::vector<KindFit>> fits(kinds.size());

@@ -81,8 +81,8 @@ void note_lost_places(GoldenSet& set) {
     const Index col = at % d.cols;
     if (d.value(row, col) == static_cast<double>(row * stride + col)) continue;
     return set.evidence.add_note(
-        fmt::format("after the epilogue, the layout pattern's D does not name its places: D[{}][{}] is {}, not {}", row,
-                    col, to_decimal(*d.format, d.at(row, col)), row * stride + col));
+        fmt::format("after the epilogue, the layout pattern's D no longer encodes positions: D[{}][{}] is {}, not {}",
+                    row, col, to_decimal(*d.format, d.at(row, col)), row * stride + col));
   }
 }
 

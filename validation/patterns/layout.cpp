@@ -51,7 +51,7 @@ class LayoutPattern final : public Entries {
     const Index rows = request.first_row + request.size.m;
     if (rows > exact_capacity(instruction) >> column_bits_) {
       throw Error(
-          fmt::format("the layout pattern cannot name {}x{} places: the accumulator of {} holds every integer "
+          fmt::format("the layout pattern cannot encode {}x{} positions: the accumulator of {} holds every integer "
                       "only up to {}",
                       rows, request.size.n, instruction.mnemonic, exact_capacity(instruction)));
     }

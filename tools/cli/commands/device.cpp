@@ -220,8 +220,9 @@ void declare_device(CommandLine& line) {
       .help("Only these modifiers. Default: each in turn.")
       .needs(instruction);
   add_options(line, request, {&GemmRequest::mode}).needs(instruction);
-  const Options quick = line.add_choice("--quick", args.survey, Survey::kQuick,
-                                        "Test each instruction only without modifiers, and with many at once.");
+  const Options quick =
+      line.add_choice("--quick", args.survey, Survey::kQuick,
+                      "Test each instruction twice: without modifiers, and with as many as can be combined.");
   const Options only = line.add("--only probes|gemms", args.only, "Only single instructions, or only GEMM kernels.")
                            .excludes(instruction);
   const Options count = line.add("--count N", settings.count,

@@ -138,9 +138,10 @@ void declare_explain(CommandLine& line) {
   const Options versus = line.in_section();
 
   line.section("Output");
-  const Options steps = line.add("--steps LIST", args.steps,
-                                 "The steps to show in full: 0-3,17, all or none; list prints one line for every step. "
-                                 "Default: the most telling ones, and in JSON all.");
+  const Options steps =
+      line.add("--steps LIST", args.steps,
+               "The steps to show in full: 0-3,17, all or none; list prints one line for every step. "
+               "Default: all in JSON or if there are few; else the first NaN or infinity, or the largest error.");
   add_format(line, args.format);
   const Options colour = add_colour(line, args.colour);
   line.check([=, &args] {

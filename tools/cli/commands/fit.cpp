@@ -51,10 +51,12 @@ Exit run_fit(const FitArgs& args) {
   if (model_file && !model) print_note(fmt::format("no model fits, so {} is not written", model_file->name()));
   if (!cases.empty()) {
     const auto count = std::ranges::count(cases, '\n');
-    print_note(cases_file ? fmt::format("{} case(s) decide what is open; run 'wavemma device --cases {} -o FILE', and "
-                                        "fit again with that file too",
-                                        count, cases_file->name())
-                          : fmt::format("--deciding-cases FILE saves {} case(s) that decide what is open", count));
+    print_note(
+        cases_file
+            ? fmt::format("{} case(s) tell the remaining models apart; run 'wavemma device --cases {} -o FILE', and "
+                          "fit again with that file too",
+                          count, cases_file->name())
+            : fmt::format("--deciding-cases FILE saves {} case(s) that tell the remaining models apart", count));
   }
   return result.fits() ? Exit::kSuccess : Exit::kDifference;
 }

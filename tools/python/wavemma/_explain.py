@@ -29,7 +29,7 @@ class Explanation:
         self.d = from_codes(handle.d())[0, 0]
 
     def text(self, steps: str = "") -> str:
-        """The account, with these steps in full: "all", "none", "list", or "0-3,17". Default: the most telling."""
+        """The explanation, with these steps in full: "all", "none", "list", or "0-3,17". Default: the main ones."""
         return self._handle.text(text(steps, "steps"))
 
     def beside(self, other: Explanation, steps: str = "") -> str:
