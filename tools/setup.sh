@@ -114,5 +114,6 @@ run_ctest() {
 
 # Runs pytest, with the arguments that follow, on the program and the Python package of a build tree.
 run_pytest() {
-  WAVEMMA=$1/wavemma "$build/venv/bin/pytest" -q -rs --numprocesses "$jobs" -o pythonpath="'$1/python'" "${@:2}"
+  PATH=$PATH:$build/venv/bin WAVEMMA=$1/wavemma \
+    "$build/venv/bin/pytest" -q -rs --numprocesses "$jobs" -o pythonpath="'$1/python'" "${@:2}"
 }

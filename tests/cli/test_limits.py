@@ -13,17 +13,13 @@ from typing import Any
 
 import numpy as np
 import pytest
-from conftest import SANITIZED, Program, program_in
+from conftest import Program, program_in
 
 MFMA = "-t gfx942 v_mfma_f32_16x16x16_f16"
 SPARSE = "-t gfx942 v_smfmac_f32_16x16x32_f16"
 KERNEL = "#include <hip/hip_runtime.h>\n__global__ void k(float* y) { y[threadIdx.x] = 1; }\n"
 MODEL = {"format": "wavemma-arithmetic", "version": 1, "algorithm": "exact", "step_length": 16}
 HUGE = 10**10
-
-needs_address_space = pytest.mark.skipif(
-    SANITIZED, reason="sanitizers need the address space, and hold on to freed memory"
-)
 
 
 def limited(wavemma: Program, line: str, *limits: tuple[int, int], **streams: Any) -> subprocess.CompletedProcess[str]:
@@ -104,7 +100,7 @@ BAD_TENSORS = {
 }
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 @pytest.mark.parametrize("spec", BAD_TENSORS)
 def test_every_reader_of_tensors_names_the_file_and_the_cause(wavemma: Program, spec: str) -> None:
     name, (data, cause) = spec.split(":")[0], BAD_TENSORS[spec]
@@ -118,7 +114,7 @@ def test_every_reader_of_tensors_names_the_file_and_the_cause(wavemma: Program, 
     assert contents(wavemma.folder) == before
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -140,7 +136,7 @@ def test_what_exceeds_the_memory_is_refused_at_the_start(wavemma: Program, line:
     assert message in result.stderr
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 @pytest.mark.parametrize(
     ("a", "b", "d"),
     [((0, HUGE), (HUGE, 0), (0, 0)), ((HUGE, 0), (0, 0), (HUGE, 0)), ((HUGE, 0, 0), (0, 0), (HUGE, 0, 0))],
@@ -192,7 +188,7 @@ def test_every_reader_of_json_has_the_same_limits(wavemma: Program, name: str) -
         assert cause in result.stderr
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 def test_a_line_of_any_length_is_passed_over(wavemma: Program) -> None:
     with (wavemma.folder / "long.jsonl").open("wb") as file:
         file.seek(600 << 20)
@@ -219,7 +215,7 @@ def peak_kibibytes(wavemma: Program, line: str) -> int:
     return int(peak)
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 @pytest.mark.parametrize(
     ("line", "encoding"),
     [
@@ -239,13 +235,13 @@ def test_ten_times_the_cases_need_no_more_memory(wavemma: Program, line: str, en
     assert peaks[1] < peaks[0] + 1024
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 def test_golden_prints_its_cases_as_it_makes_them(wavemma: Program) -> None:
     few, many = (peak_kibibytes(wavemma, f"golden {MFMA} --count {count}") for count in (200, 2000))
     assert many < few + 1024
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 def test_a_long_explanation_does_not_keep_every_product(wavemma: Program) -> None:
     short, long = (peak_kibibytes(wavemma, f"explain {MFMA} --random 1x1x{k}") for k in (20_000, 100_000))
     assert (long - short) * 1024 / 80_000 < 100  # Bytes for each k.
@@ -400,7 +396,7 @@ def test_a_model_cannot_end_the_comment_of_a_header(wavemma: Program) -> None:
     assert code.startswith("\n#ifndef H_GOLDEN_H")
 
 
-@needs_address_space
+@pytest.mark.limits_memory
 @pytest.mark.usefixtures("needs_launch")
 def test_llvm_that_does_not_fit_is_not_called_missing(wavemma: Program) -> None:
     (wavemma.folder / "k.ll").write_text("define amdgpu_kernel void @k() {\n  ret void\n}\n")

@@ -49,10 +49,7 @@ class Gpu:
         signature |= dict.fromkeys(constants, "constexpr")
         wave = 64 if self.target.startswith("gfx9") else 32
         source = triton.compiler.ASTSource(kernel, signature, constants, hints)
-        try:
-            compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", self.target, wave), options)
-        except RuntimeError as error:
-            pytest.skip(f"Triton cannot compile this for {self.target}: {error}")
+        compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", self.target, wave), options)
         ir = self.wavemma.folder / "kernel.ll"
         ir.write_text(compiled.asm["llir"])
         block, shared = compiled.metadata.num_warps * wave, compiled.metadata.shared
@@ -70,7 +67,10 @@ class Gpu:
         return own.get(name, name)
 
 
-@pytest.fixture(params=["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"])
+TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
+
+
+@pytest.fixture(params=TARGETS)
 def gpu(wavemma: Program, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Gpu:
     # Machine code is not needed, and can take Triton many minutes. The stunted results get a cache of their own.
     backend = triton.backends.backends["amd"].compiler
@@ -114,7 +114,22 @@ def test_matmul(
     gpu.assert_product(d, a.astype(np.float32) @ b.astype(np.float32))
 
 
-@pytest.mark.parametrize("formats", [("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3"), ("e2m1", "bf16")], ids=str)
+def triton_compiles_dot_scaled(target: str, formats: tuple[str, str]) -> bool:
+    """For the others, Triton 3.6 fails in its own passes."""
+    return target not in ("gfx942", "gfx1250" if "bf16" in formats else "gfx90a")
+
+
+@pytest.mark.parametrize(
+    ("gpu", "formats"),
+    [
+        (target, formats)
+        for target in TARGETS
+        for formats in [("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3"), ("e2m1", "bf16")]
+        if triton_compiles_dot_scaled(target, formats)
+    ],
+    indirect=["gpu"],
+    ids=str,
+)
 def test_dot_scaled(gpu: Gpu, formats: tuple[str, str]) -> None:
     size, k = 64, 256
     rng = np.random.default_rng(3)

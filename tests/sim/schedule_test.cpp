@@ -62,7 +62,7 @@ TEST(KOrder, RefusesWhatWouldBeAnotherProduct) {
                 ThrowsMessage<Error>(HasSubstr(message)));
   };
   refused("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", "32", "under one scale");
-  refused("gfx950", "v_mfma_f32_16x16x128_f8f6f4", "32", "would meet other k", "blgp:4");
+  refused("gfx950", "v_mfma_f32_16x16x128_f8f6f4", "32", "would be multiplied by the wrong k", "blgp:4");
   refused("gfx942", "v_smfmac_f32_16x16x32_f16", "2", "group of four");
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "6", "power of two");
   refused("gfx942", "v_mfma_f32_16x16x16_f16", "0-11", "multiple of 16");
