@@ -153,7 +153,7 @@ def test_cases_with_unknown_operands_are_left_out(wavemma: Program) -> None:
     unordered = {"a": "0 " * 16, "b": "0 " * 32, "index": "1 0 " * 8, "d": "1"}
     case = json.dumps({"target": "gfx950", "instruction": "v_smfmac_f32_16x16x32_f16", "element": unordered})
     assert wavemma.json("fit", "-", stdin=cases(wavemma, MFMA, "cdna1") + case)["left_out"] == 1
-    assert "there is no case" in wavemma.error("fit", "-", stdin=case)
+    assert "no case can be used" in wavemma.error("fit", "-", stdin=case)
 
 
 def test_bad_input(wavemma: Program) -> None:

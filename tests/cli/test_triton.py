@@ -114,21 +114,20 @@ def test_matmul(
     gpu.assert_product(d, a.astype(np.float32) @ b.astype(np.float32))
 
 
-def triton_compiles_dot_scaled(target: str, formats: tuple[str, str]) -> bool:
-    """For the others, Triton 3.6 fails in its own passes."""
-    return target not in ("gfx942", "gfx1250" if "bf16" in formats else "gfx90a")
+def on_each_target(name: str, cases: dict[tuple[str, str], str]) -> pytest.MarkDecorator:
+    """Each case names the targets to leave out, for which Triton 3.6 fails in its own passes."""
+    pairs = [(target, case) for target in TARGETS for case, failing in cases.items() if target not in failing.split()]
+    return pytest.mark.parametrize(("gpu", name), pairs, indirect=["gpu"], ids=str)
 
 
-@pytest.mark.parametrize(
-    ("gpu", "formats"),
-    [
-        (target, formats)
-        for target in TARGETS
-        for formats in [("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3"), ("e2m1", "bf16")]
-        if triton_compiles_dot_scaled(target, formats)
-    ],
-    indirect=["gpu"],
-    ids=str,
+@on_each_target(
+    "formats",
+    {
+        ("e2m1", "e2m1"): "gfx90a gfx942",
+        ("e4m3", "e2m1"): "gfx90a gfx942",
+        ("e5m2", "e4m3"): "gfx90a gfx942",
+        ("e2m1", "bf16"): "gfx1250",
+    },
 )
 def test_dot_scaled(gpu: Gpu, formats: tuple[str, str]) -> None:
     size, k = 64, 256
@@ -179,10 +178,16 @@ def test_functions(gpu: Gpu, name: str, bound: float) -> None:
     np.testing.assert_allclose(y, expected, rtol=bound)
 
 
-@pytest.mark.parametrize(
+@on_each_target(
     "names",
-    [("fp32", "fp8"), ("fp16", "bf8"), ("bf16", "fp8"), ("fp8", "fp32"), ("bf8", "bf16"), ("fp32", "bf16")],
-    ids=str,
+    {
+        ("fp32", "fp8"): "",
+        ("fp16", "bf8"): "gfx942",
+        ("bf16", "fp8"): "",
+        ("fp8", "fp32"): "",
+        ("bf8", "bf16"): "",
+        ("fp32", "bf16"): "",
+    },
 )
 def test_conversions(gpu: Gpu, names: tuple[str, str]) -> None:
     source, result = (TYPES[gpu.fp8(name)] for name in names)
