@@ -149,8 +149,8 @@ TEST_F(Reference, EveryLayoutTableIsEqual) {
   for (const auto& file : std::filesystem::directory_iterator(reference("layouts"))) {
     tables += for_each_line(file.path(), [&](std::string_view line) {
       const auto [expected, expected_slots] = split_table(line);
-      const Json table = layout_json(operation_of(expected), find_operand(text(expected, "operand")));
-      const auto [ours, our_slots] = split_table(table.text());
+      const std::string table = layout_json(operation_of(expected), find_operand(text(expected, "operand"))).text();
+      const auto [ours, our_slots] = split_table(table);
       EXPECT_TRUE(our_slots == expected_slots) << expected;
       for (const char* key : {"target", "instruction", "wave", "modifiers", "operand", "width"})
         EXPECT_EQ(ours.at(key).dump(), expected.at(key).dump());
