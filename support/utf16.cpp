@@ -11,6 +11,7 @@
 namespace wavemma {
 
 const char* utf16_encoding(std::string_view start) {
+  start = start.substr(0, 2);
   if (start.starts_with("\xff\xfe") || start.find('\0') == 1) return "UTF-16LE";
   if (start.starts_with("\xfe\xff") || (start.starts_with('\0') && start.find_first_not_of('\0') == 1))
     return "UTF-16BE";

@@ -178,6 +178,18 @@ MatrixView batch_of(const GemmProblem& problem, const Tensor& got, Index batch) 
   return output.rows == problem.size().m ? output : output.transposed();
 }
 
+/// Whether holds(test) is true for some batch that has elements. It stops at the first.
+template <class Predicate>
+bool any_batch(const GemmProblem& problem, const Tensor& got, const Predicate& holds) {
+  const Index batches = checked_batches(problem, got);
+  for (Index batch = 0; batch < batches; ++batch) {
+    if (with_test(problem.datapath, problem.operands(batch), batch_of(problem, got, batch), problem.options, {},
+                  [&](GemmTest& test) { return !test.sample.empty() && holds(test); }))
+      return true;
+  }
+  return false;
+}
+
 /// Absent unless the tensor has the operand's values before they were rounded.
 MatrixView unrounded_batch(const GemmProblem& problem, const Tensor& tensor, Operand operand, Index batch) {
   if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
@@ -241,29 +253,18 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
 }
 
 std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Index differing) {
-  const auto find = [&](diagnosis::GemmTest& test) {
-    return test.sample.empty() ? std::nullopt : hidden_mistake(test, differing);
-  };
-  const Index batches = diagnosis::checked_batches(problem, got);
-  for (Index batch = 0; batch < batches; ++batch) {
-    const std::optional<Diagnosis> found = diagnosis::with_test(
-        problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch), problem.options, {}, find);
-    if (found) return found->causes.front().name;
-  }
-  return "";
+  std::optional<Diagnosis> found;
+  diagnosis::any_batch(problem, got, [&](diagnosis::GemmTest& test) {
+    found = hidden_mistake(test, differing);
+    return found.has_value();
+  });
+  return found ? found->causes.front().name : "";
 }
 
 bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {
-  const auto is_legal = [&](diagnosis::GemmTest& test) {
-    return test.sample.empty() || find_open_summation(test, open, diagnosis::Effort::kFull).has_value();
-  };
-  const Index batches = diagnosis::checked_batches(problem, got);
-  for (Index batch = 0; batch < batches; ++batch) {
-    if (!diagnosis::with_test(problem.datapath, problem.operands(batch), diagnosis::batch_of(problem, got, batch),
-                              problem.options, {}, is_legal))
-      return false;
-  }
-  return true;
+  return !diagnosis::any_batch(problem, got, [&](diagnosis::GemmTest& test) {
+    return !find_open_summation(test, open, diagnosis::Effort::kFull);
+  });
 }
 
 }  // namespace wavemma

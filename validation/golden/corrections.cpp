@@ -64,6 +64,10 @@ std::vector<std::string> corrections_between(const Datapath& before, const Datap
   return corrections;
 }
 
+bool predates_correction(const GoldenSet& set) {
+  return set.uncorrected && !corrections_between(*set.uncorrected, set.recipe.datapath).empty();
+}
+
 std::vector<std::string> corrections_behind(const GoldenSet& set, Index row) {
   if (!set.uncorrected || !gives_stored_values(set, *set.uncorrected, row)) return {};
   std::vector<std::string> corrections = corrections_between(*set.uncorrected, set.recipe.datapath);

@@ -26,4 +26,7 @@ inline constexpr int kModelRevision = 1;
 /// them. Otherwise nothing. Of one instruction's registers, all are tried.
 [[nodiscard]] std::vector<std::string> corrections_behind(const GoldenSet& set, Index row);
 
+/// Whether corrections_between has any for the set.
+[[nodiscard]] bool predates_correction(const GoldenSet& set);
+
 }  // namespace wavemma

@@ -211,7 +211,7 @@ StoredGolden read_golden(const std::string& path) {
 GoldenSet read_intact_golden(const std::string& path) {
   StoredGolden stored = read_golden(path);
   if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
-  if (stored.set.uncorrected && !corrections_between(*stored.set.uncorrected, stored.set.recipe.datapath).empty()) {
+  if (predates_correction(stored.set)) {
     stored.set.evidence.add_note(
         "the set is older than a correction of its arithmetic; `wavemma golden --check` says whether D changes");
   }

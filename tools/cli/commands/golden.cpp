@@ -118,9 +118,8 @@ Judgement recompute(GoldenSet& set, int threads) {
   const Tensor d = compute_golden(recipe, set.uncorrected ? OperandTensors(set.inputs) : std::move(set.inputs)).d;
   const Operation& operation = recipe.datapath.operation;
   // A corrected model may have settled the bits of NaNs, which the stored grade left open.
-  const bool is_corrected = set.uncorrected && !corrections_between(*set.uncorrected, recipe.datapath).empty();
-  const CompareOptions options =
-      compare_defaults(*operation.instruction, is_corrected ? operation.evidence : set.evidence, recipe.options);
+  const CompareOptions options = compare_defaults(
+      *operation.instruction, predates_correction(set) ? operation.evidence : set.evidence, recipe.options);
   if (recipe.size) return {compare(set.d, d, options)};
   return {.comparison = compare(unpack_results(operation, set.d), unpack_results(operation, d), options),
           .batched = true};
