@@ -98,7 +98,9 @@ constexpr InstructionSet kCdna3{
                   .has_old_mnemonics = true,
                   .has_iree_virtuals = true},
     .valu_delay = ValuDelay{.dense = 4, .sparse = 8},
-    .lanes = {.dpp_across_rows = true, .dpp_row_share = true},
+    .memory = {.half_loads_clear_rest = true, .stores_count_as_loads = true, .most_lds_in_flight = 15},
+    .dispatch = {.skips_preload_prologue = true},
+    .lanes = {.fp8_saturates_infinity = true},
 };
 
 }  // namespace wavemma

@@ -57,8 +57,8 @@ constexpr InstructionSet kRdna3{
     .registers = {.reads_before_writing = true, .in_place_c_is_exclusive = true},
     .compilers = {.builtins = BuiltinFamily::kGfx11, .iree_prefix = "WMMAR3"},
     .valu_delay = ValuDelay{},
-    .memory = {.selects_range_check = true},
-    .lanes = {.permute_lanes = 32, .dpp_row_share = true, .dpp_row_xmask = true},
+    .memory = {.resources = ResourceLayout::kRdna},
+    .lanes = {.permute_lanes = 32, .keeps_high_half = true, .dot2_arithmetic = "rdna3"},
 };
 
 }  // namespace wavemma

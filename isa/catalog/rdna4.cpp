@@ -111,8 +111,9 @@ constexpr InstructionSet kRdna4{
     .registers = {.reads_before_writing = true},
     .compilers = {.builtins = BuiltinFamily::kGfx12, .iree_prefix = "WMMAR4"},
     .valu_delay = ValuDelay{},
-    .memory = {.selects_range_check = true},
-    .lanes = {.dpp_row_share = true, .dpp_row_xmask = true},
+    .memory = {.resources = ResourceLayout::kRdna, .swizzles_scalar_offset = true, .scales_strides = true},
+    .dispatch = {.has_ids_in_ttmps = true},
+    .lanes = {.has_ieee_mode = false, .keeps_high_half = true, .omod_always_applies = true, .fp8_nan_is_negative = true, .dot2_arithmetic = "rdna4"},
 };
 
 /// gfx117x: RDNA4's matrix instructions in a gfx11 chip.
@@ -124,8 +125,8 @@ constexpr InstructionSet kRdna4m{
     .bf8 = &kE5m2,
     .registers = {.reads_before_writing = true},
     .compilers = {.builtins = BuiltinFamily::kGfx12, .iree_prefix = "WMMAR4"},
-    .memory = {.selects_range_check = true},
-    .lanes = {.permute_lanes = 32, .dpp_row_share = true, .dpp_row_xmask = true},
+    .memory = {.resources = ResourceLayout::kRdna},
+    .lanes = {.permute_lanes = 32, .keeps_high_half = true},
 };
 
 }  // namespace wavemma

@@ -121,6 +121,13 @@ bool lacks_matrix_instructions(std::string_view name) {
   return std::ranges::count(kWithoutMatrixInstructions, lookup_key(split(trim(name), ':').front()), lookup_key) != 0;
 }
 
+bool runs_code_for(const Target& target, std::string_view processor) try {
+  if (processor == "gfx9-4-generic") return target.instruction_set == &kCdna3 || target.instruction_set == &kCdna4;
+  return find_target(processor).instruction_set == target.instruction_set;
+} catch (const Error&) {
+  return false;
+}
+
 const Target& representative_of(const InstructionSet* instruction_set) {
   return *std::ranges::find_if(kTargets, [&](const Target& target) {
     return target.representative && target.instruction_set->instructions == instruction_set->instructions;

@@ -30,6 +30,9 @@ struct Target {
 /// Whether it names a chip that is newer than the first with matrix instructions, and has none.
 [[nodiscard]] bool lacks_matrix_instructions(std::string_view name);
 
+/// Whether the target has the instructions of this processor of LLVM's, which may be a generic one.
+[[nodiscard]] bool runs_code_for(const Target& target, std::string_view processor);
+
 [[nodiscard]] const Target& representative_of(const InstructionSet* instruction_set);
 
 }  // namespace wavemma

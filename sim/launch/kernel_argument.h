@@ -19,15 +19,16 @@ struct KernelArgument {
     kInput,   ///< A write to it is a finding.
     kOutput,  ///< What the kernel does not write keeps its value, and is a finding.
     kInOut,
+    kAddress,  ///< A pointer as it is: into memory that a Device has.
     kScalar,
     kStruct,  ///< Also a vector or an array. Only the order of the scalars and pointers counts, not their nesting.
-    kBytes,   ///< The parameter's very bytes.
+    kBytes,   ///< The parameter's very bytes. A lone kBytes or kStruct may also stand for all parameters.
   };
 
   Kind kind = Kind::kNull;
   std::span<std::byte> memory;     ///< Of a buffer, or the bytes.
-  const Format* format = nullptr;  ///< Of a scalar; of an output, if known.
-  Code code = 0;                   ///< Of a scalar.
+  const Format* format = nullptr;  ///< Of a scalar; of a buffer, if known.
+  Code code = 0;                   ///< Of a scalar, or the address.
   std::vector<KernelArgument> fields;
   std::string name;  ///< For messages, if there is a better one than its position.
 };
@@ -42,6 +43,10 @@ struct KernelArgument {
 }
 [[nodiscard]] KernelArgument inout_buffer(auto& values) {
   return {.kind = KernelArgument::Kind::kInOut, .memory = std::as_writable_bytes(std::span(values))};
+}
+
+[[nodiscard]] inline KernelArgument pointer_argument(const void* address) {
+  return {.kind = KernelArgument::Kind::kAddress, .code = reinterpret_cast<std::uintptr_t>(address)};
 }
 
 [[nodiscard]] inline KernelArgument scalar_argument(const Format& format, Code code) {

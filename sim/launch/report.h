@@ -1,6 +1,7 @@
 // What a launch did, and what it did wrong.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,7 +30,11 @@ enum class FindingKind {
   kPartialBarrier,
   kPartialMatrixInstruction,
   kLdsRace,
+  kGlobalRace,
+  kMissingWait,
   kUnwrittenLds,
+  kUninitializedRead,
+  kUnboundBuffer,
   kUnequalCopies,
   kUnwrittenOutput,
   kTrap,
@@ -59,8 +64,11 @@ struct Finding {
   Severity severity = Severity::kError;
   std::string message;
   std::optional<LanePosition> position;
-  std::string source;      ///< `FILE:LINE`; empty if unknown.
+  /// `FILE:LINE`; without line tables, `FUNCTION+OFFSET`. Empty if no instruction is to blame.
+  std::string source;
   std::int64_t count = 1;  ///< How often it happened there.
+  std::uint64_t address = 0;  ///< Of the instruction, as llvm-objdump shows it.
+  std::string instruction;
 };
 
 /// One line, with the source, the kind, the position and the message.
@@ -72,15 +80,67 @@ struct MatrixInstructionCount {
   std::optional<std::int64_t> cycles;  ///< Of them all; absent where no source gives them.
 };
 
+enum class InstructionClass : std::uint8_t {
+  kMatrix,
+  kVectorAlu,
+  kScalarAlu,
+  kVectorMemory,  ///< Global, flat, scratch, buffer and tensor accesses.
+  kScalarMemory,
+  kLds,
+  kBranch,
+  kBarrier,
+  kWait,
+  kOther,
+};
+inline constexpr int kInstructionClasses = static_cast<int>(InstructionClass::kOther) + 1;
+
+/// `matrix`, `vector-alu` and so on.
+[[nodiscard]] std::string_view name_of(InstructionClass category);
+
+/// Bytes that instructions asked for, lane by lane. Caches play no part. An atomic both reads and writes.
+struct BytesMoved {
+  std::int64_t read = 0;
+  std::int64_t written = 0;
+
+  void add(bool reads, bool writes, std::int64_t bytes) {
+    read += reads ? bytes : 0;
+    written += writes ? bytes : 0;
+  }
+};
+
+struct Traffic {
+  BytesMoved global;
+  BytesMoved lds;
+  BytesMoved scratch;
+};
+
+/// What a kernel takes of a compute unit. The registers are absent if the code object has no metadata.
+struct Resources {
+  std::optional<int> sgprs;
+  std::optional<int> vgprs;  ///< With the AGPRs, where the two share a file.
+  int agprs = 0;
+  int sgpr_spills = 0;
+  int vgpr_spills = 0;
+  std::int64_t lds_bytes = 0;      ///< Of a workgroup; in a report, with the dynamic ones.
+  std::int64_t scratch_bytes = 0;  ///< Of a lane.
+};
+
 struct LaunchReport {
   bool completed = true;  ///< False after a trap, a deadlock or the time limit. The outputs then mean nothing.
   std::vector<Finding> findings;
   std::vector<MatrixInstructionCount> matrix_instructions;
   /// The lowest grades of the matrix instructions that ran, and their notes; absent if none did.
   std::optional<Evidence> evidence;
-  /// The operations in the kernel whose results may differ from a GPU's in the last bits.
+  /// The instructions that ran whose results may differ from a GPU's in the last bits.
   std::vector<std::string> approximate;
   std::vector<std::string> notes;
+  /// By InstructionClass; one for each time that a wave ran one.
+  std::array<std::int64_t, kInstructionClasses> instructions{};
+  Traffic bytes;
+  Resources resources;
+  std::string printed;        ///< By the kernel's `printf`, in the order of the workgroups.
+  std::string printed_errors;  ///< To standard error, as a failed `assert` does.
+  std::string trace;          ///< See LaunchOptions::trace.
 
   [[nodiscard]] bool has_errors() const;
   [[nodiscard]] std::int64_t matrix_count() const;

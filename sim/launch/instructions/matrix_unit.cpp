@@ -1,0 +1,137 @@
+#include "wavemma/sim/launch/instructions/matrix_unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "wavemma/isa/assembly/register_rules.h"
+#include "wavemma/sim/launch/instructions/decoder.h"
+#include "wavemma/sim/launch/machine/workgroup.h"
+#include "wavemma/support/error.h"
+
+namespace wavemma::engine {
+namespace {
+
+constexpr std::array kSourceOrder{Operand::kA, Operand::kB, Operand::kC, Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
+
+void lower(std::optional<Evidence>& lowest, const Evidence& other) {
+  if (!lowest) lowest = other;
+  lowest->lower_to(other);
+}
+
+/// A kernel sets MODE for the sake of other instructions, so an unknown effect on this one is no reason to stop.
+Operation in_mode(Operation operation, const Mode& mode) try {
+  return make_operation(*operation.instruction, operation.modifiers, mode, operation.encoding);
+} catch (const Error&) {
+  operation.evidence.assume_arithmetic(fmt::format("{} and is taken to have no effect on matrix instructions",
+                                                   mode.fp16_ovfl ? "MODE.FP16_OVFL is set," : "MODE is not the default,"));
+  return operation;
+}
+
+/// A constant fills every element. Of a scale in SGPRs only the low byte counts, and the constant 0 means 1.
+void gather_operand(Wave& wave, const Operation& operation, Operand operand, const Arg& arg, Registers& registers) {
+  registers.lanes = wave.lanes;
+  if (arg.is_vector()) return registers.words.assign(wave.vector(arg.reg), wave.vector(arg.reg + arg.words));
+  std::uint64_t value = wave.read(arg);
+  if (is_scale(operand) && wave.rules().registers.scalar_scales) value = (arg.is_register() ? value & 0xff : 0x7f) * 0x0101010101010101;
+  if (width_of(arg.type) == 16) value = (value & 0xffff) * 0x10001;
+  const bool is_wide = width_of(arg.type) == 64;
+  registers.words.resize(static_cast<std::size_t>(operation.register_count(operand)) * wave.lanes);
+  for (int reg = 0; reg < registers.count(); ++reg) std::fill_n(&registers.at(reg, 0), wave.lanes, value >> (is_wide ? reg % 2 * 32 : 0));
+}
+
+void report_copies(Wave& wave, const WaveOperands& operands) {
+  for (const Operand operand : {Operand::kA, Operand::kB}) {
+    const Registers& registers = operands[operand];
+    for (int reg = 0; reg < registers.count(); ++reg) {
+      for (int lane = 16; lane < wave.lanes; ++lane) {
+        if (registers.at(reg, lane) == registers.at(reg, lane % 16)) continue;
+        return wave.report(FindingKind::kUnequalCopies, Severity::kWarning, lane, [&] {
+          return fmt::format(
+              "register {} of operand {} differs from lane {}'s; each half wave must hold the same copy, or order k "
+              "its own way in both A and B",
+              reg, name_of(operand), lane % 16);
+        });
+      }
+    }
+  }
+}
+
+Type constant_type(const Format& format) {
+  return format == kF64 ? Type::kF64 : format == kF16 ? Type::kF16 : format == kBf16 ? Type::kBf16 : Type::kU32;
+}
+
+}  // namespace
+
+void bind_matrix_instruction(Decoding& in) {
+  Statement& statement = in.statement;
+  statement.ignore_modifiers();
+  CodeFacts& facts = in.facts;
+  const std::string key = fmt::format("{} {}", statement.mnemonic, statement.modifier_text);
+  auto known = facts.operation_numbers.find(key);
+  if (known == facts.operation_numbers.end()) {
+    Operation found = find_operation(in.target.name, statement.mnemonic,
+                                     {.wave = in.wave, .modifiers = std::string(statement.modifier_text), .encoding = Encoding::kByHand});
+    const auto same = std::ranges::find_if(facts.operations, [&](const Operation& other) { return to_string(other) == to_string(found); });
+    known = facts.operation_numbers.emplace(key, same - facts.operations.begin()).first;
+    if (same == facts.operations.end()) facts.operations.push_back(std::move(found));
+  }
+  const Operation& operation = facts.operations[in.op.operation = known->second];
+  Args& args = in.op.args;
+  for (int field = 0; const Operand operand : written_operands(*operation.instruction)) {
+    Arg arg = in.take(operand == Operand::kD ? Field::kDst : is_scale(operand) ? Field::kNone : static_cast<Field>(field++));
+    const int registers = operation.register_count(operand);
+    if (arg.is_vector() && arg.words < registers) throw Error(fmt::format("its operand {} needs {} registers", name_of(operand), registers));
+    if (arg.is_vector()) arg.words = static_cast<std::uint8_t>(registers);
+    (operand == Operand::kD ? args.d[0] : args.s[std::ranges::find(kSourceOrder, operand) - kSourceOrder.begin()]) =
+        typed(arg, constant_type(operation.format(operand)));
+  }
+  if (operation.instruction->sparse) args.s[2] = args.d[0];
+  in.op.category = InstructionClass::kMatrix;
+  in.op.is_pure = true;
+  in.op.run = [](Wave& wave, const Args& operands) { wave.worker->matrix_unit.run(wave, operands); };
+}
+
+void MatrixUnit::run(Wave& wave, const Args& args) {
+  const LaneMask active = wave.exec();
+  if (active == 0) return;  // Compilers leave out the branch round a short block.
+  const Operation& operation = program_.facts.operations[wave.op->operation];
+  Pipe& pipe = pipes_[wave.op->operation];
+  const Mode mode{.fp16_ovfl = wave.mode.has(WaveMode::kFp16Overflow),
+                  .fp_round = static_cast<int>(wave.mode.bits & 15),
+                  .fp_denorm = static_cast<int>(wave.mode.bits >> 4 & 15)};
+  if (!pipe.executor || pipe.mode != mode) {
+    pipe.mode = mode;
+    pipe.executor.emplace(in_mode(operation, mode));
+  }
+  if (active != wave.all_lanes()) {
+    wave.report(FindingKind::kPartialMatrixInstruction, Severity::kError, std::countr_one(active), [&] {
+      return fmt::format("this lane does not reach {}, which needs the whole wave; {} of {} lanes do",
+                         operation.instruction->mnemonic, std::popcount(active), wave.lanes);
+    });
+  }
+  for (std::size_t i = 0; i < kSourceOrder.size(); ++i) {
+    if (args.s[i].is_present()) gather_operand(wave, operation, kSourceOrder[i], args.s[i], pipe.operands[kSourceOrder[i]]);
+  }
+  if (operation.instruction->set().word_per_result && operation.instruction->d->width() == 16)
+    gather_operand(wave, operation, Operand::kD, args.d[0], pipe.operands.d_before);
+  const WaveResult result = pipe.executor->run(pipe.operands);
+  if (result.copies == Copies::kDifferent) report_copies(wave, pipe.operands);
+  std::ranges::copy(result.d.words, wave.vector(args.d[0].reg));
+  lower(evidence_, result.evidence);
+}
+
+void MatrixUnit::add_to(LaunchReport& report, std::span<const std::int64_t> runs) const {
+  const std::vector<Operation>& operations = program_.facts.operations;
+  std::vector<MatrixInstructionCount>& counts = report.matrix_instructions;
+  for (std::size_t i = counts.size(); i < operations.size(); ++i) counts.push_back({to_string(operations[i])});
+  for (const Op& op : program_.ops) {
+    if (op.operation < 0) continue;
+    MatrixInstructionCount& entry = counts[op.operation];
+    entry.count += runs[program_.number_of(op)];
+    if (const std::optional<int> cycles = operations[op.operation].cycles()) entry.cycles = entry.count * *cycles;
+  }
+  if (evidence_) lower(report.evidence, *evidence_);
+}
+
+}  // namespace wavemma::engine

@@ -1,0 +1,88 @@
+// The loop that runs a wave's instructions.
+#include <fmt/format.h>
+
+#include "wavemma/sim/launch/machine/workgroup.h"
+
+namespace wavemma::engine {
+namespace {
+
+constexpr std::size_t kLongestTrace = std::size_t{256} << 20;
+
+/// The operands after `s_set_vgpr_msb` or `s_set_gpr_idx_on`.
+Args relocated(Wave& wave, Args args) {
+  const auto relocate = [&](Arg& arg) {
+    if (!arg.is_vector() || arg.field == Field::kNone) return;
+    arg.reg += wave.vgpr_offsets[static_cast<std::size_t>(arg.field)];
+    if (arg.reg + arg.words >= wave.program().facts.vector_registers) arg.reg = 0;  // As the guides have it for a source.
+  };
+  // An index counts for the vector ALU alone.
+  if (wave.rules().registers.has_agprs && wave.op->category != InstructionClass::kVectorAlu) return args;
+  std::ranges::for_each(args.d, relocate);
+  std::ranges::for_each(args.s, relocate);
+  return args;
+}
+
+[[gnu::always_inline]] inline void run_checked(Wave& wave, const Args& args) {
+  if (wave.counters.may_be_waiting(args)) [[unlikely]]
+    check_waits(wave, args);
+  if (wave.doubts.concern(args)) [[unlikely]]
+    return wave.doubts.run(wave, args);
+  wave.op->run(wave, args);
+}
+
+/// ` v[2:3]=00000000,3ff00000` for each register operand.
+std::string values_of(const Wave& wave, std::span<const Arg> args, int lane) {
+  std::string text;
+  for (const Arg& arg : args) {
+    for (int word = 0; word < arg.words; ++word)
+      text += fmt::format("{}{:08x}", word == 0 ? " " + register_name(wave, arg) + "=" : ",", wave.read(arg, lane, word));
+  }
+  return text;
+}
+
+void run_traced(Wave& wave, const Args& args, int lane) {
+  std::string& trace = wave.worker->trace;
+  if (trace.size() >= kLongestTrace) return run_checked(wave, args);
+  const Op& op = *wave.op;
+  const std::string sources = values_of(wave, args.s, lane);
+  const LaneMask active = wave.exec();
+  const std::size_t line = trace.size();
+  trace += fmt::format("{:6x}  {}\n", op.address, op.text);  // It stays if the instruction fails.
+  run_checked(wave, args);
+  const std::string results = values_of(wave, args.d, lane);
+  trace.pop_back();
+  if (!sources.empty() || !results.empty()) {
+    trace.resize(std::max(trace.size(), line + 64), ' ');
+    trace += fmt::format(" ;{}{}{}", sources, results.empty() ? "" : " ->", results);
+    if (active != wave.launched) trace += fmt::format("  [exec {:0{}x}]", active, wave.lanes / 4);
+  }
+  trace += trace.size() >= kLongestTrace ? "\n(the trace is cut off here)\n" : "\n";
+}
+
+bool is_traced(const Wave& wave) {
+  const std::optional<LanePosition>& traced = wave.worker->options.trace;
+  const Dim3& at = wave.group->position;
+  return traced && traced->wave == wave.index && traced->workgroup.x == at.x && traced->workgroup.y == at.y && traced->workgroup.z == at.z;
+}
+
+}  // namespace
+
+void run_instructions(Wave& wave, int count) {
+  const Op* const first = wave.program().ops.data();
+  std::int64_t* const runs = wave.worker->runs.data();
+  const bool traced = is_traced(wave);
+  for (; count > 0 && wave.state == Wave::State::kRunning; --count) {
+    const Op& op = *(wave.op = wave.next++);
+    ++runs[&op - first];
+    ++wave.clock;
+    if (!traced && std::bit_cast<std::uint64_t>(wave.vgpr_offsets) == 0) [[likely]] {
+      run_checked(wave, op.args);
+    } else if (const Args args = relocated(wave, op.args); traced) {
+      run_traced(wave, args, wave.worker->options.trace->lane);
+    } else {
+      run_checked(wave, args);
+    }
+  }
+}
+
+}  // namespace wavemma::engine

@@ -1,0 +1,71 @@
+#include "wavemma/sim/launch/memory/address_space.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <new>
+
+#include "wavemma/support/error.h"
+
+namespace wavemma::engine {
+namespace {
+
+constexpr std::size_t kGapAfterPages = std::size_t{1} << 20;
+/// More than a 32-bit index of 8-byte elements can cross.
+constexpr std::uint64_t kFarApart = std::uint64_t{1} << 36;
+
+}  // namespace
+
+Pages::Pages(std::size_t bytes) {
+  if (bytes > SIZE_MAX - kGapAfterPages) throw std::bad_alloc();
+  void* const start = mmap(nullptr, bytes + kGapAfterPages, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc();
+  bytes_ = {static_cast<std::byte*>(start), bytes};
+}
+
+Pages::~Pages() {
+  if (bytes_.data() != nullptr) munmap(bytes_.data(), bytes_.size() + kGapAfterPages);
+}
+
+void AddressSpace::add(Allocation allocation) {
+  const std::uint64_t address = allocation.address;
+  if (const Allocation* const other = within(address, address + std::max<std::size_t>(allocation.bytes.size(), 1)))
+    throw Error(fmt::format("{} overlaps {}, which the device already has", allocation.name, other->name));
+  allocations_.emplace(address, std::move(allocation));
+}
+
+std::uint64_t AddressSpace::add_apart(Allocation allocation) {
+  std::uint64_t address = 16 * kFarApart;
+  while (const Allocation* const other = within(address - kFarApart / 2, address + allocation.bytes.size() + kFarApart / 2))
+    address = std::max(address, (other->address + other->bytes.size()) / kFarApart * kFarApart) + kFarApart;
+  allocation.address = address;
+  add(std::move(allocation));
+  return address;
+}
+
+const Allocation* AddressSpace::within(std::uint64_t begin, std::uint64_t end) const {
+  const auto after = allocations_.lower_bound(end);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& last = std::prev(after)->second;
+  return last.address >= begin || last.address + last.bytes.size() > begin ? &last : nullptr;
+}
+
+const Allocation* AddressSpace::find(std::uint64_t address) const {
+  const Allocation* const found = within(address, address + 1);
+  return found != nullptr && found->holds(address, 1) ? found : nullptr;
+}
+
+const Allocation* AddressSpace::nearest(std::uint64_t address) const {
+  const Allocation* best = nullptr;
+  std::uint64_t distance = kFarApart / 2;
+  const auto after = allocations_.upper_bound(address);
+  if (after != allocations_.end() && after->first - address < distance) {
+    best = &after->second;
+    distance = after->first - address;
+  }
+  if (after == allocations_.begin()) return best;
+  const Allocation& before = std::prev(after)->second;
+  return address - before.address < before.bytes.size() + distance ? &before : best;
+}
+
+}  // namespace wavemma::engine
