@@ -23,7 +23,7 @@
 #include "wavemma/render/layout_text.h"
 #include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/gemm.h"
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/mx.h"
 #include "wavemma/sim/register_file.h"

@@ -1,18 +1,12 @@
-// A kernel's file, whose name says which language it is in.
+// A kernel's file, in whichever language.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 
 namespace wavemma {
 
-/// `.ll`, `.llir`, `.bc`, or `-` for standard input.
-[[nodiscard]] bool names_llvm_ir(std::string_view path);
-
-/// IR as it is, or HIP (`.hip`, `.cpp`, `.cu`) compiled to IR. Throws Error for any other name, and for IR with options
-/// for the preprocessor.
-[[nodiscard]] std::string load_ir(const HipSource& source, const HipOptions& options);
+/// Reads the file, or standard input for `-`, unless the source has a text, and compiles it. Machine code is known by
+/// its content, as is whatever is named `-`. Any other file's name must say its language, or Error is thrown.
+[[nodiscard]] CompiledCode load_kernel_file(const HipSource& source, const HipOptions& options);
 
 }  // namespace wavemma

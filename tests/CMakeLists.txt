@@ -8,6 +8,7 @@ function(wavemma_add_tests name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE wavemma fmt::fmt GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT WAVEMMA_CACHE=${PROJECT_BINARY_DIR}/cache)
 endfunction()
 
 foreach(folder isa layouts sim io kernels validation api fuzz)

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "wavemma/sim/gemm/gemm.h"
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/kernel_argument.h"
 #include "wavemma/sim/launch/report.h"
 #include "wavemma/validation/problem/gemm_problem.h"

@@ -10,7 +10,7 @@
 #include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/render/explorer/data.h"
 #include "wavemma/render/palette.h"
-#include "wavemma/sim/launch/embedded_file.h"
+#include "wavemma/support/embedded_file.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {

@@ -13,6 +13,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("WAVEMMA", ROOT / "build" / "wavemma")).resolve()
 SANITIZED = "WAVEMMA_SANITIZED" in os.environ
+# What the tests compile stays out of the user's own cache.
+os.environ.setdefault("WAVEMMA_CACHE", str(PROGRAM.parent / "cache"))
 
 
 def sample_of(subjects: list[Any]) -> list[Any]:

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/launch.h"
 
 namespace wavemma {

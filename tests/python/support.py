@@ -14,6 +14,8 @@ import wavemma
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(wavemma.__file__).parent
 QUIET = "ignore::wavemma.Note"
+# What the tests compile stays out of the user's own cache.
+os.environ.setdefault("WAVEMMA_CACHE", str(Path(os.environ.get("WAVEMMA", ROOT / "build/wavemma")).parent / "cache"))
 
 needs_launch = pytest.mark.skipif(
     not (wavemma.launch_is_available() and shutil.which("clang-22")), reason="launch needs LLVM 22 and clang-22"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
 #include "wavemma/validation/device/gemm_check.h"

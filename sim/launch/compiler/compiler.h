@@ -12,9 +12,14 @@
 #include <string_view>
 #include <vector>
 
-#include "wavemma/sim/launch/embedded_file.h"
+#include "wavemma/support/embedded_file.h"
+#include "wavemma/support/process.h"
 
 namespace wavemma {
+
+inline constexpr Tool kClang{.program = "clang-22", .variable = "WAVEMMA_CLANG", .package = "clang-22"};
+inline constexpr Tool kLinker{.program = "ld.lld-22", .variable = "WAVEMMA_LLD", .package = "lld-22"};
+inline constexpr Tool kDisassembler{.program = "llvm-objdump-22", .variable = "WAVEMMA_OBJDUMP", .package = "llvm-22"};
 
 enum class Language {
   kMachineCode,  ///< A code object, an offload bundle, or a host binary that holds bundles.
@@ -56,5 +61,11 @@ struct CompiledCode {
 
 /// HIP as optimised IR in text, with line tables.
 [[nodiscard]] std::string compile_to_ir(const HipSource& source, const HipOptions& options);
+
+/// HIP as the bytes of an ELF file that hipModuleLoadData takes.
+[[nodiscard]] std::string compile_to_code_object(const HipSource& source, const HipOptions& options);
+
+/// A code object as llvm-objdump prints it.
+[[nodiscard]] std::string disassemble(std::string_view code_object);
 
 }  // namespace wavemma

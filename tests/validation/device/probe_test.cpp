@@ -13,7 +13,7 @@
 #include "tests/kernels/needs.h"
 #include "wavemma/isa/assembly.h"
 #include "wavemma/isa/catalog/catalog.h"
-#include "wavemma/sim/launch/hip_compiler.h"
+#include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/support/parallel.h"
 #include "wavemma/support/text.h"

@@ -8,7 +8,7 @@
 #include "tools/cli/commands.h"
 #include "wavemma/isa/catalog/calculator_facts.h"
 #include "wavemma/isa/catalog/catalog.h"
-#include "wavemma/sim/launch/embedded_file.h"
+#include "wavemma/support/embedded_file.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 

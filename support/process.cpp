@@ -1,4 +1,4 @@
-#include "wavemma/sim/launch/process.h"
+#include "wavemma/support/process.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -21,11 +21,6 @@ extern char** environ;
 
 namespace wavemma {
 namespace {
-
-std::string_view environment(std::string_view name) {
-  const char* value = std::getenv(std::string(name).c_str());
-  return value != nullptr ? value : "";
-}
 
 std::string cause(int error) { return std::generic_category().message(error); }
 
@@ -75,24 +70,34 @@ pid_t start(std::vector<std::string> words, const std::string& log) {
 
 }  // namespace
 
+std::string_view environment(std::string_view name) {
+  const char* value = std::getenv(std::string(name).c_str());
+  return value != nullptr ? value : "";
+}
+
+std::string path_of(const Tool& tool) {
+  std::optional<std::string> program = locate(tool);
+  if (!program) fail_missing(tool);
+  return std::move(*program);
+}
+
 bool is_replaced(const Tool& tool) { return !environment(tool.variable).empty(); }
 
 bool is_installed(const Tool& tool) { return locate(tool).has_value(); }
 
 ToolResult run_tool(const Tool& tool, std::span<const std::string> arguments) {
-  const std::optional<std::string> program = locate(tool);
-  if (!program) fail_missing(tool);
-  std::vector<std::string> words{*program};
+  const std::string program = path_of(tool);
+  std::vector<std::string> words{program};
   words.insert(words.end(), arguments.begin(), arguments.end());
 
   const TemporaryFolder folder;
   const pid_t child = start(std::move(words), folder.path("log"));
   int status = 0;
   while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) throw Error(fmt::format("cannot wait for {}: {}", *program, cause(errno)));
+    if (errno != EINTR) throw Error(fmt::format("cannot wait for {}: {}", program, cause(errno)));
   }
   ToolResult result{.succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0, .output = folder.read("log")};
-  if (WIFSIGNALED(status)) result.output += fmt::format("{} was ended by signal {}\n", *program, WTERMSIG(status));
+  if (WIFSIGNALED(status)) result.output += fmt::format("{} was ended by signal {}\n", program, WTERMSIG(status));
   return result;
 }
 

@@ -20,6 +20,11 @@ struct ToolResult {
   std::string output;  ///< Standard output and standard error.
 };
 
+/// Empty if the variable is not set.
+[[nodiscard]] std::string_view environment(std::string_view name);
+
+/// Throws MissingPart if the tool is not installed.
+[[nodiscard]] std::string path_of(const Tool& tool);
 [[nodiscard]] bool is_installed(const Tool& tool);
 /// Whether its environment variable names another program.
 [[nodiscard]] bool is_replaced(const Tool& tool);
