@@ -4,8 +4,10 @@
 
 #include "wavemma/sim/launch/compiler/dependencies.h"
 #include "wavemma/sim/launch/compiler/headers.h"
+#include "wavemma/sim/launch/compiler/ir_version.h"
 #include "wavemma/sim/launch/compiler/languages.h"
 #include "wavemma/sim/launch/compiler/scanning.h"
+#include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
@@ -30,7 +32,8 @@ StatedTarget target_stated_by_assembly(std::string_view text) {
   if (!chip.empty()) stated.processor = fmt::format("gfx{}", chip);
   if (const auto wave = number(".wavefront_size:")) stated.wave = static_cast<int>(*wave);
   if (const auto narrow = number(".amdhsa_wavefront_size32")) stated.wave = *narrow != 0 ? 32 : 64;
-  if (const auto version = number(".amdhsa_code_object_version")) stated.code_object_version = static_cast<int>(*version);
+  if (const auto version = number(".amdhsa_code_object_version"))
+    stated.code_object_version = static_cast<int>(*version);
   return stated;
 }
 
@@ -45,9 +48,7 @@ bool names_register_halves(std::string_view text) {
   return false;
 }
 
-}  // namespace
-
-CompiledCode assemble(const HipSource& source, std::string_view text, const HipOptions& options) {
+CompiledCode assemble_as_it_is(const HipSource& source, std::string_view text, const HipOptions& options) {
   const CodeTarget target = choose_code_target(source.name, target_stated_by_assembly(text), options);
   const bool preprocesses = source.name.ends_with(".S");
   Recipe recipe{.may_be_cached = !has_untraced_input(text)};
@@ -59,16 +60,36 @@ CompiledCode assemble(const HipSource& source, std::string_view text, const HipO
     flags.push_back("-I" + std::filesystem::absolute(source.name).parent_path().string());
   }
   if (!operand_of_directive(text, ".loc")) flags.emplace_back("-g");
-  if (names_register_halves(text)) flags.insert(flags.end(), {"-Xclangas", "-target-feature", "-Xclangas", "+real-true16"});
-  const Flags files{"-c", "-x", preprocesses ? "assembler-with-cpp" : "assembler", add_source(recipe, source, text), "-o",
+  if (names_register_halves(text))
+    flags.insert(flags.end(), {"-Xclangas", "-target-feature", "-Xclangas", "+real-true16"});
+  const Flags files{"-c",
+                    "-x",
+                    preprocesses ? "assembler-with-cpp" : "assembler",
+                    add_source(recipe, source, text),
+                    "-o",
                     in_work_folder("kernel.o")};
-  recipe.steps = {{.tool = kClang,
-                   .arguments = joined({standalone_flags(target), flags, user_preprocessor_flags(options), files,
-                                        options.flags}),
-                   .failure = fmt::format("{} does not assemble for {}", source.name, target.processor),
-                   .preprocesses = preprocesses}};
+  recipe.steps = {
+      {.tool = kClang,
+       .arguments = joined({standalone_flags(target), flags, user_preprocessor_flags(options), files, options.flags}),
+       .failure = fmt::format("{} does not assemble for {}", source.name, target.processor),
+       .preprocesses = preprocesses}};
   add_link(recipe, source.name);
   return run_recipe(recipe);
+}
+
+}  // namespace
+
+CompiledCode assemble(const HipSource& source, std::string_view text, const HipOptions& options) {
+  const std::string_view id = operand_of_directive(text, ".amdgcn_target").value_or("");
+  if (!id.starts_with("\"amdgpu")) return assemble_as_it_is(source, text, options);
+  // After LLVM 22 the id is spelled `amdgpu9.42-amd-amdhsa-unknown-gfx942`. Often nothing else differs.
+  try {
+    const std::string old_id = fmt::format("\"amdgcn-amd-amdhsa--gfx{}", text_after(id, "-gfx", ""));
+    return assemble_as_it_is(source, replace_all(text, id, old_id), options);
+  } catch (const Error& error) {
+    if (has_text(error.what(), "error: ")) fail_as_newer(error.what(), source.name, "");
+    throw;
+  }
 }
 
 }  // namespace wavemma

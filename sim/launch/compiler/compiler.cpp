@@ -47,10 +47,12 @@ CompiledCode linked_code(const HipSource& source, std::string bytes) {
 }
 
 /// An option that would do nothing is a mistake, of which the user should hear.
-void refuse_idle_options(const std::string& name, std::string_view bytes, Language language, const HipOptions& options) {
+void refuse_idle_options(const std::string& name, std::string_view bytes, Language language,
+                         const HipOptions& options) {
   const bool has_folders = !options.include_folders.empty();
   const bool has_macros = !options.defines.empty();
-  if (language == Language::kMachineCode && (has_folders || has_macros || !options.rocm.empty() || !options.flags.empty())) {
+  if (language == Language::kMachineCode &&
+      (has_folders || has_macros || !options.rocm.empty() || !options.flags.empty())) {
     throw Error(fmt::format("{} is machine code, which has no headers, macros or compiler flags", name));
   }
   if (language == Language::kIr && (has_folders || has_macros)) {
@@ -60,7 +62,8 @@ void refuse_idle_options(const std::string& name, std::string_view bytes, Langua
     throw Error(fmt::format("'{}' is not a ROCm installation such as /opt/rocm: it does not exist", options.rocm));
   }
   if (language != Language::kAssembly) return;
-  if (!options.rocm.empty()) throw Error(fmt::format("{} is assembly, which takes nothing from {}", name, mention("rocm")));
+  if (!options.rocm.empty())
+    throw Error(fmt::format("{} is assembly, which takes nothing from {}", name, mention("rocm")));
   if (!name.ends_with(".S") && (has_macros || (has_folders && !has_text(bytes, ".inc")))) {
     throw Error(fmt::format("{} is assembly, which has no headers or macros unless its name ends in .S", name));
   }

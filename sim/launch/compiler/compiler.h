@@ -1,6 +1,7 @@
 // Makes a code object of HIP, LLVM IR or assembly, with clang 22 and ld.lld. See docs/launch-hip.md.
 //
-//     const CompiledCode code = compile({.name = "gemm.hip"}, Language::kHip, {.target = "gfx1201", .defines = {"TILE=64"}});
+//     const CompiledCode code = compile({.name = "gemm.hip"}, Language::kHip, {.target = "gfx1201", .defines =
+//     {"TILE=64"}});
 //
 // ROCm is not needed: <hip/hip_runtime.h> and its relatives are built in. Host code is parsed and dropped.
 // Each function throws MissingPart if a tool is not installed, and Error, with the tool's own message, if it fails.

@@ -62,7 +62,9 @@ std::vector<fs::path> library_files(const CodeTarget& target, const HipOptions& 
   const auto is_on = [&](std::string_view name, bool usually = false) {
     return last_switch(options.flags, fmt::format("-f{}", name), fmt::format("-fno-{}", name)).value_or(usually);
   };
-  const auto control = [](std::string_view name, bool on) { return fmt::format("oclc_{}_{}", name, on ? "on" : "off"); };
+  const auto control = [](std::string_view name, bool on) {
+    return fmt::format("oclc_{}_{}", name, on ? "on" : "off");
+  };
   const std::vector<std::string> stems{
       "hip",
       "ocml",
@@ -115,14 +117,15 @@ void diagnose_device_libraries(std::string_view message, std::string_view name, 
       continue;
     }
     if (const std::optional<fs::path> folder = find_device_libraries(options.rocm)) {
-      throw MissingPart(fmt::format("{} needs {}, which the device libraries in {} lack. Set {} to a newer ROCm's", name,
-                                    symbol, folder->string(), kLibrariesVariable));
+      throw MissingPart(
+          fmt::format("{} needs {}, which the device libraries in {} lack. Set {} to a complete, recent set", name,
+                      symbol, folder->string(), kLibrariesVariable));
     }
     const std::string_view chosen = environment(kLibrariesVariable);
-    throw MissingPart(fmt::format(
-        "{} needs {} from ROCm's device libraries, which are not {}. Install them (Debian's package is "
-        "rocm-device-libs), or set {} to the folder that holds ocml.bc",
-        name, symbol, chosen.empty() ? "installed" : fmt::format("in '{}'", chosen), kLibrariesVariable));
+    throw MissingPart(
+        fmt::format("{} needs {} from ROCm's device libraries, which are not {}. Install them (Debian's package is "
+                    "rocm-device-libs), or set {} to the folder that holds ocml.bc",
+                    name, symbol, chosen.empty() ? "installed" : fmt::format("in '{}'", chosen), kLibrariesVariable));
   }
 }
 

@@ -1,4 +1,5 @@
-// ROCm's device libraries: ocml for maths, ockl for printf and the like, and the small `oclc_` files that configure them.
+// ROCm's device libraries: ocml for maths, ockl for printf and the like, and the small `oclc_` files that configure
+// them.
 //
 // clang's driver would link them itself, but it refuses a set that is older than the target, as Debian's is.
 #pragma once

@@ -16,7 +16,7 @@ namespace wavemma {
 bool is_present(const std::filesystem::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::optional<FileStamp> stamp_of(const std::filesystem::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   using Clock = std::chrono::system_clock;
   const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);

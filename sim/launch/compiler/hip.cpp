@@ -18,7 +18,8 @@ Flags hip_input(Recipe& recipe, const HipSource& source, std::string_view text) 
   // A file is compiled where it is, so that it finds its neighbours and the line tables name it as the user did.
   add_source(recipe, source, "");
   recipe.context.insert(recipe.context.end(), {sha256(text), std::filesystem::current_path().string()});
-  const std::string path = source.name.starts_with('-') || source.name.starts_with('@') ? "./" + source.name : source.name;
+  const std::string path =
+      source.name.starts_with('-') || source.name.starts_with('@') ? "./" + source.name : source.name;
   if (!std::filesystem::path(path).filename().string().starts_with('@')) return {path};
   return {"-include", path, in_work_folder("source/kernel")};
 }
@@ -41,9 +42,9 @@ ToolStep hip_step(Recipe& recipe, const HipSource& source, std::string_view text
                        "-ffile-prefix-map=" + in_work_folder("source/") + "="};
   const Flags own_headers = source.headers.empty() ? Flags() : Flags{"-I" + in_work_folder("source")};
   return {.tool = kClang,
-          .arguments = joined({language, common_flags(target), own_headers, headers.flags,
-                               add_device_libraries(recipe, target, options), hip_input(recipe, source, text),
-                               options.flags}),
+          .arguments =
+              joined({language, common_flags(target), own_headers, headers.flags,
+                      add_device_libraries(recipe, target, options), hip_input(recipe, source, text), options.flags}),
           .failure = fmt::format("{} does not compile for {}", source.name, target.processor),
           .preprocesses = true};
 }

@@ -39,9 +39,11 @@ StatedTarget target_stated_by_ir(std::string_view name, std::string_view ir) {
   }
   const std::string attributes = kernel_attributes(ir);
   constexpr std::string_view kProcessor = R"("target-cpu"=")";
-  StatedTarget stated{.processor = std::string(text_after(has_text(attributes, kProcessor) ? attributes : ir, kProcessor, "\""))};
+  StatedTarget stated{
+      .processor = std::string(text_after(has_text(attributes, kProcessor) ? attributes : ir, kProcessor, "\""))};
   // After LLVM 22 the triple names the chip, as in `amdgpu9.42`.
-  if (const std::string_view chip = text_after(triple, "amdgpu", "-"); stated.processor.empty() && has_text(chip, ".")) {
+  if (const std::string_view chip = text_after(triple, "amdgpu", "-");
+      stated.processor.empty() && has_text(chip, ".")) {
     stated.processor = "gfx" + replace_all(chip, ".", "");
   }
   if (has_text(attributes, "+wavefrontsize32")) stated.wave = 32;

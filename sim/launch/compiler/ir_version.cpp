@@ -29,7 +29,9 @@ std::string producer_of_bitcode(std::string_view bitcode) {
   constexpr std::size_t kMostBytes = 50;
   if (bitcode.size() < kStart + kMostBytes) return {};
   const auto field = [&](std::size_t index) {
-    const auto byte = [&](std::size_t more) { return static_cast<unsigned char>(bitcode[kStart + 6 * index / 8 + more]); };
+    const auto byte = [&](std::size_t more) {
+      return static_cast<unsigned char>(bitcode[kStart + 6 * index / 8 + more]);
+    };
     return static_cast<std::size_t>((byte(0) | byte(1) << 8) >> (6 * index % 8) & 63);
   };
   std::string producer;
@@ -51,12 +53,16 @@ void diagnose_newer_ir(std::string_view message, std::string_view name, std::str
   const bool says_so = parse_integer(version.substr(0, version.find('.'))).value_or(0) > kReadableLlvm;
   const auto is_in_ir = [&](std::string_view spelling) { return has_text(ir, spelling); };
   if (!says_so && (is_bitcode(ir) || std::ranges::none_of(kLaterSpellings, is_in_ir))) return;
+  fail_as_newer(message, name, says_so ? version : "");
+}
+
+void fail_as_newer(std::string_view message, std::string_view name, std::string_view version) {
   throw Error(fmt::format(
-      "{} was written by {}, and wavemma compiles IR up to LLVM {}. Pass the code object instead: Triton's is "
+      "{} was written by {}, and wavemma compiles with LLVM {}. Pass the code object instead: Triton's is "
       "asm[\"hsaco\"] of the compiled kernel, and IREE's the .hsaco that --iree-hal-dump-executable-binaries-to=DIR "
       "writes. clang says: {}",
-      name, says_so ? "LLVM " + excerpt(version) : fmt::format("an LLVM later than {}", kReadableLlvm), kReadableLlvm,
-      excerpt(text_after(message, "error: ", "\n"), 200)));
+      name, version.empty() ? fmt::format("an LLVM later than {}", kReadableLlvm) : "LLVM " + excerpt(version),
+      kReadableLlvm, excerpt(text_after(message, "error: ", "\n"), 200)));
 }
 
 }  // namespace wavemma

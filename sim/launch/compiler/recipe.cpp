@@ -58,7 +58,8 @@ std::string run_step(const ToolStep& step, const TemporaryFolder& folder) {
   }
   if (step.preprocesses) {
     // This is -MD, which the driver drops when it compiles for a device.
-    for (const std::string& flag : Flags{"-dependency-file", folder.path("kernel.d"), "-MT", "kernel", "-sys-header-deps", "-v"}) {
+    for (const std::string& flag :
+         Flags{"-dependency-file", folder.path("kernel.d"), "-MT", "kernel", "-sys-header-deps", "-v"}) {
       arguments.insert(arguments.end(), {"-Xclang", flag});
     }
   }

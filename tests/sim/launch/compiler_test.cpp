@@ -106,7 +106,8 @@ TEST_F(Compiler, ReadsFilesWithAnyNameAndTakesFoldersAndDefinitions) {
   const HipOptions options{
       .target = "gfx942", .include_folders = {folder.path("my headers")}, .defines = {"MORE=(1 + 1)"}};
   for (const char* name : {"it's $a (copy).hip", "@k.hip"}) {
-    const std::string path = folder.write(name, "#include <base.h>\n__global__ void k(int* out) { *out = kBase + MORE; }");
+    const std::string path =
+        folder.write(name, "#include <base.h>\n__global__ void k(int* out) { *out = kBase + MORE; }");
     EXPECT_THAT(compile_to_ir({path}, options), HasSubstr("store i32 42")) << name;
   }
 }
@@ -121,9 +122,11 @@ TEST_F(Compiler, WritesTheChosenCodeObjectVersion) {
 }
 
 TEST_F(Compiler, TheUsersFlagsWin) {
-  const HipSource source{"k.hip", "static_assert(__cplusplus > 202002); __global__ void k(float* x) { *x = *x * x[1] + 1; }"};
+  const HipSource source{"k.hip",
+                         "static_assert(__cplusplus > 202002); __global__ void k(float* x) { *x = *x * x[1] + 1; }"};
   EXPECT_THAT(listing(source, {.target = "gfx942", .flags = {"-std=c++23"}}), HasSubstr("v_fma"));
-  EXPECT_THAT(listing(source, {.target = "gfx942", .flags = {"-std=c++23", "-ffp-contract=off"}}), Not(HasSubstr("v_fma")));
+  EXPECT_THAT(listing(source, {.target = "gfx942", .flags = {"-std=c++23", "-ffp-contract=off"}}),
+              Not(HasSubstr("v_fma")));
 }
 
 TEST_F(Compiler, CodeThroughBitcodeIsThatOfOneStep) {
@@ -199,16 +202,24 @@ TEST_F(Compiler, IrThatNamesNoWaveSizeGetsTheChosenOne) {
 
 TEST_F(Compiler, NewerIrIsToldWhichCodeObjectToPass) {
   const HipSource text{"k.ll", "@x = global float f0x3dcccccd\n"};
-  EXPECT_REFUSED(load_kernel_file(text, {.target = "gfx942"}), "an LLVM later than 22, and wavemma compiles IR up to");
+  EXPECT_REFUSED(load_kernel_file(text, {.target = "gfx942"}),
+                 "an LLVM later than 22, and wavemma compiles with LLVM 22");
   std::string bitcode = compile(kStoresWaveSize, Language::kHip, {.target = "gfx942"}).ir;
   bitcode[20] += 2 << 4;  // The second digit of the writer's version, in 6 bits from bit 36 of byte 16.
   bitcode.resize(100);
   EXPECT_REFUSED(load_kernel_file({"k.bc", bitcode}, {}), "k.bc was written by LLVM 24.");
 }
 
+TEST_F(Compiler, NewerAssemblyWorksIfOnlyItsTargetIsSpelledAnotherWay) {
+  const std::string text = replace_all(kAssembly, "amdgcn-amd-amdhsa--", "amdgpu12.01-amd-amdhsa-unknown-");
+  EXPECT_THAT(listing({"k.amdgcn", text}, {}), HasSubstr("s_endpgm"));
+  EXPECT_REFUSED(load_kernel_file({"k.amdgcn", text + ".later_directive"}, {}), "Pass the code object instead");
+}
+
 TEST_F(Compiler, AssemblyMayBePreprocessedAndNameHalfRegisters) {
   folder.write("value.h", "#define VALUE 9");
-  const std::string text = "#include \"value.h\"\n" + replace_all(kAssembly, "v_mov_b32 v0, 7", "v_mov_b16 v1.h, VALUE + MORE");
+  const std::string text =
+      "#include \"value.h\"\n" + replace_all(kAssembly, "v_mov_b32 v0, 7", "v_mov_b16 v1.h, VALUE + MORE");
   // llvm-objdump shows only the word: register 1, the high half, and 0x8b for the constant 11.
   EXPECT_THAT(listing({folder.write("k.S", text)}, {.defines = {"MORE=2"}}), HasSubstr("7F02388B"));
   EXPECT_REFUSED(load_kernel_file({"k.s", kAssembly}, {.defines = {"MORE"}}), "no headers or macros");
@@ -221,7 +232,8 @@ TEST_F(Compiler, TextAsEditorsSaveItWorks) {
     std::string utf16 = "\xff\xfe";
     for (const char c : *clean.text) utf16 += {c, '\0'};
     for (const std::string& text : {saved, utf16}) {
-      EXPECT_EQ(listing({folder.write(clean.name, text)}, {.target = "gfx1201"}), listing(clean, {.target = "gfx1201"}));
+      EXPECT_EQ(listing({folder.write(clean.name, text)}, {.target = "gfx1201"}),
+                listing(clean, {.target = "gfx1201"}));
     }
   }
 }
@@ -232,7 +244,8 @@ TEST_F(Compiler, MachineCodeAndUnnamedTextAreKnownByTheirContent) {
   EXPECT_THAT(listing({"-", kStoresWaveSize.text}, {.target = "gfx942"}), HasSubstr("s_endpgm"));
   EXPECT_REFUSED(load_kernel_file({"k.txt", kAssembly}, {}), "the name must end in");
 
-  const Flags assemble{"--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201", "-c", folder.write("k.s", kAssembly), "-o", folder.path("k.o")};
+  const Flags assemble{
+      "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1201", "-c", folder.write("k.s", kAssembly), "-o", folder.path("k.o")};
   ASSERT_TRUE(run_tool(kClang, assemble).succeeded);
   EXPECT_THAT(load_kernel_file({folder.path("k.o")}, {}).machine_code, HasSubstr(".dynsym"));
 }
