@@ -51,7 +51,7 @@ bool names_register_halves(std::string_view text) {
 CompiledCode assemble_as_it_is(const HipSource& source, std::string_view text, const HipOptions& options) {
   const CodeTarget target = choose_code_target(source.name, target_stated_by_assembly(text), options);
   const bool preprocesses = source.name.ends_with(".S");
-  Recipe recipe{.may_be_cached = !has_untraced_input(text)};
+  CodeRecipe recipe{.may_be_cached = !has_untraced_input(text)};
   add_files_named_by(recipe, options.flags);
 
   Flags flags{"-fdebug-compilation-dir=.", "-fdebug-prefix-map=" + in_work_folder("source/") + "=",

@@ -41,7 +41,7 @@ bool is_unlinked_code(std::string_view bytes) {
 
 CompiledCode linked_code(const HipSource& source, std::string bytes) {
   if (!is_unlinked_code(bytes)) return {.machine_code = std::move(bytes)};
-  Recipe recipe{.files = {{"kernel.o", std::move(bytes)}}};
+  CodeRecipe recipe{.files = {{"kernel.o", std::move(bytes)}}};
   add_link(recipe, source.name);
   return run_recipe(recipe);
 }

@@ -101,7 +101,7 @@ Flags device_library_flags(const CodeTarget& target, const HipOptions& options) 
   return flags;
 }
 
-Flags add_device_libraries(Recipe& recipe, const CodeTarget& target, const HipOptions& options) {
+Flags add_device_libraries(CodeRecipe& recipe, const CodeTarget& target, const HipOptions& options) {
   Flags flags = device_library_flags(target, options);
   for (const std::string& flag : flags) {
     if (flag.ends_with(".bc")) recipe.context.push_back(stamp_of(flag).value_or(FileStamp()).identity);

@@ -20,7 +20,7 @@ namespace wavemma {
 [[nodiscard]] Flags device_library_flags(const CodeTarget& target, const HipOptions& options);
 
 /// The same flags, with the libraries made part of the recipe's context.
-[[nodiscard]] Flags add_device_libraries(Recipe& recipe, const CodeTarget& target, const HipOptions& options);
+[[nodiscard]] Flags add_device_libraries(CodeRecipe& recipe, const CodeTarget& target, const HipOptions& options);
 
 /// If the linker's message is about a function of these libraries, throws MissingPart, which says how to get it.
 void diagnose_device_libraries(std::string_view message, std::string_view name, const HipOptions& options);

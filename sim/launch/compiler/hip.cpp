@@ -13,7 +13,7 @@ namespace wavemma {
 namespace {
 
 /// The arguments that make clang read the source.
-Flags hip_input(Recipe& recipe, const HipSource& source, std::string_view text) {
+Flags hip_input(CodeRecipe& recipe, const HipSource& source, std::string_view text) {
   if (source.text) return {"-fdebug-compilation-dir=.", add_source(recipe, source, text)};
   // A file is compiled where it is, so that it finds its neighbours and the line tables name it as the user did.
   add_source(recipe, source, "");
@@ -25,7 +25,7 @@ Flags hip_input(Recipe& recipe, const HipSource& source, std::string_view text) 
 }
 
 /// clang's command for the source, but for what it is to write.
-ToolStep hip_step(Recipe& recipe, const HipSource& source, std::string_view text, const CodeTarget& target,
+ToolStep hip_step(CodeRecipe& recipe, const HipSource& source, std::string_view text, const CodeTarget& target,
                   const HipOptions& options) {
   HeaderSetup headers = hip_header_setup(source.name, target, options, in_work_folder(""));
   recipe.files.merge(headers.files);
@@ -65,7 +65,7 @@ bool ends_in_front_end(const std::string& flag) {
 
 CompiledCode compile_hip(const HipSource& source, std::string_view text, const HipOptions& options) {
   const CodeTarget target = choose_code_target(source.name, {}, options);
-  Recipe recipe{.ir_file = "kernel.bc"};
+  CodeRecipe recipe{.ir_file = "kernel.bc"};
   const ToolStep from_source = hip_step(recipe, source, text, target, options);
   // The code generator's choices depend on the order of each value's uses, which bitcode does not keep unasked.
   ToolStep to_ir = with_output(from_source, {"-c", "-emit-llvm", "-Xclang", "-emit-llvm-uselists"}, recipe.ir_file);
@@ -86,7 +86,7 @@ CompiledCode compile_hip(const HipSource& source, std::string_view text, const H
 }
 
 std::string hip_as_ir_text(const HipSource& source, std::string_view text, const HipOptions& options) {
-  Recipe recipe{.ir_file = "kernel.ll"};
+  CodeRecipe recipe{.ir_file = "kernel.ll"};
   const ToolStep step = hip_step(recipe, source, text, choose_code_target(source.name, {}, options), options);
   recipe.steps = {with_output(step, {"-S", "-emit-llvm"}, recipe.ir_file)};
   return run_recipe(recipe).ir;

@@ -15,7 +15,7 @@ constexpr std::string_view kFeaturesAttribute = R"("target-features"=")";
 
 /// Only clang can read the attributes in bitcode.
 std::string text_of_bitcode(const HipSource& source, std::string_view bitcode) {
-  Recipe recipe{.ir_file = "kernel.ll"};
+  CodeRecipe recipe{.ir_file = "kernel.ll"};
   const std::string path = add_source(recipe, source, bitcode);
   recipe.steps = {{.tool = kClang,
                    .arguments = {"--no-default-config", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-w",
@@ -59,7 +59,7 @@ CompiledCode compile_readable_ir(const HipSource& source, std::string_view ir, c
   const StatedTarget stated = target_stated_by_ir(source.name, text);
   const CodeTarget target = choose_code_target(source.name, stated, options);
 
-  Recipe recipe{.may_be_cached = !has_untraced_input(text)};
+  CodeRecipe recipe{.may_be_cached = !has_untraced_input(text)};
   std::string input(ir);
   // A function's own list of features replaces the command line's, and with it the wave size.
   if (!stated.wave && has_text(text, kFeaturesAttribute) && !has_text(text, "+wavefrontsize")) {

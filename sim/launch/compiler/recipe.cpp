@@ -27,7 +27,7 @@ constexpr auto kVariablesOfClang = std::to_array<std::string_view>(
 /// clang takes the C++ library of the newest GCC that has a folder in one of these.
 constexpr std::string_view kGccFolders = "/usr/lib/gcc";
 
-std::string key_of(const Recipe& recipe) {
+std::string key_of(const CodeRecipe& recipe) {
   std::string text;
   const auto add = [&](const auto&... fields) { (append_field(text, fields), ...); };
   add(recipe.machine_code_file, recipe.ir_file);
@@ -96,7 +96,7 @@ Flags joined(std::initializer_list<Flags> parts) {
   return all;
 }
 
-std::string add_source(Recipe& recipe, const HipSource& source, std::string_view text) {
+std::string add_source(CodeRecipe& recipe, const HipSource& source, std::string_view text) {
   for (const EmbeddedFile& file : source.headers) recipe.files[fmt::format("source/{}", file.name)] = file.text;
   std::string name = fs::path(source.name).filename();
   // clang passes the main file's bare name on to its own front end, which reads `@k` as "take options from k".
@@ -105,7 +105,7 @@ std::string add_source(Recipe& recipe, const HipSource& source, std::string_view
   return in_work_folder("source/" + name);
 }
 
-void add_files_named_by(Recipe& recipe, const Flags& flags) {
+void add_files_named_by(CodeRecipe& recipe, const Flags& flags) {
   std::error_code ignored;
   if (!flags.empty()) recipe.context.push_back(fs::current_path(ignored));
   for (const std::string& flag : flags) {
@@ -114,7 +114,7 @@ void add_files_named_by(Recipe& recipe, const Flags& flags) {
   }
 }
 
-void add_link(Recipe& recipe, std::string_view name) {
+void add_link(CodeRecipe& recipe, std::string_view name) {
   recipe.machine_code_file = "kernel.co";
   recipe.steps.push_back({.tool = kLinker,
                           .arguments = {"-shared", "--no-undefined", "--threads=1", in_work_folder("kernel.o"), "-o",
@@ -122,7 +122,7 @@ void add_link(Recipe& recipe, std::string_view name) {
                           .failure = fmt::format("{} does not link", name)});
 }
 
-CompiledCode run_recipe(const Recipe& recipe) {
+CompiledCode run_recipe(const CodeRecipe& recipe) {
   const std::optional<CodeCache> cache = recipe.may_be_cached ? CodeCache::open() : std::nullopt;
   const std::string key = key_of(recipe);
   if (std::optional<CompiledCode> found = cache ? cache->find(key) : std::nullopt) return std::move(*found);

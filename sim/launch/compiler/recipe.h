@@ -24,7 +24,7 @@ struct ToolStep {
   bool overlaps_next = false;
 };
 
-struct Recipe {
+struct CodeRecipe {
   FileSet files;  ///< Of the work folder.
   std::vector<ToolStep> steps;
   std::string machine_code_file;  ///< The results, in the work folder. Either may be empty.
@@ -40,13 +40,13 @@ struct Recipe {
 [[nodiscard]] Flags joined(std::initializer_list<Flags> parts);
 
 /// Adds a text and the headers that come with it, and returns its path. Messages show it without a folder.
-std::string add_source(Recipe& recipe, const HipSource& source, std::string_view text);
+std::string add_source(CodeRecipe& recipe, const HipSource& source, std::string_view text);
 /// Makes the files that the flags name, such as a response file, part of the context.
-void add_files_named_by(Recipe& recipe, const Flags& flags);
+void add_files_named_by(CodeRecipe& recipe, const Flags& flags);
 /// Adds the last step, which makes the code object of kernel.o.
-void add_link(Recipe& recipe, std::string_view name);
+void add_link(CodeRecipe& recipe, std::string_view name);
 
 /// From the cache if it is there, and then no process starts.
-[[nodiscard]] CompiledCode run_recipe(const Recipe& recipe);
+[[nodiscard]] CompiledCode run_recipe(const CodeRecipe& recipe);
 
 }  // namespace wavemma
