@@ -7,7 +7,7 @@ project(
 
 # Within another project, only the library is built by default.
 option(WAVEMMA_BUILD_CLI "Build the wavemma program" ${PROJECT_IS_TOP_LEVEL})
-option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM and Boost are found" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM is found" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_INSTALL "Add the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_BUILD_PYTHON "Build the Python package, if Python and nanobind are found" OFF)
 option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)

@@ -12,9 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What the static library is linked with. dpkg-shlibdeps adds what the program and the module load.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libhwy-dev, zlib1g-dev")
 if(TARGET wavemma_jit)
-  # dpkg-shlibdeps misses this one: the module's run path leads it to a link that belongs to llvm-22-dev.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libllvm22")
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-22, lld-22, rocm-device-libs")
 endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libeigen3-dev, libgmock-dev")
 include(CPack)

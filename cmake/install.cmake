@@ -16,7 +16,7 @@ write_basic_package_version_file(package/wavemma-config-version.cmake COMPATIBIL
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_folder})
 
 if(TARGET wavemma_jit)
-  # LLVM's library may be in a folder of its own.
+  # fmt's library may be in a folder of its own.
   set_target_properties(wavemma_jit PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS wavemma_jit DESTINATION ${wavemma_module_folder})
 endif()

@@ -15,7 +15,7 @@ core_packages=(
 {
   kernel_packages=(
     clang-22:clang-22 lld-22:ld.lld-22 llvm-22:llvm-mc-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
-    libboost-context-dev:'lib/*/libboost_context.so'
+    libzstd-dev:include/zstd.h rocm-device-libs:'lib/*/amdgcn/bitcode/ocml.bc'
   )
   python_packages=(python3-venv:'lib*/python3*/ensurepip' python3-dev:'include/python3*/Python.h')
   test_packages=(

@@ -24,5 +24,5 @@ wavemma_embed(
   wavemma_hip/wave.h)
 
 if(WAVEMMA_BUILD_LAUNCH)
-  add_subdirectory(jit)
+  add_subdirectory(llvm)
 endif()

@@ -33,23 +33,10 @@ endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/wavemma ${package}/wavemma SYMBOLIC)
 set(compiled wavemma_python wavemma_cli)
 
-if(TARGET wavemma_jit AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  # The same module, linked so that the wheel does not depend on LLVM: the loader takes an auxiliary library if the
-  # system has it, and auditwheel does not bundle one.
-  file(REAL_PATH ${WAVEMMA_LLVM_LIBRARY} llvm)
-  cmake_path(GET llvm FILENAME llvm_name)
-  cmake_path(GET llvm PARENT_PATH llvm_folder)
-  find_package(Boost REQUIRED CONFIG COMPONENTS context)
-  add_library(wavemma_python_jit MODULE $<TARGET_OBJECTS:wavemma_jit>)
-  set_target_properties(wavemma_python_jit PROPERTIES OUTPUT_NAME wavemma_jit LIBRARY_OUTPUT_DIRECTORY ${package}
-                                                      LINKER_LANGUAGE CXX)
-  if(NOT llvm_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
-    set(llvm_name ${llvm})
-  endif()
-  target_link_options(wavemma_python_jit PRIVATE LINKER:--auxiliary=${llvm_name})
-  target_link_libraries(wavemma_python_jit PRIVATE Boost::context fmt::fmt)
-  add_dependencies(wavemma_python wavemma_python_jit)
-  list(APPEND compiled wavemma_python_jit)
+if(TARGET wavemma_jit)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/libwavemma_jit.so ${package}/libwavemma_jit.so SYMBOLIC)
+  add_dependencies(wavemma_python wavemma_jit)
+  list(APPEND compiled wavemma_jit)
 endif()
 
 install(TARGETS ${compiled} DESTINATION wavemma COMPONENT python EXCLUDE_FROM_ALL)

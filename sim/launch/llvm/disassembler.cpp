@@ -1,0 +1,182 @@
+#include "wavemma/sim/launch/llvm/disassembler.h"
+
+#include <fmt/core.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCInst.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/Endian.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "wavemma/sim/launch/llvm/processors.h"
+#include "wavemma/support/error.h"
+
+// NOLINTBEGIN(readability-identifier-naming): TargetSelect.h would declare these among those of every other target.
+extern "C" void LLVMInitializeAMDGPUTargetInfo();
+extern "C" void LLVMInitializeAMDGPUTargetMC();
+extern "C" void LLVMInitializeAMDGPUDisassembler();
+// NOLINTEND(readability-identifier-naming)
+
+namespace wavemma {
+namespace {
+
+using CodeBytes = llvm::ArrayRef<std::uint8_t>;
+
+/// What all processors share.
+struct McTarget {
+  McTarget() {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+    std::string problem;
+    target = llvm::TargetRegistry::lookupTarget(triple, problem);
+    registers.reset(target->createMCRegInfo(triple));
+    syntax.reset(target->createMCAsmInfo(*registers, triple, llvm::MCTargetOptions()));
+    instructions.reset(target->createMCInstrInfo());
+  }
+
+  llvm::Triple triple{"amdgcn-amd-amdhsa"};
+  const llvm::Target* target = nullptr;
+  std::unique_ptr<llvm::MCRegisterInfo> registers;
+  std::unique_ptr<llvm::MCAsmInfo> syntax;
+  std::unique_ptr<llvm::MCInstrInfo> instructions;
+};
+
+std::string without_comments(std::string text) {
+  for (std::size_t open = text.find("/*"); open != std::string::npos; open = text.find("/*", open)) {
+    const std::size_t close = text.find("*/", open);
+    const std::size_t end = close == std::string::npos ? text.size() : close + 2;
+    while (open > 0 && text[open - 1] == ' ') --open;
+    text.erase(open, end - open);
+  }
+  return llvm::StringRef(text).split(';').first.trim().str();
+}
+
+/// For one processor and set of features. LLVM's disassembler keeps state while it decodes, so one thread at a time.
+class McDecoder {
+ public:
+  McDecoder(const McTarget& mc, std::string_view processor, std::string_view features)
+      : subtarget_(mc.target->createMCSubtargetInfo(mc.triple, processor, features)),
+        context_(mc.triple, mc.syntax.get(), mc.registers.get(), subtarget_.get()),
+        disassembler_(mc.target->createMCDisassembler(*subtarget_, context_)),
+        printer_(mc.target->createMCInstPrinter(mc.triple, 0, *mc.syntax, *mc.instructions, *mc.registers)) {}
+
+  /// The first instruction. One with bits set that do not matter, a "soft" failure, is accepted.
+  std::optional<Disassembled> decode(CodeBytes code) {
+    llvm::MCInst instruction;
+    std::uint64_t bytes = 0;
+    if (disassembler_->getInstruction(instruction, bytes, code, 0, remarks_) == llvm::MCDisassembler::Fail) {
+      return std::nullopt;
+    }
+    printed_.clear();
+    printer_->printInst(&instruction, 0, "", *subtarget_, stream_);
+    const llvm::StringRef text = printed_;
+    // The printer's comments for an operand that it leaves out.
+    if (text.contains("/*INV_OP*/") || text.contains("/*Missing OP")) return std::nullopt;
+    const bool has_comment = text.contains('/') || text.contains(';');
+    return Disassembled{.bytes = static_cast<int>(bytes),
+                        .text = has_comment ? without_comments(text.str()) : text.trim().str()};
+  }
+
+ private:
+  std::unique_ptr<llvm::MCSubtargetInfo> subtarget_;
+  llvm::MCContext context_;
+  std::unique_ptr<llvm::MCDisassembler> disassembler_;
+  std::unique_ptr<llvm::MCInstPrinter> printer_;
+  llvm::raw_null_ostream remarks_;
+  llvm::SmallString<256> printed_;
+  llvm::raw_svector_ostream stream_{printed_};
+};
+
+/// A scaled WMMA is 16 bytes, of which the first 8 load the scales. Their third source is unused: LLVM 22 decodes only
+/// 0x100 there, and LLVM 24 writes 0x80. Gives the instruction as LLVM 22 writes it, if the code begins with one.
+std::optional<std::array<std::uint8_t, 16>> respell_scaled_wmma(CodeBytes code) {
+  constexpr std::uint16_t kLoadScale = 0xcc35;
+  constexpr std::uint16_t kLoadScale16 = 0xcc3a;
+  constexpr int kThirdSourceAt = 18;
+  std::array<std::uint8_t, 16> copy{};
+  if (code.size() < copy.size()) return std::nullopt;
+  const std::uint16_t opcode = llvm::support::endian::read16le(&code[2]);
+  if (opcode != kLoadScale && opcode != kLoadScale16) return std::nullopt;
+  std::ranges::copy(code.take_front(copy.size()), copy.begin());
+  const std::uint32_t sources = llvm::support::endian::read32le(&copy[4]);
+  llvm::support::endian::write32le(&copy[4], (sources & ~(0x1ffU << kThirdSourceAt)) | (0x100U << kThirdSourceAt));
+  return copy;
+}
+
+/// For one processor and wave size.
+class WaveDisassembler {
+ public:
+  WaveDisassembler(const McTarget& mc, std::string_view processor, int wave)
+      : mc_(mc),
+        processor_(processor),
+        has_halves_(processor.starts_with("gfx11") || processor.starts_with("gfx12")),
+        has_scaled_wmma_(processor.starts_with("gfx125")),
+        wave_features_(wave == 32 ? "+wavefrontsize32,-wavefrontsize64" : "+wavefrontsize64,-wavefrontsize32"),
+        decoder_(mc, processor, wave_features_ + (has_halves_ ? ",+real-true16" : "")) {}
+
+  std::vector<Disassembled> disassemble(CodeBytes code) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Disassembled> instructions;
+    instructions.reserve(code.size() / 6);
+    while (!code.empty()) {
+      const auto respelled = has_scaled_wmma_ ? respell_scaled_wmma(code) : std::nullopt;
+      instructions.push_back(decode(respelled ? CodeBytes(*respelled) : code));
+      code = code.drop_front(std::min<std::size_t>(instructions.back().bytes, code.size()));
+    }
+    return instructions;
+  }
+
+ private:
+  Disassembled decode(CodeBytes code) {
+    std::optional<Disassembled> instruction = decoder_.decode(code);
+    if (!instruction && has_halves_) {
+      if (!without_halves_) without_halves_.emplace(mc_, processor_, wave_features_ + ",-real-true16");
+      instruction = without_halves_->decode(code);
+    }
+    return instruction ? std::move(*instruction) : Disassembled{};
+  }
+
+  const McTarget& mc_;
+  std::string processor_;
+  bool has_halves_;  ///< 16-bit operands can be named `v1.l` and `v1.h`.
+  bool has_scaled_wmma_;
+  std::string wave_features_;
+  std::mutex mutex_;
+  McDecoder decoder_;
+  std::optional<McDecoder> without_halves_;
+};
+
+WaveDisassembler& disassembler_for(std::string_view processor, int wave) {
+  struct Cache {
+    McTarget mc;
+    std::mutex mutex;
+    std::map<std::pair<std::string, int>, WaveDisassembler> made;
+  };
+  // Never destroyed, since a program may launch a kernel from a static object's destructor.
+  static auto* const cache = new Cache;
+  const std::scoped_lock lock(cache->mutex);
+  return cache->made.try_emplace({std::string(processor), wave}, cache->mc, processor, wave).first->second;
+}
+
+}  // namespace
+
+std::vector<Disassembled> disassemble_code(std::span<const std::byte> code, std::string_view processor, int wave) {
+  if (!is_readable_processor(processor)) {
+    throw Error(fmt::format("{}: not a processor from gfx900 on that LLVM 22 knows", processor));
+  }
+  if (wave != 32 && wave != 64) throw Error(fmt::format("{}: a wave has 32 or 64 lanes, not {}", processor, wave));
+  const int lanes = processor.starts_with("gfx9") ? 64 : wave;
+  return disassembler_for(processor, lanes)
+      .disassemble({reinterpret_cast<const std::uint8_t*>(code.data()), code.size()});
+}
+
+}  // namespace wavemma
