@@ -40,7 +40,7 @@ if(WAVEMMA_SANITIZER)
   # Under ASan the allocators in LLVM's headers poison memory, which their copies in its libraries do not release.
   target_compile_options(wavemma_jit PRIVATE -fno-sanitize=address)
 else()
-  target_link_options(wavemma_jit PRIVATE LINKER:--no-undefined LINKER:--strip-all)
+  target_link_options(wavemma_jit PRIVATE LINKER:--no-undefined)
 endif()
 
 # Whatever links the library may load the module.

@@ -13,8 +13,10 @@
 #include <llvm/Support/Endian.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "wavemma/sim/launch/llvm/processors.h"
 #include "wavemma/support/error.h"
@@ -29,6 +31,14 @@ namespace wavemma {
 namespace {
 
 using CodeBytes = llvm::ArrayRef<std::uint8_t>;
+
+/// The bytes at an instruction, with zeros past the code's end. LLVM 22 crashes where it finds a literal cut off.
+using CodeWindow = std::array<std::uint8_t, 32>;
+
+/// Lets the decoder see the whole window. It would otherwise cut it at the processor's longest instruction.
+struct WholeWindow : llvm::MCAsmInfo {
+  WholeWindow() { MaxInstLength = sizeof(CodeWindow); }
+};
 
 /// What all processors share.
 struct McTarget {
@@ -47,6 +57,7 @@ struct McTarget {
   const llvm::Target* target = nullptr;
   std::unique_ptr<llvm::MCRegisterInfo> registers;
   std::unique_ptr<llvm::MCAsmInfo> syntax;
+  WholeWindow whole_window;
   std::unique_ptr<llvm::MCInstrInfo> instructions;
 };
 
@@ -65,7 +76,7 @@ class McDecoder {
  public:
   McDecoder(const McTarget& mc, std::string_view processor, std::string_view features)
       : subtarget_(mc.target->createMCSubtargetInfo(mc.triple, processor, features)),
-        context_(mc.triple, mc.syntax.get(), mc.registers.get(), subtarget_.get()),
+        context_(mc.triple, &mc.whole_window, mc.registers.get(), subtarget_.get()),
         disassembler_(mc.target->createMCDisassembler(*subtarget_, context_)),
         printer_(mc.target->createMCInstPrinter(mc.triple, 0, *mc.syntax, *mc.instructions, *mc.registers)) {}
 
@@ -96,20 +107,28 @@ class McDecoder {
   llvm::raw_svector_ostream stream_{printed_};
 };
 
+/// LLVM 22's printer crashes at the reserved values of SDWA's selectors, which its decoder lets through.
+bool is_reserved_sdwa(const CodeWindow& code) {
+  constexpr std::uint32_t kSdwaSource = 0xf9;
+  constexpr std::uint32_t kVopc = 0x3e;
+  constexpr std::uint32_t kVop1 = 0x3f;
+  const std::uint32_t first = llvm::support::endian::read32le(code.data());
+  const std::uint32_t encoding = first >> 25;
+  if (encoding > kVop1 || (first & 0x1ff) != kSdwaSource) return false;
+  const bool bad_destination = encoding != kVopc && ((code[5] & 7) == 7 || (code[5] >> 3 & 3) == 3);
+  return bad_destination || (code[6] & 7) == 7 || (encoding != kVop1 && (code[7] & 7) == 7);
+}
+
 /// A scaled WMMA is 16 bytes, of which the first 8 load the scales. Their third source is unused: LLVM 22 decodes only
-/// 0x100 there, and LLVM 24 writes 0x80. Gives the instruction as LLVM 22 writes it, if the code begins with one.
-std::optional<std::array<std::uint8_t, 16>> respell_scaled_wmma(CodeBytes code) {
+/// 0x100 there, and LLVM 24 writes 0x80.
+void respell_scaled_wmma(CodeWindow& code) {
   constexpr std::uint16_t kLoadScale = 0xcc35;
   constexpr std::uint16_t kLoadScale16 = 0xcc3a;
   constexpr int kThirdSourceAt = 18;
-  std::array<std::uint8_t, 16> copy{};
-  if (code.size() < copy.size()) return std::nullopt;
   const std::uint16_t opcode = llvm::support::endian::read16le(&code[2]);
-  if (opcode != kLoadScale && opcode != kLoadScale16) return std::nullopt;
-  std::ranges::copy(code.take_front(copy.size()), copy.begin());
-  const std::uint32_t sources = llvm::support::endian::read32le(&copy[4]);
-  llvm::support::endian::write32le(&copy[4], (sources & ~(0x1ffU << kThirdSourceAt)) | (0x100U << kThirdSourceAt));
-  return copy;
+  if (opcode != kLoadScale && opcode != kLoadScale16) return;
+  const std::uint32_t sources = llvm::support::endian::read32le(&code[4]);
+  llvm::support::endian::write32le(&code[4], (sources & ~(0x1ffU << kThirdSourceAt)) | (0x100U << kThirdSourceAt));
 }
 
 /// For one processor and wave size.
@@ -128,26 +147,32 @@ class WaveDisassembler {
     std::vector<Disassembled> instructions;
     instructions.reserve(code.size() / 6);
     while (!code.empty()) {
-      const auto respelled = has_scaled_wmma_ ? respell_scaled_wmma(code) : std::nullopt;
-      instructions.push_back(decode(respelled ? CodeBytes(*respelled) : code));
+      instructions.push_back(decode_first(code));
       code = code.drop_front(std::min<std::size_t>(instructions.back().bytes, code.size()));
     }
     return instructions;
   }
 
  private:
-  Disassembled decode(CodeBytes code) {
-    std::optional<Disassembled> instruction = decoder_.decode(code);
+  Disassembled decode_first(CodeBytes code) {
+    CodeWindow window{};
+    std::memcpy(window.data(), code.data(), std::min(code.size(), window.size()));
+    if (!has_halves_ && is_reserved_sdwa(window)) return {};
+    if (has_scaled_wmma_) respell_scaled_wmma(window);
+    std::optional<Disassembled> instruction = decoder_.decode(window);
     if (!instruction && has_halves_) {
       if (!without_halves_) without_halves_.emplace(mc_, processor_, wave_features_ + ",-real-true16");
-      instruction = without_halves_->decode(code);
+      instruction = without_halves_->decode(window);
     }
-    return instruction ? std::move(*instruction) : Disassembled{};
+    if (!instruction || std::cmp_greater(instruction->bytes, code.size())) return {};
+    // On gfx9 only the 4-byte encodings take a literal.
+    if (instruction->bytes > 8 && instruction->bytes != 16 && processor_.starts_with("gfx9")) return {};
+    return std::move(*instruction);
   }
 
   const McTarget& mc_;
   std::string processor_;
-  bool has_halves_;  ///< 16-bit operands can be named `v1.l` and `v1.h`.
+  bool has_halves_;  ///< 16-bit operands can be named `v1.l` and `v1.h`, and there is no SDWA.
   bool has_scaled_wmma_;
   std::string wave_features_;
   std::mutex mutex_;
