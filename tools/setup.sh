@@ -25,7 +25,7 @@ core_packages=(
   # Tests that compare with these skip without them.
   peer_packages=(
     mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h zsh:zsh fish:fish
-    dpkg-dev:dpkg-shlibdeps file:file
+    clang-tools-22:clang-offload-bundler-22 dpkg-dev:dpkg-shlibdeps file:file
   )
   browser_packages=(chromium:chromium chromium-driver:chromedriver)
   sanitizer_packages=(

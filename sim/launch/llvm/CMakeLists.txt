@@ -15,8 +15,8 @@ if(NOT (llvm_archives AND EXISTS ${llvm_includes}/llvm/IR/Module.h AND WAVEMMA_Z
   return()
 endif()
 
-add_library(wavemma_jit MODULE bundles.cpp compression.cpp disassembler.cpp elf_file.cpp line_tables.cpp metadata.cpp
-                               parameter_fields.cpp processors.cpp reader.cpp)
+add_library(wavemma_jit MODULE bundles.cpp compression.cpp decoder_quirks.cpp disassembler.cpp elf_file.cpp
+                               line_tables.cpp metadata.cpp parameter_fields.cpp processors.cpp reader.cpp)
 wavemma_configure(wavemma_jit)
 set_target_properties(wavemma_jit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET hidden
                                              LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -10,7 +10,6 @@
 #include <llvm/MC/MCRegisterInfo.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/Endian.h>
 
 #include <algorithm>
 #include <cstring>
@@ -18,6 +17,7 @@
 #include <mutex>
 #include <utility>
 
+#include "wavemma/sim/launch/llvm/decoder_quirks.h"
 #include "wavemma/sim/launch/llvm/processors.h"
 #include "wavemma/support/error.h"
 
@@ -31,9 +31,6 @@ namespace wavemma {
 namespace {
 
 using CodeBytes = llvm::ArrayRef<std::uint8_t>;
-
-/// The bytes at an instruction, with zeros past the code's end. LLVM 22 crashes where it finds a literal cut off.
-using CodeWindow = std::array<std::uint8_t, 32>;
 
 /// Lets the decoder see the whole window. It would otherwise cut it at the processor's longest instruction.
 struct WholeWindow : llvm::MCAsmInfo {
@@ -69,6 +66,10 @@ std::string without_comments(std::string text) {
     text.erase(open, end - open);
   }
   return llvm::StringRef(text).split(';').first.trim().str();
+}
+
+bool names_halves(llvm::StringRef text) {
+  return text.contains(".l") || text.contains(".h") || text.contains("op_sel");
 }
 
 /// For one processor and set of features. LLVM's disassembler keeps state while it decodes, so one thread at a time.
@@ -107,30 +108,6 @@ class McDecoder {
   llvm::raw_svector_ostream stream_{printed_};
 };
 
-/// LLVM 22's printer crashes at the reserved values of SDWA's selectors, which its decoder lets through.
-bool is_reserved_sdwa(const CodeWindow& code) {
-  constexpr std::uint32_t kSdwaSource = 0xf9;
-  constexpr std::uint32_t kVopc = 0x3e;
-  constexpr std::uint32_t kVop1 = 0x3f;
-  const std::uint32_t first = llvm::support::endian::read32le(code.data());
-  const std::uint32_t encoding = first >> 25;
-  if (encoding > kVop1 || (first & 0x1ff) != kSdwaSource) return false;
-  const bool bad_destination = encoding != kVopc && ((code[5] & 7) == 7 || (code[5] >> 3 & 3) == 3);
-  return bad_destination || (code[6] & 7) == 7 || (encoding != kVop1 && (code[7] & 7) == 7);
-}
-
-/// A scaled WMMA is 16 bytes, of which the first 8 load the scales. Their third source is unused: LLVM 22 decodes only
-/// 0x100 there, and LLVM 24 writes 0x80.
-void respell_scaled_wmma(CodeWindow& code) {
-  constexpr std::uint16_t kLoadScale = 0xcc35;
-  constexpr std::uint16_t kLoadScale16 = 0xcc3a;
-  constexpr int kThirdSourceAt = 18;
-  const std::uint16_t opcode = llvm::support::endian::read16le(&code[2]);
-  if (opcode != kLoadScale && opcode != kLoadScale16) return;
-  const std::uint32_t sources = llvm::support::endian::read32le(&code[4]);
-  llvm::support::endian::write32le(&code[4], (sources & ~(0x1ffU << kThirdSourceAt)) | (0x100U << kThirdSourceAt));
-}
-
 /// For one processor and wave size.
 class WaveDisassembler {
  public:
@@ -157,9 +134,10 @@ class WaveDisassembler {
   Disassembled decode_first(CodeBytes code) {
     CodeWindow window{};
     std::memcpy(window.data(), code.data(), std::min(code.size(), window.size()));
-    if (!has_halves_ && is_reserved_sdwa(window)) return {};
+    if (would_crash_llvm(window, processor_)) return {};
     if (has_scaled_wmma_) respell_scaled_wmma(window);
     std::optional<Disassembled> instruction = decoder_.decode(window);
+    if (instruction && has_halves_) recover_halves(window, *instruction);
     if (!instruction && has_halves_) {
       if (!without_halves_) without_halves_.emplace(mc_, processor_, wave_features_ + ",-real-true16");
       instruction = without_halves_->decode(window);
@@ -170,9 +148,16 @@ class WaveDisassembler {
     return std::move(*instruction);
   }
 
+  void recover_halves(CodeWindow window, Disassembled& instruction) {
+    while (clear_last_source_op_sel(window) && !names_halves(instruction.text)) {
+      std::optional<Disassembled> again = decoder_.decode(window);
+      if (again && names_halves(again->text)) instruction = std::move(*again);
+    }
+  }
+
   const McTarget& mc_;
   std::string processor_;
-  bool has_halves_;  ///< 16-bit operands can be named `v1.l` and `v1.h`, and there is no SDWA.
+  bool has_halves_;  ///< 16-bit operands can be named `v1.l` and `v1.h`.
   bool has_scaled_wmma_;
   std::string wave_features_;
   std::mutex mutex_;

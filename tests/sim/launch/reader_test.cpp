@@ -251,6 +251,11 @@ TEST_F(CodeObjectReader, HalvesOfRegistersAreNamed) {
   }
 }
 
+TEST_F(CodeObjectReader, OpSelOfAnAbsentSourceIsIgnored) {
+  EXPECT_THAT(texts_of({0xd5326801, 0x00020702}, "gfx1201", 32),
+              ElementsAre("8 v_add_f16_e64 v1.h, v2.h, v3.l op_sel:[1,0,1]"));
+}
+
 TEST_F(CodeObjectReader, TheWaveSizeSetsTheWidthOfMasks) {
   EXPECT_THAT(texts_of({0x02020702}, "gfx1201", 32), ElementsAre("4 v_cndmask_b32_e32 v1, v2, v3, vcc_lo"));
   EXPECT_THAT(texts_of({0x02020702}, "gfx1201", 64), ElementsAre("4 v_cndmask_b32_e32 v1, v2, v3, vcc"));
@@ -267,6 +272,11 @@ TEST_F(CodeObjectReader, DecodingGoesOnAfterAWordThatIsNoInstruction) {
   // The last word is an `s_mov_b32` without its literal.
   EXPECT_THAT(texts_of({0xffffffff, 0xbf82ffff, 0xbe8000ff}, "gfx942", 64),
               ElementsAre("4 ", "4 s_branch 65535", "4 "));
+  // An f8f6f4 product with a scalar register as A.
+  EXPECT_EQ(texts_of({0xd3ad0272, 0x0649e41b}, "gfx950", 64).at(0), "4 ");
+  EXPECT_EQ(texts_of({0xcc331400, 0}, "gfx1250", 32).at(0), "4 ");
+  // An `s_barrier_join` with a literal.
+  EXPECT_EQ(texts_of({0xbe8052ff, 0}, "gfx1201", 32).at(0), "4 ");
   EXPECT_THROW(texts_of({0}, "gfx700", 64), Error);
 }
 
