@@ -78,7 +78,8 @@ void append_fields(llvm::Type* type, FieldPlace place, const llvm::DataLayout& l
     const bool is_split = vector != nullptr && bits % 8 == 0;
     const std::uint64_t field_bits = is_split ? bits : layout.getTypeSizeInBits(type).getKnownMinValue();
     const int bytes = static_cast<int>((field_bits + 7) / 8);
-    for (std::int64_t i = 0; i < (is_split ? vector->getNumElements() : 1); ++i) {
+    const std::int64_t count = is_split ? vector->getNumElements() : 1;
+    for (std::int64_t i = 0; i < count; ++i) {
       fields.push_back({.offset = place.offset + i * bytes,
                         .bytes = bytes,
                         .type = field_type_name(*type->getScalarType(), field_bits),

@@ -229,7 +229,7 @@ TEST_F(CodeObjectReader, LineTablesGiveInlinedFramesInnermostFirst) {
 TEST_F(CodeObjectReader, DamagedFilesAreReadOrRefused) {
   const std::string elf = compile("gfx942", {"-gline-tables-only"});
   EXPECT_EQ(llvm_reader().length_at(elf.data()), elf.size());
-  for (std::size_t at = 0; at < elf.size(); at += 7) {
+  for (std::size_t at = 0; at < elf.size(); ++at) {
     EXPECT_THROW(std::ignore = read(elf.substr(0, at)), Error) << at << " bytes";
     std::string damaged = elf;
     damaged[at] = static_cast<char>(~damaged[at]);
@@ -312,11 +312,11 @@ class BundleReader : public CodeObjectReader {
   }
 
   std::string bundle(const Words& flags) {
+    const std::string targets =
+        "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx908:xnack-,"
+        "hipv4-amdgcn-amd-amdhsa--gfx11-generic";
     return output_of(kSampleBundler, flags,
-                     {"-type=o",
-                      "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx908:xnack-,"
-                      "hipv4-amdgcn-amd-amdhsa--gfx11-generic",
-                      "-input=/dev/null", "-input=" + folder_.write("first", first_),
+                     {"-type=o", targets, "-input=/dev/null", "-input=" + folder_.write("first", first_),
                       "-input=" + folder_.write("second", second_), "-output=" + folder_.path("out")});
   }
 
