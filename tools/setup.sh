@@ -15,7 +15,7 @@ core_packages=(
 {
   kernel_packages=(
     clang-22:clang-22 lld-22:ld.lld-22 llvm-22:llvm-mc-22 llvm-22-dev:include/llvm-22/llvm/IR/Module.h
-    libboost-context-dev:'lib/*/libboost_context.so'
+    libzstd-dev:include/zstd.h rocm-device-libs:'lib/*/amdgcn/bitcode/ocml.bc'
   )
   python_packages=(python3-venv:'lib*/python3*/ensurepip' python3-dev:'include/python3*/Python.h')
   test_packages=(
@@ -25,7 +25,7 @@ core_packages=(
   # Tests that compare with these skip without them.
   peer_packages=(
     mlir-22-tools:mlir-opt-22 libamdhip64-dev:include/hip/hip_runtime_api.h zsh:zsh fish:fish
-    dpkg-dev:dpkg-shlibdeps file:file
+    clang-tools-22:clang-offload-bundler-22 dpkg-dev:dpkg-shlibdeps file:file
   )
   browser_packages=(chromium:chromium chromium-driver:chromedriver)
   sanitizer_packages=(

@@ -7,5 +7,5 @@ add_subdirectory(intrinsics)
 add_subdirectory(compiler)
 
 if(WAVEMMA_BUILD_LAUNCH)
-  add_subdirectory(jit)
+  add_subdirectory(llvm)
 endif()
