@@ -1,0 +1,55 @@
+// A launch's shape and attributes as one value.
+#pragma once
+
+#include <hip/driver_types.h>
+
+enum hipLaunchAttributeID {
+  hipLaunchAttributeAccessPolicyWindow = 1,
+  hipLaunchAttributeCooperative,
+  hipLaunchAttributeSynchronizationPolicy,
+  hipLaunchAttributePriority = 8,
+  hipLaunchAttributeMemSyncDomainMap,
+  hipLaunchAttributeMemSyncDomain,
+  hipLaunchAttributeMax,
+};
+
+enum hipAccessProperty { hipAccessPropertyNormal, hipAccessPropertyStreaming, hipAccessPropertyPersisting };
+
+struct hipAccessPolicyWindow {
+  void* base_ptr;
+  hipAccessProperty hitProp;
+  float hitRatio;
+  hipAccessProperty missProp;
+  size_t num_bytes;
+};
+
+union hipLaunchAttributeValue {
+  char pad[64];
+  hipAccessPolicyWindow accessPolicyWindow;
+  int cooperative;
+  int priority;
+};
+
+struct hipLaunchAttribute {
+  hipLaunchAttributeID id;
+  char pad[4];
+  union {
+    hipLaunchAttributeValue val;
+    hipLaunchAttributeValue value;
+  };
+};
+
+struct hipLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  hipStream_t stream;
+  hipLaunchAttribute* attrs;
+  unsigned numAttrs;
+};
+
+struct HIP_LAUNCH_CONFIG {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  hipStream_t hStream;
+  hipLaunchAttribute* attrs;
+  unsigned numAttrs;
+};
