@@ -1,38 +1,30 @@
-// What every source file gets without asking: HIP's keywords, a work-item's ids, and barriers.
+// What every HIP source file gets without asking: the keywords, a work-item's ids, barriers and printf.
 // It includes nothing of the C++ library, so a file that needs no more compiles in a tenth of a second.
 #pragma once
+#pragma clang system_header
 
-#include <stddef.h>
-#include <stdint.h>
+#include <hip/hip_common.h>
 
-#ifndef __HIP_PLATFORM_AMD__
-#define __HIP_PLATFORM_AMD__ 1
+#ifndef __AMDGCN_WAVEFRONT_SIZE__
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__)
+#define __AMDGCN_WAVEFRONT_SIZE__ 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE__ 64
+#endif
+#endif
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__
 #endif
 
-#define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
-#define __managed__ __attribute__((managed))
-#define __forceinline__ inline __attribute__((always_inline))
-#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(items, ...) \
   __attribute__((amdgpu_flat_work_group_size(1, items) __VA_OPT__(, amdgpu_waves_per_eu(__VA_ARGS__))))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 
-// These functions have no line tables, so a finding names the line that calls them.
-#define WAVEMMA_DEVICE __device__ inline __attribute__((always_inline, nodebug))
-#define WAVEMMA_ANYWHERE __host__ WAVEMMA_DEVICE
-
 // clang's <new> names these two.
 extern "C" __device__ void* malloc(size_t bytes);
 extern "C" __device__ void free(void* memory);
-
-struct dim3 {
-  uint32_t x, y, z;
-  WAVEMMA_ANYWHERE constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
-};
+/// clang turns a call into hostcalls. It is declared before <cstdio> is, so that std::printf has it too.
+extern "C" __device__ int printf(const char* format, ...);
 
 namespace wavemma_hip {
 
@@ -54,8 +46,7 @@ struct Coordinates {
 #undef WAVEMMA_AXIS
 
   /// To dim3 or uint3.
-  template <class Triple>
-    requires(sizeof(Triple) == sizeof(dim3))
+  template <class Triple, char (*)[sizeof(Triple) == sizeof(dim3) ? 1 : -1] = nullptr>
   WAVEMMA_DEVICE operator Triple() const {
     return {x, y, z};
   }
