@@ -29,6 +29,10 @@ struct Fp8 : Fp8Storage<kKind, __hip_fp8_storage_t> {
   WAVEMMA_ANYWHERE operator float() const { return fp8_value(this->__x, kKind); }
   WAVEMMA_ANYWHERE operator __half() const { return __hip_cvt_fp8_to_halfraw(this->__x, kKind); }
   WAVEMMA_ANYWHERE operator __hip_bfloat16() const { return fp8_value(this->__x, kKind); }
+  template <class T, If<std::is_same<T, double>::value> = 0>
+  WAVEMMA_ANYWHERE explicit operator T() const {
+    return fp8_value_in_software<double>(this->__x, __HIP_SATFINITE, kKind);
+  }
 
   /// NaN gives 0, and the rest is clamped to the integer's range.
   template <class T, If<std::is_integral<T>::value && !std::is_same<T, bool>::value> = 0>

@@ -23,7 +23,7 @@ struct Elements {
 #undef WAVEMMA_OPERATOR
 };
 
-template <class T, unsigned kSize, bool kNative = std::is_arithmetic<T>::value && kSize != 3>
+template <class T, unsigned kSize, bool kNative = kIsNumber<T> && !__is_enum(T) && kSize != 3>
 struct VectorOf {
   using Type = Elements<T, kSize>;
 };

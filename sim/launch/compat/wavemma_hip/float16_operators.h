@@ -13,13 +13,6 @@ struct Float16;
 template <class T>
 using IfFloat16 = If<sizeof(typename Float16<T>::Native) != 0>;
 
-template <class T>
-constexpr bool kIsNumber = std::is_arithmetic<T>::value || std::is_same<T, _Float16>::value ||
-#ifdef __clang__
-                           std::is_same<T, __bf16>::value ||
-#endif
-                           (std::is_enum<T>::value && std::is_convertible<T, int>::value);
-
 /// For an explicit constructor of `Self` from another class that converts to float.
 template <class T, class Self>
 using IfOtherFloat =

@@ -61,13 +61,17 @@ WAVEMMA_ANYWHERE float largest_value(Fp8Format format) {
   return magnitude_of(format.largest, format.fraction_bits, format.bias);
 }
 
-/// Every NaN becomes the positive signalling one with payload 1.
+/// Every NaN becomes the positive signalling one with payload 1. As in ROCm 6.3, infinity can saturate here too.
 template <class T>
-WAVEMMA_ANYWHERE T fp8_value_in_software(__hip_fp8_storage_t code, __hip_fp8_interpretation_t kind) {
+WAVEMMA_ANYWHERE T fp8_value_in_software(__hip_fp8_storage_t code, __hip_saturation_t saturation,
+                                         __hip_fp8_interpretation_t kind) {
   const Fp8Format format = fp8_format(kind);
   const int size = code & 0x7f;
   const auto infinity = static_cast<T>(INFINITY);
-  if (kind == __HIP_E5M2 && size == format.largest + 1) return code == size ? infinity : -infinity;
+  if (kind == __HIP_E5M2 && size == format.largest + 1) {
+    const T limit = saturation == __HIP_NOSAT ? infinity : static_cast<T>(largest_value(format));
+    return code == size ? limit : -limit;
+  }
   if (format.fnuz ? code == 0x80 : size > format.largest) {
     return bits_as<T>(static_cast<BitsOf<T>>(bits_as<BitsOf<T>>(infinity) + 1));
   }
@@ -77,7 +81,8 @@ WAVEMMA_ANYWHERE T fp8_value_in_software(__hip_fp8_storage_t code, __hip_fp8_int
 
 /// Anything above the largest value overflows, even if it would round down to it. As in ROCm 6.3, infinity
 /// saturates too, and in a FNUZ format so does NaN.
-WAVEMMA_ANYWHERE __hip_fp8_storage_t fp8_code_in_software(double value, __hip_saturation_t saturation,
+template <class T>
+WAVEMMA_ANYWHERE __hip_fp8_storage_t fp8_code_in_software(T value, __hip_saturation_t saturation,
                                                           __hip_fp8_interpretation_t kind) {
   const Fp8Format format = fp8_format(kind);
   const int sign = __builtin_signbit(value) ? 0x80 : 0;
@@ -98,7 +103,6 @@ WAVEMMA_DEVICE __hip_fp8x2_storage_t fp8_codes_by_instruction(float x, float y, 
 }
 #endif
 
-// A host function's body is parsed for the device too, but never emitted, so it may name the device's builtins.
 WAVEMMA_ANYWHERE float fp8_value(__hip_fp8_storage_t code, __hip_fp8_interpretation_t kind) {
 #if HIP_FP8_CVT_FAST_PATH
   if (has_instructions(kind)) {
@@ -106,7 +110,7 @@ WAVEMMA_ANYWHERE float fp8_value(__hip_fp8_storage_t code, __hip_fp8_interpretat
                                                : __builtin_amdgcn_cvt_f32_bf8(code, 0);
   }
 #endif
-  return fp8_value_in_software<float>(code, kind);
+  return fp8_value_in_software<float>(code, __HIP_SATFINITE, kind);
 }
 
 }  // namespace wavemma_hip
@@ -139,7 +143,7 @@ WAVEMMA_TO_FP8(__hip_fp8x2_storage_t, float2_to_fp8x2, float2) {
 #if HIP_FP8_CVT_FAST_PATH
   if (wavemma_hip::has_instructions(kind)) return wavemma_hip::fp8_codes_by_instruction(value.x, value.y, kind);
 #endif
-  return __hip_cvt_double2_to_fp8x2({value.x, value.y}, saturation, kind);
+  return __hip_cvt_float_to_fp8(value.x, saturation, kind) | __hip_cvt_float_to_fp8(value.y, saturation, kind) << 8;
 }
 
 WAVEMMA_TO_FP8(__hip_fp8_storage_t, halfraw_to_fp8, __half_raw) {
@@ -157,7 +161,7 @@ WAVEMMA_TO_FP8(__hip_fp8x2_storage_t, bfloat16raw2_to_fp8x2, __hip_bfloat162_raw
 #undef WAVEMMA_TO_FP8
 
 WAVEMMA_ANYWHERE __half_raw __hip_cvt_fp8_to_halfraw(__hip_fp8_storage_t code, __hip_fp8_interpretation_t kind) {
-  return __half(wavemma_hip::fp8_value_in_software<_Float16>(code, kind));
+  return __half(wavemma_hip::fp8_value_in_software<_Float16>(code, __HIP_NOSAT, kind));
 }
 WAVEMMA_ANYWHERE __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t codes, __hip_fp8_interpretation_t kind) {
   return __half2(__hip_cvt_fp8_to_halfraw(codes & 0xff, kind), __hip_cvt_fp8_to_halfraw(codes >> 8, kind));

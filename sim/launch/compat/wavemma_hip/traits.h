@@ -15,6 +15,11 @@ using If = std::enable_if_t<kCondition, int>;
 template <class T>
 using Like = std::enable_if_t<true, T>;
 
+/// A built-in number, _Float16 and __bf16 among them, or a plain enum. It does not ask std::is_arithmetic, which
+/// rocWMMA specialises for classes after it has used them.
+template <class T>
+constexpr bool kIsNumber = std::is_convertible<std::conditional_t<__is_class(T), void, T>, float>::value;
+
 template <class To, class From>
 WAVEMMA_ANYWHERE constexpr To bits_as(From value) {
   return __builtin_bit_cast(To, value);

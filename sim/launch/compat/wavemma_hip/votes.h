@@ -21,7 +21,8 @@ WAVEMMA_DEVICE int __all_sync(unsigned long long lanes, int vote) { return __bal
 // Unlike CUDA's, these masks hold active lanes only.
 WAVEMMA_DEVICE uint64_t __lanemask_eq() { return uint64_t{1} << __lane_id(); }
 WAVEMMA_DEVICE uint64_t __lanemask_lt() { return (__lanemask_eq() - 1) & __activemask(); }
-WAVEMMA_DEVICE uint64_t __lanemask_gt() { return (~uint64_t{1} << __lane_id()) & __activemask(); }
+/// As in ROCm 6.3, lane 63 leaves before the others look who is active.
+WAVEMMA_DEVICE uint64_t __lanemask_gt() { return (~uint64_t{1} << __lane_id()) & __ballot(__lane_id() != 63); }
 
 /// The active lanes whose value equals this lane's.
 template <class T>

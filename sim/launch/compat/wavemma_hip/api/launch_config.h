@@ -30,7 +30,7 @@ union hipLaunchAttributeValue {
   int priority;
 };
 
-struct hipLaunchAttribute {
+struct hipLaunchAttribute_st {
   hipLaunchAttributeID id;
   char pad[4];
   union {
@@ -38,18 +38,21 @@ struct hipLaunchAttribute {
     hipLaunchAttributeValue value;
   };
 };
+using hipLaunchAttribute = hipLaunchAttribute_st;
 
-struct hipLaunchConfig_t {
+struct hipLaunchConfig_st {
   dim3 gridDim, blockDim;
   size_t dynamicSmemBytes;
   hipStream_t stream;
   hipLaunchAttribute* attrs;
   unsigned numAttrs;
 };
+using hipLaunchConfig_t = hipLaunchConfig_st;
 
-struct HIP_LAUNCH_CONFIG {
+struct HIP_LAUNCH_CONFIG_st {
   unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
   hipStream_t hStream;
   hipLaunchAttribute* attrs;
   unsigned numAttrs;
 };
+using HIP_LAUNCH_CONFIG = HIP_LAUNCH_CONFIG_st;

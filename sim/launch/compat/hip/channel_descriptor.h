@@ -1,0 +1,2 @@
+// Without this file the compiler would take one of another release from /usr/include.
+#error "hip/channel_descriptor.h is not built into wavemma; --rocm takes the headers of a ROCm installation"

@@ -1,0 +1,4 @@
+// ROCm has this header, and some programs include it directly.
+#pragma once
+
+#include <hip/hip_ext.h>
