@@ -88,7 +88,8 @@ def function_probes(text: str) -> list[str]:
 def test_values_layouts_and_function_types_are_rocms(rocm_headers, tmp_path):
     text = api_text()
     probes, functions = value_probes(text) + layout_probes(text), function_probes(text)
-    assert len(probes) > 800 and len(functions) > 150
+    assert len(probes) > 800
+    assert len(functions) > 150
     source = tmp_path / "probe.cpp"
     source.write_text(PROBE + "\n".join(probes) + "\n}\n" + "\n".join(functions))
 

@@ -34,5 +34,5 @@
 
 struct dim3 {
   uint32_t x, y, z;
-  WAVEMMA_ANYWHERE constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+  WAVEMMA_ANYWHERE constexpr dim3(uint32_t nx = 1, uint32_t ny = 1, uint32_t nz = 1) : x(nx), y(ny), z(nz) {}
 };
