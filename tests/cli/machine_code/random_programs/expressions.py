@@ -1,7 +1,8 @@
 """The expressions of random programs. Each has a defined result for all operands.
 
 In a template `a`, `b` and `c` are operands of the type `T`, `p` is a bool, and `n` a u32. `T` has `N` bits. `U` is the
-unsigned type of that size, and `W` the same but of 32 bits at least, in which arithmetic wraps. `K` is a constant below N.
+unsigned type of that size, and `W` the same but of 32 bits at least, in which arithmetic wraps. `K` is a
+constant below N.
 """
 
 import re
