@@ -134,6 +134,7 @@ def transposing_cases(target: Target) -> Iterator[Case]:
         for name, bits in [("b128", 16), ("b64", 8)]:
             forms.append((f"global_load_tr_{name} $r, $a, s[36:37]", bits, 256 // target.wave, from_eight_lanes))
     if target.name == "gfx1250":
+        # By the figure in the guide, a global load of bytes is like that from LDS, and unlike gfx1201's.
         for name, bits, count, source in [
             ("tr16_b128", 16, 8, from_eight_lanes),
             ("tr8_b64", 8, 8, lambda lane, i: (lane & 16) + (lane & 8) // 2 + i % 4 + 8 * (i // 4)),
