@@ -24,6 +24,7 @@
 #include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/launch/compiler/compiler.h"
+#include "wavemma/sim/launch/device.h"
 #include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/mx.h"
 #include "wavemma/sim/register_file.h"

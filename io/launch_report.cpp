@@ -15,23 +15,46 @@ Json finding_json(const Finding& finding) {
     object.set("wave", at->wave).set("lane", at->lane);
   }
   if (!finding.source.empty()) object.set("source", finding.source);
+  if (!finding.instruction.empty())
+    object.set("address", static_cast<std::int64_t>(finding.address)).set("instruction", finding.instruction);
   return object;
+}
+
+Json bytes_json(const Traffic& traffic) {
+  const auto moved = [](const BytesMoved& bytes) {
+    return Json::object({{"read", bytes.read}, {"written", bytes.written}});
+  };
+  return Json::object(
+      {{"global", moved(traffic.global)}, {"lds", moved(traffic.lds)}, {"scratch", moved(traffic.scratch)}});
 }
 
 }  // namespace
 
-Json report_json(const Kernel& kernel, const Target& target, const LaunchReport& report) {
+Json resources_json(const Resources& resources) {
+  return Json::object({{"sgprs", resources.sgprs},
+                       {"vgprs", resources.vgprs},
+                       {"agprs", resources.agprs},
+                       {"sgpr_spills", resources.sgpr_spills},
+                       {"vgpr_spills", resources.vgpr_spills},
+                       {"lds_bytes", resources.lds_bytes},
+                       {"scratch_bytes", resources.scratch_bytes}});
+}
+
+Json report_json(const Kernel& kernel, const LaunchReport& report) {
   Json instructions = Json::array();
   for (const MatrixInstructionCount& entry : report.matrix_instructions) {
     instructions.push(
         Json::object({{"instruction", entry.instruction}, {"count", entry.count}, {"cycles", entry.cycles}}));
   }
+  Json classes = Json::object();
+  for (int i = 0; i < kInstructionClasses; ++i)
+    classes.set(std::string(name_of(static_cast<InstructionClass>(i))), report.instructions[i]);
   Json findings = Json::array();
   for (const Finding& finding : report.findings) findings.push(finding_json(finding));
   std::vector<std::string> notes = report.notes;
   if (report.evidence) notes.insert(notes.end(), report.evidence->notes.begin(), report.evidence->notes.end());
   return Json::object({{"kernel", kernel.name()},
-                       {"target", target.name},
+                       {"target", kernel.target().name},
                        {"wave", kernel.wave()},
                        {"completed", report.completed},
                        {"matrix_instructions", instructions},
@@ -40,7 +63,13 @@ Json report_json(const Kernel& kernel, const Target& target, const LaunchReport&
                        {"grade", report.evidence ? grades_json(*report.evidence) : Json()},
                        {"approximate", Json::array_of(report.approximate)},
                        {"notes", Json::array_of(notes)},
-                       {"findings", findings}});
+                       {"findings", findings},
+                       {"instructions", classes},
+                       {"bytes", bytes_json(report.bytes)},
+                       {"resources", resources_json(report.resources)},
+                       {"printed", report.printed},
+                       {"printed_errors", report.printed_errors},
+                       {"trace", report.trace}});
 }
 
 void note_report(const LaunchReport& report, const Front& front) {

@@ -7,7 +7,8 @@
 
 namespace wavemma {
 
-[[nodiscard]] Json report_json(const Kernel& kernel, const Target& target, const LaunchReport& report);
+[[nodiscard]] Json report_json(const Kernel& kernel, const LaunchReport& report);
+[[nodiscard]] Json resources_json(const Resources& resources);
 
 /// Notes on the evidence, on approximate operations, and the report's own; not the findings.
 void note_report(const LaunchReport& report, const Front& front);

@@ -22,6 +22,8 @@ struct Tensor {
   std::vector<std::byte> bytes;
   /// The file gave raw codes and no number type. `format` is then the unsigned integer format of their size.
   bool untyped = false;
+  /// It was read from numbers in text that names no type, so its format is only the widest.
+  bool format_is_default = false;
 
   [[nodiscard]] Index entries() const { return std::ssize(bytes) / format->storage_bytes(); }
   /// The code at a row-major position.

@@ -249,6 +249,8 @@ Tensor read_tensor(std::string_view spec, ReadOptions options) {
                   : kind == Kind::kRaw ? read_raw(file, claims)
                                        : read_text(file, claims, options);
   if (kind == Kind::kNpy) apply_golden_format(file, "", tensor);
+  tensor.format_is_default =
+      kind != Kind::kNpy && claims.format == nullptr && !tensor.untyped && tensor.format->width() == 64;
   apply_claims(file, claims, tensor);
   return tensor;
 }

@@ -52,7 +52,11 @@ constexpr InstructionSet kCdna1{
     .registers = {.has_agprs = true, .accumulates_in_vgprs = false, .constant_c = false, .longest_shifted_d = 4},
     .compilers = {.builtins = BuiltinFamily::kMfma, .iree_prefix = "MFMA"},
     .valu_delay = ValuDelay{.dense = 8, .f32 = 8},
-    .memory = {.range_counts_scalar_offset = false, .half_loads_clear_rest = true, .stores_count_as_loads = true, .most_lds_in_flight = 15, .atomics_flush_f32 = true},
+    .memory = {.range_counts_scalar_offset = false,
+               .half_loads_clear_rest = true,
+               .stores_count_as_loads = true,
+               .most_lds_in_flight = 15,
+               .atomics_flush_f32 = true},
     .dispatch = {.packs_item_ids = false, .has_scratch_offset = true},
 };
 

@@ -61,7 +61,10 @@ constexpr InstructionSet kCdna2{
     .registers = {.has_agprs = true, .even_start = true, .longest_shifted_d = 4},
     .compilers = {.builtins = BuiltinFamily::kMfma, .iree_prefix = "MFMA"},
     .valu_delay = ValuDelay{.dense = 4, .f32 = 4},
-    .memory = {.half_loads_clear_rest = true, .stores_count_as_loads = true, .most_lds_in_flight = 15, .atomics_flush_f32 = true},
+    .memory = {.half_loads_clear_rest = true,
+               .stores_count_as_loads = true,
+               .most_lds_in_flight = 15,
+               .atomics_flush_f32 = true},
     .dispatch = {.has_scratch_offset = true, .skips_preload_prologue = true},
 };
 

@@ -153,7 +153,10 @@ constexpr InstructionSet kCdna4{
                   .iree_prefix = "MFMA",
                   .has_old_mnemonics = true,
                   .has_iree_virtuals = true},
-    .memory = {.lds_bytes = 160 << 10, .half_loads_clear_rest = true, .stores_count_as_loads = true, .most_lds_in_flight = 15},
+    .memory = {.lds_bytes = 160 << 10,
+               .half_loads_clear_rest = true,
+               .stores_count_as_loads = true,
+               .most_lds_in_flight = 15},
     .dispatch = {.skips_preload_prologue = true},
     .lanes = {.fp8_saturates_infinity = true},
 };

@@ -158,9 +158,20 @@ constexpr InstructionSet kCdna5{
     .bf8 = &kE5m2,
     .registers = {.vgprs = 1024, .even_start = true, .scalar_scales = true},
     .compilers = {.builtins = BuiltinFamily::kGfx125, .iree_prefix = "WMMA"},
-    .memory = {.lds_bytes = 320 << 10, .resources = ResourceLayout::kWide, .swizzles_scalar_offset = true, .scales_strides = true, .signed_vector_offsets = true, .half_loads_clear_rest = true},
+    .memory = {.lds_bytes = 320 << 10,
+               .resources = ResourceLayout::kWide,
+               .swizzles_scalar_offset = true,
+               .scales_strides = true,
+               .signed_vector_offsets = true,
+               .half_loads_clear_rest = true},
     .dispatch = {.has_ids_in_ttmps = true, .has_clusters = true},
-    .lanes = {.has_ieee_mode = false, .keeps_high_half = true, .omod_always_applies = true, .packs_scalar_pairs = false, .fp8_saturates_infinity = true, .saturates_bf16 = true, .splits_seeds = true},
+    .lanes = {.has_ieee_mode = false,
+              .keeps_high_half = true,
+              .omod_always_applies = true,
+              .packs_scalar_pairs = false,
+              .fp8_saturates_infinity = true,
+              .saturates_bf16 = true,
+              .splits_seeds = true},
 };
 
 }  // namespace wavemma

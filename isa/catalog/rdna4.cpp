@@ -113,7 +113,11 @@ constexpr InstructionSet kRdna4{
     .valu_delay = ValuDelay{},
     .memory = {.resources = ResourceLayout::kRdna, .swizzles_scalar_offset = true, .scales_strides = true},
     .dispatch = {.has_ids_in_ttmps = true},
-    .lanes = {.has_ieee_mode = false, .keeps_high_half = true, .omod_always_applies = true, .fp8_nan_is_negative = true, .dot2_arithmetic = "rdna4"},
+    .lanes = {.has_ieee_mode = false,
+              .keeps_high_half = true,
+              .omod_always_applies = true,
+              .fp8_nan_is_negative = true,
+              .dot2_arithmetic = "rdna4"},
 };
 
 /// gfx117x: RDNA4's matrix instructions in a gfx11 chip.

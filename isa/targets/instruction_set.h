@@ -62,29 +62,29 @@ struct MemoryRules {
   bool range_counts_scalar_offset = true;
   bool swizzles_scalar_offset = false;  ///< Otherwise it is added to the swizzled address.
   bool scales_strides = false;
-  bool signed_vector_offsets = false;   ///< A VGPR that is added to a base in SGPRs.
-  bool half_loads_clear_rest = false;   ///< With ECC in the registers, a `d16` load writes the whole word.
-  bool stores_count_as_loads = false;   ///< One counter, `vmcnt`, has both.
-  int most_lds_in_flight = 63;          ///< What `lgkmcnt` or `dscnt` can count.
-  bool atomics_flush_f32 = false;  ///< An addition in global memory takes subnormals for zero.
+  bool signed_vector_offsets = false;  ///< A VGPR that is added to a base in SGPRs.
+  bool half_loads_clear_rest = false;  ///< With ECC in the registers, a `d16` load writes the whole word.
+  bool stores_count_as_loads = false;  ///< One counter, `vmcnt`, has both.
+  int most_lds_in_flight = 63;         ///< What `lgkmcnt` or `dscnt` can count.
+  bool atomics_flush_f32 = false;      ///< An addition in global memory takes subnormals for zero.
 };
 
 /// What a wave holds when it starts.
 struct DispatchRules {
-  bool packs_item_ids = true;             ///< All three are in v0, ten bits each.
-  bool has_scratch_offset = false;        ///< An SGPR has the wave's offset in scratch memory.
-  bool has_ids_in_ttmps = false;          ///< Those of the workgroup and the wave.
-  bool skips_preload_prologue = false;    ///< With preloaded arguments, a kernel starts 256 bytes further on.
+  bool packs_item_ids = true;           ///< All three are in v0, ten bits each.
+  bool has_scratch_offset = false;      ///< An SGPR has the wave's offset in scratch memory.
+  bool has_ids_in_ttmps = false;        ///< Those of the workgroup and the wave.
+  bool skips_preload_prologue = false;  ///< With preloaded arguments, a kernel starts 256 bytes further on.
   bool has_clusters = false;
 };
 
 /// The instructions that surround matrix instructions in a kernel.
 struct LaneFeatures {
-  int permute_lanes = 64;          ///< `ds_permute` and `ds_bpermute` stay within groups of this many lanes.
-  bool has_ieee_mode = true;       ///< MODE has the bits IEEE and DX10_CLAMP.
-  bool keeps_high_half = false;    ///< Every 16-bit result does. Otherwise only those of instructions with `op_sel`.
+  int permute_lanes = 64;            ///< `ds_permute` and `ds_bpermute` stay within groups of this many lanes.
+  bool has_ieee_mode = true;         ///< MODE has the bits IEEE and DX10_CLAMP.
+  bool keeps_high_half = false;      ///< Every 16-bit result does. Otherwise only those of instructions with `op_sel`.
   bool omod_always_applies = false;  ///< Otherwise only if MODE.IEEE is clear and subnormal results are flushed.
-  bool packs_scalar_pairs = true;  ///< A packed f32 operand reads two SGPRs, rather than one twice.
+  bool packs_scalar_pairs = true;    ///< A packed f32 operand reads two SGPRs, rather than one twice.
   /// With MODE.FP16_OVFL, an unscaled conversion to 8 bits makes an infinity the largest value too.
   bool fp8_saturates_infinity = false;
   bool fp8_nan_is_negative = false;  ///< Whatever the sign of the NaN that is converted.

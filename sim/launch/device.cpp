@@ -84,7 +84,8 @@ void Device::unload(const KernelModule& module) {
   for (const std::shared_ptr<const CodeObject>& object : module.code_objects()) {
     const auto image = state_->images.extract(object);
     if (image.empty()) continue;
-    for (const Segment& segment : object->segments) state_->space.remove(engine::address_of(image.mapped().bytes().data()) + segment.address);
+    for (const Segment& segment : object->segments)
+      state_->space.remove(engine::address_of(image.mapped().bytes().data()) + segment.address);
   }
 }
 

@@ -3,7 +3,8 @@
 //     Device device;
 //     const std::span<std::byte> sums = device.allocate(4096);
 //     device.map(std::as_writable_bytes(std::span(values)));
-//     device.launch(kernel, {.grid = {4}, .block = {256}}, {pointer_argument(values.data()), pointer_argument(sums.data())});
+//     device.launch(kernel, {.grid = {4}, .block = {256}}, {pointer_argument(values.data()),
+//     pointer_argument(sums.data())});
 #pragma once
 
 #include "wavemma/sim/launch/launch.h"
@@ -29,8 +30,8 @@ class Device {
   /// The allocation, mapping or module's segment that holds this byte; empty if there is none.
   [[nodiscard]] std::span<std::byte> memory_at(const void* address) const;
 
-  /// A variable of a module, by its mangled or demangled name; empty if there is none. The device loads a module when it
-  /// first needs it.
+  /// A variable of a module, by its mangled or demangled name; empty if there is none. The device loads a module when
+  /// it first needs it.
   [[nodiscard]] std::span<std::byte> variable(const KernelModule& module, std::string_view name);
   void unload(const KernelModule& module);
 

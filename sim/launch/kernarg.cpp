@@ -35,13 +35,16 @@ Leaves leaves_of(std::span<const KernelArgument> arguments) {
 }
 
 std::string label(const KernelArgument& part, std::size_t position) {
-  return part.name.empty() ? fmt::format("argument {}", position + 1) : fmt::format("argument {} ({})", position + 1, part.name);
+  return part.name.empty() ? fmt::format("argument {}", position + 1)
+                           : fmt::format("argument {} ({})", position + 1, part.name);
 }
 
 std::string describe(const KernelParameter& parameter) {
-  if (parameter.fields.empty()) return parameter.kind == "global_buffer" ? "pointer" : quantity(parameter.bytes, "byte");
+  if (parameter.fields.empty())
+    return parameter.kind == "global_buffer" ? "pointer" : quantity(parameter.bytes, "byte");
   std::vector<std::string_view> types;
-  for (const ParameterField& field : std::span(parameter.fields).first(std::min<std::size_t>(parameter.fields.size(), 32)))
+  for (const ParameterField& field :
+       std::span(parameter.fields).first(std::min<std::size_t>(parameter.fields.size(), 32)))
     types.push_back(field.type);
   if (types.size() < parameter.fields.size()) types.emplace_back("...");
   return types.size() == 1 ? std::string(types.front()) : fmt::format("struct {{{}}}", fmt::join(types, ", "));
@@ -56,14 +59,17 @@ std::string_view describe(const KernelArgument& argument) {
 /// C++ wraps bf16, f16 and fp8 in structs that the IR knows as integers, so a narrow float fits an integer of its size.
 bool fits(const KernelArgument& argument, const ParameterField& field) {
   if (argument.kind == Kind::kBytes) return false;
-  if (is_pointer(argument)) return field.type == "pointer" || (argument.kind == Kind::kNull && field.type.ends_with("pointer"));
+  if (is_pointer(argument))
+    return field.type == "pointer" || (argument.kind == Kind::kNull && field.type.ends_with("pointer"));
   const Format& format = *argument.format;
   if (format.storage_bytes() != field.bytes) return false;
   if (!field.type.starts_with('i')) return format.name == field.type;
   return field.type == "i1" ? argument.code <= 1 : format.is_integer() || format.width() <= 16;
 }
 
-std::uint64_t value_of(const KernelArgument& leaf, const Addresses& address_of) { return is_buffer(leaf) ? address_of(leaf) : leaf.code; }
+std::uint64_t value_of(const KernelArgument& leaf, const Addresses& address_of) {
+  return is_buffer(leaf) ? address_of(leaf) : leaf.code;
+}
 
 struct Struct {
   std::vector<std::byte> bytes;  ///< Without padding at the end.
@@ -71,7 +77,10 @@ struct Struct {
 
   [[nodiscard]] bool fills(std::int64_t size) const {
     // A type may ask for more alignment than its fields do.
-    return std::ssize(bytes) <= size && size - std::ssize(bytes) < (size % 16 == 0 && size > 16 ? 16 : std::cmp_greater(size, alignment) ? static_cast<std::int64_t>(alignment) : 1);
+    return std::ssize(bytes) <= size &&
+           size - std::ssize(bytes) < (size % 16 == 0 && size > 16         ? 16
+                                       : std::cmp_greater(size, alignment) ? static_cast<std::int64_t>(alignment)
+                                                                           : 1);
   }
 };
 
@@ -103,7 +112,8 @@ void pass_argument(const KernelArgument& argument, std::size_t position, const K
   const Leaves leaves = leaves_of({&argument, 1});
   if (argument.kind == Kind::kBytes || parameter.fields.empty()) {
     const Struct given = laid_out(leaves, address_of);
-    if (argument.kind == Kind::kScalar && parameter.kind == "global_buffer") throw refusal(fmt::format("is {}", describe(argument)));
+    if (argument.kind == Kind::kScalar && parameter.kind == "global_buffer")
+      throw refusal(fmt::format("is {}", describe(argument)));
     if (argument.kind == Kind::kStruct ? !given.fills(parameter.bytes) : std::ssize(given.bytes) != parameter.bytes)
       throw refusal(fmt::format("has {} bytes", given.bytes.size()));
     std::ranges::copy(given.bytes, to.begin());
@@ -115,10 +125,12 @@ void pass_argument(const KernelArgument& argument, std::size_t position, const K
     if (leaf == nullptr || !fits(*leaf, field)) {
       if (field.may_be_padding) continue;
       if (leaf == nullptr) throw refusal("has too few fields");
-      throw refusal(leaf == &argument ? fmt::format("is {}", describe(*leaf)) : fmt::format("has {} as field {}", describe(*leaf), used + 1));
+      throw refusal(leaf == &argument ? fmt::format("is {}", describe(*leaf))
+                                      : fmt::format("has {} as field {}", describe(*leaf), used + 1));
     }
     const std::uint64_t value = value_of(*leaf, address_of);
-    if (field.offset + field.bytes <= std::ssize(to)) std::memcpy(&to[field.offset], &value, std::min<std::size_t>(field.bytes, sizeof value));
+    if (field.offset + field.bytes <= std::ssize(to))
+      std::memcpy(&to[field.offset], &value, std::min<std::size_t>(field.bytes, sizeof value));
     ++used;
   }
   if (used < leaves.size()) throw refusal("has too many fields");
@@ -143,13 +155,19 @@ std::vector<std::string_view> parameter_types(std::string_view name) {
 
 /// NumPy's default types are 64 bits wide, and a kernel would read such an array as other numbers without a word.
 void check_element_type(const KernelArgument& argument, std::size_t position, std::string_view type) {
-  if (!is_buffer(argument) || argument.kind == Kind::kOutput || argument.format == nullptr || argument.format->width() != 64) return;
+  if (!is_buffer(argument) || argument.kind == Kind::kOutput || argument.format == nullptr ||
+      argument.format->width() != 64)
+    return;
   const std::string element = replace_all(replace_all(type, " const", ""), " volatile", "");
-  constexpr std::array kNarrow{"float*", "int*", "unsigned int*", "_Float16*", "__half*", "half*", "__bf16*", "std::bfloat16_t*", "__hip_bfloat16*", "hip_bfloat16*"};
+  if (argument.format_is_default && element != (argument.format->is_integer() ? "long*" : "double*"))
+    throw Error(fmt::format("{} is text, which has no type; name the one that the kernel reads, as in {}:f32",
+                            label(argument, position), argument.name));
+  constexpr std::array kNarrow{"float*", "int*",    "unsigned int*",    "_Float16*",       "__half*",
+                               "half*",  "__bf16*", "std::bfloat16_t*", "__hip_bfloat16*", "hip_bfloat16*"};
   const bool may_be_words = argument.format->is_integer() && !argument.format->is_signed;
   if (std::ranges::find(kNarrow, element) == kNarrow.end() || may_be_words) return;
-  throw Error(fmt::format("{} holds {}, but the parameter's type is {}; convert it, or pass its bytes as u8", label(argument, position),
-                          argument.format->name, type));
+  throw Error(fmt::format("{} holds {}, but the parameter's type is {}; convert it, or pass its bytes as u8",
+                          label(argument, position), argument.format->name, type));
 }
 
 }  // namespace
@@ -175,8 +193,10 @@ std::vector<std::byte> explicit_arguments(const KernelInfo& kernel, std::int64_t
       bytes = std::max(bytes, parameter.offset + parameter.bytes);
     }
   }
-  const bool is_undescribed = !kernel.parameters || (kernel.parameters->empty() && std::max(kernel.kernarg_bytes, declared_bytes) > 0);
-  const bool is_whole = arguments.size() == 1 && parameters.size() > 1 && (arguments[0].kind == Kind::kBytes || arguments[0].kind == Kind::kStruct);
+  const bool is_undescribed =
+      !kernel.parameters || (kernel.parameters->empty() && std::max(kernel.kernarg_bytes, declared_bytes) > 0);
+  const bool is_whole = arguments.size() == 1 && parameters.size() > 1 &&
+                        (arguments[0].kind == Kind::kBytes || arguments[0].kind == Kind::kStruct);
   if (is_undescribed || is_whole) {
     Struct all = laid_out(leaves_of(arguments), address_of);
     if (is_undescribed || all.fills(bytes) || (arguments[0].kind == Kind::kBytes && std::ssize(all.bytes) > bytes)) {
@@ -186,15 +206,18 @@ std::vector<std::byte> explicit_arguments(const KernelInfo& kernel, std::int64_t
   }
   if (arguments.size() != parameters.size()) {
     std::vector<std::string> types(parameters.size());
-    std::ranges::transform(parameters, types.begin(), [](const KernelParameter* parameter) { return describe(*parameter); });
-    throw Error(fmt::format("the kernel {} takes {} ({}), not {}", kernel.demangled, quantity(std::ssize(types), "argument"),
-                            fmt::join(types, ", "), arguments.size()));
+    std::ranges::transform(parameters, types.begin(),
+                           [](const KernelParameter* parameter) { return describe(*parameter); });
+    throw Error(fmt::format("the kernel {} takes {} ({}), not {}", kernel.demangled,
+                            quantity(std::ssize(types), "argument"), fmt::join(types, ", "), arguments.size()));
   }
   const std::vector<std::string_view> types = parameter_types(kernel.demangled);
   std::vector<std::byte> segment(bytes);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (types.size() == arguments.size()) check_element_type(arguments[i], i, types[i]);
-    pass_argument(arguments[i], i, *parameters[i], std::span(segment).subspan(parameters[i]->offset, parameters[i]->bytes), address_of);
+    for (const KernelArgument* const leaf : leaves_of(arguments.subspan(i, 1)))
+      check_element_type(*leaf, i, types.size() == arguments.size() ? types[i] : "");
+    pass_argument(arguments[i], i, *parameters[i],
+                  std::span(segment).subspan(parameters[i]->offset, parameters[i]->bytes), address_of);
   }
   return segment;
 }

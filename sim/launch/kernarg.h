@@ -22,10 +22,10 @@ struct NamedBuffer {
 /// Those within structs too.
 [[nodiscard]] std::vector<NamedBuffer> buffers_in(std::span<const KernelArgument> arguments);
 
-/// The kernarg segment up to its hidden part. `declared_bytes` is the descriptor's size for it, which counts where there
-/// is no metadata. Throws Error for the wrong number of arguments, or one that does not fit its parameter.
-[[nodiscard]] std::vector<std::byte> explicit_arguments(const KernelInfo& kernel, std::int64_t declared_bytes,
-                                                        std::span<const KernelArgument> arguments,
-                                                        const std::function<std::uint64_t(const KernelArgument&)>& address_of);
+/// The kernarg segment up to its hidden part. `declared_bytes` is the descriptor's size for it, which counts where
+/// there is no metadata. Throws Error for the wrong number of arguments, or one that does not fit its parameter.
+[[nodiscard]] std::vector<std::byte> explicit_arguments(
+    const KernelInfo& kernel, std::int64_t declared_bytes, std::span<const KernelArgument> arguments,
+    const std::function<std::uint64_t(const KernelArgument&)>& address_of);
 
 }  // namespace wavemma

@@ -30,7 +30,8 @@ struct KernelArgument {
   const Format* format = nullptr;  ///< Of a scalar; of a buffer, if known.
   Code code = 0;                   ///< Of a scalar, or the address.
   std::vector<KernelArgument> fields;
-  std::string name;  ///< For messages, if there is a better one than its position.
+  std::string name;                ///< For messages, if there is a better one than its position.
+  bool format_is_default = false;  ///< Of a buffer: nobody chose it, as for numbers in text.
 };
 
 /// These take a vector, an array or a span.

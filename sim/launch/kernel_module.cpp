@@ -78,7 +78,8 @@ std::string processor_for(const std::set<std::string>& processors, const Target&
 
 const Target& only_target(const std::set<std::string>& processors, std::string_view source) {
   if (processors.size() == 1) return find_target(*processors.begin());
-  throw Error(fmt::format("{}: it has code for {}; choose one with {}", source, fmt::join(processors, ", "), mention("target")));
+  throw Error(fmt::format("{}: it has code for {}; choose one with {}", source, fmt::join(processors, ", "),
+                          mention("target")));
 }
 
 CompiledCode compiled(std::string_view code, std::string_view name, const HipOptions& options) {
@@ -91,9 +92,11 @@ CompiledCode compiled(std::string_view code, std::string_view name, const HipOpt
 KernelModule::KernelModule(std::string_view code, std::string_view name, const Target& target, std::optional<int> wave)
     : KernelModule(compiled(code, name, {.target = std::string(target.name), .wave = wave}), name, &target, wave) {}
 
-KernelModule::KernelModule(std::string_view code, std::string_view name) : KernelModule(compiled(code, name, {}), name) {}
+KernelModule::KernelModule(std::string_view code, std::string_view name)
+    : KernelModule(compiled(code, name, {}), name) {}
 
-KernelModule::KernelModule(const CompiledCode& code, std::string_view name, const Target* target, std::optional<int> wave)
+KernelModule::KernelModule(const CompiledCode& code, std::string_view name, const Target* target,
+                           std::optional<int> wave)
     : name_(name), target_(target), wave_(wave) {
   const LlvmReader& reader = llvm_reader();
   std::vector<BundleEntry> entries = reader.unbundle(code.machine_code, name);
@@ -121,7 +124,8 @@ Kernel KernelModule::kernel(std::string_view name) const {
   const auto [object, info] = find_kernel(objects_, name, name_);
   Kernel kernel(std::make_shared<engine::Program>(*object, *info, *target_));
   if (kernel.wave() != wave_.value_or(kernel.wave())) {
-    throw Error(fmt::format("{}: {} was compiled for waves of {} lanes, not {}", name_, info->demangled, kernel.wave(), *wave_));
+    throw Error(fmt::format("{}: {} was compiled for waves of {} lanes, not {}", name_, info->demangled, kernel.wave(),
+                            *wave_));
   }
   check_wave_size(*target_, kernel.wave());
   return kernel;

@@ -56,8 +56,8 @@ class Kernel {
   [[nodiscard]] const engine::Program& program() const { return *program_; }
 
   /// Runs it on a Device of its own, so the module's variables start afresh. What the kernel does wrong is in the
-  /// report. Throws Error if the arguments or sizes do not fit it, or it reaches an instruction that is not implemented;
-  /// memory is then as it was.
+  /// report. Throws Error if the arguments or sizes do not fit it, or it reaches an instruction that is not
+  /// implemented; memory is then as it was.
   [[nodiscard]] LaunchReport launch(const LaunchOptions& options, const std::vector<KernelArgument>& arguments) const;
 
  private:
@@ -67,21 +67,22 @@ class Kernel {
 /// A code object.
 class KernelModule {
  public:
-  /// `code` is a code object or an offload bundle; or LLVM IR or assembly, which is compiled first. `name` stands for it
-  /// in messages. `wave` is for IR that does not say. Throws Error if the code cannot be read or is for another target,
-  /// and MissingPart unless launch_is_available.
+  /// `code` is a code object or an offload bundle; or LLVM IR or assembly, which is compiled first. `name` stands for
+  /// it in messages. `wave` is for IR that does not say. Throws Error if the code cannot be read or is for another
+  /// target, and MissingPart unless launch_is_available.
   KernelModule(std::string_view code, std::string_view name, const Target& target, std::optional<int> wave = {});
   /// For code that names its target.
   KernelModule(std::string_view code, std::string_view name);
   /// A null target means the code's own.
-  KernelModule(const CompiledCode& code, std::string_view name, const Target* target = nullptr, std::optional<int> wave = {});
+  KernelModule(const CompiledCode& code, std::string_view name, const Target* target = nullptr,
+               std::optional<int> wave = {});
 
   [[nodiscard]] const Target& target() const { return *target_; }
   /// Mangled.
   [[nodiscard]] std::vector<std::string> kernel_names() const;
 
-  /// Decodes the kernel with this name, mangled or not; an empty name means the only one. Throws Error if there is none,
-  /// or it is for another wave size.
+  /// Decodes the kernel with this name, mangled or not; an empty name means the only one. Throws Error if there is
+  /// none, or it is for another wave size.
   [[nodiscard]] Kernel kernel(std::string_view name = {}) const;
 
   /// A host program has one for each source file.

@@ -8,15 +8,28 @@
 namespace wavemma {
 
 std::string_view name_of(FindingKind kind) {
-  constexpr std::array kNames{"out-of-bounds", "read-only-write", "partial-barrier", "partial-matrix-instruction",
-                              "lds-race", "global-race", "missing-wait", "unwritten-lds", "uninitialized-read", "unbound-buffer",   "unequal-copies",  "unwritten-output",
-                              "trap",          "deadlock",        "time-limit"};
+  constexpr std::array kNames{"out-of-bounds",
+                              "read-only-write",
+                              "partial-barrier",
+                              "partial-matrix-instruction",
+                              "lds-race",
+                              "global-race",
+                              "missing-wait",
+                              "unwritten-lds",
+                              "uninitialized-read",
+                              "unbound-buffer",
+                              "unequal-copies",
+                              "unwritten-output",
+                              "trap",
+                              "deadlock",
+                              "time-limit"};
   static_assert(kNames.size() == static_cast<std::size_t>(FindingKind::kTimeLimit) + 1);
   return kNames[static_cast<std::size_t>(kind)];
 }
 
 std::string_view name_of(InstructionClass category) {
-  constexpr std::array kNames{"matrix", "vector-alu", "scalar-alu", "vector-memory", "scalar-memory", "lds", "branch", "barrier", "wait", "other"};
+  constexpr std::array kNames{"matrix", "vector-alu", "scalar-alu", "vector-memory", "scalar-memory",
+                              "lds",    "branch",     "barrier",    "wait",          "other"};
   static_assert(kNames.size() == kInstructionClasses);
   return kNames[static_cast<std::size_t>(category)];
 }

@@ -66,7 +66,7 @@ struct Finding {
   std::optional<LanePosition> position;
   /// `FILE:LINE`; without line tables, `FUNCTION+OFFSET`. Empty if no instruction is to blame.
   std::string source;
-  std::int64_t count = 1;  ///< How often it happened there.
+  std::int64_t count = 1;     ///< How often it happened there.
   std::uint64_t address = 0;  ///< Of the instruction, as llvm-objdump shows it.
   std::string instruction;
 };
@@ -138,9 +138,9 @@ struct LaunchReport {
   std::array<std::int64_t, kInstructionClasses> instructions{};
   Traffic bytes;
   Resources resources;
-  std::string printed;        ///< By the kernel's `printf`, in the order of the workgroups.
+  std::string printed;         ///< By the kernel's `printf`, in the order of the workgroups.
   std::string printed_errors;  ///< To standard error, as a failed `assert` does.
-  std::string trace;          ///< See LaunchOptions::trace.
+  std::string trace;           ///< See LaunchOptions::trace.
 
   [[nodiscard]] bool has_errors() const;
   [[nodiscard]] std::int64_t matrix_count() const;

@@ -5,4 +5,4 @@ wavemma_add_tests(request_tests request_test.cpp)
 wavemma_add_tests(sim_tests gemm_test.cpp hard_data.cpp register_kernel.cpp schedule_test.cpp steps_test.cpp
                   vector_test.cpp wave_test.cpp witness_test.cpp)
 target_link_libraries(sim_tests PRIVATE hwy::hwy ${MPFR_LIBRARY})
-add_subdirectory(intrinsics)
+add_subdirectory(launch)

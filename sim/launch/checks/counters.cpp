@@ -90,7 +90,8 @@ void check_waits(Wave& wave, const Args& args) {
 std::string wait_for(const Wave& wave, Queue queue, int allowed) {
   if (!wave.rules().dispatch.has_ids_in_ttmps)  // The counters were split in the same generation.
     return fmt::format("s_waitcnt {}cnt({})", queue == Queue::kLoad ? "vm" : "lgkm", allowed);
-  constexpr std::array<std::string_view, kQueues> kCounters{"", "load", "store", "ds", "km", "async", "async", "tensor"};
+  constexpr std::array<std::string_view, kQueues> kCounters{"",   "load",  "store", "ds",
+                                                            "km", "async", "async", "tensor"};
   return fmt::format("s_wait_{}cnt {}", kCounters[static_cast<std::size_t>(queue)], allowed);
 }
 

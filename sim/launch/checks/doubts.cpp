@@ -11,12 +11,14 @@ using Snapshot = std::map<int, std::array<Word, kMaxLanes>>;
 
 void save(Wave& wave, std::span<const Arg> args, Snapshot& snapshot) {
   for (const Arg& arg : args) {
-    for (int reg = arg.reg; reg < arg.reg + arg.words; ++reg) std::ranges::copy(wave.words_of(reg), snapshot[reg].begin());
+    for (int reg = arg.reg; reg < arg.reg + arg.words; ++reg)
+      std::ranges::copy(wave.words_of(reg), snapshot[reg].begin());
   }
 }
 
 void restore(Wave& wave, const Snapshot& snapshot) {
-  for (const auto& [reg, words] : snapshot) std::copy_n(words.begin(), wave.words_of(reg).size(), wave.words_of(reg).begin());
+  for (const auto& [reg, words] : snapshot)
+    std::copy_n(words.begin(), wave.words_of(reg).size(), wave.words_of(reg).begin());
 }
 
 }  // namespace
@@ -54,7 +56,8 @@ LaneMask Doubts::lanes_changed(const Arg& arg, Loads& loads) const {
   const auto end = registers_.lower_bound(arg.reg + arg.words);
   for (auto doubt = registers_.lower_bound(arg.reg); doubt != end; ++doubt) {
     loads |= doubt->second.loads;
-    for (int lane = 0; lane < kMaxLanes; ++lane) lanes |= LaneMask{(doubt->second.change[lane] & arg.part()) != 0} << lane;
+    for (int lane = 0; lane < kMaxLanes; ++lane)
+      lanes |= LaneMask{(doubt->second.change[lane] & arg.part()) != 0} << lane;
   }
   return arg.is_vector() || lanes == 0 ? lanes : ~LaneMask{0};
 }
@@ -71,9 +74,10 @@ void Doubts::compute(Wave& wave, const Args& args) {
   for (const auto& entry : before) {
     const auto doubt = registers_.find(entry.first);
     if (doubt == registers_.end()) continue;
-    for (std::size_t lane = 0; Word & word : wave.words_of(entry.first)) word ^= doubt->second.change[lane++];
+    for (std::size_t lane = 0; Word& word : wave.words_of(entry.first)) word ^= doubt->second.change[lane++];
   }
   const LaneMask active = wave.exec();
+  const bool keeps_part = args.d[0].is_vector() && (active != wave.all_lanes() || args.d[0].bits < 32);
   wave.op->run(wave, args);
   Snapshot second;
   save(wave, args.d, second);
@@ -83,10 +87,11 @@ void Doubts::compute(Wave& wave, const Args& args) {
   for (auto& [reg, change] : second) {
     for (std::size_t lane = 0; const Word word : wave.words_of(reg)) change[lane++] ^= word;
     // Two values may well compare alike, where a third would not.
-    if (wave.op->compares) change[0] = static_cast<Word>(reg == kScc ? changed & 1 : (changed & active) >> 32 * (reg - args.d[0].reg & 1));
-    const auto earlier = registers_.find(reg);
-    const bool partly_kept = earlier != registers_.end() && reg < kFirstSgpr && (active != wave.all_lanes() || args.d[0].bits < 32);
-    const Doubt doubt{change, loads | (partly_kept || loads == 0 && earlier != registers_.end() ? earlier->second.loads : 0)};
+    if (wave.op->compares)
+      change[0] = static_cast<Word>(reg == kScc ? changed & 1 : (changed & active) >> reg % 2 * (wave.lanes - 32));
+    Doubt doubt{change, loads};
+    if (const auto earlier = registers_.find(reg); earlier != registers_.end() && (keeps_part || loads == 0))
+      doubt.loads |= earlier->second.loads;
     if ((reg == kExec || reg == kExec + 1) && change[0] != 0) used_ |= doubt.loads;
     set(reg, doubt);
   }

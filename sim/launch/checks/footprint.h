@@ -20,8 +20,8 @@ class Footprint {
   /// `page` stands for the page, and has the uses of the workgroups that have ended.
   void add(PageUses& page, std::uint64_t begin, std::uint64_t end, Use use);
 
-  /// Adds it to its pages and empties it. Returns whether the order of the workgroups mattered: one of them wrote a byte
-  /// that another touched, and not both did so atomically. For one thread at a time.
+  /// Adds it to its pages and empties it. Returns whether the order of the workgroups mattered: one of them wrote a
+  /// byte that another touched, and not both did so atomically. For one thread at a time.
   [[nodiscard]] bool commit();
 
  private:

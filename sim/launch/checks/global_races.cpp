@@ -59,9 +59,9 @@ void GlobalRaces::touch(Wave& wave, int lane, const Allocation& allocation, std:
   wave.report(FindingKind::kGlobalRace, Severity::kError, lane, [&] {
     const Record& other = records_[rival];
     const Dim3 position = wave.worker->options.grid.position(other.workgroup);
-    return fmt::format("{} byte {} of {}, which workgroup ({}, {}, {}) {} at {}; nothing orders the two", verb_of(record.use),
-                       contested, allocation.name, position.x, position.y, position.z, verb_of(other.use),
-                       wave.program().place_of(*other.op));
+    return fmt::format("{} byte {} of {}, which workgroup ({}, {}, {}) {} at {}; nothing orders the two",
+                       verb_of(record.use), contested, allocation.name, position.x, position.y, position.z,
+                       verb_of(other.use), wave.program().place_of(*other.op));
   });
 }
 

@@ -1,8 +1,8 @@
 // The exact check of races between workgroups, for a launch on one thread.
 //
 // Two accesses to a byte race if one changes it and one is plain, unless the first workgroup has since made a coherent
-// write (a release) and the second a coherent read (an acquire). Which flags those two touched is not asked, so a launch
-// that synchronises at all may hide a race.
+// write (a release) and the second a coherent read (an acquire). Which flags those two touched is not asked, so a
+// launch that synchronises at all may hide a race.
 #pragma once
 
 #include <unordered_map>
@@ -18,7 +18,8 @@ class GlobalRaces {
   /// Call it once for each instruction, before `touch`.
   void begin(const Wave& wave, const Access& access);
   /// `stored` is null unless it is a write.
-  void touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset, int bytes, const std::byte* stored);
+  void touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset, int bytes,
+             const std::byte* stored);
 
  private:
   /// Its place in records_ tells the time. Record 0 stands for none.

@@ -55,7 +55,9 @@ int code_object_version_of(std::optional<int> stated, const HipOptions& options)
 }  // namespace
 
 CodeTarget choose_code_target(std::string_view name, const StatedTarget& stated, const HipOptions& options) {
-  const Target& chip = chip_of(name, stated.processor, options.target);
+  const Target& chip =
+      chip_of(name, stated.processor,
+              options.target.empty() && stated.processor.empty() ? options.default_target : options.target);
   // Another clang than the usual one may know more targets, and is left to say so if it does not.
   if (chip.newer_than_llvm_22 && !is_replaced(kClang)) {
     throw MissingPart(fmt::format("LLVM 22 cannot compile for {}; set {} and {} to a newer clang and ld.lld", chip.name,

@@ -47,6 +47,7 @@ struct HipOptions {
   /// 4, 5 or 6. ROCm 5 loads 4, and 5 in its later releases; ROCm 6 and 7 load both. Version 6 needs ROCm 6.3.
   int code_object_version = 5;
   std::vector<std::string> flags;  ///< For clang, after all others: `-O1`, `-ffast-math`, `-std=c++17`.
+  std::string default_target;      ///< For when neither `target` nor the source names one.
 };
 
 struct CompiledCode {

@@ -11,7 +11,10 @@ namespace {
 
 Addressing::Kind kind_of(std::string_view mnemonic) {
   using Kind = Addressing::Kind;
-  return mnemonic.starts_with("buffer") ? Kind::kBuffer : mnemonic.starts_with("flat") ? Kind::kFlat : mnemonic.starts_with("scratch") ? Kind::kScratch : Kind::kGlobal;
+  return mnemonic.starts_with("buffer")    ? Kind::kBuffer
+         : mnemonic.starts_with("flat")    ? Kind::kFlat
+         : mnemonic.starts_with("scratch") ? Kind::kScratch
+                                           : Kind::kGlobal;
 }
 
 /// Takes some lanes out of an access, and has locate(part) find their bytes, at the addresses that `translate` gives.
@@ -50,12 +53,16 @@ bool Addressing::point(Wave& wave, const Args& args, Access& access, int skipped
   const Word* const low = wave.vector(own.reg);
   const std::uint64_t factor = own.is_vector() ? scale : 0;
   const auto set = [&](auto address_of) {
-    vectorised([=, to = access.addresses.data(), lanes = wave.lanes] { for_all_lanes(lanes, [=](std::ptrdiff_t lane) { to[lane] = address_of(lane); }); });
+    vectorised([=, to = access.addresses.data(), lanes = wave.lanes] {
+      for_all_lanes(lanes, [=](std::ptrdiff_t lane) { to[lane] = address_of(lane); });
+    });
   };
   if (kind == Kind::kScratch) {
     set([=](std::ptrdiff_t lane) { return static_cast<Word>(base) + low[lane] * static_cast<Word>(factor); });
   } else if (own.words == 2) {
-    set([=, high = wave.vector(own.reg + 1)](std::ptrdiff_t lane) { return base + (low[lane] | std::uint64_t{high[lane]} << 32); });
+    set([=, high = wave.vector(own.reg + 1)](std::ptrdiff_t lane) {
+      return base + (low[lane] | std::uint64_t{high[lane]} << 32);
+    });
   } else if (wave.rules().memory.signed_vector_offsets) {
     set([=](std::ptrdiff_t lane) { return base + static_cast<std::int32_t>(low[lane]) * factor; });
   } else {
@@ -65,8 +72,8 @@ bool Addressing::point(Wave& wave, const Args& args, Access& access, int skipped
 }
 
 bool Addressing::point_into_buffer(Wave& wave, const Args& args, Access& access, int skipped) const {
-  const BufferResource resource(wave.rules().memory, std::span<const Word, 4>(&wave.scalar(args.s[kScalarBase].reg), 4), has_index,
-                                static_cast<Word>(wave.read(args.s[kScalarOffset])));
+  const BufferResource resource(wave.rules().memory, std::span<const Word, 4>(&wave.scalar(args.s[kScalarBase].reg), 4),
+                                has_index, static_cast<Word>(wave.read(args.s[kScalarOffset])));
   if (resource.fault != nullptr && access.lanes != 0) {
     wave.report(FindingKind::kUnboundBuffer, Severity::kError, std::countr_zero(access.lanes), [&] {
       return fmt::format("the buffer resource reads only zeros, and drops every write: {}", resource.fault);
@@ -81,7 +88,8 @@ bool Addressing::point_into_buffer(Wave& wave, const Args& args, Access& access,
   LaneMask dropped = 0;
   LaneMask cut = 0;
   for (int lane = 0; lane < wave.lanes; ++lane) {
-    const BufferResource::Position at = resource.position(indices[lane], offsets[lane], static_cast<Word>(offset + skipped), lane);
+    const BufferResource::Position at =
+        resource.position(indices[lane], offsets[lane], static_cast<Word>(offset + skipped), lane);
     access.addresses[lane] = resource.address_of(at);
     if (resource.holds(at, access.bytes)) [[likely]]
       continue;
@@ -101,13 +109,19 @@ LaneMask Addressing::locate(Wave& wave, Access& access) const {
   LaneMask global = all;
   LaneMask in_lds = 0;
   if (kind == Kind::kFlat) {
-    const auto in_aperture = [&](std::uint64_t aperture) { return lanes_where(access, [=](std::uint64_t address) { return address >> 58 == aperture >> 58; }); };
+    const auto in_aperture = [&](std::uint64_t aperture) {
+      return lanes_where(access, [=](std::uint64_t address) { return address >> 58 == aperture >> 58; });
+    };
     const auto low_word = [](std::uint64_t address) { return static_cast<Word>(address); };
     in_lds = in_aperture(kSharedAperture);
-    locate_apart(access, in_lds, global, low_word, [&](Access& part) { wave.group->lds.locate(wave, Queue::kLds, part); });
+    locate_apart(access, in_lds, global, low_word,
+                 [&](Access& part) { wave.group->lds.locate(wave, Queue::kLds, part); });
     locate_apart(access, in_aperture(kPrivateAperture), global, low_word, in_scratch);
-  } else if (kind == Kind::kBuffer && all != 0 && access.addresses[std::countr_zero(all)] >> 32 == kSwizzledScratch >> 32) {
-    const auto unswizzled = [&](std::uint64_t address) { return static_cast<Word>(address) / (4 * wave.lanes) * 4 + address % 4; };
+  } else if (kind == Kind::kBuffer && all != 0 &&
+             access.addresses[std::countr_zero(all)] >> 32 == kSwizzledScratch >> 32) {
+    const auto unswizzled = [&](std::uint64_t address) {
+      return static_cast<Word>(address) / (4 * wave.lanes) * 4 + address % 4;
+    };
     locate_apart(access, all, global, unswizzled, in_scratch);
   }
   access.lanes = global;

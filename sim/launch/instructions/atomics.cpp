@@ -45,14 +45,16 @@ T float_sum(T old, T a) {
 
 template <float (*kWiden)(Word), Word (*kNarrow)(float)>
 constexpr auto kPairSum = [](U32 old, U32 a) {
-  return kNarrow(float_sum(kWiden(old & 0xffff), kWiden(a & 0xffff))) | kNarrow(float_sum(kWiden(old >> 16), kWiden(a >> 16))) << 16;
+  return kNarrow(float_sum(kWiden(old & 0xffff), kWiden(a & 0xffff))) |
+         kNarrow(float_sum(kWiden(old >> 16), kWiden(a >> 16))) << 16;
 };
 
 const AtomicTable& all_atomics() {
   static const AtomicTable atomics = [] {
     AtomicTable table;
     add_both<U32, U64>(table, "swap", "{swap,wrxchg,storexchg}", [](auto /*old*/, auto a) { return a; });
-    add_both<U32, U64>(table, "cmpswap", "{cmpswap,cmpstore}", [](auto old, auto a, auto expected) { return old == expected ? a : old; });
+    add_both<U32, U64>(table, "cmpswap", "{cmpswap,cmpstore}",
+                       [](auto old, auto a, auto expected) { return old == expected ? a : old; });
     add_both<U32, U64>(table, "", "cmpst", [](auto old, auto expected, auto a) { return old == expected ? a : old; });
     add_both<U32, U64>(table, "add", "add", [](auto old, auto a) { return old + a; });
     add_both<U32, U64>(table, "sub", "sub", [](auto old, auto a) { return old - a; });
@@ -61,7 +63,8 @@ const AtomicTable& all_atomics() {
     add_both<U32, U64>(table, "", "{csub,sub_clamp}", [](auto old, auto a) { return old - std::min(old, a); });
     add_both<U32, U64>(table, "", "wrap", [](auto old, auto a, auto b) { return old >= a ? old - a : old + b; });
     add_both<U32, U64>(table, "inc", "inc", [](auto old, auto limit) { return old >= limit ? 0 : old + 1; });
-    add_both<U32, U64>(table, "dec", "dec", [](auto old, auto limit) { return old == 0 || old > limit ? limit : old - 1; });
+    add_both<U32, U64>(table, "dec", "dec",
+                       [](auto old, auto limit) { return old == 0 || old > limit ? limit : old - 1; });
     add_both<U32, U64>(table, "and", "and", [](auto old, auto a) { return old & a; });
     add_both<U32, U64>(table, "or", "or", [](auto old, auto a) { return old | a; });
     add_both<U32, U64>(table, "xor", "xor", [](auto old, auto a) { return old ^ a; });
@@ -76,8 +79,10 @@ const AtomicTable& all_atomics() {
     add_both<float, double>(table, "", "add", [](auto old, auto a) { return float_sum(old, a); });
     add_both<float, double>(table, "", "min{,_num}", [](auto old, auto a) { return minimum_number(old, a); });
     add_both<float, double>(table, "", "max{,_num}", [](auto old, auto a) { return maximum_number(old, a); });
-    add_both<float, double>(table, "", "{cmpswap,cmpstore}", [](auto old, auto a, auto expected) { return old == expected ? a : old; });
-    add_both<float, double>(table, "", "cmpst", [](auto old, auto expected, auto a) { return old == expected ? a : old; });
+    add_both<float, double>(table, "", "{cmpswap,cmpstore}",
+                            [](auto old, auto a, auto expected) { return old == expected ? a : old; });
+    add_both<float, double>(table, "", "cmpst",
+                            [](auto old, auto expected, auto a) { return old == expected ? a : old; });
     add_atomic<U32>(table, "pk_add_f16", kPairSum<widened_f16, narrowed_to_f16>);
     add_atomic<U32>(table, "pk_add_bf16", kPairSum<widened_bf16, narrowed_to_bf16>);
     return table;
@@ -106,8 +111,12 @@ std::string atomic_names(std::string_view prefix, std::string_view infix) {
 void update(Wave& wave, const Access& access, const AtomicOperation& operation, const Arg& a, const Arg& b,
             const Arg& result, bool flushes_f32) {
   const int words = operation.bytes / 4;
-  const auto flush = [&](U64 bits) { return flushes_f32 && operation.adds_f32 ? bits_of(flushed(std::bit_cast<float>(static_cast<Word>(bits)))) : bits; };
-  const auto operand = [&](const Arg& arg, int lane) { return wave.read(arg, lane) | (words == 2 ? U64{wave.read(arg, lane, 1)} << 32 : 0); };
+  const auto flush = [&](U64 bits) {
+    return flushes_f32 && operation.adds_f32 ? bits_of(flushed(std::bit_cast<float>(static_cast<Word>(bits)))) : bits;
+  };
+  const auto operand = [&](const Arg& arg, int lane) {
+    return wave.read(arg, lane) | (words == 2 ? U64{wave.read(arg, lane, 1)} << 32 : 0);
+  };
   for_each_lane(result.is_vector() ? wave.exec() : access.lanes, [&](int lane) {
     U64 old = 0;
     if (has_lane(access.lanes, lane) && access.pointers[lane] != nowhere(Use::kAtomic)) {

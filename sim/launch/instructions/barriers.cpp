@@ -22,7 +22,8 @@ Binder on_barrier(Action action, bool sets_scc = false) {
 
 void take_member_count(Wave& wave, const Args& args, int id) {
   const int count = args.s[0].is_register() ? static_cast<int>(wave.read(args.s[0]) >> 16 & 127) : 0;
-  if (Barrier* const barrier = wave.group->barrier(id); barrier != nullptr && id > 0 && count != 0) barrier->members = count;
+  if (Barrier* const barrier = wave.group->barrier(id); barrier != nullptr && id > 0 && count != 0)
+    barrier->members = count;
 }
 
 void signal_barrier(Wave& wave, const Args& args, int id) {
@@ -49,7 +50,8 @@ void add_barriers(InstructionTable& table) {
   table.add("s_barrier_leave", on_barrier(leave_barrier, true));
   table.add("s_barrier_init", on_barrier([](Wave& wave, const Args& args, int id) {
               take_member_count(wave, args, id);
-              if (Barrier* const barrier = wave.group->barrier(id); barrier != nullptr && id > 0) barrier->signalled = 0;
+              if (Barrier* const barrier = wave.group->barrier(id); barrier != nullptr && id > 0)
+                barrier->signalled = 0;
             }));
   table.add("s_barrier_join", on_barrier([](Wave& wave, const Args& /*args*/, int id) {
               const Barrier* const barrier = id > 0 ? wave.group->barrier(id) : nullptr;

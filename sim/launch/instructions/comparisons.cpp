@@ -41,8 +41,12 @@ void add_comparisons(InstructionTable& table) {
   VectorAlu alu{table};
   const std::string floats = replace_all(kFloatConditions, " ", ",");
   alu.add<float, double, U16, I16, U32, I32, U64, I64>(
-         fmt::format("v_cmp{{,x}}_{{{0},t}}_f{{16,32,64}} s_cmp_{{{0}}}_f{{16,32}} v_cmp{{,x}}_{{f,lt,eq,le,gt,ne,ge,t}}_{{u,i}}{{16,32,64}}", floats),
-         []<class T>(const Context& in, T a, T b) { return (in.immediate & (a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered)) != 0; })
+         fmt::format("v_cmp{{,x}}_{{{0},t}}_f{{16,32,64}} s_cmp_{{{0}}}_f{{16,32}} "
+                     "v_cmp{{,x}}_{{f,lt,eq,le,gt,ne,ge,t}}_{{u,i}}{{16,32,64}}",
+                     floats),
+         []<class T>(const Context& in, T a, T b) {
+           return (in.immediate & (a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered)) != 0;
+         })
       .with_immediate(read_condition);
   // Subnormals are classed as such whatever MODE says, so these take bits.
   alu.add("v_cmp{,x}_class_f16", [](U16 bits, U16 classes) { return is_in_class<10>(bits, classes); });

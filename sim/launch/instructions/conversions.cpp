@@ -24,7 +24,8 @@ template <int kFrom>
 U16 halved_items(U32 items, I32 least, I32 most, bool is_signed = true) {
   U32 packed = 0;
   for (int i = 0; i < 32 / kFrom; ++i) {
-    const I32 item = is_signed ? bit_field<I32>(items, i * kFrom, kFrom) : static_cast<I32>(bit_field(items, i * kFrom, kFrom));
+    const I32 item =
+        is_signed ? bit_field<I32>(items, i * kFrom, kFrom) : static_cast<I32>(bit_field(items, i * kFrom, kFrom));
     packed |= (std::clamp(item, least, most) & low_bits(kFrom / 2)) << i * kFrom / 2;
   }
   return static_cast<U16>(packed);
@@ -34,7 +35,9 @@ void add_float_conversions(VectorAlu& alu) {
   constexpr auto kSame = [](float a) { return a; };
   alu.add("{v,s}_cvt_f32_f16 v_cvt_f32_bf16 {v,s}_cvt_f16_f32", kSame);
   alu.add("v_cvt_pk_{f16,bf16}_f32", kSame).with(&LaneFunction::pairs);
-  alu.add("v_cvt_pkrtz_f16_f32 {v,s}_cvt_pk_rtz_f16_f32", kSame).with(&LaneFunction::pairs).with(&LaneFunction::toward_zero);
+  alu.add("v_cvt_pkrtz_f16_f32 {v,s}_cvt_pk_rtz_f16_f32", kSame)
+      .with(&LaneFunction::pairs)
+      .with(&LaneFunction::toward_zero);
   alu.add("s_cvt_hi_f32_f16", [](U32 pair) { return widened_f16(pair >> 16); });
   alu.add("v_cvt_f32_f64", [](double a) { return static_cast<float>(a); });
   alu.add("v_cvt_f64_f32", [](float a) { return static_cast<double>(a); });
@@ -42,10 +45,14 @@ void add_float_conversions(VectorAlu& alu) {
 }
 
 void add_conversions_to_floats(VectorAlu& alu) {
-  alu.add<U16, I16, U32, I32>("v_cvt_f16_{u,i}16 {v,s}_cvt_f32_{u,i}32", []<class T>(T a) { return static_cast<float>(a); });
+  alu.add<U16, I16, U32, I32>("v_cvt_f16_{u,i}16 {v,s}_cvt_f32_{u,i}32",
+                              []<class T>(T a) { return static_cast<float>(a); });
   alu.add<U32, I32>("v_cvt_f64_{u,i}32", []<class T>(T a) { return static_cast<double>(a); });
-  alu.add("v_cvt_f32_ubyte{0,1,2,3}", [](const Context& in, U32 a) { return static_cast<float>(static_cast<I32>(a >> 8 * in.immediate & 0xff)); })
-      .with_immediate([](Decoding& in, std::span<Arg> /*sources*/) { return static_cast<Word>(in.statement.mnemonic.back() - '0'); });
+  alu.add("v_cvt_f32_ubyte{0,1,2,3}",
+          [](const Context& in, U32 a) { return static_cast<float>(static_cast<I32>(a >> 8 * in.immediate & 0xff)); })
+      .with_immediate([](Decoding& in, std::span<Arg> /*sources*/) {
+        return static_cast<Word>(in.statement.mnemonic.back() - '0');
+      });
   alu.add("v_cvt_off_f32_i4", [](I32 a) { return static_cast<float>(bit_field(a, 0, 4)) / 16; });
 }
 
@@ -68,7 +75,8 @@ void add_conversions_to_integers(VectorAlu& alu) {
   alu.add("v_cvt_pk{,_}norm_i16_f{16,32}", kToSnorm).with(&LaneFunction::pairs);
   alu.add("v_cvt_pk{,_}norm_u16_f{16,32}", kToUnorm).with(&LaneFunction::pairs);
   alu.add("v_cvt_pk_u8_f32", [](float a, U32 byte, U32 old) {
-    return (old & ~shifted_left(0xffU, 8 * byte)) | shifted_left<U32>(truncated<std::uint8_t>(__builtin_roundevenf(a)), 8 * byte);
+    return (old & ~shifted_left(0xffU, 8 * byte)) |
+           shifted_left<U32>(truncated<std::uint8_t>(__builtin_roundevenf(a)), 8 * byte);
   });
 }
 
@@ -92,7 +100,9 @@ void add_integer_conversions(VectorAlu& alu) {
 
 void add_conversions(InstructionTable& table) {
   VectorAlu alu{table};
-  for (const auto add : {add_float_conversions, add_conversions_to_floats, add_conversions_to_integers, add_integer_conversions}) add(alu);
+  for (const auto add :
+       {add_float_conversions, add_conversions_to_floats, add_conversions_to_integers, add_integer_conversions})
+    add(alu);
 }
 
 }  // namespace wavemma::engine

@@ -85,10 +85,10 @@ const InstructionTable::Entry* InstructionTable::find(std::string_view name) con
 const InstructionTable& all_instructions() {
   static const InstructionTable table = [] {
     InstructionTable all;
-    for (const auto add : {add_barriers, add_comparisons, add_conversions, add_dot_products, add_float_arithmetic,
-                           add_integer_arithmetic, add_lane_moves, add_lds_accesses, add_program_flow, add_scalar_alu,
-                           add_scalar_memory, add_small_floats, add_tensor_moves, add_transcendentals,
-                           add_vector_memory, add_wave_state}) {
+    for (const auto add :
+         {add_barriers, add_comparisons, add_conversions, add_dot_products, add_float_arithmetic,
+          add_integer_arithmetic, add_lane_moves, add_lds_accesses, add_program_flow, add_scalar_alu, add_scalar_memory,
+          add_small_floats, add_tensor_moves, add_transcendentals, add_vector_memory, add_wave_state}) {
       add(all);
     }
     return all;
@@ -101,8 +101,9 @@ std::optional<std::uint64_t> decode_instruction(Op& op, Word first_word, const T
   return bind_op(op, first_word, target, wave, facts);
 } catch (const Error& error) {
   const std::string reason = error.what();
-  std::string message = op.text.empty() ? fmt::format("LLVM 22 knows no instruction {:#010x} on {}", first_word, target.name)
-                                        : fmt::format("'{}' is not implemented{}{}", op.text, reason.empty() ? "" : ": ", reason);
+  std::string message = op.text.empty()
+                            ? fmt::format("LLVM 22 knows no instruction {:#010x} on {}", first_word, target.name)
+                            : fmt::format("'{}' is not implemented{}{}", op.text, reason.empty() ? "" : ": ", reason);
   op = {.run = [message = std::move(message)](Wave& running, const Args&) { running.refuse(message); },
         .address = op.address,
         .end = op.end,

@@ -10,7 +10,8 @@ template <int kItems>
 I64 integer_dot(Word signs, U32 a, U32 b, U32 c) {
   constexpr int kBits = 32 / kItems;
   const auto item = [&](U32 word, int i, int operand) -> I64 {
-    return (signs >> operand & 1) != 0 ? bit_field<I32>(word, i * kBits, kBits) : static_cast<I32>(bit_field(word, i * kBits, kBits));
+    return (signs >> operand & 1) != 0 ? bit_field<I32>(word, i * kBits, kBits)
+                                       : static_cast<I32>(bit_field(word, i * kBits, kBits));
   };
   I64 sum = (signs & 4) != 0 ? I64{static_cast<I32>(c)} : I64{c};
   for (int i = 0; i < kItems; ++i) sum += item(a, i, 0) * item(b, i, 1);
@@ -25,7 +26,9 @@ Word read_signs(Decoding& in, std::span<Arg> /*sources*/) {
 
 template <int kItems>
 void add_integer_dot(VectorAlu& alu, std::string_view names, std::string_view accumulating) {
-  constexpr auto kWrapping = [](const Context& in, U32 a, U32 b, U32 c) { return static_cast<U32>(integer_dot<kItems>(in.immediate, a, b, c)); };
+  constexpr auto kWrapping = [](const Context& in, U32 a, U32 b, U32 c) {
+    return static_cast<U32>(integer_dot<kItems>(in.immediate, a, b, c));
+  };
   alu.add(accumulating, kWrapping).with_immediate(read_signs).with(&LaneFunction::accumulates);
   alu.add(names, kWrapping).with_immediate(read_signs).clamped([](const Context& in, U32 a, U32 b, U32 c) {
     const I64 sum = integer_dot<kItems>(in.immediate, a, b, c);
@@ -47,15 +50,24 @@ Word read_pair_modifiers(Decoding& in, std::span<Arg> sources) {
   const bool is_bf16 = in.named("bf16");
   const bool is_packed = in.named("dot2_f32");
   const bool is_exact = !in.set.lanes.dot2_arithmetic.empty();
-  const auto list = [&](std::string_view name, Word otherwise) { return static_cast<std::uint8_t>(is_packed ? in.statement.list(name, 1, otherwise) : otherwise); };
+  const auto list = [&](std::string_view name, Word otherwise) {
+    return static_cast<std::uint8_t>(is_packed ? in.statement.list(name, 1, otherwise) : otherwise);
+  };
   // Where captures show how it rounds, they also show that `clamp` does nothing.
-  PairModifiers modifiers{list("neg_lo", 0), list("neg_hi", 0), list("op_sel", 0), static_cast<std::uint8_t>(list("op_sel_hi", 7) & 7),
-                          in.statement.has("clamp") && !is_exact, is_bf16};
+  PairModifiers modifiers{list("neg_lo", 0),
+                          list("neg_hi", 0),
+                          list("op_sel", 0),
+                          static_cast<std::uint8_t>(list("op_sel_hi", 7) & 7),
+                          in.statement.has("clamp") && !is_exact,
+                          is_bf16};
   for (std::size_t i = 0; i < 2; ++i) {
     Arg written = in.statement.operands[i + 1];
-    if (written.kind == Arg::Kind::kReal) sources[i].value = (typed(written, is_bf16 ? Type::kBf16 : Type::kF16).value & 0xffff) * (is_packed && !is_bf16 ? 1 : 0x10001);
+    if (written.kind == Arg::Kind::kReal)
+      sources[i].value =
+          (typed(written, is_bf16 ? Type::kBf16 : Type::kF16).value & 0xffff) * (is_packed && !is_bf16 ? 1 : 0x10001);
   }
-  if (sources[2].type == Type::kU16 && is_bf16 && !sources[2].is_register()) sources[2].value = typed(in.statement.operands[3], Type::kBf16).value;
+  if (sources[2].type == Type::kU16 && is_bf16 && !sources[2].is_register())
+    sources[2].value = typed(in.statement.operands[3], Type::kBf16).value;
   in.op.is_approximate = !is_exact;
   return std::bit_cast<Word>(modifiers);
 }
@@ -71,15 +83,19 @@ Code dot_of_pairs(const Context& in, U32 a, U32 b, Code c, bool is_narrow) {
   };
   if ((modifiers.neg_lo & 4) != 0) c ^= sum_format.sign_bit();
   if (in.set.lanes.dot2_arithmetic.empty()) {
-    const auto value = [&](Word code) -> double { return modifiers.is_bf16 != 0 ? widened_bf16(code) : widened_f16(code); };
-    double sum = value(item(a, 0, false)) * value(item(b, 1, false)) + value(item(a, 0, true)) * value(item(b, 1, true));
+    const auto value = [&](Word code) -> double {
+      return modifiers.is_bf16 != 0 ? widened_bf16(code) : widened_f16(code);
+    };
+    double sum =
+        value(item(a, 0, false)) * value(item(b, 1, false)) + value(item(a, 0, true)) * value(item(b, 1, true));
     sum += is_narrow ? value(static_cast<Word>(c)) : std::bit_cast<float>(static_cast<Word>(c));
     if (modifiers.clamp != 0) sum = sum > 0 ? std::min(sum, 1.0) : 0;
     if (std::isnan(sum)) sum = kInvalid<double>;
     return is_narrow ? encode(format, sum) : bits_of(static_cast<float>(sum));
   }
   thread_local const Arithmetic* model = nullptr;
-  if (model == nullptr || model->name != in.set.lanes.dot2_arithmetic) model = &find_arithmetic(in.set.lanes.dot2_arithmetic);
+  if (model == nullptr || model->name != in.set.lanes.dot2_arithmetic)
+    model = &find_arithmetic(in.set.lanes.dot2_arithmetic);
   const Number zero = decode(format, 0);
   const std::array x{decode_factor(format, item(a, 0, false)), decode_factor(format, item(a, 0, true)), zero, zero};
   const std::array y{decode_factor(format, item(b, 1, false)), decode_factor(format, item(b, 1, true)), zero, zero};
@@ -103,16 +119,21 @@ void add_dot_products(InstructionTable& table) {
   add_integer_dot<4>(alu, "v_dot4_i32_{i,iu}8 v_dot4_u32_u8", "v_dot4c_i32_i8");
   add_integer_dot<8>(alu, "v_dot8_i32_{i,iu}4 v_dot8_u32_u4", "v_dot8c_i32_i4");
 
-  constexpr auto kWide = [](const Context& in, U32 a, U32 b, U32 c) { return static_cast<U32>(dot_of_pairs(in, a, b, c, false)); };
+  constexpr auto kWide = [](const Context& in, U32 a, U32 b, U32 c) {
+    return static_cast<U32>(dot_of_pairs(in, a, b, c, false));
+  };
   alu.add("v_dot2_f32_{f16,bf16}", kWide).with_immediate(read_pair_modifiers);
   alu.add("v_dot2{c,acc}_f32_{f16,bf16}", kWide).with_immediate(read_pair_modifiers).with(&LaneFunction::accumulates);
-  alu.add("v_dot2_f16_f16 v_dot2_bf16_bf16", [](const Context& in, U32 a, U32 b, U16 c) { return static_cast<U16>(dot_of_pairs(in, a, b, c, true)); })
+  alu.add("v_dot2_f16_f16 v_dot2_bf16_bf16",
+          [](const Context& in, U32 a, U32 b, U16 c) { return static_cast<U16>(dot_of_pairs(in, a, b, c, true)); })
       .with_immediate(read_pair_modifiers);
 
   // Only targets with OCP's formats have these.
   alu.add("v_dot4_f32_{fp8,bf8}_{fp8,bf8}",
           [](const Context& in, U32 a, U32 b, float c) {
-            const auto item = [&](U32 word, int i, int operand) { return to_double((in.immediate >> operand & 1) != 0 ? kE5m2 : kE4m3Fn, word >> 8 * i & 0xff); };
+            const auto item = [&](U32 word, int i, int operand) {
+              return to_double((in.immediate >> operand & 1) != 0 ? kE5m2 : kE4m3Fn, word >> 8 * i & 0xff);
+            };
             double sum = 0;
             for (int i = 0; i < 4; ++i) sum += item(a, i, 0) * item(b, i, 1);
             return static_cast<float>(sum + c);

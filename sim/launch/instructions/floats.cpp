@@ -73,7 +73,8 @@ WithCarry<T> scale_for_division(T value, T denominator, T numerator) {
   if (numerator == 0 || denominator == 0) return {kInvalid<T>, false};
   const bool tiny_reciprocal = std::abs(denominator) > 1 / kLeastNormal;
   const bool tiny_quotient = std::abs(numerator / denominator) < kLeastNormal;
-  if (exponent_field(numerator) - exponent_field(denominator) >= (sizeof(T) == 4 ? 96 : 768)) return {scale_if(denominator, kScale), true};
+  if (exponent_field(numerator) - exponent_field(denominator) >= (sizeof(T) == 4 ? 96 : 768))
+    return {scale_if(denominator, kScale), true};
   if (std::abs(denominator) < kLeastNormal) return {std::ldexp(value, kScale), false};
   // The guides scale this denominator up, which would overflow. Down is what makes the quotient right.
   if (tiny_reciprocal && tiny_quotient) return {scale_if(denominator, -kScale), true};
@@ -82,8 +83,8 @@ WithCarry<T> scale_for_division(T value, T denominator, T numerator) {
   return {exponent_field(numerator) <= (sizeof(T) == 4 ? 23 : 53) ? std::ldexp(value, kScale) : value, false};
 }
 
-/// Undoes that scaling, with one rounding. The guides give only one factor, which cannot serve for both a huge and a tiny
-/// quotient; c, the quotient so far, tells the two apart.
+/// Undoes that scaling, with one rounding. The guides give only one factor, which cannot serve for both a huge and a
+/// tiny quotient; c, the quotient so far, tells the two apart.
 template <class T>
 T fma_for_division(T a, T b, T c, bool is_scaled) {
   const T sum = std::fma(a, b, c);
@@ -108,7 +109,8 @@ T fix_up_quotient(T quotient, T denominator, T numerator) {
   if (std::isnan(denominator)) return quieted(denominator);
   if ((denominator == 0 && numerator == 0) || (std::isinf(denominator) && std::isinf(numerator))) return kInvalid<T>;
   if (denominator == 0 || std::isinf(numerator)) return sign * kInfinity;
-  if (std::isinf(denominator) || numerator == 0 || exponent_field(numerator) - exponent_field(denominator) < kBelowAll) return sign * 0;
+  if (std::isinf(denominator) || numerator == 0 || exponent_field(numerator) - exponent_field(denominator) < kBelowAll)
+    return sign * 0;
   return std::copysign(std::isfinite(quotient) ? quotient : kInfinity, sign);
 }
 
@@ -120,8 +122,10 @@ I32 frexp_exponent(T value) {
 }
 
 void add_basic_operations(VectorAlu& alu) {
-  alu.add<float, double>("v_add_f{16,32,64} v_pk_add_{f16,bf16,f32} s_add_f{16,32}", []<class T>(T a, T b) { return a + b; });
-  alu.add<float, double>("v_mul_f{16,32,64} v_pk_mul_{f16,bf16,f32} s_mul_f{16,32}", []<class T>(T a, T b) { return a * b; });
+  alu.add<float, double>("v_add_f{16,32,64} v_pk_add_{f16,bf16,f32} s_add_f{16,32}",
+                         []<class T>(T a, T b) { return a + b; });
+  alu.add<float, double>("v_mul_f{16,32,64} v_pk_mul_{f16,bf16,f32} s_mul_f{16,32}",
+                         []<class T>(T a, T b) { return a * b; });
   alu.add("{v,s}_sub_f{16,32}", [](float a, float b) { return a - b; });
   alu.add("v_subrev_f{16,32}", [](float a, float b) { return b - a; });
   alu.add("v_mul_{legacy,dx9_zero}_f32", [](float a, float b) { return legacy_product(a, b); });
@@ -140,14 +144,18 @@ void add_basic_operations(VectorAlu& alu) {
   constexpr auto kMad = [](float a, float b, float c) { return unfused(a, b, c); };
   alu.add("v_mad{,mk,ak}_f32", kMad);
   alu.add("v_mac_f32", kMad).with(&LaneFunction::accumulates);
-  alu.add("v_mad_legacy_f32", [](float a, float b, float c) { return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c)); });
+  alu.add("v_mad_legacy_f32", [](float a, float b, float c) {
+    return flushed(flushed(legacy_product(flushed(a), flushed(b))) + flushed(c));
+  });
   constexpr auto kNarrowMad = [](float a, float b, float c) { return unfused_f16(a, b, c); };
   alu.add("v_mad{,mk,ak,_legacy}_f16", kNarrowMad);
   alu.add("v_mac_f16", kNarrowMad).with(&LaneFunction::accumulates);
 
   alu.add<float, double>("v_div_scale_f{32,64}", []<class T>(T a, T b, T c) { return scale_for_division(a, b, c); });
-  alu.add<float, double>("v_div_fmas_f{32,64}", []<class T>(T a, T b, T c, bool vcc) { return fma_for_division(a, b, c, vcc); });
-  alu.add<float, double>("v_div_fixup_{f16,legacy_f16,f32,f64}", []<class T>(T a, T b, T c) { return fix_up_quotient(a, b, c); })
+  alu.add<float, double>("v_div_fmas_f{32,64}",
+                         []<class T>(T a, T b, T c, bool vcc) { return fma_for_division(a, b, c, vcc); });
+  alu.add<float, double>("v_div_fixup_{f16,legacy_f16,f32,f64}",
+                         []<class T>(T a, T b, T c) { return fix_up_quotient(a, b, c); })
       .with(&LaneFunction::own_nans);
 }
 
@@ -158,11 +166,14 @@ void add_roundings(VectorAlu& alu) {
   alu.add("v_rndne_f{16,32} s_rndne_f{16,32}", [](float a) { return __builtin_roundevenf(a); });
   alu.add("v_rndne_f64", [](double a) { return __builtin_roundeven(a); });
   alu.add("v_fract_f16", [](float a) { return std::min(a - std::floor(a), 1 - 0x1p-11F); });
-  alu.add<float, double>("v_fract_f{32,64}", []<class T>(T a) { return std::min(a - std::floor(a), 1 - std::numeric_limits<T>::epsilon() / 2); });
+  alu.add<float, double>("v_fract_f{32,64}", []<class T>(T a) {
+    return std::min(a - std::floor(a), 1 - std::numeric_limits<T>::epsilon() / 2);
+  });
 
   // No f32 is large enough to bring 2^-300 back into range, and f64 holds each product exactly.
   static constexpr auto kScaled = [](float a, I32 exponent, int most) {
-    return static_cast<float>(a * std::bit_cast<double>(static_cast<U64>(1023 + std::clamp(exponent, -most, most)) << 52));
+    return static_cast<float>(a *
+                              std::bit_cast<double>(static_cast<U64>(1023 + std::clamp(exponent, -most, most)) << 52));
   };
   alu.add("v_ldexp_f16", [](float a, I16 exponent) { return kScaled(a, exponent, 64); });
   alu.add("v_ldexp_f32", [](float a, I32 exponent) { return kScaled(a, exponent, 300); });
@@ -188,14 +199,18 @@ void add_float_extremes(VectorAlu& alu) {
   add_extreme<float, double>(alu, "v_max{,_num}_f{16,32,64} v_pk_max{,_num}_{f16,bf16} s_max{,_num}_f{16,32}",
                              "v_maximum_f{16,32,64} v_pk_maximum_f16 s_maximum_f{16,32}",
                              []<Nans kNans> { return []<class T>(T a, T b) { return greater<kNans>(a, b); }; });
-  add_extreme(alu, "v_min3{,_num}_f{16,32} v_pk_min3_num_f16", "v_minimum3_f{16,32} v_pk_minimum3_f16",
-              []<Nans kNans> { return [](float a, float b, float c) { return lesser<kNans>(lesser<kNans>(a, b), c); }; });
-  add_extreme(alu, "v_max3{,_num}_f{16,32} v_pk_max3_num_f16", "v_maximum3_f{16,32} v_pk_maximum3_f16",
-              []<Nans kNans> { return [](float a, float b, float c) { return greater<kNans>(greater<kNans>(a, b), c); }; });
-  add_extreme(alu, "v_minmax{,_num}_f{16,32}", "v_minimummaximum_f{16,32}",
-              []<Nans kNans> { return [](float a, float b, float c) { return greater<kNans>(lesser<kNans>(a, b), c); }; });
-  add_extreme(alu, "v_maxmin{,_num}_f{16,32}", "v_maximumminimum_f{16,32}",
-              []<Nans kNans> { return [](float a, float b, float c) { return lesser<kNans>(greater<kNans>(a, b), c); }; });
+  add_extreme(alu, "v_min3{,_num}_f{16,32} v_pk_min3_num_f16", "v_minimum3_f{16,32} v_pk_minimum3_f16", []<Nans kNans> {
+    return [](float a, float b, float c) { return lesser<kNans>(lesser<kNans>(a, b), c); };
+  });
+  add_extreme(alu, "v_max3{,_num}_f{16,32} v_pk_max3_num_f16", "v_maximum3_f{16,32} v_pk_maximum3_f16", []<Nans kNans> {
+    return [](float a, float b, float c) { return greater<kNans>(greater<kNans>(a, b), c); };
+  });
+  add_extreme(alu, "v_minmax{,_num}_f{16,32}", "v_minimummaximum_f{16,32}", []<Nans kNans> {
+    return [](float a, float b, float c) { return greater<kNans>(lesser<kNans>(a, b), c); };
+  });
+  add_extreme(alu, "v_maxmin{,_num}_f{16,32}", "v_maximumminimum_f{16,32}", []<Nans kNans> {
+    return [](float a, float b, float c) { return lesser<kNans>(greater<kNans>(a, b), c); };
+  });
   alu.add("v_med3{,_num}_f{16,32}", [](float a, float b, float c) { return median<Nans::kLose>(a, b, c); })
       .in_ieee_mode([](float a, float b, float c) { return median<Nans::kSignallingWin>(a, b, c); })
       .with(&LaneFunction::own_nans);

@@ -34,30 +34,40 @@ constexpr U32 by_truth_table(U32 table, U32 a, U32 b, U32 c) {
   return choose(a, choose(b, by_c(6), by_c(4)), choose(b, by_c(2), by_c(0)));
 }
 
-Word read_truth_table(Decoding& in, std::span<Arg> /*sources*/) { return static_cast<Word>(in.statement.number("bitop3")); }
+Word read_truth_table(Decoding& in, std::span<Arg> /*sources*/) {
+  return static_cast<Word>(in.statement.number("bitop3"));
+}
 
 void add_sums(VectorAlu& alu) {
-  alu.add<U16, I16, U32, I32>("v_{pk_,}add_{u,i}16 v_add_{u,i}32 v_add_nc_{u,i}{16,32}", []<class T>(T a, T b) -> T { return Wrapping<T>(a) + b; })
+  alu.add<U16, I16, U32, I32>("v_{pk_,}add_{u,i}16 v_add_{u,i}32 v_add_nc_{u,i}{16,32}",
+                              []<class T>(T a, T b) -> T { return Wrapping<T>(a) + b; })
       .clamped([]<class T>(T a, T b) { return saturated<T>(I64{a} + b); });
-  alu.add<U16, I16, U32, I32>("v_{pk_,}sub_{u,i}16 v_sub_{u,i}32 v_sub_nc_{u,i}{16,32}", []<class T>(T a, T b) -> T { return Wrapping<T>(a) - b; })
+  alu.add<U16, I16, U32, I32>("v_{pk_,}sub_{u,i}16 v_sub_{u,i}32 v_sub_nc_{u,i}{16,32}",
+                              []<class T>(T a, T b) -> T { return Wrapping<T>(a) - b; })
       .clamped([]<class T>(T a, T b) { return saturated<T>(I64{a} - b); });
   alu.add<U16, U32>("v_subrev_u{16,32} v_subrev_nc_u32", []<class T>(T a, T b) -> T { return b - a; })
       .clamped([]<class T>(T a, T b) { return saturated<T>(I64{b} - a); });
   alu.add("v_add_nc_u64", [](U64 a, U64 b) { return a + b; }).clamped([](U64 a, U64 b) { return a + std::min(b, ~a); });
   alu.add("v_sub_nc_u64", [](U64 a, U64 b) { return a - b; }).clamped([](U64 a, U64 b) { return a - std::min(a, b); });
 
-  static constexpr auto kOr = [](WithCarry<U32> result, U32 limit) { return WithCarry<U32>{result.carry ? limit : result.value, result.carry}; };
-  alu.add("v_add_co_u32", [](U32 a, U32 b) { return add_with_carry(a, b, false); })
-      .clamped([](U32 a, U32 b) { return kOr(add_with_carry(a, b, false), ~0U); });
-  alu.add("v_sub_co_u32", [](U32 a, U32 b) { return subtract_with_borrow(a, b, false); })
-      .clamped([](U32 a, U32 b) { return kOr(subtract_with_borrow(a, b, false), 0); });
-  alu.add("v_subrev_co_u32", [](U32 a, U32 b) { return subtract_with_borrow(b, a, false); })
-      .clamped([](U32 a, U32 b) { return kOr(subtract_with_borrow(b, a, false), 0); });
+  static constexpr auto kOr = [](WithCarry<U32> result, U32 limit) {
+    return WithCarry<U32>{result.carry ? limit : result.value, result.carry};
+  };
+  alu.add("v_add_co_u32", [](U32 a, U32 b) { return add_with_carry(a, b, false); }).clamped([](U32 a, U32 b) {
+    return kOr(add_with_carry(a, b, false), ~0U);
+  });
+  alu.add("v_sub_co_u32", [](U32 a, U32 b) { return subtract_with_borrow(a, b, false); }).clamped([](U32 a, U32 b) {
+    return kOr(subtract_with_borrow(a, b, false), 0);
+  });
+  alu.add("v_subrev_co_u32", [](U32 a, U32 b) { return subtract_with_borrow(b, a, false); }).clamped([](U32 a, U32 b) {
+    return kOr(subtract_with_borrow(b, a, false), 0);
+  });
   alu.add("v_addc_co_u32 v_add_co_ci_u32", [](U32 a, U32 b, bool carry) { return add_with_carry(a, b, carry); })
       .clamped([](U32 a, U32 b, bool carry) { return kOr(add_with_carry(a, b, carry), ~0U); });
   alu.add("v_subb_co_u32 v_sub_co_ci_u32", [](U32 a, U32 b, bool borrow) { return subtract_with_borrow(a, b, borrow); })
       .clamped([](U32 a, U32 b, bool borrow) { return kOr(subtract_with_borrow(a, b, borrow), 0); });
-  alu.add("v_subbrev_co_u32 v_subrev_co_ci_u32", [](U32 a, U32 b, bool borrow) { return subtract_with_borrow(b, a, borrow); })
+  alu.add("v_subbrev_co_u32 v_subrev_co_ci_u32",
+          [](U32 a, U32 b, bool borrow) { return subtract_with_borrow(b, a, borrow); })
       .clamped([](U32 a, U32 b, bool borrow) { return kOr(subtract_with_borrow(b, a, borrow), 0); });
 
   alu.add("v_add3_u32", [](U32 a, U32 b, U32 c) { return a + b + c; });
@@ -65,21 +75,28 @@ void add_sums(VectorAlu& alu) {
   alu.add("v_add_lshl_u32", [](U32 a, U32 b, U32 count) { return shifted_left(a + b, count); });
   alu.add("v_lshl_add_u32", [](U32 a, U32 count, U32 c) { return shifted_left(a, count) + c; });
   alu.add("v_lshl_add_u64", [](U64 a, U32 count, U64 c) { return (a << (count % 8 <= 4 ? count % 8 : 0)) + c; });
-  alu.add<U16, I16, U32, I32>("v_pk_add_max_{u,i}16 v_add_max_{u,i}32", []<class T>(T a, T b, T c) { return std::max(saturated<T>(I64{a} + b), c); })
+  alu.add<U16, I16, U32, I32>("v_pk_add_max_{u,i}16 v_add_max_{u,i}32",
+                              []<class T>(T a, T b, T c) { return std::max(saturated<T>(I64{a} + b), c); })
       .clamped([]<class T>(T a, T b, T c) { return std::max({saturated<T>(I64{a} + b), c, T{0}}); });
-  alu.add<U16, I16, U32, I32>("v_pk_add_min_{u,i}16 v_add_min_{u,i}32", []<class T>(T a, T b, T c) { return std::min(saturated<T>(I64{a} + b), c); })
+  alu.add<U16, I16, U32, I32>("v_pk_add_min_{u,i}16 v_add_min_{u,i}32",
+                              []<class T>(T a, T b, T c) { return std::min(saturated<T>(I64{a} + b), c); })
       .clamped([]<class T>(T a, T b, T c) { return std::max(std::min(saturated<T>(I64{a} + b), c), T{0}); });
 
-  alu.add("v_sad_u8", [](U32 a, U32 b, U32 c) { return byte_distances(a, b) + c; })
-      .clamped([](U32 a, U32 b, U32 c) { return saturated<U32>(I64{byte_distances(a, b)} + c); });
+  alu.add("v_sad_u8", [](U32 a, U32 b, U32 c) { return byte_distances(a, b) + c; }).clamped([](U32 a, U32 b, U32 c) {
+    return saturated<U32>(I64{byte_distances(a, b)} + c);
+  });
   alu.add("v_sad_hi_u8", [](U32 a, U32 b, U32 c) { return (byte_distances(a, b) << 16) + c; })
       .clamped([](U32 a, U32 b, U32 c) { return saturated<U32>(I64{byte_distances(a, b) << 16} + c); });
   alu.add("v_msad_u8", [](U32 a, U32 b, U32 c) { return byte_distances(a, b, true) + c; })
       .clamped([](U32 a, U32 b, U32 c) { return saturated<U32>(I64{byte_distances(a, b, true)} + c); });
-  alu.add("v_sad_u16", [](U32 a, U32 b, U32 c) { return distance(a & 0xffff, b & 0xffff) + distance(a >> 16, b >> 16) + c; })
-      .clamped([](U32 a, U32 b, U32 c) { return saturated<U32>(I64{c} + distance(a & 0xffff, b & 0xffff) + distance(a >> 16, b >> 16)); });
-  alu.add("v_sad_u32", [](U32 a, U32 b, U32 c) { return distance(a, b) + c; })
-      .clamped([](U32 a, U32 b, U32 c) { return saturated<U32>(I64{distance(a, b)} + c); });
+  alu.add("v_sad_u16",
+          [](U32 a, U32 b, U32 c) { return distance(a & 0xffff, b & 0xffff) + distance(a >> 16, b >> 16) + c; })
+      .clamped([](U32 a, U32 b, U32 c) {
+        return saturated<U32>(I64{c} + distance(a & 0xffff, b & 0xffff) + distance(a >> 16, b >> 16));
+      });
+  alu.add("v_sad_u32", [](U32 a, U32 b, U32 c) { return distance(a, b) + c; }).clamped([](U32 a, U32 b, U32 c) {
+    return saturated<U32>(I64{distance(a, b)} + c);
+  });
   alu.add("v_lerp_u8", [](U32 a, U32 b, U32 c) {
     U32 means = 0;
     for (int i = 0; i < 4; ++i) means |= (byte_of(a, i) + byte_of(b, i) + (byte_of(c, i) & 1)) / 2 << 8 * i;
@@ -88,19 +105,25 @@ void add_sums(VectorAlu& alu) {
 }
 
 void add_products(VectorAlu& alu) {
-  alu.add<U16, U32, U64>("v_{pk_,}mul_lo_u16 v_mul_lo_u32 v_mul_u64", []<class T>(T a, T b) -> T { return Wrapping<T>(a) * b; });
+  alu.add<U16, U32, U64>("v_{pk_,}mul_lo_u16 v_mul_lo_u32 v_mul_u64",
+                         []<class T>(T a, T b) -> T { return Wrapping<T>(a) * b; });
   alu.add("v_mul_hi_u32", [](U32 a, U32 b) { return static_cast<U32>(U64{a} * b >> 32); });
   alu.add("v_mul_hi_i32", [](I32 a, I32 b) { return static_cast<I32>(I64{a} * b >> 32); });
-  alu.add<U32, I32>("v_mul_u32_u24 v_mul_i32_i24", []<class T>(T a, T b) -> T { return static_cast<U32>(low_24(a)) * low_24(b); })
+  alu.add<U32, I32>("v_mul_u32_u24 v_mul_i32_i24",
+                    []<class T>(T a, T b) -> T { return static_cast<U32>(low_24(a)) * low_24(b); })
       .clamped([]<class T>(T a, T b) { return saturated<T>(I64{low_24(a)} * low_24(b)); });
-  alu.add<U32, I32>("v_mul_hi_u32_u24 v_mul_hi_i32_i24", []<class T>(T a, T b) -> T { return I64{low_24(a)} * low_24(b) >> 32; });
-  alu.add<U32, I32>("v_mad_u32_u24 v_mad_i32_i24", []<class T>(T a, T b, T c) -> T { return static_cast<U32>(low_24(a)) * low_24(b) + c; })
+  alu.add<U32, I32>("v_mul_hi_u32_u24 v_mul_hi_i32_i24",
+                    []<class T>(T a, T b) -> T { return I64{low_24(a)} * low_24(b) >> 32; });
+  alu.add<U32, I32>("v_mad_u32_u24 v_mad_i32_i24",
+                    []<class T>(T a, T b, T c) -> T { return static_cast<U32>(low_24(a)) * low_24(b) + c; })
       .clamped([]<class T>(T a, T b, T c) { return saturated<T>(I64{low_24(a)} * low_24(b) + c); });
-  alu.add<U16, I16>("v_{pk_,}mad_{u,i}16 v_mad_legacy_{u,i}16", []<class T>(T a, T b, T c) -> T { return Wrapping<T>(a) * b + c; })
+  alu.add<U16, I16>("v_{pk_,}mad_{u,i}16 v_mad_legacy_{u,i}16",
+                    []<class T>(T a, T b, T c) -> T { return Wrapping<T>(a) * b + c; })
       .clamped([]<class T>(T a, T b, T c) { return saturated<T>(I64{a} * b + c); });
   alu.add("v_mad_u32", [](U32 a, U32 b, U32 c) { return a * b + c; });
-  alu.add("v_mad_u32_u16", [](U16 a, U16 b, U32 c) { return U32{a} * b + c; })
-      .clamped([](U16 a, U16 b, U32 c) { return saturated<U32>(I64{a} * b + c); });
+  alu.add("v_mad_u32_u16", [](U16 a, U16 b, U32 c) { return U32{a} * b + c; }).clamped([](U16 a, U16 b, U32 c) {
+    return saturated<U32>(I64{a} * b + c);
+  });
   alu.add("v_mad_i32_i16", [](I16 a, I16 b, U32 c) { return static_cast<U32>(a * b) + c; })
       .clamped([](I16 a, I16 b, I32 c) { return saturated<I32>(I64{a} * b + c); });
   alu.add("v_mad_nc_u64_u32", [](U32 a, U32 b, U64 c) { return U64{a} * b + c; });
@@ -114,11 +137,17 @@ void add_products(VectorAlu& alu) {
 }
 
 void add_extremes(VectorAlu& alu) {
-  alu.add<U16, I16, U32, I32, U64, I64>("v_pk_min_{u,i}16 v_min_{u,i}{16,32,64}", []<class T>(T a, T b) { return std::min(a, b); });
-  alu.add<U16, I16, U32, I32, U64, I64>("v_pk_max_{u,i}16 v_max_{u,i}{16,32,64}", []<class T>(T a, T b) { return std::max(a, b); });
-  alu.add<U16, I16, U32, I32>("v_pk_min3_{u,i}16 v_min3_{u,i}{16,32}", []<class T>(T a, T b, T c) { return std::min(std::min(a, b), c); });
-  alu.add<U16, I16, U32, I32>("v_pk_max3_{u,i}16 v_max3_{u,i}{16,32}", []<class T>(T a, T b, T c) { return std::max(std::max(a, b), c); });
-  alu.add<U16, I16, U32, I32>("v_med3_{u,i}{16,32}", []<class T>(T a, T b, T c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); });
+  alu.add<U16, I16, U32, I32, U64, I64>("v_pk_min_{u,i}16 v_min_{u,i}{16,32,64}",
+                                        []<class T>(T a, T b) { return std::min(a, b); });
+  alu.add<U16, I16, U32, I32, U64, I64>("v_pk_max_{u,i}16 v_max_{u,i}{16,32,64}",
+                                        []<class T>(T a, T b) { return std::max(a, b); });
+  alu.add<U16, I16, U32, I32>("v_pk_min3_{u,i}16 v_min3_{u,i}{16,32}",
+                              []<class T>(T a, T b, T c) { return std::min(std::min(a, b), c); });
+  alu.add<U16, I16, U32, I32>("v_pk_max3_{u,i}16 v_max3_{u,i}{16,32}",
+                              []<class T>(T a, T b, T c) { return std::max(std::max(a, b), c); });
+  alu.add<U16, I16, U32, I32>("v_med3_{u,i}{16,32}", []<class T>(T a, T b, T c) {
+    return std::max(std::min(a, b), std::min(std::max(a, b), c));
+  });
   alu.add<U32, I32>("v_minmax_{u,i}32", []<class T>(T a, T b, T c) { return std::max(std::min(a, b), c); });
   alu.add<U32, I32>("v_maxmin_{u,i}32", []<class T>(T a, T b, T c) { return std::min(std::max(a, b), c); });
 }
@@ -136,7 +165,9 @@ void add_logic(VectorAlu& alu) {
   alu.add("v_xor3_b32", [](U32 a, U32 b, U32 c) { return a ^ b ^ c; });
   alu.add("v_and_or_b32", [](U32 a, U32 b, U32 c) { return (a & b) | c; });
   alu.add("v_bfi_b32", [](U32 mask, U32 a, U32 b) { return (mask & a) | (~mask & b); });
-  alu.add<U16, U32>("v_bitop3_b{16,32}", []<class T>(const Context& in, T a, T b, T c) -> T { return by_truth_table(in.immediate, a, b, c); })
+  alu.add<U16, U32>(
+         "v_bitop3_b{16,32}",
+         []<class T>(const Context& in, T a, T b, T c) -> T { return by_truth_table(in.immediate, a, b, c); })
       .with_immediate(read_truth_table);
   alu.add("v_bitop2_b32", [](const Context& in, U32 a, U32 b) { return by_truth_table(in.immediate, a, b, 0); })
       .with_immediate(read_truth_table);
@@ -144,13 +175,19 @@ void add_logic(VectorAlu& alu) {
 
 void add_shifts(VectorAlu& alu) {
   alu.add("v_{pk_,}lshlrev_b16", [](U16 count, U16 a) { return shifted_left(a, count); });
-  alu.add<U16, I16>("v_{pk_,}lshrrev_b16 v_{pk_,}ashrrev_i16", []<class T>(U16 count, T a) { return shifted_right(a, count); });
+  alu.add<U16, I16>("v_{pk_,}lshrrev_b16 v_{pk_,}ashrrev_i16",
+                    []<class T>(U16 count, T a) { return shifted_right(a, count); });
   alu.add<U32, U64>("v_lshlrev_b{32,64}", []<class T>(U32 count, T a) { return shifted_left(a, count); });
-  alu.add<U32, I32, U64, I64>("v_lshrrev_b{32,64} v_ashrrev_i{32,64}", []<class T>(U32 count, T a) { return shifted_right(a, count); });
+  alu.add<U32, I32, U64, I64>("v_lshrrev_b{32,64} v_ashrrev_i{32,64}",
+                              []<class T>(U32 count, T a) { return shifted_right(a, count); });
   alu.add("v_lshl_or_b32", [](U32 a, U32 count, U32 c) { return shifted_left(a, count) | c; });
-  alu.add("v_alignbit_b32", [](U32 high, U32 low, U32 count) { return shifted_right(low, count) | shifted_left(high << 1, ~count); });
-  alu.add("v_alignbyte_b32", [](U32 high, U32 low, U32 count) { return shifted_right(low, 8 * count) | shifted_left(high << 1, ~(8 * count)); });
-  alu.add<U32, I32>("v_bfe_{u,i}32", []<class T>(T a, U32 offset, U32 width) { return bit_field(a, offset, width % 32); });
+  alu.add("v_alignbit_b32",
+          [](U32 high, U32 low, U32 count) { return shifted_right(low, count) | shifted_left(high << 1, ~count); });
+  alu.add("v_alignbyte_b32", [](U32 high, U32 low, U32 count) {
+    return shifted_right(low, 8 * count) | shifted_left(high << 1, ~(8 * count));
+  });
+  alu.add<U32, I32>("v_bfe_{u,i}32",
+                    []<class T>(T a, U32 offset, U32 width) { return bit_field(a, offset, width % 32); });
   alu.add("v_bfm_b32", [](U32 width, U32 offset) { return bit_mask<U32>(width, offset); });
   alu.add("v_bfrev_b32", [](U32 a) { return reversed_bits(a); });
   alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) {
@@ -168,9 +205,13 @@ void add_counts(VectorAlu& alu) {
   alu.add("v_bcnt_u32_b32", [](U32 a, U32 b) { return std::popcount(a) + b; });
   alu.add("v_ffbl_b32 v_ctz_i32_b32", [](U32 a) { return first_one_from_bottom(a); });
   alu.add<U32, I32>("v_ffbh_{u,i}32 v_clz_i32_u32 v_cls_i32", []<class T>(T a) { return first_one_from_top(a); });
-  alu.add("v_mbcnt_lo_u32_b32", [](const Context& in, U32 mask, U32 b) { return std::popcount(mask & low_bits(in.lane)) + b; });
-  alu.add("v_mbcnt_hi_u32_b32", [](const Context& in, U32 mask, U32 b) { return std::popcount(mask & low_bits(in.lane) >> 32) + b; });
-  alu.add("v_permlane_idx_gen_b32", [](const Context& in, U32 select, U32 group) { return ((select & 63 & (group - 1)) + (in.lane & ~(group - 1))) << 2; });
+  alu.add("v_mbcnt_lo_u32_b32",
+          [](const Context& in, U32 mask, U32 b) { return std::popcount(mask & low_bits(in.lane)) + b; });
+  alu.add("v_mbcnt_hi_u32_b32",
+          [](const Context& in, U32 mask, U32 b) { return std::popcount(mask & low_bits(in.lane) >> 32) + b; });
+  alu.add("v_permlane_idx_gen_b32", [](const Context& in, U32 select, U32 group) {
+    return ((select & 63 & (group - 1)) + (in.lane & ~(group - 1))) << 2;
+  });
   alu.add("v_prng_b32", [](U32 seed) { return next_random(seed); });
 }
 

@@ -99,7 +99,10 @@ struct Shape {
   static void loop(const LaneData& data) { run(data, std::index_sequence_for<Sources...>()); }
 
   static LaneFunction describe() {
-    return {.loop = loop, .result = type_of<ValueOf<Result>>(), .has_carry = !std::is_same_v<ValueOf<Result>, Result>, .sources = {type_of<Sources>()...}};
+    return {.loop = loop,
+            .result = type_of<ValueOf<Result>>(),
+            .has_carry = !std::is_same_v<ValueOf<Result>, Result>,
+            .sources = {type_of<Sources>()...}};
   }
 };
 

@@ -40,9 +40,12 @@ int swizzle_source(int lane, U32 pattern) {
   const U32 mask = pattern & 31;
   const U32 middle = pattern >> 5 & 31;
   const U32 high = pattern >> 10 & 31;
-  if (pattern >= 0xe000) return in_group(lane, 32, (reversed_bits(self) >> 27 >> std::popcount(mask)) | (self & mask));  // FFT
-  if (pattern >= 0xc000) return in_group(lane, 32, (self & mask) | ((high % 2 == 0 ? self + middle : self - middle) & ~mask));  // Rotation
-  return pattern >= 0x8000 ? in_group(lane, 4, pattern >> 2 * (lane % 4)) : in_group(lane, 32, ((self & mask) | middle) ^ high);
+  if (pattern >= 0xe000)
+    return in_group(lane, 32, (reversed_bits(self) >> 27 >> std::popcount(mask)) | (self & mask));  // FFT
+  if (pattern >= 0xc000)
+    return in_group(lane, 32, (self & mask) | ((high % 2 == 0 ? self + middle : self - middle) & ~mask));  // Rotation
+  return pattern >= 0x8000 ? in_group(lane, 4, pattern >> 2 * (lane % 4))
+                           : in_group(lane, 32, ((self & mask) | middle) ^ high);
 }
 
 void add_lane_reads(InstructionTable& table) {
@@ -65,10 +68,15 @@ void add_permlanes(InstructionTable& table) {
   table.add("v_permlane{,x}16_{var_,}b32", [](Decoding& in) {
     take_operands(in);
     const Word controls = in.statement.list("op_sel");
-    const Inactive inactive = (controls & 1) != 0 ? Inactive::kRead : (controls & 2) != 0 ? Inactive::kZero : Inactive::kNothing;
-    in.op.run = [inactive, across = in.named("x16") ? 16 : 0, varies = in.named("_var_")](Wave& wave, const Args& args) {
+    const Inactive inactive = (controls & 1) != 0   ? Inactive::kRead
+                              : (controls & 2) != 0 ? Inactive::kZero
+                                                    : Inactive::kNothing;
+    in.op.run = [inactive, across = in.named("x16") ? 16 : 0, varies = in.named("_var_")](Wave& wave,
+                                                                                          const Args& args) {
       gather(wave, args, args.s[0], inactive, [&](int lane) {
-        return in_group(lane ^ across, 16, varies ? wave.read(args.s[1], lane) : wave.read(args.s[1 + lane % 16 / 8], lane) >> 4 * (lane % 8));
+        return in_group(
+            lane ^ across, 16,
+            varies ? wave.read(args.s[1], lane) : wave.read(args.s[1 + lane % 16 / 8], lane) >> 4 * (lane % 8));
       });
     };
   });
@@ -85,14 +93,20 @@ void add_permlanes(InstructionTable& table) {
       take_operands(in);
       in.op.run = [source_of](Wave& wave, const Args& args) {
         const U32 size = std::clamp<U32>(wave.read(args.s[2], 0), 1, wave.lanes);
-        gather(wave, args, args.s[0], Inactive::kRead, [&](int lane) { return source_of(lane, lane % size, wave.read(args.s[1], 0), size); });
+        gather(wave, args, args.s[0], Inactive::kRead,
+               [&](int lane) { return source_of(lane, lane % size, wave.read(args.s[1], 0), size); });
       };
     });
   };
-  add_grouped("v_permlane_bcast_b32", [](int lane, U32 self, U32 n, U32 size) { return static_cast<int>(lane - self + n % size); });
-  add_grouped("v_permlane_up_b32", [](int lane, U32 self, U32 n, U32 /*size*/) { return self < n ? lane : static_cast<int>(lane - n); });
-  add_grouped("v_permlane_down_b32", [](int lane, U32 self, U32 n, U32 size) { return n < size - self ? static_cast<int>(lane + n) : lane; });
-  add_grouped("v_permlane_xor_b32", [](int lane, U32 self, U32 n, U32 size) { return (lane ^ n) < lane - self + size ? static_cast<int>(lane ^ n) : lane; });
+  add_grouped("v_permlane_bcast_b32",
+              [](int lane, U32 self, U32 n, U32 size) { return static_cast<int>(lane - self + n % size); });
+  add_grouped("v_permlane_up_b32",
+              [](int lane, U32 self, U32 n, U32 /*size*/) { return self < n ? lane : static_cast<int>(lane - n); });
+  add_grouped("v_permlane_down_b32",
+              [](int lane, U32 self, U32 n, U32 size) { return n < size - self ? static_cast<int>(lane + n) : lane; });
+  add_grouped("v_permlane_xor_b32", [](int lane, U32 self, U32 n, U32 size) {
+    return (lane ^ n) < lane - self + size ? static_cast<int>(lane ^ n) : lane;
+  });
 }
 
 /// Both operands are sources and destinations.
@@ -108,7 +122,8 @@ void add_swaps(InstructionTable& table) {
     take_swapped(in);
     in.op.run = [](Wave& wave, const Args& args) {
       std::array<LaneWords, 2> values{};
-      for (const int i : {0, 1}) for_each_lane(wave.exec(), [&](int lane) { values[i][lane] = wave.read(args.s[i], lane) >> args.s[i].shift; });
+      for (const int i : {0, 1})
+        for_each_lane(wave.exec(), [&](int lane) { values[i][lane] = wave.read(args.s[i], lane) >> args.s[i].shift; });
       for (const int i : {0, 1}) write_lanes(wave, args.d[i], values[i].data(), wave.exec());
     };
   });
@@ -143,7 +158,8 @@ void add_crossbar(InstructionTable& table) {
     };
   };
   static constexpr auto kAddressed = [](const Wave& wave, const Args& args, U32 offset, int lane) {
-    return in_group(lane, std::min(wave.lanes, wave.rules().lanes.permute_lanes), (wave.read(args.s[0], lane) + offset) / 4);
+    return in_group(lane, std::min(wave.lanes, wave.rules().lanes.permute_lanes),
+                    (wave.read(args.s[0], lane) + offset) / 4);
   };
   table.add("ds_swizzle_b32", [=](Decoding& in) {
     bind(in, [](Wave& wave, const Args& args, U32 pattern) {
@@ -151,14 +167,16 @@ void add_crossbar(InstructionTable& table) {
     });
   });
   table.add("ds_bpermute_{fi_,}b32", [=](Decoding& in) {
-    bind(in, [inactive = in.named("_fi_") ? Inactive::kRead : Inactive::kZero](Wave& wave, const Args& args, U32 offset) {
-      gather(wave, args, args.s[1], inactive, [&](int lane) { return kAddressed(wave, args, offset, lane); });
-    });
+    bind(in,
+         [inactive = in.named("_fi_") ? Inactive::kRead : Inactive::kZero](Wave& wave, const Args& args, U32 offset) {
+           gather(wave, args, args.s[1], inactive, [&](int lane) { return kAddressed(wave, args, offset, lane); });
+         });
   });
   table.add("ds_permute_b32", [=](Decoding& in) {
     bind(in, [](Wave& wave, const Args& args, U32 offset) {
       LaneWords values{};
-      for_each_lane(wave.exec(), [&](int lane) { values[kAddressed(wave, args, offset, lane)] = wave.read(args.s[1], lane); });
+      for_each_lane(wave.exec(),
+                    [&](int lane) { values[kAddressed(wave, args, offset, lane)] = wave.read(args.s[1], lane); });
       write_lanes(wave, args.d[0], values.data(), wave.exec());
     });
   });
@@ -176,7 +194,8 @@ void add_relative_moves(InstructionTable& table) {
                  has_two = in.named("_2_")](Wave& wave, const Args& args) {
       const U32 m0 = wave.scalar(kM0);
       const auto move = [&](Arg& arg, U32 offset) {
-        const bool exists = U64{offset} + arg.reg + arg.words <= static_cast<U64>(is_vector ? wave.rules().registers.vgprs : kVcc);
+        const bool exists =
+            U64{offset} + arg.reg + arg.words <= static_cast<U64>(is_vector ? wave.rules().registers.vgprs : kVcc);
         arg.reg = exists ? arg.reg + offset : is_vector ? 0 : kFirstSgpr;
         return exists;
       };

@@ -33,12 +33,14 @@ LdsForm take_lds_operands(Decoding& in, bool has_result, int bytes = 0) {
   if (in.named("2addr") || in.named("read2") || in.named("write2") || in.named("wrxchg2")) {
     const int unit = form.payload.bytes * (in.named("st64") || in.named("stride64") ? 64 : 1);
     form.parts = 2;
-    form.offsets = {static_cast<Word>(in.statement.number("offset0") * unit), static_cast<Word>(in.statement.number("offset1") * unit)};
+    form.offsets = {static_cast<Word>(in.statement.number("offset0") * unit),
+                    static_cast<Word>(in.statement.number("offset1") * unit)};
   }
   if (has_result) args.d[0] = load_result(in, in.take(Field::kDst), form.payload);
   args.s[0] = in.named("addtid") ? scalar_register(kM0) : in.take(Field::kSrc0);
   for (int i = 1; in.operands_left() != 0; ++i) args.s[i] = store_source(in.take(static_cast<Field>(i)), form.payload);
-  if (args.s[1].is_present()) in.facts.narrowest_lds_write = std::min(in.facts.narrowest_lds_write, form.payload.bytes & -form.payload.bytes);
+  if (args.s[1].is_present())
+    in.facts.narrowest_lds_write = std::min(in.facts.narrowest_lds_write, form.payload.bytes & -form.payload.bytes);
   return form;
 }
 
@@ -78,7 +80,8 @@ void bind_lds_store(Decoding& in) {
 
 void bind_lds_transposition(Decoding& in) {
   const Transposition* const transposition = transposition_of(in.statement.mnemonic);
-  in.op.run = [transposition, form = take_lds_operands(in, true, 4 * in.statement.operands.at(0).words)](Wave& wave, const Args& args) {
+  in.op.run = [transposition, form = take_lds_operands(in, true, 4 * in.statement.operands.at(0).words)](
+                  Wave& wave, const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
     Access access(Use::kRead, form.payload.bytes, transposition_readers(wave, args.d[0], form.payload.bytes));
     set_lds_addresses(wave, args.s[0], form.offsets[0], access);
@@ -89,17 +92,21 @@ void bind_lds_transposition(Decoding& in) {
 
 void bind_lds_atomic(Decoding& in) {
   const bool is_pair = in.named("xchg2") || in.named("2addr");
-  const AtomicOperation operation =
-      atomic_operation(is_pair ? in.named("b64") ? "swap_b64" : "swap_b32" : replace_all(in.statement.mnemonic.substr(3), "_rtn", ""));
-  in.op.run = [operation, form = take_lds_operands(in, in.named("_rtn"), operation.bytes)](Wave& wave, const Args& args) {
+  const AtomicOperation operation = atomic_operation(
+      is_pair ? in.named("b64") ? "swap_b64" : "swap_b32" : replace_all(in.statement.mnemonic.substr(3), "_rtn", ""));
+  in.op.run = [operation, form = take_lds_operands(in, in.named("_rtn"), operation.bytes)](Wave& wave,
+                                                                                           const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
     const int words = operation.bytes / 4;
-    std::array accesses{Access(Use::kAtomic, operation.bytes, wave.exec()), Access(Use::kAtomic, operation.bytes, wave.exec())};
-    for (int part = 0; part < form.parts; ++part) set_lds_addresses(wave, args.s[0], form.offsets[part], accesses[part]);
+    std::array accesses{Access(Use::kAtomic, operation.bytes, wave.exec()),
+                        Access(Use::kAtomic, operation.bytes, wave.exec())};
+    for (int part = 0; part < form.parts; ++part)
+      set_lds_addresses(wave, args.s[0], form.offsets[part], accesses[part]);
     for (int part = 0; part < form.parts; ++part) {
       wave.group->lds.locate(wave, Queue::kLds, accesses[part]);
       const Arg result = args.d[0].is_present() ? registers_of(args.d[0], part * words, words) : Arg{};
-      update(wave, accesses[part], operation, args.s[1 + part], args.s[2], result, wave.mode.flushes_inputs(Type::kF32));
+      update(wave, accesses[part], operation, args.s[1 + part], args.s[2], result,
+             wave.mode.flushes_inputs(Type::kF32));
     }
   };
 }
@@ -132,8 +139,10 @@ void bind_barrier_arrival(Decoding& in) {
     wave.issue(queue, args.d[0]);
     for_each_lane(wave.exec(), [&](int lane) {
       const Word address = wave.read(args.s[0], lane) + form.offsets[0];
-      const std::uint64_t old = wave.group->lds.arrive(wave, address, is_async ? 1 : wave.read(args.s[1], lane), queue, lane);
-      for (int word = 0; word < args.d[0].words; ++word) wave.vector(args.d[0].reg + word)[lane] = static_cast<Word>(old >> 32 * word);
+      const std::uint64_t old =
+          wave.group->lds.arrive(wave, address, is_async ? 1 : wave.read(args.s[1], lane), queue, lane);
+      for (int word = 0; word < args.d[0].words; ++word)
+        wave.vector(args.d[0].reg + word)[lane] = static_cast<Word>(old >> 32 * word);
     });
   };
 }
@@ -141,12 +150,19 @@ void bind_barrier_arrival(Decoding& in) {
 }  // namespace
 
 void add_lds_accesses(InstructionTable& table) {
-  table.add("ds_{read,load}_{u8,i8,u16,i16,b32,b64,b96,b128,addtid_b32} ds_{read,load}_{u8,i8,u16}_d16{,_hi} "
-            "ds_read2{,st64}_b{32,64} ds_load_2addr{,_stride64}_b{32,64}", bind_lds_load);
-  table.add("ds_{write,store}_{b8,b16,b32,b64,b96,b128,addtid_b32,b8_d16_hi,b16_d16_hi} ds_write2{,st64}_b{32,64} "
-            "ds_store_2addr{,_stride64}_b{32,64}", bind_lds_store);
-  table.add("ds_read_b64_tr_b{4,8,16} ds_read_b96_tr_b6 ds_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}", bind_lds_transposition);
-  table.add(atomic_names("ds_") + atomic_names("ds_", "_rtn") + "ds_wrxchg2{,st64}_rtn_b{32,64} ds_storexchg_2addr{,_stride64}_rtn_b{32,64}", bind_lds_atomic);
+  table.add(
+      "ds_{read,load}_{u8,i8,u16,i16,b32,b64,b96,b128,addtid_b32} ds_{read,load}_{u8,i8,u16}_d16{,_hi} "
+      "ds_read2{,st64}_b{32,64} ds_load_2addr{,_stride64}_b{32,64}",
+      bind_lds_load);
+  table.add(
+      "ds_{write,store}_{b8,b16,b32,b64,b96,b128,addtid_b32,b8_d16_hi,b16_d16_hi} ds_write2{,st64}_b{32,64} "
+      "ds_store_2addr{,_stride64}_b{32,64}",
+      bind_lds_store);
+  table.add("ds_read_b64_tr_b{4,8,16} ds_read_b96_tr_b6 ds_load_{tr4_b64,tr6_b96,tr8_b64,tr16_b128}",
+            bind_lds_transposition);
+  table.add(atomic_names("ds_") + atomic_names("ds_", "_rtn") +
+                "ds_wrxchg2{,st64}_rtn_b{32,64} ds_storexchg_2addr{,_stride64}_rtn_b{32,64}",
+            bind_lds_atomic);
   table.add("ds_append ds_consume", bind_lds_counter);
   table.add("ds_atomic_barrier_arrive_rtn_b64 ds_atomic_async_barrier_arrive_b64", bind_barrier_arrival);
 }

@@ -12,7 +12,8 @@
 namespace wavemma::engine {
 namespace {
 
-constexpr std::array kSourceOrder{Operand::kA, Operand::kB, Operand::kC, Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
+constexpr std::array kSourceOrder{Operand::kA,     Operand::kB,      Operand::kC,
+                                  Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
 
 void lower(std::optional<Evidence>& lowest, const Evidence& other) {
   if (!lowest) lowest = other;
@@ -23,8 +24,9 @@ void lower(std::optional<Evidence>& lowest, const Evidence& other) {
 Operation in_mode(Operation operation, const Mode& mode) try {
   return make_operation(*operation.instruction, operation.modifiers, mode, operation.encoding);
 } catch (const Error&) {
-  operation.evidence.assume_arithmetic(fmt::format("{} and is taken to have no effect on matrix instructions",
-                                                   mode.fp16_ovfl ? "MODE.FP16_OVFL is set," : "MODE is not the default,"));
+  operation.evidence.assume_arithmetic(
+      fmt::format("{} and is taken to have no effect on matrix instructions",
+                  mode.fp16_ovfl ? "MODE.FP16_OVFL is set," : "MODE is not the default,"));
   return operation;
 }
 
@@ -33,11 +35,13 @@ void gather_operand(Wave& wave, const Operation& operation, Operand operand, con
   registers.lanes = wave.lanes;
   if (arg.is_vector()) return registers.words.assign(wave.vector(arg.reg), wave.vector(arg.reg + arg.words));
   std::uint64_t value = wave.read(arg);
-  if (is_scale(operand) && wave.rules().registers.scalar_scales) value = (arg.is_register() ? value & 0xff : 0x7f) * 0x0101010101010101;
+  if (is_scale(operand) && wave.rules().registers.scalar_scales)
+    value = (arg.is_register() ? value & 0xff : 0x7f) * 0x0101010101010101;
   if (width_of(arg.type) == 16) value = (value & 0xffff) * 0x10001;
   const bool is_wide = width_of(arg.type) == 64;
   registers.words.resize(static_cast<std::size_t>(operation.register_count(operand)) * wave.lanes);
-  for (int reg = 0; reg < registers.count(); ++reg) std::fill_n(&registers.at(reg, 0), wave.lanes, value >> (is_wide ? reg % 2 * 32 : 0));
+  for (int reg = 0; reg < registers.count(); ++reg)
+    std::fill_n(&registers.at(reg, 0), wave.lanes, value >> (is_wide ? reg % 2 * 32 : 0));
 }
 
 void report_copies(Wave& wave, const WaveOperands& operands) {
@@ -70,18 +74,23 @@ void bind_matrix_instruction(Decoding& in) {
   const std::string key = fmt::format("{} {}", statement.mnemonic, statement.modifier_text);
   auto known = facts.operation_numbers.find(key);
   if (known == facts.operation_numbers.end()) {
-    Operation found = find_operation(in.target.name, statement.mnemonic,
-                                     {.wave = in.wave, .modifiers = std::string(statement.modifier_text), .encoding = Encoding::kByHand});
-    const auto same = std::ranges::find_if(facts.operations, [&](const Operation& other) { return to_string(other) == to_string(found); });
+    Operation found = find_operation(
+        in.target.name, statement.mnemonic,
+        {.wave = in.wave, .modifiers = std::string(statement.modifier_text), .encoding = Encoding::kByHand});
+    const auto same = std::ranges::find_if(
+        facts.operations, [&](const Operation& other) { return to_string(other) == to_string(found); });
     known = facts.operation_numbers.emplace(key, same - facts.operations.begin()).first;
     if (same == facts.operations.end()) facts.operations.push_back(std::move(found));
   }
   const Operation& operation = facts.operations[in.op.operation = known->second];
   Args& args = in.op.args;
   for (int field = 0; const Operand operand : written_operands(*operation.instruction)) {
-    Arg arg = in.take(operand == Operand::kD ? Field::kDst : is_scale(operand) ? Field::kNone : static_cast<Field>(field++));
+    Arg arg = in.take(operand == Operand::kD ? Field::kDst
+                      : is_scale(operand)    ? Field::kNone
+                                             : static_cast<Field>(field++));
     const int registers = operation.register_count(operand);
-    if (arg.is_vector() && arg.words < registers) throw Error(fmt::format("its operand {} needs {} registers", name_of(operand), registers));
+    if (arg.is_vector() && arg.words < registers)
+      throw Error(fmt::format("its operand {} needs {} registers", name_of(operand), registers));
     if (arg.is_vector()) arg.words = static_cast<std::uint8_t>(registers);
     (operand == Operand::kD ? args.d[0] : args.s[std::ranges::find(kSourceOrder, operand) - kSourceOrder.begin()]) =
         typed(arg, constant_type(operation.format(operand)));
@@ -111,7 +120,8 @@ void MatrixUnit::run(Wave& wave, const Args& args) {
     });
   }
   for (std::size_t i = 0; i < kSourceOrder.size(); ++i) {
-    if (args.s[i].is_present()) gather_operand(wave, operation, kSourceOrder[i], args.s[i], pipe.operands[kSourceOrder[i]]);
+    if (args.s[i].is_present())
+      gather_operand(wave, operation, kSourceOrder[i], args.s[i], pipe.operands[kSourceOrder[i]]);
   }
   if (operation.instruction->set().word_per_result && operation.instruction->d->width() == 16)
     gather_operand(wave, operation, Operand::kD, args.d[0], pipe.operands.d_before);

@@ -28,7 +28,8 @@ void take_branch(Wave& wave) {
 void add_branches(InstructionTable& table) {
   table.add("s_branch s_cbranch_{scc0,scc1,vccz,vccnz,execz,execnz}", [](Decoding& in) {
     take_branch_offset(in);
-    if (in.named("cbranch")) in.op.args.s[0] = in.named("scc") ? scalar_register(kScc) : in.lane_mask(in.named("vcc") ? kVcc : kExec);
+    if (in.named("cbranch"))
+      in.op.args.s[0] = in.named("scc") ? scalar_register(kScc) : in.lane_mask(in.named("vcc") ? kVcc : kExec);
     in.op.run = [if_set = in.named("scc1") || in.named("nz")](Wave& wave, const Args& args) {
       if ((wave.read(args.s[0]) != 0) == if_set) take_branch(wave);
     };
@@ -91,8 +92,11 @@ void bind_waits(Decoding& in, Waits waits) {
 
 void add_waits(InstructionTable& table) {
   table.add("s_waitcnt", [](Decoding& in) {
-    const auto count = [&](std::string_view name) { return static_cast<std::uint32_t>(in.statement.number(name, UINT32_MAX)); };
-    bind_waits(in, {{Queue::kLoad, count("vmcnt")}, {Queue::kLds, count("lgkmcnt")}, {Queue::kScalar, count("lgkmcnt")}});
+    const auto count = [&](std::string_view name) {
+      return static_cast<std::uint32_t>(in.statement.number(name, UINT32_MAX));
+    };
+    bind_waits(in,
+               {{Queue::kLoad, count("vmcnt")}, {Queue::kLds, count("lgkmcnt")}, {Queue::kScalar, count("lgkmcnt")}});
   });
   const auto add_wait = [&](std::string_view names, const std::vector<Queue>& queues) {
     table.add(names, [queues](Decoding& in) {
@@ -110,7 +114,8 @@ void add_waits(InstructionTable& table) {
   add_wait("s_wait_tensorcnt", {Queue::kTensor});
   add_wait("s_wait_{expcnt,samplecnt,bvhcnt,xcnt,alu,event} s_waitcnt_{expcnt,depctr}", {});
   table.add("s_wait_{load,store}cnt_dscnt", [](Decoding& in) {
-    bind_waits(in, {{in.named("load") ? Queue::kLoad : Queue::kStore, in.first_word >> 8 & 63}, {Queue::kLds, in.first_word & 63}});
+    bind_waits(in, {{in.named("load") ? Queue::kLoad : Queue::kStore, in.first_word >> 8 & 63},
+                    {Queue::kLds, in.first_word & 63}});
   });
   table.add("s_wait_idle", [](Decoding& in) {
     Waits waits;
@@ -122,9 +127,12 @@ void add_waits(InstructionTable& table) {
 /// The model has no caches and no timing.
 void add_hints(InstructionTable& table) {
   table.add(
-      "s_nop v_nop v_pipeflush v_clrexcp s_delay_alu s_clause s_setprio s_setprio_inc_wg s_wakeup s_wakeup_barrier s_icache_inv "
-      "s_{inc,dec}perflevel s_ttracedata{,_imm} s_set_inst_prefetch_distance s_dcache_{inv,wb}{,_vol} s_dcache_discard{,_x2} "
-      "s_gl1_inv s_atc_probe{,_buffer} s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data {global,flat}_prefetch_b8 "
+      "s_nop v_nop v_pipeflush v_clrexcp s_delay_alu s_clause s_setprio s_setprio_inc_wg s_wakeup s_wakeup_barrier "
+      "s_icache_inv "
+      "s_{inc,dec}perflevel s_ttracedata{,_imm} s_set_inst_prefetch_distance s_dcache_{inv,wb}{,_vol} "
+      "s_dcache_discard{,_x2} "
+      "s_gl1_inv s_atc_probe{,_buffer} s_prefetch_{inst,data}{,_pc_rel} s_buffer_prefetch_data "
+      "{global,flat}_prefetch_b8 "
       "s_sendmsg s_version ds_nop",
       [](Decoding& in) {
         skip_operands(in);

@@ -18,10 +18,13 @@ void take_scalar_operands(Decoding& in, Type result, bool sets_scc, std::initial
   in.op.compares = result == Type::kMask;
   args.d[0] = in.op.compares ? scalar_register(kScc) : in.take();
   if (sets_scc) args.d[1] = scalar_register(kScc);
-  bool reads_result = std::cmp_less(in.operands_left(), std::ranges::count_if(sources, [](Type type) { return type != Type::kMask; }));
+  bool reads_result =
+      std::cmp_less(in.operands_left(), std::ranges::count_if(sources, [](Type type) { return type != Type::kMask; }));
   for (std::size_t i = 0; const Type type : sources) {
     Arg& source = args.s[i++];
-    source = type == Type::kMask ? scalar_register(kScc) : std::exchange(reads_result, false) ? args.d[0] : typed(in.take(), type);
+    source = type == Type::kMask                  ? scalar_register(kScc)
+             : std::exchange(reads_result, false) ? args.d[0]
+                                                  : typed(in.take(), type);
     if (in.named("k_") && !source.is_register() && !in.named("pack") && !in.named("mask"))
       source.value = in.statement.mnemonic.ends_with("u32") ? source.value & 0xffff : sign_extended(source.value, 16);
   }
@@ -58,7 +61,8 @@ struct ScalarAlu {
   }
   void add_suffixed(std::string_view stems, Type type, const Binder& binder) {
     const bool is_signed = type == Type::kI32 || type == Type::kI64;
-    for (const std::string& stem : expand(stems)) table.add(fmt::format("{}_{}{}", stem, is_signed ? "i" : "{u,b}", width_of(type)), binder);
+    for (const std::string& stem : expand(stems))
+      table.add(fmt::format("{}_{}{}", stem, is_signed ? "i" : "{u,b}", width_of(type)), binder);
   }
 
   InstructionTable& table;
@@ -125,9 +129,12 @@ void add_scalar_moves(ScalarAlu& alu) {
 void add_scalar_bits(ScalarAlu& alu) {
   alu.add_for<U32, U64>("s_not", []<class T>(T a) { return tested<T>(~a); });
   alu.add_for<U32, U64>("s_lshl", []<class T>(T a, U32 count) { return tested(shifted_left(a, count)); });
-  alu.add_for<U32, I32, U64, I64>("s_{lshr,ashr}", []<class T>(T a, U32 count) { return tested(shifted_right(a, count)); });
-  alu.add_for<U32, I32, U64, I64>("s_bfe", []<class T>(T a, U32 field) { return tested(bit_field(a, field, field >> 16 & 127)); });
-  alu.add_for<U32, U64>("s_bfm", []<class T>(U32 width, U32 offset) { return bit_mask<T>(width, offset); });
+  alu.add_for<U32, I32, U64, I64>("s_{lshr,ashr}",
+                                  []<class T>(T a, U32 count) { return tested(shifted_right(a, count)); });
+  alu.add_for<U32, I32, U64, I64>(
+      "s_bfe", []<class T>(T a, U32 field) { return tested(bit_field(a, field, field >> 16 & 127)); });
+  alu.add("s_bfm_b32", [](U32 width, U32 offset) { return bit_mask<U32>(width, offset); });
+  alu.add("s_bfm_b64", [](U32 width, U32 offset) { return bit_mask<U64>(width, offset); });
   alu.add_for<U32, U64>("s_brev", []<class T>(T a) { return reversed_bits(a); });
   alu.add_for<U32, U64>("s_bitset0", []<class T>(T old, U32 bit) { return old & ~shifted_left<T>(1, bit); });
   alu.add_for<U32, U64>("s_bitset1", []<class T>(T old, U32 bit) { return old | shifted_left<T>(1, bit); });
@@ -142,7 +149,8 @@ void add_scalar_bits(ScalarAlu& alu) {
     for (int i = 0; i < kWidth<T> / 4; ++i) quads |= T{(a >> 4 * i & 15) != 0} << i;
     return tested(quads);
   });
-  alu.add_for<U32, U64>("s_wqm", []<class T>(T a) { return tested<T>(((a | a >> 1 | a >> 2 | a >> 3) & ~T{0} / 15) * 15); });
+  alu.add_for<U32, U64>("s_wqm",
+                        []<class T>(T a) { return tested<T>(((a | a >> 1 | a >> 2 | a >> 3) & ~T{0} / 15) * 15); });
   alu.add("s_bitreplicate_b64_b32", [](U32 a) {
     U64 doubled = 0;
     for (int i = 0; i < 32; ++i) doubled |= U64{a >> i & 1} * 3 << 2 * i;
@@ -150,7 +158,8 @@ void add_scalar_bits(ScalarAlu& alu) {
   });
 }
 
-/// Each has forms in which the second source is EXEC, which takes the result. The destination then gets EXEC's old value
+/// Each has forms in which the second source is EXEC, which takes the result. The destination then gets EXEC's old
+/// value
 /// (`saveexec`) or its new one (`wrexec`).
 template <class F>
 void add_logic_and_exec(ScalarAlu& alu, std::string_view stems, F /*function*/) {

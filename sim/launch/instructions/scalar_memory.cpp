@@ -26,9 +26,11 @@ struct ScalarAddressing {
     const std::uint64_t alignment = std::min(bytes, 4);
     const std::uint64_t distance = (own.is_register() ? wave.read(own) * scale : own.value) + offset;
     if (args.s[0].words == 2) return {(wave.read(args.s[0]) + distance) & -alignment, bytes};
-    const BufferResource resource(wave.rules().memory, std::span<const Word, 4>(&wave.scalar(args.s[0].reg), 4), false, 0);
+    const BufferResource resource(wave.rules().memory, std::span<const Word, 4>(&wave.scalar(args.s[0].reg), 4), false,
+                                  0);
     const std::uint64_t left = resource.scalar_bytes() - std::min(resource.scalar_bytes(), distance & -alignment);
-    return {(resource.base + distance) & -alignment, static_cast<int>(std::min<std::uint64_t>(bytes, left) & -alignment)};
+    return {(resource.base + distance) & -alignment,
+            static_cast<int>(std::min<std::uint64_t>(bytes, left) & -alignment)};
   }
 };
 
@@ -37,7 +39,8 @@ ScalarAddressing take_scalar_address(Decoding& in, int bytes) {
   in.op.queue = Queue::kScalar;
   in.op.args.s[0] = in.take();
   in.op.args.s[1] = in.take();
-  return {read_cache_policy(in.statement), bytes, in.statement.has("scale_offset") ? bytes : 1, in.statement.number("offset")};
+  return {read_cache_policy(in.statement), bytes, in.statement.has("scale_offset") ? bytes : 1,
+          in.statement.number("offset")};
 }
 
 void bind_scalar_load(Decoding& in) {
@@ -46,7 +49,9 @@ void bind_scalar_load(Decoding& in) {
   in.op.run = [payload, addressing = take_scalar_address(in, payload.bytes)](Wave& wave, const Args& args) {
     const auto [address, bytes] = addressing.point(wave, args);
     std::array<std::byte, 64> data{};
-    const std::uint64_t doubted = bytes == 0 ? 0 : wave.worker->global.read_uniform(wave, address, std::span(data).first(bytes), addressing.coherent);
+    const std::uint64_t doubted =
+        bytes == 0 ? 0
+                   : wave.worker->global.read_uniform(wave, address, std::span(data).first(bytes), addressing.coherent);
     const Arg& result = args.d[0];
     wave.issue(Queue::kScalar, result);
     if (!result.is_register()) return;
@@ -62,13 +67,12 @@ void bind_scalar_load(Decoding& in) {
 }
 
 /// An access by lane 0 alone, whatever EXEC says.
-Access locate_scalar(Wave& wave, const Args& args, const ScalarAddressing& addressing, Access access) {
+void locate_scalar(Wave& wave, const Args& args, const ScalarAddressing& addressing, Access& access) {
   const auto [address, bytes] = addressing.point(wave, args);
   access.addresses[0] = address;
   access.lanes = bytes == access.bytes ? 1 : 0;
   access.coherent = addressing.coherent;
   wave.worker->global.locate(wave, access);
-  return access;
 }
 
 void bind_scalar_store(Decoding& in) {
@@ -79,7 +83,8 @@ void bind_scalar_store(Decoding& in) {
     std::memcpy(data[0].data(), &wave.scalar(args.s[2].reg), bytes);
     Access access(Use::kWrite, bytes, 0);
     access.data = &data;
-    store(wave, locate_scalar(wave, args, addressing, access), 0);
+    locate_scalar(wave, args, addressing, access);
+    store(wave, access, 0);
     wave.issue(Queue::kScalar);
   };
 }
@@ -93,7 +98,8 @@ void bind_scalar_atomic(Decoding& in) {
   in.op.run = [=, addressing = take_scalar_address(in, operation.bytes)](Wave& wave, const Args& args) {
     Access access(Use::kAtomic, operation.bytes, 0);
     access.returns = args.d[0].is_present();
-    update(wave, locate_scalar(wave, args, addressing, access), operation, data, registers_of(data, words, words), args.d[0], false);
+    locate_scalar(wave, args, addressing, access);
+    update(wave, access, operation, data, registers_of(data, words, words), args.d[0], false);
     wave.issue(Queue::kScalar, args.d[0]);
   };
 }
@@ -101,9 +107,11 @@ void bind_scalar_atomic(Decoding& in) {
 }  // namespace
 
 void add_scalar_memory(InstructionTable& table) {
-  table.add("s_{buffer_,}load_{dword,dwordx2,dwordx4,dwordx8,dwordx16,u8,i8,u16,i16,b32,b64,b96,b128,b256,b512}", bind_scalar_load);
+  table.add("s_{buffer_,}load_{dword,dwordx2,dwordx4,dwordx8,dwordx16,u8,i8,u16,i16,b32,b64,b96,b128,b256,b512}",
+            bind_scalar_load);
   table.add("s_{buffer_,}store_{dword,dwordx2,dwordx4}", bind_scalar_store);
-  table.add("s_{buffer_,}atomic_{swap,cmpswap,add,sub,smin,umin,smax,umax,and,or,xor,inc,dec}{,_x2}", bind_scalar_atomic);
+  table.add("s_{buffer_,}atomic_{swap,cmpswap,add,sub,smin,umin,smax,umax,and,or,xor,inc,dec}{,_x2}",
+            bind_scalar_atomic);
 }
 
 }  // namespace wavemma::engine

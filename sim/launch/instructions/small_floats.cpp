@@ -93,11 +93,13 @@ struct Narrower {
 
 Narrower narrower_for(const Wave& wave, const Args& args, const Format& to) {
   const LaneFeatures& features = wave.rules().lanes;
-  const bool saturates = wave.mode.has(WaveMode::kFp16Overflow) && to.width() < 32 && (to != kBf16 || features.saturates_bf16);
+  const bool saturates =
+      wave.mode.has(WaveMode::kFp16Overflow) && to.width() < 32 && (to != kBf16 || features.saturates_bf16);
   return {.format = to,
           .rounding = args.s[kSeed].is_present() ? Rounding::kTowardZero : Rounding::kNearestEven,
           .saturates = saturates,
-          .saturates_infinity = saturates && to.width() == 8 && !args.s[kScale].is_present() && features.fp8_saturates_infinity,
+          .saturates_infinity =
+              saturates && to.width() == 8 && !args.s[kScale].is_present() && features.fp8_saturates_infinity,
           .nan_is_negative = to.width() == 8 && features.fp8_nan_is_negative};
 }
 
@@ -112,13 +114,15 @@ void convert(Wave& wave, const Args& args, const Conversion& conversion) {
   for_each_lane(wave.exec(), [&](int lane) {
     Number scale = Number::from_integer(1);
     if (args.s[kScale].is_present())
-      scale = decode(kE8m0, conversion.scale_select ? selected_scale(wave, args.s[kScale], conversion, lane) : wave.read(args.s[kScale], lane) >> 23 & 0xff);
+      scale = decode(kE8m0, conversion.scale_select ? selected_scale(wave, args.s[kScale], conversion, lane)
+                                                    : wave.read(args.s[kScale], lane) >> 23 & 0xff);
     if (to.width() < from.width()) scale.exponent = -scale.exponent;
     U32 seed = wave.read(args.s[kSeed], lane);
     for (int i = 0; i < conversion.items; ++i) {
       const Code code = item_of(wave, args.s[i % conversion.sources], from, lane, i / conversion.sources);
       Number value = multiply(conversion.values.empty() ? decode(from, code) : conversion.values[code], scale);
-      if (args.s[kSeed].is_present()) value = with_noise(value, to, !splits_seed ? seed : i % 2 == 0 ? seed << 16 : seed & 0xffff0000);
+      if (args.s[kSeed].is_present())
+        value = with_noise(value, to, !splits_seed ? seed : i % 2 == 0 ? seed << 16 : seed & 0xffff0000);
       if (!splits_seed || i % 2 == 1) seed = next_random(seed);
       const int first = i * to.width();
       const U64 placed = narrow(value) << first % 32;
@@ -150,15 +154,18 @@ void select_part(Decoding& in, Arg& arg, int bits, Word half, Word byte) {
 
 void bind_conversion(Decoding& in, const Family& family) {
   const std::vector<std::string_view> parts = split(in.statement.mnemonic, '_');
-  Conversion conversion{&format_on(in, parts[parts.size() - 2]), &format_on(in, parts.back()), family.items, family.has_odd_source ? 2 : 1};
+  Conversion conversion{&format_on(in, parts[parts.size() - 2]), &format_on(in, parts.back()), family.items,
+                        family.has_odd_source ? 2 : 1};
   const Format& from = *conversion.from;
-  for (Code code = 0; from.width() <= 8 && code <= from.code_mask(); ++code) conversion.values.push_back(decode(from, code));
+  for (Code code = 0; from.width() <= 8 && code <= from.code_mask(); ++code)
+    conversion.values.push_back(decode(from, code));
 
   Args& args = in.op.args;
   args.d[0] = in.take(Field::kDst);
   int field = 0;
   const auto take = [&](Type type) { return typed(in.take(static_cast<Field>(field++)), type); };
-  for (int i = 0; i < conversion.sources; ++i) args.s[i] = take(from == kF16 ? Type::kF16 : from == kBf16 ? Type::kBf16 : Type::kU32);
+  for (int i = 0; i < conversion.sources; ++i)
+    args.s[i] = take(from == kF16 ? Type::kF16 : from == kBf16 ? Type::kBf16 : Type::kU32);
   if (in.named("_sr_")) args.s[kSeed] = take(Type::kU32);
   if (in.named("_scale")) args.s[kScale] = take(Type::kU32);
   if (in.named("_scale_")) conversion.scale_select = static_cast<int>(in.statement.number("scale_sel"));
@@ -169,7 +176,8 @@ void bind_conversion(Decoding& in, const Family& family) {
   select_part(in, args.s[0], family.items / conversion.sources * from.width(), selections, selections);
   select_part(in, args.d[0], family.items * conversion.to->width(), selections >> field, selections >> 2);
   for (int i = 0; i < conversion.sources; ++i) {
-    if (args.s[i].is_register() && 32 * args.s[i].words < family.items / conversion.sources * from.width()) throw Error("its source is too short");
+    if (args.s[i].is_register() && 32 * args.s[i].words < family.items / conversion.sources * from.width())
+      throw Error("its source is too short");
   }
   in.op.category = InstructionClass::kVectorAlu;
   in.op.is_pure = true;
@@ -180,7 +188,8 @@ void bind_conversion(Decoding& in, const Family& family) {
 }  // namespace
 
 void add_small_floats(InstructionTable& table) {
-  for (const Family& family : kFamilies) table.add(family.names, [&family](Decoding& in) { bind_conversion(in, family); });
+  for (const Family& family : kFamilies)
+    table.add(family.names, [&family](Decoding& in) { bind_conversion(in, family); });
 }
 
 }  // namespace wavemma::engine

@@ -28,7 +28,8 @@ struct TensorDescriptor {
     if (field(0, 31, 1) != 0) {
       const int bits = field(0, 30, 1) != 0 ? 32 : 16;
       gathered_rows.emplace();
-      for (int i = 0; std::cmp_less(i, tile[1]) && i * bits < 256; ++i) gathered_rows->push_back(field(2 + i * bits / 128, i * bits % 128, bits));
+      for (int i = 0; std::cmp_less(i, tile[1]) && i * bits < 256; ++i)
+        gathered_rows->push_back(field(2 + i * bits / 128, i * bits % 128, bits));
     } else if (field(1, 19, 1) != 0) {
       iterations = std::exchange(tile[3], 0) + 1;
       lds_step = tensor[3];
@@ -85,7 +86,10 @@ class TileCopy {
   }
 
  private:
-  void locate(Access& access) { &access == &in_lds_ ? wave_.group->lds.locate(wave_, Queue::kTensor, access) : wave_.worker->global.locate(wave_, access); }
+  void locate(Access& access) {
+    &access == &in_lds_ ? wave_.group->lds.locate(wave_, Queue::kTensor, access)
+                        : wave_.worker->global.locate(wave_, access);
+  }
 
   Wave& wave_;
   bool stores_;
@@ -105,7 +109,8 @@ void copy_tile(Wave& wave, const TensorDescriptor& d, bool stores, std::uint64_t
       const std::uint64_t padding = d.pad_interval == 0 || stores ? 0 : copied / d.pad_interval * d.pad_bytes;
       copy.add(global + first_element * d.element_bytes + at, lds + copied + padding, piece, at < valid);
     }
-    if (std::cmp_greater(copied, 2 * wave.rules().memory.lds_bytes)) wave.fail(FindingKind::kOutOfBounds, "the tensor descriptor's tile is far larger than LDS");
+    if (std::cmp_greater(copied, 2 * wave.rules().memory.lds_bytes))
+      wave.fail(FindingKind::kOutOfBounds, "the tensor descriptor's tile is far larger than LDS");
   };
   if (d.gathered_rows) {
     for (const std::uint64_t row : *d.gathered_rows) copy_row(row * d.strides[1], row < d.tensor[1]);
@@ -139,7 +144,8 @@ void add_tensor_moves(InstructionTable& table) {
       const TensorDescriptor d(wave, args);
       if (!d.is_valid) return;
       for (std::uint64_t i = 0; i < d.iterations; ++i)
-        copy_tile(wave, d, stores, d.global_address + i * d.global_step * d.element_bytes, d.lds_address + i * d.lds_step * d.element_bytes);
+        copy_tile(wave, d, stores, d.global_address + i * d.global_step * d.element_bytes,
+                  d.lds_address + i * d.lds_step * d.element_bytes);
       if (d.barrier_address) wave.group->lds.arrive(wave, *d.barrier_address, 1, Queue::kTensor, 0);
     };
   });

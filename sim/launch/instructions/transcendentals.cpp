@@ -45,7 +45,8 @@ double binary_logarithm(float x) {
   const I32 exponent = static_cast<I32>(bits_of(x) - bits_of(std::numbers::sqrt2_v<float> / 2)) >> 23;
   const double m = std::bit_cast<float>(bits_of(x) - (static_cast<U32>(exponent) << 23));
   const double ratio = (m - 1) / (m + 1);
-  const double sum = exponent + 2 * std::numbers::log2e * ratio * polynomial<9>(ratio * ratio, [](int n) { return 1.0 / (2 * n + 1); });
+  const double sum = exponent + 2 * std::numbers::log2e * ratio *
+                                    polynomial<9>(ratio * ratio, [](int n) { return 1.0 / (2 * n + 1); });
   return x == 0 ? -kInfinity : x < 0 ? kInvalid<double> : std::isfinite(x) ? sum : x;
 }
 
@@ -58,7 +59,8 @@ double sine_of_turns(double x) {
 }
 
 double hyperbolic_tangent(double x) {
-  const double grown = std::abs(x) < 0.17 ? small_expm1(2 * std::abs(x)) : power_of_two(2 * std::numbers::log2e * std::abs(x)) - 1;
+  const double grown =
+      std::abs(x) < 0.17 ? small_expm1(2 * std::abs(x)) : power_of_two(2 * std::numbers::log2e * std::abs(x)) - 1;
   return std::copysign(grown / (grown + 2), x);
 }
 
@@ -82,7 +84,9 @@ float result_of(double value) { return flushed(static_cast<float>(value)); }
 
 void add_transcendentals(InstructionTable& table) {
   VectorAlu alu{table};
-  const auto add = [&](std::string_view names, auto function) { alu.add(names, function).with(&LaneFunction::approximate); };
+  const auto add = [&](std::string_view names, auto function) {
+    alu.add(names, function).with(&LaneFunction::approximate);
+  };
   constexpr auto kReciprocal = [](float a) { return flushed(1 / flushed(a)); };
   add("v_{s_,}rcp_{f16,bf16,f32}", kReciprocal);
   alu.add("v_rcp_iflag_f32", kReciprocal);  // It is for integer division, which corrects its error.
@@ -91,7 +95,8 @@ void add_transcendentals(InstructionTable& table) {
   add("v_{s_,}exp_{f16,bf16,f32} v_exp_legacy_f32", [](float a) { return result_of(power_of_two(a)); });
   add("v_{s_,}log_{f16,bf16,f32} v_log_legacy_f32", [](float a) { return result_of(binary_logarithm(flushed(a))); });
   add("v_sin_{f16,bf16,f32}", [](float a) { return static_cast<float>(sine_of_turns(a)); });
-  add("v_cos_{f16,bf16,f32}", [](float a) { return static_cast<float>(sine_of_turns(0.25 - std::abs(a - __builtin_roundevenf(a)))); });
+  add("v_cos_{f16,bf16,f32}",
+      [](float a) { return static_cast<float>(sine_of_turns(0.25 - std::abs(a - __builtin_roundevenf(a)))); });
   add("v_tanh_{f16,bf16,f32}", [](float a) { return static_cast<float>(hyperbolic_tangent(a)); });
   add("v_rcp_f64", [](double a) { return 1 / a; });
   add("v_sqrt_f64", [](double a) { return std::sqrt(a); });

@@ -18,10 +18,10 @@ struct NamedSize {
 };
 
 constexpr auto kSizes = std::to_array<NamedSize>({
-    {"byte", 1},     {"ubyte", 1},    {"sbyte", 1, true}, {"b8", 1},       {"u8", 1},        {"i8", 1, true},
-    {"short", 2},    {"ushort", 2},   {"sshort", 2, true}, {"b16", 2},     {"u16", 2},       {"i16", 2, true},
-    {"dwordx2", 8},  {"dwordx3", 12}, {"dwordx4", 16},    {"dwordx8", 32}, {"dwordx16", 64}, {"b64", 8},
-    {"b96", 12},     {"b128", 16},    {"b256", 32},       {"b512", 64},
+    {"byte", 1},    {"ubyte", 1},    {"sbyte", 1, true},  {"b8", 1},       {"u8", 1},        {"i8", 1, true},
+    {"short", 2},   {"ushort", 2},   {"sshort", 2, true}, {"b16", 2},      {"u16", 2},       {"i16", 2, true},
+    {"dwordx2", 8}, {"dwordx3", 12}, {"dwordx4", 16},     {"dwordx8", 32}, {"dwordx16", 64}, {"b64", 8},
+    {"b96", 12},    {"b128", 16},    {"b256", 32},        {"b512", 64},
 });
 
 /// Calls body(size), with the size as a constant, so that each copy is one instruction.
@@ -57,7 +57,8 @@ void fill_lanes(Wave& wave, const LanePointers& pointers, const Arg& result, con
         std::memcpy(&bits, pointers[lane], size);
         return bits;
       };
-      if (!payload.is_signed && !payload.is_half) return for_lanes_of(wave, wave.exec(), [&](int lane) { to[lane] = item(lane); });
+      if (!payload.is_signed && !payload.is_half)
+        return for_lanes_of(wave, wave.exec(), [&](int lane) { to[lane] = item(lane); });
       const Word kept = ~result.part();
       for_each_lane(wave.exec(), [&](int lane) {
         const auto value = static_cast<Word>(payload.is_signed ? sign_extended(item(lane), 8 * size) : item(lane));
@@ -83,10 +84,12 @@ void check_missed_barrier(Wave& wave, LaneMask lanes) {
 void report_overwritten_lane(Wave& wave, const Access& access, int lane, bool in_lds) {
   if (access.pointers[lane] == nowhere(Use::kWrite) || !wave.worker->options.check_races) return;
   // In global memory a scatter may well not care which value wins.
-  wave.report(in_lds ? FindingKind::kLdsRace : FindingKind::kGlobalRace, in_lds ? Severity::kError : Severity::kWarning, lane, [&] {
-    return fmt::format("writes {}, to which another lane of its wave writes another value at once",
-                       in_lds ? fmt::format("byte {} of LDS", static_cast<Word>(access.addresses[lane])) : "an address");
-  });
+  wave.report(in_lds ? FindingKind::kLdsRace : FindingKind::kGlobalRace, in_lds ? Severity::kError : Severity::kWarning,
+              lane, [&] {
+                return fmt::format(
+                    "writes {}, to which another lane of its wave writes another value at once",
+                    in_lds ? fmt::format("byte {} of LDS", static_cast<Word>(access.addresses[lane])) : "an address");
+              });
 }
 
 }  // namespace
@@ -119,7 +122,8 @@ Arg store_source(Arg arg, const Payload& payload) {
 
 bool read_cache_policy(Statement& statement) {
   for (const char* const hint : {"sc0", "nt", "nv", "th"}) std::ignore = statement.has(hint);
-  const std::array bits{statement.has("glc"), statement.has("dlc"), statement.has("slc"), statement.has("sc1"), statement.has("scc")};
+  const std::array bits{statement.has("glc"), statement.has("dlc"), statement.has("slc"), statement.has("sc1"),
+                        statement.has("scc")};
   const auto [glc, dlc, slc, sc1, scc] = bits;
   const std::optional<std::string_view> scope = statement.text_of("scope");
   // With `slc`, the first two only ask for streaming.
@@ -127,7 +131,8 @@ bool read_cache_policy(Statement& statement) {
 }
 
 bool asks_for_old_value(Statement& statement) {
-  return statement.has("glc") || statement.has("sc0") || statement.text_of("th").value_or("").find("RETURN") != std::string_view::npos;
+  return statement.has("glc") || statement.has("sc0") ||
+         statement.text_of("th").value_or("").find("RETURN") != std::string_view::npos;
 }
 
 void load(Wave& wave, const Access& access, const Arg& result, const std::function<void(const LanePointers&)>& fill) {
@@ -165,7 +170,9 @@ void read_lanes(Wave& wave, const Arg& source, int bytes, LaneBytes& data) {
 
 void read_located(Wave& wave, const Access& access, LaneMask lanes, LaneBytes& data) {
   if (!access.doubted.empty()) wave.doubts.use(*wave.op);
-  with_size(access.bytes, [&](auto size) { for_lanes_of(wave, lanes, [&](int lane) { std::memcpy(data[lane].data(), access.pointers[lane], size); }); });
+  with_size(access.bytes, [&](auto size) {
+    for_lanes_of(wave, lanes, [&](int lane) { std::memcpy(data[lane].data(), access.pointers[lane], size); });
+  });
 }
 
 void store(Wave& wave, const Access& access, LaneMask in_lds) {

@@ -1,5 +1,5 @@
-// AMD's guides draw these loads' results for one choice of addresses. Which lanes form a matrix follows AMD's simulator,
-// rocjitsu, and Triton's lowering.
+// AMD's guides draw these loads' results for one choice of addresses. Which lanes form a matrix follows AMD's
+// simulator, rocjitsu, and Triton's lowering.
 #include <cstring>
 
 #include "wavemma/sim/launch/instructions/transfer.h"
@@ -50,13 +50,14 @@ constexpr auto kTranspositions = std::to_array<Transposition>({
     {"global_load_tr_b128", 16, 8, eight_neighbours},
     {"global_load_tr16_b128", 16, 8, eight_neighbours},
     {"global_load_tr_b64", 8, 8, eight_neighbours},
-    {"global_load_tr8_b64", 8, 8, eight_neighbours},
+    {"global_load_tr8_b64", 8, 8, alternating_runs<8, 4>},  // As CDNA5's section 10.9.2 draws it.
     {"global_load_tr6_b96", 6, 16, alternating_runs<16, 4>},
     {"global_load_tr4_b64", 4, 16, alternating_runs<16, 8>},
 });
 
 template <int kBits>
-void transpose(Wave& wave, const LanePointers& pointers, int readers, const Arg& result, const Transposition& transposition) {
+void transpose(Wave& wave, const LanePointers& pointers, int readers, const Arg& result,
+               const Transposition& transposition) {
   // In RDNA4's wave64 forms lane l + 32 takes the second half of lane l's result.
   const int items = transposition.items * readers / wave.lanes;
   Word* const to = wave.vector(result.reg);
@@ -91,7 +92,8 @@ void load_transposed(Wave& wave, const Access& access, const Arg& result, const 
   if (access.lanes == 0) return;
   const int bits = transposition.item_bits;
   const auto move = bits == 16 ? transpose<16> : bits == 8 ? transpose<8> : bits == 6 ? transpose<6> : transpose<4>;
-  load(wave, access, result, [&](const LanePointers& pointers) { move(wave, pointers, std::popcount(access.lanes), result, transposition); });
+  load(wave, access, result,
+       [&](const LanePointers& pointers) { move(wave, pointers, std::popcount(access.lanes), result, transposition); });
 }
 
 }  // namespace wavemma::engine

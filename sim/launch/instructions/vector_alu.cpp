@@ -69,14 +69,16 @@ void change_floats(Word* words, int lanes, Type type, Change change) {
   if (words == nullptr) {
     const std::uint64_t value = wave.read(arg);
     for_all_lanes(lanes, [=](std::ptrdiff_t lane) { room[lane] = static_cast<Word>(value); });
-    if (width == 64) for_all_lanes(lanes, [=](std::ptrdiff_t lane) { room[lanes + lane] = static_cast<Word>(value >> 32); });
+    if (width == 64)
+      for_all_lanes(lanes, [=](std::ptrdiff_t lane) { room[lanes + lane] = static_cast<Word>(value >> 32); });
     words = room;
   }
   if (arg.shift != 0 || arg.bits < std::min(width, 32)) {
     const int above = 32 - arg.shift - arg.bits;
     const int rest = 32 - arg.bits;
     const Word kept = arg.sext ? ~Word{0} : ~Word{0} >> rest;
-    words = transform(words, room, lanes, [=](Word bits) { return static_cast<Word>(static_cast<I32>(bits << above) >> rest) & kept; });
+    words = transform(words, room, lanes,
+                      [=](Word bits) { return static_cast<Word>(static_cast<I32>(bits << above) >> rest) & kept; });
   }
   if (arg.neg || arg.abs) {
     const int top = width == 64 ? lanes : 0;
@@ -89,7 +91,8 @@ void change_floats(Word* words, int lanes, Type type, Change change) {
   }
   if (!is_float(arg.type)) return words;
   if (wave.mode.flushes_inputs(arg.type)) words = flush_subnormals(words, room, lanes, arg.type);
-  if (arg.type == Type::kF16) return transform(words, room, lanes, [](Word code) { return bits_of(widened_f16(code)); });
+  if (arg.type == Type::kF16)
+    return transform(words, room, lanes, [](Word code) { return bits_of(widened_f16(code)); });
   return arg.type == Type::kBf16 ? transform(words, room, lanes, [](Word code) { return code << 16; }) : words;
 }
 
@@ -100,7 +103,8 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
   for (int lane = 0; lane < wave.lanes; ++lane) {
     const int source = dpp.sources[lane];
     const bool exists = source >= 0 && has_lane(readable, source);
-    for (int word = 0; word < arg.words; ++word) room[word * wave.lanes + lane] = exists ? wave.read(arg, source, word) : 0;
+    for (int word = 0; word < arg.words; ++word)
+      room[word * wave.lanes + lane] = exists ? wave.read(arg, source, word) : 0;
     if (!exists && !dpp.reads_zero) active &= ~(LaneMask{1} << lane);
   }
   return room;
@@ -109,19 +113,23 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
 [[gnu::always_inline]] inline bool may_have_nan(const Word* words, int lanes, Type type) {
   const Word* const top = type == Type::kF64 ? words + lanes : words;
   I32 largest = 0;
-  for_all_lanes(lanes, [&](std::ptrdiff_t lane) { largest = std::max(largest, static_cast<I32>(top[lane] & 0x7fffffff)); });
+  for_all_lanes(lanes,
+                [&](std::ptrdiff_t lane) { largest = std::max(largest, static_cast<I32>(top[lane] & 0x7fffffff)); });
   return largest > (type == Type::kF64 ? 0x7ff00000 : 0x7f800000);  // A result is quiet, so its high word tells.
 }
 
 /// Hosts disagree about NaNs. A GPU passes on its first NaN source, quieted.
 [[gnu::noinline]] void choose_nans(const LaneData& data, std::span<const Arg> sources, Type type) {
-  const auto is_alike = [&](const Arg& arg) { return is_float(arg.type) && (arg.type == Type::kF64) == (type == Type::kF64); };
+  const auto is_alike = [&](const Arg& arg) {
+    return is_float(arg.type) && (arg.type == Type::kF64) == (type == Type::kF64);
+  };
   if (std::ranges::none_of(sources, is_alike)) return;
   change_floats(data.result, data.lanes, type, [&]<class T>(T value, int lane) {
     if (!std::isnan(value)) return value;
     for (std::size_t i = 0; i < sources.size(); ++i) {
       if (!is_alike(sources[i])) continue;
-      if (const T source = lane_loops::get<T>(data.sources[i], lane, data.lanes); std::isnan(source)) return quieted(source);
+      if (const T source = lane_loops::get<T>(data.sources[i], lane, data.lanes); std::isnan(source))
+        return quieted(source);
     }
     return kInvalid<T>;
   });
@@ -129,7 +137,8 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
 
 [[gnu::noinline]] void apply_output_modifiers(const Wave& wave, const LaneStep& step, Word* words, Type type) {
   const LaneFeatures& features = wave.rules().lanes;
-  const bool scales = step.scale != 1 && (features.omod_always_applies || (!wave.mode.has(WaveMode::kIeee) && wave.mode.flushes_results(type)));
+  const bool scales = step.scale != 1 && (features.omod_always_applies ||
+                                          (!wave.mode.has(WaveMode::kIeee) && wave.mode.flushes_results(type)));
   const bool clears_nan = !features.has_ieee_mode || wave.mode.has(WaveMode::kDx10Clamp);
   change_floats(words, wave.lanes, type, [&]<class T>(T value, int /*lane*/) {
     if (scales && !std::isnan(value)) {
@@ -144,7 +153,8 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
 /// Rounding away from zero is truncation and then, if that lost anything, the next code.
 [[gnu::noinline]] Word narrowed_in_direction(float value, Type type, int rounding) {
   if (!std::isfinite(value)) return type == Type::kF16 ? narrowed_to_f16(value) : narrowed_to_bf16(value);
-  const Encoded low = encode_checked(type == Type::kF16 ? kF16 : kBf16, decode(kF32, bits_of(value)), {Rounding::kTowardZero, Overflow::kSaturate});
+  const Encoded low = encode_checked(type == Type::kF16 ? kF16 : kBf16, decode(kF32, bits_of(value)),
+                                     {Rounding::kTowardZero, Overflow::kSaturate});
   const bool away = rounding == (std::signbit(value) ? 2 : 1) && (low.inexact || low.overflowed);
   return static_cast<Word>(low.code) + (away ? 1 : 0);
 }
@@ -156,9 +166,11 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
   const auto change = [&](auto function) {
     transform(words, words, wave.lanes, [=](Word bits) { return function(std::bit_cast<float>(bits)); });
   };
-  if (saturates) change([=](float value) { return bits_of(std::isfinite(value) ? std::clamp(value, -largest, largest) : value); });
+  if (saturates)
+    change([=](float value) { return bits_of(std::isfinite(value) ? std::clamp(value, -largest, largest) : value); });
   if (rounding != 0) return change([=](float value) { return narrowed_in_direction(value, type, rounding); });
-  is_f16 ? change([](float value) { return narrowed_to_f16(value); }) : change([](float value) { return narrowed_to_bf16(value); });
+  is_f16 ? change([](float value) { return narrowed_to_f16(value); })
+         : change([](float value) { return narrowed_to_bf16(value); });
 }
 
 [[gnu::noinline]] void run_rounding(LaneFunction::Loop loop, const LaneData& data, int rounding) {
@@ -168,19 +180,23 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
 }
 
 /// `first` replaces the first source's register, unless it is null.
-void compute(Wave& wave, const LaneStep& step, const Arg* sources, const Word* first, Type type, Word* result, Word* carry) {
+void compute(Wave& wave, const LaneStep& step, const Arg* sources, const Word* first, Type type, Word* result,
+             Word* carry) {
   vectorised([&] {
     const LaneFunction& function = *step.function;
     const std::size_t count = function.sources.size();
     std::array<Values, 4> rooms;  // NOLINT(*-member-init)
     LaneData data{.result = result, .carry = carry, .lanes = wave.lanes, .immediate = step.immediate, .set = wave.set};
     for (std::size_t i = 0; i < count; ++i) {
-      const Word* const words = i == 0 && first != nullptr ? first : sources[i].is_vector() ? wave.vector(sources[i].reg) : nullptr;
+      const Word* const words = i == 0 && first != nullptr ? first
+                                : sources[i].is_vector()   ? wave.vector(sources[i].reg)
+                                                           : nullptr;
       data.sources[i] = fetch(wave, sources[i], words, rooms[i].data());
     }
     if (!is_float(type)) return (step.clamp && function.clamped != nullptr ? function.clamped : function.loop)(data);
 
-    const LaneFunction::Loop loop = function.ieee != nullptr && wave.mode.has(WaveMode::kIeee) ? function.ieee : function.loop;
+    const LaneFunction::Loop loop =
+        function.ieee != nullptr && wave.mode.has(WaveMode::kIeee) ? function.ieee : function.loop;
     const int rounding = function.toward_zero ? 3 : type == Type::kBf16 ? 0 : wave.mode.rounding(type);
     rounding == 0 || function.approximate || function.toward_zero ? loop(data) : run_rounding(loop, data, rounding);
     if (!function.own_nans && may_have_nan(result, wave.lanes, type)) choose_nans(data, {sources, count}, type);
@@ -242,7 +258,9 @@ void run_steps(Wave& wave, const Args& args, const LaneStep& first, const LaneSt
     commit(wave, args.d[0], results[0].data(), wave.exec());
     return commit(wave, args.d[1], results[1].data(), wave.exec());
   }
-  vectorised([&] { for_all_lanes(wave.lanes, [&](std::ptrdiff_t lane) { results[0].words[lane] |= results[1].words[lane] << 16; }); });
+  vectorised([&] {
+    for_all_lanes(wave.lanes, [&](std::ptrdiff_t lane) { results[0].words[lane] |= results[1].words[lane] << 16; });
+  });
   commit(wave, {.reg = args.d[0].reg, .words = 1, .kind = args.d[0].kind}, results[0].data(), wave.exec());
 }
 

@@ -9,9 +9,21 @@ namespace wavemma::engine {
 namespace {
 
 constexpr auto kSuffixes = std::to_array<std::pair<std::string_view, Type>>({
-    {"f16", Type::kF16}, {"bf16", Type::kBf16}, {"f32", Type::kF32}, {"f64", Type::kF64}, {"u16", Type::kU16},
-    {"b16", Type::kU16}, {"i16", Type::kI16},   {"u32", Type::kU32}, {"b32", Type::kU32}, {"i32", Type::kI32},
-    {"u64", Type::kU64}, {"b64", Type::kU64},   {"i64", Type::kI64}, {"u24", Type::kU32}, {"i24", Type::kI32},
+    {"f16", Type::kF16},
+    {"bf16", Type::kBf16},
+    {"f32", Type::kF32},
+    {"f64", Type::kF64},
+    {"u16", Type::kU16},
+    {"b16", Type::kU16},
+    {"i16", Type::kI16},
+    {"u32", Type::kU32},
+    {"b32", Type::kU32},
+    {"i32", Type::kI32},
+    {"u64", Type::kU64},
+    {"b64", Type::kU64},
+    {"i64", Type::kI64},
+    {"u24", Type::kU32},
+    {"i24", Type::kI32},
 });
 
 std::vector<Type> suffixes_of(std::string_view mnemonic) {
@@ -43,7 +55,8 @@ Arg take_source(Decoding& in, const LaneFunction& function, std::size_t i, const
   if (function.accumulates && i + 1 == function.sources.size()) return typed(result, type);
   if (type == Type::kMask && in.operands_left() == 0) return in.lane_mask(kVcc);
   // An f16 that is only moved or classified is read as an integer, but its constants are still f16.
-  Arg arg = typed(in.take(static_cast<Field>(i)), type == Type::kU16 && in.statement.mnemonic.ends_with("_f16") ? Type::kF16 : type);
+  Arg arg = typed(in.take(static_cast<Field>(i)),
+                  type == Type::kU16 && in.statement.mnemonic.ends_with("_f16") ? Type::kF16 : type);
   arg.type = type;
   return arg;
 }
@@ -59,11 +72,13 @@ Arg take_result(Decoding& in, const LaneFunction& function) {
 LaneStep read_step(Decoding& in, const LaneFunction& function, std::span<Arg> sources) {
   in.op.is_pure = true;
   in.op.is_approximate = in.op.is_approximate || function.approximate;
-  in.op.category = in.statement.mnemonic.starts_with("s_") ? InstructionClass::kScalarAlu : InstructionClass::kVectorAlu;
-  return {.function = &function,
-          .immediate = function.immediate != nullptr ? function.immediate(in, sources) : 0,
-          .clamp = in.statement.has("clamp"),
-          .scale = static_cast<float>(in.statement.number("mul", 1)) / static_cast<float>(in.statement.number("div", 1))};
+  in.op.category =
+      in.statement.mnemonic.starts_with("s_") ? InstructionClass::kScalarAlu : InstructionClass::kVectorAlu;
+  return {
+      .function = &function,
+      .immediate = function.immediate != nullptr ? function.immediate(in, sources) : 0,
+      .clamp = in.statement.has("clamp"),
+      .scale = static_cast<float>(in.statement.number("mul", 1)) / static_cast<float>(in.statement.number("div", 1))};
 }
 
 void bind_steps(Decoding& in, const LaneStep& first, const LaneStep& second) {
@@ -85,7 +100,8 @@ void bind_packed(Decoding& in, const LaneFunction& function) {
     const Arg source = take_source(in, function, i, result);
     for (const std::size_t half : {0, 1}) {
       const bool high = (selections[half] >> i & 1) != 0;
-      Arg& arg = in.op.args.s[3 * half + i] = width_of(function.result) == 16 ? in_half(source, high) : in_word(in, source, high);
+      Arg& arg = in.op.args.s[3 * half + i] =
+          width_of(function.result) == 16 ? in_half(source, high) : in_word(in, source, high);
       arg.neg = (negations[half] >> i & 1) != 0;
     }
   }
@@ -102,7 +118,9 @@ void bind_pair(Decoding& in, const LaneFunction& function) {
     Arg source = take_source(in, function, 0, {});
     source.field = static_cast<Field>(i);
     const bool high = (selections >> i & 1) != 0;
-    in.op.args.s[3 * i] = width_of(source.type) == 16 ? in_half(source, high) : width_of(function.result) == 32 ? in_word(in, source, high) : source;
+    in.op.args.s[3 * i] = width_of(source.type) == 16       ? in_half(source, high)
+                          : width_of(function.result) == 32 ? in_word(in, source, high)
+                                                            : source;
   }
   const LaneStep step = read_step(in, function, {});
   bind_steps(in, step, step);
@@ -125,11 +143,14 @@ void select_parts(Decoding& in, const LaneFunction& function, Arg& result, std::
   }
   if (const std::optional<std::string_view> unused = statement.text_of("dst_unused")) {
     read_selection(statement, "dst_sel", result);
-    result.rest = unused == "UNUSED_PAD" ? Arg::Rest::kZero : unused == "UNUSED_SEXT" ? Arg::Rest::kSignExtended : Arg::Rest::kKept;
+    result.rest = unused == "UNUSED_PAD"    ? Arg::Rest::kZero
+                  : unused == "UNUSED_SEXT" ? Arg::Rest::kSignExtended
+                                            : Arg::Rest::kKept;
   } else if (width_of(result.type) == 16 && result.is_vector() && keeps_other_half(in, function)) {
     result = in_half(result, (selections >> sources.size() & 1) != 0 || in.named("_mixhi_"));
   }
-  if (function.accumulates && width_of(result.type) == 16) sources.back().shift = statement.has("dst_sel") ? 0 : result.shift;
+  if (function.accumulates && width_of(result.type) == 16)
+    sources.back().shift = statement.has("dst_sel") ? 0 : result.shift;
 }
 
 /// Fills in d[0] and s[0] on, or for the second half of a dual instruction d[1] and s[3] on.
@@ -156,7 +177,9 @@ LaneFunctions::LaneFunctions(InstructionTable& table, std::string_view names, co
   for (const std::string& name : expand(names)) {
     const std::vector<Type> suffixes = suffixes_of(name);
     std::size_t choice = 0;
-    if (choices.size() != 0) choice = std::ranges::find(choices, is_half_float(suffixes.back()) ? Type::kF32 : suffixes.back()) - choices.begin();
+    if (choices.size() != 0)
+      choice =
+          std::ranges::find(choices, is_half_float(suffixes.back()) ? Type::kF32 : suffixes.back()) - choices.begin();
     auto function = std::make_shared<LaneFunction>(variants.at(choice));
     if (function->result == Type::kF32 && is_half_float(suffixes.front())) function->result = suffixes.front();
     for (Type& source : function->sources) {
@@ -180,7 +203,8 @@ void bind_lane_function(Decoding& in, const LaneFunction& function) {
 
 void bind_dual(Decoding& first, Decoding& second) {
   const auto read_half = [](Decoding& in, std::size_t half) {
-    const InstructionTable::Entry* const entry = all_instructions().find(replace_all(in.statement.mnemonic, "dual_", ""));
+    const InstructionTable::Entry* const entry =
+        all_instructions().find(replace_all(in.statement.mnemonic, "dual_", ""));
     if (entry == nullptr || !entry->lane_function) throw Error("");
     return read_operands(in, *entry->lane_function, half);
   };
@@ -211,16 +235,20 @@ std::optional<Dpp> read_dpp(Statement& statement) {
   const auto control = [&](std::string_view name, auto source_of) {
     if (!statement.has(name)) return;
     is_known = true;
-    choose([&, n = static_cast<int>(statement.number(name, statement.list(name, 2)))](int lane) { return source_of(lane, lane % 16, n); });
+    choose([&, n = static_cast<int>(statement.number(name, statement.list(name, 2)))](int lane) {
+      return source_of(lane, lane % 16, n);
+    });
   };
-  control("quad_perm", [](int lane, int /*self*/, int selects) { return lane / 4 * 4 + (selects >> 2 * (lane % 4) & 3); });
+  control("quad_perm",
+          [](int lane, int /*self*/, int selects) { return lane / 4 * 4 + (selects >> 2 * (lane % 4) & 3); });
   control("row_shl", [](int lane, int self, int n) { return self + n < 16 ? lane + n : -1; });
   control("row_shr", [](int lane, int self, int n) { return self >= n ? lane - n : -1; });
   control("row_ror", [](int lane, int self, int n) { return lane - self + (self + 16 - n) % 16; });
   control("row_mirror", [](int lane, int /*self*/, int /*n*/) { return lane ^ 15; });
   control("row_half_mirror", [](int lane, int /*self*/, int /*n*/) { return lane ^ 7; });
   control("row_xmask", [](int lane, int /*self*/, int n) { return lane ^ n; });
-  for (const char* const name : {"row_share", "row_newbcast"}) control(name, [](int lane, int self, int n) { return lane - self + n; });
+  for (const char* const name : {"row_share", "row_newbcast"})
+    control(name, [](int lane, int self, int n) { return lane - self + n; });
   control("wave_shl", [](int lane, int /*self*/, int /*n*/) { return lane < 63 ? lane + 1 : -1; });
   control("wave_shr", [](int lane, int /*self*/, int /*n*/) { return lane - 1; });
   control("wave_rol", [](int lane, int /*self*/, int /*n*/) { return (lane + 1) % 64; });
@@ -232,7 +260,8 @@ std::optional<Dpp> read_dpp(Statement& statement) {
   dpp.reads_zero = statement.has("bound_ctrl");
   const std::int64_t rows = statement.number("row_mask");
   const std::int64_t banks = statement.number("bank_mask");
-  for (int lane = 0; lane < kMaxLanes; ++lane) dpp.writes &= ~(static_cast<LaneMask>(~(rows >> lane / 16 & banks >> lane % 16 / 4) & 1) << lane);
+  for (int lane = 0; lane < kMaxLanes; ++lane)
+    dpp.writes &= ~(static_cast<LaneMask>(~(rows >> lane / 16 & banks >> lane % 16 / 4) & 1) << lane);
   return dpp;
 }
 

@@ -1,5 +1,6 @@
 // Global, flat, scratch and buffer instructions, and the copies between those and LDS.
 #include <cstring>
+#include <deque>
 
 #include "wavemma/sim/launch/instructions/addressing.h"
 #include "wavemma/sim/launch/instructions/transfer.h"
@@ -18,7 +19,8 @@ Addressing take_memory_operands(Decoding& in, const Payload& payload, bool has_r
   in.op.queue = has_result || in.set.memory.stores_count_as_loads ? Queue::kLoad : Queue::kStore;
   const bool is_buffer = addressing.kind == AddressKind::kBuffer;
   const Arg first = has_result || (is_buffer && has_data) ? in.take(Field::kDst) : Arg{};
-  if (has_result) args.d[0] = load_result(in, registers_of(first, 0, std::min<int>(first.words, (payload.bytes + 3) / 4)), payload);
+  if (has_result)
+    args.d[0] = load_result(in, registers_of(first, 0, std::min<int>(first.words, (payload.bytes + 3) / 4)), payload);
   args.s[kLaneAddress] = in.take(Field::kSrc0);
   if (has_data) args.s[kStoredData] = store_source(is_buffer ? first : in.take(Field::kSrc1), payload);
   if (in.operands_left() != 0) args.s[kScalarBase] = in.take();
@@ -41,14 +43,15 @@ void expect_result(Wave& wave, const Arg& result, LaneMask in_lds) {
 void for_each_part(Wave& wave, const Args& args, const Addressing& addressing, Use use, int bytes, const auto& move) {
   if (Access whole(use, bytes, wave.exec()); addressing.point(wave, args, whole)) return move(whole, 0);
   // All addresses come first, since a result may replace them.
-  std::vector<Access> words(bytes / 4, Access(use, 4, wave.exec()));
-  for (int word = 0; word < bytes / 4; ++word) addressing.point(wave, args, words[word], 4 * word);
+  std::deque<Access> words;
+  for (int word = 0; word < bytes / 4; ++word)
+    addressing.point(wave, args, words.emplace_back(use, 4, wave.exec()), 4 * word);
   for (int word = 0; word < bytes / 4; ++word) move(words[word], word);
 }
 
 /// Copies the active lanes' bytes to LDS. `lds_bytes` may be more than were read, and they are then extended.
-void load_to_lds(Wave& wave, const Args& args, const Addressing& addressing, const Payload& payload, int lds_bytes, Queue queue,
-                 const auto& lds_address) {
+void load_to_lds(Wave& wave, const Args& args, const Addressing& addressing, const Payload& payload, int lds_bytes,
+                 Queue queue, const auto& lds_address) {
   wave.issue(queue);
   LaneBytes data;  // NOLINT(*-member-init)
   for_each_part(wave, args, addressing, Use::kRead, payload.bytes, [&](Access& access, int word) {
@@ -75,7 +78,8 @@ void bind_direct_load(Decoding& in) {
   in.op.args.s[kLdsAddress] = scalar_register(kM0);
   in.facts.narrowest_lds_write = std::min(in.facts.narrowest_lds_write, bytes & -bytes);
   in.op.run = [=](Wave& wave, const Args& args) {
-    load_to_lds(wave, args, addressing, payload, bytes, Queue::kLoad, [&](int lane) { return (wave.scalar(kM0) & 0x3ffff) + lane * (bytes == 4 ? 4 : 16); });
+    load_to_lds(wave, args, addressing, payload, bytes, Queue::kLoad,
+                [&](int lane) { return (wave.scalar(kM0) & 0x3ffff) + lane * (bytes == 4 ? 4 : 16); });
   };
 }
 
@@ -89,10 +93,15 @@ void bind_async_load(Decoding& in) {
     const Word* const addresses = wave.vector(args.s[kLdsAddress].reg);
     const LaneMask exec = wave.exec();
     LaneMask kept = 0;
-    for_each_lane(exec, [&](int lane) { kept |= LaneMask{std::cmp_less(static_cast<Word>(addresses[lane] + addressing.offset), wave.rules().memory.lds_bytes)} << lane; });
+    for_each_lane(exec, [&](int lane) {
+      kept |=
+          LaneMask{std::cmp_less(static_cast<Word>(addresses[lane] + addressing.offset), wave.rules().memory.lds_bytes)}
+          << lane;
+    });
     const Arg mask = scalar_register(kExec, wave.lanes / 32);
     wave.write(mask, wave.lanes_accessed = kept);
-    load_to_lds(wave, args, addressing, payload, payload.bytes, Queue::kAsyncLoad, [&](int lane) { return addresses[lane]; });
+    load_to_lds(wave, args, addressing, payload, payload.bytes, Queue::kAsyncLoad,
+                [&](int lane) { return addresses[lane]; });
     wave.write(mask, exec);
   };
 }
@@ -106,7 +115,8 @@ void bind_async_store(Decoding& in) {
     Access source(Use::kRead, payload.bytes, wave.exec());
     for_each_lane(wave.exec(), [&](int lane) {
       source.addresses[lane] = static_cast<Word>(wave.read(args.s[kLdsAddress], lane) + addressing.offset);
-      if (std::cmp_greater_equal(source.addresses[lane], wave.rules().memory.lds_bytes)) source.lanes &= ~(LaneMask{1} << lane);
+      if (std::cmp_greater_equal(source.addresses[lane], wave.rules().memory.lds_bytes))
+        source.lanes &= ~(LaneMask{1} << lane);
     });
     wave.group->lds.locate(wave, Queue::kAsyncStore, source);
     LaneBytes data;  // NOLINT(*-member-init)
@@ -126,7 +136,8 @@ void bind_load(Decoding& in) {
     LaneMask in_lds = 0;
     for_each_part(wave, args, addressing, Use::kRead, payload.bytes, [&](Access& access, int word) {
       in_lds = addressing.locate(wave, access);
-      access.bytes == payload.bytes ? load(wave, access, args.d[0], payload) : load(wave, access, registers_of(args.d[0], word, 1), Payload{});
+      access.bytes == payload.bytes ? load(wave, access, args.d[0], payload)
+                                    : load(wave, access, registers_of(args.d[0], word, 1), Payload{});
     });
     expect_result(wave, args.d[0], in_lds);
   };
@@ -161,7 +172,8 @@ void bind_atomic(Decoding& in) {
   const std::string_view mnemonic = in.statement.mnemonic;
   const AtomicOperation operation = atomic_operation(mnemonic.substr(mnemonic.find("atomic_") + 7));
   const bool returns = asks_for_old_value(in.statement);
-  in.op.run = [=, addressing = take_memory_operands(in, {.bytes = operation.bytes}, returns, true)](Wave& wave, const Args& args) {
+  in.op.run = [=, addressing = take_memory_operands(in, {.bytes = operation.bytes}, returns, true)](Wave& wave,
+                                                                                                    const Args& args) {
     issue_access(wave, addressing);
     Access access(Use::kAtomic, operation.bytes, wave.exec());
     access.returns = returns;
@@ -178,11 +190,17 @@ void bind_atomic(Decoding& in) {
 }  // namespace
 
 void add_vector_memory(InstructionTable& table) {
-  table.add("{global,flat,scratch,buffer}_load_{ubyte,sbyte,ushort,sshort,dword,dwordx2,dwordx3,dwordx4,u8,i8,u16,i16,b32,b64,b96,b128} "
-            "{global,flat,scratch,buffer}_load_{ubyte,sbyte,short}_d16{,_hi} {global,flat,scratch,buffer}_load_d16{,_hi}_{u8,i8,b16} "
-            "{global_load_monitor,flat_load_monitor,cluster_load}_b{32,64,128}", bind_load);
-  table.add("{global,flat,scratch,buffer}_store_{byte,short,dword,dwordx2,dwordx3,dwordx4,b8,b16,b32,b64,b96,b128} "
-            "{global,flat,scratch,buffer}_store_{byte_d16_hi,short_d16_hi,d16_hi_b8,d16_hi_b16}", bind_store);
+  table.add(
+      "{global,flat,scratch,buffer}_load_{ubyte,sbyte,ushort,sshort,dword,dwordx2,dwordx3,dwordx4,u8,i8,u16,i16,b32,"
+      "b64,b96,b128} "
+      "{global,flat,scratch,buffer}_load_{ubyte,sbyte,short}_d16{,_hi} "
+      "{global,flat,scratch,buffer}_load_d16{,_hi}_{u8,i8,b16} "
+      "{global_load_monitor,flat_load_monitor,cluster_load}_b{32,64,128}",
+      bind_load);
+  table.add(
+      "{global,flat,scratch,buffer}_store_{byte,short,dword,dwordx2,dwordx3,dwordx4,b8,b16,b32,b64,b96,b128} "
+      "{global,flat,scratch,buffer}_store_{byte_d16_hi,short_d16_hi,d16_hi_b8,d16_hi_b16}",
+      bind_store);
   table.add(atomic_names("{global,flat,buffer}_atomic_"), bind_atomic);
   table.add("global_load_{tr_b64,tr_b128,tr4_b64,tr6_b96,tr8_b64,tr16_b128}", bind_transposing_load);
   table.add("{global,scratch}_load_lds_{ubyte,sbyte,ushort,sshort,dword,dwordx3,dwordx4}", bind_direct_load);

@@ -23,7 +23,8 @@ struct HardwareField {
 HardwareField read_field(Decoding& in) {
   in.op.category = InstructionClass::kScalarAlu;
   const int offset = static_cast<int>(in.first_word >> 6 & 31);
-  return {static_cast<int>(in.first_word & 63), offset, static_cast<Word>(low_bits(static_cast<int>(in.first_word >> 11 & 31) + 1) << offset),
+  return {static_cast<int>(in.first_word & 63), offset,
+          static_cast<Word>(low_bits(static_cast<int>(in.first_word >> 11 & 31) + 1) << offset),
           std::string(in.statement.text_of("hwreg").value_or(""))};
 }
 
@@ -44,8 +45,10 @@ Word (*reader_of(const HardwareField& field))(const Wave&) {
   if (is("SHADER_CYCLES_HI")) return [](const Wave& wave) { return static_cast<Word>(ticks(wave) >> 32); };
   if (is("SHADER_CYCLES")) return [](const Wave& wave) { return static_cast<Word>(ticks(wave)); };
   if (is("IB_STS2")) return cluster_status;
-  if (is("SH_MEM_BASES")) return [](const Wave&) { return static_cast<Word>(kSharedAperture >> 48 << 16 | kPrivateAperture >> 48); };
-  if (is("HW_ID") || is("XCC_ID") || is("TRAPSTS") || is("EXCP_FLAG") || is("SCHED_MODE") || is("TRAP_CTRL")) return [](const Wave&) { return Word{0}; };
+  if (is("SH_MEM_BASES"))
+    return [](const Wave&) { return static_cast<Word>(kSharedAperture >> 48 << 16 | kPrivateAperture >> 48); };
+  if (is("HW_ID") || is("XCC_ID") || is("TRAPSTS") || is("EXCP_FLAG") || is("SCHED_MODE") || is("TRAP_CTRL"))
+    return [](const Wave&) { return Word{0}; };
   throw Error("the model has no such hardware register");
 }
 
@@ -60,13 +63,15 @@ void bind_setreg(Decoding& in) {
   const HardwareField field = read_field(in);
   const Arg value = in.op.args.s[0] = typed(in.take(), Type::kU32);
   if (field.id != kModeRegister) {
-    if (field.name.find("FLAT_SCR") == std::string::npos && field.name.find("SCRATCH_BASE") == std::string::npos) reader_of(field);
+    if (field.name.find("FLAT_SCR") == std::string::npos && field.name.find("SCRATCH_BASE") == std::string::npos)
+      reader_of(field);
     in.op.run = [](Wave&, const Args&) {};
     return;
   }
   const bool has_msbs = in.set.registers.vgprs > 256;
   constexpr Word kMsbs = 0xff << kFirstMsbBit;
-  if (has_msbs && (value.is_register() || (value.value & kMsbs) != 0)) in.facts.vector_registers = in.set.registers.vgprs + 1;
+  if (has_msbs && (value.is_register() || (value.value & kMsbs) != 0))
+    in.facts.vector_registers = in.set.registers.vgprs + 1;
   const Word absent = in.set.lanes.has_ieee_mode ? 0 : WaveMode::kIeee | WaveMode::kDx10Clamp;
   in.op.run = [=, mask = field.mask & ~absent, offset = field.offset](Wave& wave, const Args& args) {
     const auto bits = static_cast<Word>(wave.read(args.s[0]));
@@ -93,7 +98,8 @@ void bind_indexing(Decoding& in) {
     if (sets_index) m0 = (m0 & ~0xffU) | (wave.read(args.s[0]) & 0xff);
     if (sets_fields) m0 = (m0 & ~0xf000U) | fields << 12;
     if (turns_on || turns_off) set_mode_bits(wave, kIndexingIsOn, turns_on ? kIndexingIsOn : 0);
-    for (int i = 0; i < 4; ++i) wave.vgpr_offsets[i] = wave.mode.has(kIndexingIsOn) && (m0 >> (12 + i) & 1) != 0 ? m0 & 0xff : 0;
+    for (int i = 0; i < 4; ++i)
+      wave.vgpr_offsets[i] = wave.mode.has(kIndexingIsOn) && (m0 >> (12 + i) & 1) != 0 ? m0 & 0xff : 0;
   };
 }
 
@@ -109,9 +115,8 @@ void add_wave_state(InstructionTable& table) {
   });
   table.add("s_setreg_{imm32_,}b32", bind_setreg);
   table.add("s_{round,denorm}_mode", [](Decoding& in) {
-    in.op.run = [shift = in.named("round") ? 0 : 4, bits = static_cast<Word>(in.take().value)](Wave& wave, const Args&) {
-      set_mode_bits(wave, 15 << shift, bits << shift);
-    };
+    in.op.run = [shift = in.named("round") ? 0 : 4, bits = static_cast<Word>(in.take().value)](
+                    Wave& wave, const Args&) { set_mode_bits(wave, 15 << shift, bits << shift); };
   });
   table.add("s_set_vgpr_msb", [](Decoding& in) {
     in.facts.vector_registers = in.set.registers.vgprs + 1;

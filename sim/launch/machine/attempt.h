@@ -1,5 +1,6 @@
-// A launch means what its workgroups do when they run one after another. It is first tried in parallel, with checks that
-// are cheap and only notice that something needs a closer look. Memory is then put back, and the launch starts again.
+// A launch means what its workgroups do when they run one after another. It is first tried in parallel, with checks
+// that are cheap and only notice that something needs a closer look. Memory is then put back, and the launch starts
+// again.
 #pragma once
 
 #include <algorithm>

@@ -48,8 +48,10 @@ bool Cluster::run() {
           wave.fruitless_polls = 0;
           is_polling = true;
         }
-        if (wave.state != Wave::State::kEnded && (unfinished == nullptr || unfinished->state == Wave::State::kAtBarrier && wave.state != Wave::State::kAtBarrier))
-          unfinished = &wave;
+        // One that is not at a barrier says most about a time limit.
+        const bool says_more = unfinished == nullptr ||
+                               (unfinished->state == Wave::State::kAtBarrier && wave.state != Wave::State::kAtBarrier);
+        if (wave.state != Wave::State::kEnded && says_more) unfinished = &wave;
       }
     }
     if (unfinished == nullptr) break;

@@ -36,7 +36,8 @@ Worker::Worker(Dispatch& shared, bool on_calling_thread)
       matrix_unit(program),
       runs(program.ops.size()) {}
 
-Dispatch::Dispatch(const Program& kernel, Launch& inputs, const AddressSpace& space, const LaunchOptions& chosen, const Attempt& kind)
+Dispatch::Dispatch(const Program& kernel, Launch& inputs, const AddressSpace& space, const LaunchOptions& chosen,
+                   const Attempt& kind)
     : program(kernel),
       launch(inputs),
       options(chosen),
@@ -131,7 +132,9 @@ void Dispatch::work(Worker& worker, Attempt& next) {
   } catch (const Restart& request) {
     stop([&] { restart(request); });
   } catch (const Failure& failure) {
-    stop([&] { is_in_order || failure.kind == FindingKind::kTimeLimit ? void(failed_ = true) : restart({.careful = true}); });
+    stop([&] {
+      is_in_order || failure.kind == FindingKind::kTimeLimit ? void(failed_ = true) : restart({.careful = true});
+    });
   } catch (const Error&) {
     stop([&] { is_in_order ? void(error_ = std::current_exception()) : restart({.careful = true}); });
   } catch (...) {
@@ -141,7 +144,8 @@ void Dispatch::work(Worker& worker, Attempt& next) {
 
 std::optional<LaunchReport> Dispatch::run(Attempt& next) {
   if (launch.hostcall) launch.hostcall->reset(launch.hostcall_address);
-  const int threads = attempt.careful ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(options.threads), clusters.volume()));
+  const int threads =
+      attempt.careful ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(options.threads), clusters.volume()));
   std::deque<Worker> workers;
   for (int i = 0; i < threads; ++i) workers.emplace_back(*this, i == 0);
   parallel_for(threads, threads, [&](std::int64_t /*task*/, int worker) { work(workers[worker], next); });
@@ -174,7 +178,8 @@ LaunchReport Dispatch::make_report(std::deque<Worker>& workers) {
   report.approximate.assign(approximate.begin(), approximate.end());
   report.findings = log.findings(program);
   for (const std::uint64_t output : launch.outputs) {
-    if (std::optional<Finding> finding = memory.check_written(output); finding && !failed_) report.findings.push_back(std::move(*finding));
+    if (std::optional<Finding> finding = memory.check_written(output); finding && !failed_)
+      report.findings.push_back(std::move(*finding));
   }
   if (launch.hostcall) {
     report.printed = std::move(launch.hostcall->printed);
@@ -188,7 +193,8 @@ LaunchReport launch(const Program& program, std::uint64_t image, AddressSpace& s
   Launch inputs(program, image, space, options, arguments);
   for (Attempt next{.lds_granule = program.facts.narrowest_lds_write};;) {
     const Attempt attempt = next;
-    if (std::optional<LaunchReport> report = Dispatch(program, inputs, space, options, attempt).run(next)) return std::move(*report);
+    if (std::optional<LaunchReport> report = Dispatch(program, inputs, space, options, attempt).run(next))
+      return std::move(*report);
   }
 }
 

@@ -37,14 +37,17 @@ class Launch {
       for (const std::uint64_t address : addresses_) space_.remove(address);
     }
 
-    std::uint64_t add(Allocation allocation) { return addresses_.emplace_back(space_.add_apart(std::move(allocation))); }
+    std::uint64_t add(Allocation allocation) {
+      return addresses_.emplace_back(space_.add_apart(std::move(allocation)));
+    }
 
    private:
     AddressSpace& space_;
     std::vector<std::uint64_t> addresses_;
   };
 
-  [[nodiscard]] std::map<const KernelArgument*, std::uint64_t> place_buffers(const AddressSpace& space, std::span<const KernelArgument> arguments);
+  [[nodiscard]] std::map<const KernelArgument*, std::uint64_t> place_buffers(const AddressSpace& space,
+                                                                             std::span<const KernelArgument> arguments);
   void fill_packet(const Program& program, const LaunchOptions& options);
   [[nodiscard]] std::uint64_t hidden_argument(std::string_view kind, const LaunchOptions& options);
 
@@ -57,7 +60,8 @@ class Launch {
 /// What the threads of one attempt share. It hands out clusters in ascending order.
 class Dispatch {
  public:
-  Dispatch(const Program& kernel, Launch& inputs, const AddressSpace& space, const LaunchOptions& chosen, const Attempt& kind);
+  Dispatch(const Program& kernel, Launch& inputs, const AddressSpace& space, const LaunchOptions& chosen,
+           const Attempt& kind);
 
   /// Nothing if it has to start again, as `next` then says. After that or an exception, memory is as it was.
   [[nodiscard]] std::optional<LaunchReport> run(Attempt& next);
@@ -99,7 +103,7 @@ class Dispatch {
 };
 
 /// `image` is the address at which `space` has the program's code object.
-[[nodiscard]] LaunchReport launch(const Program& program, std::uint64_t image, AddressSpace& space, const LaunchOptions& options,
-                                  std::span<const KernelArgument> arguments);
+[[nodiscard]] LaunchReport launch(const Program& program, std::uint64_t image, AddressSpace& space,
+                                  const LaunchOptions& options, std::span<const KernelArgument> arguments);
 
 }  // namespace wavemma::engine

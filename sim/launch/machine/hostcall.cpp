@@ -39,7 +39,8 @@ std::string convert(std::string conversion, MessageReader& reader) try {
   const std::uint64_t word = reader.word();
   if (kind == 'p') return fmt::sprintf("%#llx", word);
   if (std::strchr("aAeEfFgG", kind) != nullptr) return fmt::sprintf(conversion, std::bit_cast<double>(word));
-  if (conversion.find_first_of("ljzt") != std::string::npos) return fmt::sprintf(conversion, static_cast<std::int64_t>(word));
+  if (conversion.find_first_of("ljzt") != std::string::npos)
+    return fmt::sprintf(conversion, static_cast<std::int64_t>(word));
   return fmt::sprintf(conversion, static_cast<std::int32_t>(word));
 } catch (const fmt::format_error&) {
   return conversion;
@@ -52,7 +53,8 @@ std::string format_message(std::span<const std::uint64_t> words) {
   std::string text;
   for (std::string_view format = reader.text();;) {
     const std::size_t start = format.find('%');
-    const std::size_t last = start == std::string_view::npos ? start : format.find_first_of("%aAcdeEfFgGiopsuxX", start + 1);
+    const std::size_t last =
+        start == std::string_view::npos ? start : format.find_first_of("%aAcdeEfFgGiopsuxX", start + 1);
     if (last == std::string_view::npos) return text.append(format);
     text.append(format.substr(0, start));
     text += convert(std::string(format.substr(start, last + 1 - start)), reader);

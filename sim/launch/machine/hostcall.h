@@ -1,5 +1,5 @@
-// The host's side of ROCm's hostcall protocol, by which `printf` and `assert` in a kernel reach the console. The layouts
-// are those that the device library ockl is compiled against.
+// The host's side of ROCm's hostcall protocol, by which `printf` and `assert` in a kernel reach the console. The
+// layouts are those that the device library ockl is compiled against.
 #pragma once
 
 #include <map>

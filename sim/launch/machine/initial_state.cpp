@@ -27,7 +27,8 @@ void set_user_sgprs(Wave& wave, const Descriptor& descriptor, const Launch& laun
   if (has_bit(descriptor.properties, 6)) wave.scalar(next++) = descriptor.scratch_bytes;
   for (int i = 0; i < descriptor.preloaded_words() && next < kVcc; ++i) {
     const std::size_t offset = sizeof(Word) * (descriptor.first_preloaded_word() + i);
-    if (offset + sizeof(Word) <= launch.kernarg.size()) std::memcpy(&wave.scalar(next), &launch.kernarg[offset], sizeof(Word));
+    if (offset + sizeof(Word) <= launch.kernarg.size())
+      std::memcpy(&wave.scalar(next), &launch.kernarg[offset], sizeof(Word));
     ++next;
   }
 }
@@ -39,7 +40,8 @@ void set_system_sgprs(Wave& wave, const Descriptor& descriptor) {
   for (int axis = 0; axis < 3; ++axis) {
     if (has_bit(descriptor.rsrc2, 7 + axis)) wave.scalar(next++) = group.position[axis];
   }
-  if (has_bit(descriptor.rsrc2, 10)) wave.scalar(next) = (wave.index == 0 ? 1U << 31 : 0) | wave.index << 20 | group.wave_count();
+  if (has_bit(descriptor.rsrc2, 10))
+    wave.scalar(next) = (wave.index == 0 ? 1U << 31 : 0) | wave.index << 20 | group.wave_count();
   // The wave's offset in scratch memory may follow. It is zero, since each wave has its own.
   if (!rules.has_ids_in_ttmps) return;
   const Dim3& size = wave.worker->dispatch.cluster_size;

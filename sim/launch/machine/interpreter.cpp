@@ -13,7 +13,8 @@ Args relocated(Wave& wave, Args args) {
   const auto relocate = [&](Arg& arg) {
     if (!arg.is_vector() || arg.field == Field::kNone) return;
     arg.reg += wave.vgpr_offsets[static_cast<std::size_t>(arg.field)];
-    if (arg.reg + arg.words >= wave.program().facts.vector_registers) arg.reg = 0;  // As the guides have it for a source.
+    if (arg.reg + arg.words >= wave.program().facts.vector_registers)
+      arg.reg = 0;  // As the guides have it for a source.
   };
   // An index counts for the vector ALU alone.
   if (wave.rules().registers.has_agprs && wave.op->category != InstructionClass::kVectorAlu) return args;
@@ -35,7 +36,8 @@ std::string values_of(const Wave& wave, std::span<const Arg> args, int lane) {
   std::string text;
   for (const Arg& arg : args) {
     for (int word = 0; word < arg.words; ++word)
-      text += fmt::format("{}{:08x}", word == 0 ? " " + register_name(wave, arg) + "=" : ",", wave.read(arg, lane, word));
+      text +=
+          fmt::format("{}{:08x}", word == 0 ? " " + register_name(wave, arg) + "=" : ",", wave.read(arg, lane, word));
   }
   return text;
 }
@@ -62,7 +64,8 @@ void run_traced(Wave& wave, const Args& args, int lane) {
 bool is_traced(const Wave& wave) {
   const std::optional<LanePosition>& traced = wave.worker->options.trace;
   const Dim3& at = wave.group->position;
-  return traced && traced->wave == wave.index && traced->workgroup.x == at.x && traced->workgroup.y == at.y && traced->workgroup.z == at.z;
+  return traced && traced->wave == wave.index && traced->workgroup.x == at.x && traced->workgroup.y == at.y &&
+         traced->workgroup.z == at.z;
 }
 
 }  // namespace

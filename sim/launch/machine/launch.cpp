@@ -27,7 +27,8 @@ void check_sizes(const Program& program, const LaunchOptions& options) {
   const KernelInfo& kernel = program.kernel;
   const std::int64_t most = std::min(kMaxWorkItems, kernel.max_block.value_or(kMaxWorkItems));
   if (!is_within(options.block, most)) {
-    throw Error(fmt::format("the block is {}, but {} takes 1 to {} work-items", text_of(options.block), kernel.demangled, most));
+    throw Error(fmt::format("the block is {}, but {} takes 1 to {} work-items", text_of(options.block),
+                            kernel.demangled, most));
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (kernel.required_block && (*kernel.required_block)[axis] != options.block[axis]) {
@@ -35,21 +36,23 @@ void check_sizes(const Program& program, const LaunchOptions& options) {
                               fmt::join(*kernel.required_block, ",")));
     }
     if (!is_within(options.grid, kMaxWorkgroups) || options.grid[axis] * options.block[axis] > UINT32_MAX) {
-      throw Error(fmt::format("the grid is {}, but each axis must have 1 to 2^32 - 1 work-items, and all at most 2^40 workgroups",
-                              text_of(options.grid)));
+      throw Error(fmt::format(
+          "the grid is {}, but each axis must have 1 to 2^32 - 1 work-items, and all at most 2^40 workgroups",
+          text_of(options.grid)));
     }
   }
   const InstructionSet& set = *program.target.instruction_set;
   if (set.dispatch.has_ids_in_ttmps && std::max(options.grid.y, options.grid.z) > 1 << 16)
-    throw Error(fmt::format("the grid is {}, but {} has at most 65536 workgroups in y and z", text_of(options.grid), program.target.name));
+    throw Error(fmt::format("the grid is {}, but {} has at most 65536 workgroups in y and z", text_of(options.grid),
+                            program.target.name));
   const std::int64_t static_bytes = program.descriptor.lds_bytes;
   if (options.shared_bytes < 0 || options.shared_bytes > set.memory.lds_bytes - static_bytes) {
-    throw Error(fmt::format("{} bytes of static LDS and {} of dynamic do not fit the {} that a workgroup has on {}", static_bytes,
-                            options.shared_bytes, set.memory.lds_bytes, program.target.name));
+    throw Error(fmt::format("{} bytes of static LDS and {} of dynamic do not fit the {} that a workgroup has on {}",
+                            static_bytes, options.shared_bytes, set.memory.lds_bytes, program.target.name));
   }
   if (program.descriptor.scratch_bytes > kMaxScratchBytes) {
-    throw Error(fmt::format("{} has {} bytes of private memory; the most is {}", kernel.demangled, program.descriptor.scratch_bytes,
-                            kMaxScratchBytes));
+    throw Error(fmt::format("{} has {} bytes of private memory; the most is {}", kernel.demangled,
+                            program.descriptor.scratch_bytes, kMaxScratchBytes));
   }
 }
 
@@ -58,7 +61,9 @@ void check_traced_lane(const Program& program, const LaunchOptions& options) {
   const int lanes = program.descriptor.wave();
   bool exists = wave >= 0 && lane >= 0 && lane < lanes && std::int64_t{wave} * lanes + lane < options.block.volume();
   for (int axis = 0; axis < 3; ++axis) exists = exists && workgroup[axis] >= 0 && workgroup[axis] < options.grid[axis];
-  if (!exists) throw Error(fmt::format("the launch has no lane {} of wave {} in workgroup {} to trace", lane, wave, text_of(workgroup)));
+  if (!exists)
+    throw Error(
+        fmt::format("the launch has no lane {} of wave {} in workgroup {} to trace", lane, wave, text_of(workgroup)));
 }
 
 std::optional<Dim3> cluster_of(const Program& program, const LaunchOptions& options) {
@@ -66,15 +71,18 @@ std::optional<Dim3> cluster_of(const Program& program, const LaunchOptions& opti
   if (const auto& required = program.kernel.cluster; required && (*required)[0] != 0) {
     const Dim3 own{(*required)[0], (*required)[1], (*required)[2]};
     if (cluster && text_of(*cluster) != text_of(own))
-      throw Error(fmt::format("the cluster is {}, but {} requires {}", text_of(*cluster), program.kernel.demangled, text_of(own)));
+      throw Error(fmt::format("the cluster is {}, but {} requires {}", text_of(*cluster), program.kernel.demangled,
+                              text_of(own)));
     cluster = own;
   }
   if (!cluster) return cluster;
-  if (!program.target.instruction_set->dispatch.has_clusters) throw Error(fmt::format("{} has no clusters", program.target.name));
+  if (!program.target.instruction_set->dispatch.has_clusters)
+    throw Error(fmt::format("{} has no clusters", program.target.name));
   const Dim3& grid = options.grid;
-  if (!is_within(*cluster, kMaxClusterSize) || grid.x % cluster->x != 0 || grid.y % cluster->y != 0 || grid.z % cluster->z != 0) {
-    throw Error(fmt::format("the cluster is {}, but it must have 1 to {} workgroups, and divide the grid {}", text_of(*cluster),
-                            kMaxClusterSize, text_of(grid)));
+  if (!is_within(*cluster, kMaxClusterSize) || grid.x % cluster->x != 0 || grid.y % cluster->y != 0 ||
+      grid.z % cluster->z != 0) {
+    throw Error(fmt::format("the cluster is {}, but it must have 1 to {} workgroups, and divide the grid {}",
+                            text_of(*cluster), kMaxClusterSize, text_of(grid)));
   }
   return cluster;
 }
@@ -117,7 +125,8 @@ Launch::Launch(const Program& program, std::uint64_t image, AddressSpace& space,
 }
 
 /// Buffers that overlap, such as one array passed twice, become one allocation.
-std::map<const KernelArgument*, std::uint64_t> Launch::place_buffers(const AddressSpace& space, std::span<const KernelArgument> arguments) {
+std::map<const KernelArgument*, std::uint64_t> Launch::place_buffers(const AddressSpace& space,
+                                                                     std::span<const KernelArgument> arguments) {
   std::vector<NamedBuffer> buffers = buffers_in(arguments);
   const auto start_of = [](const NamedBuffer& buffer) { return address_of(buffer.argument->memory.data()); };
   std::map<const KernelArgument*, std::uint64_t> addresses;
@@ -129,11 +138,15 @@ std::map<const KernelArgument*, std::uint64_t> Launch::place_buffers(const Addre
   std::map<std::size_t, std::pair<Allocation, std::span<const NamedBuffer>>> groups;  // In the order of the arguments.
   for (auto first = buffers.begin(), last = first; first != buffers.end(); first = last) {
     const KernelArgument& lead = *first->argument;
-    Allocation whole{.bytes = lead.memory, .name = first->name, .read_only = true, .is_output = true,
+    Allocation whole{.bytes = lead.memory,
+                     .name = first->name,
+                     .read_only = true,
+                     .is_output = true,
                      .element_bytes = lead.format != nullptr ? lead.format->storage_bytes() : 1};
     do {
       const KernelArgument& part = *last->argument;
-      whole.bytes = {whole.bytes.data(), std::max(whole.bytes.size(), start_of(*last) - start_of(*first) + part.memory.size())};
+      whole.bytes = {whole.bytes.data(),
+                     std::max(whole.bytes.size(), start_of(*last) - start_of(*first) + part.memory.size())};
       whole.read_only = whole.read_only && part.kind == KernelArgument::Kind::kInput;
       whole.is_output = whole.is_output && part.kind == KernelArgument::Kind::kOutput;
     } while (++last != buffers.end() && start_of(*last) < start_of(*first) + whole.bytes.size());
@@ -143,7 +156,8 @@ std::map<const KernelArgument*, std::uint64_t> Launch::place_buffers(const Addre
     const auto& [whole, parts] = entry.second;
     const std::uint64_t address = placements_.add(whole);
     if (whole.is_output) outputs.push_back(address);
-    for (const NamedBuffer& part : parts) addresses[part.argument] = address + (start_of(part) - start_of(parts.front()));
+    for (const NamedBuffer& part : parts)
+      addresses[part.argument] = address + (start_of(part) - start_of(parts.front()));
   }
   return addresses;
 }
@@ -181,7 +195,8 @@ std::uint64_t Launch::hidden_argument(std::string_view kind, const LaunchOptions
     return placements_.add({.bytes = grid_sync_, .name = "the grid's barrier"});
   }
   if (kind != "hidden_hostcall_buffer") return 0;
-  return hostcall_address = placements_.add({.bytes = hostcall.emplace().bytes(), .name = "the buffer of printf", .is_mailbox = true});
+  return hostcall_address =
+             placements_.add({.bytes = hostcall.emplace().bytes(), .name = "the buffer of printf", .is_mailbox = true});
 }
 
 }  // namespace wavemma::engine

@@ -37,11 +37,13 @@ void Wave::acquire(const Clocks& from) { clocks.merge(from, group->wave_count())
 
 void Wave::jump_to(std::uint64_t address) {
   next = program().op_at(address);
-  if (next == nullptr) fail(FindingKind::kTrap, fmt::format("goes on to {:#x}, where the kernel has no instruction", address));
+  if (next == nullptr)
+    fail(FindingKind::kTrap, fmt::format("goes on to {:#x}, where the kernel has no instruction", address));
 }
 
 void Wave::report(FindingKind kind, Severity severity, int lane, const std::function<std::string()>& message) {
-  if (!worker->findings.repeats(*op, kind, severity)) worker->findings.add(*op, finding_of(*this, kind, severity, lane, message()));
+  if (!worker->findings.repeats(*op, kind, severity))
+    worker->findings.add(*op, finding_of(*this, kind, severity, lane, message()));
 }
 
 void Wave::suspect(Wave& reader, const Op& load, FindingKind kind, Severity severity, int lane,
@@ -63,7 +65,8 @@ void Wave::fail(FindingKind kind, const std::string& message) {
 }
 
 void Wave::refuse(const std::string& message) const {
-  throw Error(fmt::format("{}: at address {:#x} of {}: {}", program().place_of(*op), op->address, program().kernel.demangled, message));
+  throw Error(fmt::format("{}: at address {:#x} of {}: {}", program().place_of(*op), op->address,
+                          program().kernel.demangled, message));
 }
 
 }  // namespace wavemma::engine

@@ -28,8 +28,12 @@ struct WaveMode {
   [[nodiscard]] bool has(Word bit) const { return (bits & bit) != 0; }
   /// 0 is to nearest even, 1 up, 2 down and 3 toward zero. f64 and the 16-bit types share their fields.
   [[nodiscard]] int rounding(Type type) const { return static_cast<int>(bits >> (type == Type::kF32 ? 0 : 2) & 3); }
-  [[nodiscard]] bool flushes_inputs(Type type) const { return type != Type::kBf16 && !has(type == Type::kF32 ? 1 << 4 : 1 << 6); }
-  [[nodiscard]] bool flushes_results(Type type) const { return type != Type::kBf16 && !has(type == Type::kF32 ? 1 << 5 : 1 << 7); }
+  [[nodiscard]] bool flushes_inputs(Type type) const {
+    return type != Type::kBf16 && !has(type == Type::kF32 ? 1 << 4 : 1 << 6);
+  }
+  [[nodiscard]] bool flushes_results(Type type) const {
+    return type != Type::kBf16 && !has(type == Type::kF32 ? 1 << 5 : 1 << 7);
+  }
 };
 
 /// A finding that holds only if the value that `load` gave this wave turns out to be used.

@@ -68,8 +68,8 @@ class Cluster {
   Cluster& operator=(const Cluster&) = delete;
 
   void start(std::int64_t index);
-  /// Its waves take turns in a fixed order. Returns true when all have ended, and false if they seem to wait for another
-  /// cluster.
+  /// Its waves take turns in a fixed order. Returns true when all have ended, and false if they seem to wait for
+  /// another cluster.
   [[nodiscard]] bool run();
   /// So that atomics take effect in the order of the workgroups.
   void wait_for_earlier_ones();

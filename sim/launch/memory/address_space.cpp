@@ -36,7 +36,8 @@ void AddressSpace::add(Allocation allocation) {
 
 std::uint64_t AddressSpace::add_apart(Allocation allocation) {
   std::uint64_t address = 16 * kFarApart;
-  while (const Allocation* const other = within(address - kFarApart / 2, address + allocation.bytes.size() + kFarApart / 2))
+  while (const Allocation* const other =
+             within(address - kFarApart / 2, address + allocation.bytes.size() + kFarApart / 2))
     address = std::max(address, (other->address + other->bytes.size()) / kFarApart * kFarApart) + kFarApart;
   allocation.address = address;
   add(std::move(allocation));

@@ -10,7 +10,8 @@ constexpr const char* kUnbound = "its data format is 0, which means unbound";
 
 }  // namespace
 
-BufferResource::BufferResource(const MemoryRules& rules, std::span<const Word, 4> words, bool is_indexed, Word scalar_offset)
+BufferResource::BufferResource(const MemoryRules& rules, std::span<const Word, 4> words, bool is_indexed,
+                               Word scalar_offset)
     : scalar_offset_(scalar_offset), swizzles_scalar_offset_(rules.swizzles_scalar_offset) {
   if (rules.resources == ResourceLayout::kWide) {
     read_wide(words);
@@ -50,7 +51,8 @@ void BufferResource::read_rdna(const MemoryRules& rules, std::span<const Word, 4
   if (check <= 1 || words[2] == 0) most_records_ = words[2];
   if (check == 0) most_in_record_ = stride_;
   if (check == 3) limit_bytes(words[2]);
-  if (most_in_record_ == 0) fault = "its OOB_SELECT is 0 and its stride is 0, as with CDNA's last word; RDNA's usual one is 0x31004000";
+  if (most_in_record_ == 0)
+    fault = "its OOB_SELECT is 0 and its stride is 0, as with CDNA's last word; RDNA's usual one is 0x31004000";
   if ((words[3] >> 12 & 63) == 0 && !adds_lane_) fault = kUnbound;
 }
 
@@ -72,7 +74,8 @@ void BufferResource::read_wide(std::span<const Word, 4> words) {
 std::uint64_t BufferResource::swizzled_address(const Position& at) const {
   const std::uint64_t inner = swizzles_scalar_offset_ ? scalar_offset_ : 0;
   const std::uint64_t offset = (at.offset + inner) & offset_mask_;
-  return base + scalar_offset_ - inner + (at.index / index_stride_ * stride_ + offset / element_bytes_ * element_bytes_) * index_stride_ +
+  return base + scalar_offset_ - inner +
+         (at.index / index_stride_ * stride_ + offset / element_bytes_ * element_bytes_) * index_stride_ +
          at.index % index_stride_ * element_bytes_ + offset % element_bytes_;
 }
 

@@ -28,7 +28,8 @@ class BufferResource {
   /// Whether that many bytes pass the range check.
   [[nodiscard]] bool holds(const Position& at, int bytes) const {
     const std::uint64_t end = at.offset + bytes;
-    return at.index < most_records_ && end <= most_in_record_ && (counts_index_ ? at.index * stride_ : 0) + end <= most_bytes_;
+    return at.index < most_records_ && end <= most_in_record_ &&
+           (counts_index_ ? at.index * stride_ : 0) + end <= most_bytes_;
   }
   /// Its words lie apart in memory.
   [[nodiscard]] bool is_swizzled_by_word() const { return element_bytes_ == 4; }

@@ -29,13 +29,15 @@ Region::Page& Region::add_page(std::uint64_t number) {
 }
 
 void Region::undo() {
-  for (const std::unique_ptr<Page>& page : kept_) std::memcpy(bytes_of(*page).data(), page->content.data(), bytes_of(*page).size());
+  for (const std::unique_ptr<Page>& page : kept_)
+    std::memcpy(bytes_of(*page).data(), page->content.data(), bytes_of(*page).size());
 }
 
 Region* GlobalMemory::region_at(std::uint64_t address) {
   const Allocation* const allocation = space.find(address);
   if (allocation == nullptr) return nullptr;
-  const bool is_written = allocation->is_output || allocation->is_mailbox || attempt_.written.contains(allocation->address);
+  const bool is_written =
+      allocation->is_output || allocation->is_mailbox || attempt_.written.contains(allocation->address);
   const std::scoped_lock lock(mutex_);
   return &regions_.try_emplace(allocation, *allocation, is_written).first->second;
 }
@@ -62,8 +64,8 @@ std::optional<Finding> GlobalMemory::check_written(std::uint64_t address) {
   return Finding{.kind = FindingKind::kUnwrittenOutput,
                  .severity = Severity::kWarning,
                  .message = fmt::format("{} of the {} {} of {} were never written; the first is number {}", count,
-                                        written.size() / size, size == 1 ? "bytes" : "elements", region->allocation.name,
-                                        (first - written.data()) / size)};
+                                        written.size() / size, size == 1 ? "bytes" : "elements",
+                                        region->allocation.name, (first - written.data()) / size)};
 }
 
 }  // namespace wavemma::engine

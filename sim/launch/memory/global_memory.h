@@ -25,7 +25,10 @@ class Region {
     return state == State::kWritten;
   }
   /// Returns false if it has been read without records.
-  [[nodiscard]] bool note_write() { return state_.load(std::memory_order_relaxed) == State::kWritten || state_.exchange(State::kWritten) != State::kRead; }
+  [[nodiscard]] bool note_write() {
+    return state_.load(std::memory_order_relaxed) == State::kWritten ||
+           state_.exchange(State::kWritten) != State::kRead;
+  }
 
   /// Keeps the page's content, unless it has already, and gives its uses.
   [[nodiscard]] PageUses& page(std::uint64_t number) {

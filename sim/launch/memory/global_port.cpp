@@ -12,7 +12,8 @@ namespace {
 
 /// A wave that keeps finding the same value is waiting for another.
 void note_poll(Wave& wave, std::uint64_t address, std::span<const std::byte> bytes) {
-  const std::uint64_t seen = address ^ std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const std::uint64_t seen =
+      address ^ std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const bool is_same = std::exchange(wave.last_polled[wave.op], seen) == seen;
   wave.fruitless_polls = is_same ? wave.fruitless_polls + 1 : 0;
   if (is_same) wave.state = Wave::State::kYielding;
@@ -37,7 +38,8 @@ std::string GlobalPort::describe_overrun(std::uint64_t address, int bytes, Use u
 }
 
 void GlobalPort::locate(Wave& wave, Access& access) {
-  wave.worker->traffic.global.add(access.use != Use::kWrite, access.use != Use::kRead, std::popcount(access.lanes) * access.bytes);
+  wave.worker->traffic.global.add(access.use != Use::kWrite, access.use != Use::kRead,
+                                  std::popcount(access.lanes) * access.bytes);
   for (LaneMask rest = access.lanes; rest != 0;) {
     const int first = std::countr_zero(rest);
     Region* const region = region_at(access.addresses[first]);
@@ -91,8 +93,9 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   const auto offset_of = [&](int lane) { return access.addresses[lane] - allocation.address; };
   if (access.use != Use::kRead && allocation.read_only) {
     return for_each_lane(lanes, [&](int lane) {
-      wave.report(FindingKind::kReadOnlyWrite, Severity::kError, lane,
-                  [&] { return fmt::format("writes at offset {} of {}, which is read-only", offset_of(lane), allocation.name); });
+      wave.report(FindingKind::kReadOnlyWrite, Severity::kError, lane, [&] {
+        return fmt::format("writes at offset {} of {}, which is read-only", offset_of(lane), allocation.name);
+      });
       access.pointers[lane] = nowhere(access.use);
     });
   }
@@ -104,7 +107,8 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   if (!is_recorded) return;
   if (wave.worker->checks_races_exactly()) {
     for_each_lane(lanes, [&](int lane) {
-      races_.touch(wave, lane, allocation, offset_of(lane), access.bytes, access.data != nullptr ? (*access.data)[lane].data() : nullptr);
+      races_.touch(wave, lane, allocation, offset_of(lane), access.bytes,
+                   access.data != nullptr ? (*access.data)[lane].data() : nullptr);
     });
   }
   if (access.use == Use::kRead && allocation.is_output) {
@@ -117,20 +121,23 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   std::uint64_t end = begin;
   for_each_lane(lanes, [&](int lane) {
     const std::uint64_t offset = offset_of(lane);
-    if (offset < begin || offset > end) record(wave, region, std::exchange(begin, offset), std::exchange(end, offset), access);
+    if (offset < begin || offset > end)
+      record(wave, region, std::exchange(begin, offset), std::exchange(end, offset), access);
     end = std::max(end, offset + access.bytes);
   });
   record(wave, region, begin, end, access);
 }
 
-void GlobalPort::record(const Wave& wave, Region& region, std::uint64_t begin, std::uint64_t end, const Access& access) {
+void GlobalPort::record(const Wave& wave, Region& region, std::uint64_t begin, std::uint64_t end,
+                        const Access& access) {
   const bool compares = wave.worker->dispatch.has_rivals && !wave.worker->attempt.careful;
   if (access.use == Use::kRead && !compares) return;
   for (std::uint64_t number = begin / kPageBytes; number * kPageBytes < end; ++number) {
     const std::uint64_t start = number * kPageBytes;
     PageUses& page = region.page(number);
     if (compares)
-      footprint_.add(page, std::max(begin, start) - start, std::min(end - start, kPageBytes), access.coherent ? Use::kAtomic : access.use);
+      footprint_.add(page, std::max(begin, start) - start, std::min(end - start, kPageBytes),
+                     access.coherent ? Use::kAtomic : access.use);
   }
   if (access.use != Use::kRead && !region.written.empty()) std::memset(&region.written[begin], 1, end - begin);
 }

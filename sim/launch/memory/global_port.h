@@ -22,7 +22,8 @@ class GlobalPort {
   [[nodiscard]] bool enter(Wave& wave, Region& region, const Access& access);
   void visit(Wave& wave, Region& region, Access& access, LaneMask lanes);
   void record(const Wave& wave, Region& region, std::uint64_t begin, std::uint64_t end, const Access& access);
-  [[nodiscard]] static std::uint64_t unwritten_bytes(Wave& wave, const Region& region, std::uint64_t offset, int bytes, int lane);
+  [[nodiscard]] static std::uint64_t unwritten_bytes(Wave& wave, const Region& region, std::uint64_t offset, int bytes,
+                                                     int lane);
   [[nodiscard]] std::string describe_overrun(std::uint64_t address, int bytes, Use use) const;
 
   GlobalMemory& memory_;

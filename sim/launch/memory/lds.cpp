@@ -54,7 +54,8 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
     const std::uint64_t address = access.addresses[lane];
     highest = std::max<std::int64_t>(highest, address);
     differences |= address ^ first;
-    access.pointers[lane] = reinterpret_cast<std::byte*>(base + address);  // NOLINT(performance-no-int-to-ptr): see below.
+    access.pointers[lane] =
+        reinterpret_cast<std::byte*>(base + address);  // NOLINT(performance-no-int-to-ptr): see below.
   };
   if (access.lanes == wave.all_lanes()) {
     vectorised([&] { for_all_lanes(wave.lanes, place); });
@@ -69,7 +70,8 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
       leave_out(wave, access, lane);
     });
   }
-  wave.worker->traffic.lds.add(access.use != Use::kWrite, access.use != Use::kRead, std::popcount(inside) * access.bytes);
+  wave.worker->traffic.lds.add(access.use != Use::kWrite, access.use != Use::kRead,
+                               std::popcount(inside) * access.bytes);
 
   if (differences == 0 && !barriers_.empty()) {
     if (const auto barrier = barriers_.find(first); barrier != barriers_.end()) wave.acquire(barrier->second.published);
@@ -123,7 +125,8 @@ void Lds::read(Wave& wave, Access& access, LaneMask lanes, Stamp now) {
   for_each_lane(suspects, [&](int lane) { examine_read(wave, access, lane, now); });
   // A write may yet come that races with this read, and then it matters whether the value is used.
   if (now.uniform != 0 && wave.worker->attempt.careful && !wave.doubts.is_used(*wave.op))
-    for_each_lane(lanes, [&](int lane) { access.doubted.push_back({lane, static_cast<Word>(low_bits(access.bytes))}); });
+    for_each_lane(lanes,
+                  [&](int lane) { access.doubted.push_back({lane, static_cast<Word>(low_bits(access.bytes))}); });
 }
 
 void Lds::examine_read(Wave& wave, Access& access, int lane, Stamp now) {
@@ -141,7 +144,8 @@ void Lds::examine_read(Wave& wave, Access& access, int lane, Stamp now) {
   if (unwritten == 0) return;
   access.doubted.push_back({lane, unwritten});
   wave.suspect(wave, *wave.op, FindingKind::kUnwrittenLds, Severity::kWarning, lane, [&] {
-    return fmt::format("reads byte {} of LDS, which has not been written", access.addresses[lane] + std::countr_zero(unwritten));
+    return fmt::format("reads byte {} of LDS, which has not been written",
+                       access.addresses[lane] + std::countr_zero(unwritten));
   });
 }
 
@@ -199,7 +203,8 @@ void Lds::report_race(Wave& wave, const Access& access, int lane, std::uint64_t 
                                           earlier_wrote ? "writes" : "reads", wave.program().place_of(other));
     if (!lacks_wait) return start + ", with no barrier between";
     return fmt::format("{}; no wait{} covers that {}, as {} would", start, own ? "" : " before the barrier",
-                       other.text.substr(0, other.text.find(' ')), wait_for(wave, static_cast<Queue>(earlier.stream % kQueues), 0));
+                       other.text.substr(0, other.text.find(' ')),
+                       wait_for(wave, static_cast<Queue>(earlier.stream % kQueues), 0));
   };
   if ((now.uniform | earlier.uniform) == 0) return wave.report(kind, Severity::kError, lane, message);
   if (!wave.worker->attempt.careful) throw Restart{.careful = true};

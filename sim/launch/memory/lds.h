@@ -49,7 +49,8 @@ class Lds {
   void write(Wave& wave, Access& access, LaneMask lanes, Stamp now);
   void examine_read(Wave& wave, Access& access, int lane, Stamp now);
   void examine_write(Wave& wave, Access& access, int lane, Stamp now);
-  static void report_race(Wave& wave, const Access& access, int lane, std::uint64_t byte, Stamp now, Stamp earlier, bool earlier_wrote);
+  static void report_race(Wave& wave, const Access& access, int lane, std::uint64_t byte, Stamp now, Stamp earlier,
+                          bool earlier_wrote);
 
   std::vector<std::byte> bytes_;
   std::vector<History> histories_;

@@ -23,7 +23,8 @@ void Scratch::grow(std::uint64_t bytes, int lanes) {
 
 void Scratch::locate(Wave& wave, Access& access) {
   std::uint64_t end = 0;
-  for_each_lane(access.lanes, [&](int lane) { end = std::max(end, std::min(access.addresses[lane] + access.bytes, limit_)); });
+  for_each_lane(access.lanes,
+                [&](int lane) { end = std::max(end, std::min(access.addresses[lane] + access.bytes, limit_)); });
   if (end > stride_) grow(end, wave.lanes);
   for_each_lane(access.lanes, [&](int lane) {
     const std::uint64_t address = access.addresses[lane];
@@ -35,7 +36,8 @@ void Scratch::locate(Wave& wave, Access& access) {
                          verb_of(access.use), access.bytes, static_cast<std::int32_t>(address), limit_);
     });
   });
-  wave.worker->traffic.scratch.add(access.use != Use::kWrite, access.use != Use::kRead, std::popcount(access.lanes) * access.bytes);
+  wave.worker->traffic.scratch.add(access.use != Use::kWrite, access.use != Use::kRead,
+                                   std::popcount(access.lanes) * access.bytes);
 }
 
 }  // namespace wavemma::engine

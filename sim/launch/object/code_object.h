@@ -72,7 +72,8 @@ struct Relocation {
 
 struct Disassembled {
   int bytes = 4;
-  /// As the assembler takes it, without comments, and with a branch's offset as a number. Empty if LLVM cannot decode it.
+  /// As the assembler takes it, without comments, and with a branch's offset as a number. Empty if LLVM cannot decode
+  /// it.
   std::string text;
 };
 
@@ -85,12 +86,13 @@ class CodeObject {
   virtual ~CodeObject() = default;
 
   /// The instructions from `begin` up to `end`, one after another, as a wave of this size reads them.
-  [[nodiscard]] virtual std::vector<Disassembled> disassemble(std::uint64_t begin, std::uint64_t end, int wave) const = 0;
+  [[nodiscard]] virtual std::vector<Disassembled> disassemble(std::uint64_t begin, std::uint64_t end,
+                                                              int wave) const = 0;
   /// `FILE:LINE` of an instruction, then of each call that it was inlined at. Empty without line tables.
   [[nodiscard]] virtual std::vector<std::string> source_of(std::uint64_t address) const = 0;
 
-  std::string processor;  ///< Such as `gfx942` or `gfx11-generic`.
-  int version = 0;        ///< Of the code object's format: 3 to 6.
+  std::string processor;         ///< Such as `gfx942` or `gfx11-generic`.
+  int version = 0;               ///< Of the code object's format: 3 to 6.
   std::vector<std::byte> image;  ///< The loadable segments at their addresses, with zeros between.
   std::vector<Segment> segments;
   std::vector<Relocation> relocations;

@@ -89,7 +89,8 @@ struct Arg {
 };
 
 [[nodiscard]] constexpr Arg scalar_register(int reg, int words = 1) {
-  return {.reg = static_cast<std::uint16_t>(reg), .words = static_cast<std::uint8_t>(words), .kind = Arg::Kind::kScalar};
+  return {
+      .reg = static_cast<std::uint16_t>(reg), .words = static_cast<std::uint8_t>(words), .kind = Arg::Kind::kScalar};
 }
 [[nodiscard]] constexpr Arg constant(std::uint64_t value) { return {.value = value, .kind = Arg::Kind::kConstant}; }
 
@@ -114,7 +115,7 @@ struct Op {
   bool is_pure = false;        ///< It only computes its results from its sources, so running it again does no harm.
   bool is_approximate = false;
   bool compares = false;
-  int operation = -1;  ///< Of a matrix instruction: its place in CodeFacts::operations.
+  int operation = -1;          ///< Of a matrix instruction: its place in CodeFacts::operations.
   const Op* target = nullptr;  ///< Of a branch; null if there is no instruction there.
   std::uint64_t address = 0;   ///< In the code object.
   std::uint64_t end = 0;

@@ -37,7 +37,7 @@ static_assert(sizeof(Descriptor) == 64);
 
 /// What decoding finds out about all the instructions together.
 struct CodeFacts {
-  int vector_registers = 3;     ///< One more than the highest that may be used.
+  int vector_registers = 3;      ///< One more than the highest that may be used.
   int narrowest_lds_write = 16;  ///< In bytes.
   bool jumps_indirectly = false;
   /// The different matrix instructions, and the number of each by its text without the operands.

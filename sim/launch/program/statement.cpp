@@ -180,7 +180,8 @@ Arg typed(Arg arg, Type type) {
   if (arg.kind == Arg::Kind::kReal && width_of(type) < 64) {
     const Number real = decode(kF64, arg.value);
     // A bf16 is the top of the f32 constant. The guide finds it in the high half, and LLVM 22 in the low one.
-    arg.value = type == Type::kBf16 ? (encode(kF32, real) >> 16) * 0x10001 : encode(type == Type::kF16 ? kF16 : kF32, real);
+    arg.value =
+        type == Type::kBf16 ? (encode(kF32, real) >> 16) * 0x10001 : encode(type == Type::kF16 ? kF16 : kF32, real);
   }
   arg.kind = Arg::Kind::kConstant;
   return arg;

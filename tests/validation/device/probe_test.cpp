@@ -40,7 +40,7 @@ std::vector<Operation> operations_of(const Target& target) {
 }
 
 /// The disassembler has to be told the wave size, so that is first checked in the code object's metadata.
-std::string listing_of(const CodeObject& object) {
+std::string listing_of(const ProbeFile& object) {
   const int wave = object.probes.front().instruction->wave;
   EXPECT_NE(object.bytes.find(fmt::format(".wavefront_size{:c}", wave)), std::string::npos);
   TemporaryFolder folder;
@@ -64,7 +64,7 @@ void follow_mode(std::string_view line, Mode& mode) {
 /// Each kernel's matrix instructions, with the MODE that they run under, by their probes' names.
 std::map<std::string, std::vector<std::string>> disassemble_probes(const ProbeSet& set) {
   std::map<std::string, std::vector<std::string>> kernels;
-  for (const CodeObject& object : set.objects) {
+  for (const ProbeFile& object : set.objects) {
     std::string kernel;
     Mode mode;
     const std::string listing = listing_of(object);

@@ -92,7 +92,7 @@ DeviceWork all_work(const DeviceArgs& args, const Target& target, const ProbeSet
   } else {
     if (args.survey == Survey::kQuick)
       throw Error("--quick cannot be used with --probes, unless an instruction is named");
-    for (const CodeObject& object : built->objects) {
+    for (const ProbeFile& object : built->objects) {
       add(object.probes);
       if (!object.gemm.empty()) work.gemms.push_back(object.gemm);
     }

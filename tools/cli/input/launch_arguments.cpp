@@ -114,7 +114,12 @@ KernelArgument LaunchArguments::parse(std::string_view text) {
 KernelArgument LaunchArguments::add_input(std::string_view spec) {
   for (const std::string& path : input_paths(spec)) files_.push_back({"--arg", path});
   guard_files(files_);  // Now, since reading standard input a second time would only find it empty.
-  return {.kind = Kind::kInOut, .memory = tensors_.emplace_back(read_tensor(spec)).bytes, .name = std::string(spec)};
+  Tensor& tensor = tensors_.emplace_back(read_tensor(spec));
+  return {.kind = Kind::kInOut,
+          .memory = tensor.bytes,
+          .format = tensor.format,
+          .name = std::string(spec),
+          .format_is_default = tensor.format_is_default};
 }
 
 KernelArgument LaunchArguments::add_output(std::string_view spec) {

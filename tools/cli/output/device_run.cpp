@@ -115,7 +115,7 @@ class DeviceRun {
   }
 
   void check(const std::string& gemm) {
-    const CodeObject& object = *std::ranges::find(probes_.objects, gemm, &CodeObject::gemm);
+    const ProbeFile& object = *std::ranges::find(probes_.objects, gemm, &ProbeFile::gemm);
     const Comparison comparison = cross_check_gemm(gpu_, object.bytes, gemm, settings_.seed, settings_.model);
     ++gemms_run_;
     if (!comparison.matches()) ++gemms_different_;

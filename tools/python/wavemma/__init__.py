@@ -11,13 +11,16 @@ from wavemma import _core, testing
 from wavemma._arrays import dtype_of
 from wavemma._catalog import Target, find_instruction, info, instructions, models, targets, usual_instruction
 from wavemma._core import Error, MissingPart
+from wavemma._device import Device
 from wavemma._diagnose import Cause, Diagnosis, diagnose
 from wavemma._evidence import Evidence, Note
 from wavemma._explain import Explanation, explain
 from wavemma._gemm import GemmResult, gemm, gemm_result
 from wavemma._golden import GoldenSet, golden, load_golden
 from wavemma._instruction import Instruction
-from wavemma._launch import CompileOptions, Finding, Kernel, KernelError, LaunchReport, Out, launch, launch_is_available
+from wavemma._launch import CompileOptions, Kernel, LaunchOptions, Module, launch, launch_is_available
+from wavemma._launch_arguments import Out, Pointer
+from wavemma._launch_report import Finding, KernelError, LaunchReport
 from wavemma._layouts import Layout, layout, pack, unpack
 from wavemma._options import (
     ArithmeticOptions,
@@ -36,6 +39,7 @@ __all__ = [
     "ArithmeticOptions",
     "Cause",
     "CompileOptions",
+    "Device",
     "Diagnosis",
     "Error",
     "Evidence",
@@ -49,11 +53,14 @@ __all__ = [
     "InstructionOptions",
     "Kernel",
     "KernelError",
+    "LaunchOptions",
     "LaunchReport",
     "Layout",
     "MissingPart",
+    "Module",
     "Note",
     "Out",
+    "Pointer",
     "RunOptions",
     "ScheduleOptions",
     "Target",

@@ -3,163 +3,76 @@
 from __future__ import annotations
 
 import json
-import math
 import numbers
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, TypedDict
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
 from wavemma import _core
-from wavemma._arrays import Array, is_tensor, view_codes
-from wavemma._checks import file_name, optional_text, system_text, text, thread_count, wave_size, whole_number
-from wavemma._evidence import Evidence, evidence_from, warn
+from wavemma._checks import file_name, system_text, text, thread_count, wave_size, whole_number
+from wavemma._device import Device
+from wavemma._evidence import warn
+from wavemma._launch_arguments import Arguments
+from wavemma._launch_report import KernelError, LaunchReport, report_from
 from wavemma._options import DEFAULT_TARGET, Unpack, check_keywords
 
 Sizes: TypeAlias = int | Sequence[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Out:
-    """Marks a kernel's argument as an output, so that elements which are never written are reported."""
-
-    array: Array
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that went wrong at one place in a kernel: where it first did, and how often."""
-
-    text: str = field(repr=False)
-    kind: str
-    severity: Literal["warning", "error"]
-    message: str
-    count: int
-    source: str | None = None
-    workgroup: Sequence[int] | None = None
-    wave: int | None = None
-    lane: int | None = None
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class LaunchReport:
-    """What a launch did.
-
-    Attributes:
-        completed: False after a trap, a deadlock or the time limit. The outputs then mean nothing.
-        matrix_instructions: How often a wave ran each.
-        matrix_cycles: Of them all; None where no source gives them.
-        evidence: The lowest grades among them; None if none ran.
-        approximate: The operations whose last bits may differ on a GPU.
-    """
-
-    completed: bool
-    findings: tuple[Finding, ...]
-    matrix_instructions: dict[str, int]
-    matrix_cycles: int | None
-    evidence: Evidence | None
-    approximate: tuple[str, ...]
-
-
-class KernelError(RuntimeError):
-    """A kernel did something wrong. `report` has all the findings."""
-
-    def __init__(self, report: LaunchReport) -> None:
-        super().__init__(report)
-        self.report = report
-
-    def __str__(self) -> str:
-        return "\n".join(str(finding) for finding in self.report.findings if finding.severity == "error")
 
 
 class CompileOptions(TypedDict, total=False):
     """How a kernel is found and compiled.
 
     Attributes:
-        target: Default: "gfx942".
+        target: Default: the one that the file names, or else "gfx942".
         kernel: Its name, mangled or not. Needed if there are several.
-        text: The source itself. The file is then not read, and its name only says which language it is.
-        wave: 32 or 64 lanes. Default: HIP's for the target, or what the IR says.
+        text: The source itself, or a code object's bytes. The file is then not read, and its name only says which
+            language it is.
+        wave: 32 or 64 lanes. Default: what the file says, or else HIP's for the target.
         include: Folders to search for headers.
         define: Macros and their values. True and False are 1 and 0, and None is the compiler's bare -D.
-        rocm: An installation whose headers replace wavemma's own.
+        rocm: An installation whose headers and device libraries replace the usual ones.
+        flags: For clang, after all others.
     """
 
     target: str
     kernel: str
-    text: str
+    text: str | bytes
     wave: int | None
     include: Sequence[str | os.PathLike[str]]
     define: Mapping[str, object]
     rocm: str | os.PathLike[str]
+    flags: Sequence[str]
 
 
-def _buffer(array: Array, label: str, *, output: bool) -> _core.Argument:
-    if not (isinstance(array, np.ndarray) or (is_tensor(array) and array.is_cpu and not array.is_neg())):
-        raise TypeError(f"{label} must be an array, a CPU tensor, a number, a tuple, bytes or None")
-    _, codes = view_codes(array, label)
-    if not (codes.flags.forc and codes.dtype.isnative):
-        raise _core.Error(f"{label} must be contiguous and little-endian, since the kernel uses its memory")
-    if output and not codes.flags.writeable:
-        raise _core.Error(f"{label} is an output, but is read-only")
-    kind = _core.Memory.OUTPUT if output else _core.Memory.INOUT if codes.flags.writeable else _core.Memory.INPUT
-    return _core.memory_argument(kind, codes.ravel(order="K"))
+class LaunchOptions(TypedDict, total=False):
+    """How a kernel is run.
+
+    Attributes:
+        shared: Bytes of dynamic LDS.
+        cluster: The workgroups in a cluster, on gfx125x. Default: what the kernel asks for.
+        device: Its memory and variables last. Default: a new one.
+        check: Raise KernelError if a finding is an error, and issue the others as Notes. Default: True.
+        check_races: Report races in LDS and in global memory. Default: True.
+        time_limit: The seconds that one workgroup may run; 0 for no limit. Default: 30.
+        threads: Default: one per CPU.
+        trace: (workgroup, wave, lane) to trace, or True for the first of each.
+    """
+
+    shared: int
+    cluster: Sizes | None
+    device: Device | None
+    check: bool
+    check_races: bool
+    time_limit: float
+    threads: int
+    trace: bool | tuple[Sizes, int, int] | None
 
 
-def _single(value: float, label: str) -> np.float32:
-    with np.errstate(over="ignore"):
-        single = np.float32(value)
-    if math.isinf(single) and math.isfinite(value):
-        raise _core.Error(f"{label} is too large for f32; give a double as numpy.float64({value})")
-    return single
-
-
-def _argument(value: Any, label: str) -> _core.Argument:
-    if value is None:
-        return _core.Argument()
-    if isinstance(value, tuple):
-        return _core.struct_argument([_argument(part, label) for part in value])
-    if isinstance(value, bytes):
-        return _core.memory_argument(_core.Memory.BYTES, np.frombuffer(value, np.uint8))
-    if isinstance(value, (bool, np.bool_)):
-        return _core.scalar_argument("u8", int(value))
-    if isinstance(value, np.generic):
-        name, code = view_codes(value, label)
-        return _core.scalar_argument(name, int(code))
-    if isinstance(value, int):
-        number = whole_number(value, label, -(2**63), 2**63 - 1)
-        return _argument(np.int32(number) if -(2**31) <= number < 2**31 else np.int64(number), label)
-    if isinstance(value, float):
-        return _argument(_single(value, label), label)
-    return _buffer(value.array, label, output=True) if isinstance(value, Out) else _buffer(value, label, output=False)
-
-
-def _writable_inputs(arguments: Sequence[Any]) -> Iterator[Array]:
-    for value in arguments:
-        if isinstance(value, tuple):
-            yield from _writable_inputs(value)
-        elif isinstance(value, np.ndarray) or is_tensor(value):
-            _, codes = view_codes(value, "an argument")
-            if codes.flags.writeable:
-                yield codes
-
-
-@contextmanager
-def _restored_on_failure(arguments: Sequence[Any]) -> Iterator[None]:
-    """If the block raises an exception, the arrays that are not marked Out get their content back."""
-    saved = [(codes, codes.copy(order="K")) for codes in _writable_inputs(arguments)]
-    try:
-        yield
-    except BaseException:
-        for codes, content in saved:
-            np.copyto(codes, content)
-        raise
+class _AllOptions(CompileOptions, LaunchOptions, total=False):
+    pass
 
 
 def _definition(name: str, value: object) -> str:
@@ -169,86 +82,125 @@ def _definition(name: str, value: object) -> str:
     return system_text(f"{name}={int(value) if isinstance(value, (bool, np.bool_)) else value}")
 
 
-def _three(sizes: Sizes, label: str) -> tuple[int, int, int]:
+def _three(sizes: Sizes, label: str, missing: int = 1) -> tuple[int, int, int]:
     given = np.ravel(sizes).tolist()
     if not 1 <= len(given) <= 3 or not all(isinstance(size, int) for size in given):
         raise _core.Error(f"{label} takes one to three whole numbers, not {sizes!r}")
-    x, y, z = (whole_number(size, label, -(2**63), 2**63 - 1) for size in [*given, 1, 1][:3])
+    x, y, z = (whole_number(size, label, -(2**63), 2**63 - 1) for size in [*given, missing, missing][:3])
     return x, y, z
 
 
-class Kernel:
-    """A kernel, compiled for this CPU with the model's matrix instructions. It can be launched many times.
+def _traced(trace: Any) -> tuple[tuple[int, int, int], int, int] | None:
+    if not trace:
+        return None
+    if trace is not True and not (isinstance(trace, (tuple, list)) and len(trace) == 3):
+        raise TypeError(f"trace takes True or (workgroup, wave, lane), not {trace!r}")
+    workgroup, wave, lane = (0, 0, 0) if trace is True else trace
+    return _three(workgroup, "trace", 0), whole_number(wave, "trace", 0, 31), whole_number(lane, "trace", 0, 63)
+
+
+class Module:
+    """A code object, with its kernels and variables.
 
     Args:
-        file: HIP (.hip, .cpp, .cu), or LLVM IR for an AMD target (.ll, .llir, .bc).
-        **options: See CompileOptions.
+        file: A code object or an offload bundle; or HIP (.hip, .cpp, .cu), LLVM IR (.ll, .llir, .bc) or assembly (.s),
+            which is compiled first.
+        **options: See CompileOptions. `kernel` is the one that `kernel()` gives.
 
     Raises:
-        MissingPart: LLVM 22 is absent, or clang 22 for HIP.
+        MissingPart: The package was built without LLVM 22, or clang 22 is absent and the file needs it.
     """
 
     def __init__(self, file: str | os.PathLike[str], **options: Unpack[CompileOptions]) -> None:
         check_keywords(options, CompileOptions)
         given: dict[str, Any] = {keyword: value for keyword, value in options.items() if value is not None}
-        include, define = given.get("include", ()), given.get("define", {})
+        content, include, define = given.get("text"), given.get("include", ()), given.get("define", {})
+        flags = given.get("flags", ())
         if not isinstance(define, Mapping):
             raise TypeError(f"define takes a dict of macros and their values, not {define!r}")
-        self._handle = _core.load_kernel(
+        self._default_kernel = text(given.get("kernel", ""), "kernel")
+        self._handle = _core.load_module(
             file_name(file),
-            optional_text(given.get("text"), "text"),
-            text(given.get("kernel", ""), "kernel"),
-            text(given.get("target", DEFAULT_TARGET), "target"),
+            content if content is None or isinstance(content, bytes) else text(content, "text").encode(),
+            text(given.get("target", ""), "target"),
+            DEFAULT_TARGET,
             wave_size(given.get("wave")),
             [file_name(folder) for folder in ([include] if isinstance(include, (str, os.PathLike)) else include)],
             [_definition(name, value) for name, value in define.items()],
             file_name(given.get("rocm", "")),
+            [system_text(text(flag, "flags")) for flag in (flags.split() if isinstance(flags, str) else flags)],
         )
+        self.target = self._handle.target()
+        self.kernel_names = tuple(self._handle.kernel_names())
+
+    def kernel(self, name: str = "") -> Kernel:
+        """The kernel with this name, mangled or not. It may be left out if there is only one."""
+        kernel = Kernel.__new__(Kernel)
+        kernel._take_from(self, text(name, "name"))
+        return kernel
+
+
+class Kernel:
+    """A kernel's machine code, decoded. It can be launched many times.
+
+    It takes the arguments of Module.
+
+    Attributes:
+        resources: Its registers, spills, and bytes of static LDS and scratch.
+    """
+
+    def __init__(self, file: str | os.PathLike[str], **options: Unpack[CompileOptions]) -> None:
+        self._take_from(Module(file, **options), "")
+
+    def _take_from(self, module: Module, name: str) -> None:
+        self._handle = module._handle.kernel(name or module._default_kernel)
+        self.module = module
         self.name = self._handle.name()
+        self.wave = self._handle.wave()
+        self.resources: dict[str, int | None] = json.loads(self._handle.resources())
 
-    def launch(
-        self,
-        *arguments: Any,
-        grid: Sizes,
-        block: Sizes,
-        shared: int = 0,
-        check: bool = True,
-        check_races: bool = True,
-        time_limit: float = 30,
-        threads: int = 0,
-    ) -> LaunchReport:
-        """Runs the kernel in this process, on the arrays' own memory.
+    def launch(self, *arguments: Any, grid: Sizes, block: Sizes, **options: Unpack[LaunchOptions]) -> LaunchReport:
+        """Runs the kernel, and prints what it prints.
 
-        If it raises an exception, only the arrays marked Out have changed.
+        If it raises an exception, only the arrays marked Out and the device's other memory have changed.
 
         Args:
-            *arguments: One for each parameter. A contiguous array or CPU tensor is a pointer to it, and None is null.
-                A write to a read-only array is a finding; see also Out. An int is an i32 if it fits and a float an
-                f32, while NumPy's scalars keep their types. A tuple is a struct, and bytes are passed as they are.
+            *arguments: One for each parameter. An array or a CPU tensor is a pointer to its elements in row-major
+                order, and None is null. A write to a read-only array is a finding; see also Out and Pointer. An int is
+                an i32 if it fits and a float an f32, while NumPy's scalars keep their types. A tuple is a struct, and
+                bytes are passed as they are.
             grid: The number of workgroups, in up to three dimensions.
             block: The work-items in a workgroup, likewise.
-            shared: Bytes of dynamic LDS.
-            check: Raise KernelError if a finding is an error, and issue the others as Notes.
-            check_races: Look for LDS races. It is faster without.
-            time_limit: The seconds that one workgroup may run; 0 for no limit.
-            threads: Default: one per CPU.
+            **options: See LaunchOptions.
         """
+        check_keywords(options, LaunchOptions)
+        check, time_limit, cluster = options.get("check", True), options.get("time_limit", 30), options.get("cluster")
         if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
-        passed = [_argument(value, f"argument {number}") for number, value in enumerate(arguments, 1)]
-        with _restored_on_failure(arguments):
-            data, lines, notes = self._handle.launch(
-                passed,
+        device = options.get("device") or Device()
+        if not isinstance(device, Device):
+            raise TypeError(f"device takes a wavemma.Device, not {device!r}")
+        with device._lock:
+            given = Arguments(arguments, lambda address: device._handle.memory_at(address)[0] != 0)
+            data, lines, notes = device._handle.launch(
+                self._handle,
+                given.passed,
                 _three(grid, "grid"),
                 _three(block, "block"),
-                whole_number(shared, "shared", 0, 2**31 - 1),
-                bool(check_races),
+                None if cluster is None else _three(cluster, "cluster"),
+                whole_number(options.get("shared", 0), "shared", 0, 2**31 - 1),
+                bool(options.get("check_races", True)),
                 float(time_limit),
-                thread_count(threads),
+                thread_count(options.get("threads", 0)),
+                _traced(options.get("trace")),
             )
-            report = _report_from(json.loads(data), lines)
-            if check and any(finding.severity == "error" for finding in report.findings):
-                raise KernelError(report)
+            report = report_from(data, lines)
+            failed = bool(check) and any(finding.severity == "error" for finding in report.findings)
+            given.finish(failed=failed)
+        sys.stdout.write(report.printed)
+        sys.stderr.write(report.printed_errors)
+        if failed:
+            raise KernelError(report)
         warn([*lines, *notes] if check else notes)
         return report
 
@@ -256,42 +208,16 @@ class Kernel:
         return f"<Kernel {self.name}>"
 
 
-def _report_from(report: dict[str, Any], lines: list[str]) -> LaunchReport:
-    return LaunchReport(
-        completed=report["completed"],
-        findings=tuple(Finding(line, **fields) for line, fields in zip(lines, report["findings"], strict=True)),
-        matrix_instructions={entry["instruction"]: entry["count"] for entry in report["matrix_instructions"]},
-        matrix_cycles=report["matrix_cycles"],
-        evidence=report["grade"] and evidence_from(report),
-        approximate=tuple(report["approximate"]),
-    )
-
-
 def launch(
-    file: str | os.PathLike[str],
-    *arguments: Any,
-    grid: Sizes,
-    block: Sizes,
-    shared: int = 0,
-    check: bool = True,
-    check_races: bool = True,
-    time_limit: float = 30,
-    threads: int = 0,
-    **options: Unpack[CompileOptions],
+    file: str | os.PathLike[str], *arguments: Any, grid: Sizes, block: Sizes, **options: Unpack[_AllOptions]
 ) -> LaunchReport:
-    """Compiles a kernel and runs it once; see Kernel and Kernel.launch."""
-    return Kernel(file, **options).launch(
-        *arguments,
-        grid=grid,
-        block=block,
-        shared=shared,
-        check=check,
-        check_races=check_races,
-        time_limit=time_limit,
-        threads=threads,
-    )
+    """Loads a kernel and runs it once; see Kernel and Kernel.launch."""
+    check_keywords(options, _AllOptions)
+    compiling: dict[str, Any] = dict(options)
+    running = {keyword: compiling.pop(keyword) for keyword in options if keyword in LaunchOptions.__annotations__}
+    return Kernel(file, **compiling).launch(*arguments, grid=grid, block=block, **running)
 
 
 def launch_is_available() -> bool:
-    """Whether the package was built with the module that runs kernels, and this system has LLVM 22's library."""
+    """Whether the package was built with the module that reads code objects."""
     return _core.launch_is_available()
