@@ -7,20 +7,17 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <functional>
-#include <limits>
 #include <random>
 #include <vector>
 
 #include "baseline.h"
+#include "launches.h"
 #include "problem.h"
+#include "timing.h"
 #include "wavemma/layouts/registers.h"
-#include "wavemma/sim/launch/launch.h"
 #include "wavemma/sim/wave.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
-#include "wavemma/validation/gemm_kernels.h"
 
 namespace wavemma::bench {
 namespace {
@@ -87,29 +84,6 @@ constexpr auto kCases = std::to_array<Case>({
     {"gfx942", "v_mfma_f32_32x32x8_bf16", "", false, "exact"},
 });
 
-using Work = std::function<void()>;
-
-/// The least time of each piece of work, in seconds. The benchmark's own time is that of the first.
-std::vector<double> time_in_turn(benchmark::State& state, const std::vector<Work>& pieces) {
-  std::vector<double> least(pieces.size(), std::numeric_limits<double>::infinity());
-  while (state.KeepRunning()) {
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      const auto start = std::chrono::steady_clock::now();
-      pieces[i]();
-      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      least[i] = std::min(least[i], seconds);
-      if (i == 0) state.SetIterationTime(seconds);
-    }
-  }
-  return least;
-}
-
-Work gemm_work(const Datapath& datapath, const GemmData& problem, int threads = 1) {
-  return [&datapath, &problem, threads] {
-    benchmark::DoNotOptimize(gemm(datapath, problem.view(), {.threads = threads}));
-  };
-}
-
 template <class T>
 Work eigen_work() {
   std::mt19937_64 random(1);
@@ -117,18 +91,6 @@ Work eigen_work() {
   std::vector<T> input(kSize * kSize);
   std::ranges::generate(input, [&] { return normal(random); });
   return [a = input, b = input, d = input]() mutable { eigen_gemm(kSize, a.data(), b.data(), d.data()); };
-}
-
-/// Compiles the kernel now. The work launches it on one thread with the race check off, and throws Error unless the
-/// result is that of `gemm`.
-Work launch_work(const GemmKernel& kernel, const Target& target, const GemmOperands& operands) {
-  const std::string ir = compile_to_ir(kernel_source(kernel.file), {.target = std::string(target.name)});
-  return [compiled = KernelModule(ir, kernel.file, target).kernel(kernel.name), call = make_gemm_call(kernel, operands),
-          expected = gemm(kernel.operation(target), operands, {.schedule = kernel.schedule}).d]() mutable {
-    const LaunchReport report =
-        compiled.launch({.grid = call.grid, .block = call.block, .check_races = false, .threads = 1}, call.arguments());
-    if (report.has_errors() || call.d != expected) throw Error(compiled.name() + " gives a wrong result");
-  };
 }
 
 /// Time per product, over Eigen's.
@@ -192,14 +154,6 @@ void skinny(benchmark::State& state, const Datapath& datapath) {
   state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
-void tiled_kernel(benchmark::State& state, const Datapath& datapath) {
-  const GemmData problem = make_problem(datapath.operation, {kSize, kSize, kSize});
-  const Work launch =
-      launch_work(find_gemm_kernel("tiled_gemm_f16"), *datapath.operation.instruction->target, problem.view());
-  const auto seconds = time_in_turn(state, {launch, gemm_work(datapath, problem)});
-  state.counters["over_gemm"] = seconds[0] / seconds[1];
-}
-
 void diagnosis(benchmark::State& state, const Datapath& datapath) {
   constexpr int kDiagnosedSize = 2048;
   const GemmData problem = make_problem(datapath.operation, {kDiagnosedSize, kDiagnosedSize, kDiagnosedSize});
@@ -258,8 +212,7 @@ void add_all() {
   add("diagnose", diagnosis, {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"}, 3);
   add("diagnose", diagnosis, {"gfx1250", "v_wmma_f32_16x16x32_bf16"}, 3);
   // After `large`, whose figure LLVM's memory would spoil.
-  if (launch_is_available() && is_installed(kClang))
-    add("launch", tiled_kernel, {"gfx1201", "v_wmma_f32_16x16x16_f16"}, 3);
+  add_launches();
 }
 
 }  // namespace

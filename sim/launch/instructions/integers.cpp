@@ -1,5 +1,6 @@
 // The vector ALU's integer and bit operations.
 #include "wavemma/sim/launch/instructions/lane_function.h"
+#include "wavemma/sim/launch/machine/wave.h"
 
 namespace wavemma::engine {
 namespace {
@@ -97,6 +98,14 @@ void add_sums(VectorAlu& alu) {
   alu.add("v_sad_u32", [](U32 a, U32 b, U32 c) { return distance(a, b) + c; }).clamped([](U32 a, U32 b, U32 c) {
     return saturated<U32>(I64{distance(a, b)} + c);
   });
+  static constexpr auto kSlidingDistances = [](U64 bytes, U32 b, U64 sums, bool masked) {
+    U64 results = 0;
+    for (int i = 0; i < 4; ++i)
+      results |= ((byte_distances(static_cast<U32>(bytes >> 8 * i), b, masked) + (sums >> 16 * i)) & 0xffff) << 16 * i;
+    return results;
+  };
+  alu.add("v_qsad_pk_u16_u8", [](U64 a, U32 b, U64 c) { return kSlidingDistances(a, b, c, false); });
+  alu.add("v_mqsad_pk_u16_u8", [](U64 a, U32 b, U64 c) { return kSlidingDistances(a, b, c, true); });
   alu.add("v_lerp_u8", [](U32 a, U32 b, U32 c) {
     U32 means = 0;
     for (int i = 0; i < 4; ++i) means |= (byte_of(a, i) + byte_of(b, i) + (byte_of(c, i) & 1)) / 2 << 8 * i;
@@ -215,11 +224,30 @@ void add_counts(VectorAlu& alu) {
   alu.add("v_prng_b32", [](U32 seed) { return next_random(seed); });
 }
 
+/// Its four words are more than a LaneFunction can give.
+void bind_wide_sliding_distances(Decoding& in) {
+  in.op.category = InstructionClass::kVectorAlu;
+  in.op.is_pure = true;
+  in.op.args.d[0] = in.take(Field::kDst);
+  for (int i = 0; i < 3; ++i) in.op.args.s[i] = typed(in.take(static_cast<Field>(i)), i == 0 ? Type::kU64 : Type::kU32);
+  in.op.run = [](Wave& wave, const Args& args) {
+    for_each_lane(wave.exec(), [&](int lane) {
+      const U64 bytes = wave.read(args.s[0], lane) | U64{wave.read(args.s[0], lane, 1)} << 32;
+      std::array<U32, 4> sums{};
+      for (int i = 0; i < 4; ++i)
+        sums[i] = byte_distances(static_cast<U32>(bytes >> 8 * i), wave.read(args.s[1], lane), true) +
+                  wave.read(args.s[2], lane, i);
+      for (int i = 0; i < 4; ++i) wave.vector(args.d[0].reg + i)[lane] = sums[i];
+    });
+  };
+}
+
 }  // namespace
 
 void add_integer_arithmetic(InstructionTable& table) {
   VectorAlu alu{table};
   for (const auto add : {add_sums, add_products, add_extremes, add_logic, add_shifts, add_counts}) add(alu);
+  table.add("v_mqsad_u32_u8", bind_wide_sliding_distances);
 }
 
 }  // namespace wavemma::engine

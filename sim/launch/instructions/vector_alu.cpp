@@ -150,6 +150,20 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
   });
 }
 
+bool saturates(const Wave& wave, Type type) {
+  return wave.mode.has(WaveMode::kFp16Overflow) && (type == Type::kF16 || wave.rules().lanes.saturates_bf16);
+}
+
+/// A bf16 has the range of an f32, so its overflow comes before it is narrowed.
+[[gnu::noinline]] void undo_overflows(const LaneData& data, std::size_t sources) {
+  change_floats(data.result, data.lanes, Type::kF32, [&](auto value, int lane) {
+    const auto is_finite = [&](const Word* source) { return std::isfinite(std::bit_cast<float>(source[lane])); };
+    const bool overflowed =
+        std::isinf(value) && std::all_of(data.sources.begin(), data.sources.begin() + sources, is_finite);
+    return static_cast<float>(overflowed ? std::copysign(std::numeric_limits<float>::max(), value) : value);
+  });
+}
+
 /// Rounding away from zero is truncation and then, if that lost anything, the next code.
 [[gnu::noinline]] Word narrowed_in_direction(float value, Type type, int rounding) {
   if (!std::isfinite(value)) return type == Type::kF16 ? narrowed_to_f16(value) : narrowed_to_bf16(value);
@@ -161,12 +175,12 @@ const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMas
 
 [[gnu::always_inline]] inline void narrow(const Wave& wave, Word* words, Type type, int rounding) {
   const bool is_f16 = type == Type::kF16;
-  const bool saturates = wave.mode.has(WaveMode::kFp16Overflow) && (is_f16 || wave.rules().lanes.saturates_bf16);
+
   const float largest = is_f16 ? widened_f16(kF16.largest()) : widened_bf16(kBf16.largest());
   const auto change = [&](auto function) {
     transform(words, words, wave.lanes, [=](Word bits) { return function(std::bit_cast<float>(bits)); });
   };
-  if (saturates)
+  if (saturates(wave, type))
     change([=](float value) { return bits_of(std::isfinite(value) ? std::clamp(value, -largest, largest) : value); });
   if (rounding != 0) return change([=](float value) { return narrowed_in_direction(value, type, rounding); });
   is_f16 ? change([](float value) { return narrowed_to_f16(value); })
@@ -200,6 +214,7 @@ void compute(Wave& wave, const LaneStep& step, const Arg* sources, const Word* f
     const int rounding = function.toward_zero ? 3 : type == Type::kBf16 ? 0 : wave.mode.rounding(type);
     rounding == 0 || function.approximate || function.toward_zero ? loop(data) : run_rounding(loop, data, rounding);
     if (!function.own_nans && may_have_nan(result, wave.lanes, type)) choose_nans(data, {sources, count}, type);
+    if (type == Type::kBf16 && saturates(wave, type) && !function.approximate) undo_overflows(data, count);
     if (step.clamp || step.scale != 1) apply_output_modifiers(wave, step, result, type);
     if (is_half_float(type)) narrow(wave, result, type, rounding);
     if (wave.mode.flushes_results(type)) flush_subnormals(result, result, wave.lanes, type);

@@ -72,10 +72,11 @@ void GlobalPort::locate(Wave& wave, Access& access) {
   }
 }
 
-bool GlobalPort::enter(Wave& wave, Region& region, const Access& access) {
+bool GlobalPort::enter(Wave& wave, Region& region, Access& access) {
   Worker& worker = *wave.worker;
   if (access.use == Use::kRead) {
     if (!region.note_read()) return false;
+    access.coherent = access.coherent || wave.op->precedes_swap;
   } else if (!region.note_write() && worker.dispatch.has_rivals) {
     throw Restart{.written = region.allocation.address};
   }

@@ -19,7 +19,7 @@ class GlobalPort {
  private:
   [[nodiscard]] Region* region_at(std::uint64_t address);
   /// Prepares for the instruction's accesses to a region, and returns whether they need to be recorded.
-  [[nodiscard]] bool enter(Wave& wave, Region& region, const Access& access);
+  [[nodiscard]] bool enter(Wave& wave, Region& region, Access& access);
   void visit(Wave& wave, Region& region, Access& access, LaneMask lanes);
   void record(const Wave& wave, Region& region, std::uint64_t begin, std::uint64_t end, const Access& access);
   [[nodiscard]] static std::uint64_t unwritten_bytes(Wave& wave, const Region& region, std::uint64_t offset, int bytes,

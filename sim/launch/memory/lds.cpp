@@ -79,7 +79,7 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
   const OwnAccesses own(wave, queue);
   const Stamp now{.number = wave.counters.issued(queue),
                   .stream = static_cast<std::uint8_t>(stream_of(wave.index, queue)),
-                  .atomic = access.use == Use::kAtomic,
+                  .atomic = access.use == Use::kAtomic || (access.use == Use::kRead && wave.op->precedes_swap),
                   .uniform = access.use == Use::kRead && differences == 0 && queue == Queue::kLds,
                   .op = wave.program().number_of(*wave.op) & 0x3fffff};
   if (access.use == Use::kRead) return read(wave, access, inside, now);
@@ -137,7 +137,8 @@ void Lds::examine_read(Wave& wave, Access& access, int lane, Stamp now) {
     const Stamp write = histories_[byte >> granule_bits_].write;
     if (write.stream == 0) {
       unwritten |= 1U << i;
-    } else if (write.number > wave.clocks.completed[write.stream] && !std::exchange(races, true)) {
+    } else if (write.number > wave.clocks.completed[write.stream] && (write.atomic & now.atomic) == 0 &&
+               !std::exchange(races, true)) {
       report_race(wave, access, lane, byte, now, write, true);
     }
   }
@@ -184,7 +185,8 @@ void Lds::examine_write(Wave& wave, Access& access, int lane, Stamp now) {
       return report_race(wave, access, lane, byte, now, history.write, true);
     }
     for (const Stamp read : {history.read, history.other_read}) {
-      if (is_open(read)) return report_race(wave, access, lane, byte, now, read, false);
+      if (is_open(read) && (read.atomic & now.atomic) == 0)
+        return report_race(wave, access, lane, byte, now, read, false);
     }
   }
 }

@@ -57,6 +57,20 @@ void trust_corrected_reciprocals(std::span<Op> ops) {
   }
 }
 
+void mark_loads_before_swaps(std::span<Op> ops) {
+  constexpr std::size_t kReach = 96;
+  for (std::size_t swap = 0; swap < ops.size(); ++swap) {
+    const std::string_view text = ops[swap].text;
+    if (text.find("_cmpst") == std::string_view::npos && text.find("_cmpswap") == std::string_view::npos) continue;
+    for (std::size_t i = swap - std::min(swap, kReach); i < swap; ++i) {
+      const Op& load = ops[i];
+      const bool same_memory = (load.queue == Queue::kLds) == (ops[swap].queue == Queue::kLds);
+      if (same_memory && load.queue != Queue::kNone && load.args.d[0].words == ops[swap].args.d[0].words)
+        ops[i].precedes_swap = true;
+    }
+  }
+}
+
 }  // namespace
 
 Program::Program(std::shared_ptr<const CodeObject> code, const KernelInfo& info, const Target& chip)
@@ -96,6 +110,7 @@ Program::Program(std::shared_ptr<const CodeObject> code, const KernelInfo& info,
     if (const auto branch = branches.find(op.address); branch != branches.end()) op.target = op_at(branch->second);
   }
   trust_corrected_reciprocals(ops);
+  mark_loads_before_swaps(ops);
 
   if (descriptor.preloaded_words() != 0 && target.instruction_set->dispatch.skips_preload_prologue)
     start += kPreloadPrologueBytes;

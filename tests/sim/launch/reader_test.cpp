@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "wavemma/sim/launch/object/code_object.h"
-#include "wavemma/sim/launch/process.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/process.h"
 
 namespace wavemma {
 namespace {

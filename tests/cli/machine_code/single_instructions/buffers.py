@@ -78,15 +78,17 @@ def swizzled_cases(target: Target) -> Iterator[Case]:
     for code, group in enumerate((8, 16)):
 
         def place(index: int, offset: int, group: int = group) -> int:
-            return (index // group * 8 + offset // 4 * 4) * group + index % group * 4
+            # RDNA4's section 9.4.2 swizzles the scalar offset too.
+            offset, base = (offset + 16, 0) if target.generation >= 12 else (offset, 16)
+            return base + (index // group * 8 + offset // 4 * 4) * group + index % group * 4
 
         last_word = RAW_FORMAT[target.generation] | code << 21
         setup = f"{descriptor(target, 1024, 8, last_word, swizzle=True)}; s_mov_b32 s48, 16"
-        yield load(setup, "idxen offen", lambda _, i, x, f=place: 16 + f(i, x), one_of(range(48)), anywhere(4, 8))
+        yield load(setup, "idxen offen", lambda _, i, x, f=place: f(i, x), one_of(range(48)), anywhere(4, 8))
         # ADD_TID_ENABLE makes the lane the index. On CDNA the data format then holds the stride's high bits.
         last_word = (last_word if target.generation > 9 else code << 21) | 1 << 23
         setup = f"{descriptor(target, 1024, 8, last_word, swizzle=True)}; s_mov_b32 s48, 16"
-        yield load(setup, "offen", lambda lane, _, x, f=place: 16 + f(lane, x), NOISE, anywhere(4, 8))
+        yield load(setup, "offen", lambda lane, _, x, f=place: f(lane, x), NOISE, anywhere(4, 8))
 
 
 def cases(target: Target) -> list[Case]:

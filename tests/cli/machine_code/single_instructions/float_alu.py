@@ -59,7 +59,7 @@ def chained(first: Callable, then: Callable, a: int, b: int, c: int) -> int:
 def median(of: Float, *codes: int) -> int | None:
     if any(map(of.is_nan, codes)):
         return ordered(min, of, False, *codes)
-    middle = sorted(codes, key=of.value)[1]
+    middle = sorted(codes, key=of.value)[1] % 2**of.bits
     return middle if of.value(middle) else None
 
 
