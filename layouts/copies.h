@@ -12,6 +12,6 @@ enum class Copies {
 };
 
 /// The registers must have the operands' sizes.
-[[nodiscard]] Copies compare_copies(const Operation& operation, const Registers& a, const Registers& b);
+[[nodiscard]] Copies compare_copies(const Operation& operation, const std::uint32_t* a, const std::uint32_t* b);
 
 }  // namespace wavemma

@@ -93,7 +93,7 @@ class RealExecutor : public WaveExecutor::Implementation {
                                .lines = b_sources_[b].count,
                                .depth = a_sources_[a].count,
                                .stride = engine_.tile_cols()};
-        tiles_.push_back({a, b, RegisterMap(c, region), RegisterMap(d, region)});
+        tiles_.push_back({a, b, RegisterMap(c, region, i.wave), RegisterMap(d, region, i.wave)});
       }
     }
   }
@@ -105,23 +105,33 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Registers& before = i.sparse ? operands.c : operands.d_before;
     WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave),
                       engine_.datapath().operation.evidence};
-
-    result.copies = compare_copies(engine_.datapath().operation, operands.a, operands.b);
-    if (result.copies == Copies::kEqual) {
-      run_tiles(operands, 0, result.d);
-    } else {
-      result.copies == Copies::kReordered ? result.evidence.limit_to_published()
-                                          : result.evidence.assume_all(kUnequalCopiesNote);
-      const int copies = static_cast<int>(a_sources_.front().codes.size());
-      Registers from_copy = result.d;
-      for (int copy = 0; copy < copies; ++copy) {
-        run_tiles(operands, copy, from_copy);
-        for (int reg = 0; reg < d_registers_; ++reg)
-          std::copy_n(&from_copy.at(reg, 16 * copy), 16, &result.d.at(reg, 16 * copy));
-      }
-    }
-    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in)) grade_unordered_index(i, result.evidence);
+    const auto words = [](const Registers& registers) {
+      return registers.present() ? registers.words.data() : nullptr;
+    };
+    result.copies = run_in_place({words(operands.a), words(operands.b), words(operands.c), words(operands.index),
+                                  words(operands.scale_a), words(operands.scale_b), result.d.words.data()},
+                                 result.evidence);
     return result;
+  }
+
+  Copies run_in_place(const RegisterPointers& registers, Evidence& evidence) {
+    const Instruction& i = *engine_.datapath().operation.instruction;
+    const Copies copies = compare_copies(engine_.datapath().operation, registers.a, registers.b);
+    if (copies == Copies::kEqual) {
+      run_tiles(registers, 0, registers.d);
+    } else {
+      copies == Copies::kReordered ? evidence.limit_to_published() : evidence.assume_all(kUnequalCopiesNote);
+      Registers d{i.wave, {registers.d, registers.d + static_cast<std::ptrdiff_t>(d_registers_) * i.wave}};
+      Registers from_copy = d;
+      for (int copy = 0; copy < std::ssize(a_sources_.front().codes); ++copy) {
+        run_tiles(registers, copy, from_copy.words.data());
+        for (int reg = 0; reg < d_registers_; ++reg)
+          std::copy_n(&from_copy.at(reg, 16 * copy), 16, &d.at(reg, 16 * copy));
+      }
+      std::ranges::copy(d.words, registers.d);
+    }
+    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in)) grade_unordered_index(i, evidence);
+    return copies;
   }
 
  private:
@@ -144,28 +154,28 @@ class RealExecutor : public WaveExecutor::Implementation {
                          .lines = source.count,
                          .depth = panel.depth,
                          .stride = panel.lines};
-        for (int copy = 0; copy < layout.copies(); ++copy) source.codes.emplace_back(layout, region, copy);
-        if (!panel.index.empty()) source.index = RegisterMap(layout_of(op, Operand::kIndex), region);
+        for (int copy = 0; copy < layout.copies(); ++copy) source.codes.emplace_back(layout, region, i.wave, copy);
+        if (!panel.index.empty()) source.index = RegisterMap(layout_of(op, Operand::kIndex), region, i.wave);
         if (i.scaled()) {
           region.depth /= i.scale_block;
-          source.scales = RegisterMap(layout_of(op, is_a ? Operand::kScaleA : Operand::kScaleB), region);
+          source.scales = RegisterMap(layout_of(op, is_a ? Operand::kScaleA : Operand::kScaleB), region, i.wave);
         }
         sources.push_back(std::move(source));
       }
     }
   }
 
-  void run_tiles(const WaveOperands& operands, int copy, Registers& d) {
-    const auto load = [&](Source& source, const Registers& codes, const Registers& scales) {
+  void run_tiles(const RegisterPointers& operands, int copy, std::uint32_t* d) {
+    const auto load = [&](Source& source, const std::uint32_t* codes, const std::uint32_t* scales) {
       source.codes[copy].read(codes, source.panel.codes);
-      source.index.read(operands.index, source.panel.index);
-      source.scales.read(scales, source.panel.scales);
+      if (operands.index != nullptr) source.index.read(operands.index, source.panel.index);
+      if (scales != nullptr) source.scales.read(scales, source.panel.scales);
       engine_.decode(source.panel);
     };
     for (Source& source : a_sources_) load(source, operands.a, operands.scale_a);
     for (Source& source : b_sources_) load(source, operands.b, operands.scale_b);
     for (const Tile& tile : tiles_) {
-      if (operands.c.present()) {
+      if (operands.c != nullptr) {
         tile.c.read(operands.c, accumulators_);
       } else {
         accumulators_.fill_with_zeros();
@@ -232,6 +242,10 @@ WaveExecutor& WaveExecutor::operator=(WaveExecutor&&) noexcept = default;
 WaveExecutor::~WaveExecutor() = default;
 
 WaveResult WaveExecutor::run(const WaveOperands& operands) { return implementation_->run(operands); }
+
+Copies WaveExecutor::run_in_place(const RegisterPointers& registers, Evidence& evidence) {
+  return static_cast<RealExecutor&>(*implementation_).run_in_place(registers, evidence);
+}
 
 WaveResult execute(const Datapath& datapath, const WaveOperands& operands) {
   return WaveExecutor(datapath, Path::kScalar).run(operands);

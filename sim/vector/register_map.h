@@ -22,28 +22,28 @@ class RegisterMap {
  public:
   /// Moves nothing.
   RegisterMap() = default;
-  RegisterMap(const Layout& layout, const MapRegion& region, int copy = 0);
+  RegisterMap(const Layout& layout, const MapRegion& region, int lanes, int copy = 0);
 
-  /// Entries whose element is in no register keep their value.
-  void read(const Registers& registers, CodeArray& codes) const;
-  void write(const CodeArray& codes, Registers& registers) const;
+  /// The registers are laid out as in Registers. Entries whose element is in none keep their value.
+  void read(const std::uint32_t* registers, CodeArray& codes) const;
+  /// For a result, whose items never cross from one register to the next unless they fill both.
+  void write(const CodeArray& codes, std::uint32_t* registers) const;
 
  private:
   /// `run_length_` neighbouring entries, which lie in neighbouring lanes.
   struct Run {
     int entry;
-    Slot slot;
+    int word;
+    int bit;
   };
 
-  void copy_run(const std::uint32_t* from, std::uint32_t* to) const;
-
-  /// Calls move_four(entry, word, bit) for every four entries; or, for items that can cross registers, move_one(entry,
-  /// slot).
-  template <class MoveFour, class MoveOne>
-  void for_each_run(int lanes, const MoveFour& move_four, const MoveOne& move_one) const;
+  /// Calls move(run, an array as long as it).
+  template <class Move>
+  void for_each_run(const Move& move) const;
 
   [[nodiscard]] std::uint32_t word_mask() const { return static_cast<std::uint32_t>(~Code{0} >> (64 - width_)); }
 
+  int lanes_ = 0;
   int run_length_ = 0;
   std::vector<Run> runs_;
   int width_ = 32;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wavemma/sim/launch/machine/simd.h"
+#include "wavemma/sim/launch/machine/lanes.h"
 
 namespace wavemma::engine {
 

@@ -12,7 +12,7 @@
 
 #include "wavemma/sim/launch/instructions/decoder.h"
 #include "wavemma/sim/launch/instructions/values.h"
-#include "wavemma/sim/launch/machine/simd.h"
+#include "wavemma/sim/launch/machine/lanes.h"
 
 namespace wavemma::engine {
 

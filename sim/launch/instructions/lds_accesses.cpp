@@ -47,18 +47,29 @@ LdsForm take_lds_operands(Decoding& in, bool has_result, int bytes = 0) {
 void bind_lds_load(Decoding& in) {
   in.op.run = [form = take_lds_operands(in, true)](Wave& wave, const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
-    const auto locate = [&](int part, Access& access) {
+    const int words = form.payload.bytes / 4;
+    const auto result_of = [&](int part) {
+      return form.parts == 1 ? args.d[0] : registers_of(args.d[0], part * words, words);
+    };
+    // The first part's result may replace the address, so all are located first.
+    std::array<LdsLanes, 2> plain;  // NOLINT(*-member-init)
+    std::array<const std::byte*, 2> bases{};
+    std::array<std::optional<Access>, 2> others;
+    for (int part = 0; part < form.parts; ++part) {
+      plain[part].lanes = wave.exec();
+      plain[part].bytes = form.payload.bytes;
+      if (wave.exec() == wave.all_lanes() && args.s[0].is_vector())
+        bases[part] =
+            wave.group->lds.locate_plain_read(wave, wave.vector(args.s[0].reg), form.offsets[part], plain[part]);
+      if (bases[part] != nullptr) continue;
+      Access& access = others[part].emplace(Use::kRead, form.payload.bytes, wave.exec());
       set_lds_addresses(wave, args.s[0], form.offsets[part], access);
       wave.group->lds.locate(wave, Queue::kLds, access);
-    };
-    Access first(Use::kRead, form.payload.bytes, wave.exec());
-    locate(0, first);
-    if (form.parts == 1) return load(wave, first, args.d[0], form.payload);
-    Access second(Use::kRead, form.payload.bytes, wave.exec());
-    locate(1, second);
-    const int words = form.payload.bytes / 4;
-    load(wave, first, registers_of(args.d[0], 0, words), form.payload);
-    load(wave, second, registers_of(args.d[0], words, words), form.payload);
+    }
+    for (int part = 0; part < form.parts; ++part) {
+      others[part] ? load(wave, *others[part], result_of(part), form.payload)
+                   : load(wave, bases[part], plain[part].offsets.data(), result_of(part), form.payload);
+    }
   };
 }
 
@@ -67,7 +78,7 @@ void bind_lds_store(Decoding& in) {
     wave.issue(Queue::kLds);
     // Of two parts at one address, only the first is stored.
     for (int part = 0; part < (form.offsets[0] == form.offsets[1] ? 1 : form.parts); ++part) {
-      LaneBytes data;  // NOLINT(*-member-init)
+      LanePayloads data;  // NOLINT(*-member-init)
       read_lanes(wave, args.s[1 + part], form.payload.bytes, data);
       Access access(Use::kWrite, form.payload.bytes, wave.exec());
       access.data = &data;

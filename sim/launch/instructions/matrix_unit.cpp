@@ -31,30 +31,29 @@ Operation in_mode(Operation operation, const Mode& mode) try {
 }
 
 /// A constant fills every element. Of a scale in SGPRs only the low byte counts, and the constant 0 means 1.
-void gather_operand(Wave& wave, const Operation& operation, Operand operand, const Arg& arg, Registers& registers) {
-  registers.lanes = wave.lanes;
-  if (arg.is_vector()) return registers.words.assign(wave.vector(arg.reg), wave.vector(arg.reg + arg.words));
+void spread_scalar(const Wave& wave, const Operation& operation, Operand operand, const Arg& arg,
+                   AlignedVector<Word>& words) {
   std::uint64_t value = wave.read(arg);
   if (is_scale(operand) && wave.rules().registers.scalar_scales)
     value = (arg.is_register() ? value & 0xff : 0x7f) * 0x0101010101010101;
   if (width_of(arg.type) == 16) value = (value & 0xffff) * 0x10001;
   const bool is_wide = width_of(arg.type) == 64;
-  registers.words.resize(static_cast<std::size_t>(operation.register_count(operand)) * wave.lanes);
-  for (int reg = 0; reg < registers.count(); ++reg)
-    std::fill_n(&registers.at(reg, 0), wave.lanes, value >> (is_wide ? reg % 2 * 32 : 0));
+  words.clear();
+  for (int reg = 0; reg < operation.register_count(operand); ++reg)
+    words.insert(words.end(), wave.lanes, value >> (is_wide ? reg % 2 * 32 : 0));
 }
 
-void report_copies(Wave& wave, const WaveOperands& operands) {
-  for (const Operand operand : {Operand::kA, Operand::kB}) {
-    const Registers& registers = operands[operand];
-    for (int reg = 0; reg < registers.count(); ++reg) {
+/// D may have replaced the lanes that differed, but compilers keep it apart.
+void report_copies(Wave& wave, const Args& args) {
+  for (const std::size_t i : {0, 1}) {
+    for (int reg = 0; reg < args.s[i].words; ++reg) {
       for (int lane = 16; lane < wave.lanes; ++lane) {
-        if (registers.at(reg, lane) == registers.at(reg, lane % 16)) continue;
+        if (wave.read(args.s[i], lane, reg) == wave.read(args.s[i], lane % 16, reg)) continue;
         return wave.report(FindingKind::kUnequalCopies, Severity::kWarning, lane, [&] {
           return fmt::format(
               "register {} of operand {} differs from lane {}'s; each half wave must hold the same copy, or order k "
               "its own way in both A and B",
-              reg, name_of(operand), lane % 16);
+              reg, name_of(kSourceOrder[i]), lane % 16);
         });
       }
     }
@@ -111,7 +110,9 @@ void MatrixUnit::run(Wave& wave, const Args& args) {
                   .fp_denorm = static_cast<int>(wave.mode.bits >> 4 & 15)};
   if (!pipe.executor || pipe.mode != mode) {
     pipe.mode = mode;
-    pipe.executor.emplace(in_mode(operation, mode));
+    const Operation actual = in_mode(operation, mode);
+    pipe.executor.emplace(actual);
+    lower(evidence_, actual.evidence);
   }
   if (active != wave.all_lanes()) {
     wave.report(FindingKind::kPartialMatrixInstruction, Severity::kError, std::countr_one(active), [&] {
@@ -119,16 +120,23 @@ void MatrixUnit::run(Wave& wave, const Args& args) {
                          operation.instruction->mnemonic, std::popcount(active), wave.lanes);
     });
   }
-  for (std::size_t i = 0; i < kSourceOrder.size(); ++i) {
-    if (args.s[i].is_present())
-      gather_operand(wave, operation, kSourceOrder[i], args.s[i], pipe.operands[kSourceOrder[i]]);
-  }
-  if (operation.instruction->set().word_per_result && operation.instruction->d->width() == 16)
-    gather_operand(wave, operation, Operand::kD, args.d[0], pipe.operands.d_before);
-  const WaveResult result = pipe.executor->run(pipe.operands);
-  if (result.copies == Copies::kDifferent) report_copies(wave, pipe.operands);
-  std::ranges::copy(result.d.words, wave.vector(args.d[0].reg));
-  lower(evidence_, result.evidence);
+  const Arg& d = args.d[0];
+  const auto source = [&](std::size_t i) -> const Word* {
+    const Arg& arg = args.s[i];
+    if (arg.is_vector()) {
+      const bool overlaps_d = arg.reg < d.reg + d.words && d.reg < arg.reg + arg.words;
+      if (kSourceOrder[i] != Operand::kC || !overlaps_d || (arg.reg == d.reg && arg.words == d.words))
+        return wave.vector(arg.reg);
+      copies_[i].assign(wave.vector(arg.reg), wave.vector(arg.reg + arg.words));
+    } else {
+      if (!arg.is_present() || (kSourceOrder[i] == Operand::kC && arg.value == 0 && !arg.is_register())) return nullptr;
+      spread_scalar(wave, operation, kSourceOrder[i], arg, copies_[i]);
+    }
+    return copies_[i].data();
+  };
+  const RegisterPointers registers{source(0), source(1), source(2),         source(3),
+                                   source(4), source(5), wave.vector(d.reg)};
+  if (pipe.executor->run_in_place(registers, *evidence_) == Copies::kDifferent) report_copies(wave, args);
 }
 
 void MatrixUnit::add_to(LaunchReport& report, std::span<const std::int64_t> runs) const {

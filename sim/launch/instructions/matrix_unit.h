@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "wavemma/sim/launch/program/program.h"
+#include "wavemma/sim/vector/panel.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma::engine {
@@ -24,12 +25,12 @@ class MatrixUnit {
   struct Pipe {
     std::optional<WaveExecutor> executor;
     Mode mode;  ///< The executor's.
-    WaveOperands operands;
   };
 
   const Program& program_;
   std::vector<Pipe> pipes_;
   std::optional<Evidence> evidence_;
+  std::array<AlignedVector<Word>, 6> copies_;  ///< Of the sources that cannot be read where they are.
 };
 
 }  // namespace wavemma::engine

@@ -23,6 +23,7 @@ void take_branch_offset(Decoding& in) {
 void take_branch(Wave& wave) {
   wave.next = wave.op->target;
   if (wave.next == nullptr) wave.fail(FindingKind::kTrap, "branches to where the kernel has no instruction");
+  if (wave.next <= wave.op) wave.lds_before_loop = wave.counters.issued(Queue::kLds);
 }
 
 void add_branches(InstructionTable& table) {
@@ -86,7 +87,7 @@ void bind_waits(Decoding& in, Waits waits) {
   in.op.category = InstructionClass::kWait;
   skip_operands(in);
   in.op.run = [waits = std::move(waits)](Wave& wave, const Args&) {
-    for (const auto& [queue, allowed] : waits) wave.counters.wait(queue, allowed);
+    for (const auto& [queue, allowed] : waits) wave.wait(queue, allowed);
   };
 }
 

@@ -74,7 +74,7 @@ class TileCopy {
     if (std::exchange(count_, 0) == 0) return;
     Access& from = stores_ ? in_lds_ : in_global_;
     Access& to = stores_ ? in_global_ : in_lds_;
-    LaneBytes data{};
+    LanePayloads data{};
     locate(from);
     read_located(wave_, from, from.lanes, data);
     to.data = &data;

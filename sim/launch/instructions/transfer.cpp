@@ -33,16 +33,22 @@ template <class Body>
   call(std::index_sequence<16, 4, 8, 2, 1, 12>());
 }
 
+template <class Body>
+void with_size_vectorised(int bytes, const Body& body) {
+  vectorised([&] { with_size(bytes, body); });
+}
+
 /// The same lanes as for_each_lane. A whole wave's need no search.
 template <class Body>
 [[gnu::always_inline]] inline void for_lanes_of(const Wave& wave, LaneMask lanes, Body body) {
   if (lanes != wave.all_lanes()) return for_each_lane(lanes, body);
-#pragma GCC unroll 4
-  for (int lane = 0, count = wave.lanes; lane < count; ++lane) body(lane);
+  for_all_lanes(wave.lanes, body);
 }
 
-void fill_lanes(Wave& wave, const LanePointers& pointers, const Arg& result, const Payload& payload) {
-  Word* const to = wave.vector(result.reg);
+/// `pointers` has a pointer for each lane.
+template <class Pointers>
+void fill_lanes(Wave& wave, const Pointers& pointers, const Arg& result, const Payload& payload) {
+  Word* __restrict const to = wave.vector(result.reg);
   const std::ptrdiff_t lanes = wave.lanes;
   with_size(payload.bytes, [&](auto size) {
     if constexpr (size >= 4) {
@@ -60,10 +66,11 @@ void fill_lanes(Wave& wave, const LanePointers& pointers, const Arg& result, con
       if (!payload.is_signed && !payload.is_half)
         return for_lanes_of(wave, wave.exec(), [&](int lane) { to[lane] = item(lane); });
       const Word kept = ~result.part();
-      for_each_lane(wave.exec(), [&](int lane) {
-        const auto value = static_cast<Word>(payload.is_signed ? sign_extended(item(lane), 8 * size) : item(lane));
-        to[lane] = payload.is_half ? (to[lane] & kept) | (value & 0xffff) << (payload.is_high ? 16 : 0) : value;
-      });
+      const Word sign = payload.is_signed ? 1U << (8 * size - 1) : 0;
+      const Word mask = payload.is_half ? 0xffff : ~Word{0};
+      const int shift = payload.is_high ? 16 : 0;
+      for_lanes_of(wave, wave.exec(),
+                   [&](int lane) { to[lane] = (to[lane] & kept) | (((item(lane) ^ sign) - sign) & mask) << shift; });
     }
   });
 }
@@ -137,7 +144,7 @@ bool asks_for_old_value(Statement& statement) {
 
 void load(Wave& wave, const Access& access, const Arg& result, const std::function<void(const LanePointers&)>& fill) {
   if (access.doubted.empty()) return fill(access.pointers);
-  LaneBytes changed{};
+  std::array<std::array<std::byte, kMaxAccessBytes>, kMaxLanes> changed{};
   LanePointers pointers = access.pointers;
   for (const auto& [lane, bytes] : access.doubted) {
     for (int i = 0; i < access.bytes; ++i) {
@@ -150,38 +157,60 @@ void load(Wave& wave, const Access& access, const Arg& result, const std::functi
 }
 
 void load(Wave& wave, const Access& access, const Arg& result, const Payload& payload) {
-  if (access.doubted.empty()) return fill_lanes(wave, access.pointers, result, payload);
-  load(wave, access, result, [&](const LanePointers& pointers) { fill_lanes(wave, pointers, result, payload); });
+  const auto fill = [&](const LanePointers& pointers) {
+    vectorised([&] { fill_lanes(wave, pointers, result, payload); });
+  };
+  access.doubted.empty() ? fill(access.pointers) : load(wave, access, result, fill);
 }
 
-void read_lanes(Wave& wave, const Arg& source, int bytes, LaneBytes& data) {
+void load(Wave& wave, const std::byte* base, const Word* offsets, const Arg& result, const Payload& payload) {
+  struct Pointers {
+    const std::byte* base;
+    const Word* offsets;
+
+    const std::byte* operator[](int lane) const { return base + offsets[lane]; }
+  };
+  vectorised([&] { fill_lanes(wave, Pointers{base, offsets}, result, payload); });
+}
+
+void read_lanes(Wave& wave, const Arg& source, int bytes, LanePayloads& data) {
   const Word* const from = wave.vector(source.reg);
   const std::ptrdiff_t lanes = wave.lanes;
   const int shift = source.shift;
-  with_size(bytes, [&](auto size) {
-    for_lanes_of(wave, wave.exec(), [&](int lane) {
+  with_size_vectorised(bytes, [=, to = data.data()](auto size) {
+    for_all_lanes(static_cast<int>(lanes), [=](std::ptrdiff_t lane) {
       std::array<Word, (size + 3) / 4> words;  // NOLINT(*-member-init)
       for (std::size_t word = 0; word < words.size(); ++word) words[word] = from[word * lanes + lane];
       if (size < 4) words[0] >>= shift;
-      std::memcpy(data[lane].data(), words.data(), sizeof words);
+      for (std::size_t word = 0; word < 4; ++word) to[lane][word] = word < words.size() ? words[word] : 0;
     });
   });
 }
 
-void read_located(Wave& wave, const Access& access, LaneMask lanes, LaneBytes& data) {
+void read_located(Wave& wave, const Access& access, LaneMask lanes, LanePayloads& data) {
   if (!access.doubted.empty()) wave.doubts.use(*wave.op);
   with_size(access.bytes, [&](auto size) {
-    for_lanes_of(wave, lanes, [&](int lane) { std::memcpy(data[lane].data(), access.pointers[lane], size); });
+    for_each_lane(lanes, [&](int lane) { std::memcpy(data[lane].data(), access.pointers[lane], size); });
   });
 }
 
 void store(Wave& wave, const Access& access, LaneMask in_lds) {
   if (wave.missed_barrier.lanes != 0) check_missed_barrier(wave, access.lanes);
-  const LaneBytes& data = *access.data;
+  const LanePayloads& data = *access.data;
+  const bool ascends = access.lanes == wave.all_lanes() && vectorised([&] {
+                         std::uint64_t gaps = 0;
+                         for_all_lanes(wave.lanes - 32, [&](std::ptrdiff_t lane) {
+                           gaps |= access.addresses[lane + 32] - access.addresses[lane + 31] - access.bytes;
+                         });
+                         for (int lane = 1; lane < 32; ++lane)
+                           gaps |= access.addresses[lane] - access.addresses[lane - 1] - access.bytes;
+                         return gaps >> 63 == 0;
+                       });
   LaneMask overwritten = 0;
   with_size(access.bytes, [&](auto size) {
-    for_lanes_of(wave, access.lanes, [&](int lane) { std::memcpy(access.pointers[lane], data[lane].data(), size); });
-    for_lanes_of(wave, access.lanes, [&](int lane) {
+    for_each_lane(access.lanes, [&](int lane) { std::memcpy(access.pointers[lane], data[lane].data(), size); });
+    if (ascends) return;
+    for_each_lane(access.lanes, [&](int lane) {
       if (std::memcmp(access.pointers[lane], data[lane].data(), size) != 0) [[unlikely]]
         overwritten |= LaneMask{1} << lane;
     });

@@ -35,10 +35,12 @@ struct Payload {
 void load(Wave& wave, const Access& access, const Arg& result, const Payload& payload);
 void load(Wave& wave, const Access& access, const Arg& result, const std::function<void(const LanePointers&)>& fill);
 
-/// The active lanes' bytes of a register, for Access::data.
-void read_lanes(Wave& wave, const Arg& source, int bytes, LaneBytes& data);
+void load(Wave& wave, const std::byte* base, const Word* offsets, const Arg& result, const Payload& payload);
+
+/// The lanes' bytes of a register, for Access::data.
+void read_lanes(Wave& wave, const Arg& source, int bytes, LanePayloads& data);
 /// The bytes that a read has located. Doubts about them come true, since they cannot be followed through memory.
-void read_located(Wave& wave, const Access& access, LaneMask lanes, LaneBytes& data);
+void read_located(Wave& wave, const Access& access, LaneMask lanes, LanePayloads& data);
 /// Writes Access::data. `in_lds` says which lanes' bytes are there.
 void store(Wave& wave, const Access& access, LaneMask in_lds);
 

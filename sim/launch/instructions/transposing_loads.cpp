@@ -56,6 +56,18 @@ constexpr auto kTranspositions = std::to_array<Transposition>({
 });
 
 template <int kBits>
+[[gnu::always_inline]] inline Word item_at(const std::byte* run, int first) {
+  if constexpr (kBits == 16) {
+    std::uint16_t half = 0;
+    std::memcpy(&half, run + first / 8, sizeof half);
+    return half;
+  }
+  const Word window =
+      static_cast<Word>(run[first / 8]) | (first % 8 + kBits > 8 ? static_cast<Word>(run[first / 8 + 1]) << 8 : 0);
+  return window >> first % 8 & low_bits(kBits);
+}
+
+template <int kBits>
 void transpose(Wave& wave, const LanePointers& pointers, int readers, const Arg& result,
                const Transposition& transposition) {
   // In RDNA4's wave64 forms lane l + 32 takes the second half of lane l's result.
@@ -64,15 +76,17 @@ void transpose(Wave& wave, const LanePointers& pointers, int readers, const Arg&
   for (int lane = 0; lane < wave.lanes; ++lane) {
     const std::uint8_t* const sources = &transposition.sources[lane & (readers - 1)][lane >= readers ? items : 0];
     const int first = (lane & (transposition.items - 1)) * kBits;
-    std::uint64_t packed = 0;
-    for (int item = 0, filled = 0, word = 0; item < items; ++item) {
-      const std::byte* const run = pointers[sources[item]] + first / 8;
-      const Word window = static_cast<Word>(run[0]) | (first % 8 + kBits > 8 ? static_cast<Word>(run[1]) << 8 : 0);
-      packed |= (window >> first % 8 & low_bits(kBits)) << filled;
-      if ((filled += kBits) < 32) continue;
-      to[word++ * wave.lanes + lane] = static_cast<Word>(packed);
-      packed >>= 32;
-      filled -= 32;
+    // Whole words, which for 6 bits are three at a time.
+    constexpr int kGroup = kBits == 6 ? 16 : 32 / kBits;
+    for (int group = 0; group < items / kGroup; ++group) {
+      std::array<std::uint64_t, kGroup * kBits / 32> words{};
+#pragma GCC unroll 16
+      for (int item = 0; item < kGroup; ++item)
+        words[item * kBits / 32] |= std::uint64_t{item_at<kBits>(pointers[sources[group * kGroup + item]], first)}
+                                    << item * kBits % 32;
+      for (std::size_t word = 0; word < words.size(); ++word)
+        to[(group + word) * wave.lanes + lane] =
+            static_cast<Word>(words[word] | (word > 0 ? words[word - 1] >> 32 : 0));
     }
   }
 }

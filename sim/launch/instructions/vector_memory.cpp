@@ -53,18 +53,19 @@ void for_each_part(Wave& wave, const Args& args, const Addressing& addressing, U
 void load_to_lds(Wave& wave, const Args& args, const Addressing& addressing, const Payload& payload, int lds_bytes,
                  Queue queue, const auto& lds_address) {
   wave.issue(queue);
-  LaneBytes data;  // NOLINT(*-member-init)
+  LanePayloads data;  // NOLINT(*-member-init)
   for_each_part(wave, args, addressing, Use::kRead, payload.bytes, [&](Access& access, int word) {
     addressing.locate(wave, access);
     if (access.bytes == payload.bytes) return read_located(wave, access, wave.exec(), data);
-    for_each_lane(wave.exec(), [&](int lane) { std::memcpy(&data[lane][4 * word], access.pointers[lane], 4); });
+    for_each_lane(wave.exec(), [&](int lane) { std::memcpy(&data[lane][word], access.pointers[lane], 4); });
   });
   Access target(Use::kWrite, lds_bytes, wave.exec());
   target.data = &data;
   for_each_lane(target.lanes, [&](int lane) {
     target.addresses[lane] = static_cast<Word>(lds_address(lane) + addressing.offset);
-    const bool is_negative = payload.is_signed && data[lane][payload.bytes - 1] >= std::byte{0x80};
-    for (int i = payload.bytes; i < lds_bytes; ++i) data[lane][i] = is_negative ? std::byte{0xff} : std::byte{0};
+    if (payload.bytes < lds_bytes)
+      data[lane][0] = static_cast<Word>(payload.is_signed ? sign_extended(data[lane][0], 8 * payload.bytes)
+                                                          : data[lane][0] & low_bits(8 * payload.bytes));
   });
   wave.group->lds.locate(wave, queue, target);
   store(wave, target, target.lanes);
@@ -119,7 +120,7 @@ void bind_async_store(Decoding& in) {
         source.lanes &= ~(LaneMask{1} << lane);
     });
     wave.group->lds.locate(wave, Queue::kAsyncStore, source);
-    LaneBytes data;  // NOLINT(*-member-init)
+    LanePayloads data;  // NOLINT(*-member-init)
     read_located(wave, source, source.lanes, data);
     Access target(Use::kWrite, payload.bytes, source.lanes);
     target.data = &data;
@@ -160,7 +161,7 @@ void bind_store(Decoding& in) {
   in.op.run = [payload, addressing = take_memory_operands(in, payload, false, true)](Wave& wave, const Args& args) {
     issue_access(wave, addressing);
     for_each_part(wave, args, addressing, Use::kWrite, payload.bytes, [&](Access& access, int word) {
-      LaneBytes data;  // NOLINT(*-member-init)
+      LanePayloads data;  // NOLINT(*-member-init)
       read_lanes(wave, registers_of(args.s[kStoredData], word, 1), access.bytes, data);
       access.data = &data;
       store(wave, access, addressing.locate(wave, access));

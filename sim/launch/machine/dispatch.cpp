@@ -9,10 +9,6 @@
 #include "wavemma/support/parallel.h"
 #include "wavemma/support/progress.h"
 
-#if WAVEMMA_LANES_USE_AVX2
-#include <hwy/targets.h>
-#endif
-
 namespace wavemma::engine {
 namespace {
 
@@ -21,10 +17,6 @@ constexpr std::chrono::milliseconds kProgressInterval{20};
 constexpr std::size_t kMostWaitingClusters = 4096;
 
 }  // namespace
-
-#if WAVEMMA_LANES_USE_AVX2
-const bool kCpuHasAvx2 = (hwy::SupportedTargets() & HWY_AVX2) != 0;
-#endif
 
 Worker::Worker(Dispatch& shared, bool on_calling_thread)
     : dispatch(shared),

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "wavemma/sim/launch/machine/simd.h"
+#include "wavemma/sim/launch/machine/lanes.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma::engine {

@@ -99,6 +99,7 @@ void initialise(Wave& wave) {
   wave.counters.reset();
   wave.clocks.clear(wave.group->wave_count());
   wave.doubts.reset();
+  wave.lds_before_loop = 0;
   wave.missed_barrier = {};
   if (!wave.last_polled.empty()) wave.last_polled.clear();
   wave.fruitless_polls = 0;

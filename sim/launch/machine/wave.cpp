@@ -20,17 +20,16 @@ Finding finding_of(const Wave& wave, FindingKind kind, Severity severity, int la
 
 void Wave::issue(Queue queue, const Arg& result) {
   counters.issue(queue, queue == Queue::kLds ? rules().memory.most_lds_in_flight : kMostInFlight);
+  note_completed(queue);
   counters.expect(queue, result, result.is_vector() ? exec() : ~LaneMask{0}, *op);
 }
 
 void Wave::release(Clocks& into) const {
   into.merge(clocks, group->wave_count());
-  for (int number = 1; number < kQueues; ++number) {
-    const auto queue = static_cast<Queue>(number);
-    const int stream = stream_of(index, queue);
-    into.completed[stream] = std::max(into.completed[stream], counters.completed(queue));
-    into.issued[stream] = counters.issued(queue);
-  }
+  for (int number = 1; number < kQueues; ++number)
+    into.issued[stream_of(index, static_cast<Queue>(number))] = counters.issued(static_cast<Queue>(number));
+  std::uint32_t& lds = into.completed[stream_of(index, Queue::kLds)];
+  lds = std::max(lds, lds_before_loop);
 }
 
 void Wave::acquire(const Clocks& from) { clocks.merge(from, group->wave_count()); }

@@ -7,7 +7,7 @@
 
 #include "wavemma/sim/launch/checks/clocks.h"
 #include "wavemma/sim/launch/checks/doubts.h"
-#include "wavemma/sim/launch/machine/simd.h"
+#include "wavemma/sim/launch/machine/lanes.h"
 #include "wavemma/sim/launch/memory/scratch.h"
 #include "wavemma/sim/launch/program/program.h"
 #include "wavemma/sim/vector/panel.h"
@@ -80,6 +80,8 @@ struct Wave {
   Clocks clocks;
   Doubts doubts;
   std::vector<Suspicion> suspicions;
+  /// Its DS instructions before the last backward branch. LLVM 22 can drop the wait of a barrier at the head of a loop.
+  std::uint32_t lds_before_loop = 0;
   LaneMask lanes_accessed = 0;  ///< By the last memory instruction, without those that a range check dropped.
   struct {
     const Op* op = nullptr;
@@ -117,6 +119,15 @@ struct Wave {
 
   /// Counts an access of the running instruction, and notes that the registers wait for it.
   void issue(Queue queue, const Arg& result = {});
+  /// Completes all but the newest `allowed` of the queue.
+  void wait(Queue queue, std::uint32_t allowed) {
+    counters.wait(queue, allowed);
+    note_completed(queue);
+  }
+  void note_completed(Queue queue) {
+    std::uint32_t& own = clocks.completed[stream_of(index, queue)];
+    own = std::max(own, counters.completed(queue));
+  }
   /// Adds its clocks, with its own accesses so far, to those of a barrier.
   void release(Clocks& into) const;
   void acquire(const Clocks& from);

@@ -42,7 +42,8 @@ void Workgroup::start(const Dim3& at, const Dim3& within) {
   position = at;
   position_in_cluster = within;
   number = at.x + worker.options.grid.x * (at.y + worker.options.grid.y * at.z);
-  lds.reset(worker.program.descriptor.lds_bytes + worker.options.shared_bytes, worker.attempt.lds_granule);
+  lds.reset(worker.program.descriptor.lds_bytes + worker.options.shared_bytes, worker.attempt.lds_granule,
+            wave_count());
   own_.reset(wave_count(), wave_count());
   named_.clear();
   for (Wave& wave : waves) initialise(wave);
@@ -96,7 +97,7 @@ void Workgroup::end(Wave& wave) {
     --cluster.barrier.members;
     return cluster.barrier.complete_if_full(wave_count());
   }
-  for (int queue = 0; queue < kQueues; ++queue) wave.counters.wait(static_cast<Queue>(queue), 0);
+  for (int queue = 0; queue < kQueues; ++queue) wave.wait(static_cast<Queue>(queue), 0);
   wave.release(own_.gathered);
   if (wave.signalled_round > own_.rounds) --own_.signalled;
   own_.complete_if_full(wave_count());

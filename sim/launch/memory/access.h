@@ -21,7 +21,12 @@ inline constexpr std::uint64_t kSwizzledScratch = std::uint64_t{0xffff} << 32;
 enum class Use : std::uint8_t { kRead, kWrite, kAtomic };
 
 using LanePointers = std::array<std::byte*, kMaxLanes>;
-using LaneBytes = std::array<std::array<std::byte, kMaxAccessBytes>, kMaxLanes>;
+/// Up to kMaxAccessBytes for each lane.
+using LanePayloads = std::array<std::array<Word, kMaxAccessBytes / 4>, kMaxLanes>;
+
+[[nodiscard]] inline const std::byte* bytes_of(const LanePayloads& data, int lane) {
+  return reinterpret_cast<const std::byte*>(data[lane].data());
+}
 
 struct Access {
   Access(Use how, int size, LaneMask active) : use(how), bytes(size), lanes(active) {}
@@ -31,7 +36,7 @@ struct Access {
   LaneMask lanes;
   bool coherent = false;  ///< It bypasses the caches that workgroups do not share, as atomic and volatile ones do.
   bool returns = false;   ///< An atomic whose old value is wanted.
-  const LaneBytes* data = nullptr;  ///< Of a write.
+  const LanePayloads* data = nullptr;  ///< Of a write.
   // The two arrays are too large to clear for every instruction.
   std::array<std::uint64_t, kMaxLanes> addresses;  // NOLINT(*-member-init)
   /// Set for each of `lanes`. One that is out of bounds gets nowhere(use).

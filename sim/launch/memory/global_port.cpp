@@ -109,7 +109,7 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   if (wave.worker->checks_races_exactly()) {
     for_each_lane(lanes, [&](int lane) {
       races_.touch(wave, lane, allocation, offset_of(lane), access.bytes,
-                   access.data != nullptr ? (*access.data)[lane].data() : nullptr);
+                   access.data != nullptr ? bytes_of(*access.data, lane) : nullptr);
     });
   }
   if (access.use == Use::kRead && allocation.is_output) {
