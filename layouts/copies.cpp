@@ -10,12 +10,14 @@ constexpr int kCopyLanes = 16;
 constexpr int kCopyDepth = 16;
 
 bool repeats_first_copy(const std::uint32_t* words, int width, int lanes) {
-  std::uint32_t differences = 0;
-  for (int first = 0; first < kCopyDepth * width / 32 * lanes; first += kCopyLanes) {
-    const std::uint32_t* const original = words + (first & -lanes);
-    for (int lane = 0; lane < kCopyLanes; ++lane) differences |= words[first + lane] ^ original[lane];
+  std::array<std::uint32_t, kCopyLanes> differences{};
+  for (const std::uint32_t* const end = words + kCopyDepth * width / 32 * lanes; words != end; words += lanes) {
+    for (const std::uint32_t* copy = words + kCopyLanes; copy != words + lanes; copy += kCopyLanes) {
+#pragma GCC unroll 16
+      for (int lane = 0; lane < kCopyLanes; ++lane) differences[lane] |= copy[lane] ^ words[lane];
+    }
   }
-  return differences == 0;
+  return differences == decltype(differences){};
 }
 
 /// For each k, A's column followed by B's row.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/layouts/virtual.h"
@@ -61,6 +62,19 @@ struct Source {
   RegisterMap scales;
 };
 
+/// The registers that an operand's panels were last made from. A kernel's next instruction often has one in common.
+struct Decoded {
+  std::vector<std::uint32_t> words;
+  int copy = -1;
+
+  /// Returns false if they are the same.
+  bool replace(const std::uint32_t* registers, int wanted) {
+    if (std::exchange(copy, wanted) == wanted && std::equal(words.begin(), words.end(), registers)) return false;
+    std::copy_n(registers, words.size(), words.begin());
+    return true;
+  }
+};
+
 /// The outputs that one source of A and one of B give.
 struct Tile {
   std::size_t a;
@@ -80,6 +94,8 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Instruction& i = *op.instruction;
     const Layout c = layout_of(op, Operand::kC);
     const Layout d = layout_of(op, Operand::kD);
+    a_decoded_.words.resize(static_cast<std::size_t>(op.register_count(Operand::kA)) * i.wave);
+    b_decoded_.words.resize(static_cast<std::size_t>(op.register_count(Operand::kB)) * i.wave);
     add_sources(Operand::kA, i.m, a_sources_);
     add_sources(Operand::kB, i.n, b_sources_);
     const std::size_t a_per_block = a_sources_.size() / i.blocks;
@@ -166,14 +182,19 @@ class RealExecutor : public WaveExecutor::Implementation {
   }
 
   void run_tiles(const RegisterPointers& operands, int copy, std::uint32_t* d) {
-    const auto load = [&](Source& source, const std::uint32_t* codes, const std::uint32_t* scales) {
-      source.codes[copy].read(codes, source.panel.codes);
-      if (operands.index != nullptr) source.index.read(operands.index, source.panel.index);
-      if (scales != nullptr) source.scales.read(scales, source.panel.scales);
-      engine_.decode(source.panel);
+    const auto load = [&](std::vector<Source>& sources, const std::uint32_t* codes, const std::uint32_t* scales,
+                          Decoded& last) {
+      const bool is_plain = scales == nullptr && operands.index == nullptr;
+      if (is_plain && !last.replace(codes, copy)) return;
+      for (Source& source : sources) {
+        source.codes[copy].read(codes, source.panel.codes);
+        if (operands.index != nullptr) source.index.read(operands.index, source.panel.index);
+        if (scales != nullptr) source.scales.read(scales, source.panel.scales);
+        engine_.decode(source.panel);
+      }
     };
-    for (Source& source : a_sources_) load(source, operands.a, operands.scale_a);
-    for (Source& source : b_sources_) load(source, operands.b, operands.scale_b);
+    load(a_sources_, operands.a, operands.scale_a, a_decoded_);
+    load(b_sources_, operands.b, operands.scale_b, b_decoded_);
     for (const Tile& tile : tiles_) {
       if (operands.c != nullptr) {
         tile.c.read(operands.c, accumulators_);
@@ -193,6 +214,8 @@ class RealExecutor : public WaveExecutor::Implementation {
   int d_registers_;
   std::vector<Source> a_sources_;
   std::vector<Source> b_sources_;
+  Decoded a_decoded_;
+  Decoded b_decoded_;
   std::vector<Tile> tiles_;
 };
 

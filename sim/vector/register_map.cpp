@@ -1,6 +1,5 @@
 #include "wavemma/sim/vector/register_map.h"
 
-#include <array>
 #include <cstring>
 
 #include "wavemma/sim/vector/vectorised.h"
@@ -22,16 +21,17 @@ RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int lane
 }
 
 template <class Move>
-void RegisterMap::for_each_run(const Move& move) const {
-  const auto move_all = [&]<std::size_t kLength>(std::integral_constant<std::size_t, kLength>) {
-    for (const Run run : runs_) {
-      std::array<std::uint32_t, kLength> items;  // NOLINT(*-member-init)
-      move(run, items);
+void RegisterMap::for_each_run(const Move& given) const {
+  vectorised([this, &given] {
+    const Move move = given;  // No store can change a copy.
+    if (run_length_ == 4) {
+      for (const Run run : runs_) move(run.entry, run.word, run.bit, static_cast<FourWords*>(nullptr));
+      return;
     }
-  };
-  vectorised([&] {
-    run_length_ == 16 ? move_all(std::integral_constant<std::size_t, 16>())
-                      : move_all(std::integral_constant<std::size_t, 4>());
+    for (const Run run : runs_) {
+      move(run.entry, run.word, run.bit, static_cast<EightWords*>(nullptr));
+      move(run.entry + 8, run.word + 8, run.bit, static_cast<EightWords*>(nullptr));
+    }
   });
 }
 
@@ -45,13 +45,21 @@ void RegisterMap::read(const std::uint32_t* registers, CodeArray& codes) const {
     }
     return;
   }
-  for_each_run([=, width = width_, lanes = lanes_](Run run, auto& items) {
-    const std::uint32_t* const words = registers + run.word;
-    for (std::size_t j = 0; j < items.size(); ++j) items[j] = words[j] >> run.bit & mask;
-    if (run.bit + width > 32) {
-      for (std::size_t j = 0; j < items.size(); ++j) items[j] |= words[lanes + j] << (32 - run.bit) & mask;
+  if (width_ == 32) {
+    return for_each_run([=]<class Words>(int entry, int word, int /*bit*/, Words*) {
+      std::memcpy(entries + entry, registers + word, sizeof(Words));
+    });
+  }
+  for_each_run([=, width = width_, lanes = lanes_]<class Words>(int entry, int word, int bit, Words*) {
+    Words items;
+    load_vector(items, registers + word);
+    items >>= bit;
+    if (bit + width > 32) {
+      Words next;
+      load_vector(next, registers + word + lanes);
+      items |= next << (32 - bit);
     }
-    for (std::size_t j = 0; j < items.size(); ++j) entries[run.entry + j] = items[j];
+    store_vector<Words>(items & mask, entries + entry);
   });
 }
 
@@ -63,11 +71,18 @@ void RegisterMap::write(const CodeArray& codes, std::uint32_t* registers) const 
     }
     return;
   }
-  for_each_run([registers, entries = codes.words(), mask = word_mask()](Run run, auto& items) {
-    std::uint32_t* const words = registers + run.word;
-    for (std::size_t j = 0; j < items.size(); ++j)
-      items[j] = (words[j] & ~(mask << run.bit)) | entries[run.entry + j] << run.bit;
-    for (std::size_t j = 0; j < items.size(); ++j) words[j] = items[j];
+  const std::uint32_t* const entries = codes.words();
+  if (width_ == 32) {
+    return for_each_run([=]<class Words>(int entry, int word, int /*bit*/, Words*) {
+      std::memcpy(registers + word, entries + entry, sizeof(Words));
+    });
+  }
+  for_each_run([=, mask = word_mask()]<class Words>(int entry, int word, int bit, Words*) {
+    Words items;
+    Words old;
+    load_vector(items, entries + entry);
+    load_vector(old, registers + word);
+    store_vector<Words>((old & ~(mask << bit)) | items << bit, registers + word);
   });
 }
 

@@ -37,9 +37,9 @@ class RegisterMap {
     int bit;
   };
 
-  /// Calls move(run, an array as long as it).
+  /// Calls move(entry, word, bit, a null pointer to a vector) for each vector's worth.
   template <class Move>
-  void for_each_run(const Move& move) const;
+  void for_each_run(const Move& given) const;
 
   [[nodiscard]] std::uint32_t word_mask() const { return static_cast<std::uint32_t>(~Code{0} >> (64 - width_)); }
 

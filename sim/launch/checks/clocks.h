@@ -5,6 +5,7 @@
 #include <array>
 
 #include "wavemma/sim/launch/program/op.h"
+#include "wavemma/sim/vector/vectorised.h"
 
 namespace wavemma::engine {
 
@@ -25,12 +26,17 @@ struct Clocks {
   }
 
   void merge(const Clocks& other, int waves) {
-    for (int wave = 0; wave < waves; ++wave) {
-      for (int stream = wave * kQueues; stream < (wave + 1) * kQueues; ++stream) {
-        completed[stream] = std::max(completed[stream], other.completed[stream]);
-        issued[stream] = std::max(issued[stream], other.issued[stream]);
+    vectorised([&] {
+      for (int first = 0; first < waves * kQueues; first += kQueues) {
+        for (const auto counts : {&Clocks::completed, &Clocks::issued}) {
+          EightWords own;
+          EightWords theirs;
+          load_vector(own, &(this->*counts)[first]);
+          load_vector(theirs, &(other.*counts)[first]);
+          store_vector<EightWords>(own > theirs ? own : theirs, &(this->*counts)[first]);
+        }
       }
-    }
+    });
   }
 };
 

@@ -9,6 +9,23 @@
 
 namespace wavemma::engine {
 
+RegisterMask::RegisterMask(const Args& args) {
+  const auto add = [&](int word, std::uint64_t added) {
+    std::size_t i = 0;
+    while (i < bits.size() && bits[i] != 0 && words[i] != word) ++i;
+    if (i == bits.size()) word = words[--i] = kOverflow;
+    words[i] = static_cast<std::uint8_t>(word);
+    bits[i] |= added;
+  };
+  const auto add_arg = [&](const Arg& arg) {
+    const auto [low, high] = RegisterSet::halves(arg.reg, arg.words);
+    if (low != 0) add(arg.reg / 64, low);
+    if (high != 0) add(arg.reg / 64 + 1, high);
+  };
+  std::ranges::for_each(args.d, add_arg);
+  std::ranges::for_each(args.s, add_arg);
+}
+
 void Counters::reset() {
   for (Counter& counter : counters_) {
     complete(counter, 0);
@@ -16,50 +33,31 @@ void Counters::reset() {
   }
 }
 
-void Counters::issue(Queue queue, int most) {
-  Counter& counter = of(queue);
-  if (++counter.issued - counter.completed > static_cast<std::uint32_t>(most)) complete(counter, most);
-}
-
-void Counters::expect(Queue queue, const Arg& result, LaneMask lanes, const Op& op) {
-  if (!result.is_register() || lanes == 0) return;
-  of(queue).loads.push_back({result, lanes, &op, of(queue).issued});
-  ++loads_in_flight_;
-  for (int reg = result.reg; reg < result.reg + result.words; ++reg) {
-    ++loads_to_[reg];
-    pending_.insert(reg);
-  }
-}
-
-void Counters::wait(Queue queue, std::uint32_t allowed) {
-  if (queue != Queue::kScalar || allowed == 0) complete(of(queue), allowed);
-}
-
 void Counters::complete(Counter& counter, std::uint32_t allowed) {
-  if (counter.issued - counter.completed <= allowed) return;
   counter.completed = counter.issued - allowed;
-  std::vector<Load>& loads = counter.loads;
-  for (; counter.oldest < loads.size() && loads[counter.oldest].number <= counter.completed; ++counter.oldest) {
-    const Arg& result = loads[counter.oldest].result;
+  for (; counter.oldest != counter.end && counter.loads[counter.oldest % kMostLoads].number <= counter.completed;
+       ++counter.oldest) {
+    const Load& load = counter.loads[counter.oldest % kMostLoads];
     --loads_in_flight_;
-    for (int reg = result.reg; reg < result.reg + result.words; ++reg) {
-      if (--loads_to_[reg] == 0) pending_.erase(reg);
-    }
+    pending_.erase(load.reg, load.words);
   }
-  if (2 * counter.oldest < loads.size()) return;
-  loads.erase(loads.begin(), loads.begin() + static_cast<std::ptrdiff_t>(counter.oldest));
-  counter.oldest = 0;
+  if (!have_overlapped_) return;
+  have_overlapped_ = loads_in_flight_ != 0;
+  for (const Queue queue : {Queue::kLoad, Queue::kLds, Queue::kScalar}) {
+    const Counter& other = of(queue);
+    for (std::uint32_t i = other.oldest; i != other.end; ++i)
+      pending_.insert(other.loads[i % kMostLoads].reg, other.loads[i % kMostLoads].words);
+  }
 }
 
 std::optional<Counters::Hazard> Counters::hazard_for(const Arg& arg, LaneMask lanes, Queue overtaken) const {
   for (int number = 0; number < kQueues; ++number) {
     const auto queue = static_cast<Queue>(number);
     const Counter& counter = of(queue);
-    for (std::size_t i = counter.loads.size(); queue != overtaken && i-- > counter.oldest;) {
-      const Load& load = counter.loads[i];
-      const Arg& filled = load.result;
-      const bool overlaps = filled.reg < arg.reg + arg.words && arg.reg < filled.reg + filled.words;
-      if (!overlaps || (filled.part() & arg.part()) == 0 || (load.lanes & lanes) == 0) continue;
+    for (std::uint32_t i = counter.end; queue != overtaken && i-- != counter.oldest;) {
+      const Load& load = counter.loads[i % kMostLoads];
+      const bool overlaps = load.reg < arg.reg + arg.words && arg.reg < load.reg + load.words;
+      if (!overlaps || (load.part & arg.part()) == 0 || (load.lanes & lanes) == 0) continue;
       const int newer = queue == Queue::kScalar ? 0 : static_cast<int>(counter.issued - load.number);
       return Hazard{load, queue, std::countr_zero(load.lanes & lanes), newer};
     }
@@ -76,10 +74,10 @@ void check_waits(Wave& wave, const Args& args) {
     if (!hazard) return false;
     wave.report(FindingKind::kMissingWait, Severity::kError, hazard->lane, [&] {
       const std::string_view load = hazard->load.op->text;
-      return fmt::format("{} {} before a wait covers the {} at {} that fills it; it needs {}",
-                         is_result ? "overwrites" : "uses", register_name(wave, hazard->load.result),
-                         load.substr(0, load.find(' ')), wave.program().place_of(*hazard->load.op),
-                         wait_for(wave, hazard->queue, hazard->newer));
+      return fmt::format(
+          "{} {} before a wait covers the {} at {} that fills it; it needs {}", is_result ? "overwrites" : "uses",
+          register_name(wave, scalar_register(hazard->load.reg, hazard->load.words)), load.substr(0, load.find(' ')),
+          wave.program().place_of(*hazard->load.op), wait_for(wave, hazard->queue, hazard->newer));
     });
     return true;
   };
@@ -101,7 +99,7 @@ std::string register_name(const Wave& wave, const Arg& arg) {
     if (arg.reg > kScc) return "special";
     return arg.reg == kScc ? "scc" : arg.reg >= kExec ? "exec" : arg.reg == kM0 ? "m0" : "vcc";
   }
-  if (!arg.is_vector()) return to_string(RegisterRange{RegisterKind::kSgpr, arg.reg - kFirstSgpr, arg.words});
+  if (arg.reg >= kFirstSgpr) return to_string(RegisterRange{RegisterKind::kSgpr, arg.reg - kFirstSgpr, arg.words});
   if (arg.reg >= kFirstAgpr && wave.rules().registers.has_agprs)
     return to_string(RegisterRange{RegisterKind::kAgpr, arg.reg - kFirstAgpr, arg.words});
   return to_string(RegisterRange{RegisterKind::kVgpr, arg.reg, arg.words});

@@ -19,7 +19,9 @@ class Doubts {
   static constexpr std::byte kChange{0xbf};
 
   void reset();
-  [[nodiscard]] bool concern(const Args& args) const { return !registers_.empty() && doubted_.meets(args); }
+  [[nodiscard]] bool concern(const RegisterMask& registers) const {
+    return !registers_.empty() && doubted_.meets(registers);
+  }
   /// Runs the wave's instruction, which `concern`s them.
   void run(Wave& wave, const Args& args);
   /// The wave's instruction is a load. Calls fill(true), which must give `result` its second value, then fill(false).

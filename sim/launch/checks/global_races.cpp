@@ -29,14 +29,14 @@ bool GlobalRaces::races_with(std::uint32_t earlier) {
   return released < earlier || workgroups_[second.workgroup].last_acquire <= earlier;
 }
 
-void GlobalRaces::touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset, int bytes,
-                        const std::byte* stored) {
+void GlobalRaces::touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset,
+                        const Access& access) {
   const Record& record = records_.back();
   const auto now = static_cast<std::uint32_t>(records_.size() - 1);
   std::uint32_t rival = 0;
   std::uint64_t contested = 0;
   History* history = nullptr;
-  for (std::uint64_t at = offset; at < offset + bytes; ++at, ++history) {
+  for (std::uint64_t at = offset; at < offset + access.bytes; ++at, ++history) {
     const std::uint64_t address = allocation.address + at;
     if (history == nullptr || address % kPageBytes == 0) history = &pages_[address / kPageBytes][address % kPageBytes];
     const auto consider = [&](std::uint32_t earlier) {
@@ -45,12 +45,14 @@ void GlobalRaces::touch(Wave& wave, int lane, const Allocation& allocation, std:
       contested = at;
     };
     // Workgroups that write one value twice, as overlapping tiles do, agree in any order.
-    if (stored == nullptr || stored[at - offset] != allocation.bytes[at]) consider(history->write);
+    if (access.use != Use::kWrite || access.data.byte(lane, static_cast<int>(at - offset)) != allocation.bytes[at])
+      consider(history->write);
     if (record.use != Use::kRead) {
       consider(history->read);
       consider(history->other_read);
       history->write = now;
-    } else if (!record.coherent) {
+    } else if (!record.coherent &&
+               records_[history->write].workgroup != record.workgroup) {  // Else its write stands for it.
       if (records_[history->read].workgroup != record.workgroup) history->other_read = history->read;
       history->read = now;
     }

@@ -17,9 +17,8 @@ class GlobalRaces {
  public:
   /// Call it once for each instruction, before `touch`.
   void begin(const Wave& wave, const Access& access);
-  /// `stored` is null unless it is a write.
-  void touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset, int bytes,
-             const std::byte* stored);
+
+  void touch(Wave& wave, int lane, const Allocation& allocation, std::uint64_t offset, const Access& access);
 
  private:
   /// Its place in records_ tells the time. Record 0 stands for none.

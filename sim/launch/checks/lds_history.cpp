@@ -2,21 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "wavemma/sim/launch/machine/workgroup.h"
 
 namespace wavemma::engine {
 namespace {
 
-constexpr std::size_t kMostRecentReads = 128;
-
 constexpr bool is_ds(int stream) { return stream % kQueues == static_cast<int>(Queue::kLds); }
 
 }  // namespace
 
-OwnAccesses::OwnAccesses(Wave& wave, Queue current)
-    : own_(&wave.clocks.completed[stream_of(wave.index, Queue::kNone)]) {
-  std::copy_n(own_, kQueues, saved_.begin());
-  for (const Queue queue : {Queue::kLds, current}) own_[static_cast<int>(queue)] = wave.counters.issued(queue);
+InOrder::InOrder(Wave& wave, Queue queue)
+    : completed_(wave.clocks.completed[stream_of(wave.index, queue)]), saved_(completed_) {
+  completed_ = std::max(completed_, wave.counters.issued(queue));
 }
 
 void report_lds_race(Wave& wave, const Access& access, int lane, Word byte, LdsHistory::Stamp now,
@@ -51,7 +50,11 @@ void LdsHistory::reset(std::size_t bytes, int granule, int waves) {
   writes_.assign(unwritten_, kNeverWritten);
   readers_.clear();
   recent_.resize(waves);
-  for (std::vector<RecentRead>& reads : recent_) reads.clear();
+  for (RecentReads& recent : recent_) {
+    recent.reads.clear();
+    recent.used = 0;
+  }
+  ++writes_made_;
   std::fill_n(last_writes_.begin(), waves * kQueues, 0);
 }
 
@@ -59,85 +62,112 @@ LdsHistory::Stamp LdsHistory::stamp_of(const Wave& wave, Queue queue, const LdsL
   return {.number = wave.counters.issued(queue),
           .stream = static_cast<std::uint8_t>(stream_of(wave.index, queue)),
           .atomic = use == Use::kAtomic || (use == Use::kRead && wave.op->precedes_swap),
-          .uniform = use == Use::kRead && at.lowest == at.highest && queue == Queue::kLds,
+          .uniform = use == Use::kRead && at.is_uniform() && queue == Queue::kLds,
           .op = wave.program().number_of(*wave.op) & 0x3fffff};
 }
 
-LaneMask LdsHistory::lanes_with_open_writes(const Wave& wave, const LdsLanes& at) const {
-  return vectorised([&] {
-    const std::uint32_t* const completed = wave.clocks.completed.data();
-    std::uint32_t any_open = 0;
-    for (std::size_t first = 0; first < recent_.size() * kQueues; first += kQueues) {
-      for (std::size_t stream = first; stream < first + kQueues; ++stream)
-        any_open |= last_writes_[stream] > completed[stream] ? 1 : 0;
+LaneMask LdsHistory::lanes_with_open_writes(const Wave& wave, const LdsLanes& at) {
+  const std::uint32_t* const completed = wave.clocks.completed.data();
+  std::uint64_t& quiet_at = recent_[wave.index].quiet_at;
+  if (quiet_at == writes_made_) return 0;
+  const auto streams = static_cast<std::ptrdiff_t>(recent_.size()) * kQueues;
+  if (unwritten_ == 0 &&
+      std::equal(last_writes_.begin(), last_writes_.begin() + streams, completed, std::less_equal())) {
+    quiet_at = writes_made_;
+    return 0;
+  }
+  return vectorised(
+      [&, writes = writes_.data(), bits = granule_bits_, words = at.addresses->words.data(), offset = at.offset] {
+        const Word last = at.bytes - 1;
+        const auto is_open = [=](Word granule) { return writes[granule].number > completed[writes[granule].stream]; };
+        LaneMask lanes = 0;
+        if ((at.addresses->alignment | offset) % at.bytes == 0 && std::has_single_bit<Word>(at.bytes) &&
+            last >> bits == 0) {
+          for_each_lane(at.addresses->lanes, [&](int lane) {
+            if (is_open((words[lane] + offset) >> bits)) [[unlikely]]
+              lanes |= LaneMask{1} << lane;
+          });
+          return lanes;
+        }
+        for_each_lane(at.addresses->lanes, [&](int lane) {
+          for (Word granule = (words[lane] + offset) >> bits, end = (words[lane] + offset + last) >> bits;
+               granule <= end; ++granule) {
+            if (is_open(granule)) [[unlikely]]
+              lanes |= LaneMask{1} << lane;
+          }
+        });
+        return lanes;
+      });
+}
+
+LdsAddresses& LdsHistory::new_addresses(const Wave& wave) {
+  RecentReads& recent = recent_[wave.index];
+  if (recent.addresses.empty()) recent.addresses.resize(RecentReads::kMostAddresses);
+  // Starting again at the front whenever all is over keeps the list in the cache.
+  const int stream = stream_of(wave.index, Queue::kLds);
+  const auto has_seen_all = [&](const Wave& other) {
+    return recent.reads.back().second.number <= other.clocks.completed[stream];
+  };
+  if (recent.used == RecentReads::kMostAddresses || recent.reads.empty() ||
+      (recent.used >= 8 && std::ranges::all_of(wave.group->waves, has_seen_all))) {
+    settle(wave, recent);
+    recent.used = 0;
+  }
+  return recent.addresses[recent.used++];
+}
+
+const LdsAddresses* LdsHistory::last_addresses(const Wave& wave) const {
+  const RecentReads& recent = recent_[wave.index];
+  return recent.used == 0 ? nullptr : &recent.addresses[recent.used - 1];
+}
+
+void LdsHistory::settle(const Wave& wave, RecentReads& recent) {
+  if (recent.reads.empty()) return;
+  const int stream = recent.reads.front().second.stream;
+  std::uint32_t over = UINT32_MAX;
+  for (const Wave& other : wave.group->waves) {
+    if (other.state != Wave::State::kEnded) over = std::min(over, other.clocks.completed[stream]);
+  }
+  const auto is_over = [=](const auto& read) { return read.second.number <= over; };
+  for (auto read = std::ranges::partition_point(recent.reads, is_over); read != recent.reads.end(); ++read)
+    enter_read(read->first, read->second);
+  recent.reads.clear();
+}
+
+void LdsHistory::enter_read(const LdsLanes& at, Stamp now) {
+  readers_.resize(writes_.size());
+  for_each_lane(at.addresses->lanes, [&, all = readers_.data(), bits = granule_bits_](int lane) {
+    for (Word granule = at[lane] >> bits, end = (at[lane] + at.bytes - 1) >> bits; granule <= end; ++granule) {
+      Readers& readers = all[granule];
+      if (readers.last.stream != now.stream) readers.other = readers.last;
+      readers.last = now;
     }
-    LaneMask lanes = 0;
-    if (any_open == 0 && unwritten_ == 0) return lanes;
-    const Stamp* const writes = writes_.data();
-    const int bits = granule_bits_;
-    const Word last = at.bytes - 1;
-    for_each_lane(at.lanes, [&](int lane) {
-      for (Word granule = at.offsets[lane] >> bits, end = (at.offsets[lane] + last) >> bits; granule <= end;
-           ++granule) {
-        if (writes[granule].number > completed[writes[granule].stream]) [[unlikely]]
-          lanes |= LaneMask{1} << lane;
-      }
-    });
-    return lanes;
   });
 }
 
 void LdsHistory::remember_read(const Wave& wave, const LdsLanes& at, Stamp now) {
-  if (!is_ds(now.stream)) {
-    std::vector<RecentRead> alone{{at, now}};
-    return enter_reads(alone);
-  }
-  std::vector<RecentRead>& reads = recent_[wave.index];
-  const auto is_over = [&](const RecentRead& read) {
-    return std::ranges::all_of(wave.group->waves, [&](const Wave& other) {
-      return other.state == Wave::State::kEnded || read.stamp.number <= other.clocks.completed[now.stream];
-    });
-  };
-  if (reads.size() == kMostRecentReads ||
-      (reads.size() % 32 == 0 && !reads.empty() && is_over(reads[reads.size() / 2]))) {
-    reads.erase(reads.begin(), std::ranges::partition_point(reads, is_over));
-    if (reads.size() > kMostRecentReads / 2) enter_reads(reads);
-  }
-  reads.push_back({at, now});
+  if (!is_ds(now.stream)) return enter_read(at, now);
+  RecentReads& recent = recent_[wave.index];
+  if (recent.reads.size() == RecentReads::kMostReads) settle(wave, recent);
+  recent.reads.emplace_back(at, now);
 }
 
-void LdsHistory::enter_reads(std::vector<RecentRead>& reads) {
-  readers_.resize(writes_.size());
-  for (const auto& [at, stamp] : reads) {
-    for_each_lane(at.lanes, [&, now = stamp, last = at.bytes - 1, &offsets = at.offsets](int lane) {
-      for (Word granule = offsets[lane] >> granule_bits_; granule <= (offsets[lane] + last) >> granule_bits_;
-           ++granule) {
-        Readers& readers = readers_[granule];
-        if (readers.last.stream != now.stream) readers.other = readers.last;
-        readers.last = now;
-      }
-    });
-  }
-  reads.clear();
-}
-
-bool LdsHistory::read_plainly(Wave& wave, Queue queue, const LdsLanes& at) {
-  const OwnAccesses own(wave, queue);
-  const Stamp now = stamp_of(wave, queue, at, Use::kRead);
-  if ((now.uniform != 0 && wave.worker->attempt.careful) || lanes_with_open_writes(wave, at) != 0) return false;
-  remember_read(wave, at, now);
+bool LdsHistory::read_plainly(Wave& wave, const LdsLanes& at) {
+  if ((at.is_uniform() && wave.worker->attempt.careful) || lanes_with_open_writes(wave, at) != 0) return false;
+  remember_read(wave, at, stamp_of(wave, Queue::kLds, at, Use::kRead));
   return true;
 }
 
 void LdsHistory::read(Wave& wave, Queue queue, const LdsLanes& at, Access& access) {
-  const OwnAccesses own(wave, queue);
+  const InOrder own(wave, queue);
   const Stamp now = stamp_of(wave, queue, at, Use::kRead);
-  for_each_lane(lanes_with_open_writes(wave, at),
-                [&](int lane) { examine_read(wave, access, lane, at.offsets[lane], now); });
+  for_each_lane(lanes_with_open_writes(wave, at), [&](int lane) { examine_read(wave, access, lane, at[lane], now); });
+  if (queue != Queue::kLds) recent_[wave.index].quiet_at = 0;  // It may have been so for this queue alone.
   remember_read(wave, at, now);
   // A write may yet come that races with this read, and then it matters whether the value is used.
   if (now.uniform != 0 && wave.worker->attempt.careful && !wave.doubts.is_used(*wave.op))
-    for_each_lane(at.lanes, [&](int lane) { access.doubted.push_back({lane, static_cast<Word>(low_bits(at.bytes))}); });
+    for_each_lane(at.addresses->lanes,
+                  [&](int lane) { access.doubted.push_back({lane, static_cast<Word>(low_bits(at.bytes))}); });
 }
 
 void LdsHistory::examine_read(Wave& wave, Access& access, int lane, Word offset, Stamp now) const {
@@ -159,52 +189,58 @@ void LdsHistory::examine_read(Wave& wave, Access& access, int lane, Word offset,
   });
 }
 
-void LdsHistory::write(Wave& wave, Queue queue, const LdsLanes& at, const Access& access) {
-  if (const int bits = std::countr_zero(at.alignment | at.bytes); bits < granule_bits_)
+void LdsHistory::write(Wave& wave, Queue queue, const LdsLanes& at, Access& access) {
+  if (const int bits = std::countr_zero(at.addresses->alignment | at.offset | at.bytes); bits < granule_bits_)
     throw Restart{.lds_granule = 1 << bits};
-  const OwnAccesses own(wave, queue);
+  const InOrder own(wave, queue);
   const Stamp now = stamp_of(wave, queue, at, access.use);
-  // Among DS instructions a barrier alone puts a read before a write.
   const Clocks& clocks = wave.clocks;
-  for (std::vector<RecentRead>& reads : recent_) {
-    for (auto read = reads.rbegin(); read != reads.rend(); ++read) {
-      const Stamp stamp = read->stamp;
+  for (RecentReads& recent : recent_) {
+    for (const auto& [read, stamp] : std::views::reverse(recent.reads)) {
+      // Among DS instructions a barrier alone puts a read before a write.
       if (stamp.number <=
           std::max(clocks.completed[stamp.stream], queue == Queue::kLds ? clocks.issued[stamp.stream] : 0))
         break;
-      if (read->at.lowest >= at.highest + at.bytes || at.lowest >= read->at.highest + read->at.bytes) continue;
-      enter_reads(reads);
+      if (read.begin() >= at.end() || at.begin() >= read.end()) continue;
+      settle(wave, recent);
       break;
     }
   }
-  const std::uint32_t* const completed = clocks.completed.data();
-  const auto is_open = [=](Stamp stamp) { return stamp.number > completed[stamp.stream]; };
-  const int bits = granule_bits_;
-  const Word granules = at.bytes >> bits;
-  const bool needs_content = access.use == Use::kAtomic;
-  const Readers* const readers = readers_.empty() ? nullptr : readers_.data();
-  Stamp* const writes = writes_.data();
-  std::size_t first_written = 0;
-  for_each_lane(at.lanes, [&](int lane) {
-    const Word first = at.offsets[lane] >> bits;
-    bool is_examined = false;
-    for (Word granule = first; granule < first + granules; ++granule) {
-      const Stamp earlier = writes[granule];
-      const bool is_new = earlier.stream == 0;
-      first_written += is_new ? 1 : 0;
-      if ((is_new ? needs_content : is_open(earlier)) ||
-          (readers != nullptr && (is_open(readers[granule].last) || is_open(readers[granule].other)))) [[unlikely]] {
-        if (!std::exchange(is_examined, true)) examine_write(wave, access, lane, at.offsets[lane], now);
+  const Word granules = at.bytes >> granule_bits_;
+  const auto mark = [&, completed = clocks.completed.data(), writes = writes_.data(),
+                     words = at.addresses->words.data(), offset = at.offset,
+                     bits = granule_bits_](auto count, const Readers* readers) {
+    const auto is_open = [=](Stamp stamp) { return stamp.number > completed[stamp.stream]; };
+    const bool needs_content = access.use == Use::kAtomic;
+    std::size_t first_written = 0;
+    bool overlaps = false;
+    for_each_lane(at.addresses->lanes, [&](int lane) {
+      const Word first = (words[lane] + offset) >> bits;
+      bool is_examined = false;
+      for (Word granule = first; granule < first + count; ++granule) {
+        const Stamp earlier = writes[granule];
+        overlaps |= std::bit_cast<std::uint64_t>(earlier) == std::bit_cast<std::uint64_t>(now);
+        if (is_open(earlier) ||
+            (readers != nullptr && (is_open(readers[granule].last) || is_open(readers[granule].other)))) [[unlikely]] {
+          first_written += earlier.stream == 0 ? 1 : 0;
+          const bool is_only_new = earlier.stream == 0 && readers == nullptr && !needs_content;
+          if (!is_only_new && !std::exchange(is_examined, true)) examine_write(wave, access, lane, at[lane], now);
+        }
+        writes[granule] = now;
       }
-      writes[granule] = now;
-    }
-  });
-  unwritten_ -= first_written;
+    });
+    unwritten_ -= first_written;
+    access.may_overlap = overlaps;
+  };
+  granules == 1 && readers_.empty() ? vectorised([&] { mark(std::integral_constant<Word, 1>(), nullptr); })
+                                    : mark(granules, readers_.empty() ? nullptr : readers_.data());
   last_writes_[now.stream] = now.number;
+  ++writes_made_;
 }
 
 /// Atomics do not race with each other, nor do writes of the same value, which compilers make for replicated data.
-void LdsHistory::examine_write(Wave& wave, const Access& access, int lane, Word offset, Stamp now) const {
+[[gnu::noinline]] void LdsHistory::examine_write(Wave& wave, const Access& access, int lane, Word offset,
+                                                 Stamp now) const {
   const auto races = [&](Stamp stamp) {
     return stamp.number > wave.clocks.completed[stamp.stream] && (stamp.atomic & now.atomic) == 0;
   };
@@ -216,7 +252,7 @@ void LdsHistory::examine_write(Wave& wave, const Access& access, int lane, Word 
                          [&] { return fmt::format("updates byte {} of LDS, which has not been written", byte); });
     }
     if (write.stream != 0 && races(write)) {
-      if (access.use == Use::kWrite && bytes_of(*access.data, lane)[i] == access.pointers[lane][i]) continue;
+      if (access.use == Use::kWrite && access.data.byte(lane, i) == access.pointers[lane][i]) continue;
       return report_lds_race(wave, access, lane, byte, now, write, true);
     }
     if (readers_.empty()) continue;

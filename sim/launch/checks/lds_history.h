@@ -8,27 +8,38 @@
 
 namespace wavemma::engine {
 
-/// The lanes of one instruction, all within LDS.
-struct LdsLanes {
-  alignas(64) std::array<Word, kMaxLanes> offsets;  // NOLINT(*-member-init)
-  LaneMask lanes = 0;
-  int bytes = 0;
-  Word lowest = 0;
-  Word highest = 0;
-  Word alignment = 0;  ///< The OR of the offsets.
+/// The addresses of one instruction's lanes. A run of instructions often has the same, with different offsets.
+struct LdsAddresses {
+  alignas(32) std::array<Word, kMaxLanes> words;  // NOLINT(*-member-init)
+  LaneMask lanes;
+  Word lowest;
+  Word highest;
+  Word alignment;  ///< The OR of them.
 };
 
-/// While it lives, a wave's clocks have its own accesses: the complete ones, and all that are in order with this one.
-class OwnAccesses {
+/// An access that is all within LDS.
+struct LdsLanes {
+  const LdsAddresses* addresses;
+  Word offset;
+  int bytes;
+
+  [[nodiscard]] Word operator[](int lane) const { return addresses->words[lane] + offset; }
+  [[nodiscard]] Word begin() const { return addresses->lowest + offset; }
+  [[nodiscard]] Word end() const { return addresses->highest + offset + bytes; }
+  [[nodiscard]] bool is_uniform() const { return addresses->lowest == addresses->highest; }
+};
+
+/// While it lives, a wave's clocks count its accesses in this queue as complete, since the next is in order with them.
+class InOrder {
  public:
-  OwnAccesses(Wave& wave, Queue current);
-  OwnAccesses(const OwnAccesses&) = delete;
-  OwnAccesses& operator=(const OwnAccesses&) = delete;
-  ~OwnAccesses() { std::ranges::copy(saved_, own_); }
+  InOrder(Wave& wave, Queue queue);
+  InOrder(const InOrder&) = delete;
+  InOrder& operator=(const InOrder&) = delete;
+  ~InOrder() { completed_ = saved_; }
 
  private:
-  std::uint32_t* own_;
-  std::array<std::uint32_t, kQueues> saved_{};
+  std::uint32_t& completed_;
+  std::uint32_t saved_;
 };
 
 /// Each access is the last that its wave has issued in `queue`.
@@ -37,11 +48,16 @@ class LdsHistory {
   /// Accesses are remembered for each `granule` bytes, a power of two. A write to part of one throws Restart.
   void reset(std::size_t bytes, int granule, int waves);
 
-  /// Notes a read, unless it may deserve a finding or a doubt. Returns whether it did.
-  [[nodiscard]] bool read_plainly(Wave& wave, Queue queue, const LdsLanes& at);
+  /// Room for the addresses of the wave's next read, which stays as long as the read is remembered.
+  [[nodiscard]] LdsAddresses& new_addresses(const Wave& wave);
+  /// Those that it gave last; null if they are gone.
+  [[nodiscard]] const LdsAddresses* last_addresses(const Wave& wave) const;
+
+  /// Notes a DS read, unless it may deserve a finding or a doubt. Returns whether it did.
+  [[nodiscard]] bool read_plainly(Wave& wave, const LdsLanes& at);
   void read(Wave& wave, Queue queue, const LdsLanes& at, Access& access);
   /// Before it is carried out.
-  void write(Wave& wave, Queue queue, const LdsLanes& at, const Access& access);
+  void write(Wave& wave, Queue queue, const LdsLanes& at, Access& access);
 
  private:
   /// An access. Its stream and its number there tell by a wave's Clocks whether it is over.
@@ -62,22 +78,30 @@ class LdsHistory {
 
   /// Most reads are over for all waves before anything writes near them. So they wait in a list, and only get into
   /// `readers_` if something does.
-  struct RecentRead {
-    LdsLanes at;
-    Stamp stamp;
+  struct RecentReads {
+    static constexpr std::size_t kMostAddresses = 48;
+    static constexpr std::size_t kMostReads = 256;
+
+    std::vector<std::pair<LdsLanes, Stamp>> reads;  ///< Of one wave's DS instructions, oldest first.
+    std::vector<LdsAddresses> addresses;
+    std::size_t used = 0;
+    std::uint64_t quiet_at = 0;  ///< When `writes_made_` was this, all of LDS was written, and visible to the wave.
   };
 
   [[nodiscard]] static Stamp stamp_of(const Wave& wave, Queue queue, const LdsLanes& at, Use use);
-  [[nodiscard]] LaneMask lanes_with_open_writes(const Wave& wave, const LdsLanes& at) const;
+  [[nodiscard]] LaneMask lanes_with_open_writes(const Wave& wave, const LdsLanes& at);
   void remember_read(const Wave& wave, const LdsLanes& at, Stamp now);
-  void enter_reads(std::vector<RecentRead>& reads);
+  void enter_read(const LdsLanes& at, Stamp now);
+  /// Moves to `readers_` those reads that some wave may yet race with.
+  void settle(const Wave& wave, RecentReads& recent);
   void examine_read(Wave& wave, Access& access, int lane, Word offset, Stamp now) const;
   void examine_write(Wave& wave, const Access& access, int lane, Word offset, Stamp now) const;
 
   int granule_bits_ = 0;
   std::vector<Stamp> writes_;
-  std::vector<Readers> readers_;                                  ///< Empty until one is needed.
-  std::vector<std::vector<RecentRead>> recent_;                   ///< Of each wave's DS instructions, oldest first.
+  std::vector<Readers> readers_;  ///< Empty until one is needed.
+  std::vector<RecentReads> recent_;
+  std::uint64_t writes_made_ = 1;
   std::size_t unwritten_ = 0;                                     ///< Granules.
   std::array<std::uint32_t, kMaxWaves * kQueues> last_writes_{};  ///< The number of each stream's.
 

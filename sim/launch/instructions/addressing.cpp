@@ -29,7 +29,7 @@ void locate_apart(Access& access, LaneMask lanes, LaneMask& rest, const auto& tr
   rest &= ~lanes;
 }
 
-LaneMask lanes_where(const Access& access, const auto& holds) {
+LaneMask lanes_with_address(const Access& access, const auto& holds) {
   LaneMask lanes = 0;
   for_each_lane(access.lanes, [&](int lane) { lanes |= LaneMask{holds(access.addresses[lane])} << lane; });
   return lanes;
@@ -85,18 +85,30 @@ bool Addressing::point_into_buffer(Wave& wave, const Args& args, Access& access,
   const int first = args.s[kLaneAddress].reg;
   const Word* const indices = has_index ? wave.vector(first) : kZeros.data();
   const Word* const offsets = has_offset ? wave.vector(first + (has_index ? 1 : 0)) : kZeros.data();
+  const auto position = [&](int lane) {
+    return resource.position(indices[lane], offsets[lane], static_cast<Word>(offset + skipped), lane);
+  };
   LaneMask dropped = 0;
   LaneMask cut = 0;
-  for (int lane = 0; lane < wave.lanes; ++lane) {
-    const BufferResource::Position at =
-        resource.position(indices[lane], offsets[lane], static_cast<Word>(offset + skipped), lane);
-    access.addresses[lane] = resource.address_of(at);
-    if (resource.holds(at, access.bytes)) [[likely]]
-      continue;
-    dropped |= LaneMask{1} << lane;
-    cut |= LaneMask{resource.holds(at, 4)} << lane;
+  if (const std::optional<std::uint64_t> limit = has_index ? std::nullopt : resource.raw_limit()) {
+    // The same as below, in SIMD.
+    const Word room = static_cast<Word>(
+        std::min<std::uint64_t>(*limit - std::min<std::uint64_t>(*limit, access.bytes - 1), UINT32_MAX));
+    dropped = vectorised([=, to = access.addresses.data(), base = resource.address_of({}),
+                          added = static_cast<Word>(offset + skipped), lanes = wave.lanes] {
+      for_all_lanes(lanes, [=](std::ptrdiff_t lane) { to[lane] = base + static_cast<Word>(offsets[lane] + added); });
+      return lanes_where(lanes, [=](std::ptrdiff_t lane) { return offsets[lane] + added >= room; });
+    });
+  } else {
+    for (int lane = 0; lane < wave.lanes; ++lane) {
+      access.addresses[lane] = resource.address_of(position(lane));
+      dropped |= LaneMask{!resource.holds(position(lane), access.bytes)} << lane;
+    }
   }
-  if (can_split && (cut & access.lanes) != 0) return false;
+  if (can_split)
+    for_each_lane(dropped & access.lanes,
+                  [&](int lane) { cut |= LaneMask{resource.holds(position(lane), 4)} << lane; });
+  if (can_split && cut != 0) return false;
   access.lanes &= ~dropped;
   wave.lanes_accessed = access.lanes | (skipped != 0 ? wave.lanes_accessed : 0);
   return true;
@@ -110,7 +122,7 @@ LaneMask Addressing::locate(Wave& wave, Access& access) const {
   LaneMask in_lds = 0;
   if (kind == Kind::kFlat) {
     const auto in_aperture = [&](std::uint64_t aperture) {
-      return lanes_where(access, [=](std::uint64_t address) { return address >> 58 == aperture >> 58; });
+      return lanes_with_address(access, [=](std::uint64_t address) { return address >> 58 == aperture >> 58; });
     };
     const auto low_word = [](std::uint64_t address) { return static_cast<Word>(address); };
     in_lds = in_aperture(kSharedAperture);

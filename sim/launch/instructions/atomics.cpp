@@ -120,9 +120,10 @@ void update(Wave& wave, const Access& access, const AtomicOperation& operation, 
   for_each_lane(result.is_vector() ? wave.exec() : access.lanes, [&](int lane) {
     U64 old = 0;
     if (has_lane(access.lanes, lane) && access.pointers[lane] != nowhere(Use::kAtomic)) {
-      std::memcpy(&old, access.pointers[lane], operation.bytes);
+      const int bytes = has_lane(access.tail_lanes, lane) ? access.tail_bytes : operation.bytes;
+      std::memcpy(&old, access.pointers[lane], bytes);
       const U64 changed = flush(operation.apply(flush(old), flush(operand(a, lane)), operand(b, lane)));
-      std::memcpy(access.pointers[lane], &changed, operation.bytes);
+      std::memcpy(access.pointers[lane], &changed, bytes);
     }
     if (!result.is_vector()) return wave.write(result, old);
     for (int word = 0; word < words; ++word) wave.vector(result.reg + word)[lane] = static_cast<Word>(old >> 32 * word);

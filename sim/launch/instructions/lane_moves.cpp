@@ -202,7 +202,7 @@ void add_relative_moves(InstructionTable& table) {
       Args moved = args;
       if (moves_source) move(moved.s[0], has_two ? m0 & 0x3ff : m0);
       if (moves_result && !move(moved.d[0], has_two ? m0 >> 16 & 0x3ff : m0)) return;
-      if (wave.counters.may_be_waiting(moved)) check_waits(wave, moved);
+      check_waits(wave, moved);
       if (!is_vector) return wave.write(moved.d[0], wave.read(moved.s[0]));
       gather(wave, moved, moved.s[0], Inactive::kRead, [](int lane) { return lane; });
     };

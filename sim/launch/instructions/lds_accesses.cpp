@@ -1,4 +1,6 @@
 // The DS instructions that address LDS.
+#include <cstring>
+
 #include "wavemma/sim/launch/instructions/transfer.h"
 #include "wavemma/sim/launch/machine/workgroup.h"
 #include "wavemma/support/text.h"
@@ -7,13 +9,13 @@ namespace wavemma::engine {
 namespace {
 
 /// Addresses wrap at 32 bits. In the `addtid` forms the address is M0, to which each lane adds its own word.
-void set_lds_addresses(Wave& wave, const Arg& address, Word offset, Access& access) {
+void set_lds_addresses(Wave& wave, const Arg& address, Word offset, Access& access, const Word* copy = nullptr) {
   std::uint64_t* const to = access.addresses.data();
   if (!address.is_vector()) {
     for (int lane = 0; lane < wave.lanes; ++lane) to[lane] = (wave.read(address) & 0xfffff) + offset + 4 * lane;
     return;
   }
-  vectorised([=, from = wave.vector(address.reg), lanes = wave.lanes] {
+  vectorised([=, from = copy != nullptr ? copy : wave.vector(address.reg), lanes = wave.lanes] {
     for_all_lanes(lanes, [=](std::ptrdiff_t lane) { to[lane] = from[lane] + offset; });
   });
 }
@@ -48,27 +50,26 @@ void bind_lds_load(Decoding& in) {
   in.op.run = [form = take_lds_operands(in, true)](Wave& wave, const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
     const int words = form.payload.bytes / 4;
-    const auto result_of = [&](int part) {
-      return form.parts == 1 ? args.d[0] : registers_of(args.d[0], part * words, words);
-    };
-    // The first part's result may replace the address, so all are located first.
-    std::array<LdsLanes, 2> plain;  // NOLINT(*-member-init)
-    std::array<const std::byte*, 2> bases{};
-    std::array<std::optional<Access>, 2> others;
+    const Arg& address = args.s[0];
+    const Word* addresses = wave.vector(address.is_vector() ? address.reg : 0);
+    std::array<Word, kMaxLanes> kept;  // NOLINT(*-member-init)
+    if (form.parts == 2)
+      addresses = static_cast<const Word*>(
+          std::memcpy(kept.data(), addresses, wave.lanes * sizeof(Word)));  // The first result may replace them.
     for (int part = 0; part < form.parts; ++part) {
-      plain[part].lanes = wave.exec();
-      plain[part].bytes = form.payload.bytes;
-      if (wave.exec() == wave.all_lanes() && args.s[0].is_vector())
-        bases[part] =
-            wave.group->lds.locate_plain_read(wave, wave.vector(args.s[0].reg), form.offsets[part], plain[part]);
-      if (bases[part] != nullptr) continue;
-      Access& access = others[part].emplace(Use::kRead, form.payload.bytes, wave.exec());
-      set_lds_addresses(wave, args.s[0], form.offsets[part], access);
+      const Arg result = form.parts == 1 ? args.d[0] : registers_of(args.d[0], part * words, words);
+      if (wave.exec() == wave.all_lanes() && address.is_vector()) {
+        if (const auto [offsets, base] =
+                wave.group->lds.locate_plain_read(wave, addresses, form.offsets[part], form.payload.bytes);
+            base != nullptr) {
+          load(wave, base, offsets, result, form.payload);
+          continue;
+        }
+      }
+      Access access(Use::kRead, form.payload.bytes, wave.exec());
+      set_lds_addresses(wave, address, form.offsets[part], access, addresses);
       wave.group->lds.locate(wave, Queue::kLds, access);
-    }
-    for (int part = 0; part < form.parts; ++part) {
-      others[part] ? load(wave, *others[part], result_of(part), form.payload)
-                   : load(wave, bases[part], plain[part].offsets.data(), result_of(part), form.payload);
+      load(wave, access, result, form.payload);
     }
   };
 }
@@ -78,10 +79,8 @@ void bind_lds_store(Decoding& in) {
     wave.issue(Queue::kLds);
     // Of two parts at one address, only the first is stored.
     for (int part = 0; part < (form.offsets[0] == form.offsets[1] ? 1 : form.parts); ++part) {
-      LanePayloads data;  // NOLINT(*-member-init)
-      read_lanes(wave, args.s[1 + part], form.payload.bytes, data);
       Access access(Use::kWrite, form.payload.bytes, wave.exec());
-      access.data = &data;
+      access.data = data_in(wave, args.s[1 + part]);
       set_lds_addresses(wave, args.s[0], form.offsets[part], access);
       wave.group->lds.locate(wave, Queue::kLds, access);
       store(wave, access, access.lanes);

@@ -79,10 +79,8 @@ void bind_scalar_store(Decoding& in) {
   const int bytes = payload_of(in.statement.mnemonic).bytes;
   in.op.args.s[2] = in.take();
   in.op.run = [bytes, addressing = take_scalar_address(in, bytes)](Wave& wave, const Args& args) {
-    LanePayloads data{};
-    std::memcpy(data[0].data(), &wave.scalar(args.s[2].reg), bytes);
     Access access(Use::kWrite, bytes, 0);
-    access.data = &data;
+    access.data = {&wave.scalar(args.s[2].reg), 0, 1};
     locate_scalar(wave, args, addressing, access);
     store(wave, access, 0);
     wave.issue(Queue::kScalar);

@@ -77,10 +77,11 @@ class TileCopy {
     LanePayloads data{};
     locate(from);
     read_located(wave_, from, from.lanes, data);
-    to.data = &data;
+    to.data = StoredData::in(data);
+    to.may_overlap = true;
     locate(to);
     store(wave_, to, stores_ ? 0 : to.lanes);
-    to.data = nullptr;
+
     from.lanes = to.lanes = 0;
     from.doubted.clear();
   }

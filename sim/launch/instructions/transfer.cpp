@@ -33,45 +33,145 @@ template <class Body>
   call(std::index_sequence<16, 4, 8, 2, 1, 12>());
 }
 
-template <class Body>
-void with_size_vectorised(int bytes, const Body& body) {
-  vectorised([&] { with_size(bytes, body); });
+/// Where the lanes of a plain read of LDS are.
+struct Offsets {
+  const std::byte* base;
+  const Word* offsets;
+
+  [[nodiscard]] const std::byte* operator[](std::ptrdiff_t lane) const { return base + offsets[lane]; }
+};
+
+[[gnu::always_inline]] inline bool is_zero(const EightWords& words) {
+  std::array<std::uint64_t, 4> parts;  // NOLINT(*-member-init)
+  store_vector(words, parts.data());
+  return (parts[0] | parts[1] | parts[2] | parts[3]) == 0;
 }
 
-/// The same lanes as for_each_lane. A whole wave's need no search.
-template <class Body>
-[[gnu::always_inline]] inline void for_lanes_of(const Wave& wave, LaneMask lanes, Body body) {
-  if (lanes != wave.all_lanes()) return for_each_lane(lanes, body);
-  for_all_lanes(wave.lanes, body);
+/// Whether eight lanes' bytes follow one another.
+[[gnu::always_inline]] inline bool are_adjacent(const Offsets& at, std::ptrdiff_t first, Word size) {
+  EightWords offsets;
+  load_vector(offsets, at.offsets + first);
+  return is_zero(offsets - at.offsets[first] - EightWords{0, 1, 2, 3, 4, 5, 6, 7} * size);
+}
+[[gnu::always_inline]] inline bool are_adjacent(const LanePointers& at, std::ptrdiff_t first, Word size) {
+  std::uint64_t gaps = 0;
+#pragma GCC unroll 8
+  for (std::ptrdiff_t i = 1; i < 8; ++i) gaps |= address_of(at[first + i]) - address_of(at[first]) - i * size;
+  return gaps == 0;
 }
 
-/// `pointers` has a pointer for each lane.
-template <class Pointers>
-void fill_lanes(Wave& wave, const Pointers& pointers, const Arg& result, const Payload& payload) {
-  Word* __restrict const to = wave.vector(result.reg);
-  const std::ptrdiff_t lanes = wave.lanes;
-  with_size(payload.bytes, [&](auto size) {
-    if constexpr (size >= 4) {
-      for_lanes_of(wave, wave.exec(), [&](int lane) {
-        std::array<Word, size / 4> words;  // NOLINT(*-member-init)
-        std::memcpy(words.data(), pointers[lane], size);
-        for (std::size_t word = 0; word < words.size(); ++word) to[word * lanes + lane] = words[word];
-      });
-    } else {
-      const auto item = [&](int lane) {
-        std::conditional_t<size == 1, std::uint8_t, U16> bits = 0;
-        std::memcpy(&bits, pointers[lane], size);
-        return bits;
-      };
-      if (!payload.is_signed && !payload.is_half)
-        return for_lanes_of(wave, wave.exec(), [&](int lane) { to[lane] = item(lane); });
-      const Word kept = ~result.part();
-      const Word sign = payload.is_signed ? 1U << (8 * size - 1) : 0;
-      const Word mask = payload.is_half ? 0xffff : ~Word{0};
-      const int shift = payload.is_high ? 16 : 0;
-      for_lanes_of(wave, wave.exec(),
-                   [&](int lane) { to[lane] = (to[lane] & kept) | (((item(lane) ^ sign) - sign) & mask) << shift; });
+/// Exchanges rows and columns within each half of four vectors.
+[[gnu::always_inline]] inline void transpose_halves(EightWords& a, EightWords& b, EightWords& c, EightWords& d) {
+  const EightWords ab_low = __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13);
+  const EightWords ab_high = __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
+  const EightWords cd_low = __builtin_shufflevector(c, d, 0, 8, 1, 9, 4, 12, 5, 13);
+  const EightWords cd_high = __builtin_shufflevector(c, d, 2, 10, 3, 11, 6, 14, 7, 15);
+  a = __builtin_shufflevector(ab_low, cd_low, 0, 1, 8, 9, 4, 5, 12, 13);
+  b = __builtin_shufflevector(ab_low, cd_low, 2, 3, 10, 11, 6, 7, 14, 15);
+  c = __builtin_shufflevector(ab_high, cd_high, 0, 1, 8, 9, 4, 5, 12, 13);
+  d = __builtin_shufflevector(ab_high, cd_high, 2, 3, 10, 11, 6, 7, 14, 15);
+}
+
+template <class T>
+[[gnu::always_inline]] inline T read_as(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+/// Eight lanes' items of up to a word.
+template <class T>
+[[gnu::always_inline]] inline void read_items(const auto& at, std::ptrdiff_t first, EightWords& items) {
+  if (are_adjacent(at, first, sizeof(T))) {
+    using Narrow [[gnu::vector_size(8 * sizeof(T))]] = T;
+    Narrow narrow;
+    load_vector(narrow, at[first]);
+    items = __builtin_convertvector(narrow, EightWords);
+  } else {
+    const auto item = [&](int i) -> Word { return read_as<T>(at[first + i]); };
+    items = EightWords{item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)};
+  }
+}
+
+/// Sets eight lanes of the registers of a load of kSize bytes.
+template <std::size_t kSize>
+[[gnu::always_inline]] inline void read_eight(const auto& at, std::ptrdiff_t first, std::span<EightWords, 4> words) {
+  if constexpr (kSize <= 4) {
+    read_items<std::conditional_t<kSize == 1, std::uint8_t, std::conditional_t<kSize == 2, U16, U32>>>(at, first,
+                                                                                                       words[0]);
+  } else if constexpr (kSize == 8) {
+    using FourPairs [[gnu::vector_size(32)]] = U64;
+    const auto pair = [&](int i) { return read_as<U64>(at[first + i]); };
+    const auto even = reinterpret_cast<EightWords>(FourPairs{pair(0), pair(1), pair(4), pair(5)});
+    const auto odd = reinterpret_cast<EightWords>(FourPairs{pair(2), pair(3), pair(6), pair(7)});
+    words[0] = __builtin_shufflevector(even, odd, 0, 2, 8, 10, 4, 6, 12, 14);
+    words[1] = __builtin_shufflevector(even, odd, 1, 3, 9, 11, 5, 7, 13, 15);
+  } else {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i) {
+      FourWords low{};
+      FourWords high{};
+      std::memcpy(&low, at[first + i], kSize);
+      std::memcpy(&high, at[first + i + 4], kSize);
+      words[i] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
     }
+    transpose_halves(words[0], words[1], words[2], words[3]);
+  }
+}
+
+/// `at` has a pointer for each lane of the wave.
+void fill_lanes(Wave& wave, const auto& at, const Arg& result, const Payload& payload) {
+  Word* const to = wave.vector(result.reg);
+  const std::ptrdiff_t lanes = wave.lanes;
+  const LaneMask exec = wave.exec();
+  const bool is_plain = exec == wave.all_lanes() && !payload.is_signed && !payload.is_half;
+  const Word sign = payload.is_signed ? 1U << (8 * payload.bytes - 1) : 0;
+  const Word mask = payload.is_half ? 0xffff : ~Word{0};
+  const Word part = result.part();
+  const int shift = payload.is_high ? 16 : 0;
+  with_size(payload.bytes, [&](auto size) {
+    vectorised([=, &at] {
+      for (std::ptrdiff_t first = 0; first < lanes; first += 8) {
+        EightWords words[4]{};  // NOLINT(*-avoid-c-arrays): std::array would drop the vector's alignment.
+        read_eight<size>(at, first, words);
+        constexpr std::size_t kWords = (decltype(size)::value + 3) / 4;
+#pragma GCC unroll 4
+        for (std::size_t word = 0; word < kWords; ++word) {
+          EightWords value = words[word];
+          if (!is_plain) {
+            EightWords old;
+            load_vector(old, to + word * lanes + first);
+            const EightWords written =
+                (0 - (static_cast<Word>(exec >> first) >> EightWords{0, 1, 2, 3, 4, 5, 6, 7} & 1)) & part;
+            value = old ^ ((old ^ (((value ^ sign) - sign) & mask) << shift) & written);
+          }
+          store_vector(value, to + word * lanes + first);
+        }
+      }
+    });
+  });
+}
+
+/// Calls use(lane, its bytes) for the lanes of a write, in ascending order.
+template <std::size_t kSize>
+[[gnu::always_inline]] inline void for_each_payload(const Access& access, LaneMask all, const auto& use) {
+  const StoredData data = access.data;
+  if (kSize == 16 && data.lane_stride == 1 && access.lanes == all) {
+    for (int first = 0; first < std::popcount(all); first += 8) {
+      EightWords words[4];  // NOLINT(*-avoid-c-arrays)
+      for (int word = 0; word < 4; ++word) load_vector(words[word], data.words + word * data.word_stride + first);
+      transpose_halves(words[0], words[1], words[2], words[3]);
+#pragma GCC unroll 8
+      for (int i = 0; i < 8; ++i) use(first + i, reinterpret_cast<const Word*>(&words[i % 4]) + i / 4 * 4);
+    }
+    return;
+  }
+  for_each_lane(access.lanes, [&](int lane) {
+    std::array<Word, (kSize + 3) / 4> words;  // NOLINT(*-member-init)
+#pragma GCC unroll 4
+    for (std::size_t word = 0; word < (kSize + 3) / 4; ++word)
+      words[word] = data.word(lane, static_cast<std::ptrdiff_t>(word));
+    use(lane, words.data());
   });
 }
 
@@ -156,36 +256,22 @@ void load(Wave& wave, const Access& access, const Arg& result, const std::functi
   wave.doubts.load(wave, result, [&](bool second) { fill(second ? pointers : access.pointers); });
 }
 
-void load(Wave& wave, const Access& access, const Arg& result, const Payload& payload) {
-  const auto fill = [&](const LanePointers& pointers) {
-    vectorised([&] { fill_lanes(wave, pointers, result, payload); });
-  };
+void load(Wave& wave, Access& access, const Arg& result, const Payload& payload) {
+  for_each_lane(wave.all_lanes() & ~access.lanes,
+                [&, zeros = nowhere(Use::kRead)](int lane) { access.pointers[lane] = zeros; });
+  Word tail = 0;
+  for_each_lane(access.tail_lanes, [&](int lane) {
+    access.pointers[lane] = static_cast<std::byte*>(std::memcpy(&tail, access.pointers[lane], access.tail_bytes));
+  });
+  const auto fill = [&](const LanePointers& pointers) { fill_lanes(wave, pointers, result, payload); };
   access.doubted.empty() ? fill(access.pointers) : load(wave, access, result, fill);
 }
 
 void load(Wave& wave, const std::byte* base, const Word* offsets, const Arg& result, const Payload& payload) {
-  struct Pointers {
-    const std::byte* base;
-    const Word* offsets;
-
-    const std::byte* operator[](int lane) const { return base + offsets[lane]; }
-  };
-  vectorised([&] { fill_lanes(wave, Pointers{base, offsets}, result, payload); });
+  fill_lanes(wave, Offsets{base, offsets}, result, payload);
 }
 
-void read_lanes(Wave& wave, const Arg& source, int bytes, LanePayloads& data) {
-  const Word* const from = wave.vector(source.reg);
-  const std::ptrdiff_t lanes = wave.lanes;
-  const int shift = source.shift;
-  with_size_vectorised(bytes, [=, to = data.data()](auto size) {
-    for_all_lanes(static_cast<int>(lanes), [=](std::ptrdiff_t lane) {
-      std::array<Word, (size + 3) / 4> words;  // NOLINT(*-member-init)
-      for (std::size_t word = 0; word < words.size(); ++word) words[word] = from[word * lanes + lane];
-      if (size < 4) words[0] >>= shift;
-      for (std::size_t word = 0; word < 4; ++word) to[lane][word] = word < words.size() ? words[word] : 0;
-    });
-  });
-}
+StoredData data_in(Wave& wave, const Arg& source) { return {wave.vector(source.reg), 1, wave.lanes, source.shift}; }
 
 void read_located(Wave& wave, const Access& access, LaneMask lanes, LanePayloads& data) {
   if (!access.doubted.empty()) wave.doubts.use(*wave.op);
@@ -196,23 +282,15 @@ void read_located(Wave& wave, const Access& access, LaneMask lanes, LanePayloads
 
 void store(Wave& wave, const Access& access, LaneMask in_lds) {
   if (wave.missed_barrier.lanes != 0) check_missed_barrier(wave, access.lanes);
-  const LanePayloads& data = *access.data;
-  const bool ascends = access.lanes == wave.all_lanes() && vectorised([&] {
-                         std::uint64_t gaps = 0;
-                         for_all_lanes(wave.lanes - 32, [&](std::ptrdiff_t lane) {
-                           gaps |= access.addresses[lane + 32] - access.addresses[lane + 31] - access.bytes;
-                         });
-                         for (int lane = 1; lane < 32; ++lane)
-                           gaps |= access.addresses[lane] - access.addresses[lane - 1] - access.bytes;
-                         return gaps >> 63 == 0;
-                       });
   LaneMask overwritten = 0;
   with_size(access.bytes, [&](auto size) {
-    for_each_lane(access.lanes, [&](int lane) { std::memcpy(access.pointers[lane], data[lane].data(), size); });
-    if (ascends) return;
-    for_each_lane(access.lanes, [&](int lane) {
-      if (std::memcmp(access.pointers[lane], data[lane].data(), size) != 0) [[unlikely]]
-        overwritten |= LaneMask{1} << lane;
+    vectorised([&, pointers = access.pointers.data(), all = wave.all_lanes()] {
+      for_each_payload<size>(access, all,
+                             [=](int lane, const Word* bytes) { std::memcpy(pointers[lane], bytes, size); });
+      if (!access.may_overlap) return;
+      for_each_payload<size>(access, all, [&](int lane, const Word* bytes) {
+        overwritten |= LaneMask{std::memcmp(pointers[lane], bytes, size) != 0} << lane;
+      });
     });
   });
   for_each_lane(overwritten, [&](int lane) { report_overwritten_lane(wave, access, lane, has_lane(in_lds, lane)); });

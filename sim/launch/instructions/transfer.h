@@ -31,14 +31,15 @@ struct Payload {
 /// Whether an atomic's modifiers ask for the old value.
 [[nodiscard]] bool asks_for_old_value(Statement& statement);
 
-/// Fills the active lanes of `result`. Each needs a pointer, if only nowhere(). `fill` is a move other than the usual.
-void load(Wave& wave, const Access& access, const Arg& result, const Payload& payload);
+/// Fills the active lanes of `result`; with zeros, if the access has dropped them. `fill` is a move other than the
+/// usual.
+void load(Wave& wave, Access& access, const Arg& result, const Payload& payload);
 void load(Wave& wave, const Access& access, const Arg& result, const std::function<void(const LanePointers&)>& fill);
 
 void load(Wave& wave, const std::byte* base, const Word* offsets, const Arg& result, const Payload& payload);
 
-/// The lanes' bytes of a register, for Access::data.
-void read_lanes(Wave& wave, const Arg& source, int bytes, LanePayloads& data);
+/// A register, for Access::data.
+[[nodiscard]] StoredData data_in(Wave& wave, const Arg& source);
 /// The bytes that a read has located. Doubts about them come true, since they cannot be followed through memory.
 void read_located(Wave& wave, const Access& access, LaneMask lanes, LanePayloads& data);
 /// Writes Access::data. `in_lds` says which lanes' bytes are there.

@@ -30,16 +30,6 @@ template <class Change>
   }
 }
 
-[[gnu::always_inline]] inline LaneMask collect(const Word* bits, int lanes) {
-  LaneMask mask = 0;
-  for (int first = 0; first < lanes; first += 32) {
-    Word half = 0;
-    for (int lane = 0; lane < 32; ++lane) half |= bits[first + lane] << lane;
-    mask |= LaneMask{half} << first;
-  }
-  return mask;
-}
-
 /// Calls change(value) on each float of 32 or 64 bits, and stores what it gives.
 template <class Change>
 void change_floats(Word* words, int lanes, Type type, Change change) {
@@ -225,7 +215,8 @@ void compute(Wave& wave, const LaneStep& step, const Arg* sources, const Word* f
 void commit(Wave& wave, const Arg& result, const Word* values, LaneMask active) {
   if (result.is_vector()) return write_lanes(wave, result, values, active);
   if (result.type != Type::kMask) return wave.write(result, values[0]);
-  vectorised([&] { wave.write(result, collect(values, wave.lanes) & active); });
+  vectorised(
+      [&] { wave.write(result, lanes_where(wave.lanes, [=](std::ptrdiff_t lane) { return values[lane]; }) & active); });
 }
 
 }  // namespace

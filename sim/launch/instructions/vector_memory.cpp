@@ -60,7 +60,7 @@ void load_to_lds(Wave& wave, const Args& args, const Addressing& addressing, con
     for_each_lane(wave.exec(), [&](int lane) { std::memcpy(&data[lane][word], access.pointers[lane], 4); });
   });
   Access target(Use::kWrite, lds_bytes, wave.exec());
-  target.data = &data;
+  target.data = StoredData::in(data);
   for_each_lane(target.lanes, [&](int lane) {
     target.addresses[lane] = static_cast<Word>(lds_address(lane) + addressing.offset);
     if (payload.bytes < lds_bytes)
@@ -123,7 +123,7 @@ void bind_async_store(Decoding& in) {
     LanePayloads data;  // NOLINT(*-member-init)
     read_located(wave, source, source.lanes, data);
     Access target(Use::kWrite, payload.bytes, source.lanes);
-    target.data = &data;
+    target.data = StoredData::in(data);
     addressing.point(wave, args, target);
     store(wave, target, addressing.locate(wave, target));
   };
@@ -161,9 +161,7 @@ void bind_store(Decoding& in) {
   in.op.run = [payload, addressing = take_memory_operands(in, payload, false, true)](Wave& wave, const Args& args) {
     issue_access(wave, addressing);
     for_each_part(wave, args, addressing, Use::kWrite, payload.bytes, [&](Access& access, int word) {
-      LanePayloads data;  // NOLINT(*-member-init)
-      read_lanes(wave, registers_of(args.s[kStoredData], word, 1), access.bytes, data);
-      access.data = &data;
+      access.data = data_in(wave, registers_of(args.s[kStoredData], word, 1));
       store(wave, access, addressing.locate(wave, access));
     });
   };

@@ -98,6 +98,7 @@ void initialise(Wave& wave) {
 
   wave.counters.reset();
   wave.clocks.clear(wave.group->wave_count());
+  wave.clocks.completed[stream_of(wave.index, Queue::kLds)] = UINT32_MAX;
   wave.doubts.reset();
   wave.lds_before_loop = 0;
   wave.missed_barrier = {};

@@ -23,10 +23,10 @@ Args relocated(Wave& wave, Args args) {
   return args;
 }
 
-[[gnu::always_inline]] inline void run_checked(Wave& wave, const Args& args) {
-  if (wave.counters.may_be_waiting(args)) [[unlikely]]
+[[gnu::always_inline]] inline void run_checked(Wave& wave, const Args& args, const RegisterMask& registers) {
+  if (wave.counters.may_be_waiting(registers)) [[unlikely]]
     check_waits(wave, args);
-  if (wave.doubts.concern(args)) [[unlikely]]
+  if (wave.doubts.concern(registers)) [[unlikely]]
     return wave.doubts.run(wave, args);
   wave.op->run(wave, args);
 }
@@ -44,13 +44,13 @@ std::string values_of(const Wave& wave, std::span<const Arg> args, int lane) {
 
 void run_traced(Wave& wave, const Args& args, int lane) {
   std::string& trace = wave.worker->trace;
-  if (trace.size() >= kLongestTrace) return run_checked(wave, args);
+  if (trace.size() >= kLongestTrace) return run_checked(wave, args, RegisterMask(args));
   const Op& op = *wave.op;
   const std::string sources = values_of(wave, args.s, lane);
   const LaneMask active = wave.exec();
   const std::size_t line = trace.size();
   trace += fmt::format("{:6x}  {}\n", op.address, op.text);  // It stays if the instruction fails.
-  run_checked(wave, args);
+  run_checked(wave, args, RegisterMask(args));
   const std::string results = values_of(wave, args.d, lane);
   trace.pop_back();
   if (!sources.empty() || !results.empty()) {
@@ -79,11 +79,11 @@ void run_instructions(Wave& wave, int count) {
     ++runs[&op - first];
     ++wave.clock;
     if (!traced && std::bit_cast<std::uint64_t>(wave.vgpr_offsets) == 0) [[likely]] {
-      run_checked(wave, op.args);
+      run_checked(wave, op.args, op.registers);
     } else if (const Args args = relocated(wave, op.args); traced) {
       run_traced(wave, args, wave.worker->options.trace->lane);
     } else {
-      run_checked(wave, args);
+      run_checked(wave, args, RegisterMask(args));
     }
   }
 }

@@ -24,6 +24,18 @@ template <class Body>
   }
 }
 
+/// Those of 32 or 64 lanes for which holds(lane).
+template <class Condition>
+[[gnu::always_inline]] inline LaneMask lanes_where(int lanes, Condition holds) {
+  LaneMask mask = 0;
+  for (std::ptrdiff_t first = 0; first < lanes; first += 32) {
+    Word half = 0;
+    for (int lane = 0; lane < 32; ++lane) half |= static_cast<Word>(holds(first + lane)) << lane;
+    mask |= LaneMask{half} << first;
+  }
+  return mask;
+}
+
 /// Calls body(lane) for the lanes of the mask, in ascending order.
 template <class Body>
 [[gnu::always_inline]] inline void for_each_lane(LaneMask mask, Body body) {

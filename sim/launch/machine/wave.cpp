@@ -10,26 +10,20 @@
 namespace wavemma::engine {
 namespace {
 
-constexpr int kMostInFlight = 63;
-
 Finding finding_of(const Wave& wave, FindingKind kind, Severity severity, int lane, std::string message) {
   return {kind, severity, std::move(message), LanePosition{wave.group->position, wave.index, lane}};
 }
 
 }  // namespace
 
-void Wave::issue(Queue queue, const Arg& result) {
-  counters.issue(queue, queue == Queue::kLds ? rules().memory.most_lds_in_flight : kMostInFlight);
-  note_completed(queue);
-  counters.expect(queue, result, result.is_vector() ? exec() : ~LaneMask{0}, *op);
-}
-
-void Wave::release(Clocks& into) const {
+void Wave::release(Clocks& into, bool follows_own_lds) const {
+  const int own_lds = stream_of(index, Queue::kLds);
+  const std::uint32_t known = into.completed[own_lds];
   into.merge(clocks, group->wave_count());
+  into.completed[own_lds] = std::max(
+      {known, lds_before_loop, follows_own_lds ? counters.issued(Queue::kLds) : counters.completed(Queue::kLds)});
   for (int number = 1; number < kQueues; ++number)
     into.issued[stream_of(index, static_cast<Queue>(number))] = counters.issued(static_cast<Queue>(number));
-  std::uint32_t& lds = into.completed[stream_of(index, Queue::kLds)];
-  lds = std::max(lds, lds_before_loop);
 }
 
 void Wave::acquire(const Clocks& from) { clocks.merge(from, group->wave_count()); }

@@ -77,7 +77,7 @@ struct Wave {
 
   // What the checks keep.
   Counters counters;
-  Clocks clocks;
+  Clocks clocks;  ///< Its own DS instructions count as complete, since they run in order.
   Doubts doubts;
   std::vector<Suspicion> suspicions;
   /// Its DS instructions before the last backward branch. LLVM 22 can drop the wait of a barrier at the head of a loop.
@@ -118,7 +118,11 @@ struct Wave {
   }
 
   /// Counts an access of the running instruction, and notes that the registers wait for it.
-  void issue(Queue queue, const Arg& result = {});
+  void issue(Queue queue, const Arg& result = {}) {
+    counters.issue(queue, queue == Queue::kLds ? rules().memory.most_lds_in_flight : 63);
+    counters.expect(queue, result, result.is_vector() ? exec() : ~LaneMask{0}, *op);
+    note_completed(queue);
+  }
   /// Completes all but the newest `allowed` of the queue.
   void wait(Queue queue, std::uint32_t allowed) {
     counters.wait(queue, allowed);
@@ -129,7 +133,7 @@ struct Wave {
     own = std::max(own, counters.completed(queue));
   }
   /// Adds its clocks, with its own accesses so far, to those of a barrier.
-  void release(Clocks& into) const;
+  void release(Clocks& into, bool follows_own_lds = false) const;
   void acquire(const Clocks& from);
 
   /// An address of the code object.

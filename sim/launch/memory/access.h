@@ -24,9 +24,23 @@ using LanePointers = std::array<std::byte*, kMaxLanes>;
 /// Up to kMaxAccessBytes for each lane.
 using LanePayloads = std::array<std::array<Word, kMaxAccessBytes / 4>, kMaxLanes>;
 
-[[nodiscard]] inline const std::byte* bytes_of(const LanePayloads& data, int lane) {
-  return reinterpret_cast<const std::byte*>(data[lane].data());
-}
+/// What the lanes write: registers, or LanePayloads.
+struct StoredData {
+  const Word* words = nullptr;
+  std::ptrdiff_t lane_stride = 0;
+  std::ptrdiff_t word_stride = 0;
+  int shift = 0;  ///< Of one or two bytes within their word.
+
+  [[nodiscard]] static StoredData in(const LanePayloads& payloads) {
+    return {payloads[0].data(), kMaxAccessBytes / 4, 1};
+  }
+  [[nodiscard]] Word word(std::ptrdiff_t lane, std::ptrdiff_t number) const {
+    return words[lane * lane_stride + number * word_stride] >> shift;
+  }
+  [[nodiscard]] std::byte byte(int lane, int number) const {
+    return static_cast<std::byte>(word(lane, number / 4) >> 8 * (number % 4));
+  }
+};
 
 struct Access {
   Access(Use how, int size, LaneMask active) : use(how), bytes(size), lanes(active) {}
@@ -34,13 +48,19 @@ struct Access {
   Use use;
   int bytes;
   LaneMask lanes;
-  bool coherent = false;  ///< It bypasses the caches that workgroups do not share, as atomic and volatile ones do.
-  bool returns = false;   ///< An atomic whose old value is wanted.
-  const LanePayloads* data = nullptr;  ///< Of a write.
+  bool coherent = false;    ///< It bypasses the caches that workgroups do not share, as atomic and volatile ones do.
+  bool returns = false;     ///< An atomic whose old value is wanted.
+  bool may_overlap = true;  ///< Two of its lanes may have a byte in common.
+  StoredData data;          ///< Of a write.
   // The two arrays are too large to clear for every instruction.
   std::array<std::uint64_t, kMaxLanes> addresses;  // NOLINT(*-member-init)
   /// Set for each of `lanes`. One that is out of bounds gets nowhere(use).
   LanePointers pointers;  // NOLINT(*-member-init)
+
+  /// Compilers widen an atomic of one or two bytes to its word. These lanes have a buffer's last word, and so many
+  /// bytes.
+  LaneMask tail_lanes = 0;
+  int tail_bytes = 0;
 
   /// The bytes that may not have been written, or that another wave may be writing: see Doubts.
   struct Doubted {

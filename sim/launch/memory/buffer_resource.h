@@ -1,6 +1,8 @@
 // A buffer resource: four words that say where a buffer is, how it is indexed, and where it ends.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <span>
 
 #include "wavemma/isa/targets/instruction_set.h"
@@ -30,6 +32,11 @@ class BufferResource {
     const std::uint64_t end = at.offset + bytes;
     return at.index < most_records_ && end <= most_in_record_ &&
            (counts_index_ ? at.index * stride_ : 0) + end <= most_bytes_;
+  }
+  /// For an access without an index, if its address is just a base and a 32-bit offset: the bytes that it may reach.
+  [[nodiscard]] std::optional<std::uint64_t> raw_limit() const {
+    if (adds_lane_ || element_bytes_ != 0 || most_bytes_ > UINT32_MAX) return std::nullopt;
+    return most_records_ == 0 ? 0 : std::min(most_in_record_, most_bytes_);
   }
   /// Its words lie apart in memory.
   [[nodiscard]] bool is_swizzled_by_word() const { return element_bytes_ == 4; }

@@ -19,6 +19,16 @@ void note_poll(Wave& wave, std::uint64_t address, std::span<const std::byte> byt
   if (is_same) wave.state = Wave::State::kYielding;
 }
 
+bool is_one_run(const Access& access, int lanes) {
+  return vectorised([addresses = access.addresses.data(), bytes = static_cast<Word>(access.bytes), lanes] {
+    std::uint64_t differences = 0;
+    for_all_lanes(lanes, [&](std::ptrdiff_t lane) {
+      differences |= (addresses[lane] - addresses[0]) ^ (static_cast<Word>(lane) * bytes);
+    });
+    return differences == 0;
+  });
+}
+
 }  // namespace
 
 Region* GlobalPort::region_at(std::uint64_t address) {
@@ -44,6 +54,10 @@ void GlobalPort::locate(Wave& wave, Access& access) {
     const int first = std::countr_zero(rest);
     Region* const region = region_at(access.addresses[first]);
     if (region == nullptr || !region->allocation.holds(access.addresses[first], access.bytes)) {
+      if (const LaneMask tail = region == nullptr ? 0 : visit_tail(wave, *region, access, first)) {
+        rest &= ~tail;
+        continue;
+      }
       wave.report(FindingKind::kOutOfBounds, Severity::kError, first,
                   [&] { return describe_overrun(access.addresses[first], access.bytes, access.use); });
       access.pointers[first] = nowhere(access.use);
@@ -52,17 +66,18 @@ void GlobalPort::locate(Wave& wave, Access& access) {
     }
     const Allocation& allocation = region->allocation;
     const std::uint64_t last = allocation.bytes.size() - access.bytes;
-    const auto point = [&, start = allocation.address, base = address_of(allocation.bytes.data())](auto lane) {
-      const std::uint64_t offset = access.addresses[lane] - start;
-      access.pointers[lane] = reinterpret_cast<std::byte*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
+    const auto point = [last, addresses = access.addresses.data(), pointers = access.pointers.data(),
+                        start = allocation.address, base = address_of(allocation.bytes.data())](auto lane) {
+      const std::uint64_t offset = addresses[lane] - start;
+      pointers[lane] = reinterpret_cast<std::byte*>(base + offset);  // NOLINT(performance-no-int-to-ptr)
       return (offset | (last - offset)) >> 63;
     };
     std::uint64_t strays = 1;
     if (rest == wave.all_lanes()) {
-      vectorised([&] {
+      strays = vectorised([&point, lanes = wave.lanes] {
         std::uint64_t outside = 0;
-        for_all_lanes(wave.lanes, [&](auto lane) { outside |= point(lane); });
-        strays = outside;
+        for_all_lanes(lanes, [&outside, point](auto lane) { outside |= point(lane); });
+        return outside;
       });
     }
     LaneMask inside = rest;
@@ -70,6 +85,23 @@ void GlobalPort::locate(Wave& wave, Access& access) {
     visit(wave, *region, access, inside);
     rest &= ~inside;
   }
+}
+
+LaneMask GlobalPort::visit_tail(Wave& wave, Region& region, Access& access, int first) {
+  const std::uint64_t address = access.addresses[first];
+  const bool is_atomic = access.use == Use::kAtomic || (access.use == Use::kRead && wave.op->precedes_swap);
+  if (!is_atomic || access.bytes != 4 || address % 4 != 0 || access.tail_lanes != 0 || region.allocation.read_only)
+    return 0;
+  const std::span<std::byte> tail = region.allocation.bytes.subspan(address - region.allocation.address);
+  for_each_lane(access.lanes, [&](int lane) {
+    if (access.addresses[lane] != address) return;
+    access.tail_lanes |= LaneMask{1} << lane;
+    access.pointers[lane] = tail.data();
+  });
+  access.bytes = access.tail_bytes = static_cast<int>(tail.size());
+  visit(wave, region, access, access.tail_lanes);
+  access.bytes = 4;
+  return access.tail_lanes;
 }
 
 bool GlobalPort::enter(Wave& wave, Region& region, Access& access) {
@@ -107,10 +139,7 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   }
   if (!is_recorded) return;
   if (wave.worker->checks_races_exactly()) {
-    for_each_lane(lanes, [&](int lane) {
-      races_.touch(wave, lane, allocation, offset_of(lane), access.bytes,
-                   access.data != nullptr ? bytes_of(*access.data, lane) : nullptr);
-    });
+    for_each_lane(lanes, [&](int lane) { races_.touch(wave, lane, allocation, offset_of(lane), access); });
   }
   if (access.use == Use::kRead && allocation.is_output) {
     for_each_lane(lanes, [&](int lane) {
@@ -120,8 +149,12 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   }
   std::uint64_t begin = offset_of(std::countr_zero(lanes));
   std::uint64_t end = begin;
+  access.may_overlap = lanes != access.lanes;
+  if (lanes == wave.all_lanes() && is_one_run(access, wave.lanes))
+    return record(wave, region, begin, begin + std::uint64_t{1} * wave.lanes * access.bytes, access);
   for_each_lane(lanes, [&](int lane) {
     const std::uint64_t offset = offset_of(lane);
+    access.may_overlap |= offset < end;
     if (offset < begin || offset > end)
       record(wave, region, std::exchange(begin, offset), std::exchange(end, offset), access);
     end = std::max(end, offset + access.bytes);
@@ -146,7 +179,7 @@ void GlobalPort::record(const Wave& wave, Region& region, std::uint64_t begin, s
 std::uint64_t GlobalPort::unwritten_bytes(Wave& wave, const Region& region, std::uint64_t offset, int bytes, int lane) {
   std::uint64_t unwritten = 0;
   for (int i = 0; i < bytes; ++i) unwritten |= std::uint64_t{region.written[offset + i] == 0} << i;
-  if (unwritten == 0) return 0;
+  if (unwritten == 0 || wave.op->precedes_swap) return 0;
   wave.suspect(wave, *wave.op, FindingKind::kUninitializedRead, Severity::kWarning, lane, [&] {
     return fmt::format("reads byte {} of {}, an output, before anything has written it; a GPU's may hold anything",
                        offset + std::countr_zero(unwritten), region.allocation.name);
@@ -168,12 +201,12 @@ std::uint64_t GlobalPort::read_uniform(Wave& wave, std::uint64_t address, std::s
   const std::uint64_t offset = address - allocation.address;
   const int bytes = static_cast<int>(std::min<std::uint64_t>(wanted, allocation.bytes.size() - offset));
   // Compilers widen an aligned load to whole words, and three words to four.
-  std::uint64_t doubted = low_bits(wanted) & ~low_bits(bytes);
+  std::uint64_t doubted = wave.op->precedes_swap ? 0 : low_bits(wanted) & ~low_bits(bytes);
   if (doubted != 0) wave.suspect(wave, *wave.op, FindingKind::kOutOfBounds, Severity::kError, lane, overrun);
   Access access(Use::kRead, bytes, 0);
   access.coherent = coherent;
   if (enter(wave, *region, access)) {
-    if (wave.worker->checks_races_exactly()) races_.touch(wave, lane, allocation, offset, bytes, nullptr);
+    if (wave.worker->checks_races_exactly()) races_.touch(wave, lane, allocation, offset, access);
     if (allocation.is_output) doubted |= unwritten_bytes(wave, *region, offset, bytes, lane);
     record(wave, *region, offset, offset + bytes, access);
   }

@@ -20,6 +20,8 @@ class GlobalPort {
   [[nodiscard]] Region* region_at(std::uint64_t address);
   /// Prepares for the instruction's accesses to a region, and returns whether they need to be recorded.
   [[nodiscard]] bool enter(Wave& wave, Region& region, Access& access);
+  /// Takes the lanes that have the same address as `first`, if that may reach past the region's end.
+  [[nodiscard]] LaneMask visit_tail(Wave& wave, Region& region, Access& access, int first);
   void visit(Wave& wave, Region& region, Access& access, LaneMask lanes);
   void record(const Wave& wave, Region& region, std::uint64_t begin, std::uint64_t end, const Access& access);
   [[nodiscard]] static std::uint64_t unwritten_bytes(Wave& wave, const Region& region, std::uint64_t offset, int bytes,

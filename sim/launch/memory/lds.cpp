@@ -12,23 +12,31 @@ namespace {
 
 /// A NaN in every format of 8 bits or more but the FNUZ ones, so that using LDS before writing it shows in the result.
 constexpr std::byte kUnwrittenByte{0xff};
+/// The guides drop an access beyond LDS. Triton masks lanes by sending them here, where no index strays by mistake.
+constexpr std::uint64_t kMaskingAddress = 0x7fffffff;
+constexpr std::uint64_t kMaskingRange = 1 << 20;
 /// The width of a barrier object's pending count. The guide lets it be configured; this is what Triton assumes.
 constexpr int kPendingCountBits = 29;
 
-/// Sets the offsets of a whole wave, and what follows from them.
-[[gnu::always_inline]] inline void set_offsets(LdsLanes& at, int lanes, const auto& offset_of) {
-  Word lowest = ~Word{0};
-  Word highest = 0;
-  Word alignment = 0;
-  for_all_lanes(lanes, [&](std::ptrdiff_t lane) {
-    const Word offset = at.offsets[lane] = offset_of(lane);
-    lowest = std::min(lowest, offset);
-    highest = std::max(highest, offset);
-    alignment |= offset;
+/// The inactive lanes get the first active one's address, which changes no bound.
+template <class Address>
+void set_addresses(LdsAddresses& to, const Address* from, LaneMask active, int lanes) {
+  to.lanes = active;
+  vectorised([=, words = to.words.data(), &to] {
+    for_all_lanes(lanes, [=](std::ptrdiff_t lane) { words[lane] = static_cast<Word>(from[lane]); });
+    for_each_lane(low_bits(lanes) & ~active, [=](int lane) { words[lane] = words[std::countr_zero(active)]; });
+    Word lowest = ~Word{0};
+    Word highest = 0;
+    Word alignment = 0;
+    for_all_lanes(lanes, [&](std::ptrdiff_t lane) {
+      lowest = std::min(lowest, words[lane]);
+      highest = std::max(highest, words[lane]);
+      alignment |= words[lane];
+    });
+    to.lowest = lowest;
+    to.highest = highest;
+    to.alignment = alignment;
   });
-  at.lowest = lowest;
-  at.highest = highest;
-  at.alignment = alignment;
 }
 
 }  // namespace
@@ -40,48 +48,48 @@ void Lds::reset(std::size_t bytes, int granule, int waves) {
   barriers_.clear();
 }
 
-const std::byte* Lds::locate_plain_read(Wave& wave, const Word* addresses, Word offset, LdsLanes& at) {
-  vectorised([&at, addresses, offset, lanes = wave.lanes] {
-    set_offsets(at, lanes, [=](std::ptrdiff_t lane) { return addresses[lane] + offset; });
-  });
-  const bool may_poll = at.lowest == at.highest && !barriers_.empty();
-  if (may_poll || !is_inside(at.highest, at.bytes) || !history_.read_plainly(wave, Queue::kLds, at)) return nullptr;
-  wave.worker->traffic.lds.read += std::int64_t{wave.lanes} * at.bytes;
-  return bytes_.data();
+std::pair<const Word*, const std::byte*> Lds::locate_plain_read(Wave& wave, const Word* addresses, Word offset,
+                                                                int bytes) {
+  const LdsAddresses* known = history_.last_addresses(wave);
+  if (known == nullptr || known->lanes != wave.all_lanes() ||
+      std::memcmp(known->words.data(), addresses, wave.lanes * sizeof(Word)) != 0) {
+    LdsAddresses& room = history_.new_addresses(wave);
+    set_addresses(room, addresses, wave.all_lanes(), wave.lanes);
+    known = &room;
+  }
+  const LdsLanes at{known, offset, bytes};
+  const bool may_poll = at.is_uniform() && !barriers_.empty();
+  if (may_poll || !is_inside(std::uint64_t{known->highest} + offset, bytes) || !history_.read_plainly(wave, at))
+    return {};
+  wave.worker->traffic.lds.read += std::int64_t{wave.lanes} * bytes;
+  return {known->words.data(), bytes_.data() + offset};
 }
 
 void Lds::locate(Wave& wave, Queue queue, Access& access) {
-  LdsLanes at;  // NOLINT(*-member-init)
-  at.lanes = access.lanes;
-  at.bytes = access.bytes;
-  const auto place = [&] {
-    // The other lanes get the first one's offset, which changes no bound.
-    const auto first = static_cast<Word>(access.addresses[std::countr_zero(at.lanes)]);
-    for_each_lane(wave.all_lanes() & ~at.lanes, [&](int lane) { access.addresses[lane] = first; });
-    vectorised([&at, addresses = access.addresses.data(), lanes = wave.lanes] {
-      set_offsets(at, lanes, [=](std::ptrdiff_t lane) { return static_cast<Word>(addresses[lane]); });
-    });
-  };
-  if (at.lanes == 0) return;
-  place();
-  vectorised([pointers = access.pointers.data(), offsets = at.offsets.data(), base = address_of(bytes_.data()),
+  if (access.lanes == 0) return;
+  LdsAddresses of_write;  // NOLINT(*-member-init)
+  LdsAddresses& addresses = access.use == Use::kRead ? history_.new_addresses(wave) : of_write;
+  set_addresses(addresses, access.addresses.data(), access.lanes, wave.lanes);
+  vectorised([pointers = access.pointers.data(), words = addresses.words.data(), base = address_of(bytes_.data()),
               lanes = wave.lanes] {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): those out of bounds are replaced.
     for_all_lanes(lanes,
-                  [=](std::ptrdiff_t lane) { pointers[lane] = reinterpret_cast<std::byte*>(base + offsets[lane]); });
+                  [=](std::ptrdiff_t lane) { pointers[lane] = reinterpret_cast<std::byte*>(base + words[lane]); });
   });
-  if (!is_inside(at.highest, at.bytes)) {
+  if (!is_inside(addresses.highest, access.bytes)) {
+    LaneMask inside = access.lanes;
     for_each_lane(access.lanes, [&](int lane) {
-      if (is_inside(at.offsets[lane], at.bytes)) return;
-      at.lanes &= ~(LaneMask{1} << lane);
+      if (is_inside(addresses.words[lane], access.bytes)) return;
+      inside &= ~(LaneMask{1} << lane);
       leave_out(wave, access, lane);
     });
-    if (at.lanes == 0) return;
-    place();
+    if (inside == 0) return;
+    set_addresses(addresses, access.addresses.data(), inside, wave.lanes);
   }
+  const LdsLanes at{&addresses, 0, access.bytes};
   wave.worker->traffic.lds.add(access.use != Use::kWrite, access.use != Use::kRead,
-                               std::int64_t{std::popcount(at.lanes)} * at.bytes);
-  if (const auto barrier = barriers_.find(at.lowest); barrier != barriers_.end() && at.lowest == at.highest)
+                               std::int64_t{std::popcount(addresses.lanes)} * at.bytes);
+  if (const auto barrier = barriers_.find(at.begin()); barrier != barriers_.end() && at.is_uniform())
     wave.acquire(barrier->second.published);
   access.use == Use::kRead ? history_.read(wave, queue, at, access) : history_.write(wave, queue, at, access);
 }
@@ -89,6 +97,7 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
 void Lds::leave_out(Wave& wave, Access& access, int lane) const {
   const std::uint64_t address = access.addresses[lane];
   access.pointers[lane] = nowhere(access.use);
+  if (address - kMaskingAddress < kMaskingRange) return;
   const auto message = [&] {
     return fmt::format("{} {} bytes at offset {}, outside LDS, which has {} bytes", verb_of(access.use), access.bytes,
                        static_cast<std::int32_t>(address), bytes_.size());
@@ -109,8 +118,8 @@ std::uint64_t Lds::arrive(Wave& wave, std::uint64_t address, Word count, Queue a
   }
   Arrivals& barrier = barriers_[address];
   {
-    const OwnAccesses own(wave, also);
-    wave.release(barrier.gathered);
+    const InOrder own(wave, also);
+    wave.release(barrier.gathered, true);
   }
   std::memcpy(&before, &bytes_[address], sizeof before);
   // The borrow of a count that goes below zero changes the phase above it.

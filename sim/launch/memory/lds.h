@@ -14,9 +14,10 @@ class Lds {
   void reset(std::size_t bytes, int granule, int waves);
 
   void locate(Wave& wave, Queue queue, Access& access);
-  /// The short way for a DS read by a whole wave, at `offset` past these addresses. Fills in `at`, and returns where
-  /// its offsets count from; or null if `locate` has to take a closer look.
-  [[nodiscard]] const std::byte* locate_plain_read(Wave& wave, const Word* addresses, Word offset, LdsLanes& at);
+  /// The short way for a DS read by a whole wave, at `offset` past these addresses. Returns the addresses, and
+  /// where they count from; or nulls if `locate` has to take a closer look.
+  [[nodiscard]] std::pair<const Word*, const std::byte*> locate_plain_read(Wave& wave, const Word* addresses,
+                                                                           Word offset, int bytes);
 
   /// Takes `count` from the barrier object at this address. The wave's accesses up to now, in LDS and in `also`, are
   /// ordered before what follows the barrier. Returns its earlier state.

@@ -73,10 +73,10 @@ struct Arg {
   std::uint8_t words = 0;  ///< How many registers.
   Kind kind = Kind::kNone;
   Type type = Type::kU32;
-  Field field = Field::kNone;
   /// The part of a register that is meant: a 16-bit half, or an SDWA selection.
   std::uint8_t shift = 0;
   std::uint8_t bits = 32;
+  Field field = Field::kNone;
   Rest rest = Rest::kKept;
   bool neg = false;
   bool abs = false;
@@ -101,6 +101,19 @@ struct Args {
   std::array<Arg, 6> s;
 };
 
+/// The registers of an instruction as bits of a few 64-bit words, so that one look tells whether a check concerns it.
+struct RegisterMask {
+  static constexpr int kWords = kRegisterCount / 64 + 2;
+  /// No register has it. It stands for those that do not fit, and every set has it.
+  static constexpr std::uint8_t kOverflow = kWords - 1;
+
+  RegisterMask() = default;
+  explicit RegisterMask(const Args& args);
+
+  std::array<std::uint64_t, 4> bits{};
+  std::array<std::uint8_t, 4> words{};
+};
+
 /// The kinds of access that complete in order, each with its counter.
 enum class Queue : std::uint8_t { kNone, kLoad, kStore, kLds, kScalar, kAsyncLoad, kAsyncStore, kTensor };
 inline constexpr int kQueues = 8;
@@ -109,6 +122,7 @@ struct Wave;
 
 struct Op {
   std::function<void(Wave&, const Args&)> run;
+  RegisterMask registers;
   Args args;
   InstructionClass category = InstructionClass::kOther;
   Queue queue = Queue::kNone;  ///< Of a memory instruction.

@@ -58,7 +58,7 @@ void trust_corrected_reciprocals(std::span<Op> ops) {
 }
 
 void mark_loads_before_swaps(std::span<Op> ops) {
-  constexpr std::size_t kReach = 96;
+  constexpr std::size_t kReach = 128;
   for (std::size_t swap = 0; swap < ops.size(); ++swap) {
     const std::string_view text = ops[swap].text;
     if (text.find("_cmpst") == std::string_view::npos && text.find("_cmpswap") == std::string_view::npos) continue;
