@@ -108,7 +108,8 @@ class RealExecutor : public WaveExecutor::Implementation {
         const MapRegion region{.corner = corner,
                                .lines = b_sources_[b].count,
                                .depth = a_sources_[a].count,
-                               .stride = engine_.tile_cols()};
+                               .stride = engine_.tile_cols(),
+                               .folded = engine_.can_fold()};
         tiles_.push_back({a, b, RegisterMap(c, region, i.wave), RegisterMap(d, region, i.wave)});
       }
     }
@@ -161,7 +162,8 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Instruction& i = *op.instruction;
     const bool is_a = operand == Operand::kA;
     const Layout layout = layout_of(op, operand);
-    const Panel panel = engine_.make_panel(operand, i.products());
+    Panel panel = engine_.make_panel(operand, i.products());
+    panel.folded = engine_.can_fold();
     for (int block = 0; block < i.blocks; ++block) {
       for (int first = 0; first < lines; first += panel.lines) {
         Source source{.panel = panel, .count = std::min(panel.lines, lines - first)};

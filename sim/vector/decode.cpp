@@ -51,7 +51,7 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
   float* const values = panel.values.data();
   std::uint32_t* const all_terms = panel.terms.data();
 
-  for (std::size_t line = 0; line < lines; line += kLanes) {
+  for (std::size_t line = 0; line < (panel.folded ? kTileRows : lines); line += kLanes) {
     // A zero's exponent is moved aside, so that it is neither the least nor the greatest.
     constexpr int kAside = kIrregularTop / 4;
     Ints highest = ints(-kAside);
@@ -138,6 +138,27 @@ void resolve_index(Panel& panel) {
   }
 }
 
+/// Gives the right vector's rows their terms, and lets each pair of rows share its bounds.
+void fold(Panel& panel) {
+  if (!panel.is_a) {
+    std::copy_n(panel.top.begin(), kTileRows, panel.top.begin() + kTileRows);
+    std::copy_n(panel.bottom.begin(), kTileRows, panel.bottom.begin() + kTileRows);
+    return;
+  }
+  const hn::CappedTag<std::int32_t, kFoldedRows> rows;
+  const auto combine = [&](std::int32_t* upper, const auto& both) WAVEMMA_INLINE {
+    hn::Store(both(hn::Load(rows, upper), hn::Load(rows, upper + kFoldedRows)), rows, upper);
+  };
+  auto* const terms = reinterpret_cast<std::int32_t*>(panel.terms.data());
+  for (int k = 0, depth = panel.depth; k < depth; ++k) {
+    combine(terms + k * kTileRows, [&](auto left, auto right) WAVEMMA_INLINE {
+      return hn::Or(hn::And(left, hn::Set(rows, 0xffff)), hn::ShiftLeft<16>(right));
+    });
+  }
+  combine(panel.top.data(), [](auto left, auto right) WAVEMMA_INLINE { return hn::Max(left, right); });
+  combine(panel.bottom.data(), [](auto left, auto right) WAVEMMA_INLINE { return hn::Min(left, right); });
+}
+
 void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
   const Operation& op = datapath.operation;
   if (!panel.index.empty()) resolve_index(panel);
@@ -146,6 +167,7 @@ void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
   if (form == PanelForm::kCodes) return copy_codes(kFloats, op, panel, panel.values.data());
   decode_floats(op, form, panel);
   if (form == PanelForm::kWideValues) widen_values(panel);
+  if (panel.folded) fold(panel);
 }
 
 }  // namespace

@@ -28,6 +28,12 @@ TileEngine::TileEngine(const Datapath& datapath, Path path) : datapath_(datapath
   kernel_ = select_kernel(datapath);
 }
 
+bool TileEngine::can_fold() const {
+  const Instruction& i = *datapath_.operation.instruction;
+  return is_vectorised() && kernel_.form == PanelForm::kAligned && tile_cols() == 2 * kTileRows && !i.sparse &&
+         i.n == kTileRows && i.m % kTileRows == 0;
+}
+
 Panel TileEngine::make_panel(Operand operand, int products) const {
   const Instruction& instruction = *datapath_.operation.instruction;
   const bool is_a = operand == Operand::kA;
@@ -60,6 +66,10 @@ void TileEngine::accumulate(const Panel& a, const Panel& b, int rows, int cols, 
       accumulators.set(at, op.signs.apply_to_c(*op.instruction->c, accumulators.get(at)));
     }
   }
+  if (a.folded) {
+    rows = kFoldedRows;
+    cols = tile_cols();
+  }
   TileJob job{.datapath = datapath_, .a = a, .b = b, .rows = rows, .accumulators = accumulators.words(first)};
   if (is_vectorised()) {
     kernel_.run(job);
@@ -70,7 +80,9 @@ void TileEngine::accumulate(const Panel& a, const Panel& b, int rows, int cols, 
     for (std::uint32_t left = job.declined[row] & (~0U >> (32 - cols)); left != 0; left &= left - 1) {
       const int col = std::countr_zero(left);
       const std::size_t at = first + row * b.lines + col;
-      accumulators.set(at, accumulate_by_definition(a, b, row, col, accumulators.get(at)));
+      const int half = a.folded ? col / kTileRows : 0;
+      accumulators.set(
+          at, accumulate_by_definition(a, b, row + half * kFoldedRows, col - half * kTileRows, accumulators.get(at)));
     }
   }
 }

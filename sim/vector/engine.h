@@ -18,6 +18,9 @@ class TileEngine {
   [[nodiscard]] int tile_cols() const { return decoder_.tile_cols; }
   [[nodiscard]] int tile_size() const { return kTileRows * tile_cols(); }
 
+  /// Whether an instruction alone leaves half of each row of vectors idle, unless its panels are folded.
+  [[nodiscard]] bool can_fold() const;
+
   /// A panel of zeros for A or B, with room for this many products.
   [[nodiscard]] Panel make_panel(Operand operand, int products) const;
   /// Call it whenever the panel's codes or depth have changed.

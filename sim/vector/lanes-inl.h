@@ -155,7 +155,9 @@ struct PanelArrays {
         meets(job.a.meets.data()),
         b_values(job.b.values.data()),
         b_wide_values(job.b.wide_values.data()),
-        b_terms(job.b.terms.data()) {}
+        b_terms(job.b.terms.data()),
+        right_a_values(a_values + (job.a.folded ? kFoldedRows : 0)),
+        right_b_values(b_values + (job.b.folded ? 0 : kLanes)) {}
 
   const float* a_values;
   const double* a_wide_values;
@@ -164,6 +166,8 @@ struct PanelArrays {
   const float* b_values;
   const double* b_wide_values;
   const std::uint32_t* b_terms;
+  const float* right_a_values;  ///< For the tile's right vector: see Panel::folded.
+  const float* right_b_values;
 };
 
 /// The factors of one row of the tile, with products counted from `first`.
@@ -177,7 +181,10 @@ class RowFactors {
   [[nodiscard]] HWY_INLINE Floats b(int p, int half) const {
     return hn::Load(kFloats, arrays_.b_values + 2 * b_at(p) + half * kLanes);
   }
-  [[nodiscard]] HWY_INLINE Floats product(int p, int half) const { return a(p) * b(p, half); }
+  [[nodiscard]] HWY_INLINE Floats product(int p, int half) const {
+    if (kLanes != kTileRows || kSparse || half == 0) return a(p) * b(p, half);
+    return floats(arrays_.right_a_values[a_at(p)]) * hn::Load(kFloats, arrays_.right_b_values + 2 * b_at(p));
+  }
 
   [[nodiscard]] HWY_INLINE Doubles wide_a(int p) const { return doubles(arrays_.a_wide_values[a_at(p)]); }
   [[nodiscard]] HWY_INLINE Doubles wide_b(int p, int quarter) const {

@@ -13,6 +13,7 @@
 namespace wavemma {
 
 inline constexpr int kTileRows = 16;
+inline constexpr int kFoldedRows = kTileRows / 2;
 /// A tile is two vectors of f32 wide.
 inline constexpr int kMaxTileCols = 32;
 /// The most products that a panel of A holds.
@@ -69,6 +70,9 @@ struct Panel {
   bool is_a = false;
   int lines = 0;
   int depth = 0;  ///< How many k are in use; for a sparse A, stored values.
+
+  /// For a tile of 16 columns, where vectors have 16 lanes. Its lower eight rows take the place of a right half.
+  bool folded = false;
 
   // Filled by the caller.
   CodeArray codes;

@@ -10,12 +10,13 @@ namespace wavemma {
 RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int lanes, int copy)
     : lanes_(lanes), run_length_(region.lines % 16 == 0 ? 16 : 4), width_(layout.width) {
   for (int k = 0; k < region.depth; ++k) {
+    const int entry = region.folded ? k % kFoldedRows * region.stride + k / kFoldedRows * kTileRows : k * region.stride;
     for (int line = 0; line < region.lines; line += run_length_) {
       Element element = region.corner;
       element.row += region.lines_are_rows ? line : k;
       element.col += region.lines_are_rows ? k : line;
       if (const std::optional<Slot> slot = layout.slot_of(element, copy))
-        runs_.push_back({k * region.stride + line, slot->reg * lanes + slot->lane, slot->bit});
+        runs_.push_back({entry + line, slot->reg * lanes + slot->lane, slot->bit});
     }
   }
 }

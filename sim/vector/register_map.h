@@ -16,6 +16,7 @@ struct MapRegion {
   int lines = 0;
   int depth = 0;
   int stride = 0;
+  bool folded = false;  ///< Of accumulators: see Panel::folded.
 };
 
 class RegisterMap {

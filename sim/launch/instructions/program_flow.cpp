@@ -86,6 +86,13 @@ using Waits = std::vector<std::pair<Queue, std::uint32_t>>;
 void bind_waits(Decoding& in, Waits waits) {
   in.op.category = InstructionClass::kWait;
   skip_operands(in);
+  std::erase_if(waits, [](const auto& wait) {
+    return wait.second == UINT32_MAX || (wait.first == Queue::kScalar && wait.second != 0);
+  });
+  if (waits.size() == 1) {
+    in.op.run = [only = waits.front()](Wave& wave, const Args&) { wave.wait(only.first, only.second); };
+    return;
+  }
   in.op.run = [waits = std::move(waits)](Wave& wave, const Args&) {
     for (const auto& [queue, allowed] : waits) wave.wait(queue, allowed);
   };

@@ -118,7 +118,7 @@ struct Wave {
   }
 
   /// Counts an access of the running instruction, and notes that the registers wait for it.
-  void issue(Queue queue, const Arg& result = {}) {
+  [[gnu::always_inline]] void issue(Queue queue, const Arg& result = {}) {
     counters.issue(queue, queue == Queue::kLds ? rules().memory.most_lds_in_flight : 63);
     counters.expect(queue, result, result.is_vector() ? exec() : ~LaneMask{0}, *op);
     note_completed(queue);

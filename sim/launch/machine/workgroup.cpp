@@ -70,6 +70,9 @@ bool Workgroup::signal(Wave& wave, int id) {
   if (id != kClusterBarrier) wave.release(signalled->gathered);
   const bool is_first = signalled->signalled++ == 0;
   signalled->complete_if_full(wave_count());
+  for (Wave& other : waves) {
+    if (other.state == Wave::State::kAtBarrier) try_to_pass(other);  // At once, so that LDS can forget old reads.
+  }
   return is_first;
 }
 
