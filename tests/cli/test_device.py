@@ -1,16 +1,16 @@
-"""`device` without a GPU: against the real HIP runtime, and against a stand-in that computes with the model.
+"""`device` without a GPU: against the real HIP runtime, and against a stand-in that executes code on the model.
 
 These tests check the plumbing only. Nothing that the stand-in returns says anything about a GPU.
 """
 
 import ctypes.util
 import json
-import shutil
 import struct
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import Program
 
@@ -18,9 +18,27 @@ MFMA = "v_mfma_f32_16x16x16_f16"
 ONE_PROBE = (MFMA, "--count", 1)
 Runtime = Callable[..., tuple[str, Path]]
 
-needs_compiler = pytest.mark.skipif(
-    not (shutil.which("clang-22") and shutil.which("ld.lld-22")), reason="clang-22 and lld-22 are not both installed"
-)
+needs_compiler = pytest.mark.usefixtures("needs_launch")
+
+KERNELS = r"""
+#include <hip/hip_runtime.h>
+struct Affine { const float* x; float scale; };
+__device__ int launches;
+__global__ void reverse(Affine in, char offset, float* y) {
+  extern __shared__ float row[];
+  const int first = blockIdx.x * blockDim.x;
+  row[threadIdx.x] = in.x[first + threadIdx.x] * in.scale + offset + BIAS + launches;
+  __syncthreads();
+  y[first + threadIdx.x] = row[blockDim.x - 1 - threadIdx.x];
+}
+__global__ void twice(float* x) { x[threadIdx.x] *= 2; }
+__global__ void sum(const float* x, float* total) { atomicAdd(total, __builtin_amdgcn_exp2f(x[threadIdx.x])); }
+__global__ void race(float* y) { y[threadIdx.x] = blockIdx.x; }
+__global__ void greet(float* y) { printf("hello\n"); *y = 3; }
+__global__ void stop(float* y) { __builtin_trap(); }
+__global__ void nothing() {}
+"""
+X = np.arange(64, dtype=np.float32)
 
 
 @pytest.fixture
@@ -36,6 +54,19 @@ def runtime(wavemma: Program, monkeypatch: pytest.MonkeyPatch) -> Runtime:
         return "--runtime", library
 
     return configure
+
+
+@pytest.fixture
+def kernel(wavemma: Program, needs_launch: None) -> Callable[..., list[object]]:
+    """Gives the words that launch one of KERNELS."""
+    (wavemma.folder / "k.hip").write_text(KERNELS)
+    np.save(wavemma.folder / "x.npy", X)
+
+    def words(name: str, *arguments: str, grid: int = 1, block: int = 64) -> list[object]:
+        sizes = ("--grid", grid, "--block", block)
+        return ["k.hip", "-DBIAS=1", "--kernel", name, *sizes, *(f"--arg={argument}" for argument in arguments)]
+
+    return words
 
 
 def read_cases(path: Path) -> list[dict]:
@@ -125,7 +156,8 @@ def test_a_flipped_bit_is_found_and_placed(wavemma: Program, runtime: Runtime) -
 @needs_compiler
 @pytest.mark.parametrize("target", ["gfx942", "gfx950", "gfx1151", "gfx1201", "gfx1250"])
 def test_the_gemm_kernels_run_from_a_folder(wavemma: Program, runtime: Runtime, target: str) -> None:
-    wavemma("device", "-t", target, "--only", "gemms", "--build", "probes")
+    built = wavemma("device", "-t", target, "--only", "gemms", "--build", "probes")
+    assert "run on the model, not on a GPU: all give the expected bits" in built.stdout
     gemms = wavemma.json("device", "--probes", "probes", *runtime(devices=target))["gemms"]
     assert gemms
     assert all(gemm["outputs"] > 0 and gemm["different"] == 0 for gemm in gemms)
@@ -262,6 +294,102 @@ def test_a_damaged_or_newer_folder_is_refused(wavemma: Program) -> None:
     assert "0.co: it does not have its recorded digest" in wavemma.error("device", "--probes", "probes")
 
 
+@needs_compiler
+def test_build_needs_no_engine(wavemma: Program, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("WAVEMMA_JIT_MODULE", "absent.so")
+    assert "not run on the model" in wavemma("device", "-t", "gfx942", MFMA, "--build", "probes").stderr
+
+
+@pytest.mark.parametrize(("rocm", "target"), [(5, "gfx1100"), (7, "gfx942:sramecc+:xnack-")])
+def test_a_kernel_runs_on_both_sides(wavemma: Program, runtime: Runtime, kernel, rocm: int, target: str) -> None:
+    words = kernel("reverse", "struct:in:x.npy,f32:0.5", "i8:-3", "out:y.npy:f32:2x32", grid=2, block=32)
+    log = wavemma.folder / "log"
+    report = wavemma.json("device", *words, "--shared", 128, *runtime(rocm, devices=target, log=log))
+    assert (report["match"], report["sent"], report["causes"], report["saved"]) == (True, True, [], ["y.npy"])
+    assert report["model"]["target"] == report["device"]["target"] == target.split(":")[0]
+    assert [(buffer["name"], buffer["elements"], buffer["different"]) for buffer in report["buffers"]] == [
+        ("argument 1 (x.npy)", 64, 0),
+        ("argument 3 (y.npy)", 64, 0),
+    ]
+    assert np.array_equal(np.load(wavemma.folder / "y.npy"), (X * 0.5 - 2).reshape(2, 32)[:, ::-1])
+    assert log.read_text().endswith("left 0\n")
+
+
+def test_a_kernels_difference_is_placed_and_the_gpus_output_saved(wavemma: Program, runtime: Runtime, kernel) -> None:
+    words = kernel("reverse", "struct:in:x.npy,f32:1", "i8:0", "out:y.npy:f32:2x32")
+    words += ["--shared", 256, *runtime(flip=32 * 63 + 1)]
+    text = wavemma("device", *words, status=1).stdout
+    assert "argument 1 (x.npy): 64 elements of f32, all equal" in text
+    assert "argument 3 (y.npy): 1 of 64 elements differ, finite ones by at most 2 ulp" in text
+    assert "[1][31]: the device returned 3f800002 (1.0000002), the model computed 3f800000 (1)" in text
+    assert "nothing that the model knows of explains this" in text
+    assert np.load(wavemma.folder / "y.npy").view(np.uint32)[1, 31] == 0x3F800002
+    assert wavemma.json("device", *words, status=1)["buffers"][1]["first"] == [
+        {
+            "index": [1, 31],
+            "device": {"code": "3f800002", "value": "1.0000002"},
+            "model": {"code": "3f800000", "value": "1"},
+        }
+    ]
+
+
+def test_what_may_explain_a_difference_is_named(wavemma: Program, runtime: Runtime, kernel) -> None:
+    def causes(*words: object) -> list[str]:
+        return [cause["name"] for cause in wavemma.json("device", *words, *runtime(flip=0), status=1)["causes"]]
+
+    assert causes(*kernel("sum", "in:x.npy", "out:y.npy:f32:1")) == ["float-atomics", "approximate"]
+    race = kernel("race", "out:y.npy:f32:64", grid=2)
+    assert causes(*race, "--force") == ["race"]
+    assert causes(*race, "--no-race-check") == ["unchecked-races"]
+    np.save(wavemma.folder / "x.npy", X * np.nan)
+    assert causes(*kernel("twice", "in:x.npy")) == ["nan-bits"]
+
+
+def test_a_code_object_with_assumed_arithmetic(wavemma: Program, runtime: Runtime, needs_launch: None) -> None:
+    wavemma("device", "-t", "gfx1250", "v_wmma_f32_16x16x4_f32", "--mode", "", "--build", "probes")
+    np.save(wavemma.folder / "in.npy", np.ones(32 * 12, np.float32))
+    words = ("probes/0.co", "--grid", 1, "--block", 32, "--arg", "in:in.npy", "--arg", "out:d.npy:f32:256")
+    assert "it was compiled for gfx1250, not for gfx942" in wavemma.error("device", *words, *runtime())
+    report = wavemma.json("device", *words, *runtime(devices="gfx1250", flip=0), status=1)
+    assert [cause["name"] for cause in report["causes"]] == ["assumed-arithmetic"]
+
+
+def test_a_kernel_with_an_error_is_sent_only_by_force(wavemma: Program, runtime: Runtime, kernel) -> None:
+    log = wavemma.folder / "log"
+    for words, finding in [
+        (kernel("twice", "inout:x.npy:y.npy", block=65), "out-of-bounds"),
+        (kernel("stop", "out:y.npy:f32:1"), "trap"),
+    ]:
+        result = wavemma("device", *words, *runtime(log=log), "--format", "json", status=1)
+        report = json.loads(result.stdout)
+        assert (report["match"], report["sent"], report["saved"]) == (None, False, [])
+        assert f"error: {finding}" in result.stderr
+        assert "--force sends it" in result.stderr
+        assert "hipModuleLoadData" not in log.read_text()
+    assert "hipModuleLaunchKernel failed" in wavemma("device", *words, *runtime(), "--force", status=2).stderr
+    assert not (wavemma.folder / "y.npy").exists()
+
+
+def test_an_input_is_replaced_only_by_a_result_that_both_sides_give(wavemma: Program, runtime: Runtime, kernel) -> None:
+    words = kernel("twice", "inout:x.npy:x.npy")
+    wavemma("device", *words, *runtime())
+    assert np.array_equal(np.load(wavemma.folder / "x.npy"), 2 * X)
+    wavemma("device", *words, *runtime(fail="hipMemcpy 2"), status=2)
+    assert "left as it was" in wavemma("device", *words, *runtime(fail="", flip=0), status=1).stderr
+    assert np.array_equal(np.load(wavemma.folder / "x.npy"), 2 * X)
+    assert "would overwrite" in wavemma.error("device", *kernel("twice", "inout:x.npy:k.hip"))
+
+
+def test_printf_stays_out_of_standard_output(wavemma: Program, runtime: Runtime, kernel) -> None:
+    result = wavemma("device", *kernel("greet", "out:-:f32:1", block=1), *runtime())
+    assert (result.stdout.split(), result.stderr) == (["3.0"], "hello\n")
+
+
+def test_a_kernel_may_have_no_parameters_but_needs_a_gpu(wavemma: Program, runtime: Runtime, kernel) -> None:
+    assert "there is no buffer to compare" in wavemma("device", *kernel("nothing"), *runtime()).stdout
+    assert "finds none" in wavemma("device", *kernel("nothing"), *runtime(devices=""), status=3).stderr
+
+
 def test_build_leaves_other_files_alone(wavemma: Program) -> None:
     (wavemma.folder / "0.co").write_text("mine")
     assert "is in use" in wavemma.error("device", "-t", "gfx942", MFMA, "--build", ".")
@@ -293,6 +421,15 @@ def test_the_source_is_printed(wavemma: Program) -> None:
         ("--cases x --seed 1", "--seed cannot be used with --cases"),
         ("--cases x -o x", "would overwrite the input"),
         ("--save all", "--save needs --output"),
+        ("k.hip --grid 1", "--grid is for a kernel, which needs FILE, --grid and --block"),
+        ("--grid 1 --block 1", "needs FILE"),
+        (f"{MFMA} --force", "--force is for a kernel"),
+        ("k.hip --grid 1 --block 1 --count 2", "--count cannot be used with a kernel's FILE"),
+        ("k.hip --grid 1 --block 1 -t gfx942 --build probes", "--build cannot be used with a kernel's FILE"),
+        ("k.hip --grid 1 --block 1 --arg f32:x", "--arg f32:x"),
+        ("k.hip --grid 1 --block 1", "k.hip: cannot open"),
+        (".", "a kernel needs --grid and --block"),
+        ("gfx942", "a target goes after -t"),
         ("--count 0", "--count"),
         ("--probes absent", "probes.json: cannot open"),
         ("--probes x --code-object-version 4", "--code-object-version cannot be used with --probes"),

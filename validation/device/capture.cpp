@@ -122,6 +122,17 @@ class Shrinker {
 
 }  // namespace
 
+ProbeRunner probe_runner(Launcher launcher) {
+  return [launcher = std::move(launcher)](const Operation& operation, std::span<const WaveOperands> waves) {
+    const int lanes = operation.instruction->wave;
+    const std::vector<std::uint32_t> in = probe_input(operation, waves);
+    std::vector<std::uint32_t> out(waves.size() * lanes * operation.register_count(kD));
+    std::ranges::fill(std::as_writable_bytes(std::span(out)), kUnwrittenByte);
+    launcher(probe_name(operation), {std::ssize(waves)}, {lanes}, {input_buffer(in), output_buffer(out)});
+    return probe_results(operation, out);
+  };
+}
+
 std::vector<Case> capture(const ProbeRunner& run_probe, std::vector<Case> cases) {
   if (cases.empty()) return cases;
   const Operation& operation = cases.front().operation;

@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "wavemma/validation/cases.h"
+#include "wavemma/validation/device/launcher.h"
 
 namespace wavemma {
 
 /// Runs an operation's probe on operands from as_probe_operands, and gives each D.
 using ProbeRunner = std::function<std::vector<Registers>(const Operation&, std::span<const WaveOperands>)>;
+
+/// For the probes of the launcher's code object.
+[[nodiscard]] ProbeRunner probe_runner(Launcher launcher);
 
 /// The cases, which must share one operation, with the `d` that the probe returns and no `source`.
 [[nodiscard]] std::vector<Case> capture(const ProbeRunner& run_probe, std::vector<Case> cases);

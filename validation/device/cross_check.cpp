@@ -4,20 +4,12 @@
 #include <utility>
 
 #include "wavemma/validation/device/capture.h"
-#include "wavemma/validation/device/probe.h"
 
 namespace wavemma {
 
 ProbeOutcome cross_check(Gpu& gpu, const ProbeSet& probes, std::vector<Case> cases, const Arithmetic* model) {
-  const ProbeRunner run_probe = [&](const Operation& operation, std::span<const WaveOperands> waves) {
-    const int lanes = operation.instruction->wave;
-    const std::vector<std::uint32_t> in = probe_input(operation, waves);
-    std::vector<std::uint32_t> out(waves.size() * lanes * operation.register_count(Operand::kD));
-    std::ranges::fill(std::as_writable_bytes(std::span(out)), kUnwrittenByte);
-    gpu.launch(probes.object_with(operation).bytes, probe_name(operation), {std::ssize(waves)}, {lanes},
-               {input_buffer(in), output_buffer(out)});
-    return probe_results(operation, out);
-  };
+  if (cases.empty()) return {};
+  const ProbeRunner run_probe = probe_runner(gpu.launcher(probes.object_with(cases.front().operation).bytes));
   CaseRunner runner(model);
   const auto judge = [&](Case captured) {
     captured.source = std::string(kDeviceSourcePrefix) + to_string(gpu.info());

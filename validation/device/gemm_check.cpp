@@ -37,10 +37,10 @@ std::string gemm_source_digest(const Target& target, const std::string& name) {
   return sha256(kernel_source(kernel_for(target, name).file).text.value());
 }
 
-Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std::string& name, std::uint64_t seed,
+Comparison cross_check_gemm(const Launcher& launcher, const Target& target, const std::string& name, std::uint64_t seed,
                             const Arithmetic* model) {
-  const GemmKernel& kernel = kernel_for(*gpu.info().target, name);
-  const Operation operation = kernel.operation(*gpu.info().target);
+  const GemmKernel& kernel = kernel_for(target, name);
+  const Operation operation = kernel.operation(target);
   const GemmOptions options{.schedule = kernel.schedule};
   const GemmSize size{2 * kernel.tile.m, 3 * kernel.tile.n, 5 * kernel.tile.k};
   GemmData data = generate_gemm(operation, size, {.seed = seed}, options);
@@ -49,7 +49,7 @@ Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std:
 
   GemmCall call = make_gemm_call(kernel, data.view());
   std::ranges::fill(call.d.bytes(), kUnwrittenByte);
-  gpu.launch(code_object, name, call.grid, call.block, call.arguments());
+  launcher(name, call.grid, call.block, call.arguments());
   return compare(to_tensor(std::move(call.d)), to_tensor(std::move(expected.d)),
                  {.nans = nan_match_for(expected.evidence, options)});
 }

@@ -1,4 +1,4 @@
-// The GEMMs of kernels/ on a GPU, against `gemm` with their schedules.
+// The GEMMs of kernels/ as code objects, against `gemm` with their schedules.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "wavemma/validation/compare/comparison.h"
-#include "wavemma/validation/device/gpu.h"
+#include "wavemma/validation/device/launcher.h"
 
 namespace wavemma {
 
@@ -20,7 +20,7 @@ namespace wavemma {
 [[nodiscard]] std::string gemm_source_digest(const Target& target, const std::string& name);
 
 /// Runs it on random data, over several workgroups and K tiles. A model replaces the instruction's own arithmetic.
-[[nodiscard]] Comparison cross_check_gemm(Gpu& gpu, const std::string& code_object, const std::string& name,
+[[nodiscard]] Comparison cross_check_gemm(const Launcher& launcher, const Target& target, const std::string& name,
                                           std::uint64_t seed, const Arithmetic* model = nullptr);
 
 }  // namespace wavemma

@@ -8,9 +8,11 @@
 #include <cstring>
 #include <utility>
 
+#include "wavemma/sim/launch/kernarg.h"
+#include "wavemma/sim/launch/program/program.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
-#include "wavemma/validation/device/hip_runtime.h"
+#include "wavemma/validation/device/gpu_buffers.h"
 
 namespace wavemma {
 namespace {
@@ -70,43 +72,8 @@ GpuInfo choose_device(const HipRuntime& hip, const GpuChoice& choice) {
                                 fmt::join(found, ", ")));
 }
 
-/// Memory on the device for one launch.
-class Allocations {
- public:
-  explicit Allocations(const HipRuntime& hip) : hip_(hip) {}
-  Allocations(const Allocations&) = delete;
-  Allocations& operator=(const Allocations&) = delete;
-  /// Something is left only while another failure is being reported.
-  ~Allocations() {
-    for (void* pointer : pointers_) hip_.free.call(pointer);
-  }
-
-  void* copy_of(std::span<const std::byte> bytes) {
-    void* pointer = nullptr;
-    hip_(hip_.allocate, &pointer, bytes.size());
-    pointers_.push_back(pointer);
-    hip_(hip_.copy, pointer, bytes.data(), bytes.size(), kHipMemcpyHostToDevice);
-    return pointer;
-  }
-
-  void free() {
-    while (!pointers_.empty()) {
-      void* const pointer = pointers_.back();
-      pointers_.pop_back();
-      hip_(hip_.free, pointer);
-    }
-  }
-
- private:
-  const HipRuntime& hip_;
-  std::vector<void*> pointers_;
-};
-
-/// A kernel's arguments lie one after another, each aligned to its size.
-void append_argument(std::vector<std::byte>& packed, const void* value, std::size_t size) {
-  const std::size_t offset = (packed.size() + size - 1) / size * size;
-  packed.resize(offset + size);
-  std::memcpy(&packed[offset], value, size);
+bool holds_address(const KernelArgument& argument) {
+  return argument.kind == KernelArgument::Kind::kAddress || std::ranges::any_of(argument.fields, holds_address);
 }
 
 }  // namespace
@@ -150,38 +117,47 @@ void* Gpu::module_of(const std::string& code_object) {
                   hip_->failure(hip_->load_module.name, status), info_.target->name, info_.code_object_version()));
 }
 
-void Gpu::launch(const std::string& code_object, const std::string& kernel, const Dim3& grid, const Dim3& block,
-                 const std::vector<KernelArgument>& arguments) try {
-  using enum KernelArgument::Kind;
+void Gpu::launch(const KernelModule& module, const Kernel& kernel, const LaunchOptions& options,
+                 const std::vector<KernelArgument>& arguments) {
+  if (std::ranges::any_of(arguments, holds_address)) throw Error("a GPU cannot be given an address of the model's");
+  if (options.cluster) throw Error("a GPU is given only the clusters that the kernel itself asks for");
+  const std::string& code_object = module.elf_of(kernel);
+  run(code_object, kernel.info(), kernel.program().descriptor.kernarg_bytes, options, arguments);
+  const auto loaded = modules_.extract(code_object);
+  (*hip_)(hip_->unload_module, loaded.mapped());
+}
+
+Launcher Gpu::launcher(const std::string& code_object) {
+  return [this, &code_object](const std::string& kernel, const Dim3& grid, const Dim3& block,
+                              const std::vector<KernelArgument>& arguments) {
+    run(code_object, {.name = kernel}, 0, {.grid = grid, .block = block}, arguments);
+  };
+}
+
+void Gpu::run(const std::string& code_object, const KernelInfo& kernel, std::int64_t declared_bytes,
+              const LaunchOptions& options, const std::vector<KernelArgument>& arguments) try {
   const HipRuntime& hip = *hip_;
   void* function = nullptr;
-  hip(hip.find_kernel, &function, module_of(code_object), kernel.c_str());
+  hip(hip.find_kernel, &function, module_of(code_object), kernel.name.c_str());
 
-  Allocations memory(hip);
-  std::vector<std::pair<void*, std::span<std::byte>>> results;
-  std::vector<std::byte> packed;
-  for (const KernelArgument& argument : arguments) {
-    if (argument.kind == kStruct || argument.kind == kBytes) throw Error("only buffers and scalars can be passed");
-    if (argument.kind == kScalar) {
-      append_argument(packed, &argument.code, argument.format->storage_bytes());
-      continue;
-    }
-    void* const pointer = argument.memory.empty() ? nullptr : memory.copy_of(argument.memory);
-    append_argument(packed, static_cast<const void*>(&pointer), sizeof(pointer));
-    if (pointer != nullptr && argument.kind != kInput) results.emplace_back(pointer, argument.memory);
-  }
+  GpuBuffers buffers(hip);
+  buffers.upload(arguments);
+  std::vector<std::byte> packed = explicit_arguments(
+      kernel, declared_bytes, arguments, [&](const KernelArgument& buffer) { return buffers.address_of(buffer); });
 
   // HIP_LAUNCH_PARAM_BUFFER_POINTER, _BUFFER_SIZE and _END. ROCm 5 documents no other way to pass arguments.
   std::size_t size = packed.size();
   std::array<void*, 5> extra{reinterpret_cast<void*>(1), packed.data(), reinterpret_cast<void*>(2), &size,
                              reinterpret_cast<void*>(3)};
-  hip(hip.launch, function, grid.x, grid.y, grid.z, block.x, block.y, block.z, 0, nullptr, nullptr, extra.data());
+  const Dim3& grid = options.grid;
+  const Dim3& block = options.block;
+  hip(hip.launch, function, grid.x, grid.y, grid.z, block.x, block.y, block.z, options.shared_bytes, nullptr, nullptr,
+      extra.data());
   hip(hip.synchronize);
-  for (const auto& [pointer, bytes] : results)
-    hip(hip.copy, bytes.data(), pointer, bytes.size(), kHipMemcpyDeviceToHost);
-  memory.free();
+  buffers.download(arguments);
+  buffers.free();
 } catch (const Error& error) {
-  throw Error(fmt::format("running {}: {}", kernel, error.what()));
+  throw Error(fmt::format("running {}: {}", kernel.name, error.what()));
 }
 
 }  // namespace wavemma

@@ -2,7 +2,6 @@
 // needed.
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,8 +9,8 @@
 #include <vector>
 
 #include "wavemma/isa/targets/target.h"
-#include "wavemma/sim/launch/kernel_argument.h"
-#include "wavemma/sim/launch/report.h"
+#include "wavemma/sim/launch/launch.h"
+#include "wavemma/validation/device/launcher.h"
 
 namespace wavemma {
 
@@ -39,9 +38,6 @@ struct GpuInfo {
 /// One line that names the device, the runtime and the driver.
 [[nodiscard]] std::string to_string(const GpuInfo& info);
 
-/// What outputs start as. It makes no NaN in any format, so an output that a kernel skips cannot pass for one.
-inline constexpr std::byte kUnwrittenByte{0x5a};
-
 struct HipRuntime;
 
 /// Every call of the runtime is checked. A failure throws Error with the function and HIP's name for the code.
@@ -55,16 +51,23 @@ class Gpu {
 
   [[nodiscard]] const GpuInfo& info() const { return info_; }
 
-  /// Copies all buffers to the device, runs the kernel to its end, and copies back those that are not inputs. The
-  /// arguments are buffers and scalars. The code object is loaded at its first use.
-  void launch(const std::string& code_object, const std::string& kernel, const Dim3& grid, const Dim3& block,
+  /// Copies all buffers to the device, runs the kernel to its end, and copies back those that are not inputs. Of the
+  /// options, the grid, the block and the dynamic LDS count. As in Kernel::launch, the module's variables start afresh.
+  /// Throws Error for a kAddress, which means nothing on a GPU.
+  void launch(const KernelModule& module, const Kernel& kernel, const LaunchOptions& options,
               const std::vector<KernelArgument>& arguments);
+
+  /// The same without LLVM to read the code object: the arguments are laid out as a C struct of them is. It is loaded
+  /// at its first use. The Gpu and the bytes must outlive the result.
+  [[nodiscard]] Launcher launcher(const std::string& code_object);
 
   /// Unloads the code objects. The destructor does too, but cannot report a failure.
   void unload();
 
  private:
   void* module_of(const std::string& code_object);
+  void run(const std::string& code_object, const KernelInfo& kernel, std::int64_t declared_bytes,
+           const LaunchOptions& options, const std::vector<KernelArgument>& arguments);
 
   std::unique_ptr<const HipRuntime> hip_;
   GpuInfo info_;

@@ -75,7 +75,7 @@ ProbeSet read_set(const fs::path& folder, const Document& manifest) {
                .code_object_version = manifest.at("code_object_version").get<int>(),
                .omitted = read_operations(target, list_at(manifest, "omitted"), Encoding::kByHand)};
   for (const Document& entry : list_at(manifest, "objects")) {
-    ProbeFile object{.bytes = read_object(object_path(folder, set.objects.size()), entry.at("sha256"))};
+    ProbeObject object{.bytes = read_object(object_path(folder, set.objects.size()), entry.at("sha256"))};
     if (entry.contains("gemm")) {
       object.gemm = entry.at("gemm").get<std::string>();
       if (entry.at("source_sha256") != gemm_source_digest(target, object.gemm))
@@ -108,7 +108,7 @@ void write_probe_set(const ProbeSet& set, const std::string& folder) {
                     {"target", set.target->name},   {"code_object_version", set.code_object_version},
                     {"objects", Document::array()}, {"omitted", operations_json(set.omitted)}};
   std::vector<OutputFile> files;
-  for (const ProbeFile& object : set.objects) {
+  for (const ProbeObject& object : set.objects) {
     Document& entry = manifest["objects"].emplace_back(Document{{"sha256", sha256(object.bytes)}});
     if (object.gemm.empty()) {
       entry["probes"] = operations_json(object.probes);

@@ -19,7 +19,7 @@ constexpr std::size_t kProbesPerObject = 64;
 
 /// A code object has one wave size.
 void add_probe(ProbeSet& set, const Operation& operation) {
-  const auto has_room = [&](const ProbeFile& object) {
+  const auto has_room = [&](const ProbeObject& object) {
     return object.probes.size() < kProbesPerObject &&
            object.probes.front().instruction->wave == operation.instruction->wave;
   };
@@ -29,12 +29,12 @@ void add_probe(ProbeSet& set, const Operation& operation) {
 
 }  // namespace
 
-const ProbeFile& ProbeSet::object_with(const Operation& operation) const {
+const ProbeObject& ProbeSet::object_with(const Operation& operation) const {
   const std::string name = probe_name(operation);
   const auto is_wanted = [&](const Operation& probe) {
     return probe.instruction == operation.instruction && probe_name(probe) == name;
   };
-  for (const ProbeFile& object : objects) {
+  for (const ProbeObject& object : objects) {
     if (std::ranges::any_of(object.probes, is_wanted)) return object;
   }
   throw Error(fmt::format("the probes for {} do not include {} for {}; build them again with it", target->name, name,
@@ -56,7 +56,7 @@ ProbeSet build_probe_set(const Target& target, std::span<const Operation> operat
   for (const std::string& gemm : gemms) set.objects.push_back({.gemm = gemm});
 
   parallel_for(std::ssize(set.objects), 0, [&](Index number, int /*worker*/) {
-    ProbeFile& object = set.objects[number];
+    ProbeObject& object = set.objects[number];
     object.bytes = object.probes.empty() ? compile_gemm(target, object.gemm, code_object_version)
                                          : compile_to_code_object({"probes.hip", probe_source(object.probes)},
                                                                   {.target = std::string(target.name),

@@ -14,7 +14,7 @@ namespace wavemma {
 inline constexpr int kProbeFolderVersion = 1;
 
 /// It holds either probes or one of the GEMM kernels.
-struct ProbeFile {
+struct ProbeObject {
   std::string bytes;
   std::vector<Operation> probes;
   std::string gemm;
@@ -23,11 +23,11 @@ struct ProbeFile {
 struct ProbeSet {
   const Target* target = nullptr;
   int code_object_version = 5;
-  std::vector<ProbeFile> objects;
+  std::vector<ProbeObject> objects;
   std::vector<Operation> omitted;  ///< Those with a probe_obstacle.
 
   /// Throws Error if the set has no probe for the operation.
-  [[nodiscard]] const ProbeFile& object_with(const Operation& operation) const;
+  [[nodiscard]] const ProbeObject& object_with(const Operation& operation) const;
 };
 
 /// Compiles a probe for each of the target's operations that can have one, and the named GEMM kernels. Throws

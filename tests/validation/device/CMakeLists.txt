@@ -7,20 +7,17 @@ if(NOT HIP_INCLUDE_DIR)
   return()
 endif()
 
-add_executable(stand_in_kernel stand_in_kernel.cpp)
-wavemma_configure(stand_in_kernel)
-target_compile_options(stand_in_kernel PRIVATE -Og)
-target_link_libraries(stand_in_kernel PRIVATE wavemma fmt::fmt)
-
 foreach(rocm 5 7)
   set(stand_in stand_in_rocm${rocm})
-  add_library(${stand_in} MODULE stand_in_runtime.cpp)
+  add_library(${stand_in} MODULE planted_results.cpp stand_in_runtime.cpp)
   wavemma_configure(${stand_in})
   # Like the real library, it is not instrumented: UBSan would object to callers that take hipError_t for an int.
   target_compile_options(${stand_in} PRIVATE -Og -fno-sanitize=all)
-  target_include_directories(${stand_in} PRIVATE ${PROJECT_BINARY_DIR}/include)
   target_include_directories(${stand_in} SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
-  target_compile_definitions(${stand_in} PRIVATE __HIP_PLATFORM_AMD__ STAND_IN_ROCM=${rocm}
-                                                 STAND_IN_KERNEL="$<TARGET_FILE:stand_in_kernel>")
-  add_dependencies(${stand_in} stand_in_kernel)
+  target_compile_definitions(${stand_in} PRIVATE __HIP_PLATFORM_AMD__ STAND_IN_ROCM=${rocm})
+  target_link_libraries(${stand_in} PRIVATE wavemma)
 endforeach()
+
+target_sources(device_tests PRIVATE kernel_check_test.cpp)
+target_compile_definitions(device_tests PRIVATE STAND_IN_RUNTIME="$<TARGET_FILE:stand_in_rocm7>")
+add_dependencies(device_tests stand_in_rocm7)

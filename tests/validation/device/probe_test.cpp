@@ -1,10 +1,11 @@
-// Every catalogue row's probe, judged by LLVM's disassembler and by running it on the CPU.
+// Every catalogue row's probe, as the code object that a GPU gets: run in the engine, and read by LLVM's disassembler.
 
 #include "wavemma/validation/device/probe.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <map>
@@ -15,32 +16,61 @@
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/launch.h"
-#include "wavemma/support/parallel.h"
+#include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
-#include "wavemma/validation/device/capture.h"
-#include "wavemma/validation/device/probe_set.h"
+#include "wavemma/validation/device/rehearsal.h"
 #include "wavemma/validation/device/survey.h"
 
 namespace wavemma {
 namespace {
 
-/// The quick survey of each row, or the full one if WAVEMMA_FULL_SURVEY is set, and a few settings of MODE.
-std::vector<Operation> operations_of(const Target& target) {
-  const Survey survey = std::getenv("WAVEMMA_FULL_SURVEY") != nullptr ? Survey::kFull : Survey::kQuick;
+/// Every value of every field, several at once; of these, the ones whose effect on the row is known.
+std::vector<Operation> modes_of(const Instruction& row, bool also_singly) {
+  std::vector<Mode> modes;
+  for (int value = 0; value < 16; ++value) {
+    modes.push_back({.fp16_ovfl = value % 2 == 1, .fp_round = value, .fp_denorm = 15 - value});
+    if (also_singly) modes.insert(modes.end(), {{.fp_round = value}, {.fp_denorm = value}});
+  }
   std::vector<Operation> operations;
-  for (const Instruction& row : instructions_of(target)) {
-    for (const Operation& operation : survey_of(row, survey)) {
-      if (!probe_obstacle(operation)) operations.push_back(operation);
+  for (const Mode& mode : modes) {
+    try {
+      operations.push_back(make_operation(row, {}, mode));
+    } catch (const Error&) {
+      continue;
     }
-    if (row.mnemonic.starts_with("v_wmma_f16_16x16x") && row.a_type == "f16")
-      operations.push_back(make_operation(row, {}, {.fp16_ovfl = true, .fp_round = 5, .fp_denorm = 3}));
-    if (row.mnemonic == "v_mfma_f64_16x16x4_f64") operations.push_back(make_operation(row, {}, {.fp_round = 12}));
   }
   return operations;
 }
 
+/// Every row with all its modifiers at once. On the chip that stands for its instruction set, also each modifier's
+/// value and each MODE with an effect, on the first row that has it, and every MODE on one row. WAVEMMA_FULL_SURVEY
+/// gives every chip and row its full survey, and every MODE to one row for each set of rules.
+std::vector<Operation> operations_of(const Target& target) {
+  const bool is_full = std::getenv("WAVEMMA_FULL_SURVEY") != nullptr;
+  std::vector<Operation> operations;
+  std::set<std::string> seen;
+  const auto is_first = [&](const std::string& kind) { return target.representative && seen.insert(kind).second; };
+  for (const Instruction& row : instructions_of(target)) {
+    operations.push_back(survey_of(row, Survey::kQuick).back());
+    const std::string rules =
+        fmt::format("{} {} {}", fmt::underlying(row.mode_rules.fp16_ovfl), fmt::underlying(row.mode_rules.fp_round),
+                    fmt::underlying(row.mode_rules.fp_denorm));
+    for (const Operation& operation : survey_of(row, Survey::kFull)) {
+      const std::string setting =
+          operation.mode == Mode{} ? to_string(operation.modifiers) : to_string(operation.mode) + rules;
+      if (is_first(fmt::format("{} {} {} {}", setting, row.sparse, row.scaled(), row.d->is_integer())) || is_full)
+        operations.push_back(operation);
+    }
+    const std::vector<Operation> modes = modes_of(row, is_full);
+    if (is_full ? seen.insert(rules).second : modes.size() == 16 && is_first("MODE"))
+      operations.insert(operations.end(), modes.begin(), modes.end());
+  }
+  std::erase_if(operations, [](const Operation& operation) { return probe_obstacle(operation).has_value(); });
+  return operations;
+}
+
 /// The disassembler has to be told the wave size, so that is first checked in the code object's metadata.
-std::string listing_of(const ProbeFile& object) {
+std::string listing_of(const ProbeObject& object) {
   const int wave = object.probes.front().instruction->wave;
   EXPECT_NE(object.bytes.find(fmt::format(".wavefront_size{:c}", wave)), std::string::npos);
   TemporaryFolder folder;
@@ -64,7 +94,7 @@ void follow_mode(std::string_view line, Mode& mode) {
 /// Each kernel's matrix instructions, with the MODE that they run under, by their probes' names.
 std::map<std::string, std::vector<std::string>> disassemble_probes(const ProbeSet& set) {
   std::map<std::string, std::vector<std::string>> kernels;
-  for (const ProbeFile& object : set.objects) {
+  for (const ProbeObject& object : set.objects) {
     std::string kernel;
     Mode mode;
     const std::string listing = listing_of(object);
@@ -83,15 +113,10 @@ std::map<std::string, std::vector<std::string>> disassemble_probes(const ProbeSe
   return kernels;
 }
 
-class Probes : public NeedsCompiler, public testing::WithParamInterface<const char*> {
- protected:
-  const Target& target_ = find_target(GetParam());
-  std::vector<Operation> operations_ = operations_of(target_);
-};
-
-TEST_P(Probes, DisassembleToTheirRowModifiersAndMode) {
-  const auto kernels = disassemble_probes(build_probe_set(target_, operations_, {}, 4));
-  for (const Operation& operation : operations_) {
+/// The results cannot show a modifier or a MODE that has no effect, so the disassembly must.
+void expect_disassembly(const ProbeSet& set, std::span<const Operation> operations) {
+  const auto kernels = disassemble_probes(set);
+  for (const Operation& operation : operations) {
     const Instruction& row = *operation.instruction;
     const Operation real = row.is_virtual() ? make_operation(real_instruction_of(row), {}, operation.mode) : operation;
     EXPECT_EQ(kernels.at(probe_name(operation)),
@@ -99,50 +124,38 @@ TEST_P(Probes, DisassembleToTheirRowModifiersAndMode) {
   }
 }
 
-void expect_launch_equals_model(const KernelModule& module, const Operation& operation) {
-  const ProbeRunner run_probe = [&](const Operation& /*same*/, std::span<const WaveOperands> waves) {
-    const int lanes = operation.instruction->wave;
-    const std::vector<std::uint32_t> in = probe_input(operation, waves);
-    std::vector<std::uint32_t> out(waves.size() * lanes * operation.register_count(Operand::kD));
-    const LaunchReport report = module.kernel(probe_name(operation))
-                                    .launch({.grid = {std::ssize(waves)}, .block = {lanes}, .threads = 1},
-                                            {input_buffer(in), output_buffer(out)});
-    for (const Finding& finding : report.findings) ADD_FAILURE() << probe_name(operation) << ": " << to_string(finding);
-    return probe_results(operation, out);
-  };
-  CaseRunner model;
-  for (const Case& captured : capture(run_probe, survey_cases(operation, 2, 1))) {
-    const Verdict verdict = verify_case(model, captured);
-    if (verdict.mismatches.empty()) continue;
-    ADD_FAILURE() << captured.id << ": " << describe(*operation.instruction, verdict.mismatches.front());
+std::vector<std::string> compiled_targets() {
+  std::vector<std::string> names;
+  for (const Target& target : all_targets()) {
+    if (!target.newer_than_llvm_22) names.emplace_back(target.name);
   }
+  return names;
 }
 
-TEST_P(Probes, EqualTheModelUnderLaunch) {
+class Probes : public NeedsCompiler, public testing::WithParamInterface<std::string> {};
+
+TEST_P(Probes, HoldTheirInstructionAndEqualTheModelInTheEngine) {
+  const Target& target = find_target(GetParam());
+  const std::vector<Operation> operations = operations_of(target);
+  const ProbeSet set = build_probe_set(target, operations, {}, 5);
+  if (target.representative) expect_disassembly(set, operations);
   if (!launch_is_available()) GTEST_SKIP() << "the launch module was not built";
-  constexpr std::size_t kProbesInModule = 24;
-  std::vector<std::vector<Operation>> modules;
-  for (const Operation& operation : operations_) {
-    // `launch` refuses to change the rounding of a whole kernel.
-    if (operation.mode.fp_round != Mode{}.fp_round) continue;
-    if (modules.empty() || modules.back().size() == kProbesInModule ||
-        modules.back().front().instruction->wave != operation.instruction->wave) {
-      modules.emplace_back();
-    }
-    modules.back().push_back(operation);
-  }
-  parallel_for(std::ssize(modules), 0, [&](Index number, int /*worker*/) {
-    const std::vector<Operation>& operations = modules[number];
-    const std::string ir = compile_to_ir({"probes.hip", probe_source(operations)},
-                                         {.target = GetParam(), .wave = operations.front().instruction->wave});
-    const KernelModule module(ir, "probes.hip", target_);
-    for (const Operation& operation : operations) expect_launch_equals_model(module, operation);
-  });
+  EXPECT_THAT(rehearse(set, /*count=*/1), testing::IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(InstructionSets, Probes,
-                         testing::Values("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"),
-                         [](const auto& test) { return std::string(test.param); });
+INSTANTIATE_TEST_SUITE_P(Targets, Probes, testing::ValuesIn(compiled_targets()),
+                         [](const auto& test) { return test.param; });
+
+using Rehearsal = NeedsLaunch;
+
+TEST_F(Rehearsal, FindsAProbeThatDoesNotSetItsMode) {
+  const Operation probe = find_operation("gfx1201", "v_wmma_f16_16x16x16_f16", {.mode = {.fp16_ovfl = true}});
+  const std::string source = replace_all(probe_source({&probe, 1}), "__builtin_amdgcn_s_setreg", "// ");
+  const ProbeSet set{
+      .target = probe.instruction->target,
+      .objects = {{.bytes = compile_to_code_object({"probes.hip", source}, {.target = "gfx1201"}), .probes = {probe}}}};
+  EXPECT_THAT(rehearse(set, /*count=*/4), testing::ElementsAre(testing::HasSubstr("the code object gave")));
+}
 
 /// docs/device.md has the same list.
 TEST(ProbeObstacles, AreOnlyTheBitsForCOfRdna4SparseAndOfScaledMfma) {

@@ -1,21 +1,19 @@
-// A stand-in for libamdhip64 that checks how it is called, and has stand_in_kernel compute with the model. It tests
+// A stand-in for libamdhip64 that checks how it is called, and executes code objects with `launch`'s engine. It tests
 // plumbing only, and says in its name that it is no GPU. HIP's own header fixes the signatures and the constants.
 //
 //   STAND_IN_DEVICES  the architectures, separated by spaces
 //   STAND_IN_FAIL     `hipMemcpy 2` fails the second call of that function
-//   STAND_IN_FLIP     flips this bit of every kernel's last buffer; `STAND_IN_FLIP_ONCE`, of the first kernel's only
 //   STAND_IN_LOG      a file that gets the name of each call, and at the end what was not released
+//
+// planted_results.h has the variables that change results.
 
-#include <elf.h>
 #include <hip/hip_runtime_api.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <list>
@@ -24,6 +22,9 @@
 #include <string>
 #include <vector>
 
+#include "planted_results.h"
+#include "wavemma/sim/launch/device.h"
+#include "wavemma/sim/launch/kernarg.h"
 #include "wavemma/validation/device/hip_runtime.h"
 
 static_assert(wavemma::kHipSuccess == hipSuccess && wavemma::kHipErrorNoDevice == hipErrorNoDevice &&
@@ -32,10 +33,10 @@ static_assert(wavemma::kHipMemcpyHostToDevice == hipMemcpyHostToDevice &&
               wavemma::kHipMemcpyDeviceToHost == hipMemcpyDeviceToHost);
 
 struct ihipModule_t {  // NOLINT(readability-identifier-naming)
-  std::string image;
+  wavemma::KernelModule code;
 };
 struct ihipModuleSymbol_t {  // NOLINT(readability-identifier-naming)
-  std::string name;
+  wavemma::Kernel kernel;
 };
 
 namespace {
@@ -55,13 +56,12 @@ std::vector<std::string> devices() {
 }
 
 struct State {
-  ~State() { log("left " + std::to_string(memory.size() + modules.size())); }
+  ~State() { log("left " + std::to_string(allocations + modules.size())); }
 
   std::map<std::string, int> calls;
   int device = 0;
-  int launches = 0;
-  std::uintptr_t next_address = 0x7ee000000000;  ///< The host cannot read these.
-  std::map<const void*, std::string> memory;
+  wavemma::Device engine;
+  int allocations = 0;
   std::list<ihipModule_t> modules;
   std::list<ihipModuleSymbol_t> kernels;
 } state;
@@ -71,45 +71,39 @@ bool fails(const std::string& function) {
   return setting("STAND_IN_FAIL") == function + " " + std::to_string(++state.calls[function]);
 }
 
-bool run_helper(std::vector<std::string> words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  pid_t child = 0;
-  int status = 0;
-  return posix_spawn(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 &&
-         waitpid(child, &status, 0) == child && status == 0;
+hipError_t failed_launch(const std::string& reason) {
+  std::fprintf(stderr, "stand-in: %s\n", reason.c_str());
+  return hipErrorLaunchFailure;
 }
 
-/// Among the packed arguments, an aligned address of ours is a buffer, and anything else a 32-bit integer.
-bool run_kernel(std::vector<std::string> command, std::string_view packed) {
-  std::map<std::string, std::string*> files;
-  std::string* last = nullptr;
-  for (std::size_t at = 0; at < packed.size();) {
+/// Like a GPU, it notices only what stops a kernel, and access to memory that it does not have.
+hipError_t run_kernel(const wavemma::Kernel& kernel, const wavemma::LaunchOptions& options,
+                      std::span<std::byte> packed) try {
+  std::vector<std::span<std::byte>> buffers;
+  std::int64_t size = 0;
+  for (const wavemma::KernelParameter& parameter : kernel.info().parameters.value()) {
+    if (is_hidden(parameter)) continue;
+    size = parameter.offset + parameter.bytes;
+    if (size > std::ssize(packed)) return hipErrorInvalidValue;
+    if (parameter.kind != "global_buffer") continue;
     const void* address = nullptr;
-    if (at % 8 == 0 && at + 8 <= packed.size()) std::memcpy(static_cast<void*>(&address), &packed[at], 8);
-    if (const auto buffer = state.memory.find(address); buffer != state.memory.end()) {
-      const std::string name = "stand-in-" + std::to_string(getpid()) + "-" + std::to_string(at);
-      command.push_back(std::filesystem::temp_directory_path() / name);
-      std::ofstream(command.back(), std::ios::binary) << buffer->second;
-      files[command.back()] = last = &buffer->second;
-      at += 8;
-    } else {
-      int value = 0;
-      std::memcpy(&value, &packed[at], 4);
-      command.push_back(std::to_string(value));
-      at += 4;
-    }
+    std::memcpy(static_cast<void*>(&address), &packed[parameter.offset], sizeof(address));
+    if (address != nullptr) buffers.push_back(state.engine.memory_at(address));
   }
-  const bool succeeded = run_helper(command);
-  for (const auto& [path, bytes] : files) {
-    std::ifstream(path, std::ios::binary).read(bytes->data(), std::ssize(*bytes));
-    std::filesystem::remove(path);
+  if (size != std::ssize(packed)) return hipErrorInvalidValue;
+
+  std::vector<wavemma::KernelArgument> arguments;
+  if (size > 0) arguments.push_back({.kind = wavemma::KernelArgument::Kind::kBytes, .memory = packed});
+  const wavemma::LaunchReport report = state.engine.launch(kernel, options, arguments);
+  std::fputs(report.printed.c_str(), stdout);
+  for (const wavemma::Finding& finding : report.findings) {
+    if (!report.completed || finding.kind == wavemma::FindingKind::kOutOfBounds)
+      return failed_launch(to_string(finding));
   }
-  const std::string flip = setting("STAND_IN_FLIP") + (++state.launches == 1 ? setting("STAND_IN_FLIP_ONCE") : "");
-  if (!flip.empty() && last != nullptr) last->at(std::stoi(flip) / 8) ^= static_cast<char>(1 << std::stoi(flip) % 8);
-  return succeeded;
+  plant_results(kernel, buffers);
+  return hipSuccess;
+} catch (const std::exception& error) {
+  return failed_launch(error.what());
 }
 
 }  // namespace
@@ -160,50 +154,55 @@ hipError_t hipSetDevice(int device) {
 
 hipError_t hipMalloc(void** ptr, size_t size) {
   if (fails(__func__)) return hipErrorUnknown;
-  *ptr = reinterpret_cast<void*>(state.next_address += 4096);  // NOLINT(performance-no-int-to-ptr)
-  state.memory[*ptr] = std::string(size, '\xcd');
+  const std::span<std::byte> memory = state.engine.allocate(size);
+  std::ranges::fill(memory, std::byte{0xcd});
+  *ptr = memory.data();
+  ++state.allocations;
   return hipSuccess;
 }
 
 hipError_t hipFree(void* ptr) {
-  if (state.memory.erase(ptr) == 0) return hipErrorInvalidValue;
+  if (!state.engine.release(ptr)) return hipErrorInvalidValue;
+  --state.allocations;
   return fails(__func__) ? hipErrorUnknown : hipSuccess;
 }
 
 hipError_t hipMemcpy(void* dst, const void* src, size_t size, hipMemcpyKind kind) {
   if (fails(__func__)) return hipErrorUnknown;
   const bool to_device = kind == hipMemcpyHostToDevice;
-  const auto buffer = state.memory.find(to_device ? dst : src);
-  if (buffer == state.memory.end() || size > buffer->second.size()) return hipErrorInvalidValue;
-  std::memcpy(to_device ? buffer->second.data() : dst, to_device ? src : buffer->second.data(), size);
+  const auto* const start = static_cast<const std::byte*>(to_device ? dst : src);
+  const std::span<const std::byte> memory = state.engine.memory_at(start);
+  if (memory.empty() || start + size > memory.data() + memory.size()) return hipErrorInvalidValue;
+  if (!state.engine.memory_at(to_device ? src : dst).empty()) return hipErrorInvalidValue;
+  std::memcpy(dst, src, size);
   return hipSuccess;
 }
 
-hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) try {
   if (fails(__func__)) return hipErrorUnknown;
-  Elf64_Ehdr header;
-  std::memcpy(&header, image, sizeof(header));
-  const int version = header.e_ident[EI_ABIVERSION] + 2;
-  if (header.e_machine != EM_AMDGPU || header.e_type != ET_DYN || (STAND_IN_ROCM == 5 && version > 4))
-    return hipErrorInvalidImage;
-  const std::string bytes(static_cast<const char*>(image), header.e_shoff);
-  const std::string architecture = devices().at(state.device);
-  if (bytes.find("amdhsa--" + architecture.substr(0, architecture.find(':'))) == std::string::npos)
-    return hipErrorNoBinaryForGpu;
-  *module = &state.modules.emplace_back(ihipModule_t{bytes});
+  const std::string bytes(static_cast<const char*>(image), wavemma::llvm_reader().length_at(image).value());
+  wavemma::KernelModule code(wavemma::CompiledCode{.machine_code = bytes}, "the image");
+  const wavemma::CodeObject& object = *code.code_objects().front();
+  if (STAND_IN_ROCM == 5 && object.version > 4) return hipErrorInvalidImage;
+  if (object.processor != wavemma::find_target(devices().at(state.device)).name) return hipErrorNoBinaryForGpu;
+  *module = &state.modules.emplace_back(ihipModule_t{std::move(code)});
   return hipSuccess;
+} catch (const std::exception&) {
+  return hipErrorInvalidImage;
 }
 
 hipError_t hipModuleUnload(hipModule_t module) {
-  if (state.modules.remove_if([&](const ihipModule_t& other) { return &other == module; }) == 0)
-    return hipErrorInvalidValue;
+  const auto loaded = std::ranges::find(state.modules, module, [](ihipModule_t& other) { return &other; });
+  if (loaded == state.modules.end()) return hipErrorInvalidValue;
+  state.engine.unload(loaded->code);
+  state.modules.erase(loaded);
   return fails(__func__) ? hipErrorUnknown : hipSuccess;
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* kname) {
   if (fails(__func__)) return hipErrorUnknown;
-  if (module->image.find(std::string(kname) + ".kd") == std::string::npos) return hipErrorNotFound;
-  *function = &state.kernels.emplace_back(ihipModuleSymbol_t{kname});
+  if (std::ranges::count(module->code.kernel_names(), std::string(kname)) == 0) return hipErrorNotFound;
+  *function = &state.kernels.emplace_back(ihipModuleSymbol_t{module->code.kernel(kname)});
   return hipSuccess;
 }
 
@@ -212,15 +211,17 @@ hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned gridDimX, unsigned gr
                                  unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ, unsigned sharedMemBytes,
                                  hipStream_t /*stream*/, void** kernelParams, void** extra) {
   if (fails(__func__)) return hipErrorUnknown;
-  if (sharedMemBytes != 0 || kernelParams != nullptr || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
+  if (kernelParams != nullptr || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER ||
       extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE || extra[4] != HIP_LAUNCH_PARAM_END) {
     return hipErrorInvalidValue;
   }
-  std::vector<std::string> command{STAND_IN_KERNEL, devices().at(state.device), f->name};
-  for (const unsigned size : {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ})
-    command.push_back(std::to_string(size));
-  const std::string_view packed(static_cast<const char*>(extra[1]), *static_cast<const std::size_t*>(extra[3]));
-  return run_kernel(command, packed) ? hipSuccess : hipErrorLaunchFailure;
+  return run_kernel(f->kernel,
+                    {.grid = {gridDimX, gridDimY, gridDimZ},
+                     .block = {blockDimX, blockDimY, blockDimZ},
+                     .shared_bytes = sharedMemBytes,
+                     .check_races = false,
+                     .threads = 1},
+                    {static_cast<std::byte*>(extra[1]), *static_cast<const std::size_t*>(extra[3])});
 }
 
 // NOLINTEND(readability-identifier-naming)

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <map>
 #include <utility>
 
 #include "tools/cli/input/options.h"
+#include "tools/cli/output/device_kernel.h"
 #include "tools/cli/output/device_run.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/isa/catalog/catalog.h"
@@ -11,6 +13,7 @@
 #include "wavemma/validation/device/element_wave.h"
 #include "wavemma/validation/device/gemm_check.h"
 #include "wavemma/validation/device/probe.h"
+#include "wavemma/validation/device/rehearsal.h"
 #include "wavemma/validation/device/survey.h"
 
 namespace wavemma {
@@ -31,6 +34,8 @@ struct DeviceArgs {
   std::optional<std::string> build;
   bool list = false;
   bool source = false;
+  KernelRequest launch;  ///< It has a file only if a kernel of the user's is to run.
+  bool force = false;
 };
 
 Case read_case(const LineReader& lines, const Line& line, const Target& target) try {
@@ -92,7 +97,7 @@ DeviceWork all_work(const DeviceArgs& args, const Target& target, const ProbeSet
   } else {
     if (args.survey == Survey::kQuick)
       throw Error("--quick cannot be used with --probes, unless an instruction is named");
-    for (const ProbeFile& object : built->objects) {
+    for (const ProbeObject& object : built->objects) {
       add(object.probes);
       if (!object.gemm.empty()) work.gemms.push_back(object.gemm);
     }
@@ -148,7 +153,21 @@ ProbeSet compile_work(const Target& target, const DeviceWork& work, int version)
   return with_temporary_files([&] { return build_probe_set(target, work.operations, work.gemms, version); });
 }
 
-void build_folder(const DeviceArgs& args, const Target& target, const DeviceWork& work) {
+/// Whether no kernel of the set was found wrong.
+bool passes_rehearsal(const ProbeSet& set) {
+  if (!launch_is_available() || set.target->newer_than_llvm_22) {
+    print_note(fmt::format("they were not run on the model, which {}",
+                           launch_is_available() ? "reads only code that LLVM 22 knows" : "needs libwavemma_jit"));
+    return true;
+  }
+  const std::vector<std::string> faults = rehearse(set, /*count=*/1);
+  for (const std::string& fault : faults) fmt::print("{}\n", fault);
+  fmt::print("run on the model, not on a GPU: {}\n",
+             faults.empty() ? "all give the expected bits" : fmt::format("{} failed", faults.size()));
+  return faults.empty();
+}
+
+Exit build_folder(const DeviceArgs& args, const Target& target, const DeviceWork& work) {
   const std::string& folder = *args.build;
   check_probe_folder(folder);
   const ProbeSet set = compile_work(target, work, args.code_object_version.value_or(5));
@@ -156,21 +175,27 @@ void build_folder(const DeviceArgs& args, const Target& target, const DeviceWork
   note_omissions(set.omitted);
   fmt::print("{}: {} probe(s) and {} GEMM kernel(s) for {}, code object version {}\n", folder,
              work.operations.size() - set.omitted.size(), work.gemms.size(), target.name, set.code_object_version);
+  return passes_rehearsal(set) ? Exit::kSuccess : Exit::kDifference;
 }
 
-void work_without_gpu(const DeviceArgs& args) {
+Exit work_without_gpu(const DeviceArgs& args) {
   const Target& target = find_target(*args.request.target);
   DeviceWork work = work_from(args, target);
-  if (args.list) return list_work(args, work);
-  args.source ? print_source(args, target, std::move(work)) : build_folder(args, target, work);
+  if (args.build) return build_folder(args, target, work);
+  args.list ? list_work(args, work) : print_source(args, target, std::move(work));
+  return Exit::kSuccess;
 }
 
 Exit run_device(const DeviceArgs& args) {
-  if (args.list || args.source || args.build) {
-    work_without_gpu(args);
-    return Exit::kSuccess;
-  }
+  if (args.list || args.source || args.build) return work_without_gpu(args);
   const Target* target = args.request.target ? &find_target(*args.request.target) : nullptr;
+  if (!args.launch.file.empty()) {
+    return run_kernel_on_device(args.launch, args.request,
+                                {.gpu = {.runtime = args.runtime, .device = args.device, .target = target},
+                                 .code_object_version = args.code_object_version,
+                                 .format = args.settings.format,
+                                 .force = args.force});
+  }
   std::optional<ProbeSet> probes;
   if (args.probes) {
     probes = read_probe_set(*args.probes);
@@ -195,6 +220,21 @@ Exit run_device(const DeviceArgs& args) {
   return run_on_device(settings, gpu, *probes, *work);
 }
 
+/// The positional argument is a kernel's file if there is a grid, and otherwise an instruction. Captures may well be
+/// saved under their mnemonic, so a file of such a name is no sign of a mistake.
+void settle_subject(DeviceArgs& args, bool has_grid) {
+  if (!args.request.instruction) return;
+  const std::string name = *args.request.instruction;
+  if (is_target_name(name)) throw Error(fmt::format("{} is not an instruction; a target goes after -t", name));
+  if (has_grid) {
+    args.launch.file = name;
+    args.launch.options.threads = args.request.threads.value_or(0);
+    args.request.instruction.reset();
+  } else if (std::error_code ignored; !name.starts_with("v_") && std::filesystem::exists(name, ignored)) {
+    throw Error(fmt::format("{} is a file: a kernel needs --grid and --block, and cases go after --cases", name));
+  }
+}
+
 }  // namespace
 
 void declare_device(CommandLine& line) {
@@ -202,20 +242,28 @@ void declare_device(CommandLine& line) {
       "Check the model against an AMD GPU",
       "Builds a kernel around each instruction, runs seeded cases and the GEMM kernels through the HIP runtime, "
       "and compares bits with the model. A difference is shrunk to a small case. Without INSTR or --cases it "
-      "checks all that the GPU has. The exit status is 1 for a difference, and 3 without a GPU. This command has "
-      "not yet run on an AMD GPU.");
+      "checks all that the GPU has. With FILE, --grid and --block it runs your kernel instead, as `launch` takes it: "
+      "first on the model, then the same code object and arguments on the GPU, and compares every buffer. The outputs "
+      "that it saves are the GPU's. The exit status is 1 for a difference or an error finding, and 3 without a GPU. "
+      "This command has not yet run on an AMD GPU.");
   line.example("Check every instruction of this machine's GPU", "device -o captures.jsonl");
   line.example("Check one", "device v_mfma_f32_4x4x4_16b_f16 --modifiers \"cbsz:2 abid:1\" --count 100");
+  line.example("Compare your kernel",
+               "device scale.hip --grid 4 --block 64 --arg in:x.npy --arg out:y.npy:f32:256 --arg f32:0.5");
   line.example("Build here", "device -t mi300x --build probes");
   line.example("And run on a machine that has only ROCm", "device --probes probes -o captures.jsonl");
 
   DeviceArgs& args = line.runs(run_device);
   DeviceSettings& settings = args.settings;
   GemmRequest& request = args.request;
-  const Options instruction = add_options(line, request, {&GemmRequest::instruction});
+  const Options instruction =
+      line.add("INSTR", request.instruction,
+               "Any name of an instruction. With --grid it is a kernel's FILE instead, as for `launch`.")
+          .file(FileUse::kRead);
   const Options target = add_options(line, request, {&GemmRequest::target})
                              .help("Default: that of the first GPU with matrix instructions.");
-  add_options(line, request, {&GemmRequest::wave}).help("Default: every size; with INSTR, HIP's for the target.");
+  const Options wave = add_options(line, request, {&GemmRequest::wave})
+                           .help("Default: every size; with INSTR or FILE, HIP's for the target.");
   add_options(line, request, {&GemmRequest::modifiers})
       .help("Only these modifiers. Default: each in turn.")
       .needs(instruction);
@@ -229,20 +277,20 @@ void declare_device(CommandLine& line) {
                                  "Random cases, and edge cases, for each probe. Default: 4.", IntegerIn{1, 10'000});
   const Options seed = add_seed(line, settings.seed);
   const Options choosing = line.in_section() - target;
-  line.add("--cases FILE", args.cases, "Run the inputs in this case file. - is standard input.")
-      .file(FileUse::kRead)
-      .excludes(choosing);
+  const Options cases = line.add("--cases FILE", args.cases, "Run the inputs in this case file. - is standard input.")
+                            .file(FileUse::kRead)
+                            .excludes(choosing);
   const Options version =
       line.add("--code-object-version 4|5|6", args.code_object_version, "Default: 5, or 4 when running on ROCm 5.");
   const Options format = add_format(line, settings.format);
 
   line.section("Running");
-  add_options(line, request, {&GemmRequest::arithmetic});
+  const Options arithmetic = add_options(line, request, {&GemmRequest::arithmetic});
   line.add("--device N", args.device, "HIP's number for the GPU.", IntegerIn{0, 1023});
   line.add("--runtime FILE", args.runtime, "The path of libamdhip64.so. Default: search for it.").file(FileUse::kRead);
-  line.add("--probes FOLDER", args.probes, "Run what --build wrote. No compiler is needed.")
-      .file(FileUse::kReadStored)
-      .excludes(version);
+  const Options probes = line.add("--probes FOLDER", args.probes, "Run what --build wrote. No compiler is needed.")
+                             .file(FileUse::kReadStored)
+                             .excludes(version);
   const Options output =
       line.add("-o,--output FILE", settings.output, "Save the GPU's results as a case file.").file(FileUse::kWrite);
   const Options save =
@@ -250,12 +298,31 @@ void declare_device(CommandLine& line) {
   const Options running = line.in_section() + count + seed;
 
   line.section("Without a GPU");
-  line.add("--build FOLDER", args.build, "Write the code objects there.").file(FileUse::kWrite).excludes(format);
+  line.add("--build FOLDER", args.build, "Write the code objects there, and check them on the model.")
+      .file(FileUse::kWrite)
+      .excludes(format);
   line.add("--list", args.list, "Print what would run, and what LLVM cannot express.").excludes(version);
   line.add("--source", args.source, "Print the probes' HIP source.").excludes(format + version + only);
-  line.in_section().needs(target).excludes(running + line.in_section());
+  const Options offline = line.in_section().needs(target).excludes(running + line.in_section());
+
+  line.section("Your kernel");
+  add_launch_options(line, args.launch);
+  add_compile_options(line, args.launch);
+  add_check_options(line, args.launch);
+  add_options(line, request, {&GemmRequest::threads});
+  line.add("--force", args.force, "Send the kernel to the GPU even if the model finds an error in it.");
+  const Options sizes = line.named({"--grid", "--block"});
+  const Options launching = line.in_section();
+  const Options probing = (choosing - instruction - wave) + cases + arithmetic + probes + output + save + offline;
 
   line.check([=, &args] {
+    const bool has_grid = sizes.given().size() == 2;
+    if (const std::vector<std::string> given = launching.given(); !given.empty()) {
+      if (!has_grid || !args.request.instruction)
+        throw Error(fmt::format("{} is for a kernel, which needs FILE, --grid and --block", given.front()));
+      probing.refuse("a kernel's FILE");
+    }
+    settle_subject(args, has_grid);
     if (args.settings.output == "-") throw Error("--output needs a file: standard output carries the report");
     if (args.only == DeviceChecks::kGemms)
       (quick + count + output + save).note("has no effect: it is for the probes, which --only leaves out");

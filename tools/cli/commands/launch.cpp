@@ -5,37 +5,24 @@
 #include <algorithm>
 #include <iterator>
 
+#include "tools/cli/input/kernel_request.h"
 #include "tools/cli/input/launch_arguments.h"
 #include "tools/cli/input/options.h"
+#include "tools/cli/output/launch_remarks.h"
 #include "tools/cli/output/progress.h"
-#include "wavemma/io/kernel_file.h"
 #include "wavemma/io/launch_report.h"
-#include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 
 namespace wavemma {
 namespace {
 
-constexpr std::size_t kFindingsShown = 20;
-
 struct LaunchArgs {
-  std::string file;
+  KernelRequest launch;
   GemmRequest request;  ///< The target, the wave size and the threads.
-  std::string kernel;
-  LaunchOptions options;
-  std::vector<std::string> arguments;
   std::optional<OutputFormat> format;
-  HipOptions hip;
   bool strict = false;
   bool trace = false;
 };
-
-Dim3 dim3_of(const Argument& argument) {
-  std::vector<std::int64_t> sizes = sizes_in(argument);
-  if (sizes.empty() || sizes.size() > 3) argument.refuse("X, X,Y or X,Y,Z with positive whole numbers");
-  sizes.resize(3, 1);
-  return {sizes[0], sizes[1], sizes[2]};
-}
 
 /// `3,1,0:2:17`: a workgroup, and then if they are not 0 a wave and a lane.
 LanePosition lane_of(const Argument& argument) {
@@ -53,16 +40,6 @@ LanePosition lane_of(const Argument& argument) {
     numbers[i] = static_cast<int>(*number);
   }
   return {{numbers[0], numbers[1], numbers[2]}, numbers[3], numbers[4]};
-}
-
-Kernel load_kernel(const LaunchArgs& args) {
-  HipOptions hip = args.hip;
-  hip.target = args.request.target.value_or("");
-  hip.wave = args.request.target ? requested_wave(args.request) : args.request.wave;
-  const Target* const target = args.request.target ? &find_target(hip.target) : nullptr;
-  std::ignore = llvm_reader();  // Before the compiler takes its time.
-  const CompiledCode code = with_temporary_files([&] { return load_kernel_file({.name = args.file}, hip); });
-  return KernelModule(code, args.file, target, hip.wave).kernel(args.kernel);
 }
 
 Rows work_rows(const LaunchReport& report) {
@@ -109,25 +86,8 @@ void print_summary(const Kernel& kernel, const LaunchReport& report, const Launc
   }
   std::ranges::move(work_rows(report), std::back_inserter(rows));
   rows.push_back({"findings", std::to_string(report.findings.size())});
-  for (const TensorOutput& output : passed.outputs()) {
-    rows.push_back(
-        {std::ranges::count(saved, output.spec, &TensorOutput::spec) > 0 ? "saved" : "not saved", output.spec});
-  }
+  std::ranges::move(saving_rows(passed, saved), std::back_inserter(rows));
   print_table(rows);
-}
-
-void print_remarks(const LaunchReport& report) {
-  std::vector<Finding> findings;
-  for (const Severity severity : {Severity::kError, Severity::kWarning}) {
-    std::ranges::copy_if(report.findings, std::back_inserter(findings),
-                         [&](const Finding& finding) { return finding.severity == severity; });
-  }
-  for (const Finding& finding : std::span(findings).first(std::min(findings.size(), kFindingsShown)))
-    print_error(to_string(finding));
-  if (findings.size() > kFindingsShown) {
-    print_note(fmt::format("there are {} more findings; --format json lists all", findings.size() - kFindingsShown));
-  }
-  note_report(report, terminal_front());
 }
 
 LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, const LaunchArguments& passed) {
@@ -136,37 +96,23 @@ LaunchReport launch_with_progress(const Kernel& kernel, LaunchOptions options, c
   return kernel.launch(options, passed.arguments());
 }
 
-/// What a failed launch wrote may help to find its fault, but must not replace an input.
-std::vector<TensorOutput> outputs_to_save(const LaunchArguments& passed, const LaunchReport& report, bool fails) {
-  std::vector<TensorOutput> outputs;
-  if (!report.completed) return outputs;
-  for (const TensorOutput& output : passed.outputs()) {
-    if (fails && passed.replaces_input(output)) {
-      print_note(fmt::format("the launch failed, so its input {} is left as it was", output.spec));
-    } else {
-      outputs.push_back(output);
-    }
-  }
-  return outputs;
-}
-
 Exit run_launch(const LaunchArgs& args) {
-  const LaunchArguments passed(args.arguments, args.file);
-  const bool prints_tensor = std::ranges::any_of(passed.outputs(), is_standard_output, &TensorOutput::spec);
-  if (prints_tensor && args.format) throw Error("--format cannot be used with an output on standard output");
+  const LaunchArguments passed(args.launch.arguments, args.launch.file);
+  const bool has_report = !prints_tensor(passed, args.format);
 
-  const Kernel kernel = load_kernel(args);
-  const LaunchReport report = launch_with_progress(kernel, args.options, passed);
+  const Kernel kernel = load_module(args.launch, args.request).kernel(args.launch.kernel);
+  const LaunchReport report = launch_with_progress(kernel, args.launch.options, passed);
   if (args.format != OutputFormat::kJson)
-    fmt::print(prints_tensor ? stderr : stdout, "{}{}", report.trace, report.printed);
+    fmt::print(has_report ? stdout : stderr, "{}{}", report.trace, report.printed);
   if (report.completed) fmt::print(stderr, "{}", report.printed_errors);  // Otherwise the finding quotes it.
   print_remarks(report);
   const bool fails = args.strict ? !report.findings.empty() : report.has_errors();
-  const std::vector<TensorOutput> saved = outputs_to_save(passed, report, fails);
+  const std::vector<TensorOutput> saved =
+      report.completed ? outputs_to_save(passed, fails) : std::vector<TensorOutput>();
   save_tensors(saved);
   if (args.format == OutputFormat::kJson) {
     print_json(report_json(kernel, report));
-  } else if (!prints_tensor) {
+  } else if (has_report) {
     print_summary(kernel, report, passed, saved);
   }
   return fails ? Exit::kDifference : Exit::kSuccess;
@@ -186,7 +132,8 @@ void declare_launch(CommandLine& line) {
                "--arg out:d.npy:f32:128x128 --arg i32:128 --arg i32:128 --arg i32:64 --arg null --arg null");
 
   LaunchArgs& args = line.runs(run_launch);
-  line.add("FILE", args.file,
+  LaunchOptions& options = args.launch.options;
+  line.add("FILE", args.launch.file,
            "A code object or an offload bundle; or HIP (.hip, .cpp, .cu), LLVM IR (.ll, .llir, .bc) or assembly (.s), "
            "which is compiled first. - is standard input.")
       .file(FileUse::kRead)
@@ -194,38 +141,24 @@ void declare_launch(CommandLine& line) {
   add_options(line, args.request, {&GemmRequest::target})
       .help("The GPU, such as gfx942 or mi300x. Default: the one that the file names.");
   add_options(line, args.request, {&GemmRequest::wave, &GemmRequest::threads});
-  line.add("--kernel NAME", args.kernel, "The kernel's name, mangled or not. Needed if there are several.");
-  line.add("--grid X[,Y,Z]", args.options.grid, "The number of workgroups.", dim3_of).required();
-  line.add("--block X[,Y,Z]", args.options.block, "The work-items in a workgroup.", dim3_of).required();
-  line.add("--shared BYTES", args.options.shared_bytes, "Dynamic LDS. Default: 0.", IntegerIn{0, INT32_MAX});
-  line.add("--cluster X[,Y,Z]", args.options.cluster,
+  add_launch_options(line, args.launch);
+  line.named({"--grid", "--block"}).required();
+  line.add("--cluster X[,Y,Z]", options.cluster,
            "The workgroups in a cluster, on gfx125x. Default: what the kernel asks for.", dim3_of);
-  line.add("--arg ARG", args.arguments,
-           "One for each parameter: in:FILE, out:FILE:FORMAT:SHAPE, inout:FILE:RESULT, FORMAT:VALUE (i32:64, f32:0.5), "
-           "bool:1, null, struct:FIELD,FIELD or bytes:HEX.");
   add_format(line, args.format);
   line.add("--trace", args.trace, "Print the first wave's instructions, with their operands' values in lane 0.");
-  line.add("--trace-lane X[,Y,Z][:WAVE[:LANE]]", args.options.trace, "The same for this workgroup, wave and lane.",
-           lane_of);
+  line.add("--trace-lane X[,Y,Z][:WAVE[:LANE]]", options.trace, "The same for this workgroup, wave and lane.", lane_of);
 
   line.section("Compiling");
-  line.add("-I,--include FOLDER", args.hip.include_folders, "Search it for headers.").file(FileUse::kRead);
-  line.add("-D,--define NAME[=VALUE]", args.hip.defines, "Define a macro.");
-  line.add("--rocm FOLDER", args.hip.rocm, "Use this ROCm installation's headers and device libraries.")
-      .file(FileUse::kRead);
-  line.add("--compiler-flag FLAG", args.hip.flags, "Give it to clang, after all others: --compiler-flag=-ffast-math.");
+  add_compile_options(line, args.launch);
 
   line.section("Checks");
-  line.add_choice("--no-race-check", args.options.check_races, false,
-                  "Do not report races in LDS or in global memory.");
+  add_check_options(line, args.launch);
   line.add("--strict", args.strict, "Let warnings give exit status 1 too.");
-  line.add("--time-limit SECONDS", args.options.time_limit,
-           "The longest that one workgroup may run; 0 for no limit. Default: 30.");
 
-  line.check([&args] {
-    if (args.options.time_limit < 0) throw Error("--time-limit must be a number of seconds, or 0 for none");
-    if (args.trace && !args.options.trace) args.options.trace = LanePosition{.workgroup = {0, 0, 0}};
-    args.options.threads = args.request.threads.value_or(0);
+  line.check([&args, &options] {
+    if (args.trace && !options.trace) options.trace = LanePosition{.workgroup = {0, 0, 0}};
+    options.threads = args.request.threads.value_or(0);
   });
 }
 

@@ -85,6 +85,11 @@ bool LaunchArguments::replaces_input(const TensorOutput& output) const {
                              [&](const std::string& input) { return overwrites(output.spec, input); });
 }
 
+std::span<const Index> LaunchArguments::shape_of(const KernelArgument& buffer) const {
+  return std::ranges::find(tensors_, buffer.memory.data(), [](const Tensor& tensor) { return tensor.bytes.data(); })
+      ->shape;
+}
+
 KernelArgument LaunchArguments::parse(std::string_view text) {
   if (to_lower(text) == "null") return {};
   const std::size_t colon = text.find(':');

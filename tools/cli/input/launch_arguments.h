@@ -1,4 +1,4 @@
-// The values of `launch --arg`.
+// The values of `--arg`.
 #pragma once
 
 #include <deque>
@@ -22,6 +22,8 @@ class LaunchArguments {
   [[nodiscard]] const std::vector<TensorOutput>& outputs() const { return outputs_; }
   /// Whether saving it replaces a file that an `inout:` read.
   [[nodiscard]] bool replaces_input(const TensorOutput& output) const;
+  /// Of one of the arguments' buffers.
+  [[nodiscard]] std::span<const Index> shape_of(const KernelArgument& buffer) const;
 
  private:
   KernelArgument parse(std::string_view text);

@@ -67,17 +67,6 @@ void print_gemm(const std::string& name, const Comparison& comparison) {
              code_text(*comparison.format, worst.got), code_text(*comparison.format, worst.expected));
 }
 
-Json device_json(const GpuInfo& info) {
-  return Json::object({{"number", info.number},
-                       {"name", info.name},
-                       {"architecture", info.architecture},
-                       {"target", info.target->name},
-                       {"runtime", info.runtime},
-                       {"runtime_version", info.runtime_version},
-                       {"driver_version", info.driver_version},
-                       {"system", info.system}});
-}
-
 /// One run of the command: it prints as it goes, and counts.
 class DeviceRun {
  public:
@@ -115,8 +104,9 @@ class DeviceRun {
   }
 
   void check(const std::string& gemm) {
-    const ProbeFile& object = *std::ranges::find(probes_.objects, gemm, &ProbeFile::gemm);
-    const Comparison comparison = cross_check_gemm(gpu_, object.bytes, gemm, settings_.seed, settings_.model);
+    const ProbeObject& object = *std::ranges::find(probes_.objects, gemm, &ProbeObject::gemm);
+    const Comparison comparison =
+        cross_check_gemm(gpu_.launcher(object.bytes), *probes_.target, gemm, settings_.seed, settings_.model);
     ++gemms_run_;
     if (!comparison.matches()) ++gemms_different_;
     gemm_entries_.push(Json::object(
@@ -193,6 +183,17 @@ class DeviceRun {
 };
 
 }  // namespace
+
+Json device_json(const GpuInfo& info) {
+  return Json::object({{"number", info.number},
+                       {"name", info.name},
+                       {"architecture", info.architecture},
+                       {"target", info.target->name},
+                       {"runtime", info.runtime},
+                       {"runtime_version", info.runtime_version},
+                       {"driver_version", info.driver_version},
+                       {"system", info.system}});
+}
 
 std::string probe_label(const Operation& operation) {
   const Instruction& i = *operation.instruction;

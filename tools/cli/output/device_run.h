@@ -23,6 +23,8 @@ struct DeviceWork {
   std::vector<std::string> gemms;
 };
 
+[[nodiscard]] Json device_json(const GpuInfo& info);
+
 /// `v_wmma_f16_16x16x16_f16 neg_lo:[1,0,0] (wave 64, fp16_ovfl:1)`.
 [[nodiscard]] std::string probe_label(const Operation& operation);
 
