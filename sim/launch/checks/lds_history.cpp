@@ -63,7 +63,7 @@ LdsHistory::Stamp LdsHistory::stamp_of(const Wave& wave, Queue queue, const LdsL
           .stream = static_cast<std::uint8_t>(stream_of(wave.index, queue)),
           .atomic = use == Use::kAtomic || (use == Use::kRead && wave.op->precedes_swap),
           .uniform = use == Use::kRead && at.is_uniform() && queue == Queue::kLds,
-          .op = wave.program().number_of(*wave.op) & 0x3fffff};
+          .op = wave.op->number & 0x3fffff};
 }
 
 LaneMask LdsHistory::lanes_with_open_writes(const Wave& wave, const LdsLanes& at) {
@@ -103,21 +103,25 @@ LaneMask LdsHistory::lanes_with_open_writes(const Wave& wave, const LdsLanes& at
 LdsAddresses& LdsHistory::new_addresses(const Wave& wave) {
   RecentReads& recent = recent_[wave.index];
   if (recent.addresses.empty()) recent.addresses.resize(RecentReads::kMostAddresses);
-  // Starting again at the front whenever all is over keeps the list in the cache.
-  const int stream = stream_of(wave.index, Queue::kLds);
-  const auto has_seen_all = [&](const Wave& other) {
-    return recent.reads.back().second.number <= other.clocks.completed[stream];
-  };
-  if (recent.used == RecentReads::kMostAddresses || recent.reads.empty() ||
-      (recent.used >= 8 && std::ranges::all_of(wave.group->waves, has_seen_all))) {
+  if (recent.used == RecentReads::kMostAddresses || (recent.reads.empty() && recent.used != 0)) {
     settle(wave, recent);
     recent.used = 0;
   }
   return recent.addresses[recent.used++];
 }
 
-const LdsAddresses* LdsHistory::last_addresses(const Wave& wave) const {
-  const RecentReads& recent = recent_[wave.index];
+const LdsAddresses* LdsHistory::last_addresses(const Wave& wave) {
+  RecentReads& recent = recent_[wave.index];
+  // Starting again at the front after a barrier keeps the list in the cache.
+  if (std::exchange(recent.barriers_passed, wave.barriers_passed[0]) != wave.barriers_passed[0] &&
+      !recent.reads.empty()) {
+    const Stamp last = recent.reads.back().second;
+    if (std::ranges::all_of(wave.group->waves,
+                            [&](const Wave& other) { return last.number <= other.clocks.completed[last.stream]; })) {
+      recent.reads.clear();
+      recent.used = 0;
+    }
+  }
   return recent.used == 0 ? nullptr : &recent.addresses[recent.used - 1];
 }
 
@@ -207,33 +211,43 @@ void LdsHistory::write(Wave& wave, Queue queue, const LdsLanes& at, Access& acce
     }
   }
   const Word granules = at.bytes >> granule_bits_;
-  const auto mark = [&, completed = clocks.completed.data(), writes = writes_.data(),
-                     words = at.addresses->words.data(), offset = at.offset,
-                     bits = granule_bits_](auto count, const Readers* readers) {
-    const auto is_open = [=](Stamp stamp) { return stamp.number > completed[stamp.stream]; };
-    const bool needs_content = access.use == Use::kAtomic;
-    std::size_t first_written = 0;
-    bool overlaps = false;
-    for_each_lane(at.addresses->lanes, [&](int lane) {
-      const Word first = (words[lane] + offset) >> bits;
-      bool is_examined = false;
-      for (Word granule = first; granule < first + count; ++granule) {
-        const Stamp earlier = writes[granule];
-        overlaps |= std::bit_cast<std::uint64_t>(earlier) == std::bit_cast<std::uint64_t>(now);
-        if (is_open(earlier) ||
-            (readers != nullptr && (is_open(readers[granule].last) || is_open(readers[granule].other)))) [[unlikely]] {
-          first_written += earlier.stream == 0 ? 1 : 0;
-          const bool is_only_new = earlier.stream == 0 && readers == nullptr && !needs_content;
-          if (!is_only_new && !std::exchange(is_examined, true)) examine_write(wave, access, lane, at[lane], now);
-        }
-        writes[granule] = now;
-      }
+  const auto for_each_granule = [words = at.addresses->words.data(), lanes = at.addresses->lanes, offset = at.offset,
+                                 bits = granule_bits_, granules](const auto& visit) {
+    if (granules == 1) return for_each_lane(lanes, [&](int lane) { visit(lane, (words[lane] + offset) >> bits); });
+    for_each_lane(lanes, [&](int lane) {
+      for (Word granule = (words[lane] + offset) >> bits, end = granule + granules; granule < end; ++granule)
+        visit(lane, granule);
     });
-    unwritten_ -= first_written;
-    access.may_overlap = overlaps;
   };
-  granules == 1 && readers_.empty() ? vectorised([&] { mark(std::integral_constant<Word, 1>(), nullptr); })
-                                    : mark(granules, readers_.empty() ? nullptr : readers_.data());
+  const auto is_open = [completed = clocks.completed.data()](const Stamp& stamp) {
+    return stamp.number > completed[stamp.stream];
+  };
+  Stamp* const writes = writes_.data();
+  const bool is_plain =
+      readers_.empty() && vectorised([&] {
+        Word open = 0;
+        for_each_granule([&](int /*lane*/, Word granule) { open += is_open(writes[granule]) ? 1 : 0; });
+        return open == 0;
+      });
+  if (!is_plain) {
+    LaneMask suspects = 0;
+    for_each_granule([&](int lane, Word granule) {
+      const bool is_new = writes[granule].stream == 0;
+      const bool is_read = !readers_.empty() && (is_open(readers_[granule].last) || is_open(readers_[granule].other));
+      suspects |= LaneMask{is_read || (is_new ? access.use == Use::kAtomic : is_open(writes[granule]))} << lane;
+    });
+    for_each_lane(suspects, [&](int lane) { examine_write(wave, access, lane, at[lane], now); });
+    for_each_granule(
+        [&](int /*lane*/, Word granule) { unwritten_ -= std::exchange(writes[granule].stream, 1) == 0 ? 1 : 0; });
+  }
+  access.may_overlap = vectorised([&, stamp = std::bit_cast<std::uint64_t>(now)] {
+    Word repeats = 0;
+    for_each_granule([&](int /*lane*/, Word granule) {
+      repeats += std::bit_cast<std::uint64_t>(writes[granule]) == stamp ? 1 : 0;
+      writes[granule] = std::bit_cast<Stamp>(stamp);
+    });
+    return repeats != 0;
+  });
   last_writes_[now.stream] = now.number;
   ++writes_made_;
 }

@@ -51,7 +51,7 @@ class LdsHistory {
   /// Room for the addresses of the wave's next read, which stays as long as the read is remembered.
   [[nodiscard]] LdsAddresses& new_addresses(const Wave& wave);
   /// Those that it gave last; null if they are gone.
-  [[nodiscard]] const LdsAddresses* last_addresses(const Wave& wave) const;
+  [[nodiscard]] const LdsAddresses* last_addresses(const Wave& wave);
 
   /// Notes a DS read, unless it may deserve a finding or a doubt. Returns whether it did.
   [[nodiscard]] bool read_plainly(Wave& wave, const LdsLanes& at);
@@ -63,7 +63,7 @@ class LdsHistory {
   /// An access. Its stream and its number there tell by a wave's Clocks whether it is over.
   struct Stamp {
     std::uint32_t number = 0;
-    std::uint32_t stream : 8 = 0;
+    std::uint8_t stream = 0;
     std::uint32_t atomic : 1 = 0;
     std::uint32_t uniform : 1 = 0;  ///< All lanes read one address, as a load does that a compiler has hoisted.
     std::uint32_t op : 22 = 0;
@@ -85,6 +85,7 @@ class LdsHistory {
     std::vector<std::pair<LdsLanes, Stamp>> reads;  ///< Of one wave's DS instructions, oldest first.
     std::vector<LdsAddresses> addresses;
     std::size_t used = 0;
+    std::uint32_t barriers_passed = 0;
     std::uint64_t quiet_at = 0;  ///< When `writes_made_` was this, all of LDS was written, and visible to the wave.
   };
 

@@ -16,7 +16,7 @@ Integer truncated(double value) {
 template <class Integer>
 Integer normalised(float value) {
   const double bounded = std::clamp<double>(value, std::is_signed_v<Integer> ? -1 : 0, 1);
-  return truncated<Integer>(__builtin_roundeven(bounded * std::numeric_limits<Integer>::max()));
+  return truncated<Integer>(nearest_even(bounded * std::numeric_limits<Integer>::max()));
 }
 
 /// Each of the signed items of `kFrom` bits, saturated to half as many.
@@ -76,7 +76,7 @@ void add_conversions_to_integers(VectorAlu& alu) {
   alu.add("v_cvt_pk{,_}norm_u16_f{16,32}", kToUnorm).with(&LaneFunction::pairs);
   alu.add("v_cvt_pk_u8_f32", [](float a, U32 byte, U32 old) {
     return (old & ~shifted_left(0xffU, 8 * byte)) |
-           shifted_left<U32>(truncated<std::uint8_t>(__builtin_roundevenf(a)), 8 * byte);
+           shifted_left<U32>(truncated<std::uint8_t>(nearest_even(a)), 8 * byte);
   });
 }
 

@@ -6,7 +6,7 @@ namespace wavemma::engine {
 namespace {
 
 /// For a 16-bit result. The product is exact in f64, and the sum's error is found as Knuth has it.
-float fma_to_odd(float a, float b, float c) {
+[[gnu::always_inline]] inline float fma_to_odd(float a, float b, float c) {
   const double product = static_cast<double>(a) * b;
   const double sum = product + c;
   const double from_c = sum - product;
@@ -24,7 +24,7 @@ float unfused_f16(float a, float b, float c) {
 }
 
 template <class T>
-bool is_signalling(T value) {
+[[gnu::always_inline]] inline bool is_signalling(T value) {
   return std::isnan(value) && (bits_of(value) & kQuietBit<T>) == 0;
 }
 
@@ -32,24 +32,24 @@ bool is_signalling(T value) {
 enum class Nans { kLose, kSignallingWin, kWin };
 
 template <Nans kNans, class T>
-T unless_nan_wins(T a, T b, T result) {
+[[gnu::always_inline]] inline T unless_nan_wins(T a, T b, T result) {
   if (kNans == Nans::kLose) return result;
   const T nan = is_signalling(a) || (std::isnan(a) && !is_signalling(b)) ? a : b;
   return (kNans == Nans::kWin ? std::isnan(nan) : is_signalling(nan)) ? quieted(nan) : result;
 }
 template <Nans kNans, class T>
-T lesser(T a, T b) {
+[[gnu::always_inline]] inline T lesser(T a, T b) {
   const T result = unless_nan_wins<kNans>(a, b, minimum_number(a, b));
   return std::isnan(result) ? quieted(result) : result;
 }
 template <Nans kNans, class T>
-T greater(T a, T b) {
+[[gnu::always_inline]] inline T greater(T a, T b) {
   const T result = unless_nan_wins<kNans>(a, b, maximum_number(a, b));
   return std::isnan(result) ? quieted(result) : result;
 }
 
 template <Nans kNans>
-float median(float a, float b, float c) {
+[[gnu::always_inline]] inline float median(float a, float b, float c) {
   if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return lesser<kNans>(lesser<kNans>(a, b), c);
   const float top = maximum_number(maximum_number(a, b), c);
   return top == a ? maximum_number(b, c) : top == b ? maximum_number(a, c) : maximum_number(a, b);
@@ -163,8 +163,7 @@ void add_roundings(VectorAlu& alu) {
   alu.add<float, double>("v_floor_f{16,32,64} s_floor_f{16,32}", []<class T>(T a) { return std::floor(a); });
   alu.add<float, double>("v_ceil_f{16,32,64} s_ceil_f{16,32}", []<class T>(T a) { return std::ceil(a); });
   alu.add<float, double>("v_trunc_f{16,32,64} s_trunc_f{16,32}", []<class T>(T a) { return std::trunc(a); });
-  alu.add("v_rndne_f{16,32} s_rndne_f{16,32}", [](float a) { return __builtin_roundevenf(a); });
-  alu.add("v_rndne_f64", [](double a) { return __builtin_roundeven(a); });
+  alu.add<float, double>("v_rndne_f{16,32,64} s_rndne_f{16,32}", []<class T>(T a) { return nearest_even(a); });
   alu.add("v_fract_f16", [](float a) { return std::min(a - std::floor(a), 1 - 0x1p-11F); });
   alu.add<float, double>("v_fract_f{32,64}", []<class T>(T a) {
     return std::min(a - std::floor(a), 1 - std::numeric_limits<T>::epsilon() / 2);

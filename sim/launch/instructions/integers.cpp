@@ -21,25 +21,14 @@ constexpr U32 byte_distances(U32 a, U32 b, bool masked = false) {
   return sum;
 }
 
-/// For each byte of `selects`, that byte of the eight in a and b; from 8 on the sign of byte 1, 3, 5 or 7, then 0x00
-/// and 0xff. All four are worked on at once.
-[[gnu::always_inline]] constexpr U32 permuted_bytes(U32 a, U32 b, U32 selects) {
-  constexpr U32 kOnes = 0x01010101;
-  const auto where = [](U32 bits, int bit) { return ((bits >> bit & kOnes) << 8) - (bits >> bit & kOnes); };
-  const auto choose = [](U32 mask, U32 one, U32 zero) { return zero ^ ((zero ^ one) & mask); };
-  const auto everywhere = [](U32 word, int byte) {
-    const U32 two = (word >> 8 * byte & 0xff) | (word >> 8 * byte & 0xff) << 8;
-    return two | two << 16;
-  };
-  const U32 is_sign = where(selects, 3);
-  const U32 source = choose(is_sign, selects << 1 | kOnes, selects);
-  const auto among = [&](U32 word) {
-    return choose(where(source, 1), choose(where(source, 0), everywhere(word, 3), everywhere(word, 2)),
-                  choose(where(source, 0), everywhere(word, 1), everywhere(word, 0)));
-  };
-  const U32 bytes = choose(where(source, 2), among(a), among(b));
-  const auto at_least = [&](U32 least) { return where(((selects & 0x7f7f7f7f) + (128 - least) * kOnes) | selects, 7); };
-  return choose(at_least(12), at_least(13), choose(is_sign, where(bytes, 7), bytes));
+/// Byte `select` of the eight in a and b; from 8 on the sign of byte 1, 3, 5 or 7, then 0x00 and 0xff.
+[[gnu::always_inline]] constexpr U32 permuted_byte(U32 a, U32 b, U32 select) {
+  const U32 is_sign = select >> 3 & 1;
+  const U32 source = select << is_sign | is_sign;
+  const U32 on_top = (b ^ ((a ^ b) & (0 - (source >> 2 & 1)))) << (~(8 * source) & 24);
+  const auto byte = static_cast<U32>(static_cast<I32>(on_top) >> (24 + 7 * is_sign));
+  const auto above = [=](I32 limit) { return static_cast<U32>((limit - static_cast<I32>(select)) >> 31); };
+  return ((byte & ~above(11)) | above(12)) & 0xff;
 }
 
 /// Bit 4a + 2b + c of the table, for each bit of the three.
@@ -213,7 +202,10 @@ void add_shifts(VectorAlu& alu) {
                     []<class T>(T a, U32 offset, U32 width) { return bit_field(a, offset, width % 32); });
   alu.add("v_bfm_b32", [](U32 width, U32 offset) { return bit_mask<U32>(width, offset); });
   alu.add("v_bfrev_b32", [](U32 a) { return reversed_bits(a); });
-  alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) { return permuted_bytes(a, b, selects); });
+  alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) {
+    const auto byte = [=](int i) { return permuted_byte(a, b, byte_of(selects, i)) << 8 * i; };
+    return byte(0) | byte(1) | byte(2) | byte(3);
+  });
   alu.add("v_perm_pk16_b4_u4", [](U32 high, U32 low, U64 indices) {
     U64 items = 0;
     for (int i = 0; i < 64; i += 4) items |= ((U64{high} << 32 | low) >> 4 * (indices >> i & 15) & 15) << i;

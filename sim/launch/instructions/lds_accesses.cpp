@@ -1,5 +1,5 @@
 // The DS instructions that address LDS.
-#include <cstring>
+#include <algorithm>
 
 #include "wavemma/sim/launch/instructions/transfer.h"
 #include "wavemma/sim/launch/machine/workgroup.h"
@@ -46,31 +46,36 @@ LdsForm take_lds_operands(Decoding& in, bool has_result, int bytes = 0) {
   return form;
 }
 
+[[gnu::noinline]] void load_any_part(Wave& wave, const Arg& address, const Word* addresses, Word offset,
+                                     const Arg& result, const Payload& payload) {
+  Access access(Use::kRead, payload.bytes, wave.exec());
+  set_lds_addresses(wave, address, offset, access, addresses);
+  wave.group->lds.locate(wave, Queue::kLds, access);
+  load(wave, access, result, payload);
+}
+
+/// `addresses` has the words of the operand `address`.
+void load_part(Wave& wave, const Arg& address, const Word* addresses, Word offset, const Arg& result,
+               const Payload& payload) {
+  if (wave.exec() == wave.all_lanes() && address.is_vector()) {
+    const auto [offsets, base] = wave.group->lds.locate_plain_read(wave, addresses, offset, payload.bytes);
+    if (base != nullptr) return load(wave, base, offsets, result, payload);
+  }
+  load_any_part(wave, address, addresses, offset, result, payload);
+}
+
 void bind_lds_load(Decoding& in) {
-  in.op.run = [form = take_lds_operands(in, true)](Wave& wave, const Args& args) {
+  const LdsForm form = take_lds_operands(in, true);
+  in.op.run = [form](Wave& wave, const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
+    const Word* const addresses = args.s[0].is_vector() ? wave.vector(args.s[0].reg) : nullptr;
+    if (form.parts == 1) return load_part(wave, args.s[0], addresses, form.offsets[0], args.d[0], form.payload);
+    std::array<Word, kMaxLanes> kept;  // NOLINT(*-member-init): the first result may replace the addresses.
+    std::copy_n(addresses, wave.lanes, kept.begin());
     const int words = form.payload.bytes / 4;
-    const Arg& address = args.s[0];
-    const Word* addresses = wave.vector(address.is_vector() ? address.reg : 0);
-    std::array<Word, kMaxLanes> kept;  // NOLINT(*-member-init)
-    if (form.parts == 2)
-      addresses = static_cast<const Word*>(
-          std::memcpy(kept.data(), addresses, wave.lanes * sizeof(Word)));  // The first result may replace them.
-    for (int part = 0; part < form.parts; ++part) {
-      const Arg result = form.parts == 1 ? args.d[0] : registers_of(args.d[0], part * words, words);
-      if (wave.exec() == wave.all_lanes() && address.is_vector()) {
-        if (const auto [offsets, base] =
-                wave.group->lds.locate_plain_read(wave, addresses, form.offsets[part], form.payload.bytes);
-            base != nullptr) {
-          load(wave, base, offsets, result, form.payload);
-          continue;
-        }
-      }
-      Access access(Use::kRead, form.payload.bytes, wave.exec());
-      set_lds_addresses(wave, address, form.offsets[part], access, addresses);
-      wave.group->lds.locate(wave, Queue::kLds, access);
-      load(wave, access, result, form.payload);
-    }
+    for (const int part : {0, 1})
+      load_part(wave, args.s[0], kept.data(), form.offsets[part], registers_of(args.d[0], part * words, words),
+                form.payload);
   };
 }
 

@@ -146,7 +146,7 @@ void MatrixUnit::add_to(LaunchReport& report, std::span<const std::int64_t> runs
   for (const Op& op : program_.ops) {
     if (op.operation < 0) continue;
     MatrixInstructionCount& entry = counts[op.operation];
-    entry.count += runs[program_.number_of(op)];
+    entry.count += runs[op.number];
     if (const std::optional<int> cycles = operations[op.operation].cycles()) entry.cycles = entry.count * *cycles;
   }
   if (evidence_) lower(report.evidence, *evidence_);

@@ -12,7 +12,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The sum of coefficient(n) x^n for n below kTerms.
 template <int kTerms, class Coefficient>
-double polynomial(double x, Coefficient /*coefficient*/) {
+[[gnu::always_inline]] inline double polynomial(double x, Coefficient /*coefficient*/) {
   static constexpr auto kCoefficients = [] {
     std::array<double, kTerms> all{};
     for (int n = 0; n < kTerms; ++n) all[n] = Coefficient{}(n);
@@ -28,11 +28,11 @@ double polynomial(double x, Coefficient /*coefficient*/) {
 constexpr double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
 
 /// e^x - 1 for |x| up to 0.35.
-double small_expm1(double x) {
+[[gnu::always_inline]] inline double small_expm1(double x) {
   return x * polynomial<11>(x, [](int n) { return 1 / factorial(n + 1); });
 }
 
-double power_of_two(double x) {
+[[gnu::always_inline]] inline double power_of_two(double x) {
   const double bounded = x < -200 ? -200 : x > 200 ? 200 : x;
   constexpr double kShift = 0x1.8p52;  // Adding it rounds to a whole number, which is then in the low bits.
   const double shifted = bounded + kShift;
@@ -40,7 +40,7 @@ double power_of_two(double x) {
   return (1 + small_expm1((bounded - (shifted - kShift)) * std::numbers::ln2)) * scale;
 }
 
-double binary_logarithm(float x) {
+[[gnu::always_inline]] inline double binary_logarithm(float x) {
   // x is 2^exponent m, with m between the square roots of 1/2 and 2. Then ln m = 2 artanh((m - 1) / (m + 1)).
   const I32 exponent = static_cast<I32>(bits_of(x) - bits_of(std::numbers::sqrt2_v<float> / 2)) >> 23;
   const double m = std::bit_cast<float>(bits_of(x) - (static_cast<U32>(exponent) << 23));
@@ -51,14 +51,14 @@ double binary_logarithm(float x) {
 }
 
 /// The sine of x whole turns.
-double sine_of_turns(double x) {
-  const double fraction = x == 0 ? x : x - __builtin_roundeven(x);
+[[gnu::always_inline]] inline double sine_of_turns(double x) {
+  const double fraction = x == 0 ? x : x - nearest_even(x);
   const double folded = std::abs(fraction) > 0.25 ? std::copysign(0.5, fraction) - fraction : fraction;
   const double angle = 2 * std::numbers::pi * folded;
   return angle * polynomial<10>(-angle * angle, [](int n) { return 1 / factorial(2 * n + 1); });
 }
 
-double hyperbolic_tangent(double x) {
+[[gnu::always_inline]] inline double hyperbolic_tangent(double x) {
   const double grown =
       std::abs(x) < 0.17 ? small_expm1(2 * std::abs(x)) : power_of_two(2 * std::numbers::log2e * std::abs(x)) - 1;
   return std::copysign(grown / (grown + 2), x);
@@ -96,7 +96,7 @@ void add_transcendentals(InstructionTable& table) {
   add("v_{s_,}log_{f16,bf16,f32} v_log_legacy_f32", [](float a) { return result_of(binary_logarithm(flushed(a))); });
   add("v_sin_{f16,bf16,f32}", [](float a) { return static_cast<float>(sine_of_turns(a)); });
   add("v_cos_{f16,bf16,f32}",
-      [](float a) { return static_cast<float>(sine_of_turns(0.25 - std::abs(a - __builtin_roundevenf(a)))); });
+      [](float a) { return static_cast<float>(sine_of_turns(0.25 - std::abs(a - nearest_even(a)))); });
   add("v_tanh_{f16,bf16,f32}", [](float a) { return static_cast<float>(hyperbolic_tangent(a)); });
   add("v_rcp_f64", [](double a) { return 1 / a; });
   add("v_sqrt_f64", [](double a) { return std::sqrt(a); });

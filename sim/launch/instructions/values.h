@@ -127,6 +127,15 @@ template <class T>
   return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
 }
 
+/// To a whole number, in any rounding mode. GCC makes no SIMD code of its own roundeven.
+template <class T>
+[[nodiscard, gnu::always_inline]] inline T nearest_even(T value) {
+  const T whole = std::trunc(value);
+  const T rest = std::abs(value - whole);
+  const bool is_odd = std::trunc(whole / 2) != whole / 2;
+  return rest > T{0.5} || (rest == T{0.5} && is_odd) ? whole + std::copysign(T{1}, value) : whole;
+}
+
 /// IEEE 754's minimumNumber and maximumNumber: a NaN loses, and -0 is below +0.
 template <class T>
 [[nodiscard]] T minimum_number(T a, T b) {

@@ -71,12 +71,11 @@ bool is_traced(const Wave& wave) {
 }  // namespace
 
 void run_instructions(Wave& wave, int count) {
-  const Op* const first = wave.program().ops.data();
   std::int64_t* const runs = wave.worker->runs.data();
   const bool traced = is_traced(wave);
   for (; count > 0 && wave.state == Wave::State::kRunning; --count) {
     const Op& op = *(wave.op = wave.next++);
-    ++runs[&op - first];
+    ++runs[op.number];
     ++wave.clock;
     if (!traced && std::bit_cast<std::uint64_t>(wave.vgpr_offsets) == 0) [[likely]] {
       run_checked(wave, op.args, op.registers);

@@ -18,6 +18,12 @@ constexpr std::uint64_t kMaskingRange = 1 << 20;
 /// The width of a barrier object's pending count. The guide lets it be configured; this is what Triton assumes.
 constexpr int kPendingCountBits = 29;
 
+bool are_equal(const Word* a, const Word* b, int lanes) {
+  Word differences = 0;
+  for_all_lanes(lanes, [&](std::ptrdiff_t lane) { differences |= a[lane] ^ b[lane]; });
+  return differences == 0;
+}
+
 /// The inactive lanes get the first active one's address, which changes no bound.
 template <class Address>
 void set_addresses(LdsAddresses& to, const Address* from, LaneMask active, int lanes) {
@@ -50,19 +56,21 @@ void Lds::reset(std::size_t bytes, int granule, int waves) {
 
 std::pair<const Word*, const std::byte*> Lds::locate_plain_read(Wave& wave, const Word* addresses, Word offset,
                                                                 int bytes) {
-  const LdsAddresses* known = history_.last_addresses(wave);
-  if (known == nullptr || known->lanes != wave.all_lanes() ||
-      std::memcmp(known->words.data(), addresses, wave.lanes * sizeof(Word)) != 0) {
-    LdsAddresses& room = history_.new_addresses(wave);
-    set_addresses(room, addresses, wave.all_lanes(), wave.lanes);
-    known = &room;
-  }
-  const LdsLanes at{known, offset, bytes};
-  const bool may_poll = at.is_uniform() && !barriers_.empty();
-  if (may_poll || !is_inside(std::uint64_t{known->highest} + offset, bytes) || !history_.read_plainly(wave, at))
-    return {};
-  wave.worker->traffic.lds.read += std::int64_t{wave.lanes} * bytes;
-  return {known->words.data(), bytes_.data() + offset};
+  return vectorised([&]() -> std::pair<const Word*, const std::byte*> {
+    const LdsAddresses* known = history_.last_addresses(wave);
+    if (known == nullptr || known->lanes != wave.all_lanes() ||
+        !are_equal(known->words.data(), addresses, wave.lanes)) {
+      LdsAddresses& room = history_.new_addresses(wave);
+      set_addresses(room, addresses, wave.all_lanes(), wave.lanes);
+      known = &room;
+    }
+    const LdsLanes at{known, offset, bytes};
+    const bool may_poll = at.is_uniform() && !barriers_.empty();
+    if (may_poll || !is_inside(std::uint64_t{known->highest} + offset, bytes) || !history_.read_plainly(wave, at))
+      return {};
+    wave.worker->traffic.lds.read += std::int64_t{wave.lanes} * bytes;
+    return {known->words.data(), bytes_.data() + offset};
+  });
 }
 
 void Lds::locate(Wave& wave, Queue queue, Access& access) {

@@ -123,6 +123,7 @@ struct Wave;
 struct Op {
   std::function<void(Wave&, const Args&)> run;
   RegisterMask registers;
+  std::uint32_t number = 0;  ///< In its Program.
   Args args;
   InstructionClass category = InstructionClass::kOther;
   Queue queue = Queue::kNone;  ///< Of a memory instruction.

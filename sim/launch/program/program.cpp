@@ -106,7 +106,8 @@ Program::Program(std::shared_ptr<const CodeObject> code, const KernelInfo& info,
     }
     std::ranges::sort(ops, {}, &Op::address);
   }
-  for (Op& op : ops) {
+  for (std::uint32_t number = 0; Op& op : ops) {
+    op.number = number++;
     if (const auto branch = branches.find(op.address); branch != branches.end()) op.target = op_at(branch->second);
   }
   trust_corrected_reciprocals(ops);

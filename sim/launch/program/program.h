@@ -54,7 +54,6 @@ class Program {
 
   /// Null if no instruction starts there.
   [[nodiscard]] const Op* op_at(std::uint64_t address) const;
-  [[nodiscard]] std::uint32_t number_of(const Op& op) const { return static_cast<std::uint32_t>(&op - ops.data()); }
   /// `FILE:LINE`; without line tables, the function and the offset in it.
   [[nodiscard]] std::string place_of(const Op& op) const;
 
