@@ -1,4 +1,4 @@
-// What real IR contains. test_launch.py states each result.
+// What real kernels contain. test_launch_compiled_kernels.py states each result.
 #include <hip/hip_runtime.h>
 
 #define KERNEL extern "C" __global__ void
@@ -79,10 +79,7 @@ KERNEL narrow(const float* in, __bf16* brain, _Float16* half) {
 
 KERNEL sum(const float* in, float* total) { atomicAdd(total, in[blockIdx.x * 64 + threadIdx.x]); }
 
-KERNEL multiply_add(float* out, float a, float c, int zero) {
-  out[0] = a * a + c;
-  out[1] = zero + 7 / zero;
-}
+KERNEL multiply_add(float* out, float a, float c) { *out = a * a + c; }
 
 template <int kValue>
 __global__ void instance(int* out) {
