@@ -42,7 +42,8 @@ def test_a_folder_uses_only_those_above_it(folder):
 def test_only_the_catalogue_asks_which_target_it_is():
     # Kernels, and the headers that they include, are written for one target; benchmarks name what they measure.
     # The table of kernels says which: a mnemonic does not, since gfx11 and gfx120x lay the same one out differently.
-    exempt = ("sim/launch/compat/", "validation/device/gemm_kernels.cpp", "tools/bench/")
+    # LLVM's decoder has its faults on single processors.
+    exempt = ("sim/launch/compat/", "sim/launch/llvm/", "validation/device/gemm_kernels.cpp", "tools/bench/")
     naming = re.compile(r'InstructionSet::|"(gfx\d+[a-z]?|[cr]dna\d|mi\d+x?)"', re.IGNORECASE)
     found = [
         f"{name}: {line.strip()}"

@@ -67,7 +67,10 @@ def test_only_public_headers_are_installed(prefix: Path, wavemma: Program) -> No
     assert not [
         name
         for name in headers
-        if re.match("sim/(vector|launch/(jit|runtime))|isa/catalog/(?!catalog)|render/calculator", name)
+        if re.match(
+            "sim/(vector|launch/(checks|instructions|llvm|machine|memory|program))|isa/catalog/(?!catalog)|render/calculator",
+            name,
+        )
     ]
     for name, text in headers.items():
         assert set(re.findall(r'#include "wavemma/(.*)"', text)) <= headers.keys(), name
@@ -99,7 +102,7 @@ def test_the_debian_package_names_what_it_needs(tmp_path: Path) -> None:
         "zlib1g-dev",
     ]:
         assert re.search(needed, depends)
-    assert ("libllvm22" in depends) == (BUILD / MODULE).exists()
+    assert "llvm" not in depends
     contents = run("dpkg-deb", "--contents", package)
     for path in ["bin/wavemma", "include/wavemma/wavemma.h", "share/zsh/vendor-completions/_wavemma"]:
         assert f"./usr/{path}\n" in contents
@@ -123,9 +126,7 @@ def test_the_source_tree_adds_only_the_library(tmp_path: Path, inclusion: str) -
     run("cmake", "-S", tmp_path, "-B", build, "-G", "Ninja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
     commands = [entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())]
     assert {re.findall(r"CMakeFiles/(\w+)\.dir", command)[0] for command in commands} == {"user", "wavemma"}
-    assert not re.search(
-        r"(?m)^(WAVEMMA_LLVM|CLI11|Boost|GTest|CPACK_|nanobind)", (build / "CMakeCache.txt").read_text()
-    )
+    assert not re.search(r"(?m)^(WAVEMMA_LLVM|CLI11|GTest|CPACK_|nanobind)", (build / "CMakeCache.txt").read_text())
     run("cmake", "--build", build, "--target", "CMakeFiles/user.dir/main.cpp.o")
     # The library that is already built stands in for this project's. All of it is linked, so all that it needs is too.
     link = run("ninja", "-C", build, "-t", "commands", "-s", "user")

@@ -41,7 +41,9 @@ std::vector<Finding> FindingLog::findings(const Program& program) const {
     finding.source = program.place_of(*key.first);
     finding.address = key.first->address;
     finding.instruction = key.first->text;
-    const auto [position, is_new] = positions.try_emplace({finding.source, finding.kind}, list.size());
+    const std::string origin = program.origin_of(*key.first);
+    if (!origin.empty()) finding.message += "; inlined from " + origin;
+    const auto [position, is_new] = positions.try_emplace({finding.source + origin, finding.kind}, list.size());
     is_new ? list.push_back(finding) : combine(list[position->second], finding);
   }
   return list;

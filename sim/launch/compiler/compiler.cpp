@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <system_error>
 
 #include "wavemma/sim/launch/compiler/device_libraries.h"
@@ -18,6 +19,7 @@ namespace wavemma {
 namespace {
 
 constexpr std::string_view kElfMagic = "\177ELF";
+constexpr std::string_view kElfInMlir = R"("\7FELF)";
 
 std::string bytes_of_source(const HipSource& source) {
   if (source.text) return *source.text;
@@ -39,7 +41,29 @@ bool is_unlinked_code(std::string_view bytes) {
   return bytes.starts_with(kElfMagic) && bytes.size() >= 20 && bytes.substr(16, 4) == std::string_view("\1\0\xe0\0", 4);
 }
 
+bool is_mlir_binary(std::string_view text) {
+  return !text.starts_with(kElfMagic) && has_text(text, "#gpu.object<") && has_text(text, kElfInMlir);
+}
+
+/// MLIR writes a byte as itself, or as a backslash and two hex digits, and doubles a backslash.
+std::string code_in_mlir(const std::string& name, std::string_view text) {
+  if (text.find(kElfInMlir) != text.rfind(kElfInMlir))
+    throw Error(fmt::format("{} has several code objects; keep the gpu.object of one", name));
+  text = text_after(text.substr(text.find(kElfInMlir)), "\"", "\"");
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto byte = static_cast<unsigned char>(text[i]);
+    if (byte == '\\' && i + 1 < text.size() && text[++i] != '\\') {
+      const std::string_view digits = text.substr(i++, 2);
+      std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 CompiledCode linked_code(const HipSource& source, std::string bytes) {
+  if (is_mlir_binary(bytes)) bytes = code_in_mlir(source.name, bytes);
   if (!is_unlinked_code(bytes)) return {.machine_code = std::move(bytes)};
   CodeRecipe recipe{.files = {{"kernel.o", std::move(bytes)}}};
   add_link(recipe, source.name);
@@ -76,6 +100,7 @@ Language language_of(std::string_view bytes) {
     return Language::kMachineCode;
   }
   if (is_bitcode(bytes)) return Language::kIr;
+  if (is_mlir_binary(bytes)) return Language::kMachineCode;
   // No line of IR starts with a dot, and a kernel in assembly needs directives.
   const auto is_directive = [](std::string_view line) { return trim(line).starts_with(".amd"); };
   return std::ranges::any_of(split(bytes, '\n'), is_directive) ? Language::kAssembly : Language::kIr;

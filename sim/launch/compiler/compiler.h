@@ -23,7 +23,7 @@ inline constexpr Tool kLinker{.program = "ld.lld-22", .variable = "WAVEMMA_LLD",
 inline constexpr Tool kDisassembler{.program = "llvm-objdump-22", .variable = "WAVEMMA_OBJDUMP", .package = "llvm-22"};
 
 enum class Language {
-  kMachineCode,  ///< A code object, an offload bundle, or a host binary that holds bundles.
+  kMachineCode,  ///< A code object, an offload bundle, a host binary that holds bundles, or MLIR's `gpu.binary`.
   kAssembly,
   kIr,  ///< Text or bitcode.
   kHip,

@@ -71,6 +71,14 @@ void mark_loads_before_swaps(std::span<Op> ops) {
   }
 }
 
+std::string_view file_of(std::string_view place) { return place.substr(0, place.rfind(':')); }
+
+/// A line of an installed package or a built-in header, such as one in Triton's `tl.sum`, tells its caller nothing.
+bool is_users_own(std::string_view place) {
+  return place.find("/site-packages/") == std::string::npos && !place.starts_with("/usr/") &&
+         !place.starts_with("compat/");
+}
+
 }  // namespace
 
 Program::Program(std::shared_ptr<const CodeObject> code, const KernelInfo& info, const Target& chip)
@@ -124,13 +132,15 @@ const Op* Program::op_at(std::uint64_t address) const {
   return found != ops.end() && found->address == address && address % 4 == 0 ? &*found : nullptr;
 }
 
+std::string Program::origin_of(const Op& op) const {
+  const std::vector<std::string> frames = object->source_of(op.address);
+  const auto own = std::ranges::find_if(frames, is_users_own);
+  return own == frames.end() || file_of(*own) == file_of(frames.back()) ? "" : *own;
+}
+
 std::string Program::place_of(const Op& op) const {
   const std::vector<std::string> frames = object->source_of(op.address);
-  // An installed package's line, such as one in Triton's `tl.sum`, says less than the line that calls it.
-  const auto own = std::ranges::find_if(frames, [](const std::string& frame) {
-    return frame.find("/site-packages/") == std::string::npos && !frame.starts_with("/usr/");
-  });
-  if (!frames.empty()) return own == frames.end() ? frames.back() : *own;
+  if (!frames.empty()) return *std::ranges::find(frames, file_of(frames.back()), file_of);
   const Symbol* function = nullptr;
   for (const Symbol& symbol : object->symbols) {
     if (symbol.is_function && symbol.address <= op.address) function = &symbol;

@@ -54,8 +54,10 @@ class Program {
 
   /// Null if no instruction starts there.
   [[nodiscard]] const Op* op_at(std::uint64_t address) const;
-  /// `FILE:LINE`; without line tables, the function and the offset in it.
+  /// `FILE:LINE` in the file of its function; without line tables, the function and the offset in it.
   [[nodiscard]] std::string place_of(const Op& op) const;
+  /// `FILE:LINE` in another of the user's files, if it was inlined from one. Otherwise it is empty.
+  [[nodiscard]] std::string origin_of(const Op& op) const;
 
   std::shared_ptr<const CodeObject> object;
   const KernelInfo& kernel;

@@ -149,10 +149,10 @@ TEST_F(CodeObjectReader, MetadataDescribesTheKernelInEveryVersion) {
 }
 
 TEST_F(CodeObjectReader, MetadataGivesTheSizesOfBlockAndCluster) {
-  constexpr std::string_view kIr = R"(
+  constexpr std::string_view kSizedKernel = R"(
 define amdgpu_kernel void @k() "amdgpu-cluster-dims"="2,4,1" "amdgpu-flat-work-group-size"="64,64"
     !reqd_work_group_size !{i32 32, i32 2, i32 1} { ret void })";
-  const auto object = read(link(object_file("gfx1250", kIr, "in.ll")));
+  const auto object = read(link(object_file("gfx1250", kSizedKernel, "in.ll")));
   EXPECT_THAT(object->kernels.at(0).cluster, testing::Optional(ElementsAre(2, 4, 1)));
   EXPECT_THAT(object->kernels.at(0).required_block, testing::Optional(ElementsAre(32, 2, 1)));
 }
