@@ -48,6 +48,10 @@ add_subdirectory(api)
 
 if(WAVEMMA_BUILD_CLI OR WAVEMMA_BUILD_PYTHON)
   add_subdirectory(tools/cli)
+  # An instrumented runtime could not be loaded by the programs that it is for.
+  if(TARGET wavemma_jit AND NOT WAVEMMA_SANITIZER)
+    add_subdirectory(tools/hip)
+  endif()
 endif()
 if(WAVEMMA_BUILD_PYTHON)
   add_subdirectory(tools/python)

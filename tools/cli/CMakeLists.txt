@@ -6,6 +6,8 @@ find_package(CLI11 REQUIRED)
 # output/     printing and saving, and the longer reports
 add_executable(wavemma_cli)
 wavemma_add_sources(wavemma_cli)
+file(GLOB driver CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/hip/driver/*.cpp)
+target_sources(wavemma_cli PRIVATE ${driver})
 wavemma_embed_in(wavemma_cli completion_scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion wavemma.bash wavemma.fish
                  wavemma.zsh)
 wavemma_configure(wavemma_cli)
@@ -14,3 +16,8 @@ target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
 # It runs once, on a few words, and optimising CLI11 takes long.
 set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+cmake_path(APPEND CMAKE_INSTALL_PREFIX ${wavemma_module_folder} OUTPUT_VARIABLE modules)
+cmake_path(RELATIVE_PATH modules BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE from_program)
+target_compile_definitions(wavemma_cli PRIVATE WAVEMMA_MODULES_FROM_PROGRAM="${from_program}"
+                                               WAVEMMA_HOST_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")

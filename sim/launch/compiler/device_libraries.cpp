@@ -55,8 +55,10 @@ std::string nearest_control(const fs::path& folder, std::string_view prefix, std
   return nearest;
 }
 
-/// In the driver's order, and by its rules. Later versions of the libraries have dropped some of these files.
-std::vector<fs::path> library_files(const CodeTarget& target, const HipOptions& options) {
+}  // namespace
+
+// In the driver's order, and by its rules. Later versions of the libraries have dropped some of these files.
+std::vector<fs::path> device_library_files(const CodeTarget& target, const HipOptions& options) {
   const std::optional<fs::path> folder = find_device_libraries(options.rocm);
   if (!folder) return {};
   const auto is_on = [&](std::string_view name, bool usually = false) {
@@ -83,8 +85,6 @@ std::vector<fs::path> library_files(const CodeTarget& target, const HipOptions& 
   return files;
 }
 
-}  // namespace
-
 std::optional<fs::path> find_device_libraries(const std::string& rocm) {
   if (std::optional<fs::path> folder = libraries_of_rocm(rocm)) return folder;
   if (!environment(kLibrariesVariable).empty()) return first_with_libraries({environment(kLibrariesVariable)});
@@ -95,7 +95,7 @@ std::optional<fs::path> find_device_libraries(const std::string& rocm) {
 
 Flags device_library_flags(const CodeTarget& target, const HipOptions& options) {
   Flags flags;
-  for (const fs::path& file : library_files(target, options)) {
+  for (const fs::path& file : device_library_files(target, options)) {
     flags.insert(flags.end(), {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", file.string()});
   }
   return flags;

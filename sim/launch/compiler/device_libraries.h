@@ -16,7 +16,10 @@ namespace wavemma {
 /// The folder of `rocm`, of WAVEMMA_DEVICE_LIBS, of an installed ROCm or of Debian's package: the first that applies.
 [[nodiscard]] std::optional<std::filesystem::path> find_device_libraries(const std::string& rocm);
 
-/// The flags that link them, configured for `options.flags`. None if there are no libraries.
+/// Those to link, configured for `options.flags`. None if there are no libraries.
+[[nodiscard]] std::vector<std::filesystem::path> device_library_files(const CodeTarget& target,
+                                                                      const HipOptions& options);
+/// The flags that link them.
 [[nodiscard]] Flags device_library_flags(const CodeTarget& target, const HipOptions& options);
 
 /// The same flags, with the libraries made part of the recipe's context.

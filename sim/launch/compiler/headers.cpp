@@ -71,11 +71,11 @@ std::string built_in_folder(FileSet& files, const std::string& scratch) {
 }  // namespace
 
 HeaderSetup hip_header_setup(const std::string& source, const CodeTarget& target, const HipOptions& options,
-                             const std::string& scratch) {
+                             const std::string& scratch, const std::string& built_in) {
   HeaderSetup setup;
   std::string root;
   if (options.rocm.empty()) {
-    root = built_in_folder(setup.files, scratch);
+    root = built_in.empty() ? built_in_folder(setup.files, scratch) : built_in;
     setup.flags = {"-isystem", root, "-include", root + "/wavemma_hip/language.h",
                    "-ffile-prefix-map=" + root + "/=compat/"};
   } else if (root = fs::absolute(options.rocm) / "include"; is_present(root + "/hip/hip_runtime.h")) {

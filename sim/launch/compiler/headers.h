@@ -18,9 +18,11 @@ struct HeaderSetup {
 };
 
 /// For compiling the HIP file `source`, in host and device passes alike. `scratch` is a folder, and ends in `/`.
-/// The flags include those of user_preprocessor_flags.
+/// The flags include those of user_preprocessor_flags. `built_in` is a folder with the built-in headers, if one is at
+/// hand.
 [[nodiscard]] HeaderSetup hip_header_setup(const std::string& source, const CodeTarget& target,
-                                           const HipOptions& options, const std::string& scratch);
+                                           const HipOptions& options, const std::string& scratch,
+                                           const std::string& built_in = {});
 
 /// -I and -D for the options' folders and definitions. Throws Error for one that cannot be meant.
 [[nodiscard]] Flags user_preprocessor_flags(const HipOptions& options);

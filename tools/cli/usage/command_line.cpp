@@ -264,7 +264,10 @@ void CommandLine::refuse(std::string_view cause) const {
 }
 
 Exit CommandLine::run(std::span<const std::string> words) {
-  const std::vector<std::string> marked = with_values_marked(words);
+  std::vector<std::string> given(words.begin(), words.end());
+  const bool wants_help = words.size() == 1 && (words.front() == "--help" || words.front() == "-h");
+  if (passes_all_words_ && !wants_help) given.insert(given.begin(), "--");
+  const std::vector<std::string> marked = with_values_marked(given);
   try {
     app_->parse(std::vector<std::string>(marked.rbegin(), marked.rend()));
   } catch (const CLI::CallForHelp&) {

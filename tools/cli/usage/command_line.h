@@ -146,6 +146,8 @@ class CommandLine {
   /// As in Python: a long option may be cut to a unique prefix and takes `_` for `-`, and the last of a repeated option
   /// counts.
   void imitate_argparse() { imitates_argparse_ = true; }
+  /// Every word is a value of the positional argument, whatever it looks like. Only a lone --help or -h asks for help.
+  void pass_all_words() { passes_all_words_ = true; }
 
   /// Those declared so far.
   [[nodiscard]] Options all();
@@ -179,6 +181,7 @@ class CommandLine {
   std::vector<std::function<void()>> checks_;
   std::function<Exit()> run_;
   bool imitates_argparse_ = false;
+  bool passes_all_words_ = false;
 };
 
 }  // namespace wavemma

@@ -3,6 +3,8 @@
 #pragma once
 #pragma clang system_header
 
+// One run of hipcc may also compile C and plain C++.
+#ifdef __HIP__
 #include <hip/hip_common.h>
 
 #ifndef __AMDGCN_WAVEFRONT_SIZE__
@@ -80,3 +82,4 @@ WAVEMMA_DEVICE void __syncwarp(unsigned long long /*mask*/ = ~0ULL) {
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+#endif
