@@ -61,10 +61,12 @@ def value_probes(text: str) -> list[str]:
 def layout_probes(text: str) -> list[str]:
     probes = [f'value("sizeof {name}", sizeof({name}));' for name in re.findall(r"enum (\w+) \{", text)]
     probes += [f'type<{name}>("{name}");' for name in re.findall(r"(?m)^using (\w+) =", text)]
-    for name, body in re.findall(r"(?ms)^(?:struct|union) (\w+) \{(.*?)^\};", text):
+    for name, body in re.findall(r"(?ms)^(?:struct|union) ((?:hip|HIP_)\w+) \{(.*?)^\};", text):
         probes += [f'value("{query} {name}", {query}({name}));' for query in ("sizeof", "alignof")]
         for field in re.findall(r"([A-Za-z_]\w*)(?:\[\d+\])?[,;]", body):
             probes.append(f'value("{name}.{field}", offsetof({name}, {field}));')
+            if (name, field) == ("hipResourceDesc", "res"):
+                continue  # ROCm's union has no name.
             probes.append(f'type<decltype({name}::{field})>("{name}.{field}");')
         for field in re.findall(r"(\w+) : 1", body):
             probes.append(

@@ -8,8 +8,10 @@ from conftest import ROOT, Program, program_in
 from manual import PAGES, blocks_of, prose_of
 
 OPTION = re.compile(r"(?<![\w#-])--[a-zA-Z][\w-]*")
-# Named in prose, but those of other programs: an example, tools/lint, CMake, MLIR and IREE.
-FOREIGN = re.compile(r"--(scheduler|fix|install|(convert|reconcile|mlir|iree)-.*)")
+# Named in prose, but those of other programs: an example, tools/lint, CMake, hipcc, MLIR and IREE.
+FOREIGN = re.compile(
+    r"--(scheduler|fix|install|offload-arch.*|genco|rocm-path|print-root|emit-static-lib|(convert|reconcile|mlir|iree)-.*)"
+)
 FOLDERS = "api|cmake|docs|examples|io|isa|kernels|layouts|render|sim|tests|tools|validation"
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

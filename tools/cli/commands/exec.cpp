@@ -38,14 +38,15 @@ Exit run_exec(const ExecArgs& args) {
 
   // A preloaded library wins over the program's run path. LD_PRELOAD cannot hold a space, so the search path finds it.
   const std::filesystem::path root = hip_root();
-  const std::string folder = root / "lib";
-  const bool has_space = folder.find(' ') != std::string::npos;
-  const std::filesystem::path library = root / kOlderHipLibrary;
   const std::string_view searched = environment("LD_LIBRARY_PATH");
-  const std::string_view preloaded = environment("LD_PRELOAD");
-  set_variable("LD_LIBRARY_PATH", fmt::format("{}{}{}", folder, searched.empty() ? "" : ":", searched));
-  set_variable("LD_PRELOAD", fmt::format("{}{}{}", preloaded, preloaded.empty() ? "" : ":",
-                                         (has_space ? library.filename() : library).string()));
+  set_variable("LD_LIBRARY_PATH",
+               fmt::format("{}{}{}", (root / "lib").string(), searched.empty() ? "" : ":", searched));
+  for (const std::string_view name : {kHipLibrary, kOlderHipLibrary}) {
+    std::filesystem::path library = root / name;
+    if (library.native().find(' ') != std::string::npos) library = library.filename();
+    const std::string_view preloaded = environment("LD_PRELOAD");
+    set_variable("LD_PRELOAD", fmt::format("{}{}{}", preloaded, preloaded.empty() ? "" : ":", library.string()));
+  }
   become_program(args.command);
 }
 

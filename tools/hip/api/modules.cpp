@@ -1,5 +1,5 @@
 // Modules: those that a program loads, and those that clang registers for it.
-#include <wavemma_hip/api/registration.h>
+#include <wavemma_hip/registration.h>
 
 #include <cstring>
 

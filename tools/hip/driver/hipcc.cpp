@@ -112,7 +112,7 @@ int run_as_hipcc(std::span<const std::string> arguments) {
       hip_header_setup(request.first_source, targets.front(), options, scratch.path(""), root / "include");
   for (const auto& [name, content] : headers.files) scratch.write(name, content);
 
-  Flags added{"-O3", "-no-hip-rt", "-D__HIP_PLATFORM_AMD__=1", "-DWAVEMMA_HIP_SLOW_HEADERS"};
+  Flags added{"-O3", "-no-hip-rt", "-fno-crash-diagnostics", "-D__HIP_PLATFORM_AMD__=1", "-DWAVEMMA_HIP_SLOW_HEADERS"};
   if (request.has("-fgpu-rdc") && (request.links || request.has("--emit-static-lib"))) added.emplace_back("--hip-link");
   return wait_for_program(joined({command,
                                   {"--start-no-unused-arguments"},

@@ -5,8 +5,7 @@
 
 #ifdef __HIP__
 
-extern "C" __device__ int __ockl_grid_is_valid();
-extern "C" __device__ __attribute__((convergent)) void __ockl_grid_sync();
+#include <wavemma_hip/grid_barrier.h>
 
 namespace cooperative_groups {
 
@@ -16,9 +15,9 @@ class thread_group {
   WAVEMMA_DEVICE uint32_t size() const { return size_; }
   WAVEMMA_DEVICE uint32_t num_threads() const { return size_; }
   WAVEMMA_DEVICE uint32_t thread_rank() const { return rank_; }
-  WAVEMMA_DEVICE bool is_valid() const { return scope_ != Scope::kGrid || __ockl_grid_is_valid(); }
+  WAVEMMA_DEVICE bool is_valid() const { return scope_ != Scope::kGrid || wavemma_hip::cooperative_grid() != nullptr; }
   WAVEMMA_DEVICE void sync() const {
-    if (scope_ == Scope::kGrid) __ockl_grid_sync();
+    if (scope_ == Scope::kGrid) wavemma_hip::grid_barrier();
     if (scope_ == Scope::kWorkgroup) __syncthreads();
     if (scope_ == Scope::kWave) __syncwarp();
   }

@@ -9,4 +9,5 @@
 #include <wavemma_hip/api/kernels.h>
 #include <wavemma_hip/api/memory.h>
 #include <wavemma_hip/api/streams.h>
+#include <wavemma_hip/api/textures.h>
 #include <wavemma_hip/api/transfers.h>
