@@ -87,7 +87,7 @@ def test_printf_keeps_its_place(api: Path) -> None:
 
 def test_a_finding_is_printed_once_and_changes_only_a_status_of_0(api: Path, wavemma: Program) -> None:
     lines = run(api, "host-pointer", status=1).stderr.splitlines()
-    assert len(lines) == 3  # The load, the store, and the status.
+    assert len(lines) == 2
     assert re.match(r"wavemma: add\(int\*, int\): .*api.hip:\d+: error: out-of-bounds", lines[0])
     wavemma("exec", "--", api, "host-pointer", 7, status=7)
 
@@ -108,6 +108,12 @@ def test_a_kernel_that_does_not_finish_is_a_lasting_error(api: Path) -> None:
     assert result.stdout == "hipErrorLaunchFailure\n"
     assert "assertion `value == 1' failed" in result.stderr
     assert run(api, "spin", status=1, WAVEMMA_TIME_LIMIT="0.05").stdout == "hipErrorLaunchTimeOut\n"
+
+
+def test_an_instruction_that_the_model_lacks_is_a_failure(api: Path) -> None:
+    result = run(api, "unknown", status=1)
+    assert result.stdout == "hipErrorLaunchFailure\n"
+    assert result.stderr.startswith("wavemma: unknown() cannot run: ")
 
 
 def test_a_missing_function_says_its_name(api: Path) -> None:
@@ -176,6 +182,21 @@ def test_cmake_takes_it_for_a_compiler(tmp_path: Path, language: str, compiler: 
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja", *settings, *targets)
     run("cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build/main").stdout == "32"
+
+
+@pytest.mark.parametrize(
+    ("component", "script"), [("Unspecified", "lib*/wavemma/hip/bin/hipcc"), ("python", "wavemma/hip/bin/hipcc")]
+)
+def test_an_installation_has_a_runtime_of_its_own(tmp_path: Path, component: str, script: str) -> None:
+    if component == "python" and not any(PROGRAM.parent.glob("python/wavemma/_core*.so")):
+        pytest.skip("the Python package was not built")
+    prefix = tmp_path / "a prefix"
+    run("cmake", "--install", PROGRAM.parent, "--prefix", prefix, "--component", component)
+    write(tmp_path, {"store.hip": STORE + VALUE, "main.c": MAIN})
+    run(next(prefix.glob(script)), "-DVALUE=4", tmp_path / "store.hip", tmp_path / "main.c", "-o", tmp_path / "main")
+    result = run(tmp_path / "main", LD_DEBUG="libs")
+    loaded = re.findall(r"calling init: (.*(?:amdhip64|wavemma_jit).*)", result.stderr)
+    assert (result.stdout, [path.startswith(str(prefix)) for path in loaded]) == ("4\n", [True, True])
 
 
 def test_the_commands_say_what_is_wrong(wavemma: Program) -> None:

@@ -34,6 +34,7 @@ __global__ void across_grid(int* cells) {
 }
 __global__ void greet() { printf("workgroup %d\n", static_cast<int>(blockIdx.x)); }
 __global__ void insist(int value) { assert(value == 1); }
+__global__ void unknown() { asm volatile(".long 0xffffffff"); }
 __global__ void spin(volatile int* flag) {
   while (*flag == 0) {
   }
@@ -280,8 +281,10 @@ int main(int count, char** words) {
   if (part == "late") add_step<<<1, 1>>>(4, {}, late.cell = managed_cells(1));
   if (part == "warning") read_unwritten<<<1, 1>>>(managed_cells(1));
   if (part == "missing") EXPECT(hipFreeArray(nullptr) == hipErrorNotSupported);
-  if (part == "assert" || part == "spin") {
-    part == "assert" ? insist<<<1, 1>>>(2) : spin<<<1, 1>>>(managed_cells(1));
+  if (part == "assert" || part == "spin" || part == "unknown") {
+    if (part == "assert") insist<<<1, 1>>>(2);
+    if (part == "spin") spin<<<1, 1>>>(managed_cells(1));
+    if (part == "unknown") unknown<<<1, 1>>>();
     std::puts(hipGetErrorName(hipDeviceSynchronize()));
     EXPECT(hipDeviceSynchronize() != hipSuccess);
   }
