@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/layouts/virtual.h"
@@ -61,6 +62,19 @@ struct Source {
   RegisterMap scales;
 };
 
+/// The registers that an operand's panels were last made from. A kernel's next instruction often has one in common.
+struct Decoded {
+  std::vector<std::uint32_t> words;
+  int copy = -1;
+
+  /// Returns false if they are the same.
+  bool replace(const std::uint32_t* registers, int wanted) {
+    if (std::exchange(copy, wanted) == wanted && std::equal(words.begin(), words.end(), registers)) return false;
+    std::copy_n(registers, words.size(), words.begin());
+    return true;
+  }
+};
+
 /// The outputs that one source of A and one of B give.
 struct Tile {
   std::size_t a;
@@ -80,6 +94,8 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Instruction& i = *op.instruction;
     const Layout c = layout_of(op, Operand::kC);
     const Layout d = layout_of(op, Operand::kD);
+    a_decoded_.words.resize(static_cast<std::size_t>(op.register_count(Operand::kA)) * i.wave);
+    b_decoded_.words.resize(static_cast<std::size_t>(op.register_count(Operand::kB)) * i.wave);
     add_sources(Operand::kA, i.m, a_sources_);
     add_sources(Operand::kB, i.n, b_sources_);
     const std::size_t a_per_block = a_sources_.size() / i.blocks;
@@ -92,8 +108,9 @@ class RealExecutor : public WaveExecutor::Implementation {
         const MapRegion region{.corner = corner,
                                .lines = b_sources_[b].count,
                                .depth = a_sources_[a].count,
-                               .stride = engine_.tile_cols()};
-        tiles_.push_back({a, b, RegisterMap(c, region), RegisterMap(d, region)});
+                               .stride = engine_.tile_cols(),
+                               .folded = engine_.can_fold()};
+        tiles_.push_back({a, b, RegisterMap(c, region, i.wave), RegisterMap(d, region, i.wave)});
       }
     }
   }
@@ -105,23 +122,33 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Registers& before = i.sparse ? operands.c : operands.d_before;
     WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave),
                       engine_.datapath().operation.evidence};
-
-    result.copies = compare_copies(engine_.datapath().operation, operands.a, operands.b);
-    if (result.copies == Copies::kEqual) {
-      run_tiles(operands, 0, result.d);
-    } else {
-      result.copies == Copies::kReordered ? result.evidence.limit_to_published()
-                                          : result.evidence.assume_all(kUnequalCopiesNote);
-      const int copies = static_cast<int>(a_sources_.front().codes.size());
-      Registers from_copy = result.d;
-      for (int copy = 0; copy < copies; ++copy) {
-        run_tiles(operands, copy, from_copy);
-        for (int reg = 0; reg < d_registers_; ++reg)
-          std::copy_n(&from_copy.at(reg, 16 * copy), 16, &result.d.at(reg, 16 * copy));
-      }
-    }
-    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in)) grade_unordered_index(i, result.evidence);
+    const auto words = [](const Registers& registers) {
+      return registers.present() ? registers.words.data() : nullptr;
+    };
+    result.copies = run_in_place({words(operands.a), words(operands.b), words(operands.c), words(operands.index),
+                                  words(operands.scale_a), words(operands.scale_b), result.d.words.data()},
+                                 result.evidence);
     return result;
+  }
+
+  Copies run_in_place(const RegisterPointers& registers, Evidence& evidence) {
+    const Instruction& i = *engine_.datapath().operation.instruction;
+    const Copies copies = compare_copies(engine_.datapath().operation, registers.a, registers.b);
+    if (copies == Copies::kEqual) {
+      run_tiles(registers, 0, registers.d);
+    } else {
+      copies == Copies::kReordered ? evidence.limit_to_published() : evidence.assume_all(kUnequalCopiesNote);
+      Registers d{i.wave, {registers.d, registers.d + static_cast<std::ptrdiff_t>(d_registers_) * i.wave}};
+      Registers from_copy = d;
+      for (int copy = 0; copy < std::ssize(a_sources_.front().codes); ++copy) {
+        run_tiles(registers, copy, from_copy.words.data());
+        for (int reg = 0; reg < d_registers_; ++reg)
+          std::copy_n(&from_copy.at(reg, 16 * copy), 16, &d.at(reg, 16 * copy));
+      }
+      std::ranges::copy(d.words, registers.d);
+    }
+    if (i.sparse && !std::ranges::all_of(a_sources_, positions_ascend_in)) grade_unordered_index(i, evidence);
+    return copies;
   }
 
  private:
@@ -135,7 +162,8 @@ class RealExecutor : public WaveExecutor::Implementation {
     const Instruction& i = *op.instruction;
     const bool is_a = operand == Operand::kA;
     const Layout layout = layout_of(op, operand);
-    const Panel panel = engine_.make_panel(operand, i.products());
+    Panel panel = engine_.make_panel(operand, i.products());
+    panel.folded = engine_.can_fold();
     for (int block = 0; block < i.blocks; ++block) {
       for (int first = 0; first < lines; first += panel.lines) {
         Source source{.panel = panel, .count = std::min(panel.lines, lines - first)};
@@ -144,28 +172,33 @@ class RealExecutor : public WaveExecutor::Implementation {
                          .lines = source.count,
                          .depth = panel.depth,
                          .stride = panel.lines};
-        for (int copy = 0; copy < layout.copies(); ++copy) source.codes.emplace_back(layout, region, copy);
-        if (!panel.index.empty()) source.index = RegisterMap(layout_of(op, Operand::kIndex), region);
+        for (int copy = 0; copy < layout.copies(); ++copy) source.codes.emplace_back(layout, region, i.wave, copy);
+        if (!panel.index.empty()) source.index = RegisterMap(layout_of(op, Operand::kIndex), region, i.wave);
         if (i.scaled()) {
           region.depth /= i.scale_block;
-          source.scales = RegisterMap(layout_of(op, is_a ? Operand::kScaleA : Operand::kScaleB), region);
+          source.scales = RegisterMap(layout_of(op, is_a ? Operand::kScaleA : Operand::kScaleB), region, i.wave);
         }
         sources.push_back(std::move(source));
       }
     }
   }
 
-  void run_tiles(const WaveOperands& operands, int copy, Registers& d) {
-    const auto load = [&](Source& source, const Registers& codes, const Registers& scales) {
-      source.codes[copy].read(codes, source.panel.codes);
-      source.index.read(operands.index, source.panel.index);
-      source.scales.read(scales, source.panel.scales);
-      engine_.decode(source.panel);
+  void run_tiles(const RegisterPointers& operands, int copy, std::uint32_t* d) {
+    const auto load = [&](std::vector<Source>& sources, const std::uint32_t* codes, const std::uint32_t* scales,
+                          Decoded& last) {
+      const bool is_plain = scales == nullptr && operands.index == nullptr;
+      if (is_plain && !last.replace(codes, copy)) return;
+      for (Source& source : sources) {
+        source.codes[copy].read(codes, source.panel.codes);
+        if (operands.index != nullptr) source.index.read(operands.index, source.panel.index);
+        if (scales != nullptr) source.scales.read(scales, source.panel.scales);
+        engine_.decode(source.panel);
+      }
     };
-    for (Source& source : a_sources_) load(source, operands.a, operands.scale_a);
-    for (Source& source : b_sources_) load(source, operands.b, operands.scale_b);
+    load(a_sources_, operands.a, operands.scale_a, a_decoded_);
+    load(b_sources_, operands.b, operands.scale_b, b_decoded_);
     for (const Tile& tile : tiles_) {
-      if (operands.c.present()) {
+      if (operands.c != nullptr) {
         tile.c.read(operands.c, accumulators_);
       } else {
         accumulators_.fill_with_zeros();
@@ -183,6 +216,8 @@ class RealExecutor : public WaveExecutor::Implementation {
   int d_registers_;
   std::vector<Source> a_sources_;
   std::vector<Source> b_sources_;
+  Decoded a_decoded_;
+  Decoded b_decoded_;
   std::vector<Tile> tiles_;
 };
 
@@ -232,6 +267,10 @@ WaveExecutor& WaveExecutor::operator=(WaveExecutor&&) noexcept = default;
 WaveExecutor::~WaveExecutor() = default;
 
 WaveResult WaveExecutor::run(const WaveOperands& operands) { return implementation_->run(operands); }
+
+Copies WaveExecutor::run_in_place(const RegisterPointers& registers, Evidence& evidence) {
+  return static_cast<RealExecutor&>(*implementation_).run_in_place(registers, evidence);
+}
 
 WaveResult execute(const Datapath& datapath, const WaveOperands& operands) {
   return WaveExecutor(datapath, Path::kScalar).run(operands);

@@ -1,5 +1,6 @@
 // The vector ALU's integer and bit operations.
 #include "wavemma/sim/launch/instructions/lane_function.h"
+#include "wavemma/sim/launch/machine/wave.h"
 
 namespace wavemma::engine {
 namespace {
@@ -20,11 +21,25 @@ constexpr U32 byte_distances(U32 a, U32 b, bool masked = false) {
   return sum;
 }
 
-/// Byte `select` of the eight in a and b; from 8 on the sign of byte 1, 3, 5 or 7, then 0x00 and 0xff.
-constexpr U32 permuted_byte(U32 a, U32 b, U32 select) {
-  const U32 byte = ((select & 4) != 0 ? a : b) >> 8 * (select & 3) & 0xff;
-  const U32 sign = (((select & 2) != 0 ? a : b) >> (16 * (select & 1) + 15) & 1) * 0xff;
-  return select < 8 ? byte : select < 12 ? sign : select == 12 ? 0 : 0xff;
+/// For each byte of `selects`, that byte of the eight in a and b; from 8 on the sign of byte 1, 3, 5 or 7, then 0x00
+/// and 0xff. All four are worked on at once.
+[[gnu::always_inline]] constexpr U32 permuted_bytes(U32 a, U32 b, U32 selects) {
+  constexpr U32 kOnes = 0x01010101;
+  const auto where = [](U32 bits, int bit) { return ((bits >> bit & kOnes) << 8) - (bits >> bit & kOnes); };
+  const auto choose = [](U32 mask, U32 one, U32 zero) { return zero ^ ((zero ^ one) & mask); };
+  const auto everywhere = [](U32 word, int byte) {
+    const U32 two = (word >> 8 * byte & 0xff) | (word >> 8 * byte & 0xff) << 8;
+    return two | two << 16;
+  };
+  const U32 is_sign = where(selects, 3);
+  const U32 source = choose(is_sign, selects << 1 | kOnes, selects);
+  const auto among = [&](U32 word) {
+    return choose(where(source, 1), choose(where(source, 0), everywhere(word, 3), everywhere(word, 2)),
+                  choose(where(source, 0), everywhere(word, 1), everywhere(word, 0)));
+  };
+  const U32 bytes = choose(where(source, 2), among(a), among(b));
+  const auto at_least = [&](U32 least) { return where(((selects & 0x7f7f7f7f) + (128 - least) * kOnes) | selects, 7); };
+  return choose(at_least(12), at_least(13), choose(is_sign, where(bytes, 7), bytes));
 }
 
 /// Bit 4a + 2b + c of the table, for each bit of the three.
@@ -97,6 +112,14 @@ void add_sums(VectorAlu& alu) {
   alu.add("v_sad_u32", [](U32 a, U32 b, U32 c) { return distance(a, b) + c; }).clamped([](U32 a, U32 b, U32 c) {
     return saturated<U32>(I64{distance(a, b)} + c);
   });
+  static constexpr auto kSlidingDistances = [](U64 bytes, U32 b, U64 sums, bool masked) {
+    U64 results = 0;
+    for (int i = 0; i < 4; ++i)
+      results |= ((byte_distances(static_cast<U32>(bytes >> 8 * i), b, masked) + (sums >> 16 * i)) & 0xffff) << 16 * i;
+    return results;
+  };
+  alu.add("v_qsad_pk_u16_u8", [](U64 a, U32 b, U64 c) { return kSlidingDistances(a, b, c, false); });
+  alu.add("v_mqsad_pk_u16_u8", [](U64 a, U32 b, U64 c) { return kSlidingDistances(a, b, c, true); });
   alu.add("v_lerp_u8", [](U32 a, U32 b, U32 c) {
     U32 means = 0;
     for (int i = 0; i < 4; ++i) means |= (byte_of(a, i) + byte_of(b, i) + (byte_of(c, i) & 1)) / 2 << 8 * i;
@@ -190,10 +213,7 @@ void add_shifts(VectorAlu& alu) {
                     []<class T>(T a, U32 offset, U32 width) { return bit_field(a, offset, width % 32); });
   alu.add("v_bfm_b32", [](U32 width, U32 offset) { return bit_mask<U32>(width, offset); });
   alu.add("v_bfrev_b32", [](U32 a) { return reversed_bits(a); });
-  alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) {
-    const auto byte = [=](int i) { return permuted_byte(a, b, byte_of(selects, i)) << 8 * i; };
-    return byte(0) | byte(1) | byte(2) | byte(3);
-  });
+  alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) { return permuted_bytes(a, b, selects); });
   alu.add("v_perm_pk16_b4_u4", [](U32 high, U32 low, U64 indices) {
     U64 items = 0;
     for (int i = 0; i < 64; i += 4) items |= ((U64{high} << 32 | low) >> 4 * (indices >> i & 15) & 15) << i;
@@ -215,11 +235,30 @@ void add_counts(VectorAlu& alu) {
   alu.add("v_prng_b32", [](U32 seed) { return next_random(seed); });
 }
 
+/// Its four words are more than a LaneFunction can give.
+void bind_wide_sliding_distances(Decoding& in) {
+  in.op.category = InstructionClass::kVectorAlu;
+  in.op.is_pure = true;
+  in.op.args.d[0] = in.take(Field::kDst);
+  for (int i = 0; i < 3; ++i) in.op.args.s[i] = typed(in.take(static_cast<Field>(i)), i == 0 ? Type::kU64 : Type::kU32);
+  in.op.run = [](Wave& wave, const Args& args) {
+    for_each_lane(wave.exec(), [&](int lane) {
+      const U64 bytes = wave.read(args.s[0], lane) | U64{wave.read(args.s[0], lane, 1)} << 32;
+      std::array<U32, 4> sums{};
+      for (int i = 0; i < 4; ++i)
+        sums[i] = byte_distances(static_cast<U32>(bytes >> 8 * i), wave.read(args.s[1], lane), true) +
+                  wave.read(args.s[2], lane, i);
+      for (int i = 0; i < 4; ++i) wave.vector(args.d[0].reg + i)[lane] = sums[i];
+    });
+  };
+}
+
 }  // namespace
 
 void add_integer_arithmetic(InstructionTable& table) {
   VectorAlu alu{table};
   for (const auto add : {add_sums, add_products, add_extremes, add_logic, add_shifts, add_counts}) add(alu);
+  table.add("v_mqsad_u32_u8", bind_wide_sliding_distances);
 }
 
 }  // namespace wavemma::engine

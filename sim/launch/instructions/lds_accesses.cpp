@@ -1,4 +1,6 @@
 // The DS instructions that address LDS.
+#include <cstring>
+
 #include "wavemma/sim/launch/instructions/transfer.h"
 #include "wavemma/sim/launch/machine/workgroup.h"
 #include "wavemma/support/text.h"
@@ -7,13 +9,13 @@ namespace wavemma::engine {
 namespace {
 
 /// Addresses wrap at 32 bits. In the `addtid` forms the address is M0, to which each lane adds its own word.
-void set_lds_addresses(Wave& wave, const Arg& address, Word offset, Access& access) {
+void set_lds_addresses(Wave& wave, const Arg& address, Word offset, Access& access, const Word* copy = nullptr) {
   std::uint64_t* const to = access.addresses.data();
   if (!address.is_vector()) {
     for (int lane = 0; lane < wave.lanes; ++lane) to[lane] = (wave.read(address) & 0xfffff) + offset + 4 * lane;
     return;
   }
-  vectorised([=, from = wave.vector(address.reg), lanes = wave.lanes] {
+  vectorised([=, from = copy != nullptr ? copy : wave.vector(address.reg), lanes = wave.lanes] {
     for_all_lanes(lanes, [=](std::ptrdiff_t lane) { to[lane] = from[lane] + offset; });
   });
 }
@@ -47,18 +49,28 @@ LdsForm take_lds_operands(Decoding& in, bool has_result, int bytes = 0) {
 void bind_lds_load(Decoding& in) {
   in.op.run = [form = take_lds_operands(in, true)](Wave& wave, const Args& args) {
     wave.issue(Queue::kLds, args.d[0]);
-    const auto locate = [&](int part, Access& access) {
-      set_lds_addresses(wave, args.s[0], form.offsets[part], access);
-      wave.group->lds.locate(wave, Queue::kLds, access);
-    };
-    Access first(Use::kRead, form.payload.bytes, wave.exec());
-    locate(0, first);
-    if (form.parts == 1) return load(wave, first, args.d[0], form.payload);
-    Access second(Use::kRead, form.payload.bytes, wave.exec());
-    locate(1, second);
     const int words = form.payload.bytes / 4;
-    load(wave, first, registers_of(args.d[0], 0, words), form.payload);
-    load(wave, second, registers_of(args.d[0], words, words), form.payload);
+    const Arg& address = args.s[0];
+    const Word* addresses = wave.vector(address.is_vector() ? address.reg : 0);
+    std::array<Word, kMaxLanes> kept;  // NOLINT(*-member-init)
+    if (form.parts == 2)
+      addresses = static_cast<const Word*>(
+          std::memcpy(kept.data(), addresses, wave.lanes * sizeof(Word)));  // The first result may replace them.
+    for (int part = 0; part < form.parts; ++part) {
+      const Arg result = form.parts == 1 ? args.d[0] : registers_of(args.d[0], part * words, words);
+      if (wave.exec() == wave.all_lanes() && address.is_vector()) {
+        if (const auto [offsets, base] =
+                wave.group->lds.locate_plain_read(wave, addresses, form.offsets[part], form.payload.bytes);
+            base != nullptr) {
+          load(wave, base, offsets, result, form.payload);
+          continue;
+        }
+      }
+      Access access(Use::kRead, form.payload.bytes, wave.exec());
+      set_lds_addresses(wave, address, form.offsets[part], access, addresses);
+      wave.group->lds.locate(wave, Queue::kLds, access);
+      load(wave, access, result, form.payload);
+    }
   };
 }
 
@@ -67,10 +79,8 @@ void bind_lds_store(Decoding& in) {
     wave.issue(Queue::kLds);
     // Of two parts at one address, only the first is stored.
     for (int part = 0; part < (form.offsets[0] == form.offsets[1] ? 1 : form.parts); ++part) {
-      LaneBytes data;  // NOLINT(*-member-init)
-      read_lanes(wave, args.s[1 + part], form.payload.bytes, data);
       Access access(Use::kWrite, form.payload.bytes, wave.exec());
-      access.data = &data;
+      access.data = data_in(wave, args.s[1 + part]);
       set_lds_addresses(wave, args.s[0], form.offsets[part], access);
       wave.group->lds.locate(wave, Queue::kLds, access);
       store(wave, access, access.lanes);

@@ -23,6 +23,7 @@ void take_branch_offset(Decoding& in) {
 void take_branch(Wave& wave) {
   wave.next = wave.op->target;
   if (wave.next == nullptr) wave.fail(FindingKind::kTrap, "branches to where the kernel has no instruction");
+  if (wave.next <= wave.op) wave.lds_before_loop = wave.counters.issued(Queue::kLds);
 }
 
 void add_branches(InstructionTable& table) {
@@ -85,8 +86,15 @@ using Waits = std::vector<std::pair<Queue, std::uint32_t>>;
 void bind_waits(Decoding& in, Waits waits) {
   in.op.category = InstructionClass::kWait;
   skip_operands(in);
+  std::erase_if(waits, [](const auto& wait) {
+    return wait.second == UINT32_MAX || (wait.first == Queue::kScalar && wait.second != 0);
+  });
+  if (waits.size() == 1) {
+    in.op.run = [only = waits.front()](Wave& wave, const Args&) { wave.wait(only.first, only.second); };
+    return;
+  }
   in.op.run = [waits = std::move(waits)](Wave& wave, const Args&) {
-    for (const auto& [queue, allowed] : waits) wave.counters.wait(queue, allowed);
+    for (const auto& [queue, allowed] : waits) wave.wait(queue, allowed);
   };
 }
 

@@ -74,13 +74,14 @@ class TileCopy {
     if (std::exchange(count_, 0) == 0) return;
     Access& from = stores_ ? in_lds_ : in_global_;
     Access& to = stores_ ? in_global_ : in_lds_;
-    LaneBytes data{};
+    LanePayloads data{};
     locate(from);
     read_located(wave_, from, from.lanes, data);
-    to.data = &data;
+    to.data = StoredData::in(data);
+    to.may_overlap = true;
     locate(to);
     store(wave_, to, stores_ ? 0 : to.lanes);
-    to.data = nullptr;
+
     from.lanes = to.lanes = 0;
     from.doubted.clear();
   }
