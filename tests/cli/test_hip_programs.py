@@ -153,9 +153,10 @@ def test_exec_replaces_the_library_that_a_program_was_built_against(wavemma: Pro
 def test_objects_libraries_and_c_are_linked(wavemma: Program) -> None:
     write(wavemma.folder, {"store.cu": STORE + VALUE, "main.c": MAIN, "flags": "'-DVALUE=(warpSize + 1)' -w"})
     wavemma("hipcc", "-c", "-fPIC", "-g", "-MD", "@flags", "--offload-arch=gfx1100", "store.cu")
-    wavemma("hipcc", "-shared", "store.o", "-o", "libstore.so", "-lamdhip64")
+    wavemma("hipcc", "-shared", "store.o", "-o", "libstore.so", "-lamdhip64", "/absent/lib/libamdhip64.so")
     wavemma("hipcc", "-Werror", "main.c", "-L", ".", "-lstore", f"-Wl,-rpath,{wavemma.folder}", "-o", "main")
-    assert run(wavemma.folder / "main").stdout == "33\n"
+    write(wavemma.folder, {"libamdhip64.so.7": "Another runtime, which must not be loaded."})
+    assert run(wavemma.folder / "main", LD_LIBRARY_PATH=str(wavemma.folder)).stdout == "33\n"
     dependencies = (wavemma.folder / "store.d").read_text().replace("\\\n", "").split()[1:]
     assert len(dependencies) > 5
     assert [name for name in dependencies if not (wavemma.folder / name).exists()] == []

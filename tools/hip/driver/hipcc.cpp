@@ -78,8 +78,13 @@ Flags device_flags(std::span<const CodeTarget> targets, const HipccRequest& requ
   return flags;
 }
 
+/// They come before the user's, and make a DT_RPATH, so that no ROCm in the run path or in LD_LIBRARY_PATH wins.
+Flags run_path_flags(const fs::path& root) {
+  return {"-Xlinker", "-rpath", "-Xlinker", root / "lib", "-Wl,--disable-new-dtags"};
+}
+
 Flags link_flags(const fs::path& root) {
-  Flags flags{"-x", "none", root / kHipLibrary, "-Xlinker", "-rpath", "-Xlinker", root / "lib", "-pthread"};
+  Flags flags{"-x", "none", root / kHipLibrary, "-pthread"};
   // The host's conversions of __bf16 are not in libgcc before 13.
   for (const fs::path& clang : entries_of(fs::canonical(path_of(kClang)).parent_path() / "../lib/clang")) {
     const fs::path builtins = clang / "lib/linux/libclang_rt.builtins-" WAVEMMA_HOST_PROCESSOR ".a";
@@ -120,6 +125,7 @@ int run_as_hipcc(std::span<const std::string> arguments) {
                                   headers.flags,
                                   device_flags(targets, request, options),
                                   {"--end-no-unused-arguments"},
+                                  request.links ? run_path_flags(root) : Flags(),
                                   request.words,
                                   request.links ? link_flags(root) : Flags()}));
 }

@@ -16,7 +16,7 @@ namespace {
 
 /// The next word is their value, and no input.
 constexpr std::string_view kFlagsWithValue =
-    "-o -I -D -U -L -l -B -T -e -u -z -MF -MT -MQ -MJ -include -include-pch -imacros -isystem -iquote -idirafter "
+    "-o -I -D -U -L -B -T -e -u -z -MF -MT -MQ -MJ -include -include-pch -imacros -isystem -iquote -idirafter "
     "-iprefix -iwithprefix -isysroot -ivfsoverlay -mllvm -target -rpath -Xclang -Xlinker -Xassembler -Xpreprocessor "
     "-Xoffload-linker -Xanalyzer --sysroot --param --include-directory --define-macro --output --config "
     "--serialize-diagnostics";
@@ -68,7 +68,9 @@ void add_processors(std::string_view list, std::vector<std::string>& processors)
 }
 
 /// `chosen` is that of the last -x. Unlike clang, hipcc does not apply it to what the linker reads.
+/// Another HIP runtime is left out, since it would answer before wavemma's.
 void add_input(const std::string& file, const std::string& chosen, HipccRequest& request) {
+  if (std::filesystem::path(file).filename().native().starts_with("libamdhip64.so")) return;
   const std::string extension = std::filesystem::path(file).extension();
   std::string language = chosen;
   if (is_among(extension, ".o .obj .a .so") || file.find(".so.") != std::string::npos) {
@@ -107,6 +109,8 @@ HipccRequest read_hipcc_flags(std::span<const std::string> arguments) {
     } else if (word.starts_with("-x")) {
       language = word == "-x" ? value() : word.substr(2);
       if (language == "cu" || language == "cuda") language = "hip";
+    } else if (word == "-l") {
+      if (const std::string library = value(); library != "amdhip64") request.words.push_back("-l" + library);
     } else if (word == "--genco") {
       request.words.insert(request.words.end(), {"--cuda-device-only", "-c"});
       request.links = false;
