@@ -159,6 +159,7 @@ def test_objects_libraries_and_c_are_linked(wavemma: Program) -> None:
     assert run(wavemma.folder / "main", LD_LIBRARY_PATH=str(wavemma.folder)).stdout == "33\n"
     dependencies = (wavemma.folder / "store.d").read_text().replace("\\\n", "").split()[1:]
     assert len(dependencies) > 5
+    assert wavemma("hipcc", "-MM", "store.cu").stdout.startswith("store.o: store.cu")
     assert [name for name in dependencies if not (wavemma.folder / name).exists()] == []
 
 

@@ -21,7 +21,7 @@ constexpr std::string_view kFlagsWithValue =
     "-Xoffload-linker -Xanalyzer --sysroot --param --include-directory --define-macro --output --config "
     "--serialize-diagnostics";
 constexpr std::string_view kFlagsThatDoNotLink =
-    "-c -S -E -M -MM -r -fsyntax-only --precompile --emit-static-lib --cuda-device-only --offload-device-only";
+    "-c -S -E -r -fsyntax-only --precompile --emit-static-lib --cuda-device-only --offload-device-only";
 constexpr std::string_view kHipExtensions = ".hip .cu .cpp .cc .cxx .C .c++";
 constexpr int kDeepestResponseFile = 16;
 
@@ -111,6 +111,9 @@ HipccRequest read_hipcc_flags(std::span<const std::string> arguments) {
       if (language == "cu" || language == "cuda") language = "hip";
     } else if (word == "-l") {
       if (const std::string library = value(); library != "amdhip64") request.words.push_back("-l" + library);
+    } else if (word == "-M" || word == "-MM") {  // Otherwise the rule comes wrapped in an offload bundle.
+      request.words.insert(request.words.end(), {word, "--cuda-host-only"});
+      request.links = false;
     } else if (word == "--genco") {
       request.words.insert(request.words.end(), {"--cuda-device-only", "-c"});
       request.links = false;
