@@ -9,7 +9,12 @@ set(wavemma_module_folder ${CMAKE_INSTALL_LIBDIR}/wavemma)
 # Finds a package, unless an enclosing project has made its target.
 macro(wavemma_find target package)
   if(NOT TARGET ${target})
-    find_package(${package} REQUIRED ${ARGN})
+    find_package(${package} QUIET ${ARGN})
+  endif()
+  if(NOT TARGET ${target})
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/install-packages --missing OUTPUT_VARIABLE missing)
+    # CMake does not wrap a line that starts with a space.
+    message(FATAL_ERROR " wavemma needs ${package}. On Debian or Ubuntu: sudo apt install ${missing}")
   endif()
 endmacro()
 

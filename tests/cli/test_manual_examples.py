@@ -22,7 +22,7 @@ PACKAGE = PROGRAM.parent / "python"
 # Commands that install, build or need a GPU are not run here. This is where each kind is covered.
 ELSEWHERE = {
     r"(\w+=\S+ )*tools/test|build/tests/": "the run that this test is part of",
-    r"pip |auditwheel ": "tests/python/test_packaging.py and tools/test-pip",
+    r"pip |auditwheel |tools/install-packages": "tests/python/test_packaging.py and tools/test-pip",
     r"cmake ": "the build, and test_install.py",
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",

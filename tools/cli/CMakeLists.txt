@@ -1,4 +1,4 @@
-find_package(CLI11 REQUIRED)
+wavemma_find(CLI11::CLI11 CLI11)
 
 # commands/   a file for each command: its options, its help, and what it does
 # usage/      binding options to typed fields, with CLI11
