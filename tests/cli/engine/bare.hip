@@ -1,6 +1,9 @@
 // It needs no header, so that clang compiles it quickly into each kind of file.
 #define GLOBAL __attribute__((global))
-extern "C" int hipLaunchKernel(...);
+struct dim3 {
+  unsigned x, y, z;
+};
+extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
 
 struct Parameters {
   short add;

@@ -10,8 +10,8 @@ constexpr int kUsualFlags = 0x31004000;
 #endif
 
 using Resource = __amdgpu_buffer_rsrc_t;
-__device__ int indexed_load(Resource, int index, int offset, int scalar_offset, int) __asm(
-    "llvm.amdgcn.struct.ptr.buffer.load.i32");
+__device__ int indexed_load(Resource, int index, int offset, int scalar_offset,
+                            int) __asm("llvm.amdgcn.struct.ptr.buffer.load.i32");
 
 __device__ int raw_load(int* in, short stride, int bytes, int flags, int scalar_offset = 0) {
   const Resource resource = __builtin_amdgcn_make_buffer_rsrc(in, stride, bytes, flags);

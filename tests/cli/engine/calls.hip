@@ -24,7 +24,8 @@ KERNEL(private_array) {
 }
 
 KERNEL(formats) {
-  out[0] = printf("%d %5u|%-4x|%lld %c %s %.2f %e %g %*d %%\n", -n, n, 17 * n, -(1LL << 40) * n, 'a' + n, "text", n / 4.f, 1e10 * n, n / 8., 4, n);
+  out[0] = printf("%d %5u|%-4x|%lld %c %s %.2f %e %g %*d %%\n", -n, n, 17 * n, -(1LL << 40) * n, 'a' + n, "text",
+                  n / 4.f, 1e10 * n, n / 8., 4, n);
 }
 
 KERNEL(prints_in_turn) {

@@ -18,7 +18,10 @@ __global__ void through_lds(int* y) {
   __syncthreads();
   const unsigned address = (unsigned)(uintptr_t)&table[threadIdx.x];
   int value;
-  asm volatile("ds_read_b32 %0, %1 offset:%2\n\ts_waitcnt lgkmcnt(0)" : "=v"(value) : "v"(address), "i"(256) : "memory");
+  asm volatile("ds_read_b32 %0, %1 offset:%2\n\ts_waitcnt lgkmcnt(0)"
+               : "=v"(value)
+               : "v"(address), "i"(256)
+               : "memory");
   asm volatile("global_store_dword %0, %1, off" : : "v"(y + threadIdx.x), "v"(value) : "memory");
 }
 

@@ -1,7 +1,7 @@
 // Corners of DPP, dot products and conversions. in[i] = i + 1, which the compiler cannot know.
 #include <hip/hip_runtime.h>
 
-__device__ float from_bits(int one, unsigned bits) { return __builtin_bit_cast(float, bits * one); }
+__device__ float from_bits(int one, unsigned bits) { return __builtin_bit_cast(float, bits* one); }
 __device__ void saturate() { __builtin_amdgcn_s_setreg(1 | 23 << 6, 1); }
 
 #if defined(__GFX9__)

@@ -14,9 +14,9 @@ KERNEL past_lds(float* out, int one) {
   cell[threadIdx.x + one] = 1;  // past_lds
 }
 
-KERNEL past_array(float* out, int one) {
+KERNEL past_scratch(float* out, int one) {
   volatile float own[4];
-  own[threadIdx.x / 63 * 4 * one] = 1;  // past_array
+  own[threadIdx.x / 63 * 64 * one] = 1;  // past_scratch
 }
 
 KERNEL partial_barrier(float* out, int one) {

@@ -6,7 +6,9 @@
 #define OWN in[64 * blockIdx.x + T]
 
 __device__ int acquire(int* flag) { return __hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT); }
-__device__ void release(int* flag, int value) { __hip_atomic_store(flag, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT); }
+__device__ void release(int* flag, int value) {
+  __hip_atomic_store(flag, value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+}
 
 KERNEL(plain_split_k) { out[T] += OWN; }
 KERNEL(atomic_split_k) { atomicAdd(&out[T], OWN); }

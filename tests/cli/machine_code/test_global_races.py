@@ -50,11 +50,14 @@ def test_the_check_can_be_turned_off(wavemma):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "options"), [*[(kernel, []) for kernel in [*RACY, *RIGHT]], *[(kernel, ["--no-race-check"]) for kernel in RACY]]
+    ("kernel", "options"),
+    [*[(kernel, []) for kernel in [*RACY, *RIGHT]], *[(kernel, ["--no-race-check"]) for kernel in RACY]],
 )
 def test_results_findings_and_counts_do_not_depend_on_the_threads(wavemma, kernel, options):
     status = int(kernel in RACY and not options)
-    first, *others = (share(wavemma, TARGETS[0], kernel, "--strict", "--threads", n, *options, status=status) for n in (1, 2, 5))
+    first, *others = (
+        share(wavemma, TARGETS[0], kernel, "--strict", "--threads", n, *options, status=status) for n in (1, 2, 5)
+    )
     for other in others:
         assert other.report == first.report
         assert all(map(np.array_equal, other.arrays, first.arrays))

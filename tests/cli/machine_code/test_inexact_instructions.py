@@ -15,9 +15,10 @@ def test_dot2_gives_the_bits_captured_on_silicon(wavemma, reference_data, target
     rows = map(json.loads, (reference_data / "dot2-steps.jsonl").read_text().splitlines())
     steps = [row["step"] for row in rows if (row["target"], row["instruction"]) == (target, instruction)]
     words = np.uint32([[int("".join(step[key].split()[::-1]), 16) for key in "abcd"] for step in steps])
-    body = f"""v_lshlrev_b32 v3, 4, v0 | global_load_b96 v[4:6], v3, s[4:5] | v_mov_b32 v2, 0 | s_waitcnt vmcnt(0)
+    wait = "s_wait_loadcnt 0" if target == "gfx1201" else "s_waitcnt vmcnt(0)"
+    body = f"""v_lshlrev_b32 v3, 4, v0 | global_load_b96 v[4:6], v3, s[4:5] | v_mov_b32 v2, 0 | {wait}
         {instruction} v2, v4, v5, v6 | global_store_b32 v1, v2, s[6:7]"""
-    file = assembly_file(wavemma, target, {"k": body.replace("s_waitcnt vmcnt(0)", "s_wait_loadcnt 0") if target == "gfx1201" else body})
+    file = assembly_file(wavemma, target, {"k": body})
     outcome = run(wavemma, file, target, "k", words, np.zeros(len(steps), np.uint32), block=len(steps))
     assert outcome.result == words[:, 3].tolist()
 
@@ -40,10 +41,8 @@ FUNCTIONS = {
 
 @pytest.mark.parametrize("instruction", FUNCTIONS)
 def test_a_transcendental_is_within_one_ulp_and_listed_as_approximate(wavemma, instruction):
-    bodies = {
-        f"run_{name}": f"global_load_b32 v2, v1, s[4:5] | s_wait_loadcnt 0 | {name} v2, v2 | global_store_b32 v1, v2, s[6:7]"
-        for name in FUNCTIONS
-    }
+    body = "global_load_b32 v2, v1, s[4:5] | s_wait_loadcnt 0 | {} v2, v2 | global_store_b32 v1, v2, s[6:7]"
+    bodies = {f"run_{name}": body.format(name) for name in FUNCTIONS}
     inputs, function = FUNCTIONS[instruction]
     x = inputs.astype(np.float32)
     file = assembly_file(wavemma, "gfx1250", bodies)

@@ -37,12 +37,16 @@ def test_a_compilers_assembly_runs_as_a_file_from_stdin_and_as_a_relocatable_obj
     file = build(wavemma, "k.s", *ONE, "-S")
     assert target_that_ran(wavemma, file) == "gfx942"
     assert target_that_ran(wavemma, "-", stdin=file.read_text()) == "gfx942"
-    subprocess.run(["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c", file], cwd=wavemma.folder, check=True)
+    subprocess.run(
+        ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-c", file], cwd=wavemma.folder, check=True
+    )
     assert target_that_ran(wavemma, "k.o") == "gfx942"
 
 
 @pytest.mark.parametrize(
-    "flags", [["--cuda-device-only"], ["--cuda-device-only", "--offload-compress"], ["-c"]], ids=["plain", "compressed", "host"]
+    "flags",
+    [["--cuda-device-only"], ["--cuda-device-only", "--offload-compress"], ["-c"]],
+    ids=["plain", "compressed", "host"],
 )
 def test_a_bundle_gives_the_code_for_the_target_that_is_named(wavemma, flags):
     file = build(wavemma, "bundle", *SEVERAL, *flags)
@@ -56,14 +60,25 @@ def test_a_bundle_gives_the_code_for_the_target_that_is_named(wavemma, flags):
 
 def test_assembly_that_names_no_target_needs_one(wavemma):
     (wavemma.folder / "k.s").write_text(assembly("gfx942", {"k": "global_store_dword v1, v0, s[6:7]"}))
-    assert "target" in wavemma.error("launch", "k.s", "--grid", 1, "--block", 64, "--arg", "null", "--arg", "null")
+    assert "give -t" in wavemma.error("launch", "k.s", "--grid", 1, "--block", 64, "--arg", "null", "--arg", "null")
     assert run(wavemma, "k.s", "gfx942", "k", "null", Output()).result == list(LANES)
 
 
 @pytest.mark.parametrize("file", ["a.csv", "a.npy"])
 def test_text_or_f64_for_a_float_pointer_is_refused(wavemma, file):
     (np.savetxt if file.endswith("csv") else np.save)(wavemma.folder / file, np.ones(64))
-    command = ["launch", ENGINE / "unused_values.hip", "-t", "gfx942", "--kernel", "copy", "--grid", 1, "--block", 64]
+    command = [
+        "launch",
+        ENGINE / "generated_code.hip",
+        "-t",
+        "gfx942",
+        "--kernel",
+        "two_uses",
+        "--grid",
+        1,
+        "--block",
+        64,
+    ]
     assert file in wavemma.error(*command, "--arg", f"in:{file}", "--arg", "out:d.npy:f32:64")
 
 

@@ -1,11 +1,10 @@
 """Kernels in HIP and IR compute what their source says."""
 
-
 import numpy as np
 import pytest
 from kernel_runs import LANES
-from one_folder import program_in_one_folder  # noqa: F401
 from launch_commands import ONE_WAVE, OUT, feature, from_hip, from_ir, result
+from one_folder import program_in_one_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("needs_launch")
 
@@ -48,12 +47,15 @@ def test_16_bit_floats_round_to_nearest_even(wavemma):
     assert half == (values.astype(np.float16) / np.float16(3)).tolist()
 
 
-def test_float_atomics_add_in_the_order_of_the_work_items(wavemma):
+def test_float_atomics_add_in_the_order_of_the_workgroups(wavemma):
+    """The compiler first sums a wave's values, lane by lane."""
     values = np.random.default_rng(2).normal(size=64 * 200).astype(np.float32)
     np.save(wavemma.folder / "in.npy", values)
     np.save(wavemma.folder / "zero.npy", np.float32([0]))
-    command = feature("sum", "in:in.npy", "inout:zero.npy:out.npy", sizes=("--grid", 200, "--block", 64, "--threads", 4))
-    assert result(wavemma, command) == [np.cumsum(values)[-1]]
+    command = feature(
+        "sum", "in:in.npy", "inout:zero.npy:out.npy", sizes=("--grid", 200, "--block", 64, "--threads", 4)
+    )
+    assert result(wavemma, command) == [np.cumsum(np.cumsum(values.reshape(200, 64), axis=1)[:, -1])[-1]]
 
 
 @pytest.mark.parametrize(("target", "flags"), [("gfx942", 0x20000), ("gfx1201", 0x31004000), ("gfx1250", 0)])
@@ -90,6 +92,7 @@ def test_asynchronous_copies_go_through_lds(wavemma):
         %j = xor i32 %i, 1
         %other = getelementptr i32, ptr addrspace(3) @lds, i32 %j
         store i32 %i, ptr addrspace(1) %p
+        fence syncscope("workgroup") seq_cst
         call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %p, ptr addrspace(3) %other, i32 0, i32 0)
         call void @llvm.amdgcn.s.wait.asynccnt(i16 0)
         call void @llvm.amdgcn.global.store.async.from.lds.b32(ptr addrspace(1) %p, ptr addrspace(3) %own, i32 0, i32 0)

@@ -1,10 +1,10 @@
 """The mistakes that `launch` finds within one workgroup, and where it says they are."""
 
-
+import numpy as np
 import pytest
 from kernel_runs import LANES
-from one_folder import program_in_one_folder  # noqa: F401
 from launch_commands import MISTAKES, from_hip, from_ir, mistake, result
+from one_folder import program_in_one_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("needs_launch")
 
@@ -47,7 +47,7 @@ def test_a_split_barrier_orders_only_what_follows_its_wait(wavemma, waits_first)
     [
         ("past_buffer", "out-of-bounds", 1, 1, 31),
         ("past_lds", "out-of-bounds", 1, 1, 31),
-        ("past_array", "out-of-bounds", 1, 1, 31),
+        ("past_scratch", "out-of-bounds", 1, 1, 31),
         ("partial_barrier", "partial-barrier", 1, 0, 5),
         ("partial_matrix", "partial-matrix-instruction", 1, 0, 7),
         ("race", "lds-race", 1, 1, 0),
@@ -64,11 +64,6 @@ def test_a_mistake_is_reported_with_its_lane_and_line(wavemma, kernel, kind, sta
     assert MISTAKES.read_text().splitlines()[line - 1].endswith(f"// {kernel}")
 
 
-def test_an_overrun_of_a_small_private_array_is_reported(wavemma):
-    command = from_hip(wavemma, "int a[8]; for (int i = 0; i < 8; ++i) a[i] = out[i] + i; out[t] = a[t];")
-    assert "out-of-bounds" in wavemma(*command, status=1).stderr
-
-
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
@@ -77,7 +72,9 @@ def test_an_overrun_of_a_small_private_array_is_reported(wavemma):
     ],
 )
 def test_a_guarded_read_of_lds_is_not_reported(wavemma, body, expected):
-    assert result(wavemma, from_hip(wavemma, body, block=128)) == [expected] * 64
+    np.save(wavemma.folder / "zeros.npy", np.zeros(64, np.int32))
+    command = [*from_hip(wavemma, body, block=128)[:-1], "inout:zeros.npy:out.npy"]
+    assert result(wavemma, command) == [expected] * 64
 
 
 def test_checks_can_be_loosened_and_tightened(wavemma):

@@ -1,6 +1,7 @@
 """The report's counts and the trace, on a kernel that is short enough to count by hand."""
 
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -62,12 +63,20 @@ def test_registers_and_spills_are_the_compilers_own_figures(wavemma):
         }}""")
     outcome = run(wavemma, "k.ll", "gfx1100", "k", Output())
     assert outcome.result == list(LANES)
-    assert [outcome.report["resources"][key] for key in ("vgprs", "vgpr_spills", "sgpr_spills")] == [32, 1, 0]
-    assert outcome.report["bytes"]["scratch"] == {"read": 64 * 4, "written": 64 * 4}
+    command = ["clang-22", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-nogpulib", "-w", "-O3", "-S", "-o-", "k.ll"]
+    metadata = dict(re.findall(r"\.(\w+): +(\d+)", subprocess.check_output(command, cwd=wavemma.folder, text=True)))
+    names = {"vgprs": "vgpr_count", "vgpr_spills": "vgpr_spill_count", "sgpr_spills": "sgpr_spill_count"}
+    names |= {"sgprs": "sgpr_count", "scratch_bytes": "private_segment_fixed_size"}
+    resources = outcome.report["resources"]
+    assert {key: resources[key] for key in names} == {key: int(metadata[name]) for key, name in names.items()}
+    spilled = 64 * 4 * resources["vgpr_spills"]
+    assert spilled > 0
+    assert outcome.report["bytes"]["scratch"] == {"read": spilled, "written": spilled}
 
 
 @pytest.mark.parametrize(
-    ("options", "group", "item"), [(["--trace"], 0, 0), (["--trace-lane", "2"], 2, 0), (["--trace-lane", "1:1:5"], 1, 69)]
+    ("options", "group", "item"),
+    [(["--trace"], 0, 0), (["--trace-lane", "2"], 2, 0), (["--trace-lane", "1:1:5"], 1, 69)],
 )
 def test_the_trace_has_each_instruction_of_one_wave_with_one_lanes_values(wavemma, options, group, item):
     lines = launch(wavemma, *options)["trace"].splitlines()

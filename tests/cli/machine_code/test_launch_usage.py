@@ -8,8 +8,8 @@ import subprocess
 import numpy as np
 import pytest
 from kernel_runs import LANES
-from one_folder import program_in_one_folder  # noqa: F401
 from launch_commands import ONE_WAVE, OUT, arguments, feature, from_hip, from_ir, result
+from one_folder import program_in_one_folder  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("needs_launch")
 

@@ -26,6 +26,7 @@ USE = "v_add_f32 v9, v2, v2"
 STORE = "global_store_dword v1, v0, s[6:7]"
 FLAT = "v_mov_b32 v4, s4 | v_mov_b32 v5, s5 | flat_load_dword v2, v[4:5]"
 FILL_LDS = "ds_write_b32 v1, v0 | s_waitcnt lgkmcnt(0)"
+FLAT_LDS = f"{FILL_LDS} | s_mov_b64 s[8:9], src_shared_base | v_mov_b64 v[4:5], s[8:9] | flat_load_dword v2, v[4:5]"
 READ_LDS = "ds_load_b32 v2, v1 | s_wait_dscnt 0 | global_store_b32 v1, v2, s[6:7]"
 # 32 words in one row.
 TENSOR = """s_mov_b32 s8, 1 | s_mov_b32 s9, 0 | s_mov_b32 s10, s4 | s_or_b32 s11, s5, 0x80000000
@@ -54,6 +55,7 @@ HAZARDS = {
             "s_waitcnt lgkmcnt(1)",
         ),
         "flat": Hazard(FLAT, USE, "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt lgkmcnt(0)"),
+        "flat_may_be_lds": Hazard(FLAT_LDS, USE, "s_waitcnt vmcnt(0) lgkmcnt(0)", "s_waitcnt vmcnt(0)"),
         "from_lds": Hazard(
             f"{FILL_LDS} | ds_read_b32 v2, v1 | ds_read_b32 v3, v1", USE, "s_waitcnt lgkmcnt(1)", "s_waitcnt lgkmcnt(2)"
         ),
@@ -127,7 +129,9 @@ def lds_gemm(wavemma, kernel, status):
     codes = [(x.view(np.uint32) >> 16).astype(np.uint16) for x in (a, b)]
     values = (*codes, Output("bf16", "64x64"), "i32:64", "i32:96")
     file = ENGINE / "lds_gemm.hip"
-    return a @ b.T, run(wavemma, file, "gfx950", kernel, *values, grid="2,2", block=256, options=["--strict"], status=status)
+    return a @ b.T, run(
+        wavemma, file, "gfx950", kernel, *values, grid="2,2", block=256, options=["--strict"], status=status
+    )
 
 
 def test_a_gemm_with_direct_loads_is_right(wavemma):

@@ -44,7 +44,10 @@ def test_an_mbarrier_orders_the_waves_that_wait_for_its_phase(wavemma, waits):
         {BARRIER} | {WRITE_OWN} | v_mov_b64 v[10:11], 1
         ds_atomic_barrier_arrive_rtn_b64 v[12:13], v8, v[10:11] | {spin if waits else ""} | {READ_PARTNERS}"""
     outcome = launch(wavemma, "gfx1250", body, status=0 if waits else 1)
-    assert outcome.result == list(LANES ^ 32) if waits else "lds-race" in outcome.kinds
+    if waits:
+        assert outcome.result == list(LANES ^ 32)
+    else:
+        assert "lds-race" in outcome.kinds
 
 
 @pytest.mark.parametrize("size", [2, 4])
@@ -102,7 +105,9 @@ def test_clocks_advance_and_read_the_same_in_every_run(wavemma, target, read):
 
 def test_an_unimplemented_instruction_is_named_with_its_place_only_if_it_runs(wavemma):
     export = "exp null off, off, off, off"
-    assert launch(wavemma, "gfx908", f"s_branch over | {export} | over: global_store_dword v1, v0, s[6:7]").result == list(LANES)
+    assert launch(
+        wavemma, "gfx908", f"s_branch over | {export} | over: global_store_dword v1, v0, s[6:7]"
+    ).result == list(LANES)
     file = assembly_file(wavemma, "gfx908", {"k": export})
     line = [line.strip() for line in (wavemma.folder / file).read_text().splitlines()].index(export) + 1
     message = wavemma.error("launch", file, "-t", "gfx908", "--grid", 1, "--block", 1, "--arg", "null", "--arg", "null")

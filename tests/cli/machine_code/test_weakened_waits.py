@@ -50,7 +50,9 @@ def test_a_weakened_wait_is_reported_where_it_is_needed(wavemma, target, source,
     assert not lacks_a_wait((instructions[at] for at in path), target == "gfx950")
 
     command = [wavemma.path, "launch", file, "--kernel", kernel, "--grid=1", f"--block={block}", "--format=json"]
-    command += [f"--arg={value}" for value in ("in:in0.npy", "in:in1.npy", f"out:d.npy:{output}:{tile * tile}", *values[3:])]
+    command += [
+        f"--arg={value}" for value in ("in:in0.npy", "in:in1.npy", f"out:d.npy:{output}:{tile * tile}", *values[3:])
+    ]
     needed, reported = {}, {}
     for address, weaker in sample_of([(at, weak) for at, wait in instructions.items() for weak in wait.weakenings()]):
         case = f"{address:#x}: {instructions[address].text} as {weaker.word:#x}"

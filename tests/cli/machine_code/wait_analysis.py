@@ -47,7 +47,9 @@ class Access:
 
 def registers_in(text: str) -> frozenset[str]:
     found = re.findall(r"\b([vsa])(?:(\d+)\b|\[(\d+):(\d+)\])", text)
-    return frozenset(f"{file}{n}" for file, one, low, high in found for n in range(int(one or low), int(one or high) + 1))
+    return frozenset(
+        f"{file}{n}" for file, one, low, high in found for n in range(int(one or low), int(one or high) + 1)
+    )
 
 
 def counter_of(mnemonic: str, is_gfx9: bool) -> str | None:

@@ -5,8 +5,8 @@
 
 #include <cstring>
 
-#include "tests/support/refusal.h"
 #include "tests/sim/launch/with_engine.h"
+#include "tests/support/refusal.h"
 
 namespace wavemma {
 namespace {

@@ -102,16 +102,17 @@ void add_gfx11(std::vector<OpcodeField>& fields) {
 void add_gfx12(std::vector<OpcodeField>& fields) {
   const std::vector<CodeWords> flat{{kNullSgpr}, {kNullSgpr, 1U << 20}, {}};
   const std::uint32_t format = 1U << 23;
-  fields.insert(fields.end(),
-                {{"SMEM", 0xf4000000, 13, 64, {{0, kNullSgpr << 25}, {}}},
-                 {"VOPD", 0xcf000000, 12, 4096, {{kV0, kV0 + 1, 2U << 24}}},
-                 {"buffer", 0xc4000000, 14, 128, {{0, format}, {0, format | 1U << 20}}},
-                 {"typed buffer", 0xc4200000, 14, 16, {{0, format}}},
-                 {"flat", 0xec000000, 14, 256, flat},
-                 {"scratch", 0xed000000, 14, 256, flat},
-                 {"global", 0xee000000, 14, 256, flat},
-                 {"image", 0xd0400000, 14, 256, {{}, {0x03800010}, {1, kNullSgpr << 24, 0x7c7c0400}, {1, 0, 0x7c7c0400}}},
-                 {"image", 0xe4400000, 14, 256}});
+  fields.insert(
+      fields.end(),
+      {{"SMEM", 0xf4000000, 13, 64, {{0, kNullSgpr << 25}, {}}},
+       {"VOPD", 0xcf000000, 12, 4096, {{kV0, kV0 + 1, 2U << 24}}},
+       {"buffer", 0xc4000000, 14, 128, {{0, format}, {0, format | 1U << 20}}},
+       {"typed buffer", 0xc4200000, 14, 16, {{0, format}}},
+       {"flat", 0xec000000, 14, 256, flat},
+       {"scratch", 0xed000000, 14, 256, flat},
+       {"global", 0xee000000, 14, 256, flat},
+       {"image", 0xd0400000, 14, 256, {{}, {0x03800010}, {1, kNullSgpr << 24, 0x7c7c0400}, {1, 0, 0x7c7c0400}}},
+       {"image", 0xe4400000, 14, 256}});
 }
 
 std::vector<OpcodeField> fields_of(const std::string& processor) {

@@ -11,16 +11,17 @@
 #include <sstream>
 
 #include "tests/sim/launch/encodings.h"
-#include "wavemma/sim/launch/instructions/decoder.h"
 #include "tests/sim/launch/with_engine.h"
+#include "wavemma/sim/launch/instructions/decoder.h"
 
 namespace wavemma {
 namespace {
 
 constexpr std::array kSweptTargets{"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"};
-constexpr std::array kSweptFamilies{"SOP1",   "SOP2",    "SOPC", "SOPK",   "SOPP",         "SMEM",  "VOP1",   "VOP2",
-                                    "VOPC",   "VOP3",    "VOP3P", "VOPD",  "DPP16",        "DPP8",  "SDWA",   "DS",
-                                    "global", "scratch", "flat", "buffer", "typed buffer", "image", "export", "interpolation"};
+constexpr std::array kSweptFamilies{"SOP1",  "SOP2",   "SOPC",         "SOPK",  "SOPP",   "SMEM",
+                                    "VOP1",  "VOP2",   "VOPC",         "VOP3",  "VOP3P",  "VOPD",
+                                    "DPP16", "DPP8",   "SDWA",         "DS",    "global", "scratch",
+                                    "flat",  "buffer", "typed buffer", "image", "export", "interpolation"};
 
 constexpr std::string_view kPageHead = R"(# Instructions that `launch` runs
 
@@ -100,7 +101,9 @@ std::string list_item(std::string_view family, const std::set<std::string>& mnem
 }
 
 std::string list_of_missing(const std::vector<Refusals>& targets) {
-  std::string list = "\n## Not implemented\n\nOn at least one target. A mnemonic is listed under its first encoding only, so those under DPP16 run without DPP.\n";
+  std::string list =
+      "\n## Not implemented\n\nOn at least one target. A mnemonic is listed under its first encoding only, so those "
+      "under DPP16 run without DPP.\n";
   list += "No `image_` instruction is implemented.\n\n";
   std::set<std::string> listed;
   for (const char* const family : kSweptFamilies) {
