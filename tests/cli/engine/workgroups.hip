@@ -28,7 +28,37 @@ KERNEL(adjacent_bytes) {
   if (T < 32) reinterpret_cast<char*>(out)[8 * T + blockIdx.x] = 1;
 }
 
-// As stream-K does: each adds to the partial sums once the one before it has published them.
+// As in stream-K, the tile's owner collects the partial sums of later workgroups.
+KERNEL(owner_collects) {
+  int* const partial = flags + 64;
+  if (blockIdx.x != 0) {
+    partial[64 * blockIdx.x + T] = OWN;
+    __threadfence();
+    __syncthreads();
+    if (T == 0) release(&flags[blockIdx.x], 1);
+    return;
+  }
+  int sum = OWN;
+  for (int group = 1; group < gridDim.x; ++group) {
+    while (acquire(&flags[group]) == 0) {
+    }
+    sum += partial[64 * group + T];
+  }
+  out[T] = sum;
+}
+
+KERNEL(volatile_flags) {
+  volatile int* const ready = flags;
+  while (blockIdx.x != 0 && ready[blockIdx.x - 1] == 0) {
+  }
+  __threadfence();
+  out[T] += OWN;
+  __threadfence();
+  __syncthreads();
+  if (T == 0) ready[blockIdx.x] = 1;
+}
+
+// Each adds to the partial sums once the one before it has published them.
 KERNEL(chain_of_flags) {
   while (blockIdx.x != 0 && acquire(&flags[blockIdx.x - 1]) == 0) {
   }

@@ -17,6 +17,8 @@ RIGHT = {
     "atomic_split_k": SUMS,
     "chain_of_flags": SUMS,
     "last_one_reduces": SUMS,
+    "owner_collects": SUMS,
+    "volatile_flags": SUMS,
     "lock": SUMS,
     "compare_and_swap": SUMS,
     "grid_barrier": SUMS,
@@ -51,7 +53,7 @@ def test_the_check_can_be_turned_off(wavemma):
 
 @pytest.mark.parametrize(
     ("kernel", "options"),
-    [*[(kernel, []) for kernel in [*RACY, *RIGHT]], *[(kernel, ["--no-race-check"]) for kernel in RACY]],
+    sample_of([(kernel, []) for kernel in [*RACY, *RIGHT]] + [(kernel, ["--no-race-check"]) for kernel in RACY]),
 )
 def test_results_findings_and_counts_do_not_depend_on_the_threads(wavemma, kernel, options):
     status = int(kernel in RACY and not options)

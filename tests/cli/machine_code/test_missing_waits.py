@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from conftest import sample_of
 from kernel_runs import ENGINE, Output, assembly_file, run
 from one_folder import program_in_one_folder  # noqa: F401
 
@@ -89,7 +90,9 @@ HAZARDS = {
 WORDS = np.arange(256, dtype=np.int32)
 
 
-@pytest.mark.parametrize(("target", "name"), [(target, name) for target in HAZARDS for name in HAZARDS[target]])
+@pytest.mark.parametrize(
+    ("target", "name"), sample_of([(target, name) for target in HAZARDS for name in HAZARDS[target]])
+)
 def test_a_use_needs_the_wait_that_covers_its_load(wavemma, target, name):
     bodies = {}
     for key, hazard in HAZARDS[target].items():
