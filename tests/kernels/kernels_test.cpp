@@ -145,7 +145,7 @@ TEST_F(KernelLaunch, AttentionIsWithinTheRoundingOfItsWeights) {
                                           {input_buffer(q.bytes()), input_buffer(k.bytes()), input_buffer(v.bytes()),
                                            output_buffer(o), i32_argument(kKeys), f32_argument(kScale)});
   EXPECT_THAT(findings_of(report), IsEmpty());
-  EXPECT_THAT(report.approximate, Contains(HasSubstr("exp2")));
+  EXPECT_THAT(report.approximate, Contains(HasSubstr("v_exp_f32")));
   for (int query = 0; query < kQueries; ++query) {
     const std::vector<double> expected = attend(q, query, k, v, kScale);
     for (int i = 0; i < 64; ++i) ASSERT_NEAR(o[query * 64 + i], expected[i], kBound) << "query " << query << ", " << i;
