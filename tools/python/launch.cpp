@@ -108,6 +108,13 @@ void bind_launch(nb::module_& core) {
       .def("variable", [](Device& device, const KernelModule& module,
                           std::string_view name) { return extent_of(device.variable(module, name)); })
       .def("launch", launch);
+  core.def("lds_bytes", [](std::string_view target) { return find_target(target).instruction_set->memory.lds_bytes; });
+  core.def("finding_kinds", [] {
+    Lines names;
+    for (int kind = 0; kind <= static_cast<int>(FindingKind::kTimeLimit); ++kind)
+      names.emplace_back(name_of(static_cast<FindingKind>(kind)));
+    return names;
+  });
   core.def("load_module", load_module);
   core.def("launch_is_available", launch_is_available);
 }

@@ -88,6 +88,8 @@ void run_interruptibly(const std::function<void(const Progress&)>& work) try {
 }  // namespace wavemma
 
 NB_MODULE(_core, core) {
+  // Triton and torch keep kernels and the device until the process ends.
+  nanobind::set_leak_warnings(false);
   wavemma::bind_exceptions(core);
   wavemma::bind_request(core);
   wavemma::bind_instructions(core);

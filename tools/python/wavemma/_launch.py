@@ -174,7 +174,20 @@ class Kernel:
             **options: See LaunchOptions.
         """
         check_keywords(options, LaunchOptions)
-        check, time_limit, cluster = options.get("check", True), options.get("time_limit", 30), options.get("cluster")
+        report, notes = self._run(arguments, grid, block, options)
+        sys.stdout.write(report.printed)
+        sys.stderr.write(report.printed_errors)
+        check = options.get("check", True)
+        if check and report.errors:
+            raise KernelError(report)
+        warn([*map(str, report.findings), *notes] if check else notes)
+        return report
+
+    def _run(
+        self, arguments: Sequence[Any], grid: Sizes, block: Sizes, options: LaunchOptions
+    ) -> tuple[LaunchReport, list[str]]:
+        """Returns the report and the notes, and shows neither."""
+        time_limit, cluster = options.get("time_limit", 30), options.get("cluster")
         if not (isinstance(time_limit, numbers.Real) and time_limit >= 0):
             raise _core.Error("time_limit must be a number of seconds, or 0 for none")
         device = options.get("device") or Device()
@@ -195,14 +208,8 @@ class Kernel:
                 _traced(options.get("trace")),
             )
             report = report_from(data, lines)
-            failed = bool(check) and any(finding.severity == "error" for finding in report.findings)
-            given.finish(failed=failed)
-        sys.stdout.write(report.printed)
-        sys.stderr.write(report.printed_errors)
-        if failed:
-            raise KernelError(report)
-        warn([*lines, *notes] if check else notes)
-        return report
+            given.finish(failed=bool(options.get("check", True) and report.errors))
+        return report, notes
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}>"

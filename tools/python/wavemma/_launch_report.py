@@ -61,6 +61,11 @@ class LaunchReport:
     printed_errors: str = field(repr=False)
     trace: str = field(repr=False)
 
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        """The findings that are not warnings."""
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
 
 class KernelError(RuntimeError):
     """A kernel did something wrong. `report` has all the findings."""
@@ -70,7 +75,7 @@ class KernelError(RuntimeError):
         self.report = report
 
     def __str__(self) -> str:
-        return "\n".join(str(finding) for finding in self.report.findings if finding.severity == "error")
+        return "\n".join(map(str, self.report.errors))
 
 
 def report_from(text: str, lines: list[str]) -> LaunchReport:

@@ -1,0 +1,209 @@
+"""Tensors on the device "cuda". They are CPU tensors whose storage has a mark, which operations pass on."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils import _device as defaults
+
+from wavemma.triton import _memory
+
+CUDA = torch.device("cuda", 0)
+_Tensor = torch.Tensor
+_ANSWERS = {
+    _Tensor.device.__get__: CUDA,
+    _Tensor.is_cuda.__get__: True,
+    _Tensor.is_cpu.__get__: False,
+    _Tensor.get_device: 0,
+    _Tensor.record_stream: None,
+}
+
+
+def _storage(tensor: Any) -> Any:
+    """None for a tensor that has none, as a sparse one."""
+    try:
+        return torch._C.TensorBase.untyped_storage(tensor)
+    except (NotImplementedError, RuntimeError):
+        return None
+
+
+def is_on_device(tensor: Any) -> bool:
+    return hasattr(_storage(tensor), "_wavemma_on_device")
+
+
+def mark(tensor: Any) -> Any:
+    if (storage := _storage(tensor)) is not None:
+        storage._wavemma_on_device = True
+    return tensor
+
+
+def tensors_in(values: Iterable[Any]) -> Iterator[Any]:
+    """Lists of numbers can be long, so only a list's first item says whether to look at the rest."""
+    for value in values:
+        if isinstance(value, _Tensor):
+            yield value
+        elif isinstance(value, (tuple, list)) and value and (len(value) < 16 or isinstance(value[0], _Tensor)):
+            yield from tensors_in(value)
+
+
+def _is_cuda(device: Any) -> bool:
+    return isinstance(device, int) or str(device).startswith("cuda")
+
+
+def _to(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
+    """`Tensor.to`, which copies between the CPU and the device."""
+    was_on_device = goes_to_device = is_on_device(tensor)
+    first = arguments[0] if arguments else keywords.get("other")
+    if isinstance(first, _Tensor):
+        goes_to_device = is_on_device(first)
+    elif isinstance(first, (str, int, torch.device)):
+        goes_to_device = _is_cuda(first)
+        arguments = ("cpu" if goes_to_device else first, *arguments[1:])
+    elif keywords.get("device") is not None:
+        goes_to_device = _is_cuda(keywords["device"])
+        keywords["device"] = "cpu" if goes_to_device else keywords["device"]
+    result = tensor.to(*arguments, **keywords)
+    if result is tensor and goes_to_device != was_on_device:
+        result = tensor.clone()
+    return mark(result) if goes_to_device else result
+
+
+def _data_ptr(tensor: Any) -> Any:
+    """Unless it is Triton that asks, the address may end up in a table of pointers."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name in ("_data_ptr", "_call", "__torch_function__", "data_ptr"):
+        frame = frame.f_back
+    # Triton generates `dynamic_func` to specialise arguments.
+    is_triton = frame and (
+        frame.f_code.co_name == "dynamic_func"
+        or frame.f_globals.get("__name__", "").startswith(("triton.", "wavemma."))
+    )
+    if not is_triton and type(tensor).__torch_dispatch__ is _Tensor.__torch_dispatch__:
+        _memory.expose(tensor.untyped_storage(), tensor.dtype)
+    return tensor.data_ptr()
+
+
+_REPLACEMENTS: dict[Any, Callable[..., Any]] = {
+    _Tensor.to: _to,
+    _Tensor.cuda: lambda tensor, device=None, non_blocking=False, **keywords: _to(tensor, "cuda", **keywords),
+    _Tensor.cpu: lambda tensor, **keywords: _to(tensor, "cpu", **keywords),
+    _Tensor.type_as: _to,
+    _Tensor.pin_memory: lambda tensor, device=None: tensor.clone(),
+    _Tensor.data_ptr: _data_ptr,
+    torch.device: torch.device,
+    torch._C._nn._parse_to: torch._C._nn._parse_to,
+}
+
+
+def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if function in _ANSWERS and is_on_device(arguments[0]):
+        return _ANSWERS[function]
+    if replacement := _REPLACEMENTS.get(function):
+        return replacement(*arguments, **keywords)
+    inputs = list(tensors_in((*arguments, *keywords.values())))
+    device = keywords.get("device")
+    if device is None and function in defaults._device_constructors():
+        device = defaults.CURRENT_DEVICE
+    on_device = any(map(is_on_device, inputs)) if device is None else _is_cuda(device)
+    if on_device and device is not None:
+        keywords = keywords | {"device": "cpu"}
+    if keywords.get("pin_memory"):
+        keywords = keywords | {"pin_memory": False}
+    result = function(*arguments, **keywords)
+    if function in (torch.as_tensor, torch.asarray) and on_device != is_on_device(result):
+        result = result.clone()
+    for output in tensors_in((result,)) if on_device else ():
+        # `host.copy_(x)` returns a tensor that stays where it was.
+        if not any(_storage(output) is _storage(given) for given in inputs):
+            mark(output)
+    return result
+
+
+class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: tuple[Any, ...] = (), keywords: dict[str, Any] | None = None
+    ) -> Any:
+        __tracebackhide__ = True
+        return _call(function, arguments, keywords or {})
+
+
+def _in_mode() -> contextlib.AbstractContextManager[Any]:
+    is_entered = any(isinstance(mode, CudaOnCpu) for mode in torch.overrides._get_current_function_mode_stack())
+    return contextlib.nullcontext() if is_entered else CudaOnCpu()
+
+
+def _reach_backward_passes() -> None:
+    """torch leaves a mode while the mode handles a call, such as `backward`."""
+    node = torch.autograd.function.BackwardCFunction
+    apply = node.apply
+
+    def apply_in_mode(context: Any, *gradients: Any) -> Any:
+        with torch._C.DisableTorchFunction():
+            for gradient in tensors_in(gradients):
+                mark(gradient)
+        with _in_mode():
+            return apply(context, *gradients)
+
+    node.apply = apply_in_mode
+
+
+def _reach_new_threads() -> None:
+    """Each thread has its own modes."""
+    start = threading.Thread._bootstrap_inner  # type: ignore[attr-defined]
+
+    def start_in_mode(thread: threading.Thread) -> None:
+        with _in_mode():
+            start(thread)
+
+    threading.Thread._bootstrap_inner = start_in_mode  # type: ignore[attr-defined]
+
+
+def _take_over_default_device() -> None:
+    """The mode behind `set_default_device` runs after ours, and would put "cuda" back."""
+    handle = defaults.DeviceContext.__torch_function__
+
+    def __torch_function__(mode: Any, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        if mode.device.type == "cuda":
+            return function(*arguments, **keywords or {})
+        return handle(mode, function, types, arguments, keywords)
+
+    defaults.DeviceContext.__torch_function__ = __torch_function__
+
+
+def _redirect_generators_and_autocast() -> None:
+    """They take a device, and no mode sees them."""
+    real = torch.Generator
+
+    class AnyGenerator(type(real)):  # type: ignore[misc]
+        def __instancecheck__(cls, instance: object) -> bool:
+            return isinstance(instance, real)
+
+    class Generator(real, metaclass=AnyGenerator):  # type: ignore[misc, valid-type]
+        def __new__(cls, device: Any = "cpu") -> Any:
+            return real("cpu" if _is_cuda(device) else device)
+
+    torch.Generator = Generator
+    initialize = torch.autocast.__init__
+
+    @functools.wraps(initialize)
+    def autocast(context: Any, device_type: str, dtype: Any = None, *arguments: Any, **keywords: Any) -> None:
+        if device_type == "cuda":
+            device_type, dtype = "cpu", dtype or torch.get_autocast_dtype("cuda")
+        initialize(context, device_type, dtype, *arguments, **keywords)
+
+    torch.autocast.__init__ = autocast
+
+
+def install() -> None:
+    _reach_backward_passes()
+    _reach_new_threads()
+    _take_over_default_device()
+    _redirect_generators_and_autocast()
+    CudaOnCpu().__enter__()
