@@ -67,6 +67,13 @@ std::tuple<std::string, Lines, Lines> launch(Device& device, const Kernel& kerne
   return {report_json(kernel, report).text(), std::move(lines), std::move(call.notes)};
 }
 
+std::vector<std::int64_t> parameter_bytes(const Kernel& kernel) {
+  std::vector<std::int64_t> sizes;
+  for (const KernelParameter& parameter : kernel.info().parameters.value_or(std::vector<KernelParameter>()))
+    sizes.push_back(parameter.bytes);
+  return sizes;
+}
+
 void bind_arguments(nb::module_& core) {
   nb::enum_<Kind>(core, "Memory")
       .value("INPUT", Kind::kInput)
@@ -90,6 +97,7 @@ void bind_launch(nb::module_& core) {
   nb::class_<Kernel>(core, "Kernel")
       .def("name", &Kernel::name)
       .def("wave", &Kernel::wave)
+      .def("parameter_bytes", parameter_bytes)
       .def("resources", [](const Kernel& kernel) { return resources_json(kernel.resources()).text(); });
   nb::class_<KernelModule>(core, "Module")
       .def("target", [](const KernelModule& module) { return module.target().name; })

@@ -12,6 +12,7 @@ import numpy as np
 from triton.backends.amd import driver as amd
 from triton.runtime.build import compile_module_from_src
 
+from wavemma._launch import Kernel
 from wavemma._launch_arguments import Pointer
 from wavemma.triton._memory import Buffer, buffer_of
 
@@ -46,7 +47,8 @@ def create_tdm_descriptor(*fields: Any) -> bytes:
 class Arguments:
     """A launch's arguments, flattened, and the memory that they point into."""
 
-    def __init__(self, metadata: Any, packed_metadata: Any) -> None:
+    def __init__(self, kernel: Kernel, metadata: Any, packed_metadata: Any) -> None:
+        self._kernel = kernel
         self.values: list[bytes | Pointer] = []
         self.buffers: list[Buffer] = []
         self._packed_metadata = packed_metadata
@@ -59,7 +61,8 @@ class Arguments:
                 self.add(f"{name}[{index}]", part_type, part)
         elif type_.startswith("*"):
             self._add_buffer(name, value)
-            self.values.append(Pointer(value or 0 if value is None or isinstance(value, int) else value.data_ptr()))
+            address = 0 if value is None else value if isinstance(value, int) else value.data_ptr()
+            self.values.append(Pointer(address))
         elif type_.startswith("tensordesc"):
             self._add_descriptor(name, value)
         elif type_ != "constexpr":
@@ -81,6 +84,7 @@ class Arguments:
         else:
             types = []
             self._add_buffer(name, descriptor)
-            self.values.append(parts.pop(0))
+            # A tensor of one or two dimensions needs only the first fields.
+            self.values.append(parts.pop(0)[: self._kernel._handle.parameter_bytes()[len(self.values)]])
         for type_, part in zip([*types, *["i32"] * rank, *["i64"] * rank], parts, strict=True):
             self.add(name, type_, part)

@@ -77,7 +77,7 @@ class Launcher:
         __tracebackhide__ = True
         x, y, z = int(x), int(y), int(z)
         warps, ctas, shared = packed_metadata[:3]
-        arguments = Arguments(self._metadata, packed_metadata)
+        arguments = Arguments(kernel, self._metadata, packed_metadata)
         for (name, type_), value in zip(self._parameters, values, strict=True):
             arguments.add(name, type_, value)
         scratch = {

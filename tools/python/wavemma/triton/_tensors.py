@@ -90,6 +90,12 @@ def _data_ptr(tensor: Any) -> Any:
     return tensor.data_ptr()
 
 
+def _histc(input: Any, *arguments: Any, **keywords: Any) -> Any:
+    """Only torch's GPU code takes integers, which routers of experts rely on."""
+    result = torch.histc(input if input.is_floating_point() else input.double(), *arguments, **keywords).to(input.dtype)
+    return mark(result) if is_on_device(input) else result
+
+
 _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     _Tensor.to: _to,
     _Tensor.cuda: lambda tensor, device=None, non_blocking=False, **keywords: _to(tensor, "cuda", **keywords),
@@ -97,6 +103,8 @@ _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     _Tensor.type_as: _to,
     _Tensor.pin_memory: lambda tensor, device=None: tensor.clone(),
     _Tensor.data_ptr: _data_ptr,
+    _Tensor.histc: _histc,
+    torch.histc: _histc,
     torch.device: torch.device,
     torch._C._nn._parse_to: torch._C._nn._parse_to,
 }
