@@ -110,6 +110,23 @@ _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
 }
 
 
+_PRODUCTS = {
+    *(getattr(owner, name) for owner in (torch, _Tensor) for name in ("matmul", "mm", "bmm", "addmm", "baddbmm")),
+    _Tensor.__matmul__,
+    torch.einsum,
+    torch.nn.functional.linear,
+}
+
+
+def _is_narrow(inputs: list[Any], keywords: dict[str, Any]) -> bool:
+    """Such a product is computed in f32, as on a GPU. On most CPUs, torch's own 16-bit code is many times slower."""
+    return (
+        {tensor.dtype for tensor in inputs} in ({torch.float16}, {torch.bfloat16})
+        and keywords.keys() <= {"alpha", "beta"}
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
 def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if function in _ANSWERS and is_on_device(arguments[0]):
         return _ANSWERS[function]
@@ -124,6 +141,9 @@ def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
         keywords = keywords | {"device": "cpu"}
     if keywords.get("pin_memory"):
         keywords = keywords | {"pin_memory": False}
+    if on_device and function in _PRODUCTS and _is_narrow(inputs, keywords):
+        wide = (value.float() if isinstance(value, _Tensor) else value for value in arguments)
+        return mark(function(*wide, **keywords).to(inputs[0].dtype))
     result = function(*arguments, **keywords)
     if function in (torch.as_tensor, torch.asarray) and on_device != is_on_device(result):
         result = result.clone()
