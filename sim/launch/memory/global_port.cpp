@@ -72,10 +72,11 @@ void GlobalPort::locate(Wave& wave, Access& access) {
   }
 }
 
-bool GlobalPort::enter(Wave& wave, Region& region, const Access& access) {
+bool GlobalPort::enter(Wave& wave, Region& region, Access& access) {
   Worker& worker = *wave.worker;
   if (access.use == Use::kRead) {
     if (!region.note_read()) return false;
+    access.coherent = access.coherent || wave.op->precedes_swap;
   } else if (!region.note_write() && worker.dispatch.has_rivals) {
     throw Restart{.written = region.allocation.address};
   }
@@ -108,7 +109,7 @@ void GlobalPort::visit(Wave& wave, Region& region, Access& access, LaneMask lane
   if (wave.worker->checks_races_exactly()) {
     for_each_lane(lanes, [&](int lane) {
       races_.touch(wave, lane, allocation, offset_of(lane), access.bytes,
-                   access.data != nullptr ? (*access.data)[lane].data() : nullptr);
+                   access.data != nullptr ? bytes_of(*access.data, lane) : nullptr);
     });
   }
   if (access.use == Use::kRead && allocation.is_output) {
