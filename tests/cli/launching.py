@@ -1,4 +1,4 @@
-"""Calling `launch` with NumPy arrays, for the tests of other compilers' IR."""
+"""Calling `launch` with NumPy arrays, for the tests of other compilers' code."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ def pack_nibbles(codes: np.ndarray) -> np.ndarray:
 
 def launch(
     wavemma: Program,
-    ir: Path,
+    file: Path,
     target: str,
     kernel: str,
     grid: Sequence[int],
@@ -26,7 +26,7 @@ def launch(
     shared: int = 0,
 ) -> list[Any]:
     """Returns the arguments as the kernel left them. Each is an array, an int (i32), a float (f32) or None."""
-    command = ["launch", ir, "-t", target, "--kernel", kernel, "--grid", ",".join(map(str, grid))]
+    command = ["launch", file, "-t", target, "--kernel", kernel, "--grid", ",".join(map(str, grid))]
     command += ["--block", block, "--shared", shared]
     for i, value in enumerate(arguments):
         if isinstance(value, np.ndarray):

@@ -1,4 +1,4 @@
-"""`launch` on IR from Triton (stored with the reference data), MLIR and IREE. test_triton.py compiles its own."""
+"""`launch` on IR from Triton (stored with the reference data) and MLIR, and on IREE's code objects."""
 
 import json
 import re
@@ -142,46 +142,31 @@ func.func @matmul(%a: tensor<128x256xf16>, %b: tensor<256x128xf16>) -> tensor<12
 def test_irees_matmul(wavemma: Program, target: str) -> None:
     command = [tool("iree-compile", "PyPI's iree-base-compiler"), "-", "-o", "matmul.vmfb"]
     command += ["--iree-hal-target-device=hip", f"--iree-rocm-target={target}"]
-    command += ["--iree-hal-dump-executable-intermediates-to=."]
+    command += ["--iree-hal-dump-executable-intermediates-to=.", "--iree-hal-dump-executable-binaries-to=."]
     subprocess.run(command, input=IREE_MATMUL, text=True, cwd=wavemma.folder, check=True)
-    ir = next(wavemma.folder.glob("*.optimized.ll"))
     # The IR states the launch's sizes as bounds on the ids.
-    text = ir.read_text()
+    text = next(wavemma.folder.glob("*.optimized.ll")).read_text()
     kernel = re.findall(r"amdgpu_kernel void @(\w+)", text)[0]
     block = int(re.findall(r'"amdgpu-flat-work-group-size"="(\d+)', text)[0])
     grid = int(re.findall(r"call range\(i32 0, (\d+)\) i32 @llvm.amdgcn.workgroup.id.x", text)[0])
     a, b = halves(1, 128, 256), halves(2, 256, 128)
-    d = launch(wavemma, ir, target, kernel, (grid,), block, [a, b, np.full((128, 128), np.nan, np.float32)])[2]
+    code = next(wavemma.folder.glob("*.hsaco"))
+    d = launch(wavemma, code, target, kernel, (grid,), block, [a, b, np.full((128, 128), np.nan, np.float32)])[2]
     np.testing.assert_allclose(d, a.astype(float) @ b.astype(float), atol=1e-3)
 
 
 NEWER_IR = """
 target triple = "amdgpu12.50-amd-amdhsa"
-define amdgpu_kernel void @newer(ptr addrspace(1) %out) #0 {
-  %buffer = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1.i45(ptr addrspace(1) %out, i16 0, i45 16, i32 0)
-  %d = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x32.f16.v8f32.v16f16(<16 x half> splat (half 1.0e-01), \
-<16 x half> splat (half f0x4000), i16 0, <8 x float> zeroinitializer, i1 false, i1 false)
-  %sum = extractelement <8 x float> %d, i32 0
-  %values = insertelement <4 x float> <float 1.0e-01, float f0xBEAAAAAB, float -inf, float +qnan>, float %sum, i32 3
-  store <4 x float> %values, ptr addrspace(7) %buffer
+define amdgpu_kernel void @newer(ptr addrspace(1) %out) {
+  store float f0xBEAAAAAB, ptr addrspace(1) %out
   ret void
 }
-declare ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1.i45(ptr addrspace(1), i16, i45, i32)
-declare <8 x float> @llvm.amdgcn.wmma.f32.16x16x32.f16.v8f32.v16f16(<16 x half>, <16 x half>, i16 immarg, \
-<8 x float>, i1 immarg, i1 immarg)
-attributes #0 = { nounwind }
 """
 
 
-def test_spellings_of_later_llvms_are_read(wavemma: Program) -> None:
+def test_ir_from_a_later_llvm_is_refused_with_the_code_object_to_pass(wavemma: Program) -> None:
     ir = wavemma.folder / "newer.ll"
     ir.write_text(NEWER_IR)
-    out = launch(wavemma, ir, "gfx1250", "newer", (1,), 32, [np.zeros(4, np.float32)])[0]
-    np.testing.assert_array_equal(out, np.array([0.1, -1 / 3, -np.inf, 64 * float(np.float16(0.1))], np.float32))
-
-    sizes = ["--kernel", "newer", "--grid", 1, "--block", 32, "--arg", "null"]
-    assert "gfx1250" in wavemma.error("launch", ir, "-t", "gfx1201", *sizes)
-    ir.write_text(NEWER_IR.replace("ret void", "invented void"))
-    message = wavemma.error("launch", ir, "-t", "gfx1250", *sizes)
-    assert "newer.ll:9:" in message
+    message = wavemma.error("launch", ir, "-t", "gfx1250", "--grid", 1, "--block", 32, "--arg", "null")
     assert "an LLVM later than 22" in message
+    assert 'asm["hsaco"]' in message

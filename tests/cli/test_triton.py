@@ -1,4 +1,7 @@
-"""`launch` on what the installed Triton compiles, which it does without a GPU. Skipped without Triton."""
+"""`launch` on the code objects that the installed Triton compiles, which it does without a GPU.
+
+Compiling takes most of the time, so each case runs on some of the targets.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ import pytest
 from conftest import ROOT, Program
 from launching import E2M1, launch, pack_nibbles
 
-triton = pytest.importorskip("triton", reason="needs Triton: pip install triton==3.6.0")
+triton = pytest.importorskip("triton", reason="needs Triton: pip install triton")
 kernels = pytest.importorskip("triton_sources")
 pytestmark = pytest.mark.usefixtures("needs_launch")
 
@@ -50,10 +53,11 @@ class Gpu:
         wave = 64 if self.target.startswith("gfx9") else 32
         source = triton.compiler.ASTSource(kernel, signature, constants, hints)
         compiled = triton.compile(source, triton.backends.compiler.GPUTarget("hip", self.target, wave), options)
-        ir = self.wavemma.folder / "kernel.ll"
-        ir.write_text(compiled.asm["llir"])
+        code = self.wavemma.folder / "kernel.hsaco"
+        code.write_bytes(compiled.asm["hsaco"])
+        code.with_suffix(".s").write_text(compiled.asm["amdgcn"])
         block, shared = compiled.metadata.num_warps * wave, compiled.metadata.shared
-        return launch(self.wavemma, ir, self.target, kernel.__name__, grid, block, [*arguments, None, None], shared)
+        return launch(self.wavemma, code, self.target, kernel.__name__, grid, block, [*arguments, None, None], shared)
 
     def assert_product(self, d: np.ndarray, exact: np.ndarray) -> None:
         """RDNA3's WMMA is slightly inexact even on small integers, which can also tip a tie in a 16-bit result."""
@@ -72,12 +76,18 @@ TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
 
 @pytest.fixture(params=TARGETS)
 def gpu(wavemma: Program, request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Gpu:
-    # Machine code is not needed, and can take Triton many minutes. The stunted results get a cache of their own.
-    backend = triton.backends.backends["amd"].compiler
-    monkeypatch.setattr(backend, "make_amdgcn", staticmethod(lambda _, metadata, __: metadata.setdefault("name", "")))
-    monkeypatch.setattr(backend, "make_hsaco", staticmethod(lambda *_: b""))
     monkeypatch.setenv("TRITON_CACHE_DIR", str(ROOT / "build" / "triton-cache"))
     return Gpu(wavemma, request.param)
+
+
+def on_targets(names: str, cases: list[Any]) -> pytest.MarkDecorator:
+    """Gives each case one of the first three targets and one of the others, in turn."""
+    rows = [
+        (TARGETS[(number + offset) % 6], *(case if "," in names else [case]))
+        for number, case in enumerate(cases)
+        for offset in (0, 3)
+    ]
+    return pytest.mark.parametrize(f"gpu,{names}", rows, indirect=["gpu"], ids=str)
 
 
 def integers(shape: tuple[int, int], name: str, seed: int) -> np.ndarray:
@@ -85,8 +95,8 @@ def integers(shape: tuple[int, int], name: str, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).integers(-3, 4, shape).astype(np.float32).astype(TYPES[name])
 
 
-@pytest.mark.parametrize(
-    ("inputs", "output", "tile", "b_is_nxk", "slices", "options"),
+@on_targets(
+    "inputs,output,tile,b_is_nxk,slices,options",
     [
         ("fp16", "fp32", (16, 16, 16), False, 1, {"num_warps": 1, "num_stages": 1}),
         ("fp16", "fp16", (128, 128, 32), False, 1, {"num_warps": 8, "num_stages": 2}),
@@ -100,7 +110,6 @@ def integers(shape: tuple[int, int], name: str, seed: int) -> np.ndarray:
         ("fp16", "fp32", (32, 32, 32), False, 4, {}),
         ("fp16", "fp16", (32, 32, 32), True, 2, {}),
     ],
-    ids=str,
 )
 def test_matmul(
     gpu: Gpu, inputs: str, output: str, tile: tuple[int, ...], b_is_nxk: bool, slices: int, options: dict[str, int]
@@ -114,21 +123,7 @@ def test_matmul(
     gpu.assert_product(d, a.astype(np.float32) @ b.astype(np.float32))
 
 
-def on_each_target(name: str, cases: dict[tuple[str, str], str]) -> pytest.MarkDecorator:
-    """Each case names the targets to leave out, for which Triton 3.6 fails in its own passes."""
-    pairs = [(target, case) for target in TARGETS for case, failing in cases.items() if target not in failing.split()]
-    return pytest.mark.parametrize(("gpu", name), pairs, indirect=["gpu"], ids=str)
-
-
-@on_each_target(
-    "formats",
-    {
-        ("e2m1", "e2m1"): "gfx90a gfx942",
-        ("e4m3", "e2m1"): "gfx90a gfx942",
-        ("e5m2", "e4m3"): "gfx90a gfx942",
-        ("e2m1", "bf16"): "gfx1250",
-    },
-)
+@on_targets("formats", [("e2m1", "bf16"), ("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3")])
 def test_dot_scaled(gpu: Gpu, formats: tuple[str, str]) -> None:
     size, k = 64, 256
     rng = np.random.default_rng(3)
@@ -144,7 +139,7 @@ def test_dot_scaled(gpu: Gpu, formats: tuple[str, str]) -> None:
     gpu.assert_product(d, values[0] @ values[1].T)
 
 
-@pytest.mark.parametrize(("name", "bm", "bn", "bound"), [("fp16", 64, 64, 2e-3), ("bf16", 32, 32, 2e-2)])
+@on_targets("name,bm,bn,bound", [("fp16", 32, 32, 2e-3), ("bf16", 32, 32, 2e-2), ("fp16", 64, 64, 2e-3)])
 def test_attention(gpu: Gpu, name: str, bm: int, bn: int, bound: float) -> None:
     q, k, v = np.random.default_rng(4).normal(size=(3, 128, 64)).astype(TYPES[name])
     out = gpu(kernels.attention, (128 // bm,), q, k, v, np.zeros_like(q), 128, 0.125, BM=bm, BN=bn, DEPTH=64)[3]
@@ -152,7 +147,7 @@ def test_attention(gpu: Gpu, name: str, bm: int, bn: int, bound: float) -> None:
     np.testing.assert_allclose(out.astype(float), p / p.sum(1, keepdims=True) @ v.astype(float), atol=bound)
 
 
-@pytest.mark.parametrize("what", ["softmax", "layer_norm", "cumsum", "sort", "argmax"])
+@on_targets("what", ["softmax", "layer_norm", "cumsum", "sort", "argmax"])
 def test_row_operations(gpu: Gpu, what: str) -> None:
     x = np.random.default_rng(5).normal(size=(3, 500)).astype(np.float32)
     y = gpu(kernels.by_row, (3,), x, np.zeros_like(x), 500, WHAT=what, BLOCK=512)[1]
@@ -166,7 +161,7 @@ def test_row_operations(gpu: Gpu, what: str) -> None:
     np.testing.assert_allclose(y, expected[what], rtol=1e-5, atol=1e-5 if what == "cumsum" else 1e-7)
 
 
-@pytest.mark.parametrize(("name", "bound"), [("fp32", 1e-6), ("fp64", 1e-14)])
+@on_targets("name,bound", [("fp32", 1e-6), ("fp64", 1e-14)])
 def test_functions(gpu: Gpu, name: str, bound: float) -> None:
     x = np.random.default_rng(6).uniform(0.01, 8, 256).astype(TYPES[name])
     v = x.astype(float)
@@ -178,16 +173,8 @@ def test_functions(gpu: Gpu, name: str, bound: float) -> None:
     np.testing.assert_allclose(y, expected, rtol=bound)
 
 
-@on_each_target(
-    "names",
-    {
-        ("fp32", "fp8"): "",
-        ("fp16", "bf8"): "gfx942",
-        ("bf16", "fp8"): "",
-        ("fp8", "fp32"): "",
-        ("bf8", "bf16"): "",
-        ("fp32", "bf16"): "",
-    },
+@on_targets(
+    "names", [("fp32", "fp8"), ("bf16", "fp8"), ("fp16", "bf8"), ("fp8", "fp32"), ("bf8", "bf16"), ("fp32", "bf16")]
 )
 def test_conversions(gpu: Gpu, names: tuple[str, str]) -> None:
     source, result = (TYPES[gpu.fp8(name)] for name in names)
@@ -212,4 +199,4 @@ def test_fp4_packed_along_n(gpu: Gpu) -> None:
     ones, d = np.full((64, 4), 127, np.uint8), np.zeros((64, 64), np.float32)
     d = gpu(kernels.mxfp4_packed_along_n, (1,), pack_nibbles(a), pack_nibbles(b), ones, ones, d)[4]
     np.testing.assert_array_equal(d, E2M1[a] @ E2M1[b])
-    assert "ds.read.tr4" in (gpu.wavemma.folder / "kernel.ll").read_text()
+    assert "ds_read_b64_tr_b4" in (gpu.wavemma.folder / "kernel.s").read_text()

@@ -162,9 +162,12 @@ class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
         return _call(function, arguments, keywords or {})
 
 
+def _is_in_mode() -> bool:
+    return any(isinstance(mode, CudaOnCpu) for mode in torch.overrides._get_current_function_mode_stack())
+
+
 def _in_mode() -> contextlib.AbstractContextManager[Any]:
-    is_entered = any(isinstance(mode, CudaOnCpu) for mode in torch.overrides._get_current_function_mode_stack())
-    return contextlib.nullcontext() if is_entered else CudaOnCpu()
+    return contextlib.nullcontext() if _is_in_mode() else CudaOnCpu()
 
 
 def _reach_backward_passes() -> None:
@@ -198,7 +201,7 @@ def _take_over_default_device() -> None:
     handle = defaults.DeviceContext.__torch_function__
 
     def __torch_function__(mode: Any, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
-        if mode.device.type == "cuda":
+        if mode.device.type == "cuda" and not _is_in_mode():
             return function(*arguments, **keywords or {})
         return handle(mode, function, types, arguments, keywords)
 
