@@ -48,10 +48,11 @@ def activate(
         return
     # torch comes first: with the other order, some builds of the two crash on import.
     if importlib.util.find_spec("torch") is not None:
-        from wavemma.triton import _cuda, _tensors
+        from wavemma.triton import _cuda, _inductor, _tensors
 
         _cuda.install()
         _tensors.install()
+        _inductor.install()
     from wavemma.triton import _autotune, _benchmarks, _driver
 
     _driver.install()

@@ -91,7 +91,7 @@ def install() -> None:
         Stream(): "current_stream default_stream",
         (_gpu.MEMORY_BYTES, _gpu.MEMORY_BYTES): "mem_get_info",
     }
-    counts = "current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
+    counts = "_exchange_device _maybe_exchange_device current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
     replacements = {
         **{name: _giving(answer) for answer, names in answers.items() for name in names.split()},
         **{name: _giving(0) for name in counts.split()},

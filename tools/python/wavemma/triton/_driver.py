@@ -121,7 +121,7 @@ class Driver(HIPDriver):  # type: ignore[misc]
         return gpu.capability
 
     def get_current_target(self) -> Any:
-        return GPUTarget("hip", gpu.target.name, gpu.target.default_wave)
+        return GPUTarget("hip", triton.knobs.runtime.override_arch or gpu.target.name, gpu.target.default_wave)
 
     def get_active_torch_device(self) -> Any:
         import torch

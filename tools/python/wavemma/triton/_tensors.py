@@ -17,6 +17,7 @@ from wavemma.triton import _memory
 
 CUDA = torch.device("cuda", 0)
 _Tensor = torch.Tensor
+_FAKE = torch._C._TorchDispatchModeKey.FAKE
 _ANSWERS = {
     _Tensor.device.__get__: CUDA,
     _Tensor.is_cuda.__get__: True,
@@ -159,6 +160,8 @@ class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
         self, function: Any, types: Any, arguments: tuple[Any, ...] = (), keywords: dict[str, Any] | None = None
     ) -> Any:
         __tracebackhide__ = True
+        if torch.compiler.is_dynamo_compiling() or torch._C._get_dispatch_mode(_FAKE):
+            return function(*arguments, **keywords or {})  # Tracing needs no stand-ins.
         return _call(function, arguments, keywords or {})
 
 
@@ -166,7 +169,7 @@ def _is_in_mode() -> bool:
     return any(isinstance(mode, CudaOnCpu) for mode in torch.overrides._get_current_function_mode_stack())
 
 
-def _in_mode() -> contextlib.AbstractContextManager[Any]:
+def in_mode() -> contextlib.AbstractContextManager[Any]:
     return contextlib.nullcontext() if _is_in_mode() else CudaOnCpu()
 
 
@@ -179,7 +182,7 @@ def _reach_backward_passes() -> None:
         with torch._C.DisableTorchFunction():
             for gradient in tensors_in(gradients):
                 mark(gradient)
-        with _in_mode():
+        with in_mode():
             return apply(context, *gradients)
 
     node.apply = apply_in_mode
@@ -190,7 +193,7 @@ def _reach_new_threads() -> None:
     start = threading.Thread._bootstrap_inner  # type: ignore[attr-defined]
 
     def start_in_mode(thread: threading.Thread) -> None:
-        with _in_mode():
+        with in_mode():
             start(thread)
 
     threading.Thread._bootstrap_inner = start_in_mode  # type: ignore[attr-defined]
