@@ -36,6 +36,7 @@ def test_the_repaired_wheel_runs_on_its_own(tmp_path):
     (wheel,) = tmp_path.glob(f"repaired/wavemma-{wavemma.__version__}-*manylinux*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert {"wavemma/py.typed", "wavemma/_core.pyi"} <= set(names)
+    assert {"pytest_wavemma/__init__.py", "wavemma/triton/__main__.py"} <= set(names)
     assert not any("LLVM" in name for name in names)
 
     home = tmp_path / "home"
@@ -52,6 +53,7 @@ def test_the_repaired_wheel_runs_on_its_own(tmp_path):
     assert loaded
     assert all(Path(path).is_relative_to(home) for path in loaded), loaded
     assert f"launch: {wavemma.launch_is_available()}" in output
+    assert "--wavemma=TARGET" in run("python", "-m", "pytest", "--help")
     assert run("wavemma", "--version") == f"wavemma {wavemma.__version__}\n"
     assert "sha256" in run("wavemma", "gemm", "-t", "gfx942", "v_mfma_f32_16x16x16_f16", "--random", "16x16x16")
 

@@ -39,7 +39,8 @@ def test_the_plug_in_imports_nothing_unless_it_is_asked_for(tmp_path):
     (tmp_path / "test_plain.py").write_text(
         "import sys\n"
         "def test_plain():\n"
-        "    assert {'numpy', 'pytest_wavemma', 'torch', 'triton', 'wavemma'} & set(sys.modules) == {'pytest_wavemma'}\n"
+        "    assert 'pytest_wavemma' in sys.modules\n"
+        "    assert not {'numpy', 'torch', 'triton', 'wavemma'} & set(sys.modules)\n"
     )
     python(*PYTEST, cwd=tmp_path)
 

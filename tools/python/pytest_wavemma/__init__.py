@@ -1,6 +1,6 @@
 """`pytest --wavemma=gfx950` runs Triton tests on the model. See docs/triton.md.
 
-pytest loads this in every session. It is outside the package `wavemma` so that it imports nothing until it is asked for.
+pytest loads this in every session. It is outside the package `wavemma`, so it imports nothing until it is asked for.
 """
 
 from __future__ import annotations

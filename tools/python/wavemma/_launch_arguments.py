@@ -64,7 +64,7 @@ class Arguments:
         self.passed = [self._argument(value, f"argument {number}") for number, value in enumerate(values, 1)]
 
     def finish(self, *, failed: bool) -> None:
-        """Gives views what the kernel wrote. After a failure only those marked Out get it, and the others are as before."""
+        """Gives views what the kernel wrote. After a failure, all but those marked Out are as before."""
         for view, copy, is_output in self._copies:
             if is_output or not failed:
                 # Of an element that several views share, only the one that the kernel changed may be written.

@@ -46,18 +46,18 @@ def activate(
     gpu.select(settings)
     if not is_first:
         return
-    # torch comes first: with the other order, some builds of the two crash on import.
     if importlib.util.find_spec("torch") is not None:
-        from wavemma.triton import _cuda, _inductor, _tensors
+        from wavemma.triton import _cuda, _inductor, _torch_hooks
 
         _cuda.install()
-        _tensors.install()
+        _torch_hooks.install()
         _inductor.install()
-    from wavemma.triton import _autotune, _benchmarks, _driver
+    from wavemma.triton import _autotune, _benchmarks, _blas, _driver
 
     _driver.install()
     _autotune.install()
     _benchmarks.install()
+    _blas.install()
 
 
 @contextmanager

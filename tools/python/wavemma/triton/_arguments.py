@@ -16,7 +16,7 @@ from wavemma._launch import Kernel
 from wavemma._launch_arguments import Pointer
 from wavemma.triton._memory import Buffer, buffer_of
 
-_FLOATS = {"fp16": np.float16, "fp32": np.float32, "f32": np.float32, "fp64": np.float64}
+_FLOATS = {"fp16": "f2", "fp32": "f4", "f32": "f4", "fp64": "f8"}
 
 
 def _scalar(type_: str, value: Any) -> bytes:
@@ -25,9 +25,9 @@ def _scalar(type_: str, value: Any) -> bytes:
         return _scalar("fp32", value)[2:]
     if type_ in _FLOATS:
         with np.errstate(over="ignore"):
-            return bytes(_FLOATS[type_](float(value)).tobytes())
+            return np.array(float(value), _FLOATS[type_]).tobytes()
     size = (int(type_[1:]) + 7) // 8
-    return (operator.index(value) % 256**size).to_bytes(size, "little")
+    return (operator.index(value) % (1 << 8 * size)).to_bytes(size, "little")
 
 
 @functools.cache

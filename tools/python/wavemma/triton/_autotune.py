@@ -37,7 +37,8 @@ def _buffers_in(name: str, value: Any) -> Iterator[Buffer]:
 
 
 def _bytes_of(buffer: Buffer) -> NDArray[np.uint8]:
-    return np.frombuffer((ctypes.c_char * buffer.size).from_address(buffer.address), np.uint8)
+    memory: Any = (ctypes.c_char * buffer.size).from_address(buffer.address)
+    return np.frombuffer(memory, np.uint8)
 
 
 def _difference(buffer: Buffer, before: NDArray[Any], first: NDArray[Any], other: NDArray[Any]) -> str | None:
@@ -52,7 +53,8 @@ def _difference(buffer: Buffer, before: NDArray[Any], first: NDArray[Any], other
     if "float" in dtype.name:
         with np.errstate(invalid="ignore"):
             a, b = a.astype(float), b.astype(float)
-            bound = max(_TOLERANCE, 2 * float(ml_dtypes.finfo(dtype).eps)) * np.abs(a[np.isfinite(a)]).max(initial=0)
+            step = float(ml_dtypes.finfo(dtype).eps)  # type: ignore[no-untyped-call]
+            bound = max(_TOLERANCE, 2 * step) * np.abs(a[np.isfinite(a)]).max(initial=0)
             wrong = np.flatnonzero(~np.isclose(a, b, rtol=0, atol=bound, equal_nan=True))
     else:
         wrong = np.flatnonzero(a != b)

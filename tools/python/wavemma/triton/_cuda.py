@@ -84,17 +84,16 @@ def _no_graphs(*arguments: Any, **keywords: Any) -> None:
 
 
 def install() -> None:
-    answers = {
-        True: "is_available is_initialized is_bf16_supported",
-        False: "is_current_stream_capturing",
-        None: "init _lazy_init synchronize set_device set_stream empty_cache ipc_collect reset_peak_memory_stats _sleep",
-        Stream(): "current_stream default_stream",
-        (_gpu.MEMORY_BYTES, _gpu.MEMORY_BYTES): "mem_get_info",
-    }
-    counts = "_exchange_device _maybe_exchange_device current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
+    idle = "init _lazy_init synchronize set_device set_stream empty_cache ipc_collect reset_peak_memory_stats _sleep"
+    memory = "memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
     replacements = {
-        **{name: _giving(answer) for answer, names in answers.items() for name in names.split()},
-        **{name: _giving(0) for name in counts.split()},
+        **dict.fromkeys(idle.split(), _giving(None)),
+        **dict.fromkeys(memory.split(), _giving(0)),
+        **dict.fromkeys(("current_device", "_exchange_device", "_maybe_exchange_device"), _giving(0)),
+        **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), _giving(True)),
+        **dict.fromkeys(("current_stream", "default_stream"), _giving(Stream())),
+        "is_current_stream_capturing": _giving(False),
+        "mem_get_info": _giving((_gpu.MEMORY_BYTES, _gpu.MEMORY_BYTES)),
         "device_count": _giving(1),
         "get_device_properties": _properties,
         "get_device_name": lambda device=None: _properties().name,

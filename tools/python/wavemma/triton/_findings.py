@@ -8,16 +8,16 @@ import warnings
 from dataclasses import replace
 
 from wavemma._evidence import Note
-from wavemma._launch_report import Finding, KernelError, LaunchReport
+from wavemma._launch_report import KernelError, LaunchReport
 from wavemma.triton._gpu import gpu
 
 _shown_notes: set[str] = set()
 _warnings_registry: dict[str | tuple[str, type[Warning], int], int] = {}
 
 
-def _warn(text: str, finding: Finding | None = None) -> None:
+def _warn(text: str, source: str | None = None) -> None:
     """From the kernel's line, where that is known."""
-    place = re.fullmatch(r"(.*?):(\d+)(:\d+)?", finding and finding.source or "")
+    place = re.fullmatch(r"(.*?):(\d+)(:\d+)?", source or "")
     file, line = (place[1], int(place[2])) if place else ("wavemma", 0)
     text = text.removeprefix(f"{place[0]}: ") if place else text
     warnings.warn_explicit(text, Note, file, line, registry=_warnings_registry)
@@ -39,7 +39,7 @@ def show(kernel: str, report: LaunchReport, notes: list[str]) -> None:
         text = f"{finding.text} [{kernel} on {gpu.target.name}]"
         if finding.severity == "warning" or (finding.kind in gpu.settings.allow and report.completed):
             findings.append(replace(finding, text=text, severity="warning"))
-            _warn(text, finding)
+            _warn(text, finding.source)
             continue
         if finding.kind == "trap":  # `device_assert` prints its message first.
             text = "\n".join([text, *(report.printed_errors or report.printed).splitlines()[-1:]])

@@ -9,11 +9,13 @@ import importlib.abc
 import importlib.machinery
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
+from wavemma._evidence import Note
 from wavemma.triton import _tensors
 from wavemma.triton._gpu import gpu
 
@@ -53,9 +55,15 @@ def _adapt_compiler(module: Any) -> None:
     compile_fx = module.compile_fx
 
     @functools.wraps(compile_fx)
-    def compile_in_mode(*arguments: Any, **keywords: Any) -> Any:
+    def compile_in_mode(graph: Any, inputs: list[Any], *arguments: Any, **keywords: Any) -> Any:
+        if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in _tensors.tensors_in(inputs)):
+            # torch's autograd engine needs a real device to trace a backward pass for it.
+            warnings.warn("torch.compile leaves a graph uncompiled if it needs gradients", Note, stacklevel=1)
+            return graph.forward
+        if keywords.get("config_patches"):
+            keywords["config_patches"] = keywords["config_patches"] | {"triton.cudagraphs": False}
         with _tensors.in_mode():
-            return compile_fx(*arguments, **keywords)
+            return compile_fx(graph, inputs, *arguments, **keywords)
 
     module.compile_fx = compile_in_mode
     if gpu.settings.autotune == "first":
@@ -106,7 +114,7 @@ def install() -> None:
     torch._C._dynamo.guards._empty_strided_cuda = lambda size, stride, dtype: torch.empty_strided(
         size, stride, dtype=dtype, device="cuda"
     )
-    adapters = {
+    adapters: dict[str, Callable[[Any], None]] = {
         "torch._dynamo": _adapt_dynamo,
         "torch._inductor.compile_fx": _adapt_compiler,
         "torch._inductor.runtime.benchmarking": _adapt_benchmarker,

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import inspect
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -54,7 +52,7 @@ def tensors_in(values: Iterable[Any]) -> Iterator[Any]:
             yield from tensors_in(value)
 
 
-def _is_cuda(device: Any) -> bool:
+def is_cuda(device: Any) -> bool:
     return isinstance(device, int) or str(device).startswith("cuda")
 
 
@@ -65,10 +63,10 @@ def _to(tensor: Any, *arguments: Any, **keywords: Any) -> Any:
     if isinstance(first, _Tensor):
         goes_to_device = is_on_device(first)
     elif isinstance(first, (str, int, torch.device)):
-        goes_to_device = _is_cuda(first)
+        goes_to_device = is_cuda(first)
         arguments = ("cpu" if goes_to_device else first, *arguments[1:])
     elif keywords.get("device") is not None:
-        goes_to_device = _is_cuda(keywords["device"])
+        goes_to_device = is_cuda(keywords["device"])
         keywords["device"] = "cpu" if goes_to_device else keywords["device"]
     result = tensor.to(*arguments, **keywords)
     if result is tensor and goes_to_device != was_on_device:
@@ -137,7 +135,7 @@ def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
     device = keywords.get("device")
     if device is None and function in defaults._device_constructors():
         device = defaults.CURRENT_DEVICE
-    on_device = any(map(is_on_device, inputs)) if device is None else _is_cuda(device)
+    on_device = any(map(is_on_device, inputs)) if device is None else is_cuda(device)
     if on_device and device is not None:
         keywords = keywords | {"device": "cpu"}
     if keywords.get("pin_memory"):
@@ -165,79 +163,9 @@ class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
         return _call(function, arguments, keywords or {})
 
 
-def _is_in_mode() -> bool:
+def is_in_mode() -> bool:
     return any(isinstance(mode, CudaOnCpu) for mode in torch.overrides._get_current_function_mode_stack())
 
 
 def in_mode() -> contextlib.AbstractContextManager[Any]:
-    return contextlib.nullcontext() if _is_in_mode() else CudaOnCpu()
-
-
-def _reach_backward_passes() -> None:
-    """torch leaves a mode while the mode handles a call, such as `backward`."""
-    node = torch.autograd.function.BackwardCFunction
-    apply = node.apply
-
-    def apply_in_mode(context: Any, *gradients: Any) -> Any:
-        with torch._C.DisableTorchFunction():
-            for gradient in tensors_in(gradients):
-                mark(gradient)
-        with in_mode():
-            return apply(context, *gradients)
-
-    node.apply = apply_in_mode
-
-
-def _reach_new_threads() -> None:
-    """Each thread has its own modes."""
-    start = threading.Thread._bootstrap_inner  # type: ignore[attr-defined]
-
-    def start_in_mode(thread: threading.Thread) -> None:
-        with in_mode():
-            start(thread)
-
-    threading.Thread._bootstrap_inner = start_in_mode  # type: ignore[attr-defined]
-
-
-def _take_over_default_device() -> None:
-    """The mode behind `set_default_device` runs after ours, and would put "cuda" back."""
-    handle = defaults.DeviceContext.__torch_function__
-
-    def __torch_function__(mode: Any, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
-        if mode.device.type == "cuda" and not _is_in_mode():
-            return function(*arguments, **keywords or {})
-        return handle(mode, function, types, arguments, keywords)
-
-    defaults.DeviceContext.__torch_function__ = __torch_function__
-
-
-def _redirect_generators_and_autocast() -> None:
-    """They take a device, and no mode sees them."""
-    real = torch.Generator
-
-    class AnyGenerator(type(real)):  # type: ignore[misc]
-        def __instancecheck__(cls, instance: object) -> bool:
-            return isinstance(instance, real)
-
-    class Generator(real, metaclass=AnyGenerator):  # type: ignore[misc, valid-type]
-        def __new__(cls, device: Any = "cpu") -> Any:
-            return real("cpu" if _is_cuda(device) else device)
-
-    torch.Generator = Generator
-    initialize = torch.autocast.__init__
-
-    @functools.wraps(initialize)
-    def autocast(context: Any, device_type: str, dtype: Any = None, *arguments: Any, **keywords: Any) -> None:
-        if device_type == "cuda":
-            device_type, dtype = "cpu", dtype or torch.get_autocast_dtype("cuda")
-        initialize(context, device_type, dtype, *arguments, **keywords)
-
-    torch.autocast.__init__ = autocast
-
-
-def install() -> None:
-    _reach_backward_passes()
-    _reach_new_threads()
-    _take_over_default_device()
-    _redirect_generators_and_autocast()
-    CudaOnCpu().__enter__()
+    return contextlib.nullcontext() if is_in_mode() else CudaOnCpu()
