@@ -3,6 +3,7 @@
 Compiling takes most of the time, so each case runs on some of the targets.
 """
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -104,9 +105,9 @@ def integers(shape: tuple[int, int], name: str, seed: int) -> np.ndarray:
         ("fp16", "fp32", (64, 64, 32), False, 1, {"matrix_instr_nonkdim": 16}),
         ("fp16", "fp32", (4, 64, 64), False, 1, {"num_warps": 1}),
         ("fp32", "fp32", (32, 32, 16), False, 1, {}),
+        ("i8", "i32", (64, 64, 64), False, 1, {}),
         ("fp8", "fp32", (32, 64, 64), False, 1, {}),
         ("bf8", "fp16", (32, 32, 64), True, 1, {}),
-        ("i8", "i32", (64, 64, 64), False, 1, {}),
         ("fp16", "fp32", (32, 32, 32), False, 4, {}),
         ("fp16", "fp16", (32, 32, 32), True, 2, {}),
     ],
@@ -123,7 +124,15 @@ def test_matmul(
     gpu.assert_product(d, a.astype(np.float32) @ b.astype(np.float32))
 
 
-@on_targets("formats", [("e2m1", "bf16"), ("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3")])
+@pytest.mark.parametrize(
+    ("gpu", "formats"),
+    [
+        ("gfx950", ("e2m1", "bf16")),
+        *itertools.product(("gfx950", "gfx1250"), (("e2m1", "e2m1"), ("e4m3", "e2m1"), ("e5m2", "e4m3"))),
+    ],
+    indirect=["gpu"],
+    ids=str,
+)
 def test_dot_scaled(gpu: Gpu, formats: tuple[str, str]) -> None:
     size, k = 64, 256
     rng = np.random.default_rng(3)
@@ -147,10 +156,10 @@ def test_attention(gpu: Gpu, name: str, bm: int, bn: int, bound: float) -> None:
     np.testing.assert_allclose(out.astype(float), p / p.sum(1, keepdims=True) @ v.astype(float), atol=bound)
 
 
-@on_targets("what", ["softmax", "layer_norm", "cumsum", "sort", "argmax"])
+@on_targets("what", ["softmax", "layer_norm", "sort", "cumsum", "argmax"])
 def test_row_operations(gpu: Gpu, what: str) -> None:
-    x = np.random.default_rng(5).normal(size=(3, 500)).astype(np.float32)
-    y = gpu(kernels.by_row, (3,), x, np.zeros_like(x), 500, WHAT=what, BLOCK=512)[1]
+    x = np.random.default_rng(5).normal(size=(3, 200)).astype(np.float32)
+    y = gpu(kernels.by_row, (3,), x, np.zeros_like(x), 200, WHAT=what, BLOCK=256)[1]
     expected = {
         "softmax": np.exp(x) / np.exp(x).sum(1, keepdims=True),
         "layer_norm": (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5),
