@@ -22,10 +22,13 @@ constexpr U32 byte_distances(U32 a, U32 b, bool masked = false) {
 }
 
 /// Byte `select` of the eight in a and b; from 8 on the sign of byte 1, 3, 5 or 7, then 0x00 and 0xff.
-constexpr U32 permuted_byte(U32 a, U32 b, U32 select) {
-  const U32 byte = ((select & 4) != 0 ? a : b) >> 8 * (select & 3) & 0xff;
-  const U32 sign = (((select & 2) != 0 ? a : b) >> (16 * (select & 1) + 15) & 1) * 0xff;
-  return select < 8 ? byte : select < 12 ? sign : select == 12 ? 0 : 0xff;
+[[gnu::always_inline]] constexpr U32 permuted_byte(U32 a, U32 b, U32 select) {
+  const U32 is_sign = select >> 3 & 1;
+  const U32 source = select << is_sign | is_sign;
+  const U32 on_top = (b ^ ((a ^ b) & (0 - (source >> 2 & 1)))) << (~(8 * source) & 24);
+  const auto byte = static_cast<U32>(static_cast<I32>(on_top) >> (24 + 7 * is_sign));
+  const auto above = [=](I32 limit) { return static_cast<U32>((limit - static_cast<I32>(select)) >> 31); };
+  return ((byte & ~above(11)) | above(12)) & 0xff;
 }
 
 /// Bit 4a + 2b + c of the table, for each bit of the three.
