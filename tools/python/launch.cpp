@@ -67,6 +67,13 @@ std::tuple<std::string, Lines, Lines> launch(Device& device, const Kernel& kerne
   return {report_json(kernel, report).text(), std::move(lines), std::move(call.notes)};
 }
 
+std::vector<std::int64_t> parameter_bytes(const Kernel& kernel) {
+  std::vector<std::int64_t> sizes;
+  for (const KernelParameter& parameter : kernel.info().parameters.value_or(std::vector<KernelParameter>()))
+    sizes.push_back(parameter.bytes);
+  return sizes;
+}
+
 void bind_arguments(nb::module_& core) {
   nb::enum_<Kind>(core, "Memory")
       .value("INPUT", Kind::kInput)
@@ -90,6 +97,7 @@ void bind_launch(nb::module_& core) {
   nb::class_<Kernel>(core, "Kernel")
       .def("name", &Kernel::name)
       .def("wave", &Kernel::wave)
+      .def("parameter_bytes", parameter_bytes)
       .def("resources", [](const Kernel& kernel) { return resources_json(kernel.resources()).text(); });
   nb::class_<KernelModule>(core, "Module")
       .def("target", [](const KernelModule& module) { return module.target().name; })
@@ -108,6 +116,13 @@ void bind_launch(nb::module_& core) {
       .def("variable", [](Device& device, const KernelModule& module,
                           std::string_view name) { return extent_of(device.variable(module, name)); })
       .def("launch", launch);
+  core.def("lds_bytes", [](std::string_view target) { return find_target(target).instruction_set->memory.lds_bytes; });
+  core.def("finding_kinds", [] {
+    Lines names;
+    for (int kind = 0; kind <= static_cast<int>(FindingKind::kTimeLimit); ++kind)
+      names.emplace_back(name_of(static_cast<FindingKind>(kind)));
+    return names;
+  });
   core.def("load_module", load_module);
   core.def("launch_is_available", launch_is_available);
 }
