@@ -29,7 +29,7 @@ constexpr std::string_view kPageHead = R"(# Instructions that `launch` runs
 with its place. One that never runs does no harm.
 
 A test writes this page: it gives LLVM 22's disassembler every opcode of every encoding, and asks the engine about the
-result. After adding an instruction, run `launch_tests --gtest_filter='Opcodes.*'` with `WAVEMMA_REWRITE_DOCS=1`.
+result. After adding an instruction, run `launch_tests` with `WAVEMMA_REWRITE_DOCS=1`.
 
 ## Counts
 
@@ -93,6 +93,7 @@ std::string list_item(std::string_view family, const std::set<std::string>& mnem
     endings[stem == 0 ? name : name.substr(0, stem)].push_back(stem == 0 ? "" : name.substr(stem));
   }
   std::vector<std::string> groups;
+  groups.reserve(endings.size());
   for (const auto& [stem, rest] : endings) {
     groups.push_back(rest.size() == 1 ? fmt::format("`{}{}`", stem, rest[0])
                                       : fmt::format("`{}{{{}}}`", stem, fmt::join(rest, ", ")));
