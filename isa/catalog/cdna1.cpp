@@ -49,7 +49,11 @@ std::vector<Kind> instructions() {
 constexpr InstructionSet kCdna1{
     .instructions = catalog::cdna1::instructions,
     .layout_family = LayoutFamily::kMfma,
-    .registers = {.has_agprs = true, .accumulates_in_vgprs = false, .constant_c = false, .longest_shifted_d = 4},
+    .registers = {.vgpr_granule = 4,
+                  .has_agprs = true,
+                  .accumulates_in_vgprs = false,
+                  .constant_c = false,
+                  .longest_shifted_d = 4},
     .compilers = {.builtins = BuiltinFamily::kMfma, .iree_prefix = "MFMA"},
     .valu_delay = ValuDelay{.dense = 8, .f32 = 8},
     .memory = {.range_counts_scalar_offset = false,

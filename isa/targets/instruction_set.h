@@ -19,6 +19,7 @@ enum class LayoutFamily { kMfma, kRdna3, kRdna4, kCdna5, kVirtual };
 /// Which registers an instruction's operands may be in, as LLVM 22's assembler enforces it.
 struct RegisterRules {
   int vgprs = 256;
+  int vgpr_granule = 8;  ///< A kernel descriptor counts in these. RDNA's wave64 has half of it.
   bool has_agprs = false;
   bool accumulates_in_vgprs = true;
   bool even_start = false;  ///< Of a run of two or more.
@@ -64,6 +65,7 @@ struct MemoryRules {
   bool scales_strides = false;
   bool signed_vector_offsets = false;  ///< A VGPR that is added to a base in SGPRs.
   bool half_loads_clear_rest = false;  ///< With ECC in the registers, a `d16` load writes the whole word.
+  bool loads_fill_in_order = true;     ///< Two loads in flight may have one destination.
   bool stores_count_as_loads = false;  ///< One counter, `vmcnt`, has both.
   int most_lds_in_flight = 63;         ///< What `lgkmcnt` or `dscnt` can count.
   bool atomics_flush_f32 = false;      ///< An addition in global memory takes subnormals for zero.
@@ -89,6 +91,7 @@ struct LaneFeatures {
   bool fp8_saturates_infinity = false;
   bool fp8_nan_is_negative = false;  ///< Whatever the sign of the NaN that is converted.
   bool saturates_bf16 = false;       ///< MODE.FP16_OVFL applies to it.
+  bool has_e5m3 = false;             ///< `clamp` selects it in a conversion to or from fp8.
   bool splits_seeds = false;         ///< Stochastic rounding of packed items takes 16 bits of the seed for each.
   /// The matrix unit's model, of which `v_dot2` of floats is one step. Empty where no capture shows its rounding.
   std::string_view dot2_arithmetic;

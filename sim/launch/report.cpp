@@ -10,6 +10,7 @@ namespace wavemma {
 std::string_view name_of(FindingKind kind) {
   constexpr std::array kNames{"out-of-bounds",
                               "read-only-write",
+                              "misaligned-atomic",
                               "partial-barrier",
                               "partial-matrix-instruction",
                               "lds-race",

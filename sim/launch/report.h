@@ -27,6 +27,7 @@ struct Dim3 {
 enum class FindingKind {
   kOutOfBounds,
   kReadOnlyWrite,
+  kMisalignedAtomic,
   kPartialBarrier,
   kPartialMatrixInstruction,
   kLdsRace,

@@ -12,7 +12,7 @@ namespace wavemma::engine {
 RegisterMask::RegisterMask(const Args& args) {
   const auto add = [&](int word, std::uint64_t added) {
     std::size_t i = 0;
-    while (i < bits.size() && bits[i] != 0 && words[i] != word) ++i;
+    while (i < bits.size() && bits[i] != 0 && int{words[i]} != word) ++i;
     if (i == bits.size()) word = words[--i] = kOverflow;
     words[i] = static_cast<std::uint8_t>(word);
     bits[i] |= added;
@@ -68,8 +68,10 @@ std::optional<Counters::Hazard> Counters::hazard_for(const Arg& arg, LaneMask la
 void check_waits(Wave& wave, const Args& args) {
   const auto check = [&](const Arg& arg, bool is_result) {
     if (!arg.is_register()) return false;
-    // Loads of one queue return in order, so a later one may target the same register. A flat load has two queues.
-    const Queue overtaken = is_result && wave.op->queue != Queue::kScalar ? wave.op->queue : Queue::kNone;
+    // Where loads return in order, a later one may target the same register. A flat load has two queues.
+    const Queue own = wave.op->queue;
+    const bool is_in_order = own == Queue::kLds || (own == Queue::kLoad && wave.rules().memory.loads_fill_in_order);
+    const Queue overtaken = is_result && is_in_order ? own : Queue::kNone;
     const auto hazard = wave.counters.hazard_for(arg, arg.is_vector() ? wave.exec() : ~LaneMask{0}, overtaken);
     if (!hazard) return false;
     wave.report(FindingKind::kMissingWait, Severity::kError, hazard->lane, [&] {

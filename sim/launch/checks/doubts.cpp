@@ -78,7 +78,9 @@ void Doubts::compute(Wave& wave, const Args& args) {
   }
   const LaneMask active = wave.exec();
   const bool keeps_part = args.d[0].is_vector() && (active != wave.all_lanes() || args.d[0].bits < 32);
+  is_in_trial_ = true;
   wave.op->run(wave, args);
+  is_in_trial_ = false;
   Snapshot second;
   save(wave, args.d, second);
   restore(wave, before);
@@ -89,6 +91,9 @@ void Doubts::compute(Wave& wave, const Args& args) {
     // Two values may well compare alike, where a third would not.
     if (wave.op->compares)
       change[0] = static_cast<Word>(reg == kScc ? changed & 1 : (changed & active) >> reg % 2 * (wave.lanes - 32));
+    if (wave.op->chooses && reg < kFirstSgpr)  // Or both lose.
+      for_each_lane(changed & active,
+                    [&lanes = change](int lane) { lanes[lane] |= 0x01010101 * std::to_integer<Word>(kChange); });
     Doubt doubt{change, loads};
     if (const auto earlier = registers_.find(reg); earlier != registers_.end() && (keeps_part || loads == 0))
       doubt.loads |= earlier->second.loads;

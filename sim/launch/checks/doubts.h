@@ -30,6 +30,8 @@ class Doubts {
   /// The result of this load is used whatever follows.
   void use(const Op& load) { used_ |= bit_of(load); }
   [[nodiscard]] bool is_used(const Op& load) const;
+  /// The instruction is running on the second values, and will run again.
+  [[nodiscard]] bool is_in_trial() const { return is_in_trial_; }
 
  private:
   using Lanes = std::array<Word, kMaxLanes>;
@@ -51,6 +53,7 @@ class Doubts {
   RegisterSet doubted_;
   std::vector<const Op*> loads_;
   Loads used_ = 0;
+  bool is_in_trial_ = false;
 };
 
 }  // namespace wavemma::engine

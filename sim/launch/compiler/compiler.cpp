@@ -53,9 +53,10 @@ std::string code_in_mlir(const std::string& name, std::string_view text) {
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); ++i) {
     auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == '\\' && i + 1 < text.size() && text[++i] != '\\') {
-      const std::string_view digits = text.substr(i++, 2);
-      std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
+    if (byte == '\\') {
+      const std::string_view digits = text.substr(i + 1, 2);
+      if (!digits.starts_with('\\')) std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
+      i += digits.starts_with('\\') ? 1 : 2;
     }
     bytes += static_cast<char>(byte);
   }

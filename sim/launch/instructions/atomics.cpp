@@ -120,6 +120,12 @@ void update(Wave& wave, const Access& access, const AtomicOperation& operation, 
   for_each_lane(result.is_vector() ? wave.exec() : access.lanes, [&](int lane) {
     U64 old = 0;
     if (has_lane(access.lanes, lane) && access.pointers[lane] != nowhere(Use::kAtomic)) {
+      if (const U64 excess = access.addresses[lane] % operation.bytes; excess != 0) {
+        wave.report(FindingKind::kMisalignedAtomic, Severity::kError, lane, [&] {
+          return fmt::format("updates {} bytes at an address that is {} past a multiple of {}", operation.bytes, excess,
+                             operation.bytes);
+        });
+      }
       const int bytes = has_lane(access.tail_lanes, lane) ? access.tail_bytes : operation.bytes;
       std::memcpy(&old, access.pointers[lane], bytes);
       const U64 changed = flush(operation.apply(flush(old), flush(operand(a, lane)), operand(b, lane)));

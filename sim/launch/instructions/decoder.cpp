@@ -45,6 +45,7 @@ std::optional<std::uint64_t> bind_op(Op& op, Word first_word, const Target& targ
     bind_matrix_instruction(in);
   } else if (const InstructionTable::Entry* const entry = all_instructions().find(in.statement.mnemonic)) {
     entry->bind(in);
+    apply_dpp(in);
   } else {
     throw Error("");
   }

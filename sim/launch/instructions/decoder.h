@@ -77,6 +77,8 @@ void add_transcendentals(InstructionTable& table);
 void add_vector_memory(InstructionTable& table);
 void add_wave_state(InstructionTable& table);
 void bind_matrix_instruction(Decoding& in);
+/// For an instruction that is bound. It does nothing unless there are such modifiers.
+void apply_dpp(Decoding& in);
 
 /// Fills in an Op that has its text and addresses, and gives where it branches to. If it is not implemented, it throws
 /// Error when it is run.

@@ -153,7 +153,8 @@ void add_basic_operations(VectorAlu& alu) {
 
   alu.add<float, double>("v_div_scale_f{32,64}", []<class T>(T a, T b, T c) { return scale_for_division(a, b, c); });
   alu.add<float, double>("v_div_fmas_f{32,64}",
-                         []<class T>(T a, T b, T c, bool vcc) { return fma_for_division(a, b, c, vcc); });
+                         []<class T>(T a, T b, T c, bool vcc) { return fma_for_division(a, b, c, vcc); })
+      .with(&LaneFunction::takes_subnormals);
   alu.add<float, double>("v_div_fixup_{f16,legacy_f16,f32,f64}",
                          []<class T>(T a, T b, T c) { return fix_up_quotient(a, b, c); })
       .with(&LaneFunction::own_nans);

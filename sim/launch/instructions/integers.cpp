@@ -5,6 +5,36 @@
 namespace wavemma::engine {
 namespace {
 
+template <class T>
+T saturated_sum(T a, T b) {
+  T sum;
+  return !__builtin_add_overflow(a, b, &sum) ? sum
+         : b > 0                             ? std::numeric_limits<T>::max()
+                                             : std::numeric_limits<T>::min();
+}
+
+/// Sixteen lookups in a table of 6- or 8-bit items. The second source is the table's low end.
+void bind_lookups(Decoding& in) {
+  in.op.category = InstructionClass::kVectorAlu;
+  in.op.is_pure = true;
+  const int width = in.named("_b6_") ? 6 : 8;
+  in.op.args.d[0] = in.take(Field::kDst);
+  for (const int i : {0, 1, 2})
+    in.op.args.s[i] = typed(in.take(static_cast<Field>(i)), i == 0 && width == 6 ? Type::kU32 : Type::kU64);
+  in.op.run = [width](Wave& wave, const Args& args) {
+    for_each_lane(wave.exec(), [&](int lane) {
+      const auto pair = [&](int i) {
+        return wave.read(args.s[i], lane) | U64{args.s[i].words == 1 ? 0 : wave.read(args.s[i], lane, 1)} << 32;
+      };
+      const __uint128_t table = __uint128_t{pair(0)} << 64 | pair(1);
+      __uint128_t items = 0;
+      for (int i = 0; i < 16; ++i) items |= (table >> width * (pair(2) >> 4 * i & 15) & low_bits(width)) << width * i;
+      for (int word = 0; word < width / 2; ++word)
+        wave.vector(args.d[0].reg + word)[lane] = static_cast<Word>(items >> 32 * word);
+    });
+  };
+}
+
 /// The low 24 bits, extended as T is signed.
 template <class T>
 constexpr T low_24(T value) {
@@ -138,14 +168,23 @@ void add_products(VectorAlu& alu) {
   });
   alu.add("v_mad_i32_i16", [](I16 a, I16 b, U32 c) { return static_cast<U32>(a * b) + c; })
       .clamped([](I16 a, I16 b, I32 c) { return saturated<I32>(I64{a} * b + c); });
-  alu.add("v_mad_nc_u64_u32", [](U32 a, U32 b, U64 c) { return U64{a} * b + c; });
-  alu.add("v_mad_nc_i64_i32", [](I32 a, I32 b, I64 c) { return static_cast<U64>(I64{a} * b) + c; });
-  alu.add("v_mad_{co_,}u64_u32", [](U32 a, U32 b, U64 c) { return WithCarry<U64>{U64{a} * b + c, U64{a} * b > ~c}; });
-  alu.add("v_mad_{co_,}i64_i32", [](I32 a, I32 b, I64 c) {
-    const I64 product = I64{a} * b;
-    const auto sum = static_cast<I64>(static_cast<U64>(product) + c);
-    return WithCarry<I64>{sum, ((product & c) | ((product | c) & sum)) < 0};  // Bit 64 is the exact sum's sign.
+  alu.add("v_mad_nc_u64_u32", [](U32 a, U32 b, U64 c) { return U64{a} * b + c; }).clamped([](U32 a, U32 b, U64 c) {
+    return saturated_sum(U64{a} * b, c);
   });
+  alu.add("v_mad_nc_i64_i32", [](I32 a, I32 b, I64 c) { return static_cast<U64>(I64{a} * b) + c; })
+      .clamped([](I32 a, I32 b, I64 c) { return saturated_sum(I64{a} * b, c); });
+  alu.add("v_mad_{co_,}u64_u32", [](U32 a, U32 b, U64 c) { return WithCarry<U64>{U64{a} * b + c, U64{a} * b > ~c}; })
+      .clamped([](U32 a, U32 b, U64 c) { return WithCarry<U64>{saturated_sum(U64{a} * b, c), U64{a} * b > ~c}; });
+  alu.add("v_mad_{co_,}i64_i32",
+          [](I32 a, I32 b, I64 c) {
+            const I64 product = I64{a} * b;
+            const auto sum = static_cast<I64>(static_cast<U64>(product) + c);
+            return WithCarry<I64>{sum, ((product & c) | ((product | c) & sum)) < 0};  // Bit 64 is the exact sum's sign.
+          })
+      .clamped([](I32 a, I32 b, I64 c) {
+        const I64 sum = saturated_sum(I64{a} * b, c);
+        return WithCarry<I64>{sum, sum < 0};
+      });
 }
 
 void add_extremes(VectorAlu& alu) {
@@ -211,6 +250,7 @@ void add_shifts(VectorAlu& alu) {
     for (int i = 0; i < 64; i += 4) items |= ((U64{high} << 32 | low) >> 4 * (indices >> i & 15) & 15) << i;
     return items;
   });
+  alu.table.add("v_perm_pk16_b{6,8}_u4", bind_lookups);
 }
 
 void add_counts(VectorAlu& alu) {

@@ -46,8 +46,9 @@ struct LaneFunction {
   bool accumulates = false;  ///< The last source is the destination.
   bool pairs = false;        ///< It is applied to each of two sources, and the results are packed.
   bool approximate = false;
-  bool own_nans = false;     ///< It chooses the bits of a NaN itself.
-  bool toward_zero = false;  ///< Whatever MODE says.
+  bool own_nans = false;          ///< It chooses the bits of a NaN itself.
+  bool takes_subnormals = false;  ///< Whatever MODE says.
+  bool toward_zero = false;       ///< Whatever MODE says.
   /// Reads modifiers of its own, for Context::immediate. It may also adjust the operands.
   Word (*immediate)(Decoding& in, std::span<Arg> sources) = nullptr;
 };

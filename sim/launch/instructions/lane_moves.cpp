@@ -1,4 +1,4 @@
-// Moves between the lanes of a wave, and between registers that M0 chooses. DPP is in vector_encodings.cpp.
+// Moves between the lanes of a wave, and between registers that M0 chooses.
 #include "wavemma/sim/launch/instructions/vector_alu.h"
 #include "wavemma/sim/launch/machine/workgroup.h"
 
@@ -154,7 +154,7 @@ void add_crossbar(InstructionTable& table) {
     std::ignore = in.statement.has("offset");
     in.op.run = [move, offset = in.first_word & 0xffff](Wave& wave, const Args& args) {
       move(wave, args, offset);
-      wave.issue(Queue::kLds, args.d[0]);
+      if (!wave.doubts.is_in_trial()) wave.issue(Queue::kLds, args.d[0]);
     };
   };
   static constexpr auto kAddressed = [](const Wave& wave, const Args& args, U32 offset, int lane) {

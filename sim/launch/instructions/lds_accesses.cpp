@@ -156,7 +156,7 @@ void bind_barrier_arrival(Decoding& in) {
       const Word address = wave.read(args.s[0], lane) + form.offsets[0];
       const std::uint64_t old =
           wave.group->lds.arrive(wave, address, is_async ? 1 : wave.read(args.s[1], lane), queue, lane);
-      for (int word = 0; word < args.d[0].words; ++word)
+      for (int word = 0; word < int{args.d[0].words}; ++word)
         wave.vector(args.d[0].reg + word)[lane] = static_cast<Word>(old >> 32 * word);
     });
   };

@@ -46,7 +46,7 @@ void spread_scalar(const Wave& wave, const Operation& operation, Operand operand
 /// D may have replaced the lanes that differed, but compilers keep it apart.
 void report_copies(Wave& wave, const Args& args) {
   for (const std::size_t i : {0, 1}) {
-    for (int reg = 0; reg < args.s[i].words; ++reg) {
+    for (int reg = 0; reg < int{args.s[i].words}; ++reg) {
       for (int lane = 16; lane < wave.lanes; ++lane) {
         if (wave.read(args.s[i], lane, reg) == wave.read(args.s[i], lane % 16, reg)) continue;
         return wave.report(FindingKind::kUnequalCopies, Severity::kWarning, lane, [&] {
@@ -88,7 +88,7 @@ void bind_matrix_instruction(Decoding& in) {
                       : is_scale(operand)    ? Field::kNone
                                              : static_cast<Field>(field++));
     const int registers = operation.register_count(operand);
-    if (arg.is_vector() && arg.words < registers)
+    if (arg.is_vector() && int{arg.words} < registers)
       throw Error(fmt::format("its operand {} needs {} registers", name_of(operand), registers));
     if (arg.is_vector()) arg.words = static_cast<std::uint8_t>(registers);
     (operand == Operand::kD ? args.d[0] : args.s[std::ranges::find(kSourceOrder, operand) - kSourceOrder.begin()]) =
@@ -102,7 +102,28 @@ void bind_matrix_instruction(Decoding& in) {
 
 void MatrixUnit::run(Wave& wave, const Args& args) {
   const LaneMask active = wave.exec();
-  if (active == 0) return;  // Compilers leave out the branch round a short block.
+  if (active == wave.all_lanes()) return multiply(wave, args);
+  const std::string_view mnemonic = program_.facts.operations[wave.op->operation].instruction->mnemonic;
+  if (active != 0) {
+    wave.report(FindingKind::kPartialMatrixInstruction, Severity::kError, std::countr_one(active), [&] {
+      return fmt::format("this lane does not reach {}, which needs the whole wave; {} of {} lanes do", mnemonic,
+                         std::popcount(active), wave.lanes);
+    });
+    return multiply(wave, args);
+  }
+  // Compilers leave out the branch round a short block, but the guides say that this runs whatever EXEC holds.
+  wave.suspect(wave, *wave.op, FindingKind::kPartialMatrixInstruction, Severity::kError, 0, [&] {
+    return fmt::format(
+        "no lane reaches {}, but it ignores EXEC and changes a value that is used; make the condition uniform with "
+        "readfirstlane",
+        mnemonic);
+  });
+  wave.doubts.load(wave, args.d[0], [&](bool is_skipped) {
+    if (!is_skipped) multiply(wave, args);
+  });
+}
+
+void MatrixUnit::multiply(Wave& wave, const Args& args) {
   const Operation& operation = program_.facts.operations[wave.op->operation];
   Pipe& pipe = pipes_[wave.op->operation];
   const Mode mode{.fp16_ovfl = wave.mode.has(WaveMode::kFp16Overflow),
@@ -113,12 +134,6 @@ void MatrixUnit::run(Wave& wave, const Args& args) {
     const Operation actual = in_mode(operation, mode);
     pipe.executor.emplace(actual);
     lower(evidence_, actual.evidence);
-  }
-  if (active != wave.all_lanes()) {
-    wave.report(FindingKind::kPartialMatrixInstruction, Severity::kError, std::countr_one(active), [&] {
-      return fmt::format("this lane does not reach {}, which needs the whole wave; {} of {} lanes do",
-                         operation.instruction->mnemonic, std::popcount(active), wave.lanes);
-    });
   }
   const Arg& d = args.d[0];
   const auto source = [&](std::size_t i) -> const Word* {

@@ -22,6 +22,7 @@ class MatrixUnit {
   void add_to(LaunchReport& report, std::span<const std::int64_t> runs) const;
 
  private:
+  void multiply(Wave& wave, const Args& args);
   struct Pipe {
     std::optional<WaveExecutor> executor;
     Mode mode;  ///< The executor's.

@@ -20,15 +20,16 @@ struct ScalarAddressing {
     int bytes;  ///< Those within the buffer.
   };
 
-  /// The low bits of an address are ignored.
+  /// The low bits of each part of an address are ignored.
   [[nodiscard]] Range point(Wave& wave, const Args& args) const {
     const Arg& own = args.s[1];
     const std::uint64_t alignment = std::min(bytes, 4);
-    const std::uint64_t distance = (own.is_register() ? wave.read(own) * scale : own.value) + offset;
-    if (args.s[0].words == 2) return {(wave.read(args.s[0]) + distance) & -alignment, bytes};
+    const std::uint64_t distance =
+        ((own.is_register() ? wave.read(own) * scale : own.value) & -alignment) + (offset & -alignment);
+    if (args.s[0].words != 4) return {(wave.read(args.s[0]) & -alignment) + distance, bytes};
     const BufferResource resource(wave.rules().memory, std::span<const Word, 4>(&wave.scalar(args.s[0].reg), 4), false,
                                   0);
-    const std::uint64_t left = resource.scalar_bytes() - std::min(resource.scalar_bytes(), distance & -alignment);
+    const std::uint64_t left = resource.scalar_bytes() - std::min(resource.scalar_bytes(), distance);
     return {(resource.base + distance) & -alignment,
             static_cast<int>(std::min<std::uint64_t>(bytes, left) & -alignment)};
   }

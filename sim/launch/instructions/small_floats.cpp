@@ -130,7 +130,7 @@ void convert(Wave& wave, const Args& args, const Conversion& conversion) {
       results[first / 32 + 1][lane] |= static_cast<Word>(placed >> 32);
     }
   });
-  for (int word = 0; word < result.words; ++word) {
+  for (int word = 0; word < int{result.words}; ++word) {
     Arg part = result;
     part.reg += word;
     write_lanes(wave, part, results[word].data(), wave.exec());
@@ -138,7 +138,7 @@ void convert(Wave& wave, const Args& args, const Conversion& conversion) {
 }
 
 const Format& format_on(Decoding& in, std::string_view name) {
-  if (name == "fp8" && in.statement.has("clamp")) return kE5m3;
+  if (name == "fp8" && in.statement.has("clamp") && in.set.lanes.has_e5m3) return kE5m3;
   const Format* const format = name == "fp8" ? in.set.fp8 : name == "bf8" ? in.set.bf8 : &find_format(name);
   if (format == nullptr) throw Error(fmt::format("{} has no 8-bit floating point", in.target.name));
   return *format;

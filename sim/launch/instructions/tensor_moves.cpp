@@ -10,7 +10,7 @@ struct TensorDescriptor {
   TensorDescriptor(const Wave& wave, const Args& args) {
     const auto field = [&](int group, int first, int count) {
       const Arg& arg = args.s[group];
-      const auto word = [&](int i) -> std::uint64_t { return i < arg.words ? wave.scalar(arg.reg + i) : 0; };
+      const auto word = [&](int i) -> std::uint64_t { return i < int{arg.words} ? wave.scalar(arg.reg + i) : 0; };
       return (word(first / 32) | word(first / 32 + 1) << 32) >> first % 32 & low_bits(count);
     };
     is_valid = field(0, 0, 2) != 0;

@@ -188,8 +188,22 @@ void check_missed_barrier(Wave& wave, LaneMask lanes) {
   wave.missed_barrier = {};
 }
 
+/// Triton lets all lanes store that have a copy of one f32 sum, though each has fused another product into it.
+bool differs_by_rounding(const Access& access, int lane) {
+  for (int word = 0; word < access.bytes / 4; ++word) {
+    const Word own = access.data.word(lane, word);
+    const auto stored = read_as<Word>(access.pointers[lane] + sizeof(Word) * word);
+    const auto value = std::bit_cast<float>(own);
+    if (own != stored &&
+        !(std::isnormal(value) && std::abs(value - std::bit_cast<float>(stored)) <= 0x1p-16F * std::abs(value)))
+      return false;
+  }
+  return access.bytes >= 4;
+}
+
 void report_overwritten_lane(Wave& wave, const Access& access, int lane, bool in_lds) {
   if (access.pointers[lane] == nowhere(Use::kWrite) || !wave.worker->options.check_races) return;
+  if (differs_by_rounding(access, lane)) return;
   // In global memory a scatter may well not care which value wins.
   wave.report(in_lds ? FindingKind::kLdsRace : FindingKind::kGlobalRace, in_lds ? Severity::kError : Severity::kWarning,
               lane, [&] {

@@ -51,8 +51,9 @@ void change_floats(Word* words, int lanes, Type type, Change change) {
   return to;
 }
 
-/// A source as a LaneFunction takes it. `words` is its register, or null for a scalar.
-[[gnu::always_inline]] inline const Word* fetch(const Wave& wave, const Arg& arg, const Word* words, Word* room) {
+/// A source as a LaneFunction takes it.
+[[gnu::always_inline]] inline const Word* fetch(Wave& wave, const Arg& arg, bool may_flush, Word* room) {
+  const Word* words = arg.is_vector() ? wave.vector(arg.reg) : nullptr;
   const int lanes = wave.lanes;
   const int width = width_of(arg.type);
   if (arg.type == Type::kMask) return spread(wave.read(arg), lanes, room), room;
@@ -63,7 +64,7 @@ void change_floats(Word* words, int lanes, Type type, Change change) {
       for_all_lanes(lanes, [=](std::ptrdiff_t lane) { room[lanes + lane] = static_cast<Word>(value >> 32); });
     words = room;
   }
-  if (arg.shift != 0 || arg.bits < std::min(width, 32)) {
+  if (arg.shift != 0 || std::cmp_less(arg.bits, std::min(width, 32))) {
     const int above = 32 - arg.shift - arg.bits;
     const int rest = 32 - arg.bits;
     const Word kept = arg.sext ? ~Word{0} : ~Word{0} >> rest;
@@ -80,24 +81,10 @@ void change_floats(Word* words, int lanes, Type type, Change change) {
     words = room;
   }
   if (!is_float(arg.type)) return words;
-  if (wave.mode.flushes_inputs(arg.type)) words = flush_subnormals(words, room, lanes, arg.type);
+  if (may_flush && wave.mode.flushes_inputs(arg.type)) words = flush_subnormals(words, room, lanes, arg.type);
   if (arg.type == Type::kF16)
     return transform(words, room, lanes, [](Word code) { return bits_of(widened_f16(code)); });
   return arg.type == Type::kBf16 ? transform(words, room, lanes, [](Word code) { return code << 16; }) : words;
-}
-
-/// Takes from `active` the lanes that are not written.
-const Word* move_lanes(const Wave& wave, const Dpp& dpp, const Arg& arg, LaneMask& active, Word* room) {
-  const LaneMask readable = dpp.reads_inactive ? wave.all_lanes() : active;
-  active &= dpp.writes;
-  for (int lane = 0; lane < wave.lanes; ++lane) {
-    const int source = dpp.sources[lane];
-    const bool exists = source >= 0 && has_lane(readable, source);
-    for (int word = 0; word < arg.words; ++word)
-      room[word * wave.lanes + lane] = exists ? wave.read(arg, source, word) : 0;
-    if (!exists && !dpp.reads_zero) active &= ~(LaneMask{1} << lane);
-  }
-  return room;
 }
 
 [[gnu::always_inline]] inline bool may_have_nan(const Word* words, int lanes, Type type) {
@@ -183,19 +170,14 @@ bool saturates(const Wave& wave, Type type) {
   std::fesetround(FE_TONEAREST);
 }
 
-/// `first` replaces the first source's register, unless it is null.
-void compute(Wave& wave, const LaneStep& step, const Arg* sources, const Word* first, Type type, Word* result,
-             Word* carry) {
+void compute(Wave& wave, const LaneStep& step, const Arg* sources, Type type, Word* result, Word* carry) {
   vectorised([&] {
     const LaneFunction& function = *step.function;
     const std::size_t count = function.sources.size();
     std::array<Values, 4> rooms;  // NOLINT(*-member-init)
     LaneData data{.result = result, .carry = carry, .lanes = wave.lanes, .immediate = step.immediate, .set = wave.set};
     for (std::size_t i = 0; i < count; ++i) {
-      const Word* const words = i == 0 && first != nullptr ? first
-                                : sources[i].is_vector()   ? wave.vector(sources[i].reg)
-                                                           : nullptr;
-      data.sources[i] = fetch(wave, sources[i], words, rooms[i].data());
+      data.sources[i] = fetch(wave, sources[i], !function.takes_subnormals, rooms[i].data());
     }
     if (!is_float(type)) return (step.clamp && function.clamped != nullptr ? function.clamped : function.loop)(data);
 
@@ -245,21 +227,20 @@ void write_lanes(Wave& wave, const Arg& result, const Word* values, LaneMask act
   });
 }
 
-void run_step(Wave& wave, const Args& args, const LaneStep& step, const Dpp* dpp) {
-  LaneMask active = wave.exec();
-  Values moved;   // NOLINT(*-member-init)
+void run_step(Wave& wave, const Args& args, const LaneStep& step) {
+  const LaneMask active = wave.exec();
   Values result;  // NOLINT(*-member-init)
   Values carry;   // NOLINT(*-member-init)
-  const Word* const first = dpp == nullptr ? nullptr : move_lanes(wave, *dpp, args.s[0], active, moved.data());
-  compute(wave, step, args.s.data(), first, args.d[0].type, result.data(), carry.data());
+
+  compute(wave, step, args.s.data(), args.d[0].type, result.data(), carry.data());
   commit(wave, args.d[0], result.data(), active);
   if (args.d[1].is_register()) commit(wave, args.d[1], step.function->has_carry ? carry.data() : result.data(), active);
 }
 
 void run_steps(Wave& wave, const Args& args, const LaneStep& first, const LaneStep& second) {
   std::array<Values, 2> results;  // NOLINT(*-member-init)
-  compute(wave, first, args.s.data(), nullptr, args.d[0].type, results[0].data(), nullptr);
-  compute(wave, second, &args.s[3], nullptr, args.d[1].type, results[1].data(), nullptr);
+  compute(wave, first, args.s.data(), args.d[0].type, results[0].data(), nullptr);
+  compute(wave, second, &args.s[3], args.d[1].type, results[1].data(), nullptr);
   if (args.d[0].reg != args.d[1].reg) {
     commit(wave, args.d[0], results[0].data(), wave.exec());
     return commit(wave, args.d[1], results[1].data(), wave.exec());

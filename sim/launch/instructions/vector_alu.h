@@ -5,17 +5,6 @@
 
 namespace wavemma::engine {
 
-/// Where each lane's first source comes from.
-struct Dpp {
-  std::array<std::int8_t, kMaxLanes> sources{};  ///< -1 if there is none.
-  LaneMask writes = ~LaneMask{0};                ///< By `row_mask` and `bank_mask`.
-  bool reads_zero = false;                       ///< For a source that is absent or inactive; else nothing is written.
-  bool reads_inactive = false;
-};
-
-/// Nothing if the instruction has no such modifiers.
-[[nodiscard]] std::optional<Dpp> read_dpp(Statement& statement);
-
 /// One application of a LaneFunction. A packed or a dual instruction has two.
 struct LaneStep {
   const LaneFunction* function = nullptr;
@@ -25,7 +14,7 @@ struct LaneStep {
 };
 
 /// Its sources start at s[0], and its result is d[0]. d[1] takes a carry, or a second copy of a mask.
-void run_step(Wave& wave, const Args& args, const LaneStep& step, const Dpp* dpp);
+void run_step(Wave& wave, const Args& args, const LaneStep& step);
 /// The second has s[3] on and d[1]. Both read before either writes.
 void run_steps(Wave& wave, const Args& args, const LaneStep& first, const LaneStep& second);
 

@@ -54,9 +54,11 @@ Arg take_source(Decoding& in, const LaneFunction& function, std::size_t i, const
   const Type type = function.sources[i];
   if (function.accumulates && i + 1 == function.sources.size()) return typed(result, type);
   if (type == Type::kMask && in.operands_left() == 0) return in.lane_mask(kVcc);
-  // An f16 that is only moved or classified is read as an integer, but its constants are still f16.
-  Arg arg = typed(in.take(static_cast<Field>(i)),
-                  type == Type::kU16 && in.statement.mnemonic.ends_with("_f16") ? Type::kF16 : type);
+  // A float that is only moved or classified is read as an integer, but its constants are still floats.
+  const std::string_view name = in.statement.mnemonic;
+  Arg arg = typed(in.take(static_cast<Field>(i)), type == Type::kU16 && name.ends_with("_f16")   ? Type::kF16
+                                                  : type == Type::kU64 && name.ends_with("_f64") ? Type::kF64
+                                                                                                 : type);
   arg.type = type;
   return arg;
 }
@@ -193,12 +195,8 @@ LaneFunctions::LaneFunctions(InstructionTable& table, std::string_view names, co
 void bind_lane_function(Decoding& in, const LaneFunction& function) {
   if (function.pairs) return bind_pair(in, function);
   if (in.statement.mnemonic.starts_with("v_pk_")) return bind_packed(in, function);
-  const LaneStep step = read_operands(in, function, 0);
-  if (const std::optional<Dpp> dpp = read_dpp(in.statement)) {
-    in.op.run = [step, moves = *dpp](Wave& wave, const Args& args) { run_step(wave, args, step, &moves); };
-  } else {
-    in.op.run = [step](Wave& wave, const Args& args) { run_step(wave, args, step, nullptr); };
-  }
+  in.op.run = [step = read_operands(in, function, 0)](Wave& wave, const Args& args) { run_step(wave, args, step); };
+  in.op.chooses = width_of(function.result) == 32 && (in.named("_min") || in.named("_max") || in.named("_med3"));
 }
 
 void bind_dual(Decoding& first, Decoding& second) {
@@ -217,52 +215,6 @@ void read_selection(Statement& statement, std::string_view modifier, Arg& arg) {
   if (!part || part == "DWORD") return;
   arg.bits = part->starts_with("BYTE") ? 8 : 16;
   arg.shift = static_cast<std::uint8_t>(arg.bits * (part->back() - '0'));
-}
-
-std::optional<Dpp> read_dpp(Statement& statement) {
-  Dpp dpp{.reads_inactive = statement.has("fi")};
-  const auto choose = [&](auto source_of) {
-    for (int lane = 0; lane < kMaxLanes; ++lane) dpp.sources[lane] = static_cast<std::int8_t>(source_of(lane));
-  };
-  if (statement.has("dpp8")) {
-    choose([selects = statement.list("dpp8", 3)](int lane) { return lane / 8 * 8 + (selects >> 3 * (lane % 8) & 7); });
-    dpp.reads_zero = true;
-    return dpp;
-  }
-  if (!statement.has("row_mask")) return std::nullopt;
-
-  bool is_known = false;
-  const auto control = [&](std::string_view name, auto source_of) {
-    if (!statement.has(name)) return;
-    is_known = true;
-    choose([&, n = static_cast<int>(statement.number(name, statement.list(name, 2)))](int lane) {
-      return source_of(lane, lane % 16, n);
-    });
-  };
-  control("quad_perm",
-          [](int lane, int /*self*/, int selects) { return lane / 4 * 4 + (selects >> 2 * (lane % 4) & 3); });
-  control("row_shl", [](int lane, int self, int n) { return self + n < 16 ? lane + n : -1; });
-  control("row_shr", [](int lane, int self, int n) { return self >= n ? lane - n : -1; });
-  control("row_ror", [](int lane, int self, int n) { return lane - self + (self + 16 - n) % 16; });
-  control("row_mirror", [](int lane, int /*self*/, int /*n*/) { return lane ^ 15; });
-  control("row_half_mirror", [](int lane, int /*self*/, int /*n*/) { return lane ^ 7; });
-  control("row_xmask", [](int lane, int /*self*/, int n) { return lane ^ n; });
-  for (const char* const name : {"row_share", "row_newbcast"})
-    control(name, [](int lane, int self, int n) { return lane - self + n; });
-  control("wave_shl", [](int lane, int /*self*/, int /*n*/) { return lane < 63 ? lane + 1 : -1; });
-  control("wave_shr", [](int lane, int /*self*/, int /*n*/) { return lane - 1; });
-  control("wave_rol", [](int lane, int /*self*/, int /*n*/) { return (lane + 1) % 64; });
-  control("wave_ror", [](int lane, int /*self*/, int /*n*/) { return (lane + 63) % 64; });
-  // That a row without a source reads itself rests on AMD's emulator alone.
-  control("row_bcast", [](int lane, int self, int n) { return lane <= n ? lane : n == 15 ? lane - self - 1 : 31; });
-  if (!is_known) throw Error("the target has no such DPP control");
-
-  dpp.reads_zero = statement.has("bound_ctrl");
-  const std::int64_t rows = statement.number("row_mask");
-  const std::int64_t banks = statement.number("bank_mask");
-  for (int lane = 0; lane < kMaxLanes; ++lane)
-    dpp.writes &= ~(static_cast<LaneMask>(~(rows >> lane / 16 & banks >> lane % 16 / 4) & 1) << lane);
-  return dpp;
 }
 
 }  // namespace wavemma::engine

@@ -90,14 +90,12 @@ void bind_async_load(Decoding& in) {
   in.op.args.s[kLdsAddress] = in.take(Field::kDst);
   in.facts.narrowest_lds_write = std::min(in.facts.narrowest_lds_write, payload.bytes);
   in.op.run = [payload, addressing = take_memory_operands(in, payload, false, false)](Wave& wave, const Args& args) {
-    // The guide drops a load to beyond LDS, and Triton masks lanes that way. Those read nothing either.
+    // A masked lane reads nothing either.
     const Word* const addresses = wave.vector(args.s[kLdsAddress].reg);
     const LaneMask exec = wave.exec();
     LaneMask kept = 0;
     for_each_lane(exec, [&](int lane) {
-      kept |=
-          LaneMask{std::cmp_less(static_cast<Word>(addresses[lane] + addressing.offset), wave.rules().memory.lds_bytes)}
-          << lane;
+      kept |= LaneMask{!Lds::masks_lane(static_cast<Word>(addresses[lane] + addressing.offset))} << lane;
     });
     const Arg mask = scalar_register(kExec, wave.lanes / 32);
     wave.write(mask, wave.lanes_accessed = kept);
@@ -116,8 +114,7 @@ void bind_async_store(Decoding& in) {
     Access source(Use::kRead, payload.bytes, wave.exec());
     for_each_lane(wave.exec(), [&](int lane) {
       source.addresses[lane] = static_cast<Word>(wave.read(args.s[kLdsAddress], lane) + addressing.offset);
-      if (std::cmp_greater_equal(source.addresses[lane], wave.rules().memory.lds_bytes))
-        source.lanes &= ~(LaneMask{1} << lane);
+      if (Lds::masks_lane(static_cast<Word>(source.addresses[lane]))) source.lanes &= ~(LaneMask{1} << lane);
     });
     wave.group->lds.locate(wave, Queue::kAsyncStore, source);
     LanePayloads data;  // NOLINT(*-member-init)

@@ -7,7 +7,7 @@ namespace wavemma::engine {
 namespace {
 
 constexpr int kModeRegister = 1;
-constexpr Word kIndexingIsOn = 1 << 27;
+
 constexpr int kFirstMsbBit = 12;
 /// Any number would do that makes a loop which waits for the clock end.
 constexpr std::uint64_t kTicksPerInstruction = 4;
@@ -72,7 +72,8 @@ void bind_setreg(Decoding& in) {
   constexpr Word kMsbs = 0xff << kFirstMsbBit;
   if (has_msbs && (value.is_register() || (value.value & kMsbs) != 0))
     in.facts.vector_registers = in.set.registers.vgprs + 1;
-  const Word absent = in.set.lanes.has_ieee_mode ? 0 : WaveMode::kIeee | WaveMode::kDx10Clamp;
+  const Word absent = (in.set.lanes.has_ieee_mode ? 0 : WaveMode::kIeee | WaveMode::kDx10Clamp) |
+                      (in.set.registers.has_agprs ? 0 : WaveMode::kIndexing | WaveMode::kSkipVectors);
   in.op.run = [=, mask = field.mask & ~absent, offset = field.offset](Wave& wave, const Args& args) {
     const auto bits = static_cast<Word>(wave.read(args.s[0]));
     set_mode_bits(wave, mask, bits << offset);
@@ -97,9 +98,7 @@ void bind_indexing(Decoding& in) {
     Word& m0 = wave.scalar(kM0);
     if (sets_index) m0 = (m0 & ~0xffU) | (wave.read(args.s[0]) & 0xff);
     if (sets_fields) m0 = (m0 & ~0xf000U) | fields << 12;
-    if (turns_on || turns_off) set_mode_bits(wave, kIndexingIsOn, turns_on ? kIndexingIsOn : 0);
-    for (int i = 0; i < 4; ++i)
-      wave.vgpr_offsets[i] = wave.mode.has(kIndexingIsOn) && (m0 >> (12 + i) & 1) != 0 ? m0 & 0xff : 0;
+    if (turns_on || turns_off) set_mode_bits(wave, WaveMode::kIndexing, turns_on ? WaveMode::kIndexing : 0);
   };
 }
 
@@ -123,6 +122,14 @@ void add_wave_state(InstructionTable& table) {
     in.op.run = [bits = static_cast<std::uint8_t>(in.take().value)](Wave& wave, const Args&) {
       set_mode_bits(wave, 0xff << kFirstMsbBit, std::rotl(bits, 2) << kFirstMsbBit);
       set_msbs_from_mode(wave);
+    };
+  });
+  table.add("s_setvskip", [](Decoding& in) {
+    in.op.category = InstructionClass::kScalarAlu;
+    for (const int i : {0, 1}) in.op.args.s[i] = typed(in.take(), Type::kU32);
+    in.op.run = [](Wave& wave, const Args& args) {
+      const bool skips = (wave.read(args.s[0]) >> wave.read(args.s[1]) % 32 & 1) != 0;
+      set_mode_bits(wave, WaveMode::kSkipVectors, skips ? WaveMode::kSkipVectors : 0);
     };
   });
   table.add("s_set_gpr_idx_{on,off,idx,mode}", bind_indexing);

@@ -33,11 +33,14 @@ class MessageReader {
 std::string convert(std::string conversion, MessageReader& reader) try {
   for (std::size_t star = conversion.find('*'); star != std::string::npos; star = conversion.find('*'))
     conversion.replace(star, 1, std::to_string(static_cast<std::int32_t>(reader.word())));
+  // A negative precision counts as none.
+  if (const std::size_t at = conversion.find(".-"); at != std::string::npos)
+    conversion.erase(at, conversion.find_first_not_of("0123456789", at + 2) - at);
   const char kind = conversion.back();
   if (kind == '%') return "%";
   if (kind == 's') return fmt::sprintf(conversion, reader.text());
   const std::uint64_t word = reader.word();
-  if (kind == 'p') return fmt::sprintf("%#llx", word);
+  if (kind == 'p') return fmt::sprintf(conversion.replace(conversion.size() - 1, 1, "s"), fmt::sprintf("%#llx", word));
   if (std::strchr("aAeEfFgG", kind) != nullptr) return fmt::sprintf(conversion, std::bit_cast<double>(word));
   if (conversion.find_first_of("ljzt") != std::string::npos)
     return fmt::sprintf(conversion, static_cast<std::int64_t>(word));
@@ -54,7 +57,7 @@ std::string format_message(std::span<const std::uint64_t> words) {
   for (std::string_view format = reader.text();;) {
     const std::size_t start = format.find('%');
     const std::size_t last =
-        start == std::string_view::npos ? start : format.find_first_of("%aAcdeEfFgGiopsuxX", start + 1);
+        start == std::string_view::npos ? start : format.find_first_of("%aAcdeEfFgGinopsuxX", start + 1);
     if (last == std::string_view::npos) return text.append(format);
     text.append(format.substr(0, start));
     text += convert(std::string(format.substr(start, last + 1 - start)), reader);

@@ -55,9 +55,11 @@ void set_system_sgprs(Wave& wave, const Descriptor& descriptor) {
 
 void set_item_ids(Wave& wave) {
   const Word* const packed = &wave.worker->dispatch.launch.item_ids[static_cast<std::size_t>(wave.index) * wave.lanes];
-  std::copy_n(packed, wave.lanes, wave.vector(0));
+  // Y and Z are zero unless the descriptor asks for them. Compilers rely on that, and do not mask X.
+  const int axes = std::min(static_cast<int>(wave.program().descriptor.rsrc2 >> 11 & 3) + 1, 3);
+  std::transform(packed, packed + wave.lanes, wave.vector(0), [=](Word ids) { return ids & low_bits(10 * axes); });
   if (wave.rules().dispatch.packs_item_ids) return;
-  for (int axis = 0; axis < 3; ++axis)
+  for (int axis = 0; axis < axes; ++axis)
     std::transform(packed, packed + wave.lanes, wave.vector(axis), [&](Word ids) { return ids >> 10 * axis & 0x3ff; });
 }
 

@@ -10,9 +10,11 @@ constexpr std::size_t kLongestTrace = std::size_t{256} << 20;
 
 /// The operands after `s_set_vgpr_msb` or `s_set_gpr_idx_on`.
 Args relocated(Wave& wave, Args args) {
+  const Word index = wave.mode.has(WaveMode::kIndexing) ? wave.scalar(kM0) : 0;
   const auto relocate = [&](Arg& arg) {
     if (!arg.is_vector() || arg.field == Field::kNone) return;
-    arg.reg += wave.vgpr_offsets[static_cast<std::size_t>(arg.field)];
+    const auto field = static_cast<std::size_t>(arg.field);
+    arg.reg += wave.vgpr_offsets[field] + (index >> (12 + field) & 1) * (index & 0xff);
     if (arg.reg + arg.words >= wave.program().facts.vector_registers)
       arg.reg = 0;  // As the guides have it for a source.
   };
@@ -21,6 +23,13 @@ Args relocated(Wave& wave, Args args) {
   std::ranges::for_each(args.d, relocate);
   std::ranges::for_each(args.s, relocate);
   return args;
+}
+
+bool is_skipped(const Wave& wave) {
+  using enum InstructionClass;
+  const InstructionClass category = wave.op->category;
+  return wave.mode.has(WaveMode::kSkipVectors) &&
+         (category == kMatrix || category == kVectorAlu || category == kVectorMemory || category == kLds);
 }
 
 [[gnu::always_inline]] inline void run_checked(Wave& wave, const Args& args, const RegisterMask& registers) {
@@ -35,7 +44,7 @@ Args relocated(Wave& wave, Args args) {
 std::string values_of(const Wave& wave, std::span<const Arg> args, int lane) {
   std::string text;
   for (const Arg& arg : args) {
-    for (int word = 0; word < arg.words; ++word)
+    for (int word = 0; word < int{arg.words}; ++word)
       text +=
           fmt::format("{}{:08x}", word == 0 ? " " + register_name(wave, arg) + "=" : ",", wave.read(arg, lane, word));
   }
@@ -77,8 +86,11 @@ void run_instructions(Wave& wave, int count) {
     const Op& op = *(wave.op = wave.next++);
     ++runs[op.number];
     ++wave.clock;
-    if (!traced && std::bit_cast<std::uint64_t>(wave.vgpr_offsets) == 0) [[likely]] {
+    if (!traced && std::bit_cast<std::uint64_t>(wave.vgpr_offsets) == 0 &&
+        !wave.mode.has(WaveMode::kIndexing | WaveMode::kSkipVectors)) [[likely]] {
       run_checked(wave, op.args, op.registers);
+    } else if (is_skipped(wave)) {
+      --runs[op.number];
     } else if (const Args args = relocated(wave, op.args); traced) {
       run_traced(wave, args, wave.worker->options.trace->lane);
     } else {

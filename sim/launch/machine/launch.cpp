@@ -149,7 +149,8 @@ std::map<const KernelArgument*, std::uint64_t> Launch::place_buffers(const Addre
                      std::max(whole.bytes.size(), start_of(*last) - start_of(*first) + part.memory.size())};
       whole.read_only = whole.read_only && part.kind == KernelArgument::Kind::kInput;
       whole.is_output = whole.is_output && part.kind == KernelArgument::Kind::kOutput;
-    } while (++last != buffers.end() && start_of(*last) < start_of(*first) + whole.bytes.size());
+      ++last;
+    } while (last != buffers.end() && start_of(*last) < start_of(*first) + whole.bytes.size());
     groups.emplace(first->number, std::pair(std::move(whole), std::span(first, last)));
   }
   for (const auto& entry : groups) {

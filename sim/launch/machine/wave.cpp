@@ -34,7 +34,7 @@ void Wave::jump_to(std::uint64_t address) {
     fail(FindingKind::kTrap, fmt::format("goes on to {:#x}, where the kernel has no instruction", address));
 }
 
-void Wave::report(FindingKind kind, Severity severity, int lane, const std::function<std::string()>& message) {
+void Wave::report(FindingKind kind, Severity severity, int lane, const std::function<std::string()>& message) const {
   if (!worker->findings.repeats(*op, kind, severity))
     worker->findings.add(*op, finding_of(*this, kind, severity, lane, message()));
 }

@@ -22,6 +22,9 @@ struct WaveMode {
   static constexpr Word kDx10Clamp = 1 << 8;
   static constexpr Word kIeee = 1 << 9;
   static constexpr Word kFp16Overflow = 1 << 23;
+  // These two are CDNA's.
+  static constexpr Word kIndexing = 1 << 27;
+  static constexpr Word kSkipVectors = 1 << 28;
 
   Word bits = 0;
 
@@ -51,6 +54,9 @@ struct Wave {
     kEnded,
   };
 
+  /// They follow the vector registers that the code may use, and hold the source that DPP has moved.
+  static constexpr int kSpareRegisters = 2;
+
   // Fixed for a launch.
   int lanes = 64;
   int index = 0;  ///< In its workgroup.
@@ -63,7 +69,7 @@ struct Wave {
   AlignedVector<Word> vectors;  ///< Register by register, lane 0 first.
   std::array<Word, kRegisterCount - kFirstSgpr> scalars{};
   WaveMode mode;
-  /// What `s_set_vgpr_msb` or `s_set_gpr_idx_on` adds to the VGPRs of each Field.
+  /// What `s_set_vgpr_msb` adds to the VGPRs of each Field.
   std::array<std::uint16_t, 4> vgpr_offsets{};
   const Op* op = nullptr;  ///< The one that is running.
   const Op* next = nullptr;
@@ -140,7 +146,7 @@ struct Wave {
   void jump_to(std::uint64_t address);
 
   /// A finding at the running instruction. `message` is called only for the first of its kind there.
-  void report(FindingKind kind, Severity severity, int lane, const std::function<std::string()>& message);
+  void report(FindingKind kind, Severity severity, int lane, const std::function<std::string()>& message) const;
   /// The same, but only if `reader`, which may be this wave, goes on to use what `load` gave it.
   void suspect(Wave& reader, const Op& load, FindingKind kind, Severity severity, int lane,
                const std::function<std::string()>& message);

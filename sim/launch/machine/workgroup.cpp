@@ -2,9 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "wavemma/sim/launch/machine/dispatch.h"
 
 namespace wavemma::engine {
+namespace {
+
+/// Assembly sets EXEC to a constant to choose lanes for a store. That is no divergence.
+bool follows_constant_exec(const Wave& wave) {
+  for (const Op& op : std::span(wave.program().ops).first(wave.op->number) | std::views::reverse) {
+    if (std::ranges::find(op.args.d, kExec, &Arg::reg) != op.args.d.end())
+      return op.text.starts_with("s_mov_") && !op.args.s[0].is_register();
+  }
+  return false;
+}
+
+}  // namespace
 
 void Barrier::reset(int member_count, int waves) {
   members = member_count;
@@ -33,7 +47,7 @@ Workgroup::Workgroup(Cluster& whole, Worker& worker) : cluster(whole) {
     wave.group = this;
     wave.worker = &worker;
     wave.set = program.target.instruction_set;
-    wave.vectors.resize(static_cast<std::size_t>(program.facts.vector_registers) * lanes);
+    wave.vectors.resize(static_cast<std::size_t>(program.facts.vector_registers + Wave::kSpareRegisters) * lanes);
   }
 }
 
@@ -58,7 +72,8 @@ Barrier* Workgroup::barrier(int id) {
 bool Workgroup::signal(Wave& wave, int id) {
   Barrier* const signalled = barrier(id);
   if (signalled == nullptr) return true;
-  if (const LaneMask absent = wave.launched & ~wave.exec(); absent != 0 && id == kOwnBarrier) {
+  if (const LaneMask absent = wave.launched & ~wave.exec();
+      absent != 0 && id == kOwnBarrier && !follows_constant_exec(wave)) {
     wave.missed_barrier = {wave.op, absent};
     wave.report(FindingKind::kPartialBarrier, Severity::kWarning, std::countr_zero(absent), [&] {
       return fmt::format("this lane has returned before a barrier that {} of the wave's {} lanes reach",

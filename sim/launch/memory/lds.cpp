@@ -12,9 +12,6 @@ namespace {
 
 /// A NaN in every format of 8 bits or more but the FNUZ ones, so that using LDS before writing it shows in the result.
 constexpr std::byte kUnwrittenByte{0xff};
-/// The guides drop an access beyond LDS. Triton masks lanes by sending them here, where no index strays by mistake.
-constexpr std::uint64_t kMaskingAddress = 0x7fffffff;
-constexpr std::uint64_t kMaskingRange = 1 << 20;
 /// The width of a barrier object's pending count. The guide lets it be configured; this is what Triton assumes.
 constexpr int kPendingCountBits = 29;
 
@@ -80,9 +77,10 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
   set_addresses(addresses, access.addresses.data(), access.lanes, wave.lanes);
   vectorised([pointers = access.pointers.data(), words = addresses.words.data(), base = address_of(bytes_.data()),
               lanes = wave.lanes] {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): those out of bounds are replaced.
-    for_all_lanes(lanes,
-                  [=](std::ptrdiff_t lane) { pointers[lane] = reinterpret_cast<std::byte*>(base + words[lane]); });
+    for_all_lanes(lanes, [=](std::ptrdiff_t lane) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): those out of bounds are replaced.
+      pointers[lane] = reinterpret_cast<std::byte*>(base + words[lane]);
+    });
   });
   if (!is_inside(addresses.highest, access.bytes)) {
     LaneMask inside = access.lanes;
@@ -105,7 +103,7 @@ void Lds::locate(Wave& wave, Queue queue, Access& access) {
 void Lds::leave_out(Wave& wave, Access& access, int lane) const {
   const std::uint64_t address = access.addresses[lane];
   access.pointers[lane] = nowhere(access.use);
-  if (address - kMaskingAddress < kMaskingRange) return;
+  if (masks_lane(static_cast<Word>(address))) return;
   const auto message = [&] {
     return fmt::format("{} {} bytes at offset {}, outside LDS, which has {} bytes", verb_of(access.use), access.bytes,
                        static_cast<std::int32_t>(address), bytes_.size());

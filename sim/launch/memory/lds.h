@@ -11,6 +11,9 @@ namespace wavemma::engine {
 /// Each access is the last that its wave has issued in its queue.
 class Lds {
  public:
+  /// The guides drop an access beyond LDS. Triton masks lanes by sending them here, where no index strays by mistake.
+  [[nodiscard]] static bool masks_lane(Word address) { return address - 0x7fffffff < 1 << 20; }
+
   void reset(std::size_t bytes, int granule, int waves);
 
   void locate(Wave& wave, Queue queue, Access& access);

@@ -130,6 +130,7 @@ struct Op {
   bool is_pure = false;        ///< It only computes its results from its sources, so running it again does no harm.
   bool is_approximate = false;
   bool compares = false;
+  bool chooses = false;  ///< A minimum, a maximum or a median of whole words.
   /// A load that a compare-and-swap soon follows. The first read of such a loop is plain, although it is atomic.
   bool precedes_swap = false;
   int operation = -1;          ///< Of a matrix instruction: its place in CodeFacts::operations.

@@ -39,6 +39,7 @@ std::vector<Routine> routines_of(const CodeObject& object) {
   std::vector<Routine> routines;
   for (const Segment& segment : object.segments) {
     if (!segment.executable) continue;
+    starts.try_emplace(segment.address, false);  // Assembly may begin with a subroutine that has no symbol.
     const std::uint64_t end = segment.address + segment.bytes;
     for (auto start = starts.lower_bound(segment.address); start != starts.end() && start->first < end; ++start) {
       const auto next = std::next(start);
@@ -68,6 +69,31 @@ void mark_loads_before_swaps(std::span<Op> ops) {
       if (same_memory && load.queue != Queue::kNone && load.args.d[0].words == ops[swap].args.d[0].words)
         ops[i].precedes_swap = true;
     }
+  }
+}
+
+/// A GPU would read v0 instead, or drop the result.
+void check_allocation(std::span<Op> ops, const Descriptor& descriptor, const InstructionSet& set) {
+  const RegisterRules& rules = set.registers;
+  const int granule = set.has_both_waves && descriptor.wave() == 64 ? rules.vgpr_granule / 2 : rules.vgpr_granule;
+  const int all = granule * static_cast<int>(descriptor.rsrc1 % 64 + 1);
+  const bool shares_file = rules.has_agprs && rules.accumulates_in_vgprs;
+  const int agprs = shares_file ? all - 4 * static_cast<int>(descriptor.rsrc3 % 64 + 1) : all;
+  const auto is_beyond = [&](const Arg& arg) {
+    return arg.is_vector() &&
+           arg.reg + arg.words > (rules.has_agprs && arg.reg >= kFirstAgpr ? kFirstAgpr + agprs : all);
+  };
+  for (Op& op : ops) {
+    const auto* const result = std::ranges::find_if(op.args.d, is_beyond);
+    const auto* const source = std::ranges::find_if(op.args.s, is_beyond);
+    if (result == op.args.d.end() && source == op.args.s.end()) continue;
+    op.run = [arg = result != op.args.d.end() ? *result : *source, run = std::move(op.run)](Wave& wave,
+                                                                                            const Args& args) {
+      wave.report(FindingKind::kOutOfBounds, Severity::kError, 0, [&] {
+        return fmt::format("uses {}, which the kernel's descriptor does not allocate", register_name(wave, arg));
+      });
+      run(wave, args);
+    };
   }
 }
 
@@ -120,6 +146,7 @@ Program::Program(std::shared_ptr<const CodeObject> code, const KernelInfo& info,
   }
   trust_corrected_reciprocals(ops);
   mark_loads_before_swaps(ops);
+  check_allocation(ops, descriptor, *target.instruction_set);
 
   if (descriptor.preloaded_words() != 0 && target.instruction_set->dispatch.skips_preload_prologue)
     start += kPreloadPrologueBytes;
