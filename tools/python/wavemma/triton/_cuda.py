@@ -15,6 +15,7 @@ from wavemma.triton._gpu import gpu
 
 
 def _giving(value: Any) -> Callable[..., Any]:
+    """Each name needs a function of its own, because torch.compile tells them apart by identity."""
     return lambda *arguments, **keywords: value
 
 
@@ -87,11 +88,11 @@ def install() -> None:
     idle = "init _lazy_init synchronize set_device set_stream empty_cache ipc_collect reset_peak_memory_stats _sleep"
     memory = "memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
     replacements = {
-        **dict.fromkeys(idle.split(), _giving(None)),
-        **dict.fromkeys(memory.split(), _giving(0)),
-        **dict.fromkeys(("current_device", "_exchange_device", "_maybe_exchange_device"), _giving(0)),
-        **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), _giving(True)),
-        **dict.fromkeys(("current_stream", "default_stream"), _giving(Stream())),
+        **{name: _giving(None) for name in idle.split()},
+        **{name: _giving(0) for name in memory.split()},
+        **{name: _giving(0) for name in ("current_device", "_exchange_device", "_maybe_exchange_device")},
+        **{name: _giving(True) for name in ("is_available", "is_initialized", "is_bf16_supported")},
+        **{name: _giving(Stream()) for name in ("current_stream", "default_stream")},
         "is_current_stream_capturing": _giving(False),
         "mem_get_info": _giving((_gpu.MEMORY_BYTES, _gpu.MEMORY_BYTES)),
         "device_count": _giving(1),
