@@ -370,9 +370,11 @@ def test_against_triton_itself(wavemma: Program, row: tuple[str, ...], parent: A
     def linear(layout: Any, size: list[int]) -> Any:
         return builder.to_linear_layout(layout._to_ir(builder), size)
 
+    four_and_one = [{"warps_per_cta": [2, 2]}, {"warps_per_cta": [1, 1]}]
+    if kind == "AMDWMMALayout":
+        four_and_one = [{"warp_bases": [[0, 1], [1, 0]]}, {"warp_bases": []}]
     d, d_of_one_warp = (
-        getattr(gl.amd, kind)(version=version, instr_shape=shape, transposed=False, warps_per_cta=warps)
-        for warps in ([2, 2], [1, 1])
+        getattr(gl.amd, kind)(version=version, instr_shape=shape, transposed=False, **warps) for warps in four_and_one
     )
     layouts = {"a": gl.DotOperandLayout(0, d, k_width), "b": gl.DotOperandLayout(1, d, k_width), "d": d}
     text = "".join(f"{name} = {linear(layout, [128, 128])}\n" for name, layout in layouts.items())

@@ -125,7 +125,11 @@ def test_the_source_tree_adds_only_the_library(tmp_path: Path, inclusion: str) -
     build = tmp_path / "build"
     run("cmake", "-S", tmp_path, "-B", build, "-G", "Ninja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
     commands = [entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())]
-    assert {re.findall(r"CMakeFiles/(\w+)\.dir", command)[0] for command in commands} == {"user", "wavemma"}
+    assert {re.findall(r"CMakeFiles/(\w+)\.dir", command)[0] for command in commands} == {
+        "user",
+        "wavemma",
+        "wavemma_engine",
+    }
     assert not re.search(r"(?m)^(WAVEMMA_LLVM|CLI11|GTest|CPACK_|nanobind)", (build / "CMakeCache.txt").read_text())
     run("cmake", "--build", build, "--target", "CMakeFiles/user.dir/main.cpp.o")
     # The library that is already built stands in for this project's. All of it is linked, so all that it needs is too.

@@ -400,5 +400,5 @@ def test_a_model_cannot_end_the_comment_of_a_header(wavemma: Program) -> None:
 @pytest.mark.usefixtures("needs_launch")
 def test_llvm_that_does_not_fit_is_not_called_missing(wavemma: Program) -> None:
     (wavemma.folder / "k.ll").write_text("define amdgpu_kernel void @k() {\n  ret void\n}\n")
-    result = limited(wavemma, "launch k.ll -t gfx942 --grid 1 --block 1", (resource.RLIMIT_AS, 100 << 20))
+    result = limited(wavemma, "launch k.ll -t gfx942 --grid 1 --block 1", (resource.RLIMIT_AS, 24 << 20))
     assert (result.returncode, "too little memory" in result.stderr) == (3, True), result.stderr

@@ -23,6 +23,7 @@ PACKAGE = PROGRAM.parent / "python"
 ELSEWHERE = {
     r"(\w+=\S+ )*tools/test|build/tests/": "the run that this test is part of",
     r"pip |auditwheel |tools/install-packages": "tests/python/test_packaging.py and tools/test-pip",
+    r"pytest --wavemma": "tools/test-torch",
     r"cmake ": "the build, and test_install.py",
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",
@@ -137,7 +138,10 @@ def test_a_newcomer_meets_no_example_that_is_not_run(name: str) -> None:
     blocks = blocks_of(ROOT / name)
     assert {block.language for block in blocks} <= {"sh", "console", "python", "pycon"}
     left_out = [command.line for block in blocks for command in block.commands() if is_covered_elsewhere(command)]
-    assert all(line.startswith(("tools/test ", "pip install . ")) for line in left_out)
+    assert all(
+        line.startswith(("tools/test ", "tools/install-packages ", "pip install . ", "pytest --wavemma"))
+        for line in left_out
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from manual import PAGES, blocks_of, prose_of
 OPTION = re.compile(r"(?<![\w#-])--[a-zA-Z][\w-]*")
 # Named in prose, but those of other programs: an example, tools/lint, CMake, hipcc, MLIR and IREE.
 FOREIGN = re.compile(
-    r"--(scheduler|fix|install|junitxml|offload-arch.*|genco|rocm-path|print-root|emit-static-lib"
+    r"--(scheduler|fix|install|junitxml|wavemma|offload-arch.*|genco|rocm-path|print-root|emit-static-lib"
     r"|(convert|reconcile|gpu|mlir|iree)-.*)"
 )
 FOLDERS = "api|cmake|docs|examples|io|isa|kernels|layouts|render|sim|tests|tools|validation"

@@ -80,7 +80,7 @@ def assembly(target: str, bodies: Mapping[str, str], directives: str = "") -> st
     if target.startswith(("gfx11", "gfx120")):
         directives += "\n.amdhsa_wavefront_size32 1"
     if "next_free_vgpr" not in directives:
-        directives += "\n.amdhsa_next_free_vgpr 96"
+        directives += "\n.amdhsa_next_free_vgpr 128"
     return "".join(
         f""".text
         .globl {name}

@@ -66,8 +66,8 @@ def test_a_matrix_instruction_ignores_an_empty_exec(wavemma):
 @pytest.mark.parametrize(
     ("target", "body", "kind", "words"),
     [
-        ("gfx1201", "v_mov_b32 v96, 1", "out-of-bounds", "uses v96, which the kernel's descriptor does not allocate"),
-        ("gfx942", "v_accvgpr_read_b32 v2, a0", "out-of-bounds", "uses a0"),
+        ("gfx1201", "v_mov_b32 v128, 1", "out-of-bounds", "uses v128, which the kernel's descriptor does not allocate"),
+        ("gfx942", "v_accvgpr_read_b32 v2, a32", "out-of-bounds", "uses a32"),
         ("gfx1201", "global_atomic_add_u32 v1, v0, s[4:5] offset:2", "misaligned-atomic", "2 past a multiple of 4"),
         ("gfx1201", "global_load_b32 v3, v1, s[4:5] | global_load_b32 v3, v1, s[4:5]", "missing-wait", "overwrites v3"),
         (

@@ -17,7 +17,7 @@ VALUES = {"-O3": 1500, "-O1": 800, "-O0": 600}
 BUILDS = [(target, "-O3") for target in TARGETS] + [
     (Target("gfx908", 64), "-O0"),
     (Target("gfx942", 64), "-O0"),
-    (Target("gfx1100", 32), "-O0"),
+    (Target("gfx1201", 32), "-O0"),  # For gfx11, LLVM 22 then copies only half of a word before a byte swap.
     (Target("gfx1250", 32), "-O0"),
     (Target("gfx950", 64), "-O1"),
     (Target("gfx1201", 64), "-O1"),

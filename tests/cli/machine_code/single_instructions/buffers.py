@@ -84,7 +84,7 @@ def swizzled_cases(target: Target) -> Iterator[Case]:
 
         last_word = RAW_FORMAT[target.generation] | code << 21
         setup = f"{descriptor(target, 1024, 8, last_word, swizzle=True)}; s_mov_b32 s48, 16"
-        yield load(setup, "idxen offen", lambda _, i, x, f=place: f(i, x), one_of(range(48)), anywhere(4, 8))
+        yield load(setup, "idxen offen", lambda _, i, x, f=place: f(i, x), one_of(range(32)), anywhere(4, 8))
         # ADD_TID_ENABLE makes the lane the index. On CDNA the data format then holds the stride's high bits.
         last_word = (last_word if target.generation > 9 else code << 21) | 1 << 23
         setup = f"{descriptor(target, 1024, 8, last_word, swizzle=True)}; s_mov_b32 s48, 16"

@@ -218,8 +218,11 @@ def mixed_cases() -> Iterator[Case]:
 
 
 def dot_cases(target: Target) -> Iterator[Case]:
-    """On small odd numbers, for which the order of the sum and its rounding do not matter."""
-    odd = [float(i) for i in range(-7, 8, 2)]
+    """On small odd numbers, for which the order of the sum and its rounding do not matter.
+
+    RDNA3 takes a unit in the last place from a negative term, as its matrix instructions do.
+    """
+    odd = [float(i) for i in range(1 if target.generation == 11 else -7, 8, 2)]
     sums = one_of([F32.code(x) for x in odd])
     for suffix, of in [("f16", F16), ("bf16", BF16)]:
         pairs = one_of([join([of.code(x), of.code(y)], 16) for x in odd for y in odd])
