@@ -4,8 +4,8 @@ In a template `a`, `b` and `c` are operands of the type `T`, `p` is a bool, and 
 unsigned type of that size, and `W` the same but of 32 bits at least, in which arithmetic wraps. `K` is a
 constant below N.
 
-Two kinds are left out, since LLVM 22 miscompiles them: `clzg(x, -1)` of 8 or 16 bits, for which it counts in 32, and
-the 48-bit product of 24-bit factors, whose masks it drops if an addition follows.
+Two kinds are left out, since LLVM 22 miscompiles them: `clzg(x, -1)` and `ctzg(x, -1)` of 8 or 16 bits, for which it
+counts in 32, and the 48-bit product of 24-bit factors, whose masks it drops if an addition follows.
 """
 
 import re
@@ -43,7 +43,6 @@ ANY_INTEGER = templates("""
     p ? a : b
     @popcountg(U(a))
     @[[clzg ctzg]](U(a), N)
-    @[[clzg ctzg]](W(a), -1)
 """)
 INTEGER = templates("""
     b == 0 || b == T(-1) ? a : a [[/ %]] b
@@ -74,6 +73,7 @@ INTEGER = templates("""
 """)
 WORD = templates("""
     @bswapN(a)
+    @[[clzg ctzg]](U(a), -1)
     u32((a & 0xffffff) * u64(b & 0xffffff) >> [[0 32]])
     u32(i64(i32(u32(a) << 8) >> 8) * (i32(u32(b) << 8) >> 8) >> [[0 32]])
     u32([[u16 i16 i8]](a)) * u32([[u8 i16]](b)) + u32(c)
