@@ -1,6 +1,8 @@
 """What torch seems to be under `--wavemma`."""
 
 import copy
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from torch.utils.checkpoint import checkpoint
 
 import wavemma
 
@@ -79,6 +82,61 @@ def test_modules_gradients_autocast_and_threads():
         assert pool.submit(lambda: torch.ones(1, device="cuda").is_cuda).result()
 
 
+def test_a_kernels_wrapper_sees_autocast():
+    class Cast(torch.autograd.Function):
+        @staticmethod
+        @torch.amp.custom_fwd(device_type="cuda", cast_inputs=torch.float16)
+        def forward(context, x):
+            return x
+
+    with torch.autocast("cuda", torch.bfloat16):
+        assert (torch.is_autocast_enabled(), torch.get_autocast_dtype("cuda")) == (True, torch.bfloat16)
+        assert Cast.apply(torch.ones(1, device="cuda")).dtype == torch.float16
+    assert not torch.is_autocast_enabled("cpu")
+
+
+def test_a_checkpoint_repeats_its_forward_pass_on_the_device():
+    x = torch.ones(1, device="cuda", requires_grad=True)
+    checkpoint(lambda x: x * torch.full((1,), 3.0, device="cuda"), x, use_reentrant=False).backward()
+    assert x.grad.item() == 3
+
+
+def test_a_file_keeps_a_tensors_device(tmp_path):
+    torch.save([torch.ones(1), torch.ones(1, device="cuda")], path := tmp_path / "saved.pt")
+    for location, expected in ((None, [False, True]), ("cuda", [True, True]), ("cpu", [False, False])):
+        assert [x.is_cuda for x in torch.load(path, map_location=location)] == expected
+
+
+@pytest.mark.parametrize("keys", ["CUDA", "CPU CUDA", "CUDA CPU", "CompositeExplicitAutograd CUDA"])
+def test_an_operator_runs_its_kernel_for_the_gpu(keys):
+    with torch.library._scoped_library("on_gpu", "FRAGMENT") as library:
+        library.define("which(Tensor x) -> str")
+        for key in keys.split():
+            library.impl("which", lambda x, key=key: f"{key} {x.device}", key)
+        assert torch.ops.on_gpu.which(torch.ones(1, device="cuda")) == "CUDA cuda:0"
+        if other := keys.replace("CUDA", "").strip():
+            assert torch.ops.on_gpu.which(torch.ones(1)) == f"{other} cpu"
+
+
+def test_an_operator_may_make_a_table_of_pointers():
+    @triton.jit
+    def increment(table):
+        cell = tl.load(table).to(tl.pointer_type(tl.float32))
+        tl.store(cell, tl.load(cell) + 1)
+
+    @torch.library.custom_op("on_gpu::increment", mutates_args=["x"])
+    def operator(x: torch.Tensor) -> None:
+        increment[(1,)](torch.tensor([x.data_ptr()], device="cuda"), num_warps=1)
+
+    operator(x := torch.ones(1, device="cuda"))
+    assert x.item() == 2
+
+
+def test_a_graph_is_refused_by_name():
+    with pytest.raises(NotImplementedError, match="CUDA graphs"):
+        torch.cuda.CUDAGraph()
+
+
 def test_queries_streams_and_events():
     properties = torch.cuda.get_device_properties("cuda")
     assert (properties.gcnArchName, properties.warp_size, torch.cuda.get_device_capability()) == ("gfx950", 64, (9, 5))
@@ -90,6 +148,7 @@ def test_queries_streams_and_events():
         end.record(stream)
     torch.cuda.current_stream().wait_stream(stream)
     torch.cuda.synchronize()
+    torch.cuda.reset_max_memory_allocated()
     assert start.elapsed_time(end) >= 0
 
 
@@ -98,6 +157,7 @@ def test_what_only_torchs_gpu_code_does_well():
     ones = torch.ones(1, 4096, dtype=torch.bfloat16, device="cuda")
     product = ones @ ones.T
     assert (product.item(), product.dtype, product.device) == (4096, torch.bfloat16, CUDA)
+    assert torch.mm(ones[:, :257], ones.T[:257], out_dtype=torch.float32).item() == 257
 
 
 @triton.jit
@@ -145,3 +205,12 @@ def test_a_finding_names_the_line_and_the_parameter():
 def test_an_allowed_finding_only_warns():
     with pytest.warns(wavemma.Note, match="out-of-bounds"):
         overrun()
+
+
+def test_a_misspelt_kind_fails_only_its_test(tmp_path):
+    text = "import pytest\n@pytest.mark.wavemma_allow('oob')\ndef test_bad(): pass\ndef test_good(): pass\n"
+    (tmp_path / "test_mark.py").write_text(text)
+    command = [sys.executable, "-m", "pytest", "--wavemma=gfx950", tmp_path]
+    output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    assert "there is no kind of finding 'oob'" in output
+    assert "1 passed, 1 error" in output

@@ -6,6 +6,7 @@ pytest loads this in every session. It is outside the package `wavemma`, so it i
 from __future__ import annotations
 
 import argparse
+import contextlib
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -107,5 +108,15 @@ def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
         return
     import wavemma.triton
 
-    with wavemma.triton.allowing(*(kind for mark in item.iter_markers("wavemma_allow") for kind in mark.args)):
+    kinds = [kind for mark in item.iter_markers("wavemma_allow") for kind in mark.args]
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(wavemma.triton.allowing(*kinds))
+        except wavemma.Error as error:  # Raised from here, it would end the session.
+            item._wavemma_error = error  # type: ignore[attr-defined]
         yield
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if error := getattr(item, "_wavemma_error", None):
+        pytest.fail(f"wavemma_allow: {error}", pytrace=False)

@@ -80,8 +80,9 @@ def _seed(seed: int) -> None:
     torch.default_generator.manual_seed(int(seed))
 
 
-def _no_graphs(*arguments: Any, **keywords: Any) -> None:
-    raise NotImplementedError("wavemma does not capture CUDA graphs")
+class _NoGraph:
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        raise NotImplementedError("wavemma does not capture CUDA graphs")
 
 
 def install() -> None:
@@ -89,6 +90,7 @@ def install() -> None:
     memory = "memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
     replacements = {
         **{name: _giving(None) for name in idle.split()},
+        "reset_max_memory_allocated": _giving(None),
         **{name: _giving(0) for name in memory.split()},
         **{name: _giving(0) for name in ("current_device", "_exchange_device", "_maybe_exchange_device")},
         **{name: _giving(True) for name in ("is_available", "is_initialized", "is_bf16_supported")},
@@ -107,7 +109,8 @@ def install() -> None:
         "device": _DeviceGuard,
         "device_of": _DeviceGuard,
         "_DeviceGuard": _DeviceGuard,
-        "graph": _no_graphs,
+        "graph": _NoGraph,
+        "CUDAGraph": _NoGraph,
         # The GPU's random numbers are the CPU's.
         "default_generators": (torch.default_generator,),
         "manual_seed": _seed,

@@ -121,7 +121,7 @@ def _is_narrow(inputs: list[Any], keywords: dict[str, Any]) -> bool:
     """Such a product is computed in f32, as on a GPU. On most CPUs, torch's own 16-bit code is many times slower."""
     return (
         {tensor.dtype for tensor in inputs} in ({torch.float16}, {torch.bfloat16})
-        and keywords.keys() <= {"alpha", "beta"}
+        and keywords.keys() <= {"alpha", "beta", "out_dtype"}
         and not torch.is_autocast_enabled("cpu")
     )
 
@@ -142,7 +142,8 @@ def _call(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -
         keywords = keywords | {"pin_memory": False}
     if on_device and function in _PRODUCTS and _is_narrow(inputs, keywords):
         wide = (value.float() if isinstance(value, _Tensor) else value for value in arguments)
-        return mark(function(*wide, **keywords).to(inputs[0].dtype))
+        dtype = keywords.pop("out_dtype", None) or inputs[0].dtype  # Only torch's GPU code takes it.
+        return mark(function(*wide, **keywords).to(dtype))
     result = function(*arguments, **keywords)
     if function in (torch.as_tensor, torch.asarray) and on_device != is_on_device(result):
         result = result.clone()
