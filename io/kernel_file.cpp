@@ -65,6 +65,7 @@ CompiledCode load_kernel_file(const HipSource& source, const HipOptions& options
   const bool is_unnamed = source.name == "-";
   HipSource loaded{.name = is_unnamed ? "standard input" : source.name, .headers = source.headers};
   std::string& bytes = loaded.text.emplace(source.text ? *source.text : read_kernel_bytes(source.name));
+  if (bytes.empty()) throw Error(fmt::format("{}: the file is empty", loaded.name));
   if (language_of(bytes) == Language::kMachineCode) return compile(loaded, Language::kMachineCode, options);
 
   const bool is_utf16 = utf16_encoding(bytes) != nullptr;

@@ -127,7 +127,7 @@ def test_every_declared_function_is_exported() -> None:
     exported = set(run("nm", "-D", "--defined-only", "-j", HIP / "lib/libamdhip64.so.7").stdout.split())
     assert len(declared) > 150
     assert declared - exported == set()
-    assert [name for name in exported if "hip" not in name or "wavemma" in name] == []
+    assert {name for name in exported if "hip" not in name or "wavemma" in name} == {"_exit", "_Exit", "quick_exit"}
 
 
 @pytest.mark.parametrize("release", [6, 7])
@@ -208,3 +208,22 @@ def test_the_commands_say_what_is_wrong(wavemma: Program) -> None:
     assert "-o needs a value" in wavemma.error("hipcc", "a.hip", "-o")
     assert "cannot run ./absent" in wavemma.error("exec", "--", "./absent")
     assert "unknown target" in wavemma.error("exec", "-t", "gfx9999", "--", "true")
+
+
+STALE = f"""{API}#include <stdlib.h>
+#include <unistd.h>
+__global__ void store(int* cell) {{ *cell = 1; }}
+int main(int count, char**) {{
+  int *freed, *kept;
+  hipMalloc(&freed, 4), hipMalloc(&kept, 4), hipFree(freed);
+  store<<<1, 1>>>(freed);
+  count == 1 ? _exit(0) : count == 2 ? _Exit(0) : quick_exit(0);
+}}
+"""
+
+
+def test_a_stale_pointer_fails_a_program_however_it_ends(wavemma: Program) -> None:
+    write(wavemma.folder, {"stale.hip": STALE})
+    wavemma("hipcc", "stale.hip", "-o", "stale")
+    for count in range(3):
+        assert "in no buffer: the pointer is stale" in run(wavemma.folder / "stale", *"x" * count, status=1).stderr

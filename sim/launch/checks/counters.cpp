@@ -66,13 +66,14 @@ std::optional<Counters::Hazard> Counters::hazard_for(const Arg& arg, LaneMask la
 }
 
 void check_waits(Wave& wave, const Args& args) {
+  const LaneMask lanes = wave.op->names_lane ? LaneMask{1} << wave.read(args.s[1]) % wave.lanes : wave.exec();
   const auto check = [&](const Arg& arg, bool is_result) {
     if (!arg.is_register()) return false;
     // Where loads return in order, a later one may target the same register. A flat load has two queues.
     const Queue own = wave.op->queue;
     const bool is_in_order = own == Queue::kLds || (own == Queue::kLoad && wave.rules().memory.loads_fill_in_order);
     const Queue overtaken = is_result && is_in_order ? own : Queue::kNone;
-    const auto hazard = wave.counters.hazard_for(arg, arg.is_vector() ? wave.exec() : ~LaneMask{0}, overtaken);
+    const auto hazard = wave.counters.hazard_for(arg, arg.is_vector() ? lanes : ~LaneMask{0}, overtaken);
     if (!hazard) return false;
     wave.report(FindingKind::kMissingWait, Severity::kError, hazard->lane, [&] {
       const std::string_view load = hazard->load.op->text;

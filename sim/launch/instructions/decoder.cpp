@@ -56,7 +56,7 @@ std::optional<std::uint64_t> bind_op(Op& op, Word first_word, const Target& targ
       if (arg.is_vector()) facts.vector_registers = std::max(facts.vector_registers, arg.reg + arg.words + 1);
     }
   }
-  op.registers = RegisterMask(op.args);
+  if (!in.hides_registers) op.registers = RegisterMask(op.args);
   return in.branch_target;
 }
 

@@ -25,6 +25,7 @@ struct Decoding {
   Op& op;
   std::optional<std::uint64_t> branch_target;
   std::size_t operands_taken = 0;
+  bool hides_registers = false;  ///< Its operands do not say which registers it uses, so it checks its own waits.
 
   /// The next operand. Throws Error if there is none.
   Arg take(Field field = Field::kNone);

@@ -224,6 +224,25 @@ void add_logic(VectorAlu& alu) {
       .with_immediate(read_truth_table);
 }
 
+/// Nearly every `v_perm_b32` moves the same four bytes in all lanes.
+bool move_same_bytes(const LaneData& data) {
+  return vectorised(
+      [a = data.sources[0], b = data.sources[1], selects = data.sources[2], result = data.result, lanes = data.lanes] {
+        Word others = selects[0] & 0xf8f8f8f8;
+        for_all_lanes(lanes, [&](std::ptrdiff_t lane) { others |= selects[lane] ^ selects[0]; });
+        if (others != 0) return false;
+        const auto byte = [=, same = selects[0]](int i) {
+          return [i, words = byte_of(same, i) < 4 ? b : a, shift = byte_of(same, i) % 4 * 8](std::ptrdiff_t lane) {
+            return (words[lane] >> shift & 0xff) << 8 * i;
+          };
+        };
+        for_all_lanes(lanes, [result, b0 = byte(0), b1 = byte(1), b2 = byte(2), b3 = byte(3)](std::ptrdiff_t lane) {
+          result[lane] = b0(lane) | b1(lane) | b2(lane) | b3(lane);
+        });
+        return true;
+      });
+}
+
 void add_shifts(VectorAlu& alu) {
   alu.add("v_{pk_,}lshlrev_b16", [](U16 count, U16 a) { return shifted_left(a, count); });
   alu.add<U16, I16>("v_{pk_,}lshrrev_b16 v_{pk_,}ashrrev_i16",
@@ -241,10 +260,12 @@ void add_shifts(VectorAlu& alu) {
                     []<class T>(T a, U32 offset, U32 width) { return bit_field(a, offset, width % 32); });
   alu.add("v_bfm_b32", [](U32 width, U32 offset) { return bit_mask<U32>(width, offset); });
   alu.add("v_bfrev_b32", [](U32 a) { return reversed_bits(a); });
-  alu.add("v_perm_b32", [](U32 a, U32 b, U32 selects) {
-    const auto byte = [=](int i) { return permuted_byte(a, b, byte_of(selects, i)) << 8 * i; };
-    return byte(0) | byte(1) | byte(2) | byte(3);
-  });
+  alu.add("v_perm_b32",
+          [](U32 a, U32 b, U32 selects) {
+            const auto byte = [=](int i) { return permuted_byte(a, b, byte_of(selects, i)) << 8 * i; };
+            return byte(0) | byte(1) | byte(2) | byte(3);
+          })
+      .with_shortcut(move_same_bytes);
   alu.add("v_perm_pk16_b4_u4", [](U32 high, U32 low, U64 indices) {
     U64 items = 0;
     for (int i = 0; i < 64; i += 4) items |= ((U64{high} << 32 | low) >> 4 * (indices >> i & 15) & 15) << i;

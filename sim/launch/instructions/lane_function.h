@@ -39,6 +39,8 @@ struct LaneFunction {
   Loop loop = nullptr;
   Loop clamped = nullptr;  ///< For integers with `clamp`, where it has an effect.
   Loop ieee = nullptr;     ///< With MODE.IEEE, where it has an effect.
+  bool (*shortcut)(const LaneData&) =
+      nullptr;  ///< For integers. It returns false unless it has done the work of `loop`.
   Type result = Type::kU32;
   bool has_carry = false;
   std::vector<Type> sources;
@@ -160,6 +162,10 @@ class AddedFunctions : LaneFunctions {
   }
   AddedFunctions& with(bool LaneFunction::* flag) {
     set(flag, true);
+    return *this;
+  }
+  AddedFunctions& with_shortcut(decltype(LaneFunction::shortcut) shortcut) {
+    set(&LaneFunction::shortcut, shortcut);
     return *this;
   }
   AddedFunctions& with_immediate(decltype(LaneFunction::immediate) read) {

@@ -51,6 +51,7 @@ int swizzle_source(int lane, U32 pattern) {
 void add_lane_reads(InstructionTable& table) {
   table.add("v_read{first,}lane_b32", [](Decoding& in) {
     take_operands(in);
+    in.op.names_lane = in.op.args.s[1].is_present();
     in.op.run = [](Wave& wave, const Args& args) {
       const U64 lane = args.s[1].is_present() ? wave.read(args.s[1]) : std::countr_zero(wave.exec());
       wave.write(args.d[0], wave.read(args.s[0], static_cast<int>(lane % wave.lanes)));
@@ -58,6 +59,7 @@ void add_lane_reads(InstructionTable& table) {
   });
   table.add("v_writelane_b32", [](Decoding& in) {
     take_operands(in);
+    in.op.names_lane = true;
     in.op.run = [](Wave& wave, const Args& args) {
       wave.vector(args.d[0].reg)[wave.read(args.s[1]) % wave.lanes] = static_cast<Word>(wave.read(args.s[0]));
     };
@@ -189,7 +191,8 @@ void add_relative_moves(InstructionTable& table) {
     take_operands(in, is_vector ? InstructionClass::kVectorAlu : InstructionClass::kScalarAlu);
     in.op.args.s[1] = scalar_register(kM0);
     if (is_vector) in.facts.vector_registers = std::max(in.facts.vector_registers, in.set.registers.vgprs + 1);
-    in.op.is_pure = false;  // Its operands do not say which registers it uses.
+    in.op.is_pure = false;
+    in.hides_registers = true;
     in.op.run = [=, moves_source = in.named("rels"), moves_result = in.named("reld") || in.named("relsd"),
                  has_two = in.named("_2_")](Wave& wave, const Args& args) {
       const U32 m0 = wave.scalar(kM0);

@@ -179,6 +179,7 @@ void compute(Wave& wave, const LaneStep& step, const Arg* sources, Type type, Wo
     for (std::size_t i = 0; i < count; ++i) {
       data.sources[i] = fetch(wave, sources[i], !function.takes_subnormals, rooms[i].data());
     }
+    if (function.shortcut != nullptr && function.shortcut(data)) return;
     if (!is_float(type)) return (step.clamp && function.clamped != nullptr ? function.clamped : function.loop)(data);
 
     const LaneFunction::Loop loop =

@@ -51,7 +51,7 @@ void Wave::suspect(Wave& reader, const Op& load, FindingKind kind, Severity seve
   }
 }
 
-void Wave::fail(FindingKind kind, const std::string& message) {
+void Wave::fail(FindingKind kind, const std::string& message) const {
   report(kind, Severity::kError, std::countr_zero(exec()) % kMaxLanes, [&] { return message; });
   group->cluster.conclude();
   throw Failure{kind};

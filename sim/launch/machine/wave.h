@@ -151,7 +151,7 @@ struct Wave {
   void suspect(Wave& reader, const Op& load, FindingKind kind, Severity severity, int lane,
                const std::function<std::string()>& message);
   /// Reports an error that ends the launch.
-  [[noreturn]] void fail(FindingKind kind, const std::string& message);
+  [[noreturn]] void fail(FindingKind kind, const std::string& message) const;
   /// Throws Error, with the place: the model cannot do what the instruction asks.
   [[noreturn]] void refuse(const std::string& message) const;
 };

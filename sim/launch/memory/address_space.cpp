@@ -64,9 +64,14 @@ const Allocation* AddressSpace::nearest(std::uint64_t address) const {
     best = &after->second;
     distance = after->first - address;
   }
-  if (after == allocations_.begin()) return best;
-  const Allocation& before = std::prev(after)->second;
-  return address - before.address < before.bytes.size() + distance ? &before : best;
+  if (after != allocations_.begin()) {
+    const Allocation& before = std::prev(after)->second;
+    if (address - before.address < before.bytes.size() + distance) best = &before;
+  }
+  if (best == nullptr || best->address != address_of(best->bytes.data())) return best;
+  // Memory at the host's addresses lies close together, so a stale pointer is always near something.
+  const std::uint64_t reach = std::max<std::uint64_t>(best->bytes.size(), 64 << 10);
+  return address - best->address + reach < best->bytes.size() + 2 * reach ? best : nullptr;
 }
 
 }  // namespace wavemma::engine

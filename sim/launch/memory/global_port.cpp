@@ -43,8 +43,9 @@ std::string GlobalPort::describe_overrun(std::uint64_t address, int bytes, Use u
     return fmt::format("{} {} bytes at offset {}, outside {}, which has {} bytes", verb_of(use), bytes,
                        static_cast<std::int64_t>(address - near->address), near->name, near->bytes.size());
   }
-  return fmt::format("{} {} bytes at address {:#x}, which is in no buffer{}", verb_of(use), bytes, address,
-                     address >> 32 == 0 ? ": the pointer was null" : "");
+  return fmt::format(
+      "{} {} bytes at address {:#x}, which is in no buffer{}", verb_of(use), bytes, address,
+      address >> 32 == 0 ? ": the pointer was null" : ": the pointer is stale, or the index far out of range");
 }
 
 void GlobalPort::locate(Wave& wave, Access& access) {

@@ -129,6 +129,7 @@ struct Op {
   Queue queue = Queue::kNone;  ///< Of a memory instruction.
   bool is_pure = false;        ///< It only computes its results from its sources, so running it again does no harm.
   bool is_approximate = false;
+  bool names_lane = false;  ///< It uses the lane that its second source names, whatever EXEC says.
   bool compares = false;
   bool chooses = false;  ///< A minimum, a maximum or a median of whole words.
   /// A load that a compare-and-swap soon follows. The first read of such a loop is plain, although it is atomic.

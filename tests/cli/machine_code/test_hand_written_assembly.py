@@ -89,6 +89,18 @@ def test_unwritten_memory_is_used_though_it_loses_a_maximum(wavemma):
     assert run(wavemma, file, "gfx942", "k", "null", Output()).kinds == {"uninitialized-read"}
 
 
+@pytest.mark.parametrize(("lane", "kinds"), [(0, {"missing-wait"}), (1, set())])
+def test_a_lane_read_needs_the_wait_of_that_lane(wavemma, lane, kinds):
+    body = f"s_mov_b64 exec, 1 | global_load_dword v3, v1, s[4:5] | s_mov_b64 exec, 2 | v_readlane_b32 s8, v3, {lane}"
+    assert launch(wavemma, "gfx942", body, status=len(kinds)).kinds == kinds
+
+
+@pytest.mark.parametrize(("index", "kinds"), [(0, {"missing-wait"}), (1, set())])
+def test_a_relative_move_needs_the_wait_of_the_register_that_it_reads(wavemma, index, kinds):
+    body = f"global_load_b32 v10, v1, s[4:5] | s_mov_b32 m0, {index} | v_movrels_b32 v2, v10"
+    assert launch(wavemma, "gfx1201", body, status=len(kinds)).kinds == kinds
+
+
 def test_a_subroutine_needs_no_symbol(wavemma):
     file = assembly_file(wavemma, "gfx942", {"k": "s_call_b64 s[8:9], seven | global_store_dword v1, v2, s[6:7]"})
     path = wavemma.folder / file

@@ -214,3 +214,13 @@ def test_a_misspelt_kind_fails_only_its_test(tmp_path):
     output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     assert "there is no kind of finding 'oob'" in output
     assert "1 passed, 1 error" in output
+
+
+def test_the_gpu_is_the_accelerator():
+    assert torch.accelerator.is_available()
+    x = torch.ones(2, device=torch.accelerator.current_accelerator(), requires_grad=True)
+    optimizer = torch.optim.Adam([x], lr=0.5)
+    x.sum().backward()
+    optimizer.step()
+    torch.accelerator.synchronize()
+    assert (x.device, x.tolist()) == (CUDA, pytest.approx([0.5, 0.5]))

@@ -265,6 +265,7 @@ TEST_F(Compiler, SaysWhatIsWrong) {
                  "symbol: f()");
   EXPECT_REFUSED(load_kernel_file({"bad.s", "\nv_absent v0"}, options), "\nbad.s:2:1: error");
   EXPECT_REFUSED(load_kernel_file({"x86.ll", "target triple = \"x86_64-linux\""}, options), "must be for amdgcn");
+  EXPECT_REFUSED(load_kernel_file({"k.s", ""}, {}), "k.s: the file is empty");
   EXPECT_REFUSED(compile_to_ir({"absent.hip"}, options), "absent.hip: cannot read");
   EXPECT_REFUSED(compile_to_ir(kStoresWaveSize, {.target = "gfx942", .include_folders = {"absent"}}), "does not exist");
   EXPECT_REFUSED(compile_to_ir(kStoresWaveSize, {.target = "gfx942", .defines = {""}}), "NAME=VALUE");

@@ -1,5 +1,6 @@
 #include "tools/hip/runtime/verdict.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -15,10 +16,20 @@ namespace {
 /// Not a flag, so that a forked child does not answer for its parent.
 std::atomic<pid_t> failed_process = 0;
 
-void change_exit_status(int status, void* /*unused*/) {
-  if (status % 256 != 0 || failed_process != getpid()) return;
+int final_status(int status) {
+  if (status % 256 != 0 || failed_process != getpid()) return status;
   say("the exit status is 1 because of the errors above");
-  std::exit(1);  // glibc goes on with the remaining handlers.
+  failed_process = 0;
+  return 1;
+}
+
+void change_exit_status(int status, void* /*unused*/) {
+  if (final_status(status) != status) std::exit(1);  // glibc goes on with the remaining handlers.
+}
+
+[[noreturn]] void exit_by(const char* function, int status) {
+  reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, function))(final_status(status));
+  std::abort();
 }
 
 /// Handlers run in reverse, so this one follows the program's own destructors, which may launch kernels.
@@ -45,5 +56,13 @@ void count_error() { failed_process = getpid(); }
 /// program's destructors may call HIP whenever they run.
 int never_destroy(void (*)(void*), void*, void*) asm("__wrap___cxa_atexit");
 int never_destroy(void (* /*destructor*/)(void*), void* /*object*/, void* /*library*/) { return 0; }
+
+// These ways out run no exit handler, so the runtime stands before the C library's.
+[[gnu::visibility("default")]] void exit_at_once(int status) asm("_exit");
+[[gnu::visibility("default")]] void exit_at_once_in_c(int status) asm("_Exit");
+[[gnu::visibility("default")]] void exit_quickly(int status) asm("quick_exit");
+void exit_at_once(int status) { exit_by("_exit", status); }
+void exit_at_once_in_c(int status) { exit_by("_Exit", status); }
+void exit_quickly(int status) { exit_by("quick_exit", status); }
 
 }  // namespace wavemma::hip

@@ -46,6 +46,7 @@ class Stream(contextlib.nullcontext[Any]):
         return event
 
     query = _giving(True)
+    is_capturing = _giving(False)
     synchronize = wait_event = wait_stream = _giving(None)
 
 
@@ -121,6 +122,11 @@ def install() -> None:
     }
     for name, replacement in replacements.items():
         setattr(torch.cuda, name, replacement)
+    for name in ("is_available", "device_count", "synchronize", "current_stream", "set_stream"):
+        setattr(torch.accelerator, name, lambda *arguments, name=name: replacements[name](*arguments))
+    torch.accelerator.current_accelerator = _giving(torch.device("cuda"))
+    torch.accelerator.current_device_index = _giving(0)
+    torch.accelerator.set_device_index = _giving(None)
     for name in ("range_push", "range_pop", "mark"):
         setattr(torch.cuda.nvtx, name, _giving(0))
     torch._C._cuda_getCurrentRawStream = _giving(0)
