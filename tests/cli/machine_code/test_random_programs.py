@@ -2,8 +2,8 @@
 
 WAVEMMA_RANDOM_SEEDS=FIRST:COUNT runs those seeds on every target, in place of one seed for each.
 
-A difference may be the compiler's, which `launch --trace` shows. With seed 8, LLVM 22's code for gfx1201 in wave64 never
-sets the value of a switch's default case.
+A difference may be the compiler's, which `launch --trace` shows. With seed 8, LLVM 22's code for gfx1201 in wave64
+never sets the value of a switch's default case.
 """
 
 import os

@@ -89,7 +89,7 @@ class _NoGraph:
 def install() -> None:
     idle = "init _lazy_init synchronize set_device set_stream empty_cache ipc_collect reset_peak_memory_stats _sleep"
     memory = "memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
-    replacements = {
+    replacements: dict[str, Any] = {
         **{name: _giving(None) for name in idle.split()},
         "reset_max_memory_allocated": _giving(None),
         **{name: _giving(0) for name in memory.split()},
