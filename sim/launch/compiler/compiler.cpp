@@ -47,9 +47,14 @@ bool is_mlir_binary(std::string_view text) {
 
 /// MLIR writes a byte as itself, or as a backslash and two hex digits, and doubles a backslash.
 std::string code_in_mlir(const std::string& name, std::string_view text) {
-  if (text.find(kElfInMlir) != text.rfind(kElfInMlir))
-    throw Error(fmt::format("{} has several code objects; keep the gpu.object of one", name));
-  text = text_after(text.substr(text.find(kElfInMlir)), "\"", "\"");
+  const auto string_at = [text](std::size_t at) { return text_after(text.substr(at), "\"", "\""); };
+  const std::size_t first = text.find(kElfInMlir);
+  // FlyDSL's dump has the same one twice.
+  for (std::size_t at = first; at != std::string_view::npos; at = text.find(kElfInMlir, at + 1)) {
+    if (string_at(at) != string_at(first))
+      throw Error(fmt::format("{} has several code objects; keep the gpu.object of one", name));
+  }
+  text = string_at(first);
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); ++i) {
     auto byte = static_cast<unsigned char>(text[i]);

@@ -254,7 +254,8 @@ TEST_F(Compiler, TakesTheCodeObjectOutOfMlir) {
   const std::string object = R"(#gpu.object<#rocdl.target<chip = "gfx1201">, bin = "\7FELF\02a\\\22\00">)";
   EXPECT_EQ(load_kernel_file({"k.mlir", "gpu.binary @k [" + object + "]"}, {}).machine_code,
             std::string("\177ELF\2a\\\"\0", 9));
-  EXPECT_REFUSED(load_kernel_file({"k.mlir", object + object}, {}), "k.mlir has several code objects");
+  EXPECT_EQ(load_kernel_file({"k.mlir", object + object}, {}).machine_code, std::string("\177ELF\2a\\\"\0", 9));
+  EXPECT_REFUSED(load_kernel_file({"k.mlir", object + R"("\7FELF\01")"}, {}), "k.mlir has several code objects");
 }
 
 TEST_F(Compiler, SaysWhatIsWrong) {
