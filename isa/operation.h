@@ -31,13 +31,15 @@ struct Signs {
   bool absolute_b = false;
   bool absolute_c = false;
 
-  [[nodiscard]] bool negates_product(int p) const { return p % 2 == 0 ? negate_even_products : negate_odd_products; }
-  [[nodiscard]] bool negates_a(int p) const { return negates_product(p) != negate_b; }
-  [[nodiscard]] bool changes_c() const { return absolute_c || negate_c; }
+  [[nodiscard]] constexpr bool negates_product(int p) const {
+    return p % 2 == 0 ? negate_even_products : negate_odd_products;
+  }
+  [[nodiscard]] constexpr bool negates_a(int p) const { return negates_product(p) != negate_b; }
+  [[nodiscard]] constexpr bool changes_c() const { return absolute_c || negate_c; }
   [[nodiscard]] bool changes_values() const {
     return negate_even_products || negate_odd_products || absolute_a || absolute_b || changes_c();
   }
-  [[nodiscard]] Code apply_to_c(const Format& format, Code c) const {
+  [[nodiscard]] constexpr Code apply_to_c(const Format& format, Code c) const {
     return (absolute_c ? c & ~format.sign_bit() : c) ^ (negate_c ? format.sign_bit() : 0);
   }
 };

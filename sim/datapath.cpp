@@ -10,7 +10,7 @@
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/layouts/virtual.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
-#include "wavemma/sim/arithmetic/mode.h"
+#include "wavemma/sim/arithmetic/step_rules.h"
 #include "wavemma/sim/model_choice.h"
 #include "wavemma/sim/traced_products.h"
 #include "wavemma/support/error.h"
@@ -43,65 +43,22 @@ void check_codes(const Operation& op, Operand operand, std::span<const Code> cod
   }
 }
 
-/// The factors as the steps take them: with the sign modifiers, the denormal mode and the scales applied.
-void decode_factors(const Operation& op, const PairedCodes& codes, std::span<Number> a, std::span<Number> b) {
-  const Signs& signs = op.signs;
-  for (int p = 0; p < std::ssize(codes.a); ++p) {
-    a[p] = decode_factor(*op.a, codes.a[p]);
-    b[p] = decode_factor(*op.b, codes.b[p]);
-    a[p].negative = (a[p].negative && !signs.absolute_a) != signs.negates_a(p);
-    b[p].negative = (b[p].negative && !signs.absolute_b) != signs.negate_b;
-    if (op.flush_denormals) {
-      a[p] = flush_subnormal(a[p]);
-      b[p] = flush_subnormal(b[p]);
-    }
-    if (codes.scale_a.empty()) continue;
-    a[p] = multiply(a[p], decode(*op.scale_a, codes.scale_a[p / op.instruction->scale_block]));
-    b[p] = multiply(b[p], decode(*op.scale_b, codes.scale_b[p / op.instruction->scale_block]));
-  }
-}
-
-Code run_step_in_mode(const Datapath& datapath, Step& step) {
-  const Operation& op = datapath.operation;
-  if (op.flush_denormals) {
-    for (int p = 0; p < step.length(); ++p) {
-      if (const Number product = step.product(p); product.is_zero() || product.is_nan())
-        step.becomes(only_product(p), Action::kFlush, product);
-    }
-    step.c_code = flush_subnormal(step, kAccumulator, step.c_format, step.c_code);
-  }
-  const Code result =
-      std::visit([&](const auto& algorithm) { return run_step(algorithm, step); }, datapath.arithmetic.algorithm);
-  if (op.flush_denormals) return flush_subnormal(step, step.all(), step.d_format, result);
-  return op.saturate_specials ? saturate_specials(step, result) : result;
-}
-
 Code run_steps(const Datapath& datapath, const PairedCodes& codes, Code c, std::vector<StepTrace>* trace) {
   const Operation& op = datapath.operation;
-  const int count = static_cast<int>(codes.a.size());
+  const StepRules rules = step_rules(datapath);
   thread_local std::array<Number, kMaxProducts> a;
   thread_local std::array<Number, kMaxProducts> b;
-  decode_factors(op, codes, a, b);
-
-  const Arithmetic& model = datapath.arithmetic;
-  const int full_length = model.step_length == 0 ? count : model.step_length;
-  for (int first = 0; first < count; first += full_length) {
-    const int length = std::min(full_length, count - first);
-    const Format& d_format = first + length == count ? *datapath.d : *op.instruction->c;
-    Step step{.a = std::span(a).subspan(first, length),
-              .b = std::span(b).subspan(first, length),
-              .full_length = full_length,
-              .is_first = first == 0,
-              .c_format = *op.instruction->c,
-              .c_code = c,
-              .d_format = d_format,
-              .saturate = op.saturate,
-              .nans = model.nans,
-              .trace = trace == nullptr ? nullptr : &trace->emplace_back(StepTrace{length, &d_format})};
-    c = run_step_in_mode(datapath, step);
-    if (trace != nullptr) trace->back().result = c;
-  }
-  return c;
+  return rules.run(static_cast<int>(codes.a.size()), c, [&](int first, int length) {
+    for (int at = 0, p = first; at < length; ++at, ++p) {
+      a[at] = rules.a_factor(codes.a[p], p);
+      b[at] = rules.b_factor(codes.b[p]);
+      if (codes.scale_a.empty()) continue;
+      a[at] = multiply(a[at], decode(*op.scale_a, codes.scale_a[p / op.instruction->scale_block]));
+      b[at] = multiply(b[at], decode(*op.scale_b, codes.scale_b[p / op.instruction->scale_block]));
+    }
+    return StepInputs{std::span(a).first(length), std::span(b).first(length),
+                      trace == nullptr ? nullptr : &trace->emplace_back(StepTrace{length})};
+  });
 }
 
 /// chains_of takes far longer than an output does, and depends only on the instruction.
@@ -150,6 +107,21 @@ int Datapath::products() const {
 
 int Datapath::step_length() const {
   return arithmetic.step_length == 0 ? products() : std::min(arithmetic.step_length, products());
+}
+
+StepRules step_rules(const Datapath& datapath) {
+  const Operation& op = datapath.operation;
+  return {.a = op.a,
+          .b = op.b,
+          .c = op.instruction->c,
+          .d = datapath.d,
+          .signs = op.signs,
+          .saturate = op.saturate,
+          .saturate_specials = op.saturate_specials,
+          .flush_denormals = op.flush_denormals,
+          .step_length = datapath.arithmetic.step_length,
+          .algorithm = datapath.arithmetic.algorithm,
+          .nans = datapath.arithmetic.nans};
 }
 
 Code accumulate_products(const Datapath& datapath, const PairedCodes& codes, Code c) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "wavemma/isa/formats/format.h"
+#include "wavemma/support/portable.h"
 
 namespace wavemma {
 
@@ -32,7 +33,7 @@ struct Number {
   /// The exponent of the significand's lowest bit.
   [[nodiscard]] constexpr int unit_exponent() const { return exponent - fraction_bits; }
   /// floor(log2 |value|), for a finite value that is not zero.
-  [[nodiscard]] constexpr int leading_exponent() const { return unit_exponent() + 63 - std::countl_zero(significand); }
+  [[nodiscard]] constexpr int leading_exponent() const { return unit_exponent() + 63 - leading_zeros(significand); }
   /// The significand with its sign, if it has at most 63 bits.
   [[nodiscard]] constexpr std::int64_t signed_significand() const {
     return static_cast<std::int64_t>(negative ? 0 - significand : significand);
@@ -93,19 +94,21 @@ struct Encoded {
 /// - The unsigned scale formats give NaN for a negative value. E8M0 gives it for zero too, and 2^-127 for less.
 /// - Integer formats always saturate.
 /// Throws Error for a NaN if the format has none.
-[[nodiscard]] Encoded encode_checked(const Format& format, const Number& value, EncodeOptions options = {});
+[[nodiscard]] WAVEMMA_PORTABLE Encoded encode_checked(const Format& format, const Number& value,
+                                                      EncodeOptions options = {});
 
-[[nodiscard]] inline Code encode(const Format& format, const Number& value, EncodeOptions options = {}) {
+[[nodiscard]] WAVEMMA_PORTABLE inline Code encode(const Format& format, const Number& value,
+                                                  EncodeOptions options = {}) {
   return encode_checked(format, value, options).code;
 }
 
-[[nodiscard]] inline Code encode(const Format& format, double value, EncodeOptions options = {}) {
-  return encode(format, decode(kF64, std::bit_cast<Code>(value)), options);
+[[nodiscard]] WAVEMMA_PORTABLE inline Code encode(const Format& format, double value, EncodeOptions options = {}) {
+  return encode(format, decode(kPortable<kF64>, std::bit_cast<Code>(value)), options);
 }
 
 /// Exact for every format but the 64-bit integers.
-[[nodiscard]] inline double to_double(const Format& format, Code code) {
-  return std::bit_cast<double>(encode(kF64, decode(format, code)));
+[[nodiscard]] WAVEMMA_PORTABLE inline double to_double(const Format& format, Code code) {
+  return std::bit_cast<double>(encode(kPortable<kF64>, decode(format, code)));
 }
 
 /// The exact product, for significands that together have at most 64 bits. Its nominal exponent is the sum of the
@@ -118,6 +121,9 @@ struct Encoded {
           .negative = a.negative != b.negative,
           .kind = invalid ? Number::Kind::kNan : std::max(a.kind, b.kind)};
 }
+
+/// Throws the Error for a NaN that is to be encoded in a format without one.
+[[noreturn]] void refuse_nan(const Format& format);
 
 /// The code as lower-case hex of the format's full width, without `0x`.
 [[nodiscard]] std::string to_hex(const Format& format, Code code);

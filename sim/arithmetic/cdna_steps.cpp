@@ -1,33 +1,35 @@
 // The steps of CDNA2 to CDNA4, after Xie et al. (arXiv:2511.10909) and Khattak et al. (arXiv:2609.14845), and the
 // rules that AMD's rocjitsu authors inferred from the outputs of an MI300X and an MI350X.
 
+#include <array>
+
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/arithmetic/groups.h"
 
 namespace wavemma {
 namespace {
 
-/// An input whose exponent field is 0 becomes +0, whatever its sign.
-Number flush_input(const Number& x) { return x.is_zero() || x.is_subnormal() ? Number{} : x; }
-
 /// An f32 operation's result; a subnormal one becomes the zero of its own sign.
-Number f32_result(const Step& step, Group group, const Number& exact) {
-  const Number rounded = decode(kF32, step.round(group, exact, kF32));
+WAVEMMA_PORTABLE Number f32_result(const Step& step, Group group, const Number& exact) {
+  const Number rounded = decode(kPortable<kF32>, step.round(group, exact, kPortable<kF32>));
   return rounded.is_subnormal() ? step.becomes(group, Action::kFlush, {.negative = rounded.negative}) : rounded;
 }
 
-Number tree_sum(const Step& step, int first, int count) {
-  const Group group{first, first + count};
-  if (count == 1) {
-    const Number product = multiply(flush_input(step.a[first]), flush_input(step.b[first]));
-    return f32_result(step, group, step.becomes(group, Action::kFlush, product));
+/// The step's length is a power of two. Each product closes the subtrees that end with it.
+WAVEMMA_PORTABLE Number tree_sum(const FlushedTreeStep& model, const Step& step) {
+  std::array<Number, 8> open_sums;
+  int depth = 0;
+  for (int p = 0; p < step.length(); ++p) {
+    const Number product = multiply(flush_input(model, step.a[p]), flush_input(model, step.b[p]));
+    Number sum = f32_result(step, only_product(p), step.becomes(only_product(p), Action::kFlush, product));
+    for (int size = 2; (p + 1) % size == 0; size *= 2)
+      sum = f32_result(step, {p + 1 - size, p + 1}, exact_add(open_sums[--depth], sum));
+    open_sums[depth++] = sum;
   }
-  const Number left = tree_sum(step, first, count / 2);
-  const Number right = tree_sum(step, first + count / 2, count - count / 2);
-  return f32_result(step, group, exact_add(left, right));
+  return open_sums[0];
 }
 
-std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
+WAVEMMA_PORTABLE std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
   SpecialValues specials;
   for (int p = 0; p < step.length(); ++p) {
     specials.add_product(step.a[p], step.b[p]);
@@ -40,7 +42,7 @@ std::optional<Code> special_result(const AlignedStep& model, const Step& step) {
   return specials.result(step);
 }
 
-Code round_without_negative_zero(const Step& step, const Number& sum) {
+WAVEMMA_PORTABLE Code round_without_negative_zero(const Step& step, const Number& sum) {
   if (sum.is_zero()) return 0;
   const Code code = step.round(step.all(), sum, step.d_format);
   return code == step.d_format.sign_bit() ? 0 : code;
@@ -48,13 +50,13 @@ Code round_without_negative_zero(const Step& step, const Number& sum) {
 
 }  // namespace
 
-Code run_step(const FlushedTreeStep& /*model*/, const Step& step) {
-  const Number c = step.is_first ? step.becomes(kAccumulator, Action::kFlush, flush_input(step.c())) : step.c();
-  const Number sum = f32_result(step, step.all(), exact_add(c, tree_sum(step, 0, step.length())));
+WAVEMMA_PORTABLE Code run_step(const FlushedTreeStep& model, const Step& step) {
+  const Number c = step.is_first ? step.becomes(kAccumulator, Action::kFlush, flush_input(model, step.c())) : step.c();
+  const Number sum = f32_result(step, step.all(), exact_add(c, tree_sum(model, step)));
   return sum.is_nan() ? invalid_nan(step.nans, step.d_format) : step.round(step.all(), sum, step.d_format);
 }
 
-Code run_step(const AlignedStep& model, const Step& step) {
+WAVEMMA_PORTABLE Code run_step(const AlignedStep& model, const Step& step) {
   if (const std::optional<Code> special = special_result(model, step)) return *special;
   const Number c = step.c();
   const Group all_products{0, step.length()};

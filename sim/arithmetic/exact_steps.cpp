@@ -5,14 +5,14 @@
 
 namespace wavemma {
 
-Code run_step(const ExactStep& model, const Step& step) {
+WAVEMMA_PORTABLE Code run_step(const ExactStep& model, const Step& step) {
   Number sum = exact_dot(step.a, step.b, step.c());
-  if (!sum.is_finite()) return special_result(step).value();
+  if (!sum.is_finite()) return *special_result(step);
   if (sum.is_zero() && !model.keeps_negative_zero) sum.negative = false;
   return step.round(step.all(), sum, step.d_format);
 }
 
-Code run_step(const IntegerStep& /*model*/, const Step& step) {
+WAVEMMA_PORTABLE Code run_step(const IntegerStep& /*model*/, const Step& step) {
   std::int64_t sum = step.c().signed_significand();
   for (int p = 0; p < step.length(); ++p) sum += step.product(p).signed_significand();
   const Format& format = step.d_format;

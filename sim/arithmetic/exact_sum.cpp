@@ -13,11 +13,12 @@ __extension__ using Wide = unsigned __int128;
 class LongAccumulator {
  public:
   /// For terms whose lowest bits have exponents from `lowest` to `highest`.
-  LongAccumulator(int lowest, int highest) : lowest_(lowest), used_((highest - lowest) / 32 + kDigitsPerTerm) {
+  WAVEMMA_PORTABLE LongAccumulator(int lowest, int highest)
+      : lowest_(lowest), used_((highest - lowest) / 32 + kDigitsPerTerm) {
     std::fill_n(digits_.begin(), used_, 0);
   }
 
-  void add(Wide magnitude, int exponent, bool negative) {
+  WAVEMMA_PORTABLE void add(Wide magnitude, int exponent, bool negative) {
     const int shift = (exponent - lowest_) % 32;
     for (int at = (exponent - lowest_) / 32; magnitude != 0; ++at, magnitude >>= 32) {
       const std::uint64_t piece = (static_cast<std::uint64_t>(magnitude) & kDigitMask) << shift;
@@ -26,7 +27,7 @@ class LongAccumulator {
     }
   }
 
-  Number total() {
+  WAVEMMA_PORTABLE Number total() {
     const bool negative = propagate_carries() < 0;
     if (negative) {
       for (int at = 0; at < used_; ++at) digits_[at] = -digits_[at];
@@ -35,7 +36,7 @@ class LongAccumulator {
     int at = used_;
     Wide top = 0;
     while (at > 0 && (top >> 64) == 0) top = (top << 32) | static_cast<std::uint64_t>(digits_[--at]);
-    const int excess = 64 - std::countl_zero(static_cast<std::uint64_t>(top >> 64));
+    const int excess = 64 - leading_zeros(static_cast<std::uint64_t>(top >> 64));
     const bool sticky = (top >> excess << excess) != top || std::any_of(digits_.begin(), digits_.begin() + at,
                                                                         [](std::int64_t digit) { return digit != 0; });
     return {.significand = static_cast<std::uint64_t>(top >> excess) | (sticky ? 1 : 0),
@@ -49,7 +50,7 @@ class LongAccumulator {
   static constexpr int kMostDigits = 2 * 2100 / 32 + kDigitsPerTerm;  // Products of f64 span 2 * 2098 binades.
 
   /// Leaves two's complement digits, and returns what is carried out: 0 or -1.
-  std::int64_t propagate_carries() {
+  WAVEMMA_PORTABLE std::int64_t propagate_carries() {
     std::int64_t carry = 0;
     for (int at = 0; at < used_; ++at) {
       carry += digits_[at];
@@ -66,7 +67,8 @@ class LongAccumulator {
 
 }  // namespace
 
-Number exact_dot(std::span<const Number> a, std::span<const Number> b, const Number& c) {
+[[gnu::noinline]] WAVEMMA_PORTABLE Number exact_dot(std::span<const Number> a, std::span<const Number> b,
+                                                    const Number& c) {
   const auto for_each_term = [&](const auto& visit) {
     visit(c, Wide{c.significand});
     for (std::size_t i = 0; i < a.size(); ++i) visit(multiply(a[i], b[i]), Wide{a[i].significand} * b[i].significand);
@@ -94,17 +96,17 @@ Number exact_dot(std::span<const Number> a, std::span<const Number> b, const Num
   return sum.total();
 }
 
-Number exact_add(const Number& x, const Number& y) {
+WAVEMMA_PORTABLE Number exact_add(const Number& x, const Number& y) {
   const Number one = Number::from_integer(1);
   return exact_dot({&x, 1}, {&one, 1}, y);
 }
 
-Code nan_result(const Format& format, Code x, Code y) {
+WAVEMMA_PORTABLE Code nan_result(const Format& format, Code x, Code y) {
   if (decode(format, x).is_nan()) return x | format.nan();
   return (decode(format, y).is_nan() ? y : format.sign_bit()) | format.nan();
 }
 
-Code add_codes(const Format& format, Code x, Code y) {
+WAVEMMA_PORTABLE Code add_codes(const Format& format, Code x, Code y) {
   if (format.is_integer()) return (x + y) & format.code_mask();
   const Number sum = exact_add(decode(format, x), decode(format, y));
   return sum.is_nan() ? nan_result(format, x, y) : encode(format, sum);

@@ -10,13 +10,13 @@ namespace wavemma {
 
 /// Group number `number` of `count` consecutive ones. A step that is shorter than its model's leaves the last ones
 /// empty.
-[[nodiscard]] inline Group consecutive_group(const Step& step, int number, int count) {
+[[nodiscard]] WAVEMMA_PORTABLE inline Group consecutive_group(const Step& step, int number, int count) {
   const int size = (step.full_length + count - 1) / count;
   return {number * size, std::min((number + 1) * size, step.length())};
 }
 
 /// The largest nominal exponent among the products that are not zero; nothing if all are.
-[[nodiscard]] inline std::optional<int> largest_exponent(const Step& step, Group group) {
+[[nodiscard]] WAVEMMA_PORTABLE inline std::optional<int> largest_exponent(const Step& step, Group group) {
   std::optional<int> largest;
   for (int p = group.first; p < group.end; p += group.stride) {
     const Number product = step.product(p);
@@ -26,7 +26,7 @@ namespace wavemma {
 }
 
 /// The sum of the products, each first cut `bits` below the group's largest nominal exponent.
-[[nodiscard]] inline Number aligned_sum(const Step& step, Group group, int bits, Toward direction) {
+[[nodiscard]] WAVEMMA_PORTABLE inline Number aligned_sum(const Step& step, Group group, int bits, Toward direction) {
   const int grid = largest_exponent(step, group).value_or(0) - bits;
   std::int64_t units = 0;
   for (int p = group.first; p < group.end; p += group.stride)

@@ -12,13 +12,14 @@ namespace wavemma {
 }
 
 /// The same for the code of a group's sum.
-[[nodiscard]] inline Code flush_subnormal(const Step& step, Group group, const Format& format, Code code) {
+[[nodiscard]] WAVEMMA_PORTABLE inline Code flush_subnormal(const Step& step, Group group, const Format& format,
+                                                           Code code) {
   if (!decode(format, code).is_subnormal()) return code;
   return step.becomes(group, Action::kFlush, format, code & format.sign_bit());
 }
 
 /// FP16_OVFL on CDNA3 and CDNA4. It acts on the result alone, so an infinite or NaN input still decides its step.
-[[nodiscard]] inline Code saturate_specials(const Step& step, Code result) {
+[[nodiscard]] WAVEMMA_PORTABLE inline Code saturate_specials(const Step& step, Code result) {
   const Format& format = step.d_format;
   const Number value = decode(format, result);
   if (value.is_finite()) return result;

@@ -5,41 +5,36 @@
 namespace wavemma {
 namespace {
 
-bool has_f32_range(const Format& format) { return format.min_exponent() == kF32.min_exponent(); }
+WAVEMMA_PORTABLE bool has_f32_range(const Format& format) { return format.min_exponent() == kF32.min_exponent(); }
 
 /// f16 is rounded directly. bf16 is the f32 result without its low half. A result that rounds to zero is +0.
-Code round_result(const Number& value, const Step& step) {
-  const Format& rounded_format = step.d_format == kBf16 ? kF32 : step.d_format;
+WAVEMMA_PORTABLE Code round_result(const Number& value, const Step& step) {
+  const bool is_bf16 = has_f32_range(step.d_format) && step.d_format.width() == 16;
+  const Format& rounded_format = is_bf16 ? kPortable<kF32> : step.d_format;
   const Code code = step.round(step.all(), value, rounded_format);
   if (code == rounded_format.sign_bit()) return 0;
-  return step.d_format == kBf16 ? step.becomes(step.all(), Action::kTruncate, kBf16, code >> 16) : code;
-}
-
-/// A bf16 or f32 subnormal becomes the zero of its sign. f16 subnormals stay.
-Number flush(Number x) {
-  if (x.is_subnormal() && x.exponent == kF32.min_exponent()) x.significand = 0;
-  return x;
+  return is_bf16 ? step.becomes(step.all(), Action::kTruncate, step.d_format, code >> 16) : code;
 }
 
 /// Whether the value is below 2^-126 even after rounding to 24 bits with an unbounded exponent.
-bool underflows_f32(Number value) {
+WAVEMMA_PORTABLE bool underflows_f32(Number value) {
   if (value.leading_exponent() != kF32.min_exponent() - 1) return value.leading_exponent() < kF32.min_exponent();
   ++value.exponent;
-  return decode(kF32, encode(kF32, value)).leading_exponent() == kF32.min_exponent();
+  return decode(kPortable<kF32>, encode(kPortable<kF32>, value)).leading_exponent() == kF32.min_exponent();
 }
 
 }  // namespace
 
-Code run_step(const OnesComplementStep& model, const Step& step) {
-  const auto product = [&](int p) { return multiply(flush(step.a[p]), flush(step.b[p])); };
+WAVEMMA_PORTABLE Code run_step(const OnesComplementStep& model, const Step& step) {
+  const auto product = [&](int p) { return multiply(flush_input(model, step.a[p]), flush_input(model, step.b[p])); };
   SpecialValues specials;
   for (int p = 0; p < step.length(); ++p) {
-    specials.add_product(flush(step.a[p]), flush(step.b[p]));
+    specials.add_product(flush_input(model, step.a[p]), flush_input(model, step.b[p]));
     if (step.trace != nullptr) step.becomes(only_product(p), Action::kFlush, product(p));
   }
   if (const std::optional<Code> special = specials.result(step)) return *special;
 
-  const Number c = step.becomes(kAccumulator, Action::kFlush, flush(step.c()));
+  const Number c = step.becomes(kAccumulator, Action::kFlush, flush_input(model, step.c()));
   std::optional<int> grid;
   if (!c.is_zero()) grid = c.leading_exponent() - model.accumulator_bits;
   for (int p = 0; p < step.length(); ++p) {
@@ -65,7 +60,7 @@ Code run_step(const OnesComplementStep& model, const Step& step) {
   return round_result(sum, step);
 }
 
-Code run_step(const FlooredStep& model, const Step& step) {
+WAVEMMA_PORTABLE Code run_step(const FlooredStep& model, const Step& step) {
   if (const std::optional<Code> special = special_result(step)) return *special;
   const Number c = step.c();
   const int min_exponent = step.d_format.min_exponent();

@@ -47,58 +47,79 @@ struct Step {
   NanRule nans;
   StepTrace* trace = nullptr;
 
-  [[nodiscard]] int length() const { return static_cast<int>(a.size()); }
-  [[nodiscard]] Number product(int p) const { return multiply(a[p], b[p]); }
-  [[nodiscard]] Number c() const { return decode(c_format, c_code); }
-  [[nodiscard]] Overflow overflow() const { return saturate ? Overflow::kSaturate : Overflow::kInfinity; }
-  [[nodiscard]] Group all() const { return {.end = length(), .accumulator = true}; }
+  [[nodiscard]] WAVEMMA_PORTABLE int length() const { return static_cast<int>(a.size()); }
+  [[nodiscard]] WAVEMMA_PORTABLE Number product(int p) const { return multiply(a[p], b[p]); }
+  [[nodiscard]] WAVEMMA_PORTABLE Number c() const { return decode(c_format, c_code); }
+  [[nodiscard]] WAVEMMA_PORTABLE Overflow overflow() const {
+    return saturate ? Overflow::kSaturate : Overflow::kInfinity;
+  }
+  [[nodiscard]] WAVEMMA_PORTABLE Group all() const { return {.end = length(), .accumulator = true}; }
 
   /// Cuts `value`, which is the group's sum.
-  [[nodiscard]] std::int64_t cut(Group group, const Number& value, int grid, Toward direction) const {
+  [[nodiscard]] WAVEMMA_PORTABLE std::int64_t cut(Group group, const Number& value, int grid, Toward direction) const {
     const Action action = direction == Toward::kZero ? Action::kCutTowardZero : Action::kCutDown;
     return becomes(group, action, wavemma::cut(value, grid, direction), grid);
   }
   /// Rounds it to nearest even.
-  [[nodiscard]] Code round(Group group, const Number& value, const Format& format) const {
+  [[nodiscard]] WAVEMMA_PORTABLE Code round(Group group, const Number& value, const Format& format) const {
     return becomes(group, Action::kRound, format, encode(format, value, {.overflow = overflow()}));
   }
 
   // Each of these records what a group's sum becomes, and returns that: units of a grid, a code, or a number.
-  std::int64_t becomes(Group group, Action action, std::int64_t units, int grid) const {
-    if (trace != nullptr) trace->record(group, action, units, grid);
+  WAVEMMA_PORTABLE std::int64_t becomes(Group group, Action action, std::int64_t units, int grid) const {
+    record(group, action, units, grid);
     return units;
   }
-  Code becomes(Group group, Action action, const Format& format, Code code) const {
-    if (trace != nullptr) trace->record(group, action, format, code);
+  WAVEMMA_PORTABLE Code becomes(Group group, Action action, const Format& format, Code code) const {
+    record(group, action, format, code);
     return code;
   }
-  Number becomes(Group group, Action action, const Number& value) const {
-    if (trace != nullptr) trace->record(group, action, value);
+  WAVEMMA_PORTABLE Number becomes(Group group, Action action, const Number& value) const {
+    record(group, action, value);
     return value;
+  }
+
+ private:
+  template <class... Change>
+  WAVEMMA_PORTABLE void record(const Change&... change) const {
+    if constexpr (!WAVEMMA_ON_GPU) {
+      if (trace != nullptr) trace->record(change...);
+    }
   }
 };
 
-[[nodiscard]] Code run_step(const ExactStep& model, const Step& step);
-[[nodiscard]] Code run_step(const FlushedTreeStep& model, const Step& step);
-[[nodiscard]] Code run_step(const AlignedStep& model, const Step& step);
-[[nodiscard]] Code run_step(const OnesComplementStep& model, const Step& step);
-[[nodiscard]] Code run_step(const FlooredStep& model, const Step& step);
-[[nodiscard]] Code run_step(const IntegerStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const ExactStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const FlushedTreeStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const AlignedStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const OnesComplementStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const FlooredStep& model, const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE Code run_step(const IntegerStep& model, const Step& step);
+
+/// An input as the step reads it. One whose exponent field is 0 becomes +0, whatever its sign.
+[[nodiscard]] constexpr Number flush_input(const FlushedTreeStep& /*model*/, const Number& x) {
+  return x.is_zero() || x.is_subnormal() ? Number{} : x;
+}
+
+/// A bf16 or f32 subnormal becomes the zero of its sign. f16 subnormals stay.
+[[nodiscard]] WAVEMMA_PORTABLE inline Number flush_input(const OnesComplementStep& /*model*/, Number x) {
+  if (x.is_subnormal() && x.exponent == kF32.min_exponent()) x.significand = 0;
+  return x;
+}
 
 /// Collects a step's infinities and NaNs, and says what they make of it.
 class SpecialValues {
  public:
-  void add_product(const Number& a, const Number& b) {
+  WAVEMMA_PORTABLE void add_product(const Number& a, const Number& b) {
     if (!nan_factor_ && (a.is_nan() || b.is_nan())) nan_factor_ = a.is_nan() ? a : b;
     add_product(multiply(a, b));
   }
-  void add_product(const Number& product) {
+  WAVEMMA_PORTABLE void add_product(const Number& product) {
     if (product.is_nan()) invalid_product_ = true;
     if (product.is_infinity()) (product.negative ? minus_infinity_ : plus_infinity_) = true;
   }
 
   /// The step's result; nothing if the products and the accumulator are all finite.
-  [[nodiscard]] std::optional<Code> result(const Step& step) const;
+  [[nodiscard]] WAVEMMA_PORTABLE std::optional<Code> result(const Step& step) const;
 
  private:
   std::optional<Number> nan_factor_;  ///< The first.
@@ -108,9 +129,9 @@ class SpecialValues {
 };
 
 /// The same for the step's factors as they are.
-[[nodiscard]] std::optional<Code> special_result(const Step& step);
+[[nodiscard]] WAVEMMA_PORTABLE std::optional<Code> special_result(const Step& step);
 
 /// The NaN that an invalid operation gives.
-[[nodiscard]] Code invalid_nan(NanRule rule, const Format& format);
+[[nodiscard]] WAVEMMA_PORTABLE Code invalid_nan(NanRule rule, const Format& format);
 
 }  // namespace wavemma
