@@ -23,6 +23,7 @@
 #include "wavemma/render/layout_text.h"
 #include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/sim/gemm/weights.h"
 #include "wavemma/sim/launch/compiler/compiler.h"
 #include "wavemma/sim/launch/device.h"
 #include "wavemma/sim/launch/launch.h"

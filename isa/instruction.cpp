@@ -8,8 +8,8 @@
 namespace wavemma {
 namespace {
 
-constexpr std::array<std::string_view, kAllOperands.size()> kOperandNames{"a",     "b",       "c",      "d",
-                                                                          "index", "scale_a", "scale_b"};
+constexpr std::array<std::string_view, kGemmOperands.size()> kOperandNames{"a",     "b",       "c",       "d",
+                                                                           "index", "scale_a", "scale_b", "zero_b"};
 
 std::vector<const Format*> input_formats(const Instruction& instruction, const Format* plain) {
   if (instruction.rule_for(Role::kFormatA) != nullptr) return {&kE4m3Fn, &kE5m2, &kE2m3, &kE3m2, &kE2m1};
@@ -27,16 +27,18 @@ std::string sign_meaning(int legal, std::string_view parity, std::string_view ef
 
 std::string_view name_of(Operand operand) { return kOperandNames[static_cast<std::size_t>(operand)]; }
 
-Operand find_operand(std::string_view name) {
-  for (const Operand operand : kAllOperands) {
+Operand find_operand(std::string_view name, std::span<const Operand> among) {
+  std::vector<std::string_view> names;
+  for (const Operand operand : among) {
+    names.push_back(name_of(operand));
     if (name_of(operand) == replace_all(to_lower(name), "-", "_")) return operand;
   }
-  throw Error(fmt::format("unknown operand '{}'; the operands are {}", name, fmt::join(kOperandNames, ", ")));
+  throw Error(fmt::format("unknown operand '{}'; the operands are {}", name, fmt::join(names, ", ")));
 }
 
 bool Instruction::has(Operand operand) const {
   if (operand == Operand::kIndex) return sparse;
-  return !is_scale(operand) || scaled();
+  return is_scale(operand) ? scaled() : operand != Operand::kZeroB;
 }
 
 const ModifierRule* Instruction::rule_for(Modifier modifier) const {

@@ -16,9 +16,13 @@
 
 namespace wavemma {
 
-enum class Operand { kA, kB, kC, kD, kIndex, kScaleA, kScaleB };
+enum class Operand { kA, kB, kC, kD, kIndex, kScaleA, kScaleB, kZeroB };
+/// Those that an instruction can have.
 inline constexpr std::array kAllOperands{Operand::kA,     Operand::kB,      Operand::kC,     Operand::kD,
                                          Operand::kIndex, Operand::kScaleA, Operand::kScaleB};
+/// Those of a GEMM, which can also have the zero points of quantized weights.
+inline constexpr std::array kGemmOperands{Operand::kA,     Operand::kB,      Operand::kC,      Operand::kD,
+                                          Operand::kIndex, Operand::kScaleA, Operand::kScaleB, Operand::kZeroB};
 
 [[nodiscard]] constexpr bool is_accumulator(Operand operand) {
   return operand == Operand::kC || operand == Operand::kD;
@@ -27,10 +31,10 @@ inline constexpr std::array kAllOperands{Operand::kA,     Operand::kB,      Oper
   return operand == Operand::kScaleA || operand == Operand::kScaleB;
 }
 
-/// `a`, `b`, `c`, `d`, `index`, `scale_a` or `scale_b`.
+/// `a`, `b`, `c`, `d`, `index`, `scale_a`, `scale_b` or `zero_b`.
 [[nodiscard]] std::string_view name_of(Operand operand);
 /// The operand of that name, in any letter case. Throws Error for any other.
-[[nodiscard]] Operand find_operand(std::string_view name);
+[[nodiscard]] Operand find_operand(std::string_view name, std::span<const Operand> among = kAllOperands);
 
 /// What a modifier does on an instruction. `cbsz`, for one, has four meanings.
 enum class Role {

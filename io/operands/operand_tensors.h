@@ -9,7 +9,7 @@ namespace wavemma {
 
 /// A tensor for each operand that is present.
 struct OperandTensors {
-  std::array<Tensor, kAllOperands.size()> tensors;
+  std::array<Tensor, kGemmOperands.size()> tensors;
 
   [[nodiscard]] const Tensor& operator[](Operand operand) const { return tensors[static_cast<std::size_t>(operand)]; }
   [[nodiscard]] Tensor& operator[](Operand operand) { return tensors[static_cast<std::size_t>(operand)]; }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "wavemma/io/arithmetic_file.h"
+#include "wavemma/io/operands/scale_use.h"
 #include "wavemma/isa/lookup/usual.h"
 #include "wavemma/isa/targets/wave_size.h"
 #include "wavemma/support/error.h"
@@ -32,11 +33,13 @@ WantedTypes wanted_types(const GemmRequest& request, const OperandTensors& opera
   const auto type_of = [&](Operand operand, const std::optional<std::string>& other_format) {
     return operands.has(operand) ? std::string(operands[operand].format->name) : other_format.value_or("f16");
   };
+  const ScaleUse use = scale_use(request, operands);
   WantedTypes types{.a = request.a_format.value_or(type_of(kA, request.b_format)),
                     .b = request.b_format.value_or(type_of(kB, request.a_format)),
                     .sparse = operands.has(kIndex),
-                    .scale_block = scale_block_of(request, operands),
+                    .scale_block = use == ScaleUse::kInstruction ? scale_block_of(request, operands) : 0,
                     .wave = requested_wave(request)};
+  if (use == ScaleUse::kWeights) types.b = types.a;
   if (request.swap_operands.value_or(false)) std::swap(types.a, types.b);
   return types;
 }
@@ -114,6 +117,7 @@ GemmRequest with_instruction(GemmRequest request, const GivenOperands& operands,
 ConvertedOperands convert_operands(const GemmRequest& request, GivenOperands given, const Front& front) {
   OperandFormats formats = requested_formats(request);
   ConvertedOperands converted;
+  if (given.has(kZeroB)) throw Error(mention("zero_b") + " is for a whole GEMM; no instruction takes zero points");
   for (const Operand operand : kAllOperands) {
     if (!given.has(operand)) continue;
     const OperandSource source = given.source_of(operand, &formats.format(operand));

@@ -33,7 +33,8 @@ enum class Action {
   kTruncate,  ///< Rounded toward zero.
   kWrap,
   kSaturate,
-  kClearNan,  ///< A NaN becomes +0.
+  kClearNan,     ///< A NaN becomes +0.
+  kRoundFactor,  ///< The product of two of its three factors is rounded to nearest even.
 };
 
 /// The sum of a group's terms, as earlier events have left them, became `after`.

@@ -5,6 +5,7 @@
 
 #include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/gemm/gather.h"
+#include "wavemma/sim/gemm/promotion.h"
 #include "wavemma/sim/vector/float_environment.h"
 
 namespace wavemma {
@@ -67,11 +68,33 @@ BlockComputer::Sum BlockComputer::zero() const {
 BlockComputer::Sum BlockComputer::start(Index part) const {
   Sum sums = zero();
   const MatrixView& c = plan_.operands.c;
+  const std::span words(sums.codes.words(), sums.codes.size());
+  if (plan_.float_scales) {
+    sums.format = &kF32;
+    std::ranges::fill(words, plan_.float_scales->empty_total());
+  }
   if (part != 0 || !c.present() || options_.epilogue.c_entry != CEntry::kFirst) return sums;
   for_each_run([&](Index i, Index j, Index place, Index count) {
     for (Index at = 0; at < count; ++at) sums.codes.set(place + at, c.at(block_.rows[i], block_.cols[j + at]));
+    if (plan_.float_scales) to_f32(*c.format, words.subspan(place, count));
   });
   return sums;
+}
+
+void BlockComputer::promote(Sum& totals, Sum sums, Index k) const {
+  const FloatScales& scales = *plan_.float_scales;
+  const std::vector<float> a = scales_at(scales.a, block_.rows, k);
+  const std::vector<float> b = scales_at(scales.b, block_.cols, k);
+  to_f32(*sums.format, {sums.codes.words(), sums.codes.size()});
+  for_each_run([&](Index i, Index j, Index place, Index count) {
+    promote_run(scales.rule, a[i], std::span(b).subspan(j, count), sums.codes.words(place), totals.codes.words(place));
+  });
+}
+
+void BlockComputer::round(Sum& sums, const Format& format) {
+  widen(*sums.format, sums.codes);
+  sums.format = &kF32;
+  round_to(format, {sums.codes.words(), sums.codes.size()});
 }
 
 void BlockComputer::add(Sum& sums, Sum more) {

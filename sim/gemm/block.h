@@ -46,11 +46,13 @@ class BlockComputer {
     const Format* format;
   };
 
-  friend Plan;  // Its walk calls these four.
+  friend Plan;  // Its walk calls these.
   [[nodiscard]] Sum start(Index part) const;
   [[nodiscard]] Sum zero() const;
   void run(const Stretch& stretch, Sum& sums);
   static void add(Sum& sums, Sum more);
+  void promote(Sum& totals, Sum sums, Index k) const;
+  static void round(Sum& sums, const Format& format);
 
   void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums);
   void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "wavemma/layouts/layout.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/sim/gemm/block_scales.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/option.h"
 
 namespace wavemma {
 namespace {
@@ -75,10 +78,43 @@ void check_schedule(const Instruction& i, const Schedule& schedule) {
   }
 }
 
-void check_epilogue(const Instruction& i, const Epilogue& epilogue) {
+void check_part_formats(const Instruction& i, const Schedule& schedule, bool scaled_parts) {
+  for (const Format* format : {schedule.part_format, schedule.reduction_format}) {
+    if (format == nullptr) continue;
+    if (schedule.split_k == 1) throw Error("a format for the parts needs K to be split into two or more");
+    if (*format != kF16 && *format != kBf16 && *format != kF32)
+      throw Error(fmt::format("split-K parts can be f16, bf16 or f32, not {}", format->name));
+    if (*i.d == kF64 || (i.d->is_integer() && !scaled_parts))
+      throw Error(
+          fmt::format("the parts of {} are {}, and cannot be rounded to {}", i.mnemonic, i.d->name, format->name));
+  }
+}
+
+void check_float_codes(std::string_view name, const MatrixView& matrix) {
+  if (!matrix.present()) return;
+  if (matrix.format->is_integer() || matrix.format->width() > 32) {
+    throw Error(fmt::format("{} is {}; scales outside the instruction need floats of up to 32 bits", name,
+                            matrix.format->name));
+  }
+  check_codes(name, matrix, *matrix.format);
+}
+
+void check_float_scales(const Instruction& i, const GemmOperands& operands, const GemmOptions& options) {
+  if (*i.d == kF64 || *i.d != *i.c) {
+    throw Error(fmt::format("float scales act in f32, so they cannot follow {}; name an instruction that gives f32",
+                            i.mnemonic));
+  }
+  check_float_codes("scale_a", operands.scale_a);
+  check_float_codes("scale_b", operands.scale_b);
+  check_float_codes("C", operands.c);
+  (void)line_scales(i, operands, options.schedule);
+}
+
+void check_epilogue(const Instruction& i, const Epilogue& epilogue, bool float_scales) {
   if (epilogue.beta != 1 && epilogue.c_entry == CEntry::kFirst) {
     throw Error("beta needs C to be added afterwards; as the first accumulator C is not scaled");
   }
+  if (float_scales) return;
   for (const double factor : {epilogue.alpha, epilogue.beta}) {
     if (!i.d->is_integer() || (std::isfinite(factor) && to_double(kI32, encode(kI32, factor)) == factor)) continue;
     throw Error(fmt::format("{} computes in i32, so alpha and beta must be such integers, not {}", i.mnemonic, factor));
@@ -114,9 +150,20 @@ void check_cell(const GemmOperands& operands, Cell cell) {
 void check_gemm(const Operation& operation, const GemmOperands& operands, const GemmOptions& options) {
   check_modifiers(operation);
   check_schedule(*operation.instruction, options.schedule);
-  check_epilogue(*operation.instruction, options.epilogue);
+  const bool float_scales = has_float_scales(*operation.instruction, operands);
+  if (!float_scales && options.schedule.scaling != Scaling()) {
+    throw Error(fmt::format("{}, {}, {} and {} are for float scales that act on the sums; {}", mention("scale_block"),
+                            mention("promote_k"), mention("scale_order"), mention("unfused_scales"),
+                            operation.instruction->scaled() ? "this instruction takes its own" : "there are none"));
+  }
+  check_epilogue(*operation.instruction, options.epilogue, float_scales);
   if (options.threads < 0) throw Error(fmt::format("the number of threads cannot be {}", options.threads));
   check_gemm_operands(operation, operands, options);
+  const Schedule& schedule = options.schedule;
+  const LineScales scales = line_scales(*operation.instruction, operands, schedule);
+  check_part_formats(*operation.instruction, schedule,
+                     float_scales && (schedule.scaling.promote_k != 0 ||
+                                      std::min(scales.a.block_cols, scales.b.block_cols) != kWholeSide));
   check_selection(options.rows, operands.a.rows, "row");
   check_selection(options.cols, operands.b.cols, "column");
 }
@@ -133,8 +180,9 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
   const Index k = check_factors(operation, operands, options.schedule.swap_operands);
   check_codes("A", operands.a, format(Operand::kA));
   check_codes("B", operands.b, format(Operand::kB));
+  if (operands.c.present()) check_shape("C", operands.c, m, n, "like A x B");
+  if (has_float_scales(i, operands)) return check_float_scales(i, operands, options);
   if (operands.c.present()) {
-    check_shape("C", operands.c, m, n, "like A x B");
     check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format);
   }
   const Index blocks = i.scaled() ? (k + i.scale_block - 1) / i.scale_block : 0;

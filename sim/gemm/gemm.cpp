@@ -71,11 +71,16 @@ const Format& result_format(const Datapath& datapath, const Epilogue& epilogue) 
   return epilogue.format != nullptr ? *epilogue.format : *datapath.d;
 }
 
+const Format& result_format(const Datapath& datapath, const Epilogue& epilogue, const GemmOperands& operands) {
+  const bool leaves_integers = datapath.d->is_integer() && has_float_scales(*datapath.operation.instruction, operands);
+  return leaves_integers && epilogue.format == nullptr ? kF32 : result_format(datapath, epilogue);
+}
+
 GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
   const Plan plan(datapath, operands, options);
   const Index m = options.rows ? std::ssize(*options.rows) : operands.a.rows;
   const Index n = options.cols ? std::ssize(*options.cols) : operands.b.cols;
-  GemmResult result{Matrix(result_format(datapath, options.epilogue), m, n), plan.evidence};
+  GemmResult result{Matrix(result_format(datapath, options.epilogue, operands), m, n), plan.evidence};
   if (m == 0 || n == 0) return result;
 
   const std::vector<Index> d_rows = selected_or_all(options.rows, m);
@@ -100,7 +105,7 @@ GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, st
   if (options.rows || options.cols) throw Error("single elements cannot be combined with a choice of rows or columns");
   const Plan plan(datapath, operands, options);
   for (const Cell cell : cells) check_cell(operands, cell);
-  GemmResult result{Matrix(result_format(datapath, options.epilogue), std::ssize(cells), 1), plan.evidence};
+  GemmResult result{Matrix(result_format(datapath, options.epilogue, operands), std::ssize(cells), 1), plan.evidence};
   run_tasks(datapath, plan, options, std::ssize(cells), std::ssize(cells), [&](Index task, BlockComputer& computer) {
     Block block{{&cells[task].row, 1}, {&cells[task].col, 1}};
     if (options.schedule.swap_operands) std::swap(block.rows, block.cols);

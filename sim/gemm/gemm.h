@@ -18,6 +18,8 @@
 
 namespace wavemma {
 
+class PreparedOperand;
+
 /// Codes in the formats that gemm_format names, with any strides.
 struct GemmOperands {
   MatrixView a;  ///< M x K.
@@ -27,9 +29,13 @@ struct GemmOperands {
   /// this has the same shape. Otherwise that operand is dense, and is compressed as compress_2_4 does it.
   MatrixView index;
   /// For a scaled instruction: M x ceil(K / block), and ceil(K / block) x N. Scales of 1 if absent.
+  /// For any other they are floats of up to 32 bits, one for each block of A and of B; see Scaling and fit_blocks.
   MatrixView scale_a;
   MatrixView scale_b;
+  const PreparedOperand* prepared = nullptr;
 };
+
+enum class GemmDevice { kCpu, kCuda, kHip };
 
 struct GemmOptions {
   Schedule schedule;
@@ -40,6 +46,8 @@ struct GemmOptions {
   int threads = 0;  ///< 0 for one per CPU.
   Path path = Path::kVector;
   Progress progress;
+  GemmDevice device = GemmDevice::kCpu;
+  void* stream = nullptr;  ///< The device's.
 };
 
 struct GemmResult {
@@ -52,6 +60,9 @@ struct GemmResult {
 
 /// The format of D: the one that the epilogue names, or else the instruction's.
 [[nodiscard]] const Format& result_format(const Datapath& datapath, const Epilogue& epilogue);
+/// The same for these operands: float scales turn an integer instruction's result into f32.
+[[nodiscard]] const Format& result_format(const Datapath& datapath, const Epilogue& epilogue,
+                                          const GemmOperands& operands);
 
 /// Throws Error for mismatched shapes or formats, a code too wide for its format, a schedule that the instruction
 /// cannot follow, or a modifier that broadcasts between lanes.

@@ -129,7 +129,9 @@ void note_idle_rounding(const Datapath& datapath, const GemmOptions& options, Ev
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
     : operands(options.schedule.swap_operands ? transposed_product(given) : given),
       evidence(datapath.operation.evidence),
-      collapse_(options.schedule.collapse) {
+      collapse_(options.schedule.collapse),
+      part_format_(options.schedule.part_format),
+      reduction_format_(options.schedule.reduction_format) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const Schedule& schedule = options.schedule;
@@ -142,6 +144,8 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   // Operands of an empty D take no memory, however long their K is.
   const Index k = operands.a.rows == 0 || operands.b.cols == 0 ? 0 : operands.b.rows;
   for (const std::vector<Index>& permutation : k_permutations(op, schedule.k_order)) {
+    if (has_float_scales(i, given))
+      float_scales = plan_float_scales(i, given, schedule, std::ssize(permutation), evidence);
     const std::vector<std::vector<Index>> orders = split_k(permutation, k, schedule);
     if (k > 0) note_empty_parts(orders, k, evidence);
     std::vector<Part>& parts = parts_by_row_class.emplace_back();
@@ -151,9 +155,10 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
       for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
     }
   }
+  if (float_scales) operands.scale_a = operands.scale_b = {};
   if (row_classes() > 1) evidence.limit_to_published();
   refuse_lost_factors(datapath, options.epilogue);
-  note_idle_rounding(datapath, options, evidence);
+  if (!float_scales) note_idle_rounding(datapath, options, evidence);
 
   const std::vector<Part>& parts = parts_by_row_class.front();
   if (op.signs.changes_c() && (parts.size() > 1 || std::ssize(parts.front().front().b_k) > i.k)) {
@@ -173,6 +178,13 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
     operands.a = compressed_.values;
     operands.index = compressed_.index;
   }
+}
+
+Index Plan::promotion_start(const Pass& pass, Index tile) const {
+  const Index k_per_product = std::ssize(pass.b_k) / std::ssize(pass.a_k);
+  const Index k = pass.b_k[tile * tile_products * k_per_product];
+  // Padding is promoted with the last k.
+  return std::min(k, operands.b.rows - 1) / float_scales->promote_k * float_scales->promote_k;
 }
 
 }  // namespace wavemma

@@ -28,9 +28,10 @@ constexpr auto kRequestOptions = std::to_array<RequestOption>({
      .help = "A's number format: fp8, bf8, fp6, bf6 or fp4 for an f8f6f4 instruction; i8, u8, i4 or u4 for iu8 and "
              "iu4; or the format of the raw codes in an unsigned array."},
     {.name = "b_format", .field = &GemmRequest::b_format, .group = OptionGroup::kFormats, .value = "FORMAT",
-     .help = "B's number format."},
+     .help = "B's number format. Beside a floating-point A, i4, u4, i8 and u8 are quantized weights."},
     {.name = "scale_a_format", .field = &GemmRequest::scale_a_format, .group = OptionGroup::kFormats, .value = "FORMAT",
-     .help = "The format of A's scales: e8m0 (the default), e4m3 or e5m3."},
+     .help = "The format of A's scales: e8m0 (the default), e4m3 or e5m3 for a scaled instruction; "
+             "otherwise f32, f16 or bf16."},
     {.name = "scale_b_format", .field = &GemmRequest::scale_b_format, .group = OptionGroup::kFormats, .value = "FORMAT",
      .help = "The format of B's scales."},
 
@@ -60,6 +61,22 @@ constexpr auto kRequestOptions = std::to_array<RequestOption>({
     {.name = "collapse", .field = &GemmRequest::collapse, .group = OptionGroup::kSchedule, .value = "per-tile|hoisted",
      .help = "Add a VDMFMA's two accumulators after each tile (the default), or once after the K loop.",
      .required_key = "collapse"},
+    {.name = "part_format", .field = &GemmRequest::part_format, .group = OptionGroup::kSchedule, .value = "FORMAT",
+     .help = "Round each split-K part to f16 or bf16 before it is added in f32."},
+    {.name = "reduction_format", .field = &GemmRequest::reduction_format, .group = OptionGroup::kSchedule,
+     .value = "FORMAT", .help = "Round each split-K part, and each sum of parts, to f16 or bf16, as atomics do."},
+    {.name = "scale_block", .field = &GemmRequest::scale_block, .group = OptionGroup::kSchedule, .value = "BLOCK",
+     .help = "The block that shares a float scale: MxNxK as in 1x128x128, rowwise, or tensor. Default: what the "
+             "shapes of the scales give."},
+    {.name = "promote_k", .field = &GemmRequest::promote_k, .group = OptionGroup::kSchedule, .value = "K",
+     .least = 1, .most = kWholeSide,
+     .help = "Apply float scales after every so many k, and add to an f32 total (Triton's BLOCK_K). Default: wherever "
+             "a scale changes, or else once at the end."},
+    {.name = "scale_order", .field = &GemmRequest::scale_order, .group = OptionGroup::kSchedule,
+     .value = "a-first|b-first|product",
+     .help = "Apply float scales as (sum * a) * b (the default), (sum * b) * a, or sum * (a * b)."},
+    {.name = "unfused_scales", .field = &GemmRequest::unfused_scales, .group = OptionGroup::kSchedule,
+     .help = "Round the scaled sum before adding it to the total. Default: a fused multiply-add."},
 
     {.name = "c_entry", .field = &GemmRequest::c_entry, .group = OptionGroup::kEpilogue, .value = "first|after",
      .help = "C is the initial accumulator (the default), or is added after the sum (the default with alpha or beta).",
@@ -130,6 +147,17 @@ void refuse_named(const GemmRequest& request, std::initializer_list<RequestField
   }
 }
 
+const Format* format_named(const std::optional<std::string>& name) { return name ? &find_format(*name) : nullptr; }
+
+std::optional<std::string> name_if_any(const Format* format) {
+  return format == nullptr ? std::nullopt : std::optional<std::string>(format->name);
+}
+
+template <class T>
+std::optional<T> unless_default(T value) {
+  return value == T() ? std::nullopt : std::optional(value);
+}
+
 void check_finite(std::string_view name, double factor) {
   if (!std::isfinite(factor)) throw Error(fmt::format("{} takes a finite number, not {}", mention(name), factor));
 }
@@ -162,6 +190,8 @@ void set_split_k(GemmRequest& request, int parts) {
   if (parts > 1) return;
   request.split_tile.reset();
   request.reduction.reset();
+  request.part_format.reset();
+  request.reduction_format.reset();
 }
 
 void refuse_group(const GemmRequest& request, OptionGroup group, std::string_view context) {
@@ -175,19 +205,27 @@ GemmOptions unchecked_options(const GemmRequest& request) {
                    .split_k = request.split_k.value_or(1),
                    .split_tile = request.split_tile.value_or(0),
                    .reduction = request.reduction.value_or("ascending"),
-                   .collapse = request.collapse.value_or(Collapse::kPerTile)},
+                   .collapse = request.collapse.value_or(Collapse::kPerTile),
+                   .part_format = format_named(request.part_format),
+                   .reduction_format = format_named(request.reduction_format),
+                   .scaling = {.block = request.scale_block ? parse_scale_block(*request.scale_block) : ScaleBlock(),
+                               .promote_k = request.promote_k.value_or(0),
+                               .rule = {request.scale_order.value_or(ScaleOrder::kAFirst),
+                                        !request.unfused_scales.value_or(false)}}},
       .epilogue = {.c_entry = request.c_entry.value_or(request.alpha || request.beta ? CEntry::kAfter : CEntry::kFirst),
                    .alpha = request.alpha.value_or(1),
                    .beta = request.beta.value_or(1),
                    .fused = !request.unfused.value_or(false),
-                   .format = request.out_format ? &find_format(*request.out_format) : nullptr,
+                   .format = format_named(request.out_format),
                    .rounding = {request.rounding.value_or(Rounding::kNearestEven),
                                 request.overflow.value_or(Overflow::kInfinity)}},
-      .threads = request.threads.value_or(0)};
+      .threads = request.threads.value_or(0),
+      .device = request.device.value_or(GemmDevice::kCpu)};
 }
 
 GemmRequest to_request(const GemmOptions& options) {
   const Schedule& schedule = options.schedule;
+  const Scaling& scaling = schedule.scaling;
   const Epilogue& epilogue = options.epilogue;
   return {.k_order = schedule.k_order.empty() ? std::nullopt : std::optional(schedule.k_order),
           .swap_operands = schedule.swap_operands,
@@ -195,11 +233,17 @@ GemmRequest to_request(const GemmOptions& options) {
           .split_tile = schedule.split_tile,
           .reduction = schedule.reduction,
           .collapse = schedule.collapse,
+          .part_format = name_if_any(schedule.part_format),
+          .reduction_format = name_if_any(schedule.reduction_format),
+          .scale_block = scaling.block == ScaleBlock() ? std::nullopt : std::optional(to_string(scaling.block)),
+          .promote_k = unless_default(scaling.promote_k),
+          .scale_order = unless_default(scaling.rule.order),
+          .unfused_scales = unless_default(!scaling.rule.fused),
           .c_entry = epilogue.c_entry,
           .alpha = epilogue.alpha,
           .beta = epilogue.beta,
           .unfused = !epilogue.fused,
-          .out_format = epilogue.format == nullptr ? std::nullopt : std::optional<std::string>(epilogue.format->name),
+          .out_format = name_if_any(epilogue.format),
           .rounding = epilogue.rounding.rounding,
           .overflow = epilogue.rounding.overflow};
 }
@@ -207,8 +251,10 @@ GemmRequest to_request(const GemmOptions& options) {
 GemmOptions to_gemm_options(const GemmRequest& request) {
   if (request.k_order == "") throw Error(mention("k_order") + " is empty; leave it out for the default");
   if (!request.split_k) {
-    refuse_named(request, {&GemmRequest::split_tile, &GemmRequest::reduction},
-                 "an unsplit K; add " + mention("split_k"));
+    refuse_named(
+        request,
+        {&GemmRequest::split_tile, &GemmRequest::reduction, &GemmRequest::part_format, &GemmRequest::reduction_format},
+        "an unsplit K; add " + mention("split_k"));
   }
   GemmOptions options = unchecked_options(request);
   if (options.epilogue.c_entry == CEntry::kFirst) {

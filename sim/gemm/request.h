@@ -38,6 +38,12 @@ struct GemmRequest {
   std::optional<Index> split_tile;
   std::optional<std::string> reduction;
   std::optional<Collapse> collapse;
+  std::optional<std::string> part_format;
+  std::optional<std::string> reduction_format;
+  std::optional<std::string> scale_block;
+  std::optional<Index> promote_k;
+  std::optional<ScaleOrder> scale_order;
+  std::optional<bool> unfused_scales;
 
   std::optional<CEntry> c_entry;
   std::optional<double> alpha;
@@ -48,6 +54,7 @@ struct GemmRequest {
   std::optional<Overflow> overflow;
 
   std::optional<int> threads;
+  std::optional<GemmDevice> device;
 
   bool transpose_a = false;
   bool transpose_b = false;
@@ -59,9 +66,10 @@ enum class OptionGroup { kInstruction, kFormats, kArithmetic, kSchedule, kEpilog
 using SwitchField = bool GemmRequest::*;
 template <class T>
 using OptionalField = std::optional<T> GemmRequest::*;
-using RequestField = std::variant<SwitchField, OptionalField<bool>, OptionalField<int>, OptionalField<Index>,
-                                  OptionalField<double>, OptionalField<std::string>, OptionalField<Collapse>,
-                                  OptionalField<CEntry>, OptionalField<Rounding>, OptionalField<Overflow>>;
+using RequestField =
+    std::variant<SwitchField, OptionalField<bool>, OptionalField<int>, OptionalField<Index>, OptionalField<double>,
+                 OptionalField<std::string>, OptionalField<Collapse>, OptionalField<CEntry>, OptionalField<Rounding>,
+                 OptionalField<Overflow>, OptionalField<ScaleOrder>, OptionalField<GemmDevice>>;
 
 struct RequestOption {
   std::string_view name;
@@ -104,7 +112,7 @@ void refuse_group(const GemmRequest& request, OptionGroup group, std::string_vie
 [[nodiscard]] GemmOptions to_gemm_options(const GemmRequest& request);
 /// The same for a request that names every option, as a manifest does.
 [[nodiscard]] GemmOptions unchecked_options(const GemmRequest& request);
-/// The reverse: a request that names all of the schedule and the epilogue.
+/// The reverse: a request that names the schedule and the epilogue, and in full the options that every manifest has.
 [[nodiscard]] GemmRequest to_request(const GemmOptions& options);
 /// The fewest settings that select this schedule and epilogue.
 [[nodiscard]] std::vector<Setting> settings_for(const GemmOptions& options);

@@ -84,6 +84,25 @@ void check_order(const Instruction& i, const std::vector<Index>& order, std::str
 
 }  // namespace
 
+ScaleBlock parse_scale_block(std::string_view text) {
+  const std::string name = to_lower(trim(text));
+  if (name == "tensor") return {kWholeSide, kWholeSide, kWholeSide};
+  if (name == "rowwise") return {1, 1, kWholeSide};
+  std::vector<Index> sides;
+  for (const std::string_view side : split(name, 'x'))
+    sides.push_back(std::min<Index>(parse_integer(side).value_or(0), kWholeSide));
+  if (sides.size() != 3 || std::ranges::min(sides) < 1)
+    throw Error(fmt::format("bad scale block '{}'; give tensor, rowwise, or MxNxK as in 1x128x128", text));
+  return {sides[0], sides[1], sides[2]};
+}
+
+std::string to_string(const ScaleBlock& block) {
+  for (const char* name : {"tensor", "rowwise"}) {
+    if (block == parse_scale_block(name)) return name;
+  }
+  return fmt::format("{}x{}x{}", block.m, block.n, block.k);
+}
+
 std::string default_k_order(const Operation& operation) {
   if (!operation.instruction->compilers_renumber_k) return "isa";
   const int run = run_length_of(operation, Framework::kIree);

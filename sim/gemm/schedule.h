@@ -8,6 +8,7 @@
 #include "wavemma/isa/formats/number.h"
 #include "wavemma/isa/operation.h"
 #include "wavemma/layouts/matrix.h"
+#include "wavemma/sim/gemm/scale_rule.h"
 
 namespace wavemma {
 
@@ -15,6 +16,35 @@ namespace wavemma {
 enum class Collapse {
   kPerTile,
   kHoisted,  ///< Once, after the K loop.
+};
+
+/// The side of a block that spans its whole matrix.
+inline constexpr Index kWholeSide = Index{1} << 40;
+
+/// A scale of A serves m rows by k columns, and one of B k rows by n columns. Zeros leave it to the scales' shapes.
+struct ScaleBlock {
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+
+  friend bool operator==(const ScaleBlock&, const ScaleBlock&) = default;
+};
+
+/// Reads `MxNxK`, `tensor` or `rowwise`. Throws Error for anything else.
+[[nodiscard]] ScaleBlock parse_scale_block(std::string_view text);
+[[nodiscard]] std::string to_string(const ScaleBlock& block);
+
+/// How a kernel applies float scales: those that its instruction does not take. Each chain starts from +0, and its sum
+/// is promoted: converted to f32, scaled, and added to an f32 total. C is never scaled; if it comes first, it starts
+/// the total, and may have any floating-point format of up to 32 bits.
+struct Scaling {
+  ScaleBlock block;
+  /// A chain is promoted at each multiple of this k, and at the end of its split-K part. If 0, it is promoted wherever
+  /// a scale changes along K; if none does, the whole sum is promoted once, after the parts are added.
+  Index promote_k = 0;
+  ScaleRule rule;
+
+  friend bool operator==(const Scaling&, const Scaling&) = default;
 };
 
 struct Schedule {
@@ -35,6 +65,13 @@ struct Schedule {
   std::string reduction = "ascending";
 
   Collapse collapse = Collapse::kPerTile;
+
+  /// If not null, f16 or bf16: each part is rounded to this, to nearest even, before it is added.
+  const Format* part_format = nullptr;
+  /// Likewise for each part and for each sum of parts, as with 16-bit atomics.
+  const Format* reduction_format = nullptr;
+
+  Scaling scaling;
 };
 
 enum class CEntry {

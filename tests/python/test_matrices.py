@@ -196,7 +196,7 @@ def test_an_instruction_object_carries_its_target():
         ({"alpha": np.inf}, ValueError, "alpha takes a finite number"),
         ({"out_format": "bf16", "rounding": "up"}, ValueError, "nearest-even or toward-zero, not 'up'"),
         ({"threads": -1}, ValueError, "threads"),
-        ({"scale_a": 1.0}, ValueError, "gfx942 has no instruction with a scale"),
+        ({"scale_a": np.ones((1, 1), ml_dtypes.float8_e8m0fnu)}, ValueError, "gfx942 has no instruction with a scale"),
     ],
 )
 def test_bad_input_is_an_ordinary_exception(keywords, kind, message):

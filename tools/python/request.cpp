@@ -46,7 +46,7 @@ Front Request::front(const Progress& progress) {
 
 GivenOperands to_operands(const GivenArrays& arrays) {
   GivenOperands operands{.source_of = array_source};
-  for (const auto& [name, codes] : arrays) operands[find_operand(name)] = to_tensor(codes);
+  for (const auto& [name, codes] : arrays) operands[find_operand(name, kGemmOperands)] = to_tensor(codes);
   return operands;
 }
 

@@ -13,6 +13,9 @@ struct OpenChoices {
   bool collapse = true;
   bool c_entry = true;
   bool fusion = true;
+  bool promote_k = true;
+  bool scale_order = true;
+  bool scale_fusion = true;
 };
 inline constexpr OpenChoices kAnySchedule;
 

@@ -24,6 +24,7 @@
 #include <tuple>
 #include <utility>
 
+#include "wavemma/sim/gemm/block_scales.h"
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/hardware_error.h"
@@ -148,6 +149,8 @@ MatrixView as_numbers(const MatrixView& got, const Format& expected) {
 template <class Body>
 auto with_test(const Datapath& datapath, const GemmOperands& operands, const MatrixView& given, GemmOptions options,
                const std::array<MatrixView, 2>& unrounded, const Body& body) {
+  if (has_float_scales(*datapath.operation.instruction, operands))
+    throw Error("a GEMM with scales outside its instruction cannot be diagnosed; compare its output with gemm's");
   const DefaultFloatEnvironment environment;
   const MatrixView got = as_numbers(given, result_format(datapath, options.epilogue));
   const Format& own = *datapath.d;

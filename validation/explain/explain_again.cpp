@@ -46,7 +46,7 @@ class OperandLines {
       const auto line = lines_.find(operand);
       if (line == lines_.end()) return MatrixView();
       MatrixView rows = line->second;
-      rows.rows = (is_row ? output_.row : output_.col) + 1;
+      if (!is_scale(operand) || second_.scaled()) rows.rows = (is_row ? output_.row : output_.col) + 1;
       rows.row_stride = 0;
       return is_row ? rows : rows.transposed();
     };
@@ -65,6 +65,8 @@ class OperandLines {
         if (!entry.given) continue;
         lines_[kC] = Matrix(kind == StepKind::kProducts ? *second_.c : *entry.format, 1, 1);
         set(entry, 0);
+      } else if (kind == StepKind::kPromotion) {
+        take_float_scale(entry);
       } else if (entry.operand == kScaleA || entry.operand == kScaleB) {
         take_scale(entry, *term.k);
       } else if (entry.operand == stored_ || (entry.operand == kIndex && stored_)) {
@@ -73,6 +75,19 @@ class OperandLines {
         take_factor(entry);
       }
     }
+  }
+
+  /// The line grows until it has a scale for each block of K.
+  void take_float_scale(const OperandEntry& entry) {
+    if (second_.scaled()) throw Error(fmt::format("{} takes its own scales, not float scales", second_.mnemonic));
+    const Index block = entry.operand == kScaleA ? entry.col : entry.row;
+    Matrix& line = lines_[entry.operand];
+    if (block >= line.cols()) {
+      std::vector<std::byte> bytes = std::move(line).release();
+      bytes.resize((block + 1) * entry.format->storage_bytes());
+      line = Matrix(*entry.format, 1, block + 1, std::move(bytes));
+    }
+    line.set(0, block, entry.code);
   }
 
   void take_scale(const OperandEntry& entry, Index k) {

@@ -31,6 +31,7 @@ class GemmOutput {
                {0, static_cast<int>(cell.row % instruction().m), static_cast<int>(cell.col % instruction().n)}),
         chains_(instruction().is_virtual() ? chains_of(datapath.operation) : std::vector<Chain>()) {
     check_cell(operands, given_cell);
+    d_format = &result_format(datapath, options.epilogue, operands);
     GemmOperands& x = plan.operands;
     for (MatrixView* by_row : {&x.a, &x.index, &x.scale_a, &x.c}) *by_row = own_row(*by_row, cell.row);
     for (MatrixView* by_col : {&x.b, &x.scale_b}) *by_col = own_row(by_col->transposed(), cell.col).transposed();
@@ -63,6 +64,19 @@ class GemmOutput {
     return found;
   }
 
+  /// The float scale that the output meets at this k. Only while the caller's operands live.
+  [[nodiscard]] OperandEntry float_scale(Operand operand, Index k) const {
+    const BlockScales& blocks = operand == kScaleA ? plan.float_scales->a : plan.float_scales->b;
+    OperandEntry found{.operand = options.schedule.swap_operands ? swapped_operand(operand) : operand,
+                       .row = (operand == kScaleA ? cell.row : cell.col) / blocks.block_rows,
+                       .col = k / blocks.block_cols,
+                       .given = blocks.scales.present() && blocks.scales.cols != 0};
+    found.format = found.given ? blocks.scales.format : &kF32;
+    found.code = found.given ? blocks.scales.at(found.row, found.col) : encode(kF32, 1.0);
+    if (found.operand == kScaleB) std::swap(found.row, found.col);
+    return found;
+  }
+
   RunningSum run(StepRecorder& recorder, const Stretch& stretch, RunningSum sum) const {
     for (Index tile = stretch.first_tile; tile < stretch.end_tile; ++tile) {
       recorder.instruction = tile;
@@ -76,6 +90,7 @@ class GemmOutput {
   GemmOptions options;
   Plan plan;
   Cell cell;  ///< Of the plan's product.
+  const Format* d_format = nullptr;
 
  private:
   /// A matrix of the same size, in which every row is a copy of that one.
@@ -129,7 +144,7 @@ class GemmWalk {
     OperandEntry c = output_->entry(kC, 0, 0);
     c.slot.reset();
     if (adds_c || epilogue.alpha != 1) sum = recorder_.run_epilogue(epilogue, sum, adds_c ? &c : nullptr);
-    const Format& format = result_format(output_->datapath, epilogue);
+    const Format& format = *output_->d_format;
     if (*sum.format != format || recorder_.empty()) sum = recorder_.convert(sum, format, epilogue.rounding);
     explanation_.d = output_->entry(kD, 0, 0);
     explanation_.d.given = true;
@@ -137,14 +152,24 @@ class GemmWalk {
   }
 
  private:
-  friend Plan;  // Its walk calls these four.
+  friend Plan;  // Its walk calls these.
   using Sum = RunningSum;
 
   Sum start(Index part) {
     recorder_.part = part;
-    return part == 0 && output_->options.epilogue.c_entry == CEntry::kFirst ? Sum::of(output_->entry(kC, 0, 0))
-                                                                            : zero();
+    const bool takes_c = part == 0 && output_->options.epilogue.c_entry == CEntry::kFirst;
+    OperandEntry c = output_->entry(kC, 0, 0);
+    if (!output_->plan.float_scales) return takes_c ? Sum::of(c) : zero();
+    c.slot.reset();
+    return takes_c && c.given ? Sum::of(c) : Sum::zero(kF32);
   }
+  void promote(Sum& total, const Sum& sum, Index k) {
+    const FloatScales& scales = *output_->plan.float_scales;
+    const bool adds = scales.promote_k != 0 || !total.term.entries.empty();
+    total = recorder_.promote(scales.rule, adds ? &total : nullptr, sum, output_->float_scale(kScaleA, k),
+                              output_->float_scale(kScaleB, k));
+  }
+  void round(Sum& sum, const Format& format) { sum = recorder_.convert(sum, format, {}); }
   [[nodiscard]] Sum zero() const { return Sum::zero(*output_->instruction().c); }
   void add(Sum& sum, const Sum& more) { sum = recorder_.add(sum, more); }
 

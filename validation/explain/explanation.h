@@ -37,7 +37,7 @@ struct StepTerm {
   ExactValue value;
   /// -1 under a sign modifier, alpha or beta in the epilogue, 0 for the +0 that starts a chain.
   double factor = 1;
-  std::vector<OperandEntry> entries;  ///< Of a product: A's, B's, then its index or its two scales.
+  std::vector<OperandEntry> entries;  ///< Of a product: A's, B's, then its index or its two scales. Or float scales.
   std::optional<Index> step;
   ExactValue step_exact;   ///< That step's `exact`.
   std::optional<Index> k;  ///< Of a product.
@@ -57,7 +57,8 @@ enum class StepKind {
   kProducts,    ///< A step of the arithmetic model. Term 0 is the accumulator.
   kAddition,    ///< Of two parts of a split K, or of a VDMFMA's two chains.
   kEpilogue,    ///< alpha * sum + beta * C.
-  kConversion,  ///< To D's format.
+  kConversion,  ///< To D's format, or to that of a partial sum.
+  kPromotion,   ///< A sum times its float scales, plus the total so far.
 };
 
 struct ExplainedStep {

@@ -15,9 +15,9 @@ namespace {
 constexpr int kVersion = 1;
 
 // The names of enumerations' values, in their order.
-constexpr std::array kActions{"cut-toward-zero", "cut-down", "complement", "flush",    "discard",    "overflow",
-                              "round",           "truncate", "wrap",       "saturate", "nan-to-zero"};
-constexpr std::array kStepKinds{"products", "addition", "epilogue", "conversion"};
+constexpr std::array kActions{"cut-toward-zero", "cut-down", "complement", "flush",    "discard",     "overflow",
+                              "round",           "truncate", "wrap",       "saturate", "nan-to-zero", "round-factor"};
+constexpr std::array kStepKinds{"products", "addition", "epilogue", "conversion", "promotion"};
 constexpr std::array kCauseKinds{"nan-input", "infinite-input", "overflow", "infinity-times-zero",
                                  "opposite-infinities"};
 

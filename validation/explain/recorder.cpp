@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/arithmetic/exact_sum.h"
 #include "wavemma/sim/gemm/epilogue.h"
+#include "wavemma/sim/gemm/promotion.h"
 #include "wavemma/sim/traced_products.h"
 #include "wavemma/sim/vector/float_environment.h"
 
@@ -21,6 +23,14 @@ StepTerm times(double factor, StepTerm term) {
   term.factor *= factor;
   term.value = exactly(factor) * term.value;
   return term;
+}
+
+/// What the term would be if no earlier step had lost anything.
+ExactValue lossless_value(const StepTerm& term) {
+  if (!term.step) return term.value;
+  ExactValue value = exactly(term.factor) * term.step_exact;
+  for (const OperandEntry& scale : term.entries) value = value * scale.value();
+  return value;
 }
 
 /// `a` and `b` are the instruction's; under swapped operands the caller knows them the other way round.
@@ -169,6 +179,39 @@ RunningSum StepRecorder::add(const RunningSum& x, const RunningSum& y) {
   return add_step(StepKind::kAddition, {x.term, y.term}, trace);
 }
 
+RunningSum StepRecorder::promote(ScaleRule rule, const RunningSum* total, RunningSum sum, const OperandEntry& a,
+                                 const OperandEntry& b) {
+  const DefaultFloatEnvironment environment;
+  if (sum.format->is_integer()) sum = convert(sum, kF32, {});
+  StepTerm term = sum.term;
+  for (const OperandEntry& scale : a.operand == kScaleA ? std::array{a, b} : std::array{b, a}) {
+    if (!scale.given) continue;
+    term.entries.push_back(scale);
+    term.value = term.value * scale.value();
+  }
+  term.name = "scaled " + term.name;
+
+  const auto word = [](const Format& format, Code code) {
+    return static_cast<std::uint32_t>(scaled(1, format, code, kF32));
+  };
+  const auto number = [](float value) { return decode(kF32, std::bit_cast<std::uint32_t>(value)); };
+  const auto a_value = std::bit_cast<float>(word(*a.format, a.code));
+  const auto b_value = std::bit_cast<float>(word(*b.format, b.code));
+  const std::uint32_t sum_word = word(*sum.format, sum.code);
+  auto result = total != nullptr ? word(*total->format, total->code) : static_cast<std::uint32_t>(kF32.sign_bit());
+  promote_run(rule, a_value, {&b_value, 1}, &sum_word, &result);
+
+  StepTrace trace{.format = &kF32, .result = result};
+  const LastFactors last = last_factors(rule.order, std::bit_cast<float>(sum_word), a_value, b_value);
+  trace.record(kAccumulator, Action::kRoundFactor, multiply(number(last.rounded), number(last.other)));
+  if (!rule.fused)
+    trace.record(kAccumulator, Action::kRound, kF32, std::bit_cast<std::uint32_t>(last.rounded * last.other));
+  trace.record({.end = total != nullptr ? 1 : 0, .accumulator = true}, Action::kRound, kF32, result);
+  std::vector<StepTerm> terms{std::move(term)};
+  if (total != nullptr) terms.push_back(total->term);
+  return add_step(StepKind::kPromotion, std::move(terms), trace);
+}
+
 RunningSum StepRecorder::run_epilogue(const Epilogue& epilogue, const RunningSum& sum, const OperandEntry* c) {
   const DefaultFloatEnvironment environment;
   const Format& working = working_format(*sum.format);
@@ -211,8 +254,7 @@ RunningSum StepRecorder::convert(const RunningSum& sum, const Format& format, En
 RunningSum StepRecorder::add_step(StepKind kind, std::vector<StepTerm> terms, const StepTrace& trace) {
   ExplainedStep step{
       .kind = kind, .part = part, .instruction = instruction, .format = trace.format, .code = trace.result};
-  for (const StepTerm& term : terms)
-    step.exact = step.exact + (term.step ? exactly(term.factor) * term.step_exact : term.value);
+  for (const StepTerm& term : terms) step.exact = step.exact + lossless_value(term);
   step.adjustments = adjustments_of(terms, trace.events);
   step.terms = std::move(terms);
   const Index number = next_step_++;

@@ -37,6 +37,9 @@ class StepRecorder {
   [[nodiscard]] RunningSum run_chain(const Datapath& datapath, const Chain& chain, const EntryReader& read,
                                      RunningSum sum);
   [[nodiscard]] RunningSum add(const RunningSum& x, const RunningSum& y);
+  /// `total` is null if nothing is added. `a` and `b` are those of the rule; one that is not `given` counts as 1.
+  [[nodiscard]] RunningSum promote(ScaleRule rule, const RunningSum* total, RunningSum sum, const OperandEntry& a,
+                                   const OperandEntry& b);
   /// `c` is null unless the epilogue reads it.
   [[nodiscard]] RunningSum run_epilogue(const Epilogue& epilogue, const RunningSum& sum, const OperandEntry* c);
   [[nodiscard]] RunningSum convert(const RunningSum& sum, const Format& format, EncodeOptions rounding);

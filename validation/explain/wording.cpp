@@ -98,9 +98,9 @@ std::string contents(const ExplainedStep& step) {
 }
 
 std::string action(const Adjustment& adjustment) {
-  constexpr std::array<std::string_view, 11> kWords{"truncate", "floor",    "complement", "flush",
+  constexpr std::array<std::string_view, 12> kWords{"truncate", "floor",    "complement", "flush",
                                                     "discard",  "overflow", "round",      "truncate",
-                                                    "wrap",     "saturate", "NaN to 0"};
+                                                    "wrap",     "saturate", "NaN to 0",   "round factor"};
   const std::string_view word = kWords[static_cast<std::size_t>(adjustment.action)];
   const ExactValue change = adjustment.after - adjustment.before;
   if (adjustment.action == Action::kRound && change.has_bits() && change.lowest_exponent() + 1 == adjustment.grid)

@@ -254,6 +254,7 @@ void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, cons
   for (const auto& [name, group] : kSections) {
     Json section = Json::object();
     for (const RequestOption& option : request_options(group)) {
+      if (value_of(request, option) == OptionValue()) continue;
       section.set(key_of(option), option_json(request, option));
       if (option.name == "k_order") section.set("k_permutation", listed_orders(datapath.operation, *request.k_order));
     }

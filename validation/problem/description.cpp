@@ -23,6 +23,15 @@ std::string describe_schedule(const Operation& operation, const GemmOptions& opt
                                 schedule.split_tile == 0 ? "" : fmt::format(" by turns of {}", schedule.split_tile),
                                 schedule.reduction));
   }
+  if (schedule.part_format != nullptr) parts.push_back(fmt::format("parts in {}", schedule.part_format->name));
+  if (schedule.reduction_format != nullptr)
+    parts.push_back(fmt::format("added in {}", schedule.reduction_format->name));
+  const Scaling& scaling = schedule.scaling;
+  if (scaling.block != ScaleBlock()) parts.push_back("scale block " + to_string(scaling.block));
+  if (scaling.promote_k != 0) parts.push_back(fmt::format("promoted every {} k", scaling.promote_k));
+  if (scaling.rule.order == ScaleOrder::kBFirst) parts.emplace_back("B's scale first");
+  if (scaling.rule.order == ScaleOrder::kProduct) parts.emplace_back("scales multiplied first");
+  if (!scaling.rule.fused) parts.emplace_back("scales unfused");
   if (schedule.collapse == Collapse::kHoisted) parts.emplace_back("collapse hoisted");
   if (epilogue.c_entry == CEntry::kAfter) {
     parts.push_back(

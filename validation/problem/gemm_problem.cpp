@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "wavemma/sim/gemm/weights.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/random.h"
 #include "wavemma/validation/problem/gemm_parts.h"
@@ -20,6 +21,17 @@ MatrixView repeated(MatrixView view, Index rows, Index cols, bool vector_too = f
   if (view.rows == 1 && view.cols == 1) return {view.format, view.data, rows, cols, 0, 0};
   if (vector_too && view.cols == cols) return {view.format, view.data, rows, cols, 0, view.col_stride};
   return view;
+}
+
+MatrixView matrix_of(const Tensor& tensor, Index batch, bool transpose) {
+  if (tensor.format == nullptr) return {};
+  const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
+  return transpose ? stored.transposed() : stored;
+}
+
+/// Numbers for blocks of an operand, by line and k. A vector has one for each line, unless there is only one line.
+MatrixView by_line(const Tensor& tensor, Index batch, bool k_is_last, Index lines) {
+  return matrix_of(tensor, batch, tensor.shape.size() == 1 ? lines != 1 : !k_is_last);
 }
 
 }  // namespace
@@ -54,21 +66,21 @@ void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
 }
 
 GemmOperands GemmProblem::operands(Index batch) const {
-  const auto matrix = [&](Operand operand, bool transpose) {
-    if (!inputs.has(operand)) return MatrixView();
-    const MatrixView stored = inputs[operand].matrix(inputs[operand].batches() == 1 ? 0 : batch);
-    return transpose ? stored.transposed() : stored;
-  };
+  const auto matrix = [&](Operand operand, bool transpose) { return matrix_of(inputs[operand], batch, transpose); };
   const MatrixView a = matrix(kA, transpose_a);
   const MatrixView b = matrix(kB, transpose_b || inputs[kB].shape.size() == 1);
   const Instruction& instruction = *datapath.operation.instruction;
-  const Index blocks = instruction.scaled() ? (b.rows + instruction.scale_block - 1) / instruction.scale_block : 1;
-  return {.a = a,
-          .b = b,
-          .c = repeated(matrix(kC, false), a.rows, b.cols, inputs[kC].shape.size() == 1),
-          .index = matrix(kIndex, options.schedule.swap_operands ? transpose_b : transpose_a),
-          .scale_a = repeated(matrix(kScaleA, transpose_a), a.rows, blocks),
-          .scale_b = repeated(matrix(kScaleB, transpose_b), blocks, b.cols)};
+  GemmOperands x{.a = a,
+                 .b = b,
+                 .c = repeated(matrix(kC, false), a.rows, b.cols, inputs[kC].shape.size() == 1),
+                 .index = matrix(kIndex, options.schedule.swap_operands ? transpose_b : transpose_a),
+                 .scale_a = by_line(inputs[kScaleA], batch, !transpose_a, a.rows),
+                 .scale_b = by_line(inputs[kScaleB], batch, transpose_b, b.cols).transposed()};
+  if (!instruction.scaled()) return x;
+  const Index blocks = (b.rows + instruction.scale_block - 1) / instruction.scale_block;
+  x.scale_a = repeated(x.scale_a, a.rows, blocks);
+  x.scale_b = repeated(x.scale_b, blocks, b.cols);
+  return x;
 }
 
 GemmSize GemmProblem::size() const {
@@ -87,7 +99,7 @@ GemmSize GemmProblem::size() const {
 std::vector<Index> GemmProblem::batch_shape() const {
   std::vector<Index> shape;
   std::optional<Operand> batched;
-  for (const Operand operand : kAllOperands) {
+  for (const Operand operand : kGemmOperands) {
     const Tensor& tensor = inputs[operand];
     if (tensor.shape.size() <= 2) continue;
     const std::vector<Index> own(tensor.shape.begin(), tensor.shape.end() - 2);
@@ -106,7 +118,10 @@ std::vector<Index> GemmProblem::batch_shape() const {
 
 Index GemmProblem::batches() const { return Tensor{.shape = whole_shape()}.batches(); }
 
-const Format& GemmProblem::output_format() const { return result_format(datapath, options.epilogue); }
+const Format& GemmProblem::output_format() const {
+  return result_format(datapath, options.epilogue,
+                       {.scale_a = {inputs[kScaleA].format}, .scale_b = {inputs[kScaleB].format}});
+}
 
 std::vector<Index> GemmProblem::whole_shape() const {
   std::vector<Index> shape = batch_shape();
@@ -120,6 +135,39 @@ std::vector<Index> GemmProblem::result_shape() const {
   std::vector<Index> shape = batch_shape();
   append(shape, {places.rows.count(), places.cols.count()});
   return shape;
+}
+
+GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
+  OperandTensors& inputs = problem.inputs;
+  const Format& format = gemm_format(problem.datapath.operation, problem.options.schedule, kB);
+  const bool is_quantized = !format.is_integer() && inputs.has(kB) && inputs[kB].format->is_integer();
+  if (!inputs.has(kZeroB) && !(is_quantized && inputs.has(kScaleB))) return problem;
+  const Index n = problem.size().n;
+  const bool k_is_last = problem.transpose_b || inputs[kB].shape.size() == 1;
+  Tensor b{.format = &format, .shape = inputs[kB].shape};
+  OperandTensors& weights = problem.weights;
+  (void)problem.batch_shape();
+  for (const Operand operand : {kB, kScaleB, kZeroB}) weights[operand] = std::exchange(inputs[operand], {});
+  for (const Tensor* more : {&weights[kScaleB], &weights[kZeroB]}) {
+    if (more->shape.size() > 2 && more->batches() != 1 && b.batches() == 1)
+      throw Error("B is one matrix of weights, so its scales and zero points cannot have batches");
+  }
+
+  ScaleBlock& block = problem.options.schedule.scaling.block;
+  Evidence evidence;
+  for (Index batch = 0; !weights[kB].bytes.empty() && batch < b.batches(); ++batch) {
+    const auto as_stored = [&](Operand operand) {
+      const MatrixView lines = by_line(weights[operand], batch, problem.transpose_b, n);
+      return k_is_last ? lines : lines.transposed();
+    };
+    const QuantizedWeights quantized{weights[kB].matrix(batch), as_stored(kScaleB), as_stored(kZeroB),
+                                     k_is_last ? block.n : block.k, k_is_last ? block.k : block.n};
+    append(b.bytes, dequantize(quantized, format, problem.options.threads, &evidence).release());
+  }
+  for (const std::string& note : evidence.notes) front.note(note);
+  inputs[kB] = std::move(b);
+  if (!inputs.has(kScaleA)) block = {};
+  return problem;
 }
 
 OperandTensors to_tensors(GemmData data) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "wavemma/io/front.h"
 #include "wavemma/io/operands/operand_tensors.h"
 #include "wavemma/validation/compare/comparison.h"
 #include "wavemma/validation/patterns/patterns.h"
@@ -20,6 +21,8 @@ struct GemmProblem {
   bool transpose_b = false;
   /// If not empty, only these elements are computed, whatever rows and columns the options select. Sorted by batch.
   std::vector<Place> sample;
+  /// If B was dequantized: b, scale_b and zero_b as they were given.
+  OperandTensors weights;
 
   [[nodiscard]] GemmOperands operands(Index batch) const;
   [[nodiscard]] GemmSize size() const;
@@ -32,6 +35,9 @@ struct GemmProblem {
   /// The shape of the part that is computed. A sample is a vector.
   [[nodiscard]] std::vector<Index> result_shape() const;
 };
+
+/// If B holds quantized weights, moves them to `weights`, and makes B what the instruction reads.
+[[nodiscard]] GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front = {});
 
 /// Moves the matrices into tensors.
 [[nodiscard]] OperandTensors to_tensors(GemmData data);

@@ -4,23 +4,25 @@
 
 #include <utility>
 
+#include "wavemma/io/operands/scale_use.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma {
 
 GemmProblem pose_gemm(const GemmRequest& request, GivenOperands given, const Front& front) {
   const GemmRequest named = with_instruction(request, given, front);
-  return pose_gemm(named, convert_operands(named, std::move(given), front), front);
+  return pose_gemm(named, convert_gemm_operands(named, std::move(given), front), front);
 }
 
 GemmProblem pose_gemm(const GemmRequest& request, ConvertedOperands operands, const Front& front) {
   if (!operands.has(Operand::kC) && request.beta.value_or(0) != 0)
     throw Error(fmt::format("{} cannot be used with an absent C; add {}", mention("beta"), mention("c")));
-  return {.datapath = requested_datapath(request, operands.operation),
-          .options = to_gemm_options(request, front),
-          .inputs = {std::move(operands.tensors)},
-          .transpose_a = request.transpose_a,
-          .transpose_b = request.transpose_b};
+  GemmProblem problem{.datapath = requested_datapath(request, operands.operation),
+                      .options = to_gemm_options(request, front),
+                      .inputs = {std::move(operands.tensors)},
+                      .transpose_a = request.transpose_a,
+                      .transpose_b = request.transpose_b};
+  return with_dequantized_weights(std::move(problem), front);
 }
 
 GemmProblem pose_random_gemm(const GemmRequest& request, const GemmSize& size, std::uint64_t seed, const Front& front) {
@@ -43,7 +45,10 @@ OpenChoices unnamed_in(const GemmRequest& request) {
           .reduction = !request.reduction,
           .collapse = !request.collapse,
           .c_entry = !request.c_entry,
-          .fusion = !request.unfused.has_value()};
+          .fusion = !request.unfused.has_value(),
+          .promote_k = !request.promote_k,
+          .scale_order = !request.scale_order,
+          .scale_fusion = !request.unfused_scales.has_value()};
 }
 
 Operation usual_operation(std::string_view target, const GemmOperands& operands, const Schedule& schedule) {
@@ -57,10 +62,14 @@ Operation usual_operation(std::string_view target, const GemmOperands& operands,
     if (view.present()) shapes[operand] = {.format = view.format, .shape = {view.rows, view.cols}};
   }
   if (!shapes.has(kA) || !shapes.has(kB)) throw Error("a GEMM needs both A and B");
-  const GemmRequest request{.target = std::string(target), .swap_operands = schedule.swap_operands};
+  GemmRequest request =
+      to_request({.schedule = {.swap_operands = schedule.swap_operands, .scaling = schedule.scaling}});
+  request.target = target;
   FormatChoice formats{operands.a.format, operands.b.format, operands.scale_a.format, operands.scale_b.format};
   if (schedule.swap_operands) formats = {formats.b, formats.a, formats.scale_b, formats.scale_a};
-  return with_formats(requested_operation(with_instruction(request, shapes, {})), formats);
+  const Operation usual =
+      requested_operation({.target = request.target, .instruction = with_instruction(request, shapes, {}).instruction});
+  return with_formats(usual, usual.instruction->scaled() ? formats : FormatChoice{formats.a, formats.b});
 }
 
 }  // namespace wavemma

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/sim/gemm/block_scales.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/support/parallel.h"
 #include "wavemma/validation/reference/f64_product.h"
@@ -36,8 +37,11 @@ double lowest_bit(const Number& x) {
 struct Lines {
   MatrixView values;
   MatrixView index;
-  MatrixView scales;
-  int scale_block = 0;
+  BlockScales blocks;
+
+  [[nodiscard]] Number scale(Index line, Index k) const {
+    return decode(*blocks.scales.format, blocks.scales.at(line / blocks.block_rows, k / blocks.block_cols));
+  }
 
   /// Calls visit(k, value) for each stored value from `first` to before `end`. `first` is a multiple of four.
   template <class Visit>
@@ -48,7 +52,7 @@ struct Lines {
       const Index k = index.present() ? expanded_k(stored, index.at(line, stored)) : stored;
       if (k >= end) continue;
       const Number value = decode(*values.format, values.at(line, stored));
-      visit(k, scales.present() ? multiply(value, decode(*scales.format, scales.at(line, k / scale_block))) : value);
+      visit(k, blocks.scales.present() ? multiply(value, scale(line, k)) : value);
     }
   }
 };
@@ -102,12 +106,15 @@ struct BlockSums {
 class ReferenceGemm {
  public:
   ReferenceGemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options, Sizes sizes)
-      : a_{operands.a, {}, operands.scale_a, datapath.operation.instruction->scale_block},
-        b_{operands.b.transposed(), {}, operands.scale_b.transposed(), a_.scale_block},
+      : a_{operands.a},
+        b_{operands.b.transposed()},
         c_(operands.c),
         k_(options.schedule.swap_operands ? operands.a.cols : operands.b.rows),
         epilogue_(options.epilogue),
         sizes_(sizes) {
+    const LineScales scales = line_scales(*datapath.operation.instruction, operands, options.schedule);
+    a_.blocks = scales.a;
+    b_.blocks = scales.b;
     if (options.schedule.swap_operands) {
       b_.index = operands.index.transposed();
     } else {

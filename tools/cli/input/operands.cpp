@@ -26,8 +26,17 @@ OperandSource source_of(const std::string& flag, const std::string& spec, const 
 }
 
 /// Null if only the operand itself can tell.
-const Format* expected_format(const GemmRequest& request, Operand operand) {
-  if (request.instruction) return &container_format(requested_formats(request).format(operand));
+const Format* expected_format(const GemmRequest& request, Operand operand, const OperandSpecs& specs) {
+  if (request.instruction) {
+    const bool has_scales = specs.at(kScaleA) || specs.at(kScaleB) || specs.at(kZeroB);
+    const Operation named =
+        requested_operation({.target = request.target, .instruction = request.instruction, .wave = request.wave});
+    if (!has_scales || (named.instruction->scaled() && operand != kZeroB))
+      return &container_format(requested_formats(request).format(operand));
+    // Float scales and quantized weights keep their own types.
+    if (operand == kA && !request.a_format)
+      return &container_format(request.swap_operands.value_or(false) ? *named.b : *named.a);
+  }
   if (!(operand == kA && request.a_format) && !(operand == kB && request.b_format)) return nullptr;
   const Format& stated = find_format(operand == kA ? *request.a_format : *request.b_format);
   return stated.width() > 8 ? &container_format(stated) : nullptr;  // Which fp8 is meant depends on the instruction.
@@ -60,8 +69,11 @@ Options add_operands(CommandLine& line, OperandSpecs& specs) {
            {kB, "B, K x N."},
            {kC, "C, M x N. Default: zero."},
            {kIndex, "For a sparse instruction: each stored value's position, 0 to 3. Without it the operand is dense."},
-           {kScaleA, "A's block scales, M x K/block. Default: 1."},
-           {kScaleB, "B's block scales, K/block x N. Default: 1."},
+           {kScaleA,
+            "A's scales: M x K/block for a scaled instruction; for any other, floats for blocks of any shape. Default: "
+            "1."},
+           {kScaleB, "B's scales: K/block x N, or floats likewise. Default: 1."},
+           {kZeroB, "The zero points of integer weights: B is read as (B - zero) * scale."},
        }) {
     line.add(flag_of(operand) + " TENSOR", specs[operand], help);
   }
@@ -76,7 +88,8 @@ GivenOperands read_operands(const GemmRequest& request, const OperandSpecs& spec
   std::map<Operand, OperandSource> sources;
   for (const auto& [operand, spec] : specs) {
     if (!spec) continue;
-    given[operand] = read_tensor_or_text(*spec, flag_of(operand), {.expected = expected_format(request, operand)});
+    given[operand] =
+        read_tensor_or_text(*spec, flag_of(operand), {.expected = expected_format(request, operand, specs)});
     sources[operand] = source_of(flag_of(operand), *spec, given[operand]);
   }
   given.source_of = [sources](Operand operand, const Format* /*own*/) { return sources.at(operand); };
@@ -130,6 +143,7 @@ WaveOperands read_registers(const Operation& operation, const OperandSpecs& spec
   if (operation.instruction->sparse && !specs.at(Operand::kIndex)) {
     throw Error("with --registers, a sparse instruction needs --index; 44444444 is positions 0 and 1 in every group");
   }
+  if (specs.at(kZeroB)) throw Error("no instruction takes zero points, so --zero-b has no registers");
   OperandTensors words;
   for (const auto& [operand, spec] : specs) {
     if (spec) words[operand] = read_tensor_or_text(*spec, flag_of(operand), {.expected = &kU32, .hex = true});

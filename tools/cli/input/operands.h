@@ -14,7 +14,7 @@ namespace wavemma {
 /// The file or the text of each operand, if it was given.
 using OperandSpecs = std::map<Operand, std::optional<std::string>>;
 
-/// `--a`, `--b`, `--c`, `--index`, `--scale-a` and `--scale-b`, in a section of the help.
+/// `--a`, `--b`, `--c`, `--index`, `--scale-a`, `--scale-b` and `--zero-b`, in a section of the help.
 Options add_operands(CommandLine& line, OperandSpecs& specs);
 
 /// `--scale-a` for Operand::kScaleA.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tools/cli/input/judgement.h"
+#include "wavemma/io/operands/scale_use.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/text.h"
 
@@ -120,8 +121,9 @@ bool fit_one_instruction(const ConvertedOperands& loaded) {
 Question matrix_question(const QuestionArgs& args) {
   GivenOperands given = read_operands(args.request, args.operands);
   const GemmRequest request = with_instruction(args.request, given, terminal_front());
-  ConvertedOperands operands = convert_operands(request, std::move(given), terminal_front());
-  if (!args.is_gemm && fit_one_instruction(operands))
+  const bool is_gemm = args.is_gemm || scale_use(request, given) != ScaleUse::kInstruction;
+  ConvertedOperands operands = convert_gemm_operands(request, std::move(given), terminal_front());
+  if (!is_gemm && fit_one_instruction(operands))
     return wave_question(args, operands.operation, pack_operands(operands, args.operands).operands);
   const GemmProblem problem = pose_gemm(request, std::move(operands), terminal_front());
   check_operands(problem, args.operands);

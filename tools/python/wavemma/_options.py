@@ -49,17 +49,20 @@ class ArithmeticOptions(InstructionOptions, total=False):
 
 
 class ExtraOperands(TypedDict, total=False):
-    """The operands of sparse and scaled instructions.
+    """The operands of sparse instructions, and scales.
 
     Attributes:
         index: Each stored value's position, 0 to 3. Without it, the sparse operand is given dense.
-        scale_a: A's block scales, M x K/block. Default: 1.
-        scale_b: B's block scales, K/block x N. Default: 1.
+        scale_a: A's scales. A scaled instruction takes M x K/block. With any other, `gemm` takes floats for blocks of
+            any shape: one number, M x 1, M x K/128. Default: 1.
+        scale_b: B's scales: K/block x N, or floats likewise. Default: 1.
+        zero_b: The zero points of an integer B, which `gemm` reads as (b - zero_b) * scale_b beside a 16-bit A.
     """
 
     index: Array | None
     scale_a: Array | None
     scale_b: Array | None
+    zero_b: Array | None
 
 
 class RunOptions(ArithmeticOptions, ExtraOperands, total=False):
@@ -74,6 +77,12 @@ class ScheduleOptions(ArithmeticOptions, total=False):
     split_tile: int | None
     reduction: str | Sequence[int] | None
     collapse: Literal["per-tile", "hoisted"] | None
+    part_format: Format | None
+    reduction_format: Format | None
+    scale_block: str | Sequence[int] | None
+    promote_k: int | None
+    scale_order: Literal["a-first", "b-first", "product"] | None
+    unfused_scales: bool
     c_entry: Literal["first", "after"] | None
     alpha: float | None
     beta: float | None
@@ -113,6 +122,8 @@ def _plain(keyword: str, value: Any) -> Any:
         return format_name(value, keyword)
     if keyword in ("k_order", "reduction") and not isinstance(value, str):
         return ",".join(map(str, np.ravel(value)))
+    if keyword == "scale_block" and not isinstance(value, str):
+        return "x".join(map(str, np.ravel(value)))
     if isinstance(value, os.PathLike) or (keyword == "arithmetic" and isinstance(value, str)):
         return file_name(value)
     return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,180 @@
+"""Scales outside the instruction, quantized weights and 16-bit split-K parts.
+
+Expected values are NumPy's arithmetic on the sums of plain GEMMs.
+"""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from support import QUIET, same_bits
+
+import wavemma
+
+pytestmark = pytest.mark.filterwarnings(QUIET)
+
+BF16, F16, F32, FP8 = ml_dtypes.bfloat16, np.float16, np.float32, ml_dtypes.float8_e4m3fnuz
+M, N, K = 20, 150, 320
+
+
+def operands(dtype=FP8, m=M, n=N, k=K):
+    random = np.random.default_rng(0)
+    size = 40 if dtype == np.int8 else 1
+    return [(size * random.normal(size=shape)).clip(-127, 127).astype(dtype) for shape in ((m, k), (k, n))]
+
+
+def scales(*shape, dtype=F32):
+    return np.random.default_rng(shape).uniform(0.01, 3, shape).astype(dtype)
+
+
+def spread(blocks, block, shape):
+    """A number for each element."""
+    return blocks.astype(F32).repeat(block[0], 0).repeat(block[1], 1)[: shape[0], : shape[1]]
+
+
+def promoted(total, sums, a, b, order="a-first", unfused=False):
+    sums = sums.astype(F32)
+    x, y = {"a-first": (sums * a, b), "b-first": (sums * b, a), "product": (sums, a * b)}[order]
+    return x * y + total if unfused else (x.astype(np.longdouble) * y + total).astype(F32)
+
+
+def block_scaled(a, b, full_a, full_b, firsts, step, total=F32(0), rule=(), **options):
+    for k in firsts:
+        sums = wavemma.gemm(a[:, k : k + step], b[k : k + step], **options)
+        total = promoted(total, sums, full_a[:, k, None], full_b[None, k], *rule)
+    return total
+
+
+@pytest.mark.parametrize("swap", [False, True])
+@pytest.mark.parametrize("unfused", [False, True])
+@pytest.mark.parametrize("order", ["a-first", "b-first", "product"])
+def test_each_k_block_is_promoted_in_the_stated_order(order, unfused, swap):
+    (a, b), sa, sb = operands(), scales(M, 3), scales(3, 2)
+    full = spread(sa, (1, 128), a.shape), spread(sb, (128, 128), b.shape)
+    got = wavemma.gemm(a, b, scale_a=sa, scale_b=sb, scale_order=order, unfused_scales=unfused, swap_operands=swap)
+    assert same_bits(got, block_scaled(a, b, *full, range(0, K, 128), 128, rule=(order, unfused), swap_operands=swap))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale_type", "block_a", "block_b", "step", "options"),
+    [
+        (FP8, BF16, (4, 64), (128, 1), 64, {}),
+        (FP8, F16, (M, K), (64, 50), 64, {"scale_block": (1, 50, 64)}),
+        (FP8, F32, (1, 128), (128, 128), 64, {"promote_k": 64}),
+        (np.int8, F32, (1, 128), (128, 32), 128, {}),
+        (F16, ml_dtypes.float8_e8m0fnu, (1, 32), (32, 1), 32, {"instruction": "v_mfma_f32_32x32x8_f16"}),
+    ],
+)
+def test_the_shapes_of_the_scales_give_the_blocks(dtype, scale_type, block_a, block_b, step, options):
+    a, b = operands(dtype)
+    sa = scales(-(-M // block_a[0]), -(-K // block_a[1]), dtype=scale_type)
+    sb = scales(-(-K // block_b[0]), -(-N // block_b[1]), dtype=scale_type)
+    full = spread(sa, block_a, a.shape), spread(sb, block_b, b.shape)
+    expected = block_scaled(a, b, *full, range(0, K, step), step, instruction=options.get("instruction"))
+    assert same_bits(wavemma.gemm(a, b, scale_a=sa, scale_b=sb, **options), expected)
+
+
+@pytest.mark.parametrize("dtype", [FP8, np.int8])
+@pytest.mark.parametrize(("shape_a", "shape_b"), [((), ()), ((M, 1), (1, N)), ((M,), (N,)), ((1, 1), (N,))])
+def test_tensorwise_and_rowwise_scales_act_once_and_spare_the_bias(dtype, shape_a, shape_b):
+    (a, b), sa, sb, bias = operands(dtype), scales(*shape_a), scales(*shape_b), scales(N, dtype=BF16)
+    sums, column = wavemma.gemm(a, b, split_k=2), sa.reshape(-1, 1)
+    options = {"scale_a": sa, "scale_b": sb, "split_k": 2}
+    scaled = sums.astype(F32) * column * sb
+    assert same_bits(wavemma.gemm(a, b, **options), scaled)
+    assert same_bits(wavemma.gemm(a, b, bias, **options), promoted(bias.astype(F32), sums, column, sb))
+    got = wavemma.gemm(a, b, bias, c_entry="after", out_format="bf16", **options)
+    assert same_bits(got, (scaled + bias.astype(F32)).astype(BF16))
+
+
+def test_a_lone_scale_is_fused_with_the_addition():
+    (a, b), sa = operands(), scales(M, 3)
+    ones = np.ones(b.shape, F32)
+    expected = block_scaled(a, b, spread(sa, (1, 128), a.shape), ones, range(0, K, 128), 128, rule=("product",))
+    assert same_bits(wavemma.gemm(a, b, scale_a=sa), expected)
+
+
+def test_split_k_parts_each_promote_their_own_blocks():
+    (a, b), sa, sb = operands(k=512), scales(M, 4), scales(4, 2)
+    full = spread(sa, (1, 128), a.shape), spread(sb, (128, 128), b.shape)
+    even, odd = (block_scaled(a, b, *full, range(first, 512, 128), 64) for first in (0, 64))
+    assert same_bits(wavemma.gemm(a, b, scale_a=sa, scale_b=sb, split_k=2, split_tile=64), even + odd)
+
+
+def test_float_scales_leave_a_scaled_instruction_its_own():
+    a, b = operands(ml_dtypes.float8_e4m3fn, k=128)
+    names = [
+        wavemma.gemm_result(a, b, target="gfx950", scale_a=sa).instruction.name
+        for sa in (np.full((M, 4), 0.5, F32), scales(M, 1))
+    ]
+    assert ["scale" in name for name in names] == [True, False]
+
+
+def test_a_shape_that_allows_two_blocks_gives_a_note():
+    a, b = operands()
+    notes = wavemma.gemm_result(a, b, scale_b=scales(1, 2)).notes
+    assert any("blocks of 128 columns with a shorter last one, not as 2 of 75" in note for note in notes)
+
+
+@pytest.mark.parametrize("scale_type", [F16, F32])
+@pytest.mark.parametrize(
+    ("dtype", "low", "zeros"),
+    [(np.uint8, 0, 8), (ml_dtypes.uint4, 0, np.arange(5 * N, dtype=np.uint8).reshape(5, N) % 16), (np.int8, -8, None)],
+)
+def test_weights_are_dequantized_before_the_instruction(dtype, low, zeros, scale_type):
+    a, sb = operands(F16)[0], scales(5, N, dtype=scale_type)
+    codes = np.random.default_rng(1).integers(low, low + 16, (K, N))
+    full_zeros = spread(zeros, (64, 1), codes.shape) if np.ndim(zeros) else F32(zeros or 0)
+    b = ((codes.astype(F32) - full_zeros) * spread(sb, (64, 1), codes.shape)).astype(F16)
+    assert same_bits(wavemma.gemm(a, codes.astype(dtype), scale_b=sb, zero_b=zeros), wavemma.gemm(a, b))
+
+
+@pytest.mark.parametrize("dtype", [BF16, F16])
+def test_parts_are_stored_and_added_in_16_bits(dtype):
+    a, b = operands(BF16, k=384)
+    parts = [wavemma.gemm(a[:, k : k + 128], b[k : k + 128]).astype(dtype) for k in (256, 0, 128)]
+    options = {"split_k": 3, "reduction": "2,0,1"}
+    stored = parts[0].astype(F32) + parts[1].astype(F32) + parts[2].astype(F32)
+    assert same_bits(wavemma.gemm(a, b, part_format=dtype, **options), stored)
+    atomics = wavemma.gemm(a, b, reduction_format=dtype, out_format=dtype, **options)
+    assert same_bits(atomics, parts[0] + parts[1] + parts[2])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        (FP8, {"scale_a": scales(M, 3), "scale_b": scales(3, 2), "swap_operands": True}),
+        (FP8, {"scale_a": scales(M, 3), "scale_b": scales(3, 2), "scale_order": "product", "unfused_scales": True}),
+        (np.int8, {"scale_a": scales(M, 1), "scale_b": scales(1, N, dtype=BF16), "c": scales(N)}),
+        (FP8, {"scale_b": scales(3, 2), "split_k": 2, "reduction_format": "bf16"}),
+    ],
+)
+def test_explain_reaches_the_bits_of_gemm(dtype, options):
+    a, b = operands(dtype)
+    explanation = wavemma.explain(a, b, element=(7, 140), **options)
+    assert explanation.d.tobytes() == wavemma.gemm(a, b, **options)[7, 140].tobytes()
+    assert "scale_b[0]" in explanation.text("all")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options", "message"),
+    [
+        (FP8, {"scale_a": scales(7, 1)}, "scale_a is 7x1 and its operand 20x320; no 7 equal blocks"),
+        (FP8, {"scale_a": scales(1, 20)}, "cannot be scaled every 16 k"),
+        (FP8, {"scale_a": scales(M, 3), "promote_k": 96}, "change every 128 k"),
+        (FP8, {"scale_a": scales(M, 3), "scale_block": "1x1x64"}, "does not fit the scale_block"),
+        (FP8, {"scale_order": "product"}, "there are none"),
+        (FP8, {"zero_b": 8}, "floats of 16 bits or more"),
+        (F16, {"zero_b": 8}, "quantized weights are i4, u4, i8 or u8, not f16"),
+        (np.float64, {"scale_a": 2.0}, "float scales act in f32"),
+        (F16, {"part_format": "bf16"}, "an unsplit K"),
+        (np.int8, {"part_format": "bf16", "split_k": 2}, "are i32"),
+    ],
+)
+def test_what_does_not_fit_is_refused(dtype, options, message):
+    with pytest.raises(wavemma.Error, match=message):
+        wavemma.gemm(*operands(dtype), **options)
+
+
+def test_unsigned_weights_need_their_zero_point():
+    with pytest.raises(wavemma.Error, match="u8 weights need a zero point"):
+        wavemma.gemm(operands(F16)[0], np.ones((K, N), np.uint8), scale_b=scales(5, N))
