@@ -11,5 +11,5 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set_source_files_properties(
     vector/cdna_kernels.cpp vector/exact_kernels.cpp vector/rdna_kernels.cpp
     TARGET_DIRECTORY wavemma
-    PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-tree-vectorize")
+    PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-tree-vectorize;-frounding-math")
 endif()

@@ -86,7 +86,10 @@ struct Tile {
 class RealExecutor : public WaveExecutor::Implementation {
  public:
   RealExecutor(const Datapath& datapath, Path path)
-      : engine_(datapath, path),
+      : datapath_(datapath),
+        engine_(datapath_, path),
+        folds_(engine_.can_fold() && datapath.operation.instruction->n == kTileRows &&
+               datapath.operation.instruction->m % kTileRows == 0),
         check_(datapath.operation),
         accumulators_(*datapath.operation.instruction->c, engine_.tile_size()),
         d_registers_(datapath.operation.register_count(Operand::kD)) {
@@ -109,7 +112,7 @@ class RealExecutor : public WaveExecutor::Implementation {
                                .lines = b_sources_[b].count,
                                .depth = a_sources_[a].count,
                                .stride = engine_.tile_cols(),
-                               .folded = engine_.can_fold()};
+                               .folded = folds_};
         tiles_.push_back({a, b, RegisterMap(c, region, i.wave), RegisterMap(d, region, i.wave)});
       }
     }
@@ -118,10 +121,9 @@ class RealExecutor : public WaveExecutor::Implementation {
   WaveResult run(const WaveOperands& operands) override {
     check_(operands);
     const DefaultFloatEnvironment environment;
-    const Instruction& i = *engine_.datapath().operation.instruction;
+    const Instruction& i = *datapath_.operation.instruction;
     const Registers& before = i.sparse ? operands.c : operands.d_before;
-    WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave),
-                      engine_.datapath().operation.evidence};
+    WaveResult result{before.present() ? before : Registers::zeros(d_registers_, i.wave), datapath_.operation.evidence};
     const auto words = [](const Registers& registers) {
       return registers.present() ? registers.words.data() : nullptr;
     };
@@ -132,8 +134,8 @@ class RealExecutor : public WaveExecutor::Implementation {
   }
 
   Copies run_in_place(const RegisterPointers& registers, Evidence& evidence) {
-    const Instruction& i = *engine_.datapath().operation.instruction;
-    const Copies copies = compare_copies(engine_.datapath().operation, registers.a, registers.b);
+    const Instruction& i = *datapath_.operation.instruction;
+    const Copies copies = compare_copies(datapath_.operation, registers.a, registers.b);
     if (copies == Copies::kEqual) {
       run_tiles(registers, 0, registers.d);
     } else {
@@ -158,15 +160,17 @@ class RealExecutor : public WaveExecutor::Implementation {
   }
 
   void add_sources(Operand operand, int lines, std::vector<Source>& sources) const {
-    const Operation& op = engine_.datapath().operation;
+    const Operation& op = datapath_.operation;
     const Instruction& i = *op.instruction;
     const bool is_a = operand == Operand::kA;
     const Layout layout = layout_of(op, operand);
-    Panel panel = engine_.make_panel(operand, i.products());
-    panel.folded = engine_.can_fold();
+    const int width = is_a ? kTileRows : engine_.tile_cols();
     for (int block = 0; block < i.blocks; ++block) {
-      for (int first = 0; first < lines; first += panel.lines) {
-        Source source{.panel = panel, .count = std::min(panel.lines, lines - first)};
+      for (int first = 0; first < lines; first += width) {
+        Source source{.panel = engine_.make_panel(operand, is_a, i.products()),
+                      .count = std::min(width, lines - first)};
+        Panel& panel = source.panel;
+        panel.folded = folds_;
         MapRegion region{.corner = {block, is_a ? first : 0, is_a ? 0 : first},
                          .lines_are_rows = is_a,
                          .lines = source.count,
@@ -192,7 +196,7 @@ class RealExecutor : public WaveExecutor::Implementation {
         source.codes[copy].read(codes, source.panel.codes);
         if (operands.index != nullptr) source.index.read(operands.index, source.panel.index);
         if (scales != nullptr) source.scales.read(scales, source.panel.scales);
-        engine_.decode(source.panel);
+        source.panel.decoded_forms = 0;
       }
     };
     load(a_sources_, operands.a, operands.scale_a, a_decoded_);
@@ -203,14 +207,16 @@ class RealExecutor : public WaveExecutor::Implementation {
       } else {
         accumulators_.fill_with_zeros();
       }
-      const Source& a = a_sources_[tile.a];
-      const Source& b = b_sources_[tile.b];
+      Source& a = a_sources_[tile.a];
+      Source& b = b_sources_[tile.b];
       engine_.accumulate(a.panel, b.panel, a.count, b.count, accumulators_, 0);
       tile.d.write(accumulators_, d);
     }
   }
 
+  Datapath datapath_;
   TileEngine engine_;
+  bool folds_;
   OperandCheck check_;
   CodeArray accumulators_;
   int d_registers_;
@@ -272,8 +278,8 @@ Copies WaveExecutor::run_in_place(const RegisterPointers& registers, Evidence& e
   return static_cast<RealExecutor&>(*implementation_).run_in_place(registers, evidence);
 }
 
-WaveResult execute(const Datapath& datapath, const WaveOperands& operands) {
-  return WaveExecutor(datapath, Path::kScalar).run(operands);
+WaveResult execute(const Datapath& datapath, const WaveOperands& operands, Path path) {
+  return WaveExecutor(datapath, path).run(operands);
 }
 
 }  // namespace wavemma

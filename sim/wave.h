@@ -49,7 +49,7 @@ class WaveExecutor {
   std::unique_ptr<Implementation> implementation_;
 };
 
-/// Runs the instruction once, by the scalar definition.
-[[nodiscard]] WaveResult execute(const Datapath& datapath, const WaveOperands& operands);
+/// Runs the instruction once. Preparing it takes far longer than that, so keep a WaveExecutor to run it again.
+[[nodiscard]] WaveResult execute(const Datapath& datapath, const WaveOperands& operands, Path path = Path::kVector);
 
 }  // namespace wavemma

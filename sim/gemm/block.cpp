@@ -4,16 +4,16 @@
 #include <utility>
 
 #include "wavemma/sim/gemm/epilogue.h"
-#include "wavemma/sim/gemm/gather.h"
 #include "wavemma/sim/gemm/promotion.h"
-#include "wavemma/sim/vector/float_environment.h"
 
 namespace wavemma {
 namespace {
 
-Datapath without_narrowing(Datapath datapath) {
-  datapath.d = datapath.operation.instruction->c;
-  return datapath;
+std::optional<Datapath> without_narrowing(const Datapath& datapath) {
+  if (*datapath.d == *datapath.operation.instruction->c) return std::nullopt;
+  Datapath chained = datapath;
+  chained.d = datapath.operation.instruction->c;
+  return chained;
 }
 
 Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
@@ -26,42 +26,70 @@ BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const G
       options_(options),
       instruction_(*datapath.operation.instruction),
       on_work_(std::move(on_work)),
-      engine_(without_narrowing(datapath), options.path),
-      last_engine_(datapath, options.path),
-      a_panel_(engine_.make_panel(Operand::kA, kMaxPanelProducts)) {}
+      unnarrowed_(without_narrowing(datapath)),
+      engine_(unnarrowed_ ? *unnarrowed_ : datapath, options.path),
+      last_engine_(unnarrowed_ ? TileEngine(datapath, options.path) : engine_) {
+  const Index longest = std::ssize(plan.parts_by_row_class.front().front().front().a_k);
+  slab_products_ = datapath.operation.signs.changes_c() ? datapath.products()
+                                                        : static_cast<int>(std::min<Index>(longest, kMaxPanelProducts));
+}
 
 void BlockComputer::compute(const Block& block, const Destination& destination) {
-  const DefaultFloatEnvironment environment;
-  tiles_across_ = divide_up(std::ssize(block.cols), engine_.tile_cols());
-  while (std::ssize(b_panels_) < tiles_across_) b_panels_.push_back(engine_.make_panel(Operand::kB, kMaxPanelProducts));
-
   for (Index row_class = 0; row_class < plan_.row_classes(); ++row_class) {
     rows_.clear();
     row_places_.clear();
     for (Index i = 0; i < std::ssize(block.rows); ++i) {
-      if (plan_.class_of(block.rows[i]) != row_class) continue;
+      if (plan_.row_classes() > 1 && plan_.class_of(block.rows[i]) != row_class) continue;
       rows_.push_back(block.rows[i]);
       row_places_.push_back(i);
     }
     block_ = {rows_, block.cols};
-    if (!rows_.empty()) write(plan_.walk(*this, row_class), destination);
+    if (rows_.empty()) continue;
+    arrange_tiles();
+    write(plan_.walk(*this, row_class), destination);
   }
+}
+
+void BlockComputer::arrange_tiles() {
+  const Index width = engine_.tile_cols();
+  const auto folds = [&](Index rows, Index cols) {
+    return engine_.can_fold() && last_engine_.can_fold() && cols <= kTileRows && rows > kFoldedRows;
+  };
+  const auto vector_rows = [&](Index rows, Index cols) {
+    return folds(rows, cols) ? divide_up(rows, kTileRows) * kFoldedRows : rows * divide_up(cols, width);
+  };
+  const Index m = std::ssize(block_.rows);
+  const Index n = std::ssize(block_.cols);
+  // Transposed outputs are read and written one by one, so the gain must be clear.
+  transposed_ = !instruction_.sparse && n < width && 3 * vector_rows(n, m) < 2 * vector_rows(m, n);
+  tiled_ = transposed_ ? Block{block_.cols, block_.rows} : block_;
+  folded_ = folds(std::ssize(tiled_.rows), std::ssize(tiled_.cols));
+  tiles_across_ = divide_up(std::ssize(tiled_.cols), width);
+
+  Panels& panels = panels_[transposed_ ? 1 : 0];
+  if (!panels.rows) panels.rows = engine_.make_panel(transposed_ ? Operand::kB : Operand::kA, true, slab_products_);
+  while (std::ssize(panels.columns) < tiles_across_)
+    panels.columns.push_back(engine_.make_panel(transposed_ ? Operand::kA : Operand::kB, false, slab_products_));
+  panels.rows->folded = panels.columns.front().folded = folded_;
 }
 
 template <class Visit>
 void BlockComputer::for_each_run(const Visit& visit) const {
   const Index width = engine_.tile_cols();
-  for (Index i = 0; i < std::ssize(block_.rows); ++i) {
+  for (Index i = 0; i < std::ssize(tiled_.rows); ++i) {
+    const Index in_tile =
+        folded_ ? i % kFoldedRows * width + i % kTileRows / kFoldedRows * kTileRows : i % kTileRows * width;
     for (Index across = 0; across < tiles_across_; ++across) {
-      const Index tile = i / kTileRows * tiles_across_ + across;
-      visit(i, across * width, tile * engine_.tile_size() + i % kTileRows * width,
-            std::min(width, std::ssize(block_.cols) - across * width));
+      const Index place = (i / kTileRows * tiles_across_ + across) * engine_.tile_size() + in_tile;
+      const Index count = std::min(width, std::ssize(tiled_.cols) - across * width);
+      if (!transposed_) visit(i, across * width, place, count);
+      for (Index j = 0; transposed_ && j < count; ++j) visit(across * width + j, i, place + j, 1);
     }
   }
 }
 
 BlockComputer::Sum BlockComputer::zero() const {
-  const Index tiles = divide_up(std::ssize(block_.rows), kTileRows) * tiles_across_;
+  const Index tiles = divide_up(std::ssize(tiled_.rows), kTileRows) * tiles_across_;
   return {CodeArray(*instruction_.c, tiles * engine_.tile_size()), instruction_.c};
 }
 
@@ -75,7 +103,11 @@ BlockComputer::Sum BlockComputer::start(Index part) const {
   }
   if (part != 0 || !c.present() || options_.epilogue.c_entry != CEntry::kFirst) return sums;
   for_each_run([&](Index i, Index j, Index place, Index count) {
-    for (Index at = 0; at < count; ++at) sums.codes.set(place + at, c.at(block_.rows[i], block_.cols[j + at]));
+    with_storage_type(*c.format, [&]<class T>(T) {
+      const Index start = block_.rows[i] * c.row_stride;
+      for (Index at = 0; at < count; ++at)
+        sums.codes.set(place + at, load_entry<T>(c.data, start + block_.cols[j + at] * c.col_stride));
+    });
     if (plan_.float_scales) to_f32(*c.format, words.subspan(place, count));
   });
   return sums;
@@ -107,47 +139,64 @@ void BlockComputer::add(Sum& sums, Sum more) {
 void BlockComputer::run(const Stretch& stretch, Sum& sums) {
   const Pass& pass = stretch.pass;
   const Index end = stretch.end_tile * plan_.tile_products;
-  const Datapath& datapath = engine_.datapath();
-  const Index slab = datapath.operation.signs.changes_c() ? datapath.products() : kMaxPanelProducts;
-  const Index last = *instruction_.d == *instruction_.c ? end : end - datapath.products();
-  for (Index first = stretch.first_tile * plan_.tile_products; first < last; first += slab)
-    run_slab(engine_, pass, first, std::min(first + slab, last), sums);
+  const Index last = unnarrowed_ ? end - unnarrowed_->products() : end;
+  for (Index first = stretch.first_tile * plan_.tile_products; first < last; first += slab_products_)
+    run_slab(engine_, pass, first, std::min(first + slab_products_, last), sums);
   if (last < end) run_slab(last_engine_, pass, last, end, sums);
   sums.format = instruction_.d;
 }
 
 void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums) {
-  load(Operand::kB, block_.cols, pass, first, end, std::span(b_panels_).first(tiles_across_));
-  const Index cols = std::ssize(block_.cols);
-  for (Index row = 0; row < std::ssize(block_.rows); row += kTileRows) {
-    const Index rows = std::min<Index>(kTileRows, std::ssize(block_.rows) - row);
-    load(Operand::kA, block_.rows.subspan(row, rows), pass, first, end, {&a_panel_, 1});
+  Panels& panels = panels_[transposed_ ? 1 : 0];
+  Panel& row_panel = panels.rows.value();
+  load(slab_of(panels.columns.front().operand, pass, first, end), tiled_.cols,
+       std::span(panels.columns).first(tiles_across_));
+  const Slab row_slab = slab_of(row_panel.operand, pass, first, end);
+  const Index cols = std::ssize(tiled_.cols);
+  for (Index row = 0; row < std::ssize(tiled_.rows); row += kTileRows) {
+    const Index rows = std::min<Index>(kTileRows, std::ssize(tiled_.rows) - row);
+    load(row_slab, tiled_.rows.subspan(row), {&row_panel, 1});
     for (Index across = 0; across < tiles_across_; ++across) {
       const Index width = std::min<Index>(engine.tile_cols(), cols - across * engine.tile_cols());
-      engine.accumulate(a_panel_, b_panels_[across], static_cast<int>(rows), static_cast<int>(width), sums.codes,
+      engine.accumulate(row_panel, panels.columns[across], static_cast<int>(rows), static_cast<int>(width), sums.codes,
                         row / kTileRows * tiles_across_ + across);
     }
-    on_work_(rows * cols * (end - first));
+    if (on_work_) on_work_(rows * cols * (end - first));
   }
 }
 
-void BlockComputer::load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,
-                         std::span<Panel> panels) const {
+BlockComputer::Slab BlockComputer::slab_of(Operand operand, const Pass& pass, Index first, Index end) const {
   const GemmOperands& operands = plan_.operands;
   const bool is_a = operand == Operand::kA;
   const Index k_per_product = instruction_.sparse && !is_a ? 2 : 1;
   const auto ks = std::span(is_a ? pass.a_k : pass.b_k).subspan(first * k_per_product, (end - first) * k_per_product);
-  gather(is_a ? operands.a : operands.b.transposed(), lines, ks, {0, 0}, panels, &Panel::codes);
-  if (instruction_.sparse && is_a) gather(operands.index, lines, ks, {0, 1}, panels, &Panel::index);
-  if (const int block = instruction_.scale_block; block != 0) {
-    const Code one = encode(engine_.datapath().operation.format(is_a ? Operand::kScaleA : Operand::kScaleB), 1.0);
-    gather(is_a ? operands.scale_a : operands.scale_b.transposed(), lines,
-           std::span(pass.scale_blocks).subspan(first / block, (end - first) / block), {one, one}, panels,
-           &Panel::scales);
+  const int block = instruction_.scale_block;
+  const auto blocks = block == 0 ? std::span<const Index>()
+                                 : std::span(pass.scale_blocks).subspan(first / block, (end - first) / block);
+  return {operand,
+          {ks, is_a ? operands.a.cols : operands.b.rows},
+          {blocks, is_a ? operands.scale_a.cols : operands.scale_b.rows}};
+}
+
+void BlockComputer::load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const {
+  const GemmOperands& operands = plan_.operands;
+  const bool is_a = slab.operand == Operand::kA;
+  gather({is_a ? operands.a : operands.b.transposed(), lines, slab.ks, {0, 0}, panels, &Panel::codes});
+  if (instruction_.sparse && is_a) gather({operands.index, lines, slab.ks, {0, 1}, panels, &Panel::index});
+  if (instruction_.scaled()) {
+    const Operation& op = engine_.datapath().operation;
+    const Format& format = is_a ? *op.scale_a : *op.scale_b;
+    const Code one = static_cast<Code>(format.bias) << format.fraction_bits;
+    gather({is_a ? operands.scale_a : operands.scale_b.transposed(),
+            lines,
+            slab.scale_blocks,
+            {one, one},
+            panels,
+            &Panel::scales});
   }
   for (Panel& panel : panels) {
-    panel.depth = static_cast<int>(ks.size());
-    engine_.decode(panel);
+    panel.depth = static_cast<int>(slab.ks.ks.size());
+    panel.decoded_forms = 0;
   }
 }
 
@@ -160,6 +209,7 @@ void BlockComputer::write(const Sum& sums, const Destination& destination) const
       const Index stride = destination.col_stride;
       const Index first = destination.first + row_places_[i] * destination.row_stride + j * stride;
       const std::uint32_t* const words = sums.codes.words(place);
+      if (plain && sizeof(T) == 4 && stride == 1) return (void)std::memcpy(d + first * 4, words, count * 4);
       for (Index at = 0; plain && at < count; ++at) store_entry(d, first + at * stride, static_cast<T>(words[at]));
       for (Index at = 0; !plain && at < count; ++at) {
         const Code code = finisher.finish(sums.codes.get(place + at), block_.rows[i], block_.cols[j + at]);

@@ -1,20 +1,24 @@
 // Computes one block of D from start to finish. Blocks share nothing that changes, so threads need no barrier.
 //
 // K is walked in slabs. For each, B's part is gathered and decoded once and stays in the L2 cache, while one panel of A
-// after another passes over it.
+// after another passes over it. A block of few columns is computed transposed, so that its rows fill the vectors.
 #pragma once
 
+#include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "wavemma/sim/gemm/plan.h"
 #include "wavemma/sim/vector/engine.h"
+#include "wavemma/sim/vector/gather.h"
 
 namespace wavemma {
 
-/// Larger blocks would decode less often, but their panels would leave the L2 cache.
-inline constexpr Index kLargestBlockSide = 512;
+/// Larger blocks would decode less often, but their sums and B's panels would leave the L2 cache.
+inline constexpr Index kMostBlockRows = 512;
+inline constexpr Index kMostBlockCols = 256;
 
 /// Rows and columns of the plan's product.
 struct Block {
@@ -33,10 +37,15 @@ struct Destination {
 /// Owns scratch memory, so each thread needs its own.
 class BlockComputer {
  public:
-  /// `on_work` is told of the products that each panel of A adds, and may throw to stop.
+  /// Its arguments must outlive it. `on_work` is told of the products that each panel of A adds, and may throw to stop.
   BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options,
                 std::function<void(Index)> on_work);
 
+  BlockComputer(const BlockComputer&) = delete;
+  BlockComputer& operator=(const BlockComputer&) = delete;
+  ~BlockComputer() = default;
+
+  /// It needs a DefaultFloatEnvironment.
   void compute(const Block& block, const Destination& destination);
 
  private:
@@ -54,9 +63,23 @@ class BlockComputer {
   void promote(Sum& totals, Sum sums, Index k) const;
   static void round(Sum& sums, const Format& format);
 
+  /// One operand's part of a slab.
+  struct Slab {
+    Operand operand;
+    PanelKs ks;
+    PanelKs scale_blocks;
+  };
+
+  /// The panels for tiles whose rows are one operand's.
+  struct Panels {
+    std::optional<Panel> rows;
+    std::vector<Panel> columns;
+  };
+
+  void arrange_tiles();
   void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums);
-  void load(Operand operand, std::span<const Index> lines, const Pass& pass, Index first, Index end,
-            std::span<Panel> panels) const;
+  [[nodiscard]] Slab slab_of(Operand operand, const Pass& pass, Index first, Index end) const;
+  void load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const;
   void write(const Sum& sums, const Destination& destination) const;
 
   /// Calls visit(i, j, place in a Sum, count) for each run of a row's outputs within one tile.
@@ -67,13 +90,17 @@ class BlockComputer {
   const GemmOptions& options_;
   const Instruction& instruction_;
   std::function<void(Index)> on_work_;
-  TileEngine engine_;       ///< Keeps C's format.
-  TileEngine last_engine_;  ///< Gives D's. It reads the other's panels.
-  Panel a_panel_;
-  std::vector<Panel> b_panels_;
+  std::optional<Datapath> unnarrowed_;  ///< With C's format for D, if they differ.
+  TileEngine engine_;                   ///< Keeps C's format.
+  TileEngine last_engine_;              ///< Gives D's. It reads the other's panels.
+  int slab_products_ = 0;
+  std::array<Panels, 2> panels_;   ///< The second are for transposed tiles.
   Block block_;                    ///< The rows of one class.
   std::vector<Index> rows_;        ///< What it points to.
   std::vector<Index> row_places_;  ///< Where each is in the whole block.
+  Block tiled_;                    ///< The same, as the tiles have it.
+  bool transposed_ = false;
+  bool folded_ = false;
   Index tiles_across_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wavemma/sim/gemm/schedule.h"
-#include "wavemma/sim/vector/panel.h"
+#include "wavemma/sim/vector/code_array.h"
 
 namespace wavemma {
 

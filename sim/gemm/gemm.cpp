@@ -1,4 +1,4 @@
-// Shares D out among threads, block by block.
+// Shares the products of a batch out among threads, block by block.
 
 #include "wavemma/sim/gemm/gemm.h"
 
@@ -6,42 +6,65 @@
 #include <atomic>
 #include <memory>
 
+#include "wavemma/sim/gemm/batch.h"
 #include "wavemma/sim/gemm/block.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
 
 namespace wavemma {
 namespace {
 
-/// Runs compute(task, computer) for each task, reporting progress. `outputs` is what the tasks compute in all.
-void run_tasks(const Datapath& datapath, const Plan& plan, const GemmOptions& options, Index tasks, Index outputs,
-               const std::function<void(Index, BlockComputer&)>& compute) {
-  double total = 0;
-  for (const Part& part : plan.parts_by_row_class.front())
-    total += static_cast<double>(part.size() * part.front().a_k.size()) * static_cast<double>(outputs);
-  std::atomic<Index> done = 0;
-  std::atomic<bool> cancelled = false;
-  const int threads = static_cast<int>(std::clamp<Index>(tasks, 1, thread_count(options.threads)));
-  std::vector<std::unique_ptr<BlockComputer>> computers(threads);
-  parallel_for(tasks, threads, [&](Index task, int worker) {
-    const auto on_work = [&, worker](Index products) {
-      if (!options.progress) return;
-      const auto so_far = static_cast<double>(done += products);
-      if (worker == 0 && !options.progress(so_far / total)) cancelled = true;
-      if (cancelled) throw Cancelled();
+/// Starting a thread takes as long as about a third of this many products.
+constexpr double kProductsPerThread = 1 << 21;
+/// A thread gets about this many tasks, so that a slow one holds nobody up for long.
+constexpr Index kTasksPerThread = 8;
+
+/// Tells the caller's callback, on the calling thread, how much of the work is done.
+class ProgressMeter {
+ public:
+  ProgressMeter(const Plan& plan, const GemmOptions& options, Index outputs) : progress_(options.progress) {
+    for (const Part& part : plan.parts_by_row_class.front())
+      products_ += static_cast<double>(part.size() * part.front().a_k.size()) * static_cast<double>(outputs);
+  }
+
+  [[nodiscard]] double products() const { return products_; }
+
+  /// For a BlockComputer.
+  [[nodiscard]] std::function<void(Index)> for_worker(int worker) {
+    if (!progress_) return {};
+    return [this, worker, unreported = Index{0}](Index products) mutable {
+      constexpr Index kLeastReported = 1 << 16;
+      if ((unreported += products) < kLeastReported) return;
+      const auto so_far = static_cast<double>(done_ += std::exchange(unreported, 0));
+      if (worker == 0 && !progress_(so_far / products_)) cancelled_ = true;
+      if (cancelled_) throw Cancelled();
     };
-    if (!computers[worker]) computers[worker] = std::make_unique<BlockComputer>(datapath, plan, options, on_work);
-    compute(task, *computers[worker]);
-  });
-  if (options.progress && !options.progress(1)) throw Cancelled();
+  }
+
+  void finish() const {
+    if (progress_ && !progress_(1)) throw Cancelled();
+  }
+
+ private:
+  const Progress& progress_;
+  double products_ = 0;
+  std::atomic<Index> done_ = 0;
+  std::atomic<bool> cancelled_ = false;
+};
+
+/// No more than the work pays for. `shortest` is the shorter side of D: decoding a value costs about 8 products.
+int threads_for(const GemmOptions& options, double products, Index shortest) {
+  const double worthwhile = products * (1 + 8 / static_cast<double>(shortest)) / kProductsPerThread;
+  return worthwhile < 2 ? 1 : static_cast<int>(std::min<double>(worthwhile, thread_count(options.threads)));
 }
 
 /// Lines of D in nearly equal pieces of whole tiles.
 struct Pieces {
   std::span<const Index> lines;
-  Index side = kLargestBlockSide;
+  Index side;
 
   [[nodiscard]] Index count() const { return (std::ssize(lines) + side - 1) / side; }
   [[nodiscard]] std::span<const Index> piece(Index number) const {
@@ -53,17 +76,62 @@ struct Pieces {
   }
 };
 
-/// Halves the blocks until each thread has several, so that a slow one holds nobody up for long.
-void share_out(Pieces& rows, Pieces& cols, Index threads) {
-  constexpr Index kSmallestSide = 64;
-  rows.cut_into(rows.count());
-  cols.cut_into(cols.count());
-  while (threads > 1 && rows.count() * cols.count() < 4 * threads) {
-    Pieces& larger = rows.side >= cols.side ? rows : cols;
-    if (larger.side <= kSmallestSide) break;
-    larger.cut_into(2 * larger.count());
+/// The blocks of one product's D.
+class Blocks {
+ public:
+  /// Halves them until there are as many as wanted, or they are small.
+  Blocks(std::span<const Index> d_rows, std::span<const Index> d_cols, bool swapped, Index wanted)
+      : rows_{swapped ? d_cols : d_rows, kMostBlockRows},
+        cols_{swapped ? d_rows : d_cols, kMostBlockCols},
+        row_stride_(swapped ? 1 : std::ssize(d_cols)),
+        col_stride_(swapped ? std::ssize(d_cols) : 1) {
+    constexpr Index kSmallestSide = 64;
+    if (std::ssize(cols_.lines) < kMaxTileCols) rows_.side = kMostBlockCols;  // They will be transposed.
+    rows_.cut_into(rows_.count());
+    cols_.cut_into(cols_.count());
+    while (count() < wanted) {
+      Pieces& larger = rows_.side >= cols_.side ? rows_ : cols_;
+      if (larger.side <= kSmallestSide) break;
+      larger.cut_into(2 * larger.count());
+    }
   }
-}
+
+  [[nodiscard]] Index count() const { return rows_.count() * cols_.count(); }
+
+  /// D's first entry is entry `start` of the matrix.
+  void compute(Index number, BlockComputer& computer, Matrix& d, Index start) const {
+    const Index down = number / cols_.count();
+    const Index across = number % cols_.count();
+    const Index first = start + down * rows_.side * row_stride_ + across * cols_.side * col_stride_;
+    computer.compute({rows_.piece(down), cols_.piece(across)}, {d, first, row_stride_, col_stride_});
+  }
+
+ private:
+  Pieces rows_;
+  Pieces cols_;
+  Index row_stride_;
+  Index col_stride_;
+};
+
+/// Each thread's BlockComputer, made when it first asks.
+class Computers {
+ public:
+  Computers(const Datapath& datapath, const GemmOptions& options, ProgressMeter& meter, int threads)
+      : datapath_(datapath), options_(options), meter_(meter), computers_(threads) {}
+
+  /// A worker must always give the same plan.
+  BlockComputer& of(int worker, const Plan& plan) {
+    if (!computers_[worker])
+      computers_[worker] = std::make_unique<BlockComputer>(datapath_, plan, options_, meter_.for_worker(worker));
+    return *computers_[worker];
+  }
+
+ private:
+  const Datapath& datapath_;
+  const GemmOptions& options_;
+  ProgressMeter& meter_;
+  std::vector<std::unique_ptr<BlockComputer>> computers_;
+};
 
 }  // namespace
 
@@ -76,28 +144,58 @@ const Format& result_format(const Datapath& datapath, const Epilogue& epilogue, 
   return leaves_integers && epilogue.format == nullptr ? kF32 : result_format(datapath, epilogue);
 }
 
-GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
-  const Plan plan(datapath, operands, options);
-  const Index m = options.rows ? std::ssize(*options.rows) : operands.a.rows;
-  const Index n = options.cols ? std::ssize(*options.cols) : operands.b.cols;
-  GemmResult result{Matrix(result_format(datapath, options.epilogue, operands), m, n), plan.evidence};
-  if (m == 0 || n == 0) return result;
+GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> batch, const GemmOptions& options) {
+  if (batch.empty()) throw Error("a batch needs at least one product");
+  const GemmOperands& first = batch.front();
+  Plan plan(datapath, first, options);
+  const Index count = std::ssize(batch);
+  const Index m = options.rows ? std::ssize(*options.rows) : first.a.rows;
+  const Index n = options.cols ? std::ssize(*options.cols) : first.b.cols;
+  Matrix d(result_format(datapath, options.epilogue, first), count * m, n);
+  if (m == 0 || n == 0) return {std::move(d), std::move(plan.evidence)};
 
+  ProgressMeter meter(plan, options, count * m * n);
+  const int threads = threads_for(options, meter.products(), std::min(m, n));
+  const Index tasks = threads == 1 ? 1 : kTasksPerThread * threads;
+  const bool shares_products = count < tasks / 2;
   const std::vector<Index> d_rows = selected_or_all(options.rows, m);
   const std::vector<Index> d_cols = selected_or_all(options.cols, n);
-  const bool swapped = options.schedule.swap_operands;
-  Pieces rows{swapped ? d_cols : d_rows};
-  Pieces cols{swapped ? d_rows : d_cols};
-  const Index row_stride = swapped ? 1 : n;
-  const Index col_stride = swapped ? n : 1;
-  share_out(rows, cols, thread_count(options.threads));
-  run_tasks(datapath, plan, options, rows.count() * cols.count(), m * n, [&](Index task, BlockComputer& computer) {
-    const Index down = task / cols.count();
-    const Index across = task % cols.count();
-    const Index first = down * rows.side * row_stride + across * cols.side * col_stride;
-    computer.compute({rows.piece(down), cols.piece(across)}, {result.d, first, row_stride, col_stride});
+  const Blocks blocks(d_rows, d_cols, options.schedule.swap_operands,
+                      shares_products ? (tasks + count - 1) / count : 1);
+
+  // A plan holds one product's operands, so in a batch each thread has its own.
+  struct Worker {
+    std::optional<Plan> plan;
+    Index product = 0;
+  };
+  std::vector<Worker> workers(count == 1 ? 1 : threads);
+  const auto plan_for = [&](int number, Index product) -> const Plan& {
+    if (count == 1) return plan;
+    Worker& worker = workers[number];
+    Plan& own = number == 0 ? plan : worker.plan ? *worker.plan : worker.plan.emplace(datapath, first, options);
+    if (std::exchange(worker.product, product) != product) own.use(datapath, batch[product], options);
+    return own;
+  };
+
+  Computers computers(datapath, options, meter, threads);
+  const Index all_blocks = count * blocks.count();
+  const Index per_task = blocks.count() > 1 ? 1 : std::max<Index>(1, count / (2 * tasks));
+  parallel_for((all_blocks + per_task - 1) / per_task, threads, [&](Index task, int worker) {
+    const DefaultFloatEnvironment environment;
+    for (Index block = task * per_task; block < std::min((task + 1) * per_task, all_blocks); ++block) {
+      const Index product = block / blocks.count();
+      blocks.compute(block % blocks.count(), computers.of(worker, plan_for(worker, product)), d, product * m * n);
+    }
   });
-  return result;
+  meter.finish();
+  for (const Worker& worker : workers) {
+    if (worker.plan) plan.evidence.lower_to(worker.plan->evidence);
+  }
+  return {std::move(d), std::move(plan.evidence)};
+}
+
+GemmResult gemm(const Datapath& datapath, const GemmOperands& operands, const GemmOptions& options) {
+  return gemm_batch(datapath, {&operands, 1}, options);
 }
 
 GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, std::span<const Cell> cells,
@@ -106,11 +204,16 @@ GemmResult gemm_cells(const Datapath& datapath, const GemmOperands& operands, st
   const Plan plan(datapath, operands, options);
   for (const Cell cell : cells) check_cell(operands, cell);
   GemmResult result{Matrix(result_format(datapath, options.epilogue, operands), std::ssize(cells), 1), plan.evidence};
-  run_tasks(datapath, plan, options, std::ssize(cells), std::ssize(cells), [&](Index task, BlockComputer& computer) {
+  ProgressMeter meter(plan, options, std::ssize(cells));
+  const int threads = threads_for(options, meter.products() * kMaxTileCols, 1);
+  Computers computers(datapath, options, meter, threads);
+  parallel_for(std::ssize(cells), threads, [&](Index task, int worker) {
+    const DefaultFloatEnvironment environment;
     Block block{{&cells[task].row, 1}, {&cells[task].col, 1}};
     if (options.schedule.swap_operands) std::swap(block.rows, block.cols);
-    computer.compute(block, {result.d, task, 1, 1});
+    computers.of(worker, plan).compute(block, {result.d, task, 1, 1});
   });
+  meter.finish();
   return result;
 }
 

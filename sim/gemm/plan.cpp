@@ -127,11 +127,11 @@ void note_idle_rounding(const Datapath& datapath, const GemmOptions& options, Ev
 }  // namespace
 
 Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options)
-    : operands(options.schedule.swap_operands ? transposed_product(given) : given),
-      evidence(datapath.operation.evidence),
+    : evidence(datapath.operation.evidence),
       collapse_(options.schedule.collapse),
       part_format_(options.schedule.part_format),
-      reduction_format_(options.schedule.reduction_format) {
+      reduction_format_(options.schedule.reduction_format),
+      first_(given) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const Schedule& schedule = options.schedule;
@@ -142,10 +142,9 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
   const std::vector<Chain> chains = i.is_virtual() ? chains_of(op) : std::vector<Chain>();
   tile_products = chains.empty() ? i.products() : std::ssize(chains.front().a_k);
   // Operands of an empty D take no memory, however long their K is.
-  const Index k = operands.a.rows == 0 || operands.b.cols == 0 ? 0 : operands.b.rows;
+  const Index k = given.a.rows == 0 || given.b.cols == 0 ? 0 : schedule.swap_operands ? given.a.cols : given.b.rows;
   for (const std::vector<Index>& permutation : k_permutations(op, schedule.k_order)) {
-    if (has_float_scales(i, given))
-      float_scales = plan_float_scales(i, given, schedule, std::ssize(permutation), evidence);
+    period_ = std::ssize(permutation);
     const std::vector<std::vector<Index>> orders = split_k(permutation, k, schedule);
     if (k > 0) note_empty_parts(orders, k, evidence);
     std::vector<Part>& parts = parts_by_row_class.emplace_back();
@@ -155,7 +154,7 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
       for (const Chain& chain : chains) part.push_back(virtual_pass(i, chain, order));
     }
   }
-  if (float_scales) operands.scale_a = operands.scale_b = {};
+  take(i, given, schedule);
   if (row_classes() > 1) evidence.limit_to_published();
   refuse_lost_factors(datapath, options.epilogue);
   if (!float_scales) note_idle_rounding(datapath, options, evidence);
@@ -166,7 +165,28 @@ Plan::Plan(const Datapath& datapath, const GemmOperands& given, const GemmOption
         "the modifiers of C act on the running sum in every instruction of the chain; for A x B - C, use " +
         mention("beta", -1));
   }
+}
 
+void Plan::use(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options) {
+  bool has_spare_bits = false;
+  for (const auto operand : {&GemmOperands::a, &GemmOperands::b, &GemmOperands::c, &GemmOperands::index,
+                             &GemmOperands::scale_a, &GemmOperands::scale_b}) {
+    const MatrixView& x = given.*operand;
+    const MatrixView& first = first_.*operand;
+    if (x.format != first.format || x.rows != first.rows || x.cols != first.cols)
+      throw Error("the products of a batch must have operands of the same shapes and formats");
+    has_spare_bits = has_spare_bits || (x.present() && x.format->width() < 8);
+  }
+  if (has_spare_bits) check_gemm_operands(datapath.operation, given, options);
+  take(*datapath.operation.instruction, given, options.schedule);
+}
+
+void Plan::take(const Instruction& i, const GemmOperands& given, const Schedule& schedule) {
+  operands = schedule.swap_operands ? transposed_product(given) : given;
+  if (has_float_scales(i, given)) {
+    float_scales = plan_float_scales(i, given, schedule, period_, evidence);
+    operands.scale_a = operands.scale_b = {};
+  }
   if (operands.index.present()) {
     if (!positions_ascend(operands.index)) grade_unordered_index(i, evidence);
   } else if (i.sparse) {

@@ -38,6 +38,9 @@ class Plan {
   Plan& operator=(const Plan&) = delete;
   ~Plan() = default;
 
+  /// Moves on to another product of a batch. Throws Error unless its operands have the first one's shapes and formats.
+  void use(const Datapath& datapath, const GemmOperands& given, const GemmOptions& options);
+
   /// Takes an adder through the schedule of the rows in one class, and returns its finished sum. `gemm` and `explain`
   /// both go this way. The adder has a type Sum, and:
   ///
@@ -129,6 +132,9 @@ class Plan {
     return sum;
   }
 
+  /// Sets `operands` and `float_scales`.
+  void take(const Instruction& i, const GemmOperands& given, const Schedule& schedule);
+
   /// The first k of those that are promoted together with this tile.
   [[nodiscard]] Index promotion_start(const Pass& pass, Index tile) const;
 
@@ -137,6 +143,8 @@ class Plan {
   Collapse collapse_;
   const Format* part_format_;
   const Format* reduction_format_;
+  GemmOperands first_;
+  Index period_ = 0;  ///< After how many k their order repeats.
   SparseMatrix compressed_;
 };
 

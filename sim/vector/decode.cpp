@@ -4,116 +4,260 @@
 #define HWY_TARGET_INCLUDE "wavemma/sim/vector/decode.cpp"
 #include <hwy/foreach_target.h>
 
-#include "wavemma/sim/vector/lanes-inl.h"
+#include "wavemma/sim/vector/wide-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
 
-/// Codes of any floating-point format of up to 32 bits, taken apart.
-struct Fields {
-  Ints significand;
-  Ints sign;      ///< As in an f32.
-  Ints exponent;  ///< Nominal.
-  IntMask special;
-};
+constexpr std::int64_t kNanBits = 0x7fc00000;
 
-HWY_INLINE Fields read_fields(const Format& format, Ints codes) {
-  const Ints unsigned_codes = hn::And(codes, ints(static_cast<std::int64_t>(format.code_mask() & ~format.sign_bit())));
-  const Ints magnitude = hn::ShiftRightSame(unsigned_codes, format.ignored_bits);
-  const Ints field = hn::Max(hn::ShiftRightSame(magnitude, format.fraction_bits), ints(format.has_zero ? 1 : 0));
-  const bool lone_nan = format.specials == Specials::kNanAtNegativeZero;
-  return {.significand = magnitude - hn::ShiftLeftSame(field - ints(1), format.fraction_bits),
-          .sign = hn::ShiftLeftSame(hn::Xor(codes, unsigned_codes), 32 - format.width()),
-          .exponent = field - ints(format.bias),
-          .special = lone_nan ? codes == ints(static_cast<std::int64_t>(format.nan()))
-                              : magnitude > ints(static_cast<std::int64_t>(format.largest() >> format.ignored_bits))};
+/// The bits of a code's magnitude, with its fields where an f32 has them.
+constexpr std::int64_t placed(const Format& format, Code code) {
+  return static_cast<std::int64_t>(code >> format.ignored_bits) << (kF32.fraction_bits - format.fraction_bits);
+}
+
+/// The same for vectors. Every infinity and NaN is beyond the largest value.
+HWY_INLINE Ints placed_magnitudes(const Format& format, Ints codes) {
+  const Ints shifted = hn::ShiftLeftSame(codes, kF32.fraction_bits - format.fraction_bits - format.ignored_bits);
+  const Ints magnitudes = hn::And(shifted, ints(placed(format, format.code_mask() & ~format.sign_bit())));
+  if (format.specials != Specials::kNanAtNegativeZero) return magnitudes;
+  return hn::IfThenElse(codes == ints(static_cast<std::int64_t>(format.nan())), ints(kNanBits), magnitudes);
+}
+
+/// The exponent fields of those, in place. Subnormals share that of the least normal numbers.
+HWY_INLINE Ints nominal_fields(const Format& format, Ints magnitudes) {
+  return hn::Max(hn::And(magnitudes, ints(kExponentMask)), ints(format.has_zero ? kBinade : 0));
+}
+
+/// Their values. Infinities and NaNs give anything unless `specials`.
+HWY_INLINE Floats values_of(const Format& format, Ints magnitudes, bool specials) {
+  if (format.exponent_bits == kF32.exponent_bits && format.has_zero) return as_floats(magnitudes);
+  Floats values = as_floats(magnitudes + ints((kF32.bias - format.bias) * kBinade));
+  if (format.has_zero) {
+    // A subnormal now has a hidden bit too many, and half its weight. For a normal number this correction is larger.
+    values = hn::Min(values, hn::MulSub(values, floats(2), as_floats(ints(power_bits(format.min_exponent())))));
+  } else {
+    values = hn::Max(values, floats(0x1p-127F));
+  }
+  if (!specials) return values;
+  const Ints infinity = ints(format.has_infinity() ? placed(format, format.infinity()) : -1);
+  const Ints special = hn::IfThenElse(magnitudes == infinity, ints(kExponentMask), ints(kNanBits));
+  return as_floats(hn::IfThenElse(magnitudes > ints(placed(format, format.largest())), special, as_ints(values)));
 }
 
 /// The sign bit that the modifiers give the panel's factor in product p.
 std::int64_t sign_flip(const Operation& op, const Panel& panel, int p) {
-  return (panel.is_a ? op.signs.negates_a(p) : op.signs.negate_b) ? kSignBit : 0;
+  return (panel.operand == Operand::kA ? op.signs.negates_a(p) : op.signs.negate_b) ? kSignBit : 0;
 }
+
+bool drops_signs(const Operation& op, const Panel& panel) {
+  return panel.operand == Operand::kA ? op.signs.absolute_a : op.signs.absolute_b;
+}
+
+/// Collects a panel's Bounds, lane by lane.
+class BoundsFinder {
+ public:
+  // Default member initializers would be compiled for no particular target.
+  HWY_INLINE BoundsFinder()
+      : largest_(ints(0)),
+        least_less_one_(as_words(ints(-1))),
+        highest_(ints(kZeroExponent)),
+        lowest_(ints(-kZeroExponent)),
+        special_(hn::FirstN(kInts, 0)) {}
+
+  HWY_INLINE void add(Ints magnitudes) {
+    largest_ = hn::Max(largest_, magnitudes);
+    least_less_one_ = hn::Min(least_less_one_, as_words(magnitudes - ints(1)));  // A zero wraps round to the top.
+  }
+
+  /// Ends a run of values that share their scales. `idle` lanes count as zeros.
+  HWY_INLINE void end_block(const Format& format, Ints scale_exponents, IntMask idle) {
+    special_ = hn::Or(special_, largest_ > ints(placed(format, format.largest())));
+    idle = hn::Or(idle, largest_ == ints(0));
+    const auto exponents = [&](Ints magnitudes) WAVEMMA_INLINE {
+      return hn::ShiftRight<23>(nominal_fields(format, magnitudes)) - ints(format.bias) + scale_exponents;
+    };
+    highest_ = hn::IfThenElse(idle, highest_, hn::Max(highest_, exponents(largest_)));
+    lowest_ = hn::IfThenElse(idle, lowest_, hn::Min(lowest_, exponents(as_ints(least_less_one_) + ints(1))));
+    largest_ = ints(0);
+    least_less_one_ = as_words(ints(-1));
+  }
+
+  HWY_INLINE void add_specials(IntMask lanes) { special_ = hn::Or(special_, lanes); }
+
+  [[nodiscard]] HWY_INLINE Bounds bounds(const Format& format, const Format& scale_format) const {
+    const int highest = hn::GetLane(hn::MaxOfLanes(kInts, highest_));
+    const int bottom = hn::GetLane(hn::MinOfLanes(kInts, lowest_)) - format.fraction_bits - scale_format.fraction_bits;
+    return {.top = highest + (scale_format.fraction_bits == 0 ? 1 : 2),
+            .bottom = bottom,
+            .finite = hn::AllFalse(kInts, special_),
+            .narrow = highest <= kLargestTermExponent && bottom >= kF32.min_exponent()};
+  }
+
+ private:
+  Ints largest_;
+  Words least_less_one_;
+  Ints highest_;
+  Ints lowest_;
+  IntMask special_;
+};
+
+/// Packs terms that are in the upper halves of their lanes as Panel::terms has them.
+class TermWriter {
+ public:
+  HWY_INLINE TermWriter(const Panel& panel, std::uint32_t* terms, std::size_t line, bool wide)
+      : start_(terms + (panel.is_rows ? line : 0)),
+        stride_(panel.is_rows ? kTileRows : kLanes),
+        folds_(panel.is_rows && panel.folded),
+        interleaves_(wide && !panel.is_rows),
+        is_right_half_(!panel.is_rows && line != 0) {}
+
+  HWY_INLINE void write(std::size_t k, Ints terms) const {
+    if (interleaves_) {
+      // A 64-bit lane gets the terms of its own lane in each quarter.
+      const Ints lanes = hn::Iota(kInts, 0);
+      const Ints from = hn::ShiftRight<1>(lanes) + hn::And(lanes, ints(1)) * ints(kWideLanes);
+      terms = hn::TableLookupLanes(terms, hn::IndicesFromVec(kInts, from));
+    }
+    std::uint32_t* const place = start_ + k * stride_;
+    const Words left = is_right_half_ ? as_words(load_codes(place)) : hn::ShiftRight<16>(as_words(terms));
+    const Ints right = folds_ ? hn::ConcatUpperUpper(kInts, terms, terms) : terms;
+    store_codes(hn::Or(hn::And(right, ints(0xffff0000)), hn::And(as_ints(left), ints(0xffff))), place);
+  }
+
+ private:
+  std::uint32_t* start_;
+  std::size_t stride_;
+  bool folds_;
+  bool interleaves_;
+  bool is_right_half_;
+};
 
 /// The formats come by value, so that the compiler knows that no store changes them.
-template <bool kScaled>
+template <bool kWide, bool kScaled>
 HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, PanelForm form,
                               Panel& panel) {
-  const int fraction_bits = format.fraction_bits + scale_format.fraction_bits;
-  const int depth = panel.depth;
-  const int block = kScaled ? op.instruction->scale_block : depth;
-  const Ints least_significand = ints(form == PanelForm::kFlushedValues ? 1 << fraction_bits : 1);
-  const std::array flips{ints(sign_flip(op, panel, 0)), ints(sign_flip(op, panel, 1))};
-  const bool is_a = panel.is_a;
+  const std::size_t depth = panel.depth;
+  const std::size_t block = kScaled ? op.instruction->scale_block : depth;
   const std::size_t lines = panel.lines;
+  const std::size_t capacity = panel.capacity * lines;
   const std::uint32_t* const codes = panel.codes.words();
-  float* const values = panel.values.data();
-  std::uint32_t* const all_terms = panel.terms.data();
+  float* const values = kWide ? nullptr : panel.values.allocated(capacity);
+  double* const wide_values = kWide ? panel.wide_values.allocated(capacity) : nullptr;
+  double* const signs = form == PanelForm::kSplit ? panel.signs.allocated(capacity) : nullptr;
+  std::uint32_t* const all_terms = (kWide ? panel.wide_terms : panel.terms).allocated(capacity);
+
+  const bool flushes = form == PanelForm::kFlushed || (form == PanelForm::kNudged && format.bias == kF32.bias);
+  const Ints least_kept = ints(flushes ? kBinade : 1);
+  const Ints kept_signs = ints(drops_signs(op, panel) ? 0 : kSignBit);
+  const std::array flips{ints(sign_flip(op, panel, 0)), ints(sign_flip(op, panel, 1))};
+  BoundsFinder finder;
 
   for (std::size_t line = 0; line < (panel.folded ? kTileRows : lines); line += kLanes) {
-    // A zero's exponent is moved aside, so that it is neither the least nor the greatest.
-    constexpr int kAside = kIrregularTop / 4;
-    Ints highest = ints(-kAside);
-    Ints lowest = ints(kAside);
-    IntMask irregular = hn::FirstN(kInts, 0);
-    for (int first = 0; first < depth; first += block) {
-      Fields scale{};
-      if constexpr (kScaled)
-        scale = read_fields(scale_format, load_codes(panel.scales.words(first / block * lines + line)));
-      for (std::size_t k = first, end = first + block; k < end; ++k) {
-        Fields x = read_fields(format, load_codes(codes + k * lines + line));
-        if constexpr (kScaled) {
-          x = {x.significand * scale.significand, hn::Xor(x.sign, scale.sign), x.exponent + scale.exponent,
-               hn::Or(x.special, scale.special)};
-        }
-        const IntMask zero = x.significand < least_significand;
-        const Ints unit = hn::IfThenZeroElse(zero, hn::ShiftLeft<23>(x.exponent + ints(127 - fraction_bits)));
-        const Floats signed_unit = as_floats(hn::Xor(unit, hn::Xor(x.sign, flips[k % 2])));
-        hn::Store(hn::ConvertTo(kFloats, x.significand) * signed_unit, kFloats, values + k * lines + line);
-        const Ints aside = hn::IfThenElseZero(zero, ints(kAside));
-        highest = hn::Max(highest, x.exponent - aside);
-        lowest = hn::Min(lowest, x.exponent + aside);
-        irregular = hn::Or(irregular, x.special);
-        if (form != PanelForm::kAligned) continue;
-
-        const Ints term = hn::Or(ints(kTermOfOne) - hn::ShiftLeft<7>(x.exponent), hn::VecFromMask(kInts, zero));
-        std::uint32_t* const place = all_terms + (is_a ? k * kTileRows + line : k * kLanes);
-        const Ints lower = is_a || line == 0 ? term : load_codes(place);
-        store_codes(as_ints(hn::OddEven(hn::BitCast(kHalves, hn::ShiftLeft<16>(term)), hn::BitCast(kHalves, lower))),
-                    place);
+    const TermWriter terms(panel, all_terms, line, kWide);
+    for (std::size_t first = 0; first < depth; first += block) {
+      Floats scales = floats(1);
+      Ints scale_exponents = ints(0);
+      IntMask zero_scale = hn::FirstN(kInts, 0);
+      if constexpr (kScaled) {
+        const Ints scale_codes = load_codes(panel.scales.words(first / block * lines + line));
+        const Ints magnitudes = placed_magnitudes(scale_format, scale_codes);
+        const Ints scale_signs = hn::And(hn::ShiftLeft<24>(scale_codes), ints(scale_format.is_signed ? kSignBit : 0));
+        scales = hn::Or(values_of(scale_format, magnitudes, true), as_floats(scale_signs));
+        scale_exponents = hn::ShiftRight<23>(nominal_fields(scale_format, magnitudes)) - ints(scale_format.bias);
+        zero_scale = hn::RebindMask(kInts, scales == floats(0));
+        finder.add_specials(hn::RebindMask(kInts, hn::IsNaN(scales)));
       }
+      const Ints offsets = scale_exponents - ints(format.bias);
+      const Ints term_base = kWide ? ints(kWideTermOfOne << 16) + hn::ShiftLeft<20>(offsets)
+                                   : ints(kTermOfOne << 16) - hn::ShiftLeft<23>(offsets);
+
+      for (std::size_t k = first, end = first + block; k < end; ++k) {
+        const std::size_t at = k * lines + line;
+        const Ints code = load_codes(codes + at);
+        const Ints magnitudes = placed_magnitudes(format, code);
+        const Floats sign =
+            as_floats(hn::Xor(hn::And(hn::ShiftLeftSame(code, 32 - format.width()), kept_signs), flips[k % 2]));
+
+        const Floats value = values_of(format, magnitudes, form != PanelForm::kNarrow);
+        const IntMask zero = kScaled ? hn::Or(magnitudes < least_kept, zero_scale) : magnitudes < least_kept;
+        const Ints fields = nominal_fields(format, magnitudes);
+        finder.add(magnitudes);
+
+        if constexpr (kWide) {
+          const Floats kept = hn::Or(flushes ? hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), value) : value, sign);
+          unroll<2>([&](int part) WAVEMMA_INLINE {
+            Doubles wide = kScaled ? widen(kept, part) * widen(scales, part) : widen(kept, part);
+            if (form == PanelForm::kSplit) {
+              hn::Store(hn::And(wide, hn::SignBit(kDoubles)), kDoubles, signs + at + part * kWideLanes);
+              wide = hn::Abs(wide);
+            } else if (form == PanelForm::kNudged) {
+              wide = nudged(wide);
+            }
+            hn::Store(wide, kDoubles, wide_values + at + part * kWideLanes);
+          });
+          terms.write(k, hn::IfThenElse(zero, ints((kWideTermOfOne + kZeroExponent * kWideTermBinade) << 16),
+                                        term_base + hn::ShiftRight<3>(fields)));
+        } else if (form == PanelForm::kFlushed) {
+          hn::Store(hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), hn::Or(value, sign)), kFloats, values + at);
+        } else {
+          hn::Store(kScaled ? hn::Or(value, sign) * scales : hn::Or(value, sign), kFloats, values + at);
+          terms.write(k, hn::IfThenElse(zero, ints(-1), term_base - fields));
+        }
+      }
+      finder.end_block(format, scale_exponents, zero_scale);
     }
-    const Ints bottom = lowest - ints(fraction_bits);
-    irregular = hn::Or(irregular, hn::Or(highest > ints(kLargestTermExponent), bottom < ints(kF32.min_exponent())));
-    const Ints top = highest + ints(scale_format.fraction_bits == 0 ? 1 : 2);
-    hn::Store(hn::IfThenElse(irregular, ints(kIrregularTop), top), kInts, panel.top.data() + line);
-    hn::Store(bottom, kInts, panel.bottom.data() + line);
   }
+  panel.bounds = finder.bounds(format, scale_format);
 }
 
+template <bool kWide>
 void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
-  const Format& format = panel.is_a ? *op.a : *op.b;
+  const bool is_a = panel.operand == Operand::kA;
+  const Format& format = is_a ? *op.a : *op.b;
   if (op.instruction->scaled())
-    return decode_floats<true>(op, format, panel.is_a ? *op.scale_a : *op.scale_b, form, panel);
+    return decode_floats<kWide, true>(op, format, is_a ? *op.scale_a : *op.scale_b, form, panel);
   // The commonest formats get loops with constant shifts.
-  if (&format == &kF16) return decode_floats<false>(op, kF16, kE8m0, form, panel);
-  if (&format == &kBf16) return decode_floats<false>(op, kBf16, kE8m0, form, panel);
-  decode_floats<false>(op, format, kE8m0, form, panel);
+  if (&format == &kF16) return decode_floats<kWide, false>(op, kF16, kE8m0, form, panel);
+  if (&format == &kBf16) return decode_floats<kWide, false>(op, kBf16, kE8m0, form, panel);
+  decode_floats<kWide, false>(op, format, kE8m0, form, panel);
 }
 
 void decode_integers(const Format& format, Panel& panel) {
   const Ints sign_bit = ints(static_cast<std::int64_t>(format.sign_bit()));
+  const std::size_t lines = panel.lines;
   const std::uint32_t* const codes = panel.codes.words();
-  float* const values = panel.values.data();
-  for (int at = 0, end = panel.depth * panel.lines; at < end; at += kLanes) {
-    hn::Store(hn::ConvertTo(kFloats, hn::Xor(load_codes(codes + at), sign_bit) - sign_bit), kFloats, values + at);
+  const std::uint32_t* const index = panel.index.empty() ? nullptr : panel.index.words();
+  std::uint32_t* const pairs = panel.terms.allocated(panel.capacity * lines);
+  const auto low_half = [&](std::size_t at) WAVEMMA_INLINE {
+    return hn::And(hn::Xor(load_codes(codes + at), sign_bit) - sign_bit, ints(0xffff));
+  };
+  for (std::size_t k = 0, depth = panel.depth; k < depth; k += 2) {
+    for (std::size_t line = 0; line < lines; line += kLanes) {
+      const std::size_t at = k * lines + line;
+      if (index == nullptr) {
+        store_codes(hn::Or(low_half(at), hn::ShiftLeft<16>(low_half(at + lines))), pairs + k / 2 * lines + line);
+        continue;
+      }
+      // Two stored values may have one position, and are then added.
+      std::array dense{halves(0), halves(0)};
+      for (const std::size_t stored : {at, at + lines}) {
+        const Ints position = load_codes(index + stored);
+        const Ints value = low_half(stored) << hn::ShiftLeft<4>(hn::And(position, ints(1)));
+        dense[0] = dense[0] + as_halves(hn::IfThenElseZero(position < ints(2), value));
+        dense[1] = dense[1] + as_halves(hn::IfThenZeroElse(position < ints(2), value));
+      }
+      store_codes(as_ints(dense[0]), pairs + at);
+      store_codes(as_ints(dense[1]), pairs + at + lines);
+    }
   }
 }
 
 template <class D>
 void copy_codes(D d, const Operation& op, const Panel& panel, hn::TFromD<D>* values) {
-  const auto dropped = (panel.is_a ? op.signs.absolute_a : op.signs.absolute_b) ? hn::SignBit(d) : hn::Zero(d);
+  const auto dropped = drops_signs(op, panel) ? hn::SignBit(d) : hn::Zero(d);
   for (int k = 0; k < panel.depth; ++k) {
     const auto sign = sign_flip(op, panel, k) != 0 ? hn::SignBit(d) : hn::Zero(d);
     for (int at = k * panel.lines; at < (k + 1) * panel.lines; at += static_cast<int>(hn::Lanes(d))) {
@@ -122,52 +266,24 @@ void copy_codes(D d, const Operation& op, const Panel& panel, hn::TFromD<D>* val
   }
 }
 
-void widen_values(Panel& panel) {
-  const hn::Rebind<float, decltype(kDoubles)> narrow;
-  const float* const values = panel.values.data();
-  double* const wide_values = panel.wide_values.data();
-  for (int at = 0, end = panel.depth * panel.lines; at < end; at += kLanes / 2) {
-    hn::Store(hn::PromoteTo(kDoubles, hn::Load(narrow, values + at)), kDoubles, wide_values + at);
-  }
-}
-
 void resolve_index(Panel& panel) {
+  std::uint32_t* const meets = panel.meets.allocated(panel.index.size());
   for (int at = 0; at < panel.depth * kTileRows; at += kLanes) {
     const Ints k = load_codes(panel.index.words(at)) + ints(at / kTileRows / 2 * 4);
-    store_codes(k * ints(kLanes), panel.meets.data() + at);
+    store_codes(k * ints(kLanes), meets + at);
   }
-}
-
-/// Gives the right vector's rows their terms, and lets each pair of rows share its bounds.
-void fold(Panel& panel) {
-  if (!panel.is_a) {
-    std::copy_n(panel.top.begin(), kTileRows, panel.top.begin() + kTileRows);
-    std::copy_n(panel.bottom.begin(), kTileRows, panel.bottom.begin() + kTileRows);
-    return;
-  }
-  const hn::CappedTag<std::int32_t, kFoldedRows> rows;
-  const auto combine = [&](std::int32_t* upper, const auto& both) WAVEMMA_INLINE {
-    hn::Store(both(hn::Load(rows, upper), hn::Load(rows, upper + kFoldedRows)), rows, upper);
-  };
-  auto* const terms = reinterpret_cast<std::int32_t*>(panel.terms.data());
-  for (int k = 0, depth = panel.depth; k < depth; ++k) {
-    combine(terms + k * kTileRows, [&](auto left, auto right) WAVEMMA_INLINE {
-      return hn::Or(hn::And(left, hn::Set(rows, 0xffff)), hn::ShiftLeft<16>(right));
-    });
-  }
-  combine(panel.top.data(), [](auto left, auto right) WAVEMMA_INLINE { return hn::Max(left, right); });
-  combine(panel.bottom.data(), [](auto left, auto right) WAVEMMA_INLINE { return hn::Min(left, right); });
 }
 
 void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
   const Operation& op = datapath.operation;
+  if (form == PanelForm::kIntegerPairs) return decode_integers(op.format(panel.operand), panel);
+  if (form == PanelForm::kCodes) {
+    if (panel.codes.wide()) return copy_codes(kDoubles, op, panel, panel.wide_values.allocated(panel.codes.size()));
+    return copy_codes(kFloats, op, panel, panel.values.allocated(panel.codes.size()));
+  }
   if (!panel.index.empty()) resolve_index(panel);
-  if (form == PanelForm::kIntegers) return decode_integers(panel.is_a ? *op.a : *op.b, panel);
-  if (form == PanelForm::kCodes && panel.codes.wide()) return copy_codes(kDoubles, op, panel, panel.wide_values.data());
-  if (form == PanelForm::kCodes) return copy_codes(kFloats, op, panel, panel.values.data());
-  decode_floats(op, form, panel);
-  if (form == PanelForm::kWideValues) widen_values(panel);
-  if (panel.folded) fold(panel);
+  if (form == PanelForm::kFlushed || form == PanelForm::kNarrow) return decode_floats<false>(op, form, panel);
+  decode_floats<true>(op, form, panel);
 }
 
 }  // namespace

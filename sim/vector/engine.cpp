@@ -1,64 +1,83 @@
 #include "wavemma/sim/vector/engine.h"
 
-#include <bit>
-
-#include "wavemma/isa/formats/number.h"
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {
 namespace {
 
-/// Whether the line's values are known to be finite, and too small for a sum of products to overflow.
-bool is_tame(const Panel& panel, int line) { return panel.top[line] < 60; }
+bool within(const Window& window, const Bounds& a, const Bounds& b) {
+  const int top = a.top + b.top;
+  const int bottom = a.bottom + b.bottom;
+  return a.finite && b.finite && top <= window.top && bottom >= window.bottom && top - bottom <= window.span;
+}
 
 }  // namespace
 
-TileKernel select_kernel(const Datapath& datapath) {
-  if (datapath.operation.flush_denormals) return select_fma_kernel(datapath);  // No other flushes.
-  for (const auto select : {select_fma_kernel, select_integer_kernel, select_exact_kernel, select_tree_kernel,
-                            select_aligned_kernel, select_ones_complement_kernel, select_floored_kernel}) {
-    if (const TileKernel kernel = select(datapath); kernel.run != nullptr) return kernel;
+TileKernels select_kernels(const Datapath& datapath) {
+  const Operation& op = datapath.operation;
+  if (datapath.d->is_integer()) return select_integer_kernels(datapath);
+  if (const TileKernels kernels = select_fma_kernels(datapath); !kernels.empty()) return kernels;
+
+  // The others round every step alike, hold products in f64, and know only NaNs whose bits are the same for any factor.
+  const int length = datapath.step_length();
+  const bool even_steps =
+      *datapath.d == *op.instruction->c ? datapath.products() % length == 0 : datapath.products() == length;
+  if (!even_steps || *op.a == kF64 || op.flush_denormals || datapath.arithmetic.nans == NanRule::kPropagated) return {};
+  if (!float_modes_work()) return {};
+  for (const auto select : {select_cdna_kernels, select_rdna_kernels, select_exact_kernels}) {
+    if (const TileKernels kernels = select(datapath); !kernels.empty()) return kernels;
   }
   return {};
 }
 
-TileEngine::TileEngine(const Datapath& datapath, Path path) : datapath_(datapath) {
+TileEngine::TileEngine(const Datapath& datapath, Path path)
+    : datapath_(datapath), step_length_(datapath.step_length()) {
   if (path == Path::kScalar) return;
   decoder_ = select_decoder();
-  kernel_ = select_kernel(datapath);
+  kernels_ = select_kernels(datapath);
 }
 
 bool TileEngine::can_fold() const {
-  const Instruction& i = *datapath_.operation.instruction;
-  return is_vectorised() && kernel_.form == PanelForm::kAligned && tile_cols() == 2 * kTileRows && !i.sparse &&
-         i.n == kTileRows && i.m % kTileRows == 0;
+  return kernels_.fold && tile_cols() == 2 * kTileRows && !datapath_.operation.instruction->sparse;
 }
 
-Panel TileEngine::make_panel(Operand operand, int products) const {
+Panel TileEngine::make_panel(Operand operand, bool is_rows, int products) const {
   const Instruction& instruction = *datapath_.operation.instruction;
   const bool is_a = operand == Operand::kA;
-  Panel panel{.is_a = is_a, .lines = is_a ? kTileRows : tile_cols()};
-  panel.depth = instruction.sparse && !is_a ? 2 * products : products;
-  panel.top.fill(kIrregularTop);
-  const std::size_t size = static_cast<std::size_t>(panel.depth) * panel.lines;
+  const int depth = instruction.sparse && !is_a ? 2 * products : products;
+  Panel panel{.operand = operand,
+              .is_rows = is_rows,
+              .lines = is_rows ? kTileRows : tile_cols(),
+              .capacity = depth,
+              .depth = depth};
+  const std::size_t size = static_cast<std::size_t>(depth) * panel.lines;
   panel.codes = CodeArray(datapath_.operation.format(operand), size);
   if (instruction.sparse && is_a) panel.index = CodeArray(kU2, size);
   if (instruction.scaled()) panel.scales = CodeArray(kE8m0, size / instruction.scale_block);
-  if (!is_vectorised()) return panel;
-
-  if (panel.codes.wide() || kernel_.form == PanelForm::kWideValues) panel.wide_values.resize(size);
-  if (!panel.codes.wide()) panel.values.resize(size);
-  if (kernel_.form == PanelForm::kAligned) panel.terms.resize(is_a ? size : size / 2);
-  panel.meets.resize(panel.index.size());
   return panel;
 }
 
-void TileEngine::decode(Panel& panel) const {
-  if (is_vectorised()) decoder_.run(datapath_, kernel_.form, panel);
+void TileEngine::decode(Panel& panel, PanelForm form) const {
+  const std::uint32_t bit = 1U << static_cast<int>(form);
+  if ((panel.decoded_forms & bit) != 0) return;
+  decoder_.run(datapath_, form, panel);
+  panel.decoded_forms |= bit;
 }
 
-void TileEngine::accumulate(const Panel& a, const Panel& b, int rows, int cols, CodeArray& accumulators,
-                            std::size_t tile) const {
+inline bool TileEngine::run(const TileKernel& kernel, Panel& a, Panel& b, const TileJob& job) const {
+  if (kernel.run == nullptr) return false;
+  for (Panel* panel : {&a, &b}) {
+    if (panel->decoded_forms == 0) decode(*panel, kernel.form);  // Any form gives the bounds.
+  }
+  if (kernel.window && !within(*kernel.window, a.bounds, b.bounds)) return false;
+  if (kernel.form == PanelForm::kNarrow && !(a.bounds.narrow && b.bounds.narrow)) return false;
+  decode(a, kernel.form);
+  decode(b, kernel.form);
+  const ScopedFloatMode mode(kernel.mode);
+  return kernel.run(job);
+}
+
+void TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& accumulators, std::size_t tile) const {
   const Operation& op = datapath_.operation;
   const std::size_t first = tile * tile_size();
   if (op.signs.changes_c()) {
@@ -66,36 +85,28 @@ void TileEngine::accumulate(const Panel& a, const Panel& b, int rows, int cols, 
       accumulators.set(at, op.signs.apply_to_c(*op.instruction->c, accumulators.get(at)));
     }
   }
-  if (a.folded) {
-    rows = kFoldedRows;
-    cols = tile_cols();
-  }
-  TileJob job{.datapath = datapath_, .a = a, .b = b, .rows = rows, .accumulators = accumulators.words(first)};
-  if (is_vectorised()) {
-    kernel_.run(job);
-  } else {
-    job.declined.fill(~0U);
+  const TileJob job{.datapath = datapath_,
+                    .a = a,
+                    .b = b,
+                    .rows = a.folded ? kFoldedRows : rows,
+                    .cols = a.folded ? tile_cols() : cols,
+                    .step_length = step_length_,
+                    .accumulators = accumulators.words(first)};
+  for (const TileKernel& kernel : kernels_.list) {
+    if (run(kernel, a, b, job)) return;
   }
   for (int row = 0; row < rows; ++row) {
-    for (std::uint32_t left = job.declined[row] & (~0U >> (32 - cols)); left != 0; left &= left - 1) {
-      const int col = std::countr_zero(left);
+    for (int col = 0; col < cols; ++col) {
       const std::size_t at = first + row * b.lines + col;
-      const int half = a.folded ? col / kTileRows : 0;
-      accumulators.set(
-          at, accumulate_by_definition(a, b, row + half * kFoldedRows, col - half * kTileRows, accumulators.get(at)));
+      const Code c = accumulators.get(at);
+      accumulators.set(at, a.operand == Operand::kA ? accumulate_by_definition(a, b, row, col, c)
+                                                    : accumulate_by_definition(b, a, col, row, c));
     }
   }
 }
 
 Code TileEngine::accumulate_by_definition(const Panel& a, const Panel& b, int row, int col, Code c) const {
   const Instruction& instruction = *datapath_.operation.instruction;
-  // Tame factors do to an infinity or a NaN just what one zero product does, so a NaN costs little after its panel.
-  if (!datapath_.operation.saturate_specials && is_tame(a, row) && is_tame(b, col) &&
-      !wavemma::decode(*instruction.c, c).is_finite()) {
-    const std::array<Code, 1> zero{};
-    return accumulate_products(datapath_, {.a = zero, .b = zero}, c);
-  }
-
   const int products = datapath_.products();
   const int blocks = instruction.scaled() ? products / instruction.scale_block : 0;
   std::array<Code, kMaxProducts> a_codes;
@@ -116,7 +127,6 @@ Code TileEngine::accumulate_by_definition(const Panel& a, const Panel& b, int ro
       b_scales[block] = b.scales.get((first / instruction.scale_block + block) * b.lines + col);
     }
     c = accumulate_products(datapath_, codes, c);
-    if (!has_payloads(datapath_.arithmetic.nans) && wavemma::decode(*datapath_.d, c).is_nan()) break;  // It stays.
   }
   return c;
 }

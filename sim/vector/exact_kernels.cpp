@@ -1,247 +1,220 @@
-// The vector twin of ExactStep, for inputs whose products f64 holds exactly.
+// The vector twins of ExactStep, for inputs whose products f64 holds exactly.
 //
-// A sum is kept in two doubles. The high one carries a large offset, so adding a product to it rounds on a fixed grid;
-// what that rounding left out goes to the low one. Together they hold about 100 bits exactly. An output whose terms
-// span more is declined only if the low part's error could change its rounding.
+// Most steps are exact in plain f32 or f64. The general kernel rounds each sum down and up in f64. Where those two
+// would give different results, it takes the terms apart until the result is certain.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "wavemma/sim/vector/exact_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include <bit>
-#include <cmath>
-#include <utility>
 
-#include "wavemma/sim/vector/sums-inl.h"
+#include "wavemma/sim/vector/wide-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
 
-constexpr int kWideLanes = kLanes / 2;
-constexpr int kQuarters = 4;
-constexpr int kTileSize = kTileRows * kTileCols;
-
-using WideMask = decltype(hn::FirstN(kDoubles, 0));
-
-/// A rounded sum, and exactly what the rounding left out.
-template <class V>
-struct SumAndError {
-  V sum;
-  V error;
-};
-
-/// The sum rounded to odd instead. Rounding that to fewer bits gives what rounding the exact sum would.
-template <class D, class V>
-HWY_INLINE V round_to_odd(D d, const SumAndError<V>& x) {
-  const hn::RebindToUnsigned<D> bits;
-  const auto inexact = hn::IfThenElseZero(hn::RebindMask(bits, x.error != hn::Zero(d)), hn::Set(bits, 1));
-  const auto opposite_signs = hn::ShiftRight<8 * sizeof(hn::TFromD<D>) - 1>(hn::BitCast(bits, hn::Xor(x.sum, x.error)));
-  return hn::BitCast(d, hn::Or(hn::BitCast(bits, x.sum) - hn::And(opposite_signs, inexact), inexact));
+bool keeps_negative_zero(const TileJob& job) {
+  return std::get<ExactStep>(job.datapath.arithmetic.algorithm).keeps_negative_zero;
 }
 
-/// For each output, its running value and its grid.
-struct WideTile {
-  alignas(kVectorAlignment) std::array<double, kTileSize> sums;
-  alignas(kVectorAlignment) std::array<double, kTileSize> offsets;
-  /// A bound on the low part's error; 0 where it is exact.
-  alignas(kVectorAlignment) std::array<double, kTileSize> errors;
-  bool all_exact = true;
-};
-
-HWY_INLINE void widen(Floats values, double factor, double* to) {
-  const hn::Half<decltype(kFloats)> half;
-  hn::Store(hn::PromoteTo(kDoubles, hn::LowerHalf(half, values)) * doubles(factor), kDoubles, to);
-  hn::Store(hn::PromoteTo(kDoubles, hn::UpperHalf(half, values)) * doubles(factor), kDoubles, to + kWideLanes);
+/// The kernels for a Window give only +0.
+HWY_INLINE bool enter_window(const TileJob& job, Sums& sums) {
+  return !(keeps_negative_zero(job) && sums.has_negative_zero()) && sums.enter_window(Window{}.bottom);
 }
 
-HWY_INLINE void choose_grids(const TileJob& job, const Sums& sums, WideTile& tile) {
-  // Up to 2^length_bits residuals of half a grid unit each are added in 53 bits.
-  const int length_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(job.datapath.step_length())));
-  const int depth_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(job.a.depth)));
-  const int least_top = *job.datapath.d == kF16 ? std::ilogb(kF16InfinityMark) + 1 : -100;
-  for (int row = 0; row < job.rows; ++row) {
-    for (int half = 0; half < 2; ++half) {
-      const Floats c = sums.get(row, half);
-      const Ints c_exponent = hn::ShiftRight<23>(as_ints(hn::Abs(c))) - ints(127);
-      const Ints c_bottom = hn::IfThenElse(c_exponent == ints(-127), ints(127), c_exponent - ints(23));
-      // No partial sum reaches 2^top, even after roundings; the grid is 2^(top - 51).
-      const Ints largest = hn::Max(sums.products_top(row, half) + ints(depth_bits), c_exponent + ints(2));
-      const Ints top = hn::Min(hn::Max(largest, ints(least_top)) + ints(1), ints(127));
-      const IntMask inexact =
-          hn::Min(sums.products_bottom(row, half), c_bottom) < top + ints(length_bits - 51 - 1 - 53);
-      const Ints power = hn::ShiftLeft<23>(top + ints(127));
-      const int at = row * kTileCols + half * kLanes;
-      widen(c, 1, &tile.sums[at]);
-      widen(as_floats(power), 3, &tile.offsets[at]);
-      widen(as_floats(hn::IfThenElseZero(inexact, power)), 0x1p-104 * (1 << 2 * length_bits), &tile.errors[at]);
-      tile.all_exact = tile.all_exact && hn::AllFalse(kInts, inexact);
+/// For products whose Window leaves their sum exact in f32.
+template <bool kSparse>
+bool run_in_f32(const TileJob& job) {
+  Sums sums(job, rows_in_blocks(job));
+  if (!enter_window(job, sums)) return false;
+  const Factors<float, kSparse, 0, false> panels(job);
+  for (int first = 0, depth = job.a.depth, length = job.step_length; first < depth; first += length) {
+    for (int row = 0; row < job.rows; row += kRowsAtOnce) {
+      Block<Floats> products;
+      for_each_in_block([&](int r, int half) WAVEMMA_INLINE { products[r][half] = floats(0); });
+#pragma GCC unroll 4
+      for (int p = 0; p < length; ++p) add_product(panels.from(first), row, 0, p, products);
+      for_each_in_block([&](int r, int half)
+                            WAVEMMA_INLINE { sums.set(row + r, half, sums.get(row + r, half) + products[r][half]); });
     }
   }
+  sums.store();
+  return true;
 }
 
-HWY_INLINE Doubles power_of_two(int exponent) {
-  return hn::BitCast(kDoubles, hn::Set(kLongs, std::int64_t{1023 + exponent} << 52));
+/// Adds in f64, and asks the CPU afterwards whether that was exact. Bounds could not tell: they would pair each panel's
+/// least values, which hardly ever meet. kUnrolled divides the step's length.
+template <bool kSparse, int kUnrolled>
+bool run_in_f64(const TileJob& job) {
+  Sums sums(job, rows_in_blocks(job));
+  if (!enter_window(job, sums)) return false;
+  WideTile tile;
+  tile.read(sums);
+  const Factors<double, kSparse, 0, false> panels(job);
+  const int length = kUnrolled == 2 ? 2 : job.step_length;
+  const auto run_block = [&](int row, int part) WAVEMMA_INLINE {
+    Block<Doubles> running;
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = tile.get(row + r, part + half); });
+    for (int first = 0, depth = job.a.depth; first < depth; first += length) {
+      for (int done = 0; done < length; done += kUnrolled)
+        unroll<kUnrolled>([&](int p) WAVEMMA_INLINE { add_product(panels.from(first + done), row, part, p, running); });
+      for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = round_to_24_bits(running[r][half]); });
+    }
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { tile.set(row + r, part + half, running[r][half]); });
+  };
+  const bool exact = computes_exactly([&]() HWY_ATTR {
+    for (int part = 0; part * kWideLanes < job.cols; part += 2) {
+      for (int row = 0; row < job.rows; row += kRowsAtOnce) run_block(row, part);
+    }
+  });
+  if (!exact) return false;
+  tile.write(sums, false);
+  sums.store();
+  return true;
 }
 
-/// Rounds to the output's format.
-class Rounder {
+/// Terms whose sum is wanted exactly, in the lanes of a mask. Every operation on them is exact.
+class Terms {
  public:
-  HWY_INLINE explicit Rounder(const Datapath& datapath)
-      : least_binade_(power_of_two(datapath.d->min_exponent())),
-        shifter_(doubles(1.5) * power_of_two(52 - datapath.d->fraction_bits)),
-        half_unit_(power_of_two(-datapath.d->fraction_bits - 1)),
-        overflow_(doubles(datapath.operation.saturate ? kF16Largest : kF16InfinityMark)),
-        is_f16_(*datapath.d == kF16) {}
+  HWY_INLINE explicit Terms(WideMask lanes) : largest_(doubles(0)), lanes_(lanes) {}
 
-  [[nodiscard]] bool is_f16() const { return is_f16_; }
-
-  [[nodiscard]] HWY_INLINE Doubles round(const SumAndError<Doubles>& x) const {
-    return hn::NegMulAdd(binade(x.sum), shifter_, hn::MulAdd(binade(x.sum), shifter_, round_to_odd(kDoubles, x)));
+  HWY_INLINE void add(Doubles term) {
+    terms_[count_] = hn::IfThenElseZero(lanes_, term);
+    largest_ = hn::Max(largest_, hn::Abs(terms_[count_++]));
   }
 
-  /// The lanes whose rounding an error below `bound` could change, or that should have been an f16's -0.
-  [[nodiscard]] HWY_INLINE WideMask doubtful(const SumAndError<Doubles>& x, Doubles rounded, Doubles bound) const {
-    const WideMask near_tie = hn::And(hn::Abs(x.sum - rounded) == binade(x.sum) * half_unit_, hn::Abs(x.error) < bound);
-    const WideMask too_small = hn::Abs(x.sum) < bound * doubles(0x1p56);
-    return hn::Or(hn::Or(near_tie, too_small), hn::And(rounded == doubles(0), x.sum < doubles(0)));
-  }
-
-  [[nodiscard]] HWY_INLINE Doubles limit(Doubles rounded) const {
-    if (!is_f16_) return rounded;
-    return hn::IfThenElse(hn::Abs(rounded) > doubles(kF16Largest), hn::CopySignToAbs(overflow_, rounded), rounded);
+  /// A value that rounds to 24 bits or fewer as the sum does.
+  HWY_INLINE Doubles sum() {
+    // Every value at which a rounding changes is on this grid, so the side of the nearest point on it is enough.
+    const Doubles rough = take_leading_bits(doubles(0));
+    const Doubles grid = times_power(nonzero_binade(rough), -25);
+    const Doubles point = hn::Round(rough * power_over(0, grid)) * grid;
+    const Doubles rest = take_leading_bits(rough - point);
+    const Doubles sum = point + hn::IfThenZeroElse(rest == doubles(0), hn::CopySignToAbs(times_power(grid, -4), rest));
+    return hn::IfThenZeroElse(sum == doubles(0), sum);
   }
 
  private:
-  [[nodiscard]] HWY_INLINE Doubles binade(Doubles x) const {
-    return hn::Max(hn::And(x, power_of_two(1024)), least_binade_);
+  static HWY_INLINE Doubles nonzero_binade(Doubles x) { return hn::Max(binade_of(x), doubles(wide_power(-900))); }
+
+  /// Moves bits from the terms to the total until what is left of them is below 2^-28 of it.
+  HWY_INLINE Doubles take_leading_bits(Doubles total) {
+    while (!hn::AllFalse(kDoubles, hn::Abs(total) < largest_ * doubles(0x1p36))) {
+      const Doubles grid = times_power(nonzero_binade(hn::Max(largest_, hn::Abs(total))), -43);
+      Doubles units = doubles(0);
+      largest_ = doubles(0);
+      for (int i = 0; i < count_; ++i) {
+        const Doubles taken = hn::Trunc(terms_[i] * power_over(0, grid));
+        terms_[i] = hn::NegMulAdd(taken, grid, terms_[i]);
+        units = units + taken;
+        largest_ = hn::Max(largest_, hn::Abs(terms_[i]));
+      }
+      total = hn::MulAdd(units, grid, total);
+    }
+    return total;
   }
 
-  Doubles least_binade_;
-  Doubles shifter_;
-  Doubles half_unit_;
-  Doubles overflow_;
-  bool is_f16_;
+  std::array<Doubles, kMaxProducts + 1> terms_;
+  Doubles largest_;
+  WideMask lanes_;
+  int count_ = 0;
 };
 
-/// `kLength` is the step's length, or 0 if only the job knows it.
-template <bool kSparse, int kLength, bool kCareful>
-HWY_INLINE void run_steps(TileJob& job, WideTile& tile, const Rounder& rounder) {
-  constexpr int kUnrolled = kLength == 0 ? 1 : kLength;
-  const PanelArrays arrays(job);
-  const int length = kLength == 0 ? job.datapath.step_length() : kLength;
-  const int rows = job.rows;
-  for (int first = 0, depth = job.a.depth; first < depth; first += length) {
-    const auto at = [](int row, int quarter) { return row * kTileCols + quarter * kWideLanes; };
-    const auto sum_row = [&](int row) WAVEMMA_INLINE {
-      std::array<Doubles, kQuarters> high;
-      std::array<Doubles, kQuarters> low;
-      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-        const Doubles c = hn::Load(kDoubles, &tile.sums[at(row, q)]);
-        const Doubles offset = hn::Load(kDoubles, &tile.offsets[at(row, q)]);
-        high[q] = offset + c;
-        low[q] = c + (offset - high[q]);
-      });
-      for (int done = 0; done < length; done += kUnrolled) {
-        const RowFactors<kSparse> factors(arrays, row, first + done);
-        unroll<kUnrolled * kQuarters>([&](int i) WAVEMMA_INLINE {
-          const Doubles a = factors.wide_a(i / kQuarters);
-          const Doubles b = factors.wide_b(i / kQuarters, i % kQuarters);
-          const Doubles before = std::exchange(high[i % kQuarters], hn::MulAdd(a, b, high[i % kQuarters]));
-          low[i % kQuarters] = low[i % kQuarters] + hn::MulAdd(a, b, before - high[i % kQuarters]);
+/// Replaces the doubtful lanes of one vector of results.
+template <bool kSparse>
+HWY_NOINLINE void decide(const TileJob& job, int first, int row, int q, const double* c, const double* doubts,
+                         WideTile& results) {
+  const auto factors = Factors<double, kSparse, 0, false>(job).from(first);
+  const WideMask doubtful = hn::Load(kDoubles, doubts) != doubles(0);
+  Terms terms(doubtful);
+  terms.add(hn::Load(kDoubles, c));
+  for (int p = 0; p < job.step_length; ++p) terms.add(factors.product(row, p, q));
+  const Doubles sum = terms.sum();
+  const Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
+  results.set(row, q, hn::IfThenElse(doubtful, hn::CopySign(round(sum), sum), results.get(row, q)));
+}
+
+/// The general kernel, under FloatMode::kDown.
+template <bool kSparse>
+bool run_bracketed(const TileJob& job) {
+  const Factors<double, kSparse, 0, false> panels(job);
+  const Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
+  // Rounding up gives zeros the signs that rounding to nearest does. Adding -0 here makes them all +0.
+  const Doubles zero = doubles(keeps_negative_zero(job) ? 0.0 : -0.0);
+  const auto step = [&](int first, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
+    const auto factors = panels.from(first);
+    for (int row = 0, rows = job.rows, length = job.step_length; row < rows; ++row) {
+      const Quarters c = for_each_quarter([&](int q) WAVEMMA_INLINE { return before.get(row, q); });
+      Quarters lower = c;
+      Quarters minus_upper = for_each_quarter([&](int q) WAVEMMA_INLINE { return hn::Neg(c[q]) + zero; });
+#pragma GCC unroll 2
+      for (int p = 0; p < length; ++p) {
+        unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+          lower[q] = hn::MulAdd(factors.a(row, p, q), factors.b(row, p, q), lower[q]);
+          minus_upper[q] = hn::NegMulAdd(factors.a(row, p, q), factors.b(row, p, q), minus_upper[q]);
         });
       }
-      return std::array{high, low};
-    };
-    pipeline(rows, sum_row, [&](int row, const std::array<std::array<Doubles, kQuarters>, 2>& parts) WAVEMMA_INLINE {
+      std::array<WideMask, kQuarters> doubtful;
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-        const Doubles high = parts[0][q] - hn::Load(kDoubles, &tile.offsets[at(row, q)]);
-        const Doubles sum = high + parts[1][q];
-        const SumAndError<Doubles> total{sum, (high - sum) + parts[1][q]};
-        Doubles rounded = rounder.round(total);
-        if constexpr (kCareful) {
-          const WideMask doubtful = rounder.doubtful(total, rounded, hn::Load(kDoubles, &tile.errors[at(row, q)]));
-          job.declined[row] |= lane_bits(kDoubles, doubtful) << (q * kWideLanes);
-          rounded = rounder.limit(rounded);
-        }
-        hn::Store(rounded, kDoubles, &tile.sums[at(row, q)]);
+        const Doubles upper = hn::Neg(minus_upper[q]);
+        const Doubles result = hn::CopySign(round(upper), upper);
+        const Doubles other = hn::CopySign(round(lower[q]), lower[q]);
+        doubtful[q] = hn::AndNot(hn::RebindMask(kDoubles, as_longs(result) == as_longs(other)), lower[q] < upper);
+        after.set(row, q, result);
       });
-    });
-  }
+      if (HWY_LIKELY(
+              hn::AllFalse(kDoubles, hn::Or(hn::Or(doubtful[0], doubtful[1]), hn::Or(doubtful[2], doubtful[3])))))
+        continue;
+      // Through memory, since the call would otherwise keep these vectors out of registers.
+      alignas(kVectorAlignment) std::array<double, 2 * kTileCols> saved;
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+        hn::Store(c[q], kDoubles, &saved[q * kWideLanes]);
+        hn::Store(hn::IfThenElseZero(doubtful[q], doubles(1)), kDoubles, &saved[kTileCols + q * kWideLanes]);
+      });
+      for (int q = 0; q < kQuarters; ++q) {
+        const double* const doubts = &saved[kTileCols + q * kWideLanes];
+        if (!hn::AllTrue(kDoubles, hn::Load(kDoubles, doubts) == doubles(0)))
+          decide<kSparse>(job, first, row, q, &saved[q * kWideLanes], doubts, after);
+      }
+    }
+  };
+  Sums sums(job);
+  run_general(job, sums, {PanelForm::kWide, job.datapath.d}, true, step, [](WideTile&) {});
+  return true;
 }
 
 template <bool kSparse>
-void run_exact(TileJob& job) {
-  const bool keeps_negative_zero = std::get<ExactStep>(job.datapath.arithmetic.algorithm).keeps_negative_zero;
-  Sums sums(job, {.top = 116, .bottom = -126, .c_top = 124, .takes_negative_zero = !keeps_negative_zero});
-  WideTile tile;
-  choose_grids(job, sums, tile);
-  const Rounder rounder(job.datapath);
-  // Only short steps round so often that the checks show in their time.
-  if (!kSparse && job.datapath.step_length() == 4 && tile.all_exact && !rounder.is_f16()) {
-    run_steps<false, 4, false>(job, tile, rounder);
-  } else {
-    run_steps<kSparse, 0, true>(job, tile, rounder);
+TileKernels kernels_for(const Datapath& datapath) {
+  const Operation& op = datapath.operation;
+  const int length = datapath.step_length();
+  TileKernels kernels;
+  kernels.list[2] = {.run = run_bracketed<kSparse>, .form = PanelForm::kWide, .mode = FloatMode::kDown};
+  if (*datapath.d != kF32) return kernels;
+  if (op.a->width() + op.b->width() <= 12) {
+    const int length_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(length - 1)));
+    kernels.list[0] = {
+        .run = run_in_f32<kSparse>, .form = PanelForm::kNarrow, .window = Window{.span = 24 - length_bits}};
   }
-  const hn::Half<decltype(kFloats)> narrow;
-  for (int at = 0; at < job.rows * kTileCols; at += kWideLanes) {
-    hn::Store(hn::DemoteTo(narrow, hn::Load(kDoubles, &tile.sums[at])), narrow, sums.data() + at);
-  }
-  sums.store();
-}
-
-/// Knuth's TwoSum.
-HWY_INLINE SumAndError<Floats> two_sum(Floats x, Floats y) {
-  const Floats sum = x + y;
-  const Floats y_part = sum - x;
-  return {sum, (x - (sum - y_part)) + (y - y_part)};
-}
-
-/// Steps of two products need no f64: three f32 are added with one rounding as Boldo and Melquiond show in "Emulation
-/// of a FMA and correctly-rounded sums" (2008).
-void run_exact_pairs(TileJob& job) {
-  Sums sums(job, {.takes_negative_zero = false});
-  const PanelArrays arrays(job);
-  const int rows = job.rows;
-  struct Terms {
-    SumAndError<Floats> total;
-    Floats pair_error;
-  };
-  for (int first = 0, depth = job.a.depth; first < depth; first += 2) {
-    const auto add_row = [&](int row) WAVEMMA_INLINE {
-      const RowFactors<false> factors(arrays, row, first);
-      const auto add = [&](int half) WAVEMMA_INLINE {
-        const SumAndError pair = two_sum(factors.product(0, half), factors.product(1, half));
-        return Terms{two_sum(sums.get(row, half), pair.sum), pair.error};
-      };
-      return std::array{add(0), add(1)};
-    };
-    pipeline(rows, add_row, [&](int row, const std::array<Terms, 2>& terms) WAVEMMA_INLINE {
-      unroll<2>([&](int half) WAVEMMA_INLINE {
-        const Floats rest = round_to_odd(kFloats, two_sum(terms[half].total.error, terms[half].pair_error));
-        sums.set(row, half, terms[half].total.sum + rest);
-      });
-    });
-  }
-  sums.store();
+  // Beyond this span some sum is nearly always inexact.
+  kernels.list[1] = {.run = length == 2       ? run_in_f64<kSparse, 2>
+                            : length % 4 == 0 ? run_in_f64<kSparse, 4>
+                                              : nullptr,
+                     .form = PanelForm::kWide,
+                     .window = Window{.span = 66}};
+  return kernels;
 }
 
 }  // namespace
 
-TileKernel exact_kernel(const Datapath& datapath) {
-  const Operation& op = datapath.operation;
-  if (!std::holds_alternative<ExactStep>(datapath.arithmetic.algorithm) || *op.a == kF64) return {};
-  const int length = datapath.step_length();
-  if (datapath.products() % length != 0) return {};
-  if (*datapath.d != *op.instruction->c && length != datapath.products()) return {};
-  const bool sparse = op.instruction->sparse;
-  if (length == 2 && *datapath.d == kF32 && products_fit_f32(op) && !sparse)
-    return {run_exact_pairs, PanelForm::kValues};
-  return {sparse ? run_exact<true> : run_exact<false>, PanelForm::kWideValues};
+TileKernels exact_kernels(const Datapath& datapath) {
+  if (!std::holds_alternative<ExactStep>(datapath.arithmetic.algorithm)) return {};
+  return datapath.operation.instruction->sparse ? kernels_for<true>(datapath) : kernels_for<false>(datapath);
 }
 #else
-TileKernel exact_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernels exact_kernels(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -249,8 +222,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace wavemma {
 
-HWY_EXPORT(exact_kernel);
-TileKernel select_exact_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(exact_kernel)(datapath); }
+HWY_EXPORT(exact_kernels);
+TileKernels select_exact_kernels(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(exact_kernels)(datapath); }
 
 }  // namespace wavemma
 #endif

@@ -1,4 +1,4 @@
-// Chains of multiply-adds, in registers: f32 and f64 instructions, and integer ones, whose sums f32 holds exactly.
+// Chains of fused multiply-adds, for f32 and f64 instructions.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "wavemma/sim/vector/fma_kernels.cpp"
@@ -7,17 +7,12 @@
 #include <cmath>
 
 #include "wavemma/sim/arithmetic/steps.h"
-#include "wavemma/sim/vector/lanes-inl.h"
+#include "wavemma/sim/vector/factors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
-
-constexpr int kRowsAtOnce = 4;
-
-template <class V>
-using Block = std::array<std::array<V, 2>, kRowsAtOnce>;
 
 /// Highway's MulAdd rounds twice where the CPU has no such instruction.
 template <class D, class V>
@@ -32,12 +27,6 @@ HWY_INLINE V fused_multiply_add([[maybe_unused]] D d, V a, V b, V c) {
   for (std::size_t i = 0; i < lanes[0].size(); ++i) lanes[2][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
   return hn::LoadU(d, lanes[2].data());
 #endif
-}
-
-/// Calls visit(r, half) for each vector of a block.
-template <class Visit>
-HWY_INLINE void for_each_in_block(const Visit& visit) {
-  unroll<2 * kRowsAtOnce>([&](int i) WAVEMMA_INLINE { visit(i / 2, i % 2); });
 }
 
 template <class D>
@@ -78,7 +67,8 @@ class CarefulStep {
 
 /// Four rows and two vectors of outputs, from column `col` on.
 template <class D>
-HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const hn::TFromD<D>* b, int row, int col) {
+HWY_INLINE void run_fma_block(D d, const TileJob& job, const hn::TFromD<D>* a, const hn::TFromD<D>* b, int row,
+                              int col) {
   using T = hn::TFromD<D>;
   using V = decltype(hn::Zero(d));
   constexpr int kWidth = hn::MaxLanes(D{});
@@ -113,13 +103,17 @@ HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const h
   }
 
   const CarefulStep<D> step(datapath);
+  const bool transposed = job.a.operand != Operand::kA;
   for (int half = 0; half < 2; ++half) {
     std::array<V, kRowsAtOnce> sums;
     unroll<kRowsAtOnce>([&](int r)
                             WAVEMMA_INLINE { sums[r] = step.flush(hn::BitCast(d, load_codes(place(r, half)))); });
     for (std::ptrdiff_t k = 0; k < depth; ++k) {
-      unroll<kRowsAtOnce>(
-          [&](int r) WAVEMMA_INLINE { sums[r] = step(step.flush(a_at(k, r)), step.flush(b_at(k, half)), sums[r]); });
+      unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
+        const V of_row = step.flush(a_at(k, r));
+        const V of_column = step.flush(b_at(k, half));
+        sums[r] = transposed ? step(of_column, of_row, sums[r]) : step(of_row, of_column, sums[r]);
+      });
     }
     unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
       store_codes(as_ints(keeps_payloads ? sums[r] : hn::IfThenElse(hn::IsNaN(sums[r]), nan, sums[r])), place(r, half));
@@ -127,66 +121,35 @@ HWY_INLINE void run_fma_block(D d, TileJob& job, const hn::TFromD<D>* a, const h
   }
 }
 
-void run_f32(TileJob& job) {
+bool run_f32(const TileJob& job) {
   for (int row = 0; row < job.rows; row += kRowsAtOnce)
     run_fma_block(kFloats, job, job.a.values.data(), job.b.values.data(), row, 0);
+  return true;
 }
 
-void run_f64(TileJob& job) {
-  for (int col = 0; col < kTileCols; col += kLanes) {
+bool run_f64(const TileJob& job) {
+  for (int col = 0; col < job.cols; col += kLanes) {
     for (int row = 0; row < job.rows; row += kRowsAtOnce) {
       run_fma_block(kDoubles, job, job.a.wide_values.data(), job.b.wide_values.data(), row, col);
     }
   }
-}
-
-constexpr std::int64_t kLargestPanelSum = 1 << 24;
-static_assert(kMaxPanelProducts * 255 * 255 < kLargestPanelSum);
-
-template <bool kSparse>
-void run_integer(TileJob& job) {
-  const PanelArrays arrays(job);
-  // An accumulator that is further than a panel's sum from both limits cannot saturate.
-  const std::int64_t margin = job.datapath.operation.saturate ? kLargestPanelSum : 0;
-  for (int row = 0; row < job.rows; row += kRowsAtOnce) {
-    Block<Floats> sums;
-    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { sums[r][half] = floats(0); });
-#pragma GCC unroll 4
-    for (int p = 0, depth = job.a.depth; p < depth; ++p) {
-      for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-        const RowFactors<kSparse> here(arrays, row + r, p);
-        sums[r][half] = hn::MulAdd(here.a(0), here.b(0, half), sums[r][half]);
-      });
-    }
-    for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-      std::uint32_t* const place = job.accumulators + (row + r) * kTileCols + half * kLanes;
-      const Ints c = load_codes(place);
-      const IntMask near_limit = hn::Or(c > ints(kSignBit - 1 - margin), c < ints(margin - kSignBit));
-      job.declined[row + r] |= lane_bits(kInts, near_limit) << (half * kLanes);
-      store_codes(c + hn::IfThenZeroElse(near_limit, truncate(sums[r][half])), place);
-    });
-  }
+  return true;
 }
 
 }  // namespace
 
-TileKernel fma_kernel(const Datapath& datapath) {
+TileKernels fma_kernels(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   const auto* model = std::get_if<ExactStep>(&datapath.arithmetic.algorithm);
   if (model == nullptr || !model->keeps_negative_zero || datapath.step_length() != 1 || op.saturate) return {};
   if (has_payloads(datapath.arithmetic.nans) && datapath.arithmetic.nans != NanRule::kPropagated) return {};
   if (*op.a != kF32 && *op.a != kF64) return {};
-  return {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
-}
-
-TileKernel integer_kernel(const Datapath& datapath) {
-  if (!datapath.d->is_integer()) return {};
-  return {.run = datapath.operation.instruction->sparse ? run_integer<true> : run_integer<false>,
-          .form = PanelForm::kIntegers};
+  TileKernels kernels;
+  kernels.list.back() = {.run = *op.a == kF32 ? run_f32 : run_f64, .form = PanelForm::kCodes};
+  return kernels;
 }
 #else
-TileKernel fma_kernel(const Datapath& /*datapath*/) { return {}; }
-TileKernel integer_kernel(const Datapath& /*datapath*/) { return {}; }
+TileKernels fma_kernels(const Datapath& /*datapath*/) { return {}; }
 #endif
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -194,11 +157,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace wavemma {
 
-HWY_EXPORT(fma_kernel);
-TileKernel select_fma_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(fma_kernel)(datapath); }
-
-HWY_EXPORT(integer_kernel);
-TileKernel select_integer_kernel(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(integer_kernel)(datapath); }
+HWY_EXPORT(fma_kernels);
+TileKernels select_fma_kernels(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(fma_kernels)(datapath); }
 
 }  // namespace wavemma
 #endif

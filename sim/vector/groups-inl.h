@@ -7,7 +7,7 @@
 #define WAVEMMA_SIM_VECTOR_GROUPS_INL_H
 #endif
 
-#include "wavemma/sim/vector/lanes-inl.h"
+#include "wavemma/sim/vector/factors-inl.h"
 
 #if WAVEMMA_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
@@ -31,25 +31,13 @@ struct AlignedSum {
 };
 
 /// The least scale that products first, first + kStride, ... ask for.
-template <int kCount, int kStride, bool kSparse>
-HWY_INLINE Halves least_terms(const RowFactors<kSparse>& factors, int first) {
+template <int kCount, int kStride, class StepFactors>
+HWY_INLINE Halves least_terms(const StepFactors& factors, int row, int first) {
   if constexpr (kCount == 1) {
-    return factors.terms(first);
+    return factors.terms(row, first);
   } else {
-    return hn::Min(least_terms<kCount / 2, kStride>(factors, first),
-                   least_terms<kCount / 2, kStride>(factors, first + kCount / 2 * kStride));
-  }
-}
-
-/// The sum of those products, each multiplied by the scale and cut to an integer: down, or else toward zero.
-template <int kCount, int kStride, bool kDown, bool kSparse>
-HWY_INLINE Ints aligned_sum(const RowFactors<kSparse>& factors, int first, int half, Floats scale) {
-  if constexpr (kCount == 1) {
-    const Floats aligned = factors.product(first, half) * scale;
-    return truncate(kDown ? hn::Floor(aligned) : aligned);
-  } else {
-    return aligned_sum<kCount / 2, kStride, kDown>(factors, first, half, scale) +
-           aligned_sum<kCount / 2, kStride, kDown>(factors, first + kCount / 2 * kStride, half, scale);
+    return hn::Min(least_terms<kCount / 2, kStride>(factors, row, first),
+                   least_terms<kCount / 2, kStride>(factors, row, first + kCount / 2 * kStride));
   }
 }
 

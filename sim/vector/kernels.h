@@ -1,59 +1,71 @@
-// The vector kernels, compiled for each of Highway's targets and chosen at run time.
+// The vector kernels, compiled for each of Highway's targets and chosen at run time. Each equals the scalar steps bit
+// for bit on the tiles that it takes.
 //
-// A kernel equals the scalar steps bit for bit on the outputs that it takes. It declines the others (infinities, NaNs,
-// extreme exponents), and leaves their accumulators untouched.
+// A datapath has up to three, from the fastest to the most general. The last takes every tile.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <limits>
+#include <optional>
 
 #include "wavemma/sim/datapath.h"
+#include "wavemma/sim/vector/float_mode.h"
 #include "wavemma/sim/vector/panel.h"
 
 namespace wavemma {
 
 struct TileJob {
   const Datapath& datapath;
-  const Panel& a;
+  const Panel& a;  ///< The rows.
   const Panel& b;
   int rows;
+  int cols;
+  int step_length;
   std::uint32_t* accumulators;  ///< kTileRows x b.lines codes, as in a CodeArray.
-  /// Set by the kernel: bit j of entry i for a declined output (i, j).
-  std::array<std::uint32_t, kTileRows> declined{};
 };
 
-/// What a kernel reads of a panel.
-enum class PanelForm {
-  kCodes,          ///< `values` or `wide_values`, which are the f32 or f64 codes themselves.
-  kIntegers,       ///< `values`.
-  kFlushedValues,  ///< `values` without subnormals, and the bounds.
-  kValues,         ///< `values` and the bounds.
-  kWideValues,     ///< `wide_values` and the bounds.
-  kAligned,        ///< `values`, `terms` and the bounds.
+/// The finite products that a kernel takes: below 2^top, multiples of 2^bottom, and with top - bottom at most `span`.
+struct Window {
+  static constexpr int kNoLimit = std::numeric_limits<int>::max();
+
+  /// With the defaults nothing that is aligned in f32 overflows or underflows, and no result is subnormal.
+  int top = 60;
+  int bottom = -100;
+  int span = kNoLimit;
 };
 
 struct TileKernel {
-  void (*run)(TileJob& job) = nullptr;  ///< Null if there is no kernel for the datapath.
-  PanelForm form = PanelForm::kValues;
+  /// Returns false, with the accumulators untouched, if it cannot take them.
+  bool (*run)(const TileJob& job) = nullptr;
+  PanelForm form = PanelForm::kCodes;
+  std::optional<Window> window;  ///< Without one it takes any panels.
+  FloatMode mode = FloatMode::kNearest;
+};
+
+struct TileKernels {
+  std::array<TileKernel, 3> list;  ///< Those without a function are skipped.
+  bool fold = false;               ///< They all take folded panels.
+
+  [[nodiscard]] bool empty() const { return list.back().run == nullptr; }
 };
 
 struct Decoder {
+  /// Fills the form's arrays, and the bounds.
   void (*run)(const Datapath& datapath, PanelForm form, Panel& panel) = nullptr;
   int tile_cols = kTileRows;
 };
 
 [[nodiscard]] Decoder select_decoder();
 
-/// The one of those below that serves the datapath.
-[[nodiscard]] TileKernel select_kernel(const Datapath& datapath);
+/// Those below that serve the datapath. Only models from files, or swapped in, may have none.
+[[nodiscard]] TileKernels select_kernels(const Datapath& datapath);
 
-[[nodiscard]] TileKernel select_fma_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_integer_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_exact_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_tree_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_aligned_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_ones_complement_kernel(const Datapath& datapath);
-[[nodiscard]] TileKernel select_floored_kernel(const Datapath& datapath);
+[[nodiscard]] TileKernels select_fma_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_integer_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_exact_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_cdna_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_rdna_kernels(const Datapath& datapath);
 
 /// Whether f32 holds every product exactly, scales included, when it is within range.
 [[nodiscard]] inline bool products_fit_f32(const Operation& op) {

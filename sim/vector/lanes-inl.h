@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -21,6 +22,9 @@
 #else
 #define WAVEMMA_HAS_VECTORS 1
 #endif
+
+#undef WAVEMMA_AVX512
+#define WAVEMMA_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 
 // For lambdas.
 #define WAVEMMA_INLINE __attribute__((always_inline)) HWY_ATTR
@@ -43,10 +47,14 @@ using Ints = decltype(hn::Zero(kInts));
 using Words = decltype(hn::Zero(kWords));
 using Halves = decltype(hn::Zero(kHalves));
 using Doubles = decltype(hn::Zero(kDoubles));
+using Longs = decltype(hn::Zero(kLongs));
+using WideMask = decltype(hn::FirstN(kDoubles, 0));
 using IntMask = decltype(hn::FirstN(kInts, 0));
 
 constexpr int kLanes = hn::MaxLanes(kFloats);
+constexpr int kWideLanes = kLanes / 2;
 constexpr int kTileCols = 2 * kLanes;
+constexpr int kTileSize = kTileRows * kTileCols;
 
 /// Calls visit(0) to visit(kCount - 1) without a loop, so that small arrays stay in registers.
 template <int kCount, class Visit>
@@ -69,9 +77,27 @@ HWY_INLINE void pipeline(int rows, const Start& start, const Finish& finish) {
   finish(rows - 1, started);
 }
 
+/// The same with three stages, each of which takes the row and what the stage before it returned.
+template <class Prepare, class Start, class Finish>
+HWY_INLINE void pipeline(int rows, const Prepare& prepare, const Start& start, const Finish& finish) {
+  auto started = start(0, prepare(0));
+  if (rows > 1) {
+    auto prepared = prepare(1);
+    for (int row = 1; row < rows; ++row) {
+      const auto next = prepare(std::min(row + 1, rows - 1));
+      const auto running = start(row, prepared);
+      finish(row - 1, started);
+      prepared = next;
+      started = running;
+    }
+  }
+  finish(rows - 1, started);
+}
+
 HWY_INLINE Floats floats(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Ints ints(std::int64_t value) { return hn::Set(kInts, static_cast<std::int32_t>(value)); }
 HWY_INLINE Halves halves(int value) { return hn::Set(kHalves, static_cast<std::uint16_t>(value)); }
+HWY_INLINE Longs longs(std::int64_t value) { return hn::Set(kLongs, value); }
 HWY_INLINE Doubles doubles(double value) { return hn::Set(kDoubles, value); }
 
 template <class V>
@@ -85,6 +111,18 @@ HWY_INLINE Ints as_ints(V bits) {
 template <class V>
 HWY_INLINE Words as_words(V bits) {
   return hn::BitCast(kWords, bits);
+}
+template <class V>
+HWY_INLINE Halves as_halves(V bits) {
+  return hn::BitCast(kHalves, bits);
+}
+template <class V>
+HWY_INLINE Doubles as_doubles(V bits) {
+  return hn::BitCast(kDoubles, bits);
+}
+template <class V>
+HWY_INLINE Longs as_longs(V bits) {
+  return hn::BitCast(kLongs, bits);
 }
 
 HWY_INLINE Ints load_codes(const std::uint32_t* codes) { return as_ints(hn::Load(kWords, codes)); }
@@ -104,13 +142,28 @@ HWY_INLINE Floats reciprocal_of_power(Ints bits) { return as_floats(ints(2 * pow
 /// Rounds toward zero; lanes beyond the range of i32 give anything. ConvertTo saturates, which slows the kernels by
 /// a fifth.
 HWY_INLINE Ints truncate(Floats x) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if WAVEMMA_AVX512
   return Ints{_mm512_cvttps_epi32(x.raw)};
 #elif HWY_ARCH_X86 && HWY_TARGET == HWY_AVX2
   return Ints{_mm256_cvttps_epi32(x.raw)};
 #else
   return hn::ConvertTo(kInts, x);
 #endif
+}
+
+/// Rounds down, likewise.
+HWY_INLINE Ints floor_to_ints(Floats x) {
+#if WAVEMMA_AVX512
+  return Ints{_mm512_cvt_roundps_epi32(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+#else
+  return truncate(hn::Floor(x));
+#endif
+}
+
+/// The lower (0) or upper (1) half of the lanes, as f64.
+HWY_INLINE Doubles widen(Floats x, int part) {
+  const hn::Half<decltype(kFloats)> half;
+  return hn::PromoteTo(kDoubles, part == 0 ? hn::LowerHalf(half, x) : hn::UpperHalf(half, x));
 }
 
 /// Divides by 2^count toward minus infinity, for any count >= 0.
@@ -120,14 +173,6 @@ HWY_INLINE Ints shift_down(Ints x, Ints count) {
 #else
   return x >> hn::Min(count, ints(31));
 #endif
-}
-
-/// A bit for each lane, lane 0 lowest.
-template <class D, class Mask>
-HWY_INLINE std::uint32_t lane_bits(D d, Mask mask) {
-  std::array<std::uint8_t, 8> bytes{};
-  hn::StoreMaskBits(d, mask, bytes.data());
-  return bytes[0] | bytes[1] << 8;
 }
 
 // To align a group of products, a kernel multiplies them by 2^(24 - n), where n is the largest sum of two factors'
@@ -145,68 +190,6 @@ constexpr int kLargestTermExponent = kTermOfOne / kTermBinade;
 HWY_INLINE Ints unpack_terms(Halves terms, int half) {
   return half == 0 ? hn::ShiftLeft<16>(as_ints(terms)) : hn::And(as_ints(terms), ints(0xffff0000));
 }
-
-/// The arrays of a job's panels. A local copy lets the compiler keep them in registers.
-struct PanelArrays {
-  explicit PanelArrays(const TileJob& job)
-      : a_values(job.a.values.data()),
-        a_wide_values(job.a.wide_values.data()),
-        a_terms(job.a.terms.data()),
-        meets(job.a.meets.data()),
-        b_values(job.b.values.data()),
-        b_wide_values(job.b.wide_values.data()),
-        b_terms(job.b.terms.data()),
-        right_a_values(a_values + (job.a.folded ? kFoldedRows : 0)),
-        right_b_values(b_values + (job.b.folded ? 0 : kLanes)) {}
-
-  const float* a_values;
-  const double* a_wide_values;
-  const std::uint32_t* a_terms;
-  const std::uint32_t* meets;
-  const float* b_values;
-  const double* b_wide_values;
-  const std::uint32_t* b_terms;
-  const float* right_a_values;  ///< For the tile's right vector: see Panel::folded.
-  const float* right_b_values;
-};
-
-/// The factors of one row of the tile, with products counted from `first`.
-template <bool kSparse>
-class RowFactors {
- public:
-  HWY_INLINE RowFactors(const PanelArrays& arrays, std::size_t row, std::size_t first)
-      : arrays_(arrays), a_start_(first * kTileRows + row), b_start_(first * kLanes) {}
-
-  [[nodiscard]] HWY_INLINE Floats a(int p) const { return floats(arrays_.a_values[a_at(p)]); }
-  [[nodiscard]] HWY_INLINE Floats b(int p, int half) const {
-    return hn::Load(kFloats, arrays_.b_values + 2 * b_at(p) + half * kLanes);
-  }
-  [[nodiscard]] HWY_INLINE Floats product(int p, int half) const {
-    if (kLanes != kTileRows || kSparse || half == 0) return a(p) * b(p, half);
-    return floats(arrays_.right_a_values[a_at(p)]) * hn::Load(kFloats, arrays_.right_b_values + 2 * b_at(p));
-  }
-
-  [[nodiscard]] HWY_INLINE Doubles wide_a(int p) const { return doubles(arrays_.a_wide_values[a_at(p)]); }
-  [[nodiscard]] HWY_INLINE Doubles wide_b(int p, int quarter) const {
-    return hn::Load(kDoubles, arrays_.b_wide_values + 2 * b_at(p) + quarter * kLanes / 2);
-  }
-
-  /// The sum of the alignment terms of product p, for both vectors.
-  [[nodiscard]] HWY_INLINE Halves terms(int p) const {
-    return hn::SaturatedAdd(hn::BitCast(kHalves, hn::Set(kWords, arrays_.a_terms[a_at(p)])),
-                            hn::BitCast(kHalves, hn::Load(kWords, arrays_.b_terms + b_at(p))));
-  }
-
- private:
-  [[nodiscard]] HWY_INLINE std::size_t a_at(std::size_t p) const { return a_start_ + p * kTileRows; }
-  [[nodiscard]] HWY_INLINE std::size_t b_at(std::size_t p) const {
-    return kSparse ? arrays_.meets[a_at(p)] : b_start_ + p * kLanes;
-  }
-
-  const PanelArrays& arrays_;
-  std::size_t a_start_;
-  std::size_t b_start_;
-};
 
 }  // namespace wavemma::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,13 +2,11 @@
 // few lines side by side, k after k, so that neighbouring outputs lie across vector lanes.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
-#include <new>
-#include <vector>
+#include <memory>
 
-#include "wavemma/isa/formats/format.h"
+#include "wavemma/isa/instruction.h"
+#include "wavemma/sim/vector/code_array.h"
 
 namespace wavemma {
 
@@ -16,60 +14,55 @@ inline constexpr int kTileRows = 16;
 inline constexpr int kFoldedRows = kTileRows / 2;
 /// A tile is two vectors of f32 wide.
 inline constexpr int kMaxTileCols = 32;
-/// The most products that a panel of A holds.
+/// The most products that a panel of rows holds.
 inline constexpr int kMaxPanelProducts = 128;
-inline constexpr std::size_t kVectorAlignment = 64;
 
+/// An aligned array that is allocated when it is first needed, and never cleared.
 template <class T>
-struct VectorAllocator {
-  using value_type = T;
-
-  VectorAllocator() = default;
-  template <class U>
-  explicit VectorAllocator(const VectorAllocator<U>& /*other*/) {}
-
-  T* allocate(std::size_t count) {
-    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{kVectorAlignment}));
-  }
-  void deallocate(T* memory, std::size_t /*count*/) { ::operator delete(memory, std::align_val_t{kVectorAlignment}); }
-  friend bool operator==(VectorAllocator, VectorAllocator) { return true; }
-};
-
-template <class T>
-using AlignedVector = std::vector<T, VectorAllocator<T>>;
-
-/// Codes in 32-bit words: one word each, or two for f64.
-class CodeArray {
+class Scratch {
  public:
-  CodeArray() = default;
-  CodeArray(const Format& format, std::size_t count) : wide_(format.width() > 32), words_(wide_ ? 2 * count : count) {}
-
-  [[nodiscard]] bool wide() const { return wide_; }
-  [[nodiscard]] bool empty() const { return words_.empty(); }
-  [[nodiscard]] std::size_t size() const { return wide_ ? words_.size() / 2 : words_.size(); }
-  /// The words from code number `at` on.
-  [[nodiscard]] std::uint32_t* words(std::size_t at = 0) { return words_.data() + (wide_ ? 2 * at : at); }
-  [[nodiscard]] const std::uint32_t* words(std::size_t at = 0) const { return words_.data() + (wide_ ? 2 * at : at); }
-
-  void fill_with_zeros() { std::ranges::fill(words_, 0); }
-  [[nodiscard]] Code get(std::size_t at) const {
-    return wide_ ? words_[2 * at] | Code{words_[2 * at + 1]} << 32 : words_[at];
-  }
-  void set(std::size_t at, Code code) {
-    *words(at) = static_cast<std::uint32_t>(code);
-    if (wide_) words_[2 * at + 1] = static_cast<std::uint32_t>(code >> 32);
+  [[nodiscard]] T* data() const { return memory_.get(); }
+  /// Every call must give the same count.
+  T* allocated(std::size_t count) {
+    if (!memory_) memory_.reset(VectorAllocator<T>().allocate(count));
+    return data();
   }
 
  private:
-  bool wide_ = false;
-  AlignedVector<std::uint32_t> words_;
+  struct Release {
+    void operator()(T* memory) const { VectorAllocator<T>().deallocate(memory, 0); }
+  };
+  std::unique_ptr<T, Release> memory_;
+};
+
+/// What a kernel reads of a panel. Scales and sign modifiers are applied. A datapath's kernels use at most one of the
+/// narrow forms and one of the wide ones.
+enum class PanelForm {
+  kCodes,         ///< `values` or `wide_values`, which are the f32 or f64 codes themselves.
+  kIntegerPairs,  ///< `terms`: two k a word, as i16. A sparse operand is made dense.
+  kFlushed,       ///< `values`, with +0 for every zero and subnormal.
+  kNarrow,        ///< `values` and `terms`, if Bounds::narrow.
+  kWide,          ///< `wide_values` and `wide_terms`.
+  kSplit,         ///< As kWide, but the values are magnitudes, and their sign bits are in `signs`.
+  kNudged,        ///< As kWide, but each value is a little further from zero: see wide-inl.h.
+};
+
+/// The range of a panel's values.
+struct Bounds {
+  int top = 0;     ///< Every finite value is below 2^top in magnitude,
+  int bottom = 0;  ///< and a multiple of 2^bottom.
+  bool finite = true;
+  bool narrow = true;  ///< Normal f32 and their alignment terms can hold them.
 };
 
 /// Arrays are indexed by k * lines + line.
 struct Panel {
-  bool is_a = false;
+  Operand operand = Operand::kA;
+  /// Its lines are the tile's rows, whose values are broadcast. They are A's unless the product is transposed.
+  bool is_rows = false;
   int lines = 0;
-  int depth = 0;  ///< How many k are in use; for a sparse A, stored values.
+  int capacity = 0;  ///< The largest depth.
+  int depth = 0;     ///< How many k are in use; for a sparse A, stored values.
 
   /// For a tile of 16 columns, where vectors have 16 lanes. Its lower eight rows take the place of a right half.
   bool folded = false;
@@ -79,20 +72,18 @@ struct Panel {
   CodeArray index;   ///< For a sparse A.
   CodeArray scales;  ///< By K block.
 
-  // Filled by TileEngine::decode, as far as its kernel needs them. Scales and sign modifiers are applied.
-  AlignedVector<float> values;
-  AlignedVector<double> wide_values;
-  /// Two 16-bit alignment terms a word (see lanes-inl.h). In A both are the line's; in B they belong to lines j and
-  /// j + lines / 2, so B has half as many words.
-  AlignedVector<std::uint32_t> terms;
+  // Filled by the engine, as far as its kernels need them.
+  std::uint32_t decoded_forms = 0;  ///< A bit for each PanelForm.
+  Bounds bounds;
+  Scratch<float> values;
+  Scratch<double> wide_values;
+  Scratch<double> signs;
+  /// Two 16-bit alignment terms a word (see lanes-inl.h and wide-inl.h). Among rows both are the line's; among columns
+  /// they belong to two lines, so there are half as many words.
+  Scratch<std::uint32_t> terms;
+  Scratch<std::uint32_t> wide_terms;
   /// For each stored value of a sparse A, the k of B's panel that it meets, times half the lines of that panel.
-  AlignedVector<std::uint32_t> meets;
-  /// Every value of a line is below 2^top in magnitude, and a multiple of 2^bottom.
-  alignas(kVectorAlignment) std::array<std::int32_t, kMaxTileCols> top{};
-  alignas(kVectorAlignment) std::array<std::int32_t, kMaxTileCols> bottom{};
+  Scratch<std::uint32_t> meets;
 };
-
-/// The `top` of a line that no kernel takes: it holds an infinity, a NaN or an extreme exponent.
-inline constexpr int kIrregularTop = 10000;
 
 }  // namespace wavemma

@@ -14,7 +14,7 @@
 #include "tests/sim/operations.h"
 #include "tests/support/random_model.h"
 #include "tests/support/sample.h"
-#include "wavemma/sim/gemm/gather.h"
+
 #include "wavemma/sim/vector/engine.h"
 #include "wavemma/sim/wave.h"
 
@@ -109,7 +109,7 @@ TEST(VectorPath, EqualsTheScalarPathUnderModelsFromFiles) {
     if (op.instruction->d->is_integer() || *op.a == kF64) continue;
     for (int trial = 0; trial < 6; ++trial) {
       const Datapath datapath(op, random_model(random, 0.3));
-      if (select_kernel(datapath).run == nullptr) continue;
+      if (select_kernels(datapath).empty()) continue;
       ++vectorised;
       expect_paths_agree(datapath, 10, 2 * op.instruction->k, ++seed);
       if (HasFailure()) return;
@@ -141,39 +141,19 @@ TEST(VectorPath, EqualsTheScalarPathOnAWave) {
       for (std::uint32_t& word : operands[operand].words)
         word = random() % 64 == 0 ? random() : (random() & 0xbfbfbfbf) | 0x38003800;
     }
-    const Registers expected = execute(op, operands).d;
+    const Registers expected = execute(op, operands, Path::kScalar).d;
     on_every_highway_target([&] { EXPECT_EQ(WaveExecutor(op).run(operands).d, expected); });
   }
 }
 
-/// Without this, the tests above could pass with kernels that decline everything.
-TEST(VectorPath, EveryInstructionHasAKernelThatTakesOrdinaryData) {
+/// Without this, the tests above could pass by the scalar steps alone.
+TEST(VectorPath, EveryInstructionHasAKernelThatTakesAnyData) {
   for (const Operation& op : distinct_operations()) {
     SCOPED_TRACE(describe(op));
-    const Instruction& i = *op.instruction;
-    const Datapath datapath(op);
-    const Index k = i.sparse ? i.k : datapath.products();
-    const GemmData problem = make_problem(op, kTileRows, kMaxTileCols, k, Mix::kOrdinary, 1);
-    std::vector<Index> count(2 * kMaxProducts);
-    std::iota(count.begin(), count.end(), 0);
     on_every_highway_target([&] {
-      const TileEngine engine(datapath, Path::kVector);
-      ASSERT_TRUE(engine.is_vectorised());
-      const auto load = [&](Operand operand, const MatrixView& codes, const MatrixView& scales) {
-        Panel panel = engine.make_panel(operand, datapath.products());
-        const auto lines = std::span(count).first(panel.lines);
-        gather(codes, lines, std::span(count).first(panel.depth), {}, {&panel, 1}, &Panel::codes);
-        if (scales.present())
-          gather(scales, lines, std::span(count).first(scales.cols), {}, {&panel, 1}, &Panel::scales);
-        engine.decode(panel);
-        return panel;
-      };
-      const Panel a = load(Operand::kA, problem.a, problem.scale_a);
-      const Panel b = load(Operand::kB, problem.b.view().transposed(), problem.scale_b.view().transposed());
-      CodeArray accumulators(*i.c, engine.tile_size());
-      TileJob job{.datapath = datapath, .a = a, .b = b, .rows = kTileRows, .accumulators = accumulators.words()};
-      select_kernel(datapath).run(job);
-      EXPECT_EQ(job.declined, decltype(job.declined){});
+      const TileKernels kernels = select_kernels(op);
+      ASSERT_FALSE(kernels.empty());
+      EXPECT_FALSE(kernels.list.back().window.has_value());
     });
   }
 }

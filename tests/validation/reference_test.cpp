@@ -192,7 +192,7 @@ TEST_F(Reference, EveryCaptureVerifiesOnBothPaths) {
       EXPECT_TRUE(verdict.mismatches.empty())
           << recorded.id << ": " << describe(*recorded.operation.instruction, verdict.mismatches.front());
       if (const auto* wave = std::get_if<RegistersCase>(&recorded.data)) {
-        const Registers scalar = execute(recorded.operation, wave->operands).d;
+        const Registers scalar = execute(recorded.operation, wave->operands, Path::kScalar).d;
         EXPECT_TRUE(scalar == std::get<RegistersCase>(runner.run(recorded).data).d) << recorded.id;
       }
     });

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "wavemma/sim/launch/program/program.h"
-#include "wavemma/sim/vector/panel.h"
+#include "wavemma/sim/vector/code_array.h"
 #include "wavemma/sim/wave.h"
 
 namespace wavemma::engine {

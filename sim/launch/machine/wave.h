@@ -10,7 +10,7 @@
 #include "wavemma/sim/launch/machine/lanes.h"
 #include "wavemma/sim/launch/memory/scratch.h"
 #include "wavemma/sim/launch/program/program.h"
-#include "wavemma/sim/vector/panel.h"
+#include "wavemma/sim/vector/code_array.h"
 
 namespace wavemma::engine {
 

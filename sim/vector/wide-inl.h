@@ -1,0 +1,192 @@
+// Steps in f64, whose range holds every product of the matrix formats.
+//
+// A sum is cut on a grid by adding it to an *anchor*: a double so large that its last bit is that grid. The CPU's
+// rounding mode does the cutting, within the multiply-add, and subtracting the anchor again is exact. So an anchor's
+// fraction does not matter, as long as no sum carries it into another binade.
+
+#if defined(WAVEMMA_SIM_VECTOR_WIDE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WAVEMMA_SIM_VECTOR_WIDE_INL_H
+#undef WAVEMMA_SIM_VECTOR_WIDE_INL_H
+#else
+#define WAVEMMA_SIM_VECTOR_WIDE_INL_H
+#endif
+
+#include <bit>
+#include <utility>
+
+#include "wavemma/sim/vector/extremes.h"
+#include "wavemma/sim/vector/factors-inl.h"
+#include "wavemma/sim/vector/sums-inl.h"
+
+#if WAVEMMA_HAS_VECTORS
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+
+constexpr int kQuarters = 4;
+using Quarters = std::array<Doubles, kQuarters>;
+
+template <class Compute>
+HWY_INLINE Quarters for_each_quarter(const Compute& compute) {
+  return {compute(0), compute(1), compute(2), compute(3)};
+}
+
+constexpr int kWideFractionBits = kF64.fraction_bits;
+constexpr std::int64_t kWideBinade = std::int64_t{1} << kWideFractionBits;
+constexpr std::int64_t kWideExponentMask = 0x7ff * kWideBinade;
+
+constexpr double wide_power(int exponent) { return std::bit_cast<double>((kF64.bias + exponent) * kWideBinade); }
+
+/// x without its sign and fraction.
+HWY_INLINE Doubles binade_of(Doubles x) { return hn::And(x, as_doubles(longs(kWideExponentMask))); }
+/// 2^exponent * x and 2^exponent / x, for a power of two.
+HWY_INLINE Doubles times_power(Doubles x, int exponent) {
+  return as_doubles(as_longs(x) + longs(exponent * kWideBinade));
+}
+HWY_INLINE Doubles power_over(int exponent, Doubles x) {
+  return as_doubles(longs((2 * kF64.bias + exponent) * kWideBinade) - as_longs(x));
+}
+
+// Each factor has a 16-bit *wide term*. The sum of two is the top of the anchor whose grid lies 24 bits below their
+// product's nominal exponent, so a group's anchor is the maximum of those sums. A zero has an exponent below all
+// others.
+constexpr int kWideTermBinade = 1 << 4;
+constexpr int kZeroExponent = -450;
+
+constexpr int anchor_term(int grid) {
+  return (kF64.bias + kWideFractionBits + grid) * kWideTermBinade + kWideTermBinade / 2;
+}
+constexpr int kWideTermOfOne = anchor_term(-kAlignmentBits) / 2;
+
+/// The anchors for one quarter of a row. The other quarters' terms end up in their fractions.
+HWY_INLINE Doubles unpack_anchors(Halves terms, int quarter) {
+  const Longs bits = as_longs(terms);
+  if (quarter < 2) return as_doubles(quarter == 0 ? hn::ShiftLeft<48>(bits) : hn::ShiftLeft<16>(bits));
+  return as_doubles(quarter == 2 ? hn::ShiftLeft<32>(bits) : bits);
+}
+
+/// Terms are below 2^15, and every target has a signed maximum.
+HWY_INLINE Halves greater_terms(Halves x, Halves y) {
+  const hn::RebindToSigned<decltype(kHalves)> d;
+  return as_halves(hn::Max(hn::BitCast(d, x), hn::BitCast(d, y)));
+}
+
+// PanelForm::kNudged adds a few last bits to each magnitude, and stands in for a zero with a value below every grid.
+// Cutting such a product down gives a ones' complement: -2 becomes -3, and -0 becomes -1, while 2 and 0 stay.
+constexpr int kNudge = 4;
+constexpr double kNudgedZero = wide_power(-500);
+
+HWY_INLINE Doubles nudged(Doubles x) {
+  const Doubles magnitude = hn::Abs(x);
+  const Doubles larger = hn::Max(as_doubles(as_longs(magnitude) + longs(kNudge)), doubles(kNudgedZero));
+  return hn::IfThenElse(magnitude < doubles(wide_power(1000)), hn::CopySignToAbs(larger, x), x);
+}
+
+/// Rounds to f32's precision, to nearest even in any mode, and raises no flag. The last bit of x must be clear.
+HWY_INLINE Doubles round_to_24_bits(Doubles x) {
+  constexpr int kDropped = kWideFractionBits - kF32.fraction_bits;
+#if WAVEMMA_AVX512
+  const Doubles factor = doubles(wide_power(kDropped));
+  return hn::NegMulAdd(
+      x, factor,
+      Doubles{_mm512_fmadd_round_pd(x.raw, factor.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
+#else
+  const hn::RebindToUnsigned<decltype(kLongs)> d;
+  const Longs odd = hn::And(as_longs(hn::ShiftRight<kDropped>(hn::BitCast(d, x))), longs(1));
+  return as_doubles(hn::And(as_longs(x) + longs((1 << (kDropped - 1)) - 1) + odd, longs(-(1 << kDropped))));
+#endif
+}
+
+/// Rounds to a format's precision, to nearest even in any mode, with gradual underflow but without overflow.
+class Rounder {
+ public:
+  HWY_INLINE Rounder(int fraction_bits, int min_exponent)
+      : least_binade_(doubles(wide_power(min_exponent))), fraction_bits_(fraction_bits) {}
+
+  /// A result of zero may have either sign.
+  HWY_INLINE Doubles operator()(Doubles x) const {
+#if WAVEMMA_AVX512
+    const Doubles factor = doubles(1.5 * wide_power(kWideFractionBits - fraction_bits_));
+    return hn::NegMulAdd(binade(x), factor,
+                         Doubles{_mm512_fmadd_round_pd(binade(x).raw, factor.raw, x.raw,
+                                                       _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
+#else
+    return hn::Round(x * power_over(fraction_bits_, binade(x))) * times_power(binade(x), -fraction_bits_);
+#endif
+  }
+
+  /// Toward zero instead. It keeps signs, infinities and NaNs.
+  [[nodiscard]] HWY_INLINE Doubles truncate(Doubles x) const {
+    return hn::Trunc(x * power_over(fraction_bits_, binade(x))) * times_power(binade(x), -fraction_bits_);
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE Doubles binade(Doubles x) const { return hn::Max(binade_of(x), least_binade_); }
+
+  Doubles least_binade_;
+  int fraction_bits_;
+};
+
+/// A tile's running values as f64.
+class WideTile {
+ public:
+  [[nodiscard]] HWY_INLINE Doubles get(std::size_t row, int quarter) const {
+    return hn::Load(kDoubles, values_.data() + at(row, quarter));
+  }
+  HWY_INLINE void set(std::size_t row, int quarter, Doubles x) {
+    hn::Store(x, kDoubles, values_.data() + at(row, quarter));
+  }
+
+  [[nodiscard]] double* data() { return values_.data(); }
+
+  HWY_INLINE void read(const Sums& sums) {
+    for (int at = 0, end = sums.size(); at < end; at += kLanes) {
+      unroll<2>([&](int part) WAVEMMA_INLINE {
+        hn::Store(widen(sums.get(at), part), kDoubles, &values_[at + part * kWideLanes]);
+      });
+    }
+  }
+
+  /// The values must be exact in f32. Unless zeros are `signed_zeros`, they become +0.
+  HWY_INLINE void write(Sums& sums, bool signed_zeros) const {
+    const hn::Half<decltype(kFloats)> half;
+    const Ints unwanted = ints(signed_zeros ? 0 : kSignBit);
+    for (int at = 0, end = sums.size(); at < end; at += kLanes) {
+      const auto narrow = [&](int part) WAVEMMA_INLINE {
+        return hn::DemoteTo(half, hn::Load(kDoubles, &values_[at + part * kWideLanes]));
+      };
+      const Ints bits = as_ints(hn::Combine(kFloats, narrow(1), narrow(0)));
+      sums.set(at, as_floats(hn::IfThenZeroElse(bits == unwanted, bits)));
+    }
+  }
+
+ private:
+  static constexpr std::size_t at(std::size_t row, int quarter) { return row * kTileCols + quarter * kWideLanes; }
+
+  alignas(kVectorAlignment) std::array<double, kTileSize> values_;
+};
+
+/// The frame of a general kernel. Calls step(first, before, after) for each step, which may get one tile as both, then
+/// settles its extremes, and calls finish(after).
+template <class RunStep, class Finish>
+HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extremes, bool signed_zeros,
+                            const RunStep& step, const Finish& finish) {
+  const bool extreme = sums.has_large() || has_extremes(job, extremes);
+  std::array<WideTile, 2> tiles;
+  WideTile* before = tiles.data();
+  WideTile* after = &tiles[extreme ? 1 : 0];
+  before->read(sums);
+  for (int first = 0, depth = job.a.depth, length = job.step_length; first < depth; first += length) {
+    step(first, *before, *after);
+    if (extreme) settle_extremes(job, extremes, first, before->data(), after->data());
+    finish(*after);
+    std::swap(before, after);
+  }
+  before->write(sums, signed_zeros);
+  sums.store();
+}
+
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif
