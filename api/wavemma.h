@@ -1,6 +1,6 @@
 // The library's public interface. See docs/cpp.md.
 //
-// What this file, eigen.h and gtest.h include is installed, and nothing else. It needs only the standard library.
+// What this file, eigen.h and gtest.h include is installed, with wavemma_c.h. It needs only the standard library.
 #pragma once
 
 #include "wavemma/io/arithmetic_file.h"
@@ -13,6 +13,7 @@
 #include "wavemma/isa/operation.h"
 #include "wavemma/layouts/formulas.h"
 #include "wavemma/layouts/layout.h"
+#include "wavemma/layouts/preshuffle.h"
 #include "wavemma/layouts/registers.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/render/explorer_page.h"
@@ -21,6 +22,7 @@
 #include "wavemma/render/layout_query.h"
 #include "wavemma/render/layout_svg.h"
 #include "wavemma/render/layout_text.h"
+#include "wavemma/sim/conversion/float_scaled.h"
 #include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/gemm.h"
 #include "wavemma/sim/gemm/weights.h"

@@ -2,11 +2,15 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS wavemma EXPORT wavemma INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET wavemma_c)
+  set_target_properties(wavemma_c PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS wavemma_c EXPORT wavemma INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endif()
 install(
   CODE "include([[${CMAKE_CURRENT_LIST_DIR}/install_headers.cmake]])
         cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${CMAKE_INSTALL_INCLUDEDIR}]] OUTPUT_VARIABLE headers)
         cmake_path(ABSOLUTE_PATH headers)
-        wavemma_install_headers([[${PROJECT_BINARY_DIR}/include]] \"\${headers}\" wavemma.h eigen.h gtest.h)")
+        wavemma_install_headers([[${PROJECT_BINARY_DIR}/include]] \"\${headers}\" wavemma.h wavemma_c.h eigen.h gtest.h)")
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/wavemma)
 install(EXPORT wavemma NAMESPACE wavemma:: FILE wavemma-targets.cmake DESTINATION ${package_folder})

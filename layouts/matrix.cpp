@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <utility>
 
@@ -19,7 +21,60 @@ std::size_t byte_count(const Format& format, Index rows, Index cols) {
   return rows * cols * format.storage_bytes();
 }
 
+/// A few columns at a time, so that the cache lines of a transposed source are used up while they are at hand.
+template <class T>
+void copy_strided(const MatrixView source, std::byte* out) {
+  constexpr Index kSide = 64;
+  constexpr Index kFewColumns = 8;  // Columns a power of two apart compete for the ways of one cache set.
+  for (Index top = 0; top < source.rows; top += kSide) {
+    const Index bottom = std::min(top + kSide, source.rows);
+    const Index step = source.is_column_major() ? kFewColumns : source.cols;
+    for (Index left = 0; left < source.cols; left += step) {
+      const Index right = std::min(left + step, source.cols);
+      for (Index row = top; row < bottom; ++row) {
+        for (Index col = left; col < right; ++col) {
+          store_entry(out, row * source.cols + col,
+                      load_entry<T>(source.data, row * source.row_stride + col * source.col_stride));
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
+
+bool MatrixView::is_column_major() const {
+  return rows > 1 && cols > 1 && row_stride != 0 && std::abs(row_stride) < std::abs(col_stride);
+}
+
+void copy_codes(const MatrixView& source, std::byte* out) {
+  if (source.cols == 0) return;
+  with_storage_type(*source.format, [&]<class T>(T) {
+    if (source.col_stride != 1) return copy_strided<T>(source, out);
+    constexpr Index kSize = sizeof(T);
+    for (Index row = 0; row < source.rows; ++row) {
+      std::memcpy(out + row * source.cols * kSize, source.data + row * source.row_stride * kSize, source.cols * kSize);
+    }
+  });
+}
+
+bool codes_fit(const MatrixView& matrix) {
+  if (matrix.format->width() >= 8 || matrix.cols == 0) return true;
+  const MatrixView lines = matrix.is_column_major() ? matrix.transposed() : matrix;
+  constexpr Index kAtOnce = 64;
+  const Index in_words = lines.col_stride == 1 ? lines.cols / kAtOnce * kAtOnce : 0;
+  std::uint64_t bits = 0;
+  for (Index row = 0; row < lines.rows; ++row) {
+    const std::byte* const line = lines.data + row * lines.row_stride;
+    for (Index col = 0; col < in_words; col += kAtOnce) {
+#pragma GCC unroll 8
+      for (Index word = 0; word < kAtOnce / 8; ++word) bits |= load_entry<std::uint64_t>(line + col, word);
+    }
+    for (Index col = in_words; col < lines.cols; ++col) bits |= load_entry<std::uint8_t>(line, col * lines.col_stride);
+  }
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  return (bits & ~(kEachByte * matrix.format->code_mask())) == 0;
+}
 
 double MatrixView::value(Index row, Index col) const { return to_double(*format, at(row, col)); }
 
@@ -42,7 +97,7 @@ MatrixView MatrixView::as(const Format& other) const {
 Matrix::Matrix(const Format& format, Index rows, Index cols)
     : format_(&format), rows_(rows), cols_(cols), bytes_(byte_count(format, rows, cols)) {}
 
-Matrix::Matrix(const Format& format, Index rows, Index cols, std::vector<std::byte> bytes)
+Matrix::Matrix(const Format& format, Index rows, Index cols, Bytes bytes)
     : format_(&format), rows_(rows), cols_(cols), bytes_(std::move(bytes)) {
   const std::size_t needed = byte_count(format, rows, cols);
   if (bytes_.size() != needed) {
@@ -53,15 +108,12 @@ Matrix::Matrix(const Format& format, Index rows, Index cols, std::vector<std::by
 
 Matrix::Matrix(const MatrixView& source) {
   if (!source.present()) return;
-  *this = Matrix(*source.format, source.rows, source.cols);
-  with_storage_type(*format_, [&]<class T>(T) {
-    for (Index row = 0; row < rows_; ++row) {
-      for (Index col = 0; col < cols_; ++col) {
-        const T entry = load_entry<T>(source.data, row * source.row_stride + col * source.col_stride);
-        store_entry(bytes_.data(), row * cols_ + col, entry);
-      }
-    }
-  });
+  *this = uninitialized(*source.format, source.rows, source.cols);
+  copy_codes(source, bytes_.data());
+}
+
+Matrix Matrix::uninitialized(const Format& format, Index rows, Index cols) {
+  return {format, rows, cols, Bytes::uninitialized(byte_count(format, rows, cols))};
 }
 
 Matrix Matrix::from_values(const Format& format, Index rows, Index cols, std::span<const double> values) {
@@ -73,7 +125,7 @@ Matrix Matrix::from_values(const Format& format, Index rows, Index cols, std::sp
   return matrix;
 }
 
-std::vector<std::byte> Matrix::release() && { return std::exchange(*this, Matrix()).bytes_; }
+Bytes Matrix::release() && { return std::exchange(*this, Matrix()).bytes_; }
 
 bool operator==(const Matrix& a, const Matrix& b) {
   if (!a.present() || !b.present()) return a.present() == b.present();

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "wavemma/isa/formats/format.h"
+#include "wavemma/support/bytes.h"
 
 namespace wavemma {
 
@@ -62,12 +63,20 @@ struct MatrixView {
   /// The entry's value.
   [[nodiscard]] double value(Index row, Index col) const;
 
+  /// Whether a walk down the columns takes shorter steps through memory than one along the rows.
+  [[nodiscard]] bool is_column_major() const;
   [[nodiscard]] MatrixView transposed() const { return {format, data, cols, rows, col_stride, row_stride}; }
   /// The part that starts at (row, col). It must lie within the view.
   [[nodiscard]] MatrixView block(Index row, Index col, Index row_count, Index col_count) const;
   /// The same codes read as another format of the same storage size.
   [[nodiscard]] MatrixView as(const Format& other) const;
 };
+
+/// Writes the codes in row-major order.
+void copy_codes(const MatrixView& source, std::byte* out);
+
+/// Whether no entry has a bit beyond its format's width.
+[[nodiscard]] bool codes_fit(const MatrixView& matrix);
 
 /// A row-major matrix that owns its codes. A default one stands for "absent".
 class Matrix {
@@ -76,9 +85,11 @@ class Matrix {
   /// All codes zero. Throws Error if the size is negative or cannot be addressed.
   Matrix(const Format& format, Index rows, Index cols);
   /// Takes over row-major storage. Throws Error unless it has exactly the right size.
-  Matrix(const Format& format, Index rows, Index cols, std::vector<std::byte> bytes);
+  Matrix(const Format& format, Index rows, Index cols, Bytes bytes);
   explicit Matrix(const MatrixView& source);
 
+  /// For a caller that sets every code.
+  [[nodiscard]] static Matrix uninitialized(const Format& format, Index rows, Index cols);
   /// Row-major values, each rounded to nearest even.
   [[nodiscard]] static Matrix from_values(const Format& format, Index rows, Index cols, std::span<const double> values);
 
@@ -89,7 +100,7 @@ class Matrix {
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
   [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
   /// Gives up the storage.
-  [[nodiscard]] std::vector<std::byte> release() &&;
+  [[nodiscard]] Bytes release() &&;
 
   [[nodiscard]] Code at(Index row, Index col) const { return view().at(row, col); }
   [[nodiscard]] double value(Index row, Index col) const { return view().value(row, col); }
@@ -108,7 +119,7 @@ class Matrix {
   const Format* format_ = nullptr;
   Index rows_ = 0;
   Index cols_ = 0;
-  std::vector<std::byte> bytes_;
+  Bytes bytes_;
 };
 
 }  // namespace wavemma

@@ -19,6 +19,39 @@ bool has_size(const Registers& registers, int count, int lanes) {
   return registers.lanes == lanes && std::cmp_equal(registers.words.size(), count * lanes);
 }
 
+[[noreturn]] void refuse_code(Code code, int row, int col, int width) {
+  if (std::cmp_greater(std::bit_width(code), width)) {
+    throw Error(fmt::format("code {:#x} at [{}][{}] has more than {} bits", code, row, col, width));
+  }
+  throw Error(fmt::format("entry [{}][{}] is in no register under these modifiers, so it must be 0", row, col));
+}
+
+/// What each value of an index contributes to a position.
+std::vector<Position> contributions(const std::vector<Position>& bases) {
+  std::vector<Position> all(std::size_t{1} << bases.size());
+  for (std::size_t index = 1; index < all.size(); ++index) {
+    all[index] = all[index & (index - 1)] ^ bases[std::countr_zero(index)];
+  }
+  return all;
+}
+
+/// Calls visit(row, col, slot) for one copy of each element, with the blocks stacked. The slot is Layout::slot_of's, or null.
+template <class Visit>
+void for_each_slot(const Layout& layout, int copy, Visit visit) {
+  const std::vector<Position> of_col = contributions(layout.col_bases);
+  const unsigned width = layout.width;
+  const int required = layout.required_item_bits;
+  const int rows = layout.rows();
+  for (int row = 0; row < layout.blocks() * rows; ++row) {
+    const Position first = layout.position_of({row / rows, row % rows, 0}, copy);
+    for (int col = 0, cols = layout.cols(); col < cols; ++col) {
+      const auto [lane, item] = first ^ of_col[col];
+      const Slot slot{lane, static_cast<int>(item * width / 32), static_cast<int>(item * width % 32)};
+      visit(row, col, (item & required) == required ? &slot : nullptr);
+    }
+  }
+}
+
 }  // namespace
 
 const Registers& WaveOperands::operator[](Operand operand) const {
@@ -33,21 +66,16 @@ Registers pack(const Layout& layout, const MatrixView& matrix) {
                             layout.blocks() * layout.rows(), layout.cols(), stacked));
   }
   Registers registers = Registers::zeros(layout.registers, layout.lanes);
-  for (const Element& element : layout.elements()) {
-    const int row = element.block * layout.rows() + element.row;
-    const Code code = matrix.at(row, element.col);
-    if (std::cmp_greater(std::bit_width(code), layout.width)) {
-      throw Error(fmt::format("code {:#x} at [{}][{}] has more than {} bits", code, row, element.col, layout.width));
-    }
+  const int width = layout.width;
+  with_storage_type(*matrix.format, [&, matrix]<class T>(T) {
     for (int copy = 0; copy < layout.copies(); ++copy) {
-      if (const std::optional<Slot> slot = layout.slot_of(element, copy)) {
-        registers.write(*slot, layout.width, code);
-      } else if (code != 0) {
-        throw Error(
-            fmt::format("entry [{}][{}] is in no register under these modifiers, so it must be 0", row, element.col));
-      }
+      for_each_slot(layout, copy, [&](int row, int col, const Slot* slot) {
+        const Code code = load_entry<T>(matrix.data, row * matrix.row_stride + col * matrix.col_stride);
+        if (code >> (width - 1) > 1 || (slot == nullptr && code != 0)) refuse_code(code, row, col, width);
+        if (slot != nullptr) registers.write(*slot, width, code);
+      });
     }
-  }
+  });
   return registers;
 }
 
@@ -57,10 +85,11 @@ Matrix unpack(const Layout& layout, const Format& format, const Registers& regis
                             layout.registers, layout.lanes, format.name, registers.count(), registers.lanes));
   }
   Matrix matrix(format, layout.blocks() * layout.rows(), layout.cols());
-  for (const Element& element : layout.elements()) {
-    const std::optional<Slot> slot = layout.slot_of(element);
-    if (slot) matrix.set(element.block * layout.rows() + element.row, element.col, registers.read(*slot, layout.width));
-  }
+  with_storage_type(format, [&, out = matrix.bytes().data(), cols = matrix.cols(), width = layout.width]<class T>(T) {
+    for_each_slot(layout, 0, [&](int row, int col, const Slot* slot) {
+      if (slot != nullptr) store_entry(out, row * cols + col, static_cast<T>(registers.read(*slot, width)));
+    });
+  });
   return matrix;
 }
 

@@ -12,4 +12,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     vector/cdna_kernels.cpp vector/exact_kernels.cpp vector/rdna_kernels.cpp
     TARGET_DIRECTORY wavemma
     PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-tree-vectorize;-frounding-math")
+  # At -O2, GCC vectorises only loops of a known length, and none that selects among floats.
+  set_source_files_properties(
+    conversion/blocks.cpp conversion/converter.cpp gemm/result_writer.cpp
+    TARGET_DIRECTORY wavemma
+    PROPERTIES COMPILE_OPTIONS "-fvect-cost-model=dynamic;-fno-trapping-math")
 endif()

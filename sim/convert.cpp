@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
+#include <cstring>
 #include <utility>
 #include <vector>
 
-#include "wavemma/sim/narrowing.h"
+#include "wavemma/sim/conversion/converter.h"
+#include "wavemma/sim/conversion/regions.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
 #include "wavemma/support/text.h"
@@ -27,29 +28,34 @@ void refuse_entries(const MatrixView& matrix, IsBad is_bad, std::string_view rea
   }
 }
 
-/// Infinities and NaNs that the format cannot stand for come out as saturated; convert() then looks for them.
-Code convert_code(const Format& from, Code code, const Format& to, EncodeOptions options, Losses& losses) {
-  Number value = decode(from, code);
-  if (!value.is_finite()) options.overflow = Overflow::kInfinity;
-  if (value.is_nan() && !to.has_nan()) value.kind = Number::Kind::kInfinity;
-  const Encoded encoded = encode_checked(to, value, options);
-  losses.add(to, encoded);
-  return encoded.code;
+/// The rows as one, if they follow each other in memory.
+MatrixView in_long_rows(const MatrixView& matrix) {
+  if (matrix.row_stride != matrix.cols * matrix.col_stride) return matrix;
+  return {matrix.format, matrix.data, 1, matrix.rows * matrix.cols, 0, matrix.col_stride};
 }
 
-template <class From, class To>
-Losses convert_row(const MatrixView source, Index row, const Format& to, EncodeOptions options, std::byte* out) {
-  std::optional<Narrowing> narrowing;
-  if (Narrowing::applies(*source.format, to, options)) narrowing.emplace(*source.format, to);
-  Losses narrowed;
-  Losses others;
-  for (Index col = 0; col < source.cols; ++col) {
-    const Code code = load_entry<From>(source.data, row * source.row_stride + col * source.col_stride);
-    const Code result = narrowing && narrowing->takes(code) ? (*narrowing)(code, narrowed)
-                                                            : convert_code(*source.format, code, to, options, others);
-    store_entry(out, row * source.cols + col, static_cast<To>(result));
-  }
-  return others += narrowed;
+Converted convert_rows(const MatrixView& source, const Format& format, const ConvertOptions& options,
+                       const Progress& progress) {
+  const Converter converter(*source.format, format, options.rounding);
+  const MatrixView rows = in_long_rows(source);
+  Matrix result = Matrix::uninitialized(format, source.rows, source.cols);
+  const auto convert_region = [&](const MatrixRegion& region) {
+    Losses losses;
+    for (Index row = region.row; row < region.row + region.rows; ++row) {
+      losses += converter(rows.block(row, region.col, 1, region.cols).data, rows.col_stride, region.cols,
+                          &result.bytes()[(row * rows.cols + region.col) * format.storage_bytes()]);
+    }
+    return losses;
+  };
+  const Losses losses = sum_over_regions(rows, 1, 1, options.threads, convert_region, progress);
+  return {std::move(result), losses};
+}
+
+/// In e4m3fnuz, infinities and NaNs all become one code, which no finite value saturates to.
+bool has_non_finite(const MatrixView& source, int threads) {
+  if (!source.format->has_nan()) return false;
+  const Converted narrow = convert_rows(source.is_column_major() ? source.transposed() : source, kE4m3Fnuz, {.threads = threads}, {});
+  return std::memchr(narrow.matrix.bytes().data(), kE4m3Fnuz.nan(), narrow.matrix.bytes().size()) != nullptr;
 }
 
 MatrixView as_codes(const MatrixView& source, const Format& format) {
@@ -57,11 +63,7 @@ MatrixView as_codes(const MatrixView& source, const Format& format) {
     throw Error(fmt::format("its {}-bit raw codes cannot be {}, whose codes go in uint{}",
                             8 * source.format->storage_bytes(), format.name, code_format(format).width()));
   }
-  if (format.width() < 8) {
-    refuse_entries(
-        source.as(kU8), [mask = format.code_mask()](Code code) { return code > mask; },
-        fmt::format("a code of {} has {} bits; store one code per byte, not packed", format.name, format.width()));
-  }
+  check_code_widths(source.as(format));
   return source.as(format);
 }
 
@@ -153,17 +155,22 @@ Losses sum_over_rows(Index rows, Index row_length, int threads, const std::funct
   return total;
 }
 
+void check_code_widths(const MatrixView& matrix) {
+  if (codes_fit(matrix)) return;
+  const Format& format = *matrix.format;
+  refuse_entries(
+      matrix.as(kU8), [mask = format.code_mask()](Code code) { return code > mask; },
+      fmt::format("a code of {} has {} bits; store one code per byte, not packed", format.name, format.width()));
+}
+
 Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options,
                   const Progress& progress) {
-  Converted result{.matrix = Matrix(format, source.rows, source.cols)};
-  std::byte* const out = result.matrix.bytes().data();
-  const auto convert_one_row = with_storage_type(*source.format, [&]<class From>(From) {
-    return with_storage_type(format, []<class To>(To) { return &convert_row<From, To>; });
-  });
-  result.losses = sum_over_rows(
-      source.rows, source.cols, options.threads,
-      [&](Index row) { return convert_one_row(source, row, format, options.rounding, out); }, progress);
-  if (!format.has_nan() && result.losses.saturated != 0) {
+  check_code_widths(source);
+  const bool by_columns = source.is_column_major();
+  Converted result = convert_rows(by_columns ? source.transposed() : source, format, options, progress);
+  if (by_columns) result.matrix = Matrix(result.matrix.view().transposed());
+  // Infinities and NaNs that the format cannot stand for came out as saturated.
+  if (!format.has_nan() && result.losses.saturated != 0 && has_non_finite(source, options.threads)) {
     refuse_entries(
         source, [&](Code code) { return !decode(*source.format, code).is_finite(); },
         fmt::format("{} has only finite values", format.name));
@@ -171,11 +178,13 @@ Converted convert(const MatrixView& source, const Format& format, const ConvertO
   return result;
 }
 
+bool is_read_as_codes(const Format& type, const Format& format, bool untyped) {
+  return untyped || type == format || (type == kU8 && format == kE8m0) || (type == kF32 && format == kXf32);
+}
+
 OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
                          const Progress& progress) {
-  const Format& from = *source.format;
-  const bool holds_codes = untyped || (from == kU8 && format == kE8m0);
-  if (holds_codes || from == format || (from == kF32 && format == kXf32)) return {.borrowed = as_codes(source, format)};
+  if (is_read_as_codes(*source.format, format, untyped)) return {.borrowed = as_codes(source, format)};
 
   check_values(source, format);
   Converted copy = convert(source, container_format(format), {.threads = threads}, progress);

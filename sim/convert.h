@@ -35,6 +35,16 @@ struct Converted {
   Losses losses;
 };
 
+/// Elements, and a scale for each block of them.
+struct ScaledMatrix {
+  Matrix values;
+  Matrix scales;
+  Losses losses;  ///< Of rounding each value over its scale.
+};
+
+/// Throws Error, naming the place, for a code that is too wide for its format.
+void check_code_widths(const MatrixView& matrix);
+
 struct ConvertOptions {
   EncodeOptions rounding{.overflow = Overflow::kSaturate};
   int threads = 0;  ///< 0 for one per CPU.
@@ -52,6 +62,9 @@ struct OperandMatrix {
 
   [[nodiscard]] MatrixView view() const { return borrowed.present() ? borrowed : copy.matrix.view(); }
 };
+
+/// Whether to_operand takes such an array's entries as the operand's codes, and so copies nothing.
+[[nodiscard]] bool is_read_as_codes(const Format& type, const Format& format, bool untyped);
 
 /// Reads a user's array as an operand. `untyped` says that it holds raw codes, whatever the operand.
 /// - Otherwise an unsigned array is refused for a floating-point operand, except uint8 for E8M0, which holds codes.

@@ -11,6 +11,11 @@
 #include <functional>
 #include <tuple>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 namespace wavemma {
 namespace {
 
@@ -30,9 +35,10 @@ std::array<std::uint32_t, kCount> fractions_of_roots(int degree) {
   return fractions;
 }
 
-void hash_block(HashState& state, const std::byte* block) {
+using RoundConstants = std::array<std::uint32_t, 64>;
+
+void hash_block(HashState& state, const std::byte* block, const RoundConstants& constants) {
   using std::rotr;
-  static const std::array<std::uint32_t, 64> constants = fractions_of_roots<64>(3);
   std::array<std::uint32_t, 64> w{};
   auto [a, b, c, d, e, f, g, h] = state;
 #pragma GCC unroll 64
@@ -50,19 +56,73 @@ void hash_block(HashState& state, const std::byte* block) {
   std::ranges::transform(state, HashState{a, b, c, d, e, f, g, h}, state.begin(), std::plus());
 }
 
+#ifdef __x86_64__
+bool cpu_has_sha() {
+  std::array<unsigned, 4> r{};
+  return __get_cpuid_count(7, 0, &r[0], &r[1], &r[2], &r[3]) != 0 && (r[1] & bit_SHA) != 0;
+}
+
+/// With the CPU's SHA instructions, which are five times as fast. A large GEMM on many threads otherwise spends half its
+/// time on D's digest. They keep the state as (a, b, e, f) and (c, d, g, h), and do two rounds each.
+[[gnu::target("sha,ssse3")]] void hash_with_instructions(HashState& state, std::span<const std::byte> blocks,
+                                                         const RoundConstants& constants) {
+  // NOLINTBEGIN(portability-simd-intrinsics): Highway has no SHA operations.
+  using Four = std::array<std::uint32_t, 4>;
+  const auto load = [](const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); };
+  const __m128i big_endian = _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203);
+  auto& [a, b, c, d, e, f, g, h] = state;
+  auto abef = std::bit_cast<__m128i>(Four{f, e, b, a});
+  auto cdgh = std::bit_cast<__m128i>(Four{h, g, d, c});
+  for (; !blocks.empty(); blocks = blocks.subspan(kBlockBytes)) {
+    const __m128i abef_before = abef;
+    const __m128i cdgh_before = cdgh;
+    // The last sixteen words of the schedule, the oldest first.
+    __m128i w0{};
+    __m128i w1{};
+    __m128i w2{};
+    __m128i w3{};
+#pragma GCC unroll 16
+    for (std::size_t t = 0; t < 64; t += 4) {
+      const __m128i next =
+          t < 16 ? _mm_shuffle_epi8(load(&blocks[4 * t]), big_endian)
+                 : _mm_sha256msg2_epu32(_mm_add_epi32(_mm_sha256msg1_epu32(w0, w1), _mm_alignr_epi8(w3, w2, 4)), w3);
+      w0 = w1;
+      w1 = w2;
+      w2 = w3;
+      w3 = next;
+      const __m128i inputs = _mm_add_epi32(next, load(&constants[t]));
+      cdgh = _mm_sha256rnds2_epu32(cdgh, abef, inputs);
+      abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_unpackhi_epi64(inputs, inputs));
+    }
+    abef = _mm_add_epi32(abef, abef_before);
+    cdgh = _mm_add_epi32(cdgh, cdgh_before);
+  }
+  std::tie(f, e, b, a) = std::tuple_cat(std::bit_cast<Four>(abef));
+  std::tie(h, g, d, c) = std::tuple_cat(std::bit_cast<Four>(cdgh));
+  // NOLINTEND(portability-simd-intrinsics)
+}
+#endif
+
 }  // namespace
 
 std::string sha256(std::span<const std::byte> bytes) {
+  static const RoundConstants constants = fractions_of_roots<64>(3);
   HashState state = fractions_of_roots<8>(2);
   const std::uint64_t bits = 8 * bytes.size();
-  for (; bytes.size() >= kBlockBytes; bytes = bytes.subspan(kBlockBytes)) hash_block(state, bytes.data());
+#ifdef __x86_64__
+  if (static const bool has_sha = cpu_has_sha(); has_sha) {
+    hash_with_instructions(state, bytes.first(bytes.size() / kBlockBytes * kBlockBytes), constants);
+    bytes = bytes.last(bytes.size() % kBlockBytes);
+  }
+#endif
+  for (; bytes.size() >= kBlockBytes; bytes = bytes.subspan(kBlockBytes)) hash_block(state, bytes.data(), constants);
 
   // The padding is a 1 bit, then zeros, then the length in the last 8 bytes of a block.
   std::array<std::byte, 2 * kBlockBytes> tail{};
   *std::ranges::copy(bytes, tail.begin()).out = std::byte{0x80};
   const std::size_t end = bytes.size() + 9 <= kBlockBytes ? kBlockBytes : 2 * kBlockBytes;
   for (std::size_t i = 0; i < 8; ++i) tail[end - 1 - i] = static_cast<std::byte>(bits >> (8 * i));
-  for (std::size_t at = 0; at < end; at += kBlockBytes) hash_block(state, &tail[at]);
+  for (std::size_t at = 0; at < end; at += kBlockBytes) hash_block(state, &tail[at], constants);
   return fmt::format("{:08x}", fmt::join(state, ""));
 }
 

@@ -23,10 +23,11 @@ class CaseRunner {
 
   /// The case with all of its `d` computed, and the evidence for that.
   [[nodiscard]] Case run(Case inputs);
+  /// It lasts until the next call.
+  [[nodiscard]] WaveExecutor& executor_for(const Operation& operation);
 
  private:
   [[nodiscard]] Datapath datapath_of(const Operation& operation) const;
-  WaveExecutor& executor_for(const Operation& operation);
 
   const Arithmetic* model_;
   std::map<std::string, WaveExecutor> executors_;

@@ -1,8 +1,8 @@
 #include "wavemma/io/files/input_file.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -11,9 +11,11 @@
 #include <new>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "wavemma/support/error.h"
 #include "wavemma/support/memory_limit.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/support/utf16.h"
 
 namespace wavemma {
@@ -23,21 +25,16 @@ namespace {
 constexpr std::int64_t kChunkBytes = 256 << 10;
 /// A pipe has to deliver this much before memory is reserved for all that its header claims.
 constexpr std::int64_t kPipeTrialBytes = 8 << 20;
+/// What one thread reads at a time from a large file.
+constexpr std::int64_t kShareBytes = 2 << 20;
 
 int leave_open(std::FILE* /*file*/) { return 0; }
 int close_file(std::FILE* file) { return std::fclose(file); }
 
-/// With ordinary pages, faulting the memory in takes longer than reading the file.
-void reserve_in_huge_pages(std::vector<std::byte>& bytes, std::size_t count) {
-  if (bytes.capacity() >= count) return;
-  // The system might grant it, and kill the process later.
-  if (std::cmp_greater(count, memory_limit())) throw std::bad_alloc();
-  bytes.reserve(count);
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = 2 << 20;
-  void* start = bytes.data();
-  if (std::align(kHugePage, kHugePage, start, count) != nullptr) madvise(start, count, MADV_HUGEPAGE);
-#endif
+/// The system might grant more, and kill the process later.
+std::size_t within_memory(std::int64_t count) {
+  if (count > kChunkBytes && count > memory_limit()) throw std::bad_alloc();
+  return count;
 }
 
 bool is_binary(char c) {
@@ -108,12 +105,30 @@ void InputFile::require(std::int64_t count, std::string_view what) {
   if (found < count) fail_short(count, found, what);
 }
 
-std::vector<std::byte> InputFile::read(std::int64_t count, std::string_view what) try {
+// A mapped file would save the copy, but could change under the program, or end it with SIGBUS.
+Bytes InputFile::read_on_threads(std::int64_t count, std::string_view what) {
+  Bytes bytes = Bytes::uninitialized(within_memory(count));
+  const std::int64_t start = ftello(file_.get()) - std::ssize(ahead_) + static_cast<std::int64_t>(ahead_used_);
+  parallel_for((count + kShareBytes - 1) / kShareBytes, 0, [&](std::int64_t share, int /*worker*/) {
+    const std::int64_t end = std::min(count, (share + 1) * kShareBytes);
+    for (std::int64_t at = share * kShareBytes; at < end;) {
+      const ssize_t got = pread(fileno(file_.get()), &bytes[at], end - at, start + at);
+      if (got < 0) fail(fmt::format("cannot read: {}", std::strerror(errno)));
+      if (got == 0) fail_short(count, at, what);
+      at += got;
+    }
+  });
+  skip(count, what);
+  return bytes;
+}
+
+Bytes InputFile::read(std::int64_t count, std::string_view what) try {
   if (remaining_) require(count, what);
-  std::vector<std::byte> bytes;
+  if (remaining_ && file_ && count >= kShareBytes) return read_on_threads(count, what);
+  Bytes bytes;
   while (std::ssize(bytes) < count) {
     const std::int64_t had = std::ssize(bytes);
-    if (remaining_ || had >= kPipeTrialBytes) reserve_in_huge_pages(bytes, count);
+    if (remaining_ || had >= kPipeTrialBytes) bytes.reserve(within_memory(count));
     bytes.resize(std::min(count, had + kChunkBytes));
     const auto found = had + static_cast<std::int64_t>(read_some(std::span(bytes).subspan(had)));
     if (found < std::ssize(bytes)) fail_short(count, found, what);

@@ -10,7 +10,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "wavemma/support/bytes.h"
 
 namespace wavemma {
 
@@ -37,7 +38,7 @@ class InputFile {
   /// Throws unless `count` more bytes exist. To know that, a pipe has to be read ahead into memory.
   void require(std::int64_t count, std::string_view what);
   /// Exactly `count` bytes.
-  [[nodiscard]] std::vector<std::byte> read(std::int64_t count, std::string_view what);
+  [[nodiscard]] Bytes read(std::int64_t count, std::string_view what);
   void skip(std::int64_t count, std::string_view what);
   /// Throws if anything follows `what`.
   void expect_end(std::string_view what);
@@ -51,6 +52,7 @@ class InputFile {
  private:
   std::size_t read_from_file(void* destination, std::size_t count);
   std::size_t read_some(std::span<std::byte> destination);
+  [[nodiscard]] Bytes read_on_threads(std::int64_t count, std::string_view what);
   [[noreturn]] void fail_short(std::int64_t needed, std::int64_t found, std::string_view what) const;
 
   std::string name_;

@@ -114,7 +114,7 @@ class MemberReader {
  private:
   [[noreturn]] void fail() const { data_.fail(fmt::format("its member {} is damaged", excerpt(member_.name))); }
 
-  std::vector<std::byte> take(std::int64_t count) {
+  Bytes take(std::int64_t count) {
     if (count == 0 || count > member_.packed_size - taken_) fail();
     taken_ += count;
     return data_.read(count, "the rest of a member");
@@ -139,7 +139,7 @@ class MemberReader {
   InputFile data_;
   ZipMember member_;
   z_stream stream_{};
-  std::vector<std::byte> packed_;
+  Bytes packed_;
   std::int64_t taken_ = 0;
   std::int64_t done_ = 0;
   uLong crc_ = 0;

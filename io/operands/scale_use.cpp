@@ -30,7 +30,7 @@ bool is_wide_float(const Format* format) { return format != nullptr && !format->
 
 /// Whether the tensor holds only powers of two: one, or one for every 16 or 32 k of each line.
 bool holds_mx_scales(const Tensor& scales, const Tensor& values, bool k_is_last) {
-  if (scales.bytes.empty() || values.shape.empty() || values.batches() == 0) return false;
+  if (scales.entries() == 0 || values.shape.empty() || values.batches() == 0) return false;
   const auto by_line = [&](const Tensor& tensor) { return k_is_last ? tensor.matrix() : tensor.matrix().transposed(); };
   const MatrixView matrix = by_line(values);
   const MatrixView blocks = by_line(scales);

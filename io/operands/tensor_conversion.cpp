@@ -16,6 +16,36 @@ const Format& choose_format(OperandFormats& formats, Operand operand, const Tens
   throw Error(fmt::format("{}: {}", label, error.what()));
 }
 
+/// Stands for the tensor's matrices even if there are none, in a call that only checks options or finds a shape.
+MatrixView first_matrix(const Tensor& tensor) {
+  static constexpr Code kZero = 0;
+  if (tensor.batches() != 0) return tensor.matrix();
+  return {tensor.format, reinterpret_cast<const std::byte*>(&kZero), tensor.shape.rbegin()[1], tensor.shape.back(), 0, 0};
+}
+
+/// A tensor with the source's batches, of matrices like `first`, which is its first.
+Tensor begin_batches(const Tensor& source, Matrix first) {
+  Tensor result{&first.format(), source.shape};
+  if (!result.shape.empty()) result.shape.back() = first.cols();
+  if (result.shape.size() > 1) result.shape.rbegin()[1] = first.rows();
+  if (source.batches() != 0) result.bytes = std::move(first).release();
+  result.bytes.reserve(tensor_bytes(*result.format, result.shape, "the result"));
+  return result;
+}
+
+QuantizedTensor quantize_each(const Tensor& source, const std::function<ScaledMatrix(const MatrixView&)>& quantize) {
+  ScaledMatrix first = quantize(first_matrix(source));
+  QuantizedTensor result{begin_batches(source, std::move(first.values)), begin_batches(source, std::move(first.scales)),
+                         first.losses};
+  for (Index batch = 1; batch < source.batches() && source.entries() != 0; ++batch) {
+    const ScaledMatrix next = quantize(source.matrix(batch));
+    result.values.bytes.append(next.values.bytes());
+    result.scales.bytes.append(next.scales.bytes());
+    result.losses += next.losses;
+  }
+  return result;
+}
+
 }  // namespace
 
 bool holds_codes(const Tensor& tensor) {
@@ -24,12 +54,20 @@ bool holds_codes(const Tensor& tensor) {
 
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
                        int threads) try {
-  OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads, front.progress);
-  if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
-    front.note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
+  const bool needs_no_look = is_read_as_codes(*tensor.format, format, tensor.untyped) &&
+                             format.width() == 8 * tensor.format->storage_bytes();
+  if (!needs_no_look) {
+    if (!is_stackable(tensor)) tensor = compact(tensor);
+    OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads, front.progress);
+    if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
+      front.note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
+    }
+    if (!operand.borrowed.present()) return {&format, std::move(tensor.shape), std::move(operand.copy.matrix).release()};
   }
-  if (!operand.borrowed.present()) tensor.bytes = std::move(operand.copy.matrix).release();
-  return {.format = &format, .shape = std::move(tensor.shape), .bytes = std::move(tensor.bytes)};
+  tensor.format = &format;
+  tensor.untyped = false;
+  tensor.format_is_default = false;
+  return tensor;
 } catch (const Error& error) {
   throw Error(
       fmt::format("{}{}: {}", label, tensor.shape.size() > 2 ? ", with its matrices stacked" : "", error.what()));
@@ -76,6 +114,7 @@ const Format& common_format(const Tensor& got, const Tensor& expected) {
 
 QuantizedTensor quantize(const Tensor& source, const Format& format, const ConvertOptions& options,
                          const std::function<bool(double)>& progress) {
+  if (!is_stackable(source)) return quantize(compact(source), format, options, progress);
   Converted converted = convert(stacked(source), format, options, progress);
   return {.values = {&format, source.shape, std::move(converted.matrix).release()}, .losses = converted.losses};
 }
@@ -86,17 +125,34 @@ QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const M
   if (source.shape.size() < axes_from_k) {
     throw Error(fmt::format("the input's shape is {}; MX blocks need a matrix", shape_text(source.shape)));
   }
-  // This checks the options, even if there are no batches.
-  (void)quantize_mx(MatrixView{.format = source.format}, element, options);
-  QuantizedTensor result{.values = {&element, source.shape}, .scales = {options.scale, source.shape}};
-  Index& blocks = result.scales.shape[source.shape.size() - axes_from_k];
-  blocks = (blocks + options.block - 1) / options.block;
-  if (source.bytes.empty()) return result;
-  for (Index batch = 0; batch < source.batches(); ++batch) {
-    const MxMatrix mx = quantize_mx(source.matrix(batch), element, options, progress);
-    result.values.bytes.insert(result.values.bytes.end(), mx.values.bytes().begin(), mx.values.bytes().end());
-    result.scales.bytes.insert(result.scales.bytes.end(), mx.scales.bytes().begin(), mx.scales.bytes().end());
-    result.losses += mx.losses;
+  // Blocks along rows take no notice of where a matrix ends.
+  if (axes_from_k == 1 && source.batches() > 1 && source.strides.empty()) {
+    ScaledMatrix all = quantize_mx(stacked(source), element, options, progress);
+    std::vector<Index> blocks = source.shape;
+    blocks.back() = all.scales.cols();
+    return {{&element, source.shape, std::move(all.values).release()},
+            {options.scale, std::move(blocks), std::move(all.scales).release()},
+            all.losses};
+  }
+  return quantize_each(source, [&](const MatrixView& matrix) { return quantize_mx(matrix, element, options, progress); });
+}
+
+QuantizedTensor quantize_scaled(const Tensor& source, const Format& element, const FloatScaleOptions& options,
+                                const Progress& progress) {
+  return quantize_each(source,
+                       [&](const MatrixView& matrix) { return quantize_scaled(matrix, element, options, progress); });
+}
+
+Tensor preshuffle(const Tensor& source, Preshuffle order, bool inverse) {
+  if (source.shape.size() < 2) {
+    throw Error(fmt::format("the input's shape is {}; a shuffle needs a matrix", shape_text(source.shape)));
+  }
+  const auto rearrange = [&](const MatrixView& matrix) {
+    return inverse ? unshuffle(matrix, order) : preshuffle(matrix, order);
+  };
+  Tensor result = begin_batches(source, rearrange(first_matrix(source)));
+  for (Index batch = 1; batch < source.batches() && source.entries() != 0; ++batch) {
+    result.bytes.append(rearrange(source.matrix(batch)).bytes());
   }
   return result;
 }

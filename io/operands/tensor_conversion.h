@@ -9,6 +9,8 @@
 #include "wavemma/io/front.h"
 #include "wavemma/io/operands/operand_formats.h"
 #include "wavemma/io/operands/operand_tensors.h"
+#include "wavemma/layouts/preshuffle.h"
+#include "wavemma/sim/conversion/float_scaled.h"
 #include "wavemma/sim/mx.h"
 
 namespace wavemma {
@@ -45,7 +47,7 @@ struct OperandSource {
 
 struct QuantizedTensor {
   Tensor values;
-  Tensor scales;  ///< Without a format unless it is MX.
+  Tensor scales;  ///< Without a format unless there are any.
   Losses losses;
 };
 
@@ -56,5 +58,12 @@ struct QuantizedTensor {
 /// quantize_mx() for each of a tensor's matrices.
 [[nodiscard]] QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const MxOptions& options = {},
                                           const std::function<bool(double)>& progress = {});
+
+/// quantize_scaled() for each of a tensor's matrices.
+[[nodiscard]] QuantizedTensor quantize_scaled(const Tensor& source, const Format& element,
+                                              const FloatScaleOptions& options = {}, const Progress& progress = {});
+
+/// preshuffle() for each of a tensor's matrices; if `inverse`, unshuffle().
+[[nodiscard]] Tensor preshuffle(const Tensor& source, Preshuffle order, bool inverse = false);
 
 }  // namespace wavemma

@@ -92,6 +92,7 @@ Matrix fit(const Given& given, Operand operand, Extent& rows, Extent& cols, Code
   }
   rows.give(first.rows, option);
   cols.give(first.cols, option);
+  if (blocks == 1 && first.rows == rows.full && first.cols == cols.full) return Matrix(first);
   return stacked(*tensor.format, blocks, rows.full, cols.full, [&](Index block, Index row, Index col) {
     return row < first.rows && col < first.cols ? views[block].at(row, col) : padding;
   });
@@ -193,13 +194,15 @@ Registers pack_tensor(const Operation& operation, Operand operand, const Tensor&
 
 Tensor unpack_tensor(const Operation& operation, Operand operand, const Registers& registers, std::optional<Index> rows,
                      std::optional<Index> cols) {
-  const Matrix all = unpack(operation, operand, registers);
+  Matrix all = unpack(operation, operand, registers);
   const Index blocks = operation.instruction->blocks;
   const Index full_rows = all.rows() / blocks;
+  const Index height = rows.value_or(full_rows);
+  const Index width = cols.value_or(all.cols());
   const auto code_at = [&](Index block, Index row, Index col) { return all.at(block * full_rows + row, col); };
-  Tensor tensor =
-      to_tensor(stacked(all.format(), blocks, rows.value_or(full_rows), cols.value_or(all.cols()), code_at));
-  if (blocks > 1) tensor.shape = {blocks, rows.value_or(full_rows), tensor.shape.back()};
+  const bool is_whole = height == full_rows && width == all.cols();
+  Tensor tensor = to_tensor(is_whole ? std::move(all) : stacked(all.format(), blocks, height, width, code_at));
+  if (blocks > 1) tensor.shape = {blocks, height, width};
   return tensor;
 }
 
@@ -216,7 +219,7 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
     words = as_registers(tensor.matrix(), count, lanes);
   } else if (tensor.batches() == 1 && holds_items && tensor.matrix().rows == lanes &&
              tensor.matrix().cols * type.width() == 32 * count) {
-    words = MatrixView{&kU32, tensor.bytes.data(), lanes, count, count}.transposed();
+    words = MatrixView{&kU32, tensor.data(), lanes, count, count}.transposed();
   }
   if (!words.present()) {
     throw Error(
@@ -226,9 +229,7 @@ Registers to_registers(const Operation& operation, Operand operand, const Tensor
                     lanes, format.width() % 8 == 0 ? format.name : "packed bytes"));
   }
   Registers registers = Registers::zeros(count, lanes);
-  for (int reg = 0; reg < count; ++reg) {
-    for (int lane = 0; lane < lanes; ++lane) registers.at(reg, lane) = words.at(reg, lane);
-  }
+  copy_codes(words, reinterpret_cast<std::byte*>(registers.words.data()));
   return registers;
 }
 
@@ -248,7 +249,7 @@ Tensor to_tensor(const Registers& registers) {
   const auto bytes = std::as_bytes(std::span(registers.words));
   return {.format = &kU32,
           .shape = {registers.count(), registers.lanes},
-          .bytes = {bytes.begin(), bytes.end()},
+          .bytes = bytes,
           .untyped = true};
 }
 

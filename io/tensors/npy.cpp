@@ -52,17 +52,17 @@ std::string read_header_text(InputFile& file) {
   const std::string_view start = file.peek(kNpyMagic.size());
   if (start.empty()) file.fail("the file is empty");
   if (start != kNpyMagic) file.fail(fmt::format("this is not an npy file: it starts with '{}'", excerpt(start)));
-  const std::vector<std::byte> preamble = file.read(kNpyMagic.size() + 2, "the npy signature");
+  const Bytes preamble = file.read(kNpyMagic.size() + 2, "the npy signature");
   const int version = std::to_integer<int>(preamble[kNpyMagic.size()]);
   if (version < 1 || version > 3) file.fail(fmt::format("npy version {} is unknown; 1 to 3 can be read", version));
 
-  std::vector<std::byte> length_field = file.read(version == 1 ? 2 : 4, "the header's length");
+  Bytes length_field = file.read(version == 1 ? 2 : 4, "the header's length");
   length_field.resize(4);
   const Index length = load_entry<std::uint32_t>(length_field.data(), 0);
   if (length > kMaxHeaderBytes) {
     file.fail(fmt::format("the header claims {} bytes, more than the limit of {}", length, kMaxHeaderBytes));
   }
-  const std::vector<std::byte> text = file.read(length, "the header");
+  const Bytes text = file.read(length, "the header");
   return {reinterpret_cast<const char*>(text.data()), text.size()};
 }
 
@@ -142,18 +142,18 @@ Index row_major_position(std::span<const Index> shape, Index at) {
 
 /// Transposes a few columns at a time, so that the array is never in memory twice.
 template <class T>
-std::vector<std::byte> read_column_major(InputFile& file, std::span<const Index> shape, Index byte_count,
+Bytes read_column_major(InputFile& file, std::span<const Index> shape, Index byte_count,
                                          std::string_view what) try {
   constexpr Index kColumnsAtOnce = 64 / sizeof(T);  // A cache line of each row.
   file.require(byte_count, what);
   check_memory(static_cast<double>(byte_count), fmt::format("{}: {}", file.name(), what));
-  std::vector<std::byte> bytes(byte_count);
+  Bytes bytes = Bytes::uninitialized(byte_count);
   const Index cols = shape.back();
   const Index rows = byte_count / Index{sizeof(T)} / cols;
   const Index step = std::clamp<Index>(cols / 16, 1, kColumnsAtOnce);
   for (Index first = 0; first < cols; first += step) {
     const Index count = std::min(step, cols - first);
-    const std::vector<std::byte> columns = file.read(count * rows * Index{sizeof(T)}, what);
+    const Bytes columns = file.read(count * rows * Index{sizeof(T)}, what);
     for (Index row = 0; row < rows; ++row) {
       const Index start = row_major_position(shape.first(shape.size() - 1), row) * cols + first;
       for (Index i = 0; i < count; ++i) {
@@ -194,7 +194,7 @@ Tensor read_npy(InputFile& file) {
     tensor.bytes =
         transposed ? read_column_major<T>(file, tensor.shape, byte_count, what) : file.read(byte_count, what);
     if (!header.big_endian) return;
-    for (auto entry = tensor.bytes.begin(); entry != tensor.bytes.end(); entry += sizeof(T)) {
+    for (std::byte* entry = tensor.bytes.begin(); entry != tensor.bytes.end(); entry += sizeof(T)) {
       std::reverse(entry, entry + sizeof(T));
     }
   });

@@ -66,7 +66,7 @@ nlohmann::json read_json_header(InputFile& file) {
     file.fail(fmt::format("this is not a safetensors file: its header would take {} bytes, and the limit is {}", length,
                           kMaxJsonBytes));
   }
-  const std::vector<std::byte> bytes = file.read(static_cast<Index>(length), "the header");
+  const Bytes bytes = file.read(static_cast<Index>(length), "the header");
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   const std::optional<JsonFault> fault = find_json_fault(text, /*allow_comments=*/false, kHeaderLimits);
   if (!fault) return nlohmann::json::parse(text);
@@ -135,12 +135,6 @@ const Format& format_of(const InputFile& file, const Entry& entry) {
   }
   file.fail(fmt::format("{} has the dtype {}; these can be read: {}", member_label(entry.name), excerpt(entry.dtype),
                         fmt::join(names, ", ")));
-}
-
-std::vector<std::byte> unpack_nibbles(std::span<const std::byte> packed) {
-  std::vector<std::byte> codes(2 * packed.size());
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = (packed[i / 2] >> (4 * (i % 2))) & std::byte{0xf};
-  return codes;
 }
 
 std::vector<std::byte> pack_nibbles(std::span<const std::byte> codes) {

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "wavemma/support/error.h"
@@ -24,6 +27,19 @@ std::string position_text(std::span<const Index> shape, Index entry) {
 
 }  // namespace
 
+Index entries_in(std::span<const Index> shape) {
+  return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies());
+}
+
+Index Tensor::offset_of(Index position, std::size_t axes) const {
+  Index offset = 0;
+  for (; axes > 1; --axes) {
+    offset += position % shape[axes - 1] * strides[axes - 1];
+    position /= shape[axes - 1];
+  }
+  return axes == 0 ? 0 : offset + position * strides[0];
+}
+
 Index Tensor::batches() const {
   Index count = 1;
   for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) count *= shape[axis];
@@ -36,7 +52,22 @@ MatrixView Tensor::matrix(Index batch) const {
   }
   const Index cols = shape.empty() ? 1 : shape.back();
   const Index rows = shape.size() < 2 ? 1 : shape[shape.size() - 2];
-  return {format, bytes.data() + batch * rows * cols * format->storage_bytes(), rows, cols, cols, 1};
+  if (strides.empty()) return {format, data() + batch * rows * cols * format->storage_bytes(), rows, cols, cols, 1};
+  if (shape.size() == 1) return {format, data(), 1, cols, 0, strides[0]};
+  const std::size_t axis = shape.size() - 2;
+  return {format, data() + offset_of(batch, axis) * format->storage_bytes(), rows, cols, strides[axis], strides[axis + 1]};
+}
+
+Tensor compact(Tensor tensor) {
+  if (tensor.is_compact()) return tensor;
+  Bytes bytes = Bytes::uninitialized(tensor_bytes(*tensor.format, tensor.shape, "an array"));
+  for (Index batch = 0; batch < tensor.batches() && !bytes.empty(); ++batch) {
+    copy_codes(tensor.matrix(batch), &bytes[bytes.size() / tensor.batches() * batch]);
+  }
+  tensor.bytes = std::move(bytes);
+  tensor.borrowed = nullptr;
+  tensor.strides.clear();
+  return tensor;
 }
 
 Tensor to_tensor(Matrix matrix) {
@@ -77,9 +108,12 @@ Index tensor_bytes(const Format& format, std::span<const Index> shape, std::stri
   return std::ranges::count(shape, 0) == 0 ? bytes : 0;
 }
 
+bool is_stackable(const Tensor& tensor) { return tensor.strides.empty() || tensor.batches() == 1; }
+
 MatrixView stacked(const Tensor& tensor) {
+  if (!tensor.strides.empty()) return tensor.matrix();
   const Index cols = tensor.shape.empty() ? 1 : tensor.shape.back();
-  return {tensor.format, tensor.bytes.data(), cols == 0 ? 0 : tensor.entries() / cols, cols, cols};
+  return {tensor.format, tensor.data(), cols == 0 ? 0 : tensor.entries() / cols, cols, cols};
 }
 
 void check_memory(double bytes, std::string_view what) {
@@ -97,15 +131,30 @@ void check_tensor(const Tensor& tensor, std::string_view source) {
     throw Error(fmt::format("{}: a {} tensor of {} takes {} bytes, not {}", source, shape_text(tensor.shape),
                             format.name, needed, tensor.bytes.size()));
   }
-  if (format.width() >= 8) return;
-  const auto wide = std::ranges::find_if(
+  if (codes_fit(stacked(tensor))) return;
+  const auto* const wide = std::ranges::find_if(
       tensor.bytes, [mask = format.code_mask()](std::byte code) { return std::to_integer<Code>(code) > mask; });
-  if (wide != tensor.bytes.end()) {
-    throw Error(
-        fmt::format("{}: entry {} is {:#x}, too wide for the {} bits of {}; store one code per byte, not packed",
+  throw Error(fmt::format("{}: entry {} is {:#x}, too wide for the {} bits of {}; store one code per byte, not packed",
                     source, position_text(tensor.shape, wide - tensor.bytes.begin()), std::to_integer<int>(*wide),
                     format.width(), format.name));
+}
+
+Bytes unpack_nibbles(std::span<const std::byte> packed) {
+  Bytes codes = Bytes::uninitialized(2 * packed.size());
+  const auto spread = [](std::byte pair) {
+    const auto bits = std::to_integer<std::uint16_t>(pair);
+    return static_cast<std::uint16_t>((bits | bits << 4) & 0x0f0f);
+  };
+  // Compilers turn a loop of a known length over a copy into SIMD code.
+  std::array<std::byte, 64> pairs{};
+  std::byte* const out = codes.data();
+  const Index whole = std::ssize(packed) / std::ssize(pairs) * std::ssize(pairs);
+  for (Index first = 0; first < whole; first += std::ssize(pairs)) {
+    std::memcpy(pairs.data(), &packed[first], pairs.size());
+    for (Index i = 0; i < std::ssize(pairs); ++i) store_entry(out, first + i, spread(pairs[i]));
   }
+  for (Index i = whole; i < std::ssize(packed); ++i) store_entry(out, i, spread(packed[i]));
+  return codes;
 }
 
 Tensor widen_i4(Tensor tensor) {

@@ -15,21 +15,34 @@ namespace wavemma {
 inline constexpr Index kMaxTensorBytes = Index{64} << 30;
 inline constexpr int kMaxDimensions = 64;
 
-/// Row-major and little-endian, one code per entry.
+[[nodiscard]] Index entries_in(std::span<const Index> shape);
+
+/// Little-endian, one code per entry. The library makes only *compact* tensors, whose `bytes` are their codes in row-major
+/// order, and expects those. The exceptions are a GEMM's operands and the sources of quantizers.
 struct Tensor {
   const Format* format = nullptr;
   std::vector<Index> shape;
-  std::vector<std::byte> bytes;
+  Bytes bytes;
   /// The file gave raw codes and no number type. `format` is then the unsigned integer format of their size.
   bool untyped = false;
   /// It was read from numbers in text that names no type, so its format is only the widest.
   bool format_is_default = false;
+  /// If not null, the first entry is here, in someone else's memory.
+  const std::byte* borrowed = nullptr;
+  /// In entries, for each dimension. Empty for row-major order.
+  std::vector<Index> strides;
 
-  [[nodiscard]] Index entries() const { return std::ssize(bytes) / format->storage_bytes(); }
+  [[nodiscard]] bool is_compact() const { return borrowed == nullptr && strides.empty(); }
+  [[nodiscard]] const std::byte* data() const { return borrowed != nullptr ? borrowed : bytes.data(); }
+  [[nodiscard]] Index entries() const {
+    return is_compact() ? std::ssize(bytes) / format->storage_bytes() : entries_in(shape);
+  }
   /// The code at a row-major position.
   [[nodiscard]] Code at(Index entry) const {
-    return with_storage_type(*format, [&]<class T>(T) -> Code { return load_entry<T>(bytes.data(), entry); });
+    const Index offset = strides.empty() ? entry : offset_of(entry, shape.size());
+    return with_storage_type(*format, [&]<class T>(T) -> Code { return load_entry<T>(data(), offset); });
   }
+  /// For a compact tensor.
   void set(Index entry, Code code) {
     with_storage_type(*format, [&]<class T>(T) { store_entry(bytes.data(), entry, static_cast<T>(code)); });
   }
@@ -38,11 +51,20 @@ struct Tensor {
   [[nodiscard]] Index batches() const;
   /// The last two dimensions. A vector is one row, and a scalar 1x1. Throws Error if there is no such batch.
   [[nodiscard]] MatrixView matrix(Index batch = 0) const;
+
+ private:
+  /// By the strides, for a row-major position within the first `axes` dimensions.
+  [[nodiscard]] Index offset_of(Index position, std::size_t axes) const;
 };
+
+/// The tensor with its own codes in row-major order. It copies only if it must.
+[[nodiscard]] Tensor compact(Tensor tensor);
 
 [[nodiscard]] Tensor to_tensor(Matrix matrix);
 
-/// All the tensor's rows as one matrix.
+/// Whether the tensor is one matrix, or in row-major order.
+[[nodiscard]] bool is_stackable(const Tensor& tensor);
+/// All the rows of such a tensor as one matrix.
 [[nodiscard]] MatrixView stacked(const Tensor& tensor);
 
 /// `2x64x64`, or `scalar`.
@@ -58,6 +80,9 @@ void check_memory(double bytes, std::string_view what);
 
 /// Throws Error, naming `source`, unless the storage fits the shape and every code fits the format's width.
 void check_tensor(const Tensor& tensor, std::string_view source);
+
+/// Two 4-bit codes of each byte, the low one first.
+[[nodiscard]] Bytes unpack_nibbles(std::span<const std::byte> packed);
 
 /// The values of an i4 tensor as i8, for files that have no narrower integer.
 [[nodiscard]] Tensor widen_i4(Tensor tensor);

@@ -119,7 +119,7 @@ Code code_in_dtype(const Source& source, std::string_view cell, double value, co
 }
 
 Tensor blank_tensor(const Format& format, const Cells& cells) {
-  return {&format, cells.shape, std::vector<std::byte>(cells.values.size() * format.storage_bytes())};
+  return {&format, cells.shape, Bytes(cells.values.size() * format.storage_bytes())};
 }
 
 Tensor read_values(const Source& source, const Cells& cells, const Format* expected) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "wavemma/support/error.h"
@@ -51,15 +52,17 @@ constexpr auto kAliases = std::to_array<Aliases>({{&kF64, "float64 fp64 double"}
 std::span<const Format* const> all_formats() { return kFormats; }
 
 const Format& find_format(std::string_view name) {
-  const std::string wanted = to_lower(trim(name));
-  std::vector<std::string_view> names;
-  for (const Format* format : kFormats) {
-    if (format->name == wanted) return *format;
-    names.push_back(format->name);
-  }
-  for (const Aliases& aliases : kAliases) {
-    if (std::ranges::count(split_words(aliases.names), wanted) != 0) return *aliases.format;
-  }
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const Format*> formats;
+    for (const Format* format : kFormats) formats.emplace(format->name, format);
+    for (const Aliases& aliases : kAliases) {
+      for (const std::string_view alias : split_words(aliases.names)) formats.emplace(alias, aliases.format);
+    }
+    return formats;
+  }();
+  if (const auto found = kByName.find(to_lower(trim(name))); found != kByName.end()) return *found->second;
+  std::vector<std::string_view> names(kFormats.size());
+  std::ranges::transform(kFormats, names.begin(), &Format::name);
   throw Error(fmt::format("unknown number format '{}'; the formats are {}", name, fmt::join(names, ", ")));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "wavemma/support/error.h"
@@ -85,11 +86,25 @@ std::vector<std::string_view> names_of(const Target& target) {
   return names;
 }
 
+/// Null if the key is no target's. Of several with one name, the first in the table has it.
+const Target* target_with_key(const std::string& key) {
+  static const auto kByKey = [] {
+    std::unordered_map<std::string, const Target*> targets;
+    for (const Target& target : kTargets) {
+      for (const std::string_view name : names_of(target)) targets.emplace(lookup_key(name), &target);
+    }
+    return targets;
+  }();
+  const auto found = kByKey.find(key);
+  return found == kByKey.end() ? nullptr : found->second;
+}
+
 }  // namespace
 
 std::span<const Target> all_targets() { return kTargets; }
 
 const Target& find_target(std::string_view name) {
+  if (const auto* named = std::ranges::find(kTargets, name, &Target::name); named != kTargets.end()) return *named;
   const std::vector<std::string_view> parts = split(trim(name), ':');
   for (const std::string_view feature : std::span(parts).subspan(1)) {
     if (!feature.ends_with('+') && !feature.ends_with('-')) {
@@ -97,6 +112,7 @@ const Target& find_target(std::string_view name) {
     }
   }
   const std::string key = lookup_key(parts.front());
+  if (const Target* target = target_with_key(key)) return *target;
   if (key == lookup_key("gfx9-4-generic")) {
     throw Error("target gfx9-4-generic is ambiguous: it covers gfx942 and gfx950, whose arithmetic differs; name one");
   }
@@ -108,10 +124,7 @@ const Target& find_target(std::string_view name) {
   }
   std::vector<std::string> candidates;
   for (const Target& target : kTargets) {
-    for (const std::string_view candidate : names_of(target)) {
-      if (lookup_key(candidate) == key) return target;
-      candidates.push_back(to_lower(candidate));
-    }
+    for (const std::string_view candidate : names_of(target)) candidates.push_back(to_lower(candidate));
   }
   throw Error(fmt::format("unknown target '{}'; the nearest names are {}. The targets with matrix instructions are {}",
                           name, fmt::join(nearest_names(parts.front(), candidates), ", "), fmt::join(chips, ", ")));

@@ -18,6 +18,7 @@ void check_wave_size(const Target& target, int wave) {
 }
 
 std::optional<int> chosen_wave(std::string_view target_name, std::optional<int> wave) {
+  if (target_name.find(':') == std::string_view::npos) return wave;
   const std::string name = to_lower(trim(target_name));
   for (const std::string_view feature : split(name, ':')) {
     const bool is_32 = feature == "wavefrontsize32+" || feature == "wavefrontsize64-";

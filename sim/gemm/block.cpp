@@ -5,6 +5,7 @@
 
 #include "wavemma/sim/gemm/epilogue.h"
 #include "wavemma/sim/gemm/promotion.h"
+#include "wavemma/sim/gemm/result_writer.h"
 
 namespace wavemma {
 namespace {
@@ -204,6 +205,15 @@ void BlockComputer::write(const Sum& sums, const Destination& destination) const
   const Finisher finisher(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
   const bool plain = finisher.changes_nothing() && !sums.codes.wide();
   std::byte* const d = destination.d.bytes().data();
+  if (!plain && options_.path == Path::kVector) {
+    ResultWriter writer(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
+    for_each_run([&, size = destination.d.format().storage_bytes()](Index i, Index j, Index place, Index count) {
+      const Index first = destination.first + row_places_[i] * destination.row_stride + j * destination.col_stride;
+      writer.add(sums.codes.words(place), block_.rows[i], block_.cols.subspan(j, count), d + first * size,
+                 destination.col_stride);
+    });
+    return writer.flush();
+  }
   with_storage_type(destination.d.format(), [&]<class T>(T) {
     for_each_run([&](Index i, Index j, Index place, Index count) {
       const Index stride = destination.col_stride;

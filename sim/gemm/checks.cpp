@@ -25,7 +25,7 @@ void check_shape(std::string_view name, const MatrixView& matrix, Index rows, In
 void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
   if (*matrix.format != format)
     throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
-  if (format.width() >= 8 || matrix.cols == 0) return;
+  if (codes_fit(matrix)) return;
   const auto largest = static_cast<std::uint8_t>(format.code_mask());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index col = 0; col < matrix.cols; ++col) {

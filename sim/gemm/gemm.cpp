@@ -151,7 +151,7 @@ GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> ba
   const Index count = std::ssize(batch);
   const Index m = options.rows ? std::ssize(*options.rows) : first.a.rows;
   const Index n = options.cols ? std::ssize(*options.cols) : first.b.cols;
-  Matrix d(result_format(datapath, options.epilogue, first), count * m, n);
+  Matrix d = Matrix::uninitialized(result_format(datapath, options.epilogue, first), count * m, n);
   if (m == 0 || n == 0) return {std::move(d), std::move(plan.evidence)};
 
   ProgressMeter meter(plan, options, count * m * n);

@@ -1,4 +1,4 @@
-wavemma_add_tests(api_tests adapters_test.cpp matcher_test.cpp)
+wavemma_add_tests(api_tests adapters_test.cpp c_interface_test.cpp matcher_test.cpp)
 target_link_libraries(api_tests PRIVATE Eigen3::Eigen)
 
 # tests/cli/test_install.py builds the example against an installation. This only gives clang-tidy its commands.

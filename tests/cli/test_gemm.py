@@ -203,10 +203,14 @@ def test_a_sparse_operand_may_be_dense_or_indexed(wavemma: Program) -> None:
         np.testing.assert_array_equal(d, dense @ b)
 
 
-def test_batches_broadcast_a_single_matrix(wavemma: Program) -> None:
+def test_batches_and_a_bias_are_broadcast(wavemma: Program) -> None:
     a, b, c = integers(2, 3, 4, 9), integers(9, 5), integers(2, 3, 4, 5)
     np.testing.assert_array_equal(product(wavemma, *F16, a=a, b=b, c=c), a @ b + c)
-    assert "has 2x3 batches" in wavemma.error(*F16, *save_operands(wavemma, a=a, b=integers(3, 2, 9, 5)))
+    b, c = integers(7, 1, 3, 9, 5), integers(2, 1, 1, 5)
+    np.testing.assert_array_equal(product(wavemma, *F16, a=a, b=b, c=c), a @ b + c)
+    assert "b has 3x2 batches, but the operands before it have 2x3" in wavemma.error(
+        *F16, *save_operands(wavemma, a=a, b=integers(3, 2, 9, 5))
+    )
 
 
 def test_the_k_order_decides_which_products_meet(wavemma: Program) -> None:
@@ -259,6 +263,17 @@ def test_a_late_c_keeps_its_own_format(wavemma: Program) -> None:
 def test_empty_dimensions(wavemma: Program, m: int, n: int, k: int) -> None:
     c = integers(m, n)
     np.testing.assert_array_equal(product(wavemma, *F16, a=integers(m, k), b=integers(k, n), c=c), c, strict=True)
+
+
+def test_lines_that_a_part_does_not_need_are_not_converted(wavemma: Program) -> None:
+    a, b = normal(40, 50).astype(np.float32), normal(50, 30).astype(np.float64)
+    expected = product(wavemma, *F16, a=a, b=b)[[38, 3, 38], 5:7]
+    a[0, 0] = b[0, 0] = 1e9
+    part = (*F16, "--rows", "38,3,38", "--cols", "5-6")
+    np.testing.assert_array_equal(product(wavemma, *part, a=a, b=b), expected)
+    transposed = product(wavemma, *part, "--transpose-a", "--transpose-b", a=a.T.copy(), b=b.T.copy())
+    np.testing.assert_array_equal(transposed, expected)
+    assert "the selected part of --a" in wavemma.error(*F16, "--rows", "0", *save_operands(wavemma, a=a, b=b))
 
 
 def test_parts_equal_the_whole(wavemma: Program) -> None:

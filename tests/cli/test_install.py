@@ -51,6 +51,18 @@ def test_the_example_builds_against_an_installation(prefix: Path, tmp_path: Path
         assert loaded_module(output).is_relative_to(prefix)
 
 
+@pytest.mark.skipif(not (BUILD / "libwavemma_c.so").exists(), reason="a sanitized build has no shared library")
+def test_the_c_example_builds_against_an_installation(prefix: Path, tmp_path: Path) -> None:
+    example = tmp_path / "example"
+    run("cmake", "-S", ROOT / "examples/c", "-B", example, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", example)
+    assert run(example / "one_instruction").splitlines() == [
+        "D[0][0] after 16 k: 8",
+        "D[0][0] after 32 k: 16",
+        "4 registers in 64 lanes; the arithmetic is measured",
+    ]
+
+
 @pytest.mark.usefixtures("needs_launch")
 def test_the_installed_program_finds_the_installed_module(prefix: Path, tmp_path: Path) -> None:
     (tmp_path / "empty.ll").write_text("define amdgpu_kernel void @empty() {\n  ret void\n}\n")
@@ -74,7 +86,7 @@ def test_only_public_headers_are_installed(prefix: Path, wavemma: Program) -> No
     ]
     for name, text in headers.items():
         assert set(re.findall(r'#include "wavemma/(.*)"', text)) <= headers.keys(), name
-        assert name in ("eigen.h", "gtest.h") or not re.findall(r"#include <.*[/.].*>", text), name
+        assert name in ("eigen.h", "gtest.h", "wavemma_c.h") or not re.findall(r"#include <.*[/.].*>", text), name
     for page in (ROOT / "docs").glob("*.md"):
         assert set(re.findall(r"wavemma/([a-z_/]+\.h)\b", page.read_text())) <= headers.keys(), page.name
 

@@ -130,6 +130,9 @@ def test_batches_and_broadcasts():
     a, b, row = whole((2, 3, 5, 40), BF16), whole((40, 6), BF16), whole((6,), np.float32)
     assert np.array_equal(wavemma.gemm(a, b, row), product(a, b) + row)
     assert np.array_equal(wavemma.gemm(a, b, 2), product(a, b) + 2)
+    many, bias = whole((4, 1, 3, 40, 6), BF16), whole((2, 1, 5, 1), np.float32)
+    assert np.array_equal(wavemma.gemm(a[:, :1], many, bias), product(a[:, :1], many) + bias)
+    assert np.array_equal(wavemma.gemm(a, b, row[None], beta=2), product(a, b) + 2 * row)
     assert wavemma.gemm(a[:0], b).shape == (0, 3, 5, 6)
 
 

@@ -62,12 +62,40 @@ def test_parameters_and_lazy_negation():
         lambda: torch.eye(4).to_sparse(),
         lambda: torch.empty(4, 4, device="meta"),
         lambda: torch.ones(4, 4, dtype=torch.bool),
-        lambda: torch.zeros(4, 4, dtype=torch.uint8).view(torch.float4_e2m1fn_x2),
     ],
 )
 def test_other_tensors_are_refused(make):
     with pytest.raises(TypeError, match=r"^b "):
         wavemma.gemm(torch.eye(4), make())
+
+
+class OnlyDlpack:
+    def __init__(self, source):
+        self.source = source
+
+    def __dlpack__(self, **options):
+        return self.source.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.source.__dlpack_device__()
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
+def test_dlpack_carries_the_types_that_numpy_lacks(dtype):
+    a = tensor(whole((9, 40), "f4"), dtype)
+    assert np.array_equal(wavemma.gemm(OnlyDlpack(a), OnlyDlpack(a.T), target="gfx950"), a.float() @ a.float().T)
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, OnlyDlpack])
+def test_packed_fp4_has_pairs_along_k(wrap):
+    x, w = (whole((rows, 256), wavemma.dtype_of("fp4")) for rows in (5, 16))
+    px, pw = (torch.from_numpy(y.view("u1")[:, ::2] | y.view("u1")[:, 1::2] << 4) for y in (x, w))
+    for b in pw.T, pw.T.contiguous():
+        d = wavemma.gemm(wrap(px.view(torch.float4_e2m1fn_x2)), wrap(b.view(torch.float4_e2m1fn_x2)), target="gfx950")
+        assert np.array_equal(d, x.astype("f4") @ w.astype("f4").T)
+    shuffled = wavemma.preshuffle(pw.view(torch.float4_e2m1fn_x2), "weights-16")
+    assert shuffled.dtype == torch.float4_e2m1fn_x2
+    assert np.array_equal(wavemma.decode(shuffled, "fp4"), wavemma.preshuffle(w, "weights-16").astype("f8"))
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"])

@@ -1,4 +1,4 @@
-wavemma_add_tests(convert_tests convert_test.cpp mx_test.cpp)
+wavemma_add_tests(convert_tests convert_test.cpp converter_test.cpp mx_test.cpp)
 wavemma_add_tests(register_file_tests register_file_test.cpp)
 wavemma_add_tests(request_tests request_test.cpp)
 

@@ -10,6 +10,7 @@
 #include "tests/sim/operations.h"
 #include "tests/sim/register_kernel.h"
 #include "wavemma/layouts/sparsity.h"
+#include "wavemma/sim/convert.h"
 
 namespace wavemma::test {
 namespace {
@@ -201,6 +202,24 @@ TEST(Gemm, TheEpilogueScalesAddsAndNarrowsAsTheHostDoes) {
       ASSERT_EQ(separate.value(at / 18, at % 18), 0.3F * sum + scaled_c) << describe(op);
       ASSERT_EQ(nearest.at(at / 18, at % 18), (bits + 0x7fff + (bits >> 16 & 1)) >> 16) << describe(op);
       ASSERT_EQ(chopped.at(at / 18, at % 18), bits >> 16) << describe(op);
+    }
+  }
+}
+
+TEST(Gemm, TheEpilogueInSimdEqualsItsScalarDefinition) {
+  for (const Operation& op : families()) {
+    const GemmData problem = make_problem(op, 35, 37, 4, Mix::kHard, 11);
+    const Matrix narrow_c = convert(problem.c, kF16).matrix;
+    const bool integer = op.instruction->d->is_integer();
+    for (const Epilogue& epilogue : {Epilogue{.format = &kBf16},
+                                     {.alpha = -3, .format = &kE4m3Fn, .rounding = {.overflow = Overflow::kSaturate}},
+                                     {CEntry::kAfter, integer ? 3 : 0.3, -7, false, &kF16, {Rounding::kTowardZero}},
+                                     {CEntry::kAfter, integer ? 5 : 1e30, 2}}) {
+      GemmOperands operands = problem.view();
+      if (epilogue.beta == 2 && !integer) operands.c = narrow_c;
+      EXPECT_TRUE(same_bits(gemm(op, operands, {.epilogue = epilogue}).d,
+                            gemm(op, operands, {.epilogue = epilogue, .path = Path::kScalar}).d))
+          << describe(op) << ", alpha " << epilogue.alpha;
     }
   }
 }

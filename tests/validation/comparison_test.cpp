@@ -59,6 +59,22 @@ TEST(Comparison, NansMatchByBitsOnlyWhereTheseWereMeasured) {
   EXPECT_TRUE(matches(Grade::kMeasured, {.schedule = {.split_k = 2}}));
 }
 
+TEST(Comparison, CountsEveryDifferenceOfALongRowInItsPlace) {
+  const Tensor expected = to_tensor(Matrix::from_values(kF32, 2, 1500, std::vector<double>(3000, 1)));
+  Tensor got = expected;
+  for (Index col = 0; col < 1500; col += 3) got.set(1500 + col, 0x3f800001);
+  got.set(1500 + 1201, 0x3f800100);
+  got.set(700, kF32.nan());
+  const Comparison comparison = compare(got, expected, {.tile_rows = 1, .tile_cols = 3, .worst = 3});
+  EXPECT_THAT(comparison.differences.by_row, ElementsAre(1, 501));
+  EXPECT_THAT(comparison.differences.by_tile_position, ElementsAre(500, 2, 0));
+  EXPECT_EQ(comparison.total_ulps, 756);
+  EXPECT_EQ(comparison.largest_error, 0x1p-15);
+  EXPECT_THAT(comparison.worst,
+              ElementsAre(Field(&Difference::place, Place{0, 0, 700}), Field(&Difference::place, Place{0, 1, 1201}),
+                          Field(&Difference::place, Place{0, 1, 0})));
+}
+
 TEST(Comparison, RefusesOtherShapesAndFormats) {
   const Tensor tensor = to_tensor(Matrix(kF16, 2, 3));
   EXPECT_THROW((void)compare(tensor, to_tensor(Matrix(kF16, 3, 2))), Error);

@@ -11,7 +11,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(wavemma_bench_baseline PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
 endif()
 
-add_executable(wavemma_bench launches.cpp main.cpp problem.cpp)
+add_executable(wavemma_bench conversions.cpp launches.cpp main.cpp problem.cpp)
 wavemma_configure(wavemma_bench)
 target_link_libraries(wavemma_bench PRIVATE wavemma wavemma_bench_baseline fmt::fmt benchmark::benchmark)
 set_target_properties(wavemma_bench PROPERTIES OUTPUT_NAME wavemma-bench RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "baseline.h"
+#include "conversions.h"
 #include "launches.h"
 #include "problem.h"
 #include "timing.h"
@@ -213,6 +214,7 @@ void add_all() {
   add("diagnose", diagnosis, {"gfx1250", "v_wmma_f32_16x16x32_bf16"}, 3);
   // After `large`, whose figure LLVM's memory would spoil.
   add_launches();
+  add_conversions();
 }
 
 }  // namespace

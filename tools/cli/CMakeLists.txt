@@ -14,6 +14,9 @@ wavemma_configure(wavemma_cli)
 set_target_properties(wavemma_cli PROPERTIES OUTPUT_NAME wavemma RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(wavemma_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
+if(TARGET wavemma_c)
+  add_dependencies(wavemma_cli wavemma_c) # `tools/run` then builds all that is installed.
+endif()
 # It runs once, on a few words, and optimising CLI11 takes long.
 set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

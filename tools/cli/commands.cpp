@@ -5,8 +5,8 @@ namespace wavemma {
 // commands/NAME.cpp defines declare_NAME.
 // clang-format off
 #define WAVEMMA_COMMANDS(X)                                                                          \
-  X(list) X(info) X(layout) X(explore) X(run) X(verify) X(gemm) X(quantize) X(golden) X(compare)     \
-  X(diagnose) X(explain) X(launch) X(hipcc) X(exec) X(device) X(fit) X(calculator) X(completion)
+  X(list) X(info) X(layout) X(explore) X(run) X(verify) X(gemm) X(quantize) X(preshuffle) X(golden) \
+  X(compare) X(diagnose) X(explain) X(launch) X(hipcc) X(exec) X(device) X(fit) X(calculator) X(completion)
 // clang-format on
 
 #define WAVEMMA_DECLARE(name) void declare_##name(CommandLine& line);

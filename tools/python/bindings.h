@@ -26,14 +26,16 @@ namespace wavemma {
 
 namespace nb = nanobind;
 
-/// A format's name, and a row-major array with one of its codes in each entry.
-using GivenCodes = std::pair<std::string, nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>>;
+/// A format's name, and a NumPy array with one of its codes in each entry.
+using GivenCodes = std::pair<std::string_view, nb::object>;
 using ReturnedCodes = std::pair<std::string_view, nb::ndarray<nb::numpy>>;
-using GivenArrays = std::map<std::string, GivenCodes>;
+using GivenArrays = std::map<std::string_view, GivenCodes>;
 
-/// These copy, so that other threads may change the arrays during a computation.
+/// The array's own memory, with its strides. It must not outlive the call.
+[[nodiscard]] Tensor borrow_tensor(const GivenCodes& codes);
+/// A compact copy.
 [[nodiscard]] Tensor to_tensor(const GivenCodes& codes);
-[[nodiscard]] GivenOperands to_operands(const GivenArrays& arrays);
+[[nodiscard]] GivenOperands to_operands(const GivenArrays& arrays, Tensor (*take)(const GivenCodes&) = to_tensor);
 [[nodiscard]] ReturnedCodes to_codes(Tensor tensor);
 
 /// With the options that it mentions as keywords.
@@ -56,9 +58,11 @@ void run_interruptibly(const std::function<void(const Progress&)>& work);
 /// Poses the GEMM and hands it to `work`, both in run_interruptibly.
 void with_problem(Request& request, GivenOperands operands, const std::function<void(GemmProblem&)>& work);
 
+void bind_arrays(nb::module_& core);
 void bind_request(nb::module_& core);
 void bind_instructions(nb::module_& core);
 void bind_gemm(nb::module_& core);
+void bind_quantize(nb::module_& core);
 void bind_judging(nb::module_& core);
 void bind_launch(nb::module_& core);
 

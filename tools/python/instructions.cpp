@@ -1,6 +1,7 @@
 // The catalogue, layouts, and one instruction.
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
+#include "wavemma/io/operands/executions.h"
 #include "wavemma/io/operands/wave_tensors.h"
 #include "wavemma/isa/lookup/search.h"
 #include "wavemma/isa/lookup/usual.h"
@@ -9,8 +10,8 @@
 #include "wavemma/render/layout_export.h"
 #include "wavemma/render/layout_svg.h"
 #include "wavemma/render/layout_text.h"
-#include "wavemma/sim/wave.h"
 #include "wavemma/support/error.h"
+#include "wavemma/validation/cases.h"
 
 namespace wavemma {
 namespace {
@@ -40,7 +41,7 @@ std::string usual_mnemonic(std::string_view target, std::string a, std::string b
 ReturnedCodes slots(Request& request, std::string_view operand) {
   const Layout layout = layout_of(requested_operation(request), find_operand(operand));
   Tensor table{.format = &kI32, .shape = {layout.blocks(), layout.rows(), layout.cols(), layout.copies(), 3}};
-  table.bytes.resize(tensor_bytes(kI32, table.shape, operand));
+  table.bytes = Bytes(tensor_bytes(kI32, table.shape, operand));
   Index entry = 0;
   for (const Element& element : layout.elements()) {
     std::vector<Slot> copies = layout.slots_of(element);
@@ -78,7 +79,7 @@ std::string export_text(Request& request, std::string_view operand, std::string_
 ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
   const Operand operand = find_operand(name);
   const ConvertedOperands operands =
-      convert_operands(request, to_operands({{std::string(name), matrix}}), request.front());
+      convert_operands(request, to_operands({{name, matrix}}), request.front());
   return to_codes(to_tensor(pack_tensor(operands.operation, operand, operands[operand])));
 }
 
@@ -89,24 +90,28 @@ ReturnedCodes unpack_registers(Request& request, std::string_view name, const Gi
   return to_codes(unpack_tensor(operation, operand, registers));
 }
 
-Registers run_wave(Request& request, const Operation& operation, const WaveOperands& operands) {
-  WaveResult result = execute(requested_datapath(request, operation), operands);
-  request.front().note(result.evidence);
-  return std::move(result.d);
+using RunExecutions = Tensor (*)(WaveExecutor&, const Operation&, const OperandTensors&, const Front&);
+
+ReturnedCodes run_executions(Request& request, const Operation& operation, const OperandTensors& operands,
+                             RunExecutions run) {
+  Tensor d;
+  run_interruptibly([&](const Progress& progress) {
+    thread_local CaseRunner prepared;
+    // A model's file may change between calls.
+    std::optional<WaveExecutor> with_model;
+    if (request.arithmetic) with_model.emplace(requested_datapath(request, operation));
+    d = run(with_model ? *with_model : prepared.executor_for(operation), operation, operands, request.front(progress));
+  });
+  return to_codes(std::move(d));
 }
 
 ReturnedCodes run_matrices(Request& request, const GivenArrays& given) {
   const ConvertedOperands matrices = convert_operands(request, to_operands(given), request.front());
-  const Operation& operation = matrices.operation;
-  const PackedMatrices packed = pack_matrices(operation, matrices, request.front());
-  const Registers d = run_wave(request, operation, packed.operands);
-  return to_codes(unpack_tensor(operation, Operand::kD, d, packed.rows, packed.cols));
+  return run_executions(request, matrices.operation, matrices, run_on_matrices);
 }
 
 ReturnedCodes run_registers(Request& request, const GivenArrays& given) {
-  const Operation operation = requested_operation(request);
-  const WaveOperands operands = to_wave_operands(operation, to_operands(given));
-  return to_codes(to_tensor(run_wave(request, operation, operands)));
+  return run_executions(request, requested_operation(request), to_operands(given), run_on_registers);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The module itself: exceptions, arrays and signals.
+// The module itself: exceptions and signals.
 #include <chrono>
 
 #include "bindings.h"
@@ -15,17 +15,25 @@ bool is_main_thread() {
 }
 
 /// Taking the GIL from a busy thread costs milliseconds, so this looks only now and then.
-Progress signal_check() {
-  using Clock = std::chrono::steady_clock;
-  return [last = Clock::now(), raised = false](double /*done*/) mutable {
-    if (!raised && Clock::now() - last > std::chrono::milliseconds(50)) {
+class SignalCheck {
+ public:
+  bool operator()(double /*done*/) {
+    if (!raised_ && has_handlers_ && Clock::now() - last_ > std::chrono::milliseconds(50)) {
       const nb::gil_scoped_acquire acquired;
-      raised = PyErr_CheckSignals() != 0;
-      last = Clock::now();
+      raised_ = PyErr_CheckSignals() != 0;
+      if (!raised_) has_handlers_ = is_main_thread();
+      last_ = Clock::now();
     }
-    return !raised;
-  };
-}
+    return !raised_;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point last_ = Clock::now();
+  bool has_handlers_ = true;  ///< Python runs them on its main thread only.
+  bool raised_ = false;
+};
 
 void bind_exceptions(nb::module_& core) {
   const nb::exception<Error> error(core, "Error", PyExc_ValueError);
@@ -46,26 +54,6 @@ void bind_exceptions(nb::module_& core) {
 
 }  // namespace
 
-Tensor to_tensor(const GivenCodes& codes) {
-  const auto& [format, array] = codes;
-  const auto* const data = static_cast<const std::byte*>(array.data());
-  Tensor tensor{.format = &find_format(format),
-                .shape = {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                .bytes = {data, data + array.nbytes()}};
-  check_tensor(tensor, "an array");
-  return tensor;
-}
-
-ReturnedCodes to_codes(Tensor tensor) {
-  using Bytes = std::vector<std::byte>;
-  auto* const bytes = new Bytes(std::move(tensor.bytes));
-  const nb::capsule owner(bytes, [](void* owned) noexcept { delete static_cast<Bytes*>(owned); });
-  bytes->reserve(1);  // NumPy takes a null pointer for a request to allocate.
-  const std::vector<std::size_t> shape(tensor.shape.begin(), tensor.shape.end());
-  const auto type = with_storage_type(*tensor.format, []<class T>(T) { return nb::dtype<T>(); });
-  return {tensor.format->name, {bytes->data(), shape.size(), shape.data(), owner, nullptr, type}};
-}
-
 std::string for_python(std::string_view message) { return spell(message, OptionStyle::kKeywords); }
 
 std::string json_text(Json json) { return spell_strings(std::move(json), OptionStyle::kKeywords).text(); }
@@ -77,10 +65,9 @@ std::string evidence_text(const Evidence& evidence) {
 }
 
 void run_interruptibly(const std::function<void(const Progress&)>& work) try {
-  // Python runs handlers on its main thread only.
-  const Progress check = is_main_thread() ? signal_check() : Progress();
+  SignalCheck check;
   const nb::gil_scoped_release released;
-  work(check ? Progress(std::cref(check)) : Progress());
+  work(std::ref(check));
 } catch (const Cancelled&) {
   throw nb::python_error();
 }
@@ -91,9 +78,11 @@ NB_MODULE(_core, core) {
   // Triton and torch keep kernels and the device until the process ends.
   nanobind::set_leak_warnings(false);
   wavemma::bind_exceptions(core);
+  wavemma::bind_arrays(core);
   wavemma::bind_request(core);
   wavemma::bind_instructions(core);
   wavemma::bind_gemm(core);
+  wavemma::bind_quantize(core);
   wavemma::bind_judging(core);
   wavemma::bind_launch(core);
   core.attr("version") = wavemma::version();

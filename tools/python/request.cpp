@@ -19,6 +19,11 @@ OperandSource array_source(Operand operand, const Format* own) {
           }};
 }
 
+void begin_request(Request* request, std::string target, std::optional<std::string> instruction,
+                   std::optional<int> wave, std::optional<std::string> modifiers) {
+  new (request) Request{{std::move(target), std::move(instruction), wave, std::move(modifiers)}};
+}
+
 /// False if the value has the wrong type. The keyword must be one of `keywords`.
 bool set_keyword(Request& request, std::string_view keyword, nb::handle given) {
   const RequestOption& option = *std::ranges::find(request_options(), keyword, &RequestOption::name);
@@ -44,9 +49,9 @@ Front Request::front(const Progress& progress) {
   return {.on_note = [this](std::string_view note) { notes.push_back(for_python(note)); }, .progress = progress};
 }
 
-GivenOperands to_operands(const GivenArrays& arrays) {
+GivenOperands to_operands(const GivenArrays& arrays, Tensor (*take)(const GivenCodes&)) {
   GivenOperands operands{.source_of = array_source};
-  for (const auto& [name, codes] : arrays) operands[find_operand(name, kGemmOperands)] = to_tensor(codes);
+  for (const auto& [name, codes] : arrays) operands[find_operand(name, kGemmOperands)] = take(codes);
   return operands;
 }
 
@@ -59,7 +64,7 @@ void with_problem(Request& request, GivenOperands operands, const std::function<
 }
 
 void bind_request(nb::module_& core) {
-  nb::class_<Request>(core, "Request").def(nb::init<>()).def("set", set_keyword).def_ro("notes", &Request::notes);
+  nb::class_<Request>(core, "Request").def("__init__", begin_request, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none()).def("set", set_keyword).def_ro("notes", &Request::notes);
   nb::enum_<OptionGroup>(core, "Group")
       .value("FORMATS", OptionGroup::kFormats)
       .value("ARITHMETIC", OptionGroup::kArithmetic)

@@ -71,6 +71,8 @@ struct Clusters {
   std::vector<Index> by_tile_position;  ///< Row-major; empty while there is no element.
 
   void add(const Place& place);
+  /// Elements in one row, at ascending columns.
+  void add(Index row, std::span<const Index> cols);
 };
 
 struct CompareOptions {
@@ -88,6 +90,8 @@ struct Comparison {
     ++elements;
     if (got != expected) add_unequal(place, got, expected);
   }
+  /// Two matrices of the format and of one shape, whose rows are adjacent codes.
+  void add(Index batch, const MatrixView& got, const MatrixView& expected);
   [[nodiscard]] bool matches() const { return differences.count == 0; }
   /// Over the differences between finite values.
   [[nodiscard]] double mean_ulps() const;
@@ -107,6 +111,8 @@ struct Comparison {
 
  private:
   void add_unequal(const Place& place, Code got, Code expected);
+  template <class T>
+  void add_unequal(Index batch, Index row, std::span<Index> cols, const T* got, const T* expected);
 };
 
 /// Throws Error unless they have one format and one shape.

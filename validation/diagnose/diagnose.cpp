@@ -16,6 +16,7 @@
 // search.cpp orders the candidates. If none passes, pattern.h describes the errors. These checks only find causes;
 // verdict.h decides whether the output is right.
 
+#include "wavemma/io/tensors/broadcast.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 
 #include <fmt/core.h>
@@ -198,7 +199,7 @@ MatrixView unrounded_batch(const GemmProblem& problem, const Tensor& tensor, Ope
   if (tensor.format == nullptr || tensor.untyped || tensor.format->is_integer() ||
       tensor.shape != problem.inputs[operand].shape)
     return {};
-  const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
+  const MatrixView stored = tensor.matrix(own_batch(batch_dimensions(tensor), problem.batch_shape(), batch));
   return (operand == Operand::kA ? problem.transpose_a : problem.transpose_b) ? stored.transposed() : stored;
 }
 

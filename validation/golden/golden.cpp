@@ -20,7 +20,7 @@ void push_registers(Tensor& tensor, const Registers& registers) {
   const std::span<const std::byte> bytes = std::as_bytes(std::span(registers.words));
   tensor.format = &kU32;
   tensor.shape = {executions + 1, registers.count(), registers.lanes};
-  tensor.bytes.insert(tensor.bytes.end(), bytes.begin(), bytes.end());
+  tensor.bytes.append(bytes);
 }
 
 Registers registers_of(const Tensor& tensor, Index execution) {
@@ -144,7 +144,7 @@ Tensor unpack_results(const Operation& operation, const Tensor& registers) {
     const Registers d = registers_of(registers, execution);
     check_registers(operation, Operand::kD, d);
     const Matrix matrix = unpack(operation, Operand::kD, d);
-    results.bytes.insert(results.bytes.end(), matrix.bytes().begin(), matrix.bytes().end());
+    results.bytes.append(matrix.bytes());
   }
   return results;
 }

@@ -68,7 +68,7 @@ std::unique_ptr<Entries> entries_of(Pattern pattern, const Request& request) {
 template <class Entry>
 Matrix fill(const Format& format, Index rows, Index cols, int threads, Entry entry) {
   constexpr Index kWorthThreads = 1 << 16;
-  Matrix matrix(format, rows, cols);
+  Matrix matrix = Matrix::uninitialized(format, rows, cols);
   parallel_for(rows, rows * cols < kWorthThreads ? 1 : threads, [&](Index row, int /*worker*/) {
     for (Index col = 0; col < cols; ++col) matrix.set(row, col, entry(row, col));
   });
@@ -123,9 +123,8 @@ GemmData generate(Pattern pattern, Request request) {
 }
 
 Matrix stack(std::span<GemmData> blocks, Operand operand) {
-  std::vector<std::byte> bytes;
-  for (GemmData& block : blocks)
-    bytes.insert(bytes.end(), block[operand].bytes().begin(), block[operand].bytes().end());
+  Bytes bytes;
+  for (GemmData& block : blocks) bytes.append(block[operand].bytes());
   const Matrix& first = blocks.front()[operand];
   return {first.format(), first.rows() * std::ssize(blocks), first.cols(), std::move(bytes)};
 }

@@ -8,7 +8,7 @@ namespace wavemma {
 
 RandomValues::RandomValues(const Format& format) : integer_mask_(format.is_integer() ? format.code_mask() : 0) {
   // The bits that xf32 ignores are filled too: a reference that rounds them is wrong.
-  if (!format.is_integer() && format != kF64) from_f64_.emplace(kF64, container_format(format));
+  if (!format.is_integer() && format != kF64) from_f64_.emplace(container_format(format), EncodeOptions{.overflow = Overflow::kSaturate});
 }
 
 Code RandomValues::operator()(Random random) const {
@@ -19,8 +19,7 @@ Code RandomValues::operator()(Random random) const {
   const std::int64_t units = (sum << 35) + static_cast<std::int64_t>(random[0].word >> 29);
   // With at most 53 bits this is exact, whatever the host's rounding mode.
   const auto code = std::bit_cast<Code>(static_cast<double>(units) * 0x1p-50);
-  Losses ignored;
-  return from_f64_ ? (*from_f64_)(code, ignored) : code;
+  return from_f64_ ? from_f64_->round</*kToInteger=*/false>(code).code : code;
 }
 
 Code random_scale(const Format& format, Random random) {

@@ -7,7 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "wavemma/sim/narrowing.h"
+#include "wavemma/layouts/matrix.h"
+#include "wavemma/sim/conversion/narrowing.h"
 
 namespace wavemma {
 
@@ -40,7 +41,7 @@ class RandomValues {
 
  private:
   Code integer_mask_;
-  std::optional<Narrowing> from_f64_;
+  std::optional<Narrowing<Code>> from_f64_;
 };
 
 /// Any code from 1/4 to 4.

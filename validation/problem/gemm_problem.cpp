@@ -6,6 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "wavemma/io/tensors/broadcast.h"
+#include "wavemma/sim/gemm/batch.h"
 #include "wavemma/sim/gemm/weights.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/random.h"
@@ -16,22 +18,42 @@ namespace {
 
 using enum Operand;
 
-/// One number stands for a whole matrix, and a vector for each of its rows if `vector_too`.
-MatrixView repeated(MatrixView view, Index rows, Index cols, bool vector_too = false) {
-  if (view.rows == 1 && view.cols == 1) return {view.format, view.data, rows, cols, 0, 0};
-  if (vector_too && view.cols == cols) return {view.format, view.data, rows, cols, 0, view.col_stride};
-  return view;
+/// A single row stands for every row, and a single column for every column.
+MatrixView repeated(MatrixView view, Index rows, Index cols) {
+  if ((view.rows != rows && view.rows != 1) || (view.cols != cols && view.cols != 1)) return view;
+  return {view.format, view.data, rows, cols, view.rows == rows ? view.row_stride : 0, view.cols == cols ? view.col_stride : 0};
 }
 
-MatrixView matrix_of(const Tensor& tensor, Index batch, bool transpose) {
+/// One number stands for a whole matrix.
+MatrixView filled(const MatrixView& view, Index rows, Index cols) {
+  return view.rows == 1 && view.cols == 1 ? repeated(view, rows, cols) : view;
+}
+
+/// One of the batches that the operands have together.
+struct CommonBatch {
+  std::span<const Index> shape;
+  Index number;
+};
+
+MatrixView matrix_of(const Tensor& tensor, const CommonBatch& batch, bool transpose) {
   if (tensor.format == nullptr) return {};
-  const MatrixView stored = tensor.matrix(tensor.batches() == 1 ? 0 : batch);
+  const MatrixView stored = tensor.matrix(own_batch(batch_dimensions(tensor), batch.shape, batch.number));
   return transpose ? stored.transposed() : stored;
 }
 
 /// Numbers for blocks of an operand, by line and k. A vector has one for each line, unless there is only one line.
-MatrixView by_line(const Tensor& tensor, Index batch, bool k_is_last, Index lines) {
+MatrixView by_line(const Tensor& tensor, const CommonBatch& batch, bool k_is_last, Index lines) {
   return matrix_of(tensor, batch, tensor.shape.size() == 1 ? lines != 1 : !k_is_last);
+}
+
+/// Adds a batch's matrix to those before it.
+void append_batch(Tensor& all, Matrix more) {
+  if (all.bytes.empty()) {
+    all.bytes = std::move(more).release();
+    all.bytes.reserve(entries_in(all.shape) * all.format->storage_bytes());
+  } else {
+    all.bytes.append(more.bytes());
+  }
 }
 
 }  // namespace
@@ -65,21 +87,24 @@ void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
   }
 }
 
-GemmOperands GemmProblem::operands(Index batch) const {
-  const auto matrix = [&](Operand operand, bool transpose) { return matrix_of(inputs[operand], batch, transpose); };
+GemmOperands GemmProblem::operands(Index batch) const { return operands(batch, batch_shape()); }
+
+GemmOperands GemmProblem::operands(Index batch, std::span<const Index> shape) const {
+  const CommonBatch common{shape, batch};
+  const auto matrix = [&](Operand operand, bool transpose) { return matrix_of(inputs[operand], common, transpose); };
   const MatrixView a = matrix(kA, transpose_a);
   const MatrixView b = matrix(kB, transpose_b || inputs[kB].shape.size() == 1);
   const Instruction& instruction = *datapath.operation.instruction;
   GemmOperands x{.a = a,
                  .b = b,
-                 .c = repeated(matrix(kC, false), a.rows, b.cols, inputs[kC].shape.size() == 1),
+                 .c = repeated(matrix(kC, false), a.rows, b.cols),
                  .index = matrix(kIndex, options.schedule.swap_operands ? transpose_b : transpose_a),
-                 .scale_a = by_line(inputs[kScaleA], batch, !transpose_a, a.rows),
-                 .scale_b = by_line(inputs[kScaleB], batch, transpose_b, b.cols).transposed()};
+                 .scale_a = by_line(inputs[kScaleA], common, !transpose_a, a.rows),
+                 .scale_b = by_line(inputs[kScaleB], common, transpose_b, b.cols).transposed()};
   if (!instruction.scaled()) return x;
   const Index blocks = (b.rows + instruction.scale_block - 1) / instruction.scale_block;
-  x.scale_a = repeated(x.scale_a, a.rows, blocks);
-  x.scale_b = repeated(x.scale_b, blocks, b.cols);
+  x.scale_a = filled(x.scale_a, a.rows, blocks);
+  x.scale_b = filled(x.scale_b, blocks, b.cols);
   return x;
 }
 
@@ -98,25 +123,11 @@ GemmSize GemmProblem::size() const {
 
 std::vector<Index> GemmProblem::batch_shape() const {
   std::vector<Index> shape;
-  std::optional<Operand> batched;
-  for (const Operand operand : kGemmOperands) {
-    const Tensor& tensor = inputs[operand];
-    if (tensor.shape.size() <= 2) continue;
-    const std::vector<Index> own(tensor.shape.begin(), tensor.shape.end() - 2);
-    if (tensor.batches() == 1) {
-      if (!batched && own.size() > shape.size()) shape = own;
-    } else if (batched && own != shape) {
-      throw Error(fmt::format("{} has {} batches, but {} has {}; give each operand the same batches, or one matrix",
-                              name_of(*batched), shape_text(shape), name_of(operand), shape_text(own)));
-    } else {
-      shape = own;
-      batched = operand;
-    }
-  }
+  for (const Operand operand : kGemmOperands) broadcast_with(shape, batch_dimensions(inputs[operand]), name_of(operand));
   return shape;
 }
 
-Index GemmProblem::batches() const { return Tensor{.shape = whole_shape()}.batches(); }
+Index GemmProblem::batches() const { return entries_in(batch_shape()); }
 
 const Format& GemmProblem::output_format() const {
   return result_format(datapath, options.epilogue,
@@ -148,21 +159,23 @@ GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
   OperandTensors& weights = problem.weights;
   (void)problem.batch_shape();
   for (const Operand operand : {kB, kScaleB, kZeroB}) weights[operand] = std::exchange(inputs[operand], {});
+  const std::span<const Index> batches = batch_dimensions(weights[kB]);
   for (const Tensor* more : {&weights[kScaleB], &weights[kZeroB]}) {
-    if (more->shape.size() > 2 && more->batches() != 1 && b.batches() == 1)
-      throw Error("B is one matrix of weights, so its scales and zero points cannot have batches");
+    std::vector<Index> together(batches.begin(), batches.end());
+    broadcast_with(together, batch_dimensions(*more), "B's scales or zero points");
+    if (entries_in(together) != b.batches()) throw Error("B's scales and zero points cannot have batches that B has not");
   }
 
   ScaleBlock& block = problem.options.schedule.scaling.block;
   Evidence evidence;
-  for (Index batch = 0; !weights[kB].bytes.empty() && batch < b.batches(); ++batch) {
+  for (Index batch = 0; weights[kB].entries() != 0 && batch < b.batches(); ++batch) {
     const auto as_stored = [&](Operand operand) {
-      const MatrixView lines = by_line(weights[operand], batch, problem.transpose_b, n);
+      const MatrixView lines = by_line(weights[operand], {batches, batch}, problem.transpose_b, n);
       return k_is_last ? lines : lines.transposed();
     };
     const QuantizedWeights quantized{weights[kB].matrix(batch), as_stored(kScaleB), as_stored(kZeroB),
                                      k_is_last ? block.n : block.k, k_is_last ? block.k : block.n};
-    append(b.bytes, dequantize(quantized, format, problem.options.threads, &evidence).release());
+    append_batch(b, dequantize(quantized, format, problem.options.threads, &evidence));
   }
   for (const std::string& note : evidence.notes) front.note(note);
   inputs[kB] = std::move(b);
@@ -193,11 +206,20 @@ TensorResult compute(const GemmProblem& problem) {
   result.evidence = problem.datapath.operation.evidence;
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
   check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
+  if (bytes != 0 && problem.sample.empty()) {
+    const std::span<const Index> shape = batch_dimensions(result.d);
+    std::vector<GemmOperands> batches;
+    check_memory(static_cast<double>(entries_in(shape)) * sizeof(GemmOperands), "so many batches");
+    batches.reserve(entries_in(shape));
+    for (Index batch = 0; batch < entries_in(shape); ++batch) batches.push_back(problem.operands(batch, shape));
+    GemmResult all = gemm_batch(problem.datapath, batches, problem.options);
+    result.d.bytes = std::move(all.d).release();
+    return {std::move(result.d), std::move(all.evidence)};
+  }
   const auto add = [&](const GemmOperands& x, std::span<const Cell> cells, const GemmOptions& options) {
     GemmResult part =
         cells.empty() ? gemm(problem.datapath, x, options) : gemm_cells(problem.datapath, x, cells, options);
-    append(result.d.bytes, std::move(part.d).release());
-    result.d.bytes.reserve(bytes);
+    append_batch(result.d, std::move(part.d));
     result.evidence.lower_to(part.evidence);
   };
   for_each_batch(problem, problem.sample, add);

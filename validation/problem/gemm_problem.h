@@ -1,6 +1,7 @@
 // A GEMM as a user poses it: on tensors, perhaps transposed or batched, and perhaps for only part of D.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "wavemma/io/front.h"
@@ -13,8 +14,8 @@ namespace wavemma {
 struct GemmProblem {
   Datapath datapath;
   GemmOptions options;
-  /// Dimensions before the last two count batches. An operand with one matrix serves every batch.
-  /// As in NumPy, a vector B is a column, a vector C is added to every row, and one number fills C or the scales.
+  /// Dimensions before the last two count batches. They are broadcast as in NumPy, and so are the rows and columns of C.
+  /// A vector B is a column, and one number fills the scales.
   OperandTensors inputs;
   /// The tensors hold the operand transposed, and with it its scales and its index.
   bool transpose_a = false;
@@ -25,8 +26,10 @@ struct GemmProblem {
   OperandTensors weights;
 
   [[nodiscard]] GemmOperands operands(Index batch) const;
+  /// The same, sooner, for a caller that has the batch_shape.
+  [[nodiscard]] GemmOperands operands(Index batch, std::span<const Index> shape) const;
   [[nodiscard]] GemmSize size() const;
-  /// Throws Error if the operands' batches differ.
+  /// Throws Error if the operands' batches cannot be broadcast.
   [[nodiscard]] std::vector<Index> batch_shape() const;
   [[nodiscard]] Index batches() const;
   [[nodiscard]] const Format& output_format() const;

@@ -5,6 +5,7 @@
 #include "tools/cli/output/progress.h"
 #include "tools/cli/output/saving.h"
 #include "wavemma/support/error.h"
+#include "wavemma/support/parallel.h"
 #include "wavemma/validation/golden/digest.h"
 #include "wavemma/validation/golden/manifest.h"
 #include "wavemma/validation/problem/description.h"
@@ -30,6 +31,7 @@ struct GemmArgs {
 struct Outcome {
   TensorResult result;
   double seconds = 0;
+  std::string digest;
   std::optional<ErrorSummary> error;
   std::optional<Judgement> judgement;
 };
@@ -102,7 +104,7 @@ void print_summary(const GemmArgs& args, const GemmProblem& problem, const Outco
   print_field("time", describe_time(problem, outcome));
   print_field("evidence", describe_evidence(problem.datapath, outcome.result.evidence));
   print_field("error", describe_error(outcome));
-  print_field("sha256", digest_of(d));
+  print_field("sha256", outcome.digest);
   if (args.output) print_field("saved", *args.output);
   if (outcome.judgement) return print_judgement(*outcome.judgement);
   for (Index i = 0; i < std::ssize(problem.sample); ++i) {
@@ -119,7 +121,7 @@ Json summary_json(const GemmArgs& args, const GemmProblem& problem, const Outcom
   set_evidence(summary, outcome.result.evidence);
   summary.set("seconds", outcome.seconds);
   summary.set("d",
-              Json::object({{"format", d.format->name}, {"shape", Json::array_of(d.shape)}, {"sha256", digest_of(d)}}));
+              Json::object({{"format", d.format->name}, {"shape", Json::array_of(d.shape)}, {"sha256", outcome.digest}}));
   const std::optional<ErrorSummary>& error = outcome.error;
   summary.set(
       "error",
@@ -138,20 +140,40 @@ Json summary_json(const GemmArgs& args, const GemmProblem& problem, const Outcom
   return summary;
 }
 
+GemmProblem pose_problem(const GemmArgs& args) {
+  if (args.random) return pose_random_gemm(args.request, *args.random, args.seed, terminal_front());
+  // The tolerance depends on all of the operands.
+  if (args.judgement.bound) return read_problem(args.request, args.operands);
+  GemmProblem problem =
+      pose_gemm_part(args.request, read_operands(args.request, args.operands), args.rows, args.cols, terminal_front());
+  check_operands(problem, args.operands);
+  return problem;
+}
+
+/// Each of these takes one thread, and together they would take as long as a GEMM on many.
+void save_and_summarise(const GemmArgs& args, const GemmProblem& problem, Outcome& outcome) {
+  constexpr Index kWorthThreads = 1 << 16;
+  const Tensor& d = outcome.result.d;
+  parallel_for(3, d.entries() < kWorthThreads ? 1 : problem.options.threads, [&](Index task, int /*worker*/) {
+    if (task == 0 && args.output) save_tensors({{*args.output, d}});
+    if (task == 1) outcome.digest = digest_of(d);
+    if (task == 2) outcome.error = measure_error(problem, d);
+  });
+}
+
 Exit run_gemm(const GemmArgs& args) {
   if (args.output) check_tensor_outputs({&*args.output, 1});
-  GemmProblem problem = args.random ? pose_random_gemm(args.request, *args.random, args.seed, terminal_front())
-                                    : read_problem(args.request, args.operands);
+  GemmProblem problem = pose_problem(args);
   select_part(args, problem);
   const std::optional<KernelOutput> got = read_got(args.got, problem);
 
   Outcome outcome = compute_with_progress(problem);
   print_evidence_notes(outcome.result.evidence);
-  if (args.output) {
+  if (args.output && is_standard_output(*args.output)) {
     save_tensors({{*args.output, outcome.result.d}});
-    if (is_standard_output(*args.output)) return Exit::kSuccess;
+    return Exit::kSuccess;
   }
-  outcome.error = measure_error(problem, outcome.result.d);
+  save_and_summarise(args, problem, outcome);
   if (got) outcome.judgement = judge(args, problem, outcome.result, *got);
   const Exit status = outcome.judgement ? outcome.judgement->status() : Exit::kSuccess;
   args.format == OutputFormat::kJson ? print_json(summary_json(args, problem, outcome))

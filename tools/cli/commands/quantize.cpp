@@ -20,6 +20,8 @@ struct QuantizeArgs {
   std::optional<OutputFormat> format;
   std::optional<std::string> scales;
   MxOptions mx;
+  std::optional<QuantizerBlock> per;
+  std::optional<double> largest;
 
   [[nodiscard]] Rounding rounding() const { return request.rounding.value_or(Rounding::kNearestEven); }
 };
@@ -38,6 +40,7 @@ const Format& wanted_format(const QuantizeArgs& args) {
   const std::string name = to_lower(args.to);
   if (!name.starts_with("mx")) return find_format(name);
   const Format& element = find_format(name.substr(2));
+  if (args.per) throw Error(fmt::format("--per makes f32 scales, unlike those of {}; write --to {}", name, name.substr(2)));
   if (!args.scales) throw Error(fmt::format("{} has block scales; add --scales FILE --operand a|b", name));
   return element;
 }
@@ -58,6 +61,7 @@ QuantizedTensor quantize_values(const QuantizeArgs& args, const Tensor& source, 
   MxOptions mx = args.mx;
   mx.rounding = args.rounding();
   mx.threads = args.request.threads.value_or(0);
+  if (args.per) return quantize_scaled(source, format, {*args.per, args.largest, mx.threads});
   if (args.scales) return quantize_mx(source, format, mx);
   if (args.overflow == Overflow::kInfinity && !format.has_nan())
     print_note(fmt::format("--overflow has no effect: {} has only finite values, so it saturates", format.name));
@@ -107,11 +111,12 @@ Exit run_quantize(const QuantizeArgs& args) {
 }  // namespace
 
 void declare_quantize(CommandLine& line) {
-  line.describe("Round a tensor to an operand format, or to MX blocks with scales",
+  line.describe("Round a tensor to an operand format, with or without scales",
                 "Says how many values saturated or became zero. Formats that NumPy lacks are saved as raw codes, "
                 "one in each entry, and the file records their format.");
   line.example("Round to gfx942's FP8", "quantize a.npy --to e4m3fnuz -o a8.npy");
   line.example("Make an MXFP4 operand", "quantize a.npy --to fp4 --operand a -o a4.npy --scales scale_a.npy");
+  line.example("FP8 with an f32 scale for each row", "quantize a.npy --to fp8 --per row -o a8.npy --scales scale_a.npy");
 
   QuantizeArgs& args = line.runs(run_quantize);
   line.add("INPUT", args.input, "A tensor file, or numbers such as \"1 2; 3 4\".")
@@ -128,6 +133,9 @@ void declare_quantize(CommandLine& line) {
   add_options(line, args.request, {&GemmRequest::rounding, &GemmRequest::threads});
   add_format(line, args.format);
 
+  const Options scales =
+      line.add("--scales TENSOR", args.scales, "Make scales, as --operand or --per says, and save them here.");
+
   line.section("MX blocks");
   const Options operand =
       line.add("--operand a|b", args.mx.axis,
@@ -135,9 +143,23 @@ void declare_quantize(CommandLine& line) {
   line.add("--block 32|16", args.mx.block, "How many k share a scale. Default: 32.");
   line.add("--scale-format FORMAT", args.mx.scale, "e8m0 (the default), e4m3 or e5m3.",
            [](const Argument& name) { return &find_format(name.text); });
+  const Options scale_rounding =
+      line.add(fmt::format("--scale-rounding {}", kScaleRoundingNames), args.mx.scale_rounding,
+               "The rule for e8m0 scales: OCP's (the default), Quark's or Triton's.");
   const Options blocks = line.in_section();
-  const Options scales = line.add("--scales TENSOR", args.scales, "Quantize to MX blocks, and save their scales here.");
-  blocks.needs(scales.file(FileUse::kWriteTensor).needs(operand).excludes(overflow));
+
+  line.section("f32 scales");
+  const Options per = line.add("--per BLOCK", args.per, "What shares a scale: tensor, row, column, or a block such as 1x128.",
+                               [](const Argument& block) { return parse_quantizer_block(block.text); });
+  line.add("--largest NUMBER", args.largest, "What a block's largest magnitude is scaled to. Default: the largest element.")
+      .needs(per);
+  (blocks + per).needs(scales.file(FileUse::kWriteTensor).excludes(overflow));
+  per.excludes(blocks + line.named({"--rounding"}));
+  line.check([=, &args] {
+    if (args.scales && !args.per && operand.given().empty())
+      throw Error("--scales needs --operand a|b for MX blocks, or --per for f32 scales");
+    if (*args.mx.scale != kE8m0) scale_rounding.refuse("scales that are not e8m0; those round to nearest even");
+  });
 }
 
 }  // namespace wavemma

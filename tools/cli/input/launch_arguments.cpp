@@ -134,7 +134,7 @@ KernelArgument LaunchArguments::add_output(std::string_view spec) {
   if (tensor.format->width() % 8 != 0) throw Error("a kernel packs values narrower than a byte; give the output as u8");
   const Index bytes = tensor_bytes(*tensor.format, tensor.shape, path);
   check_memory(static_cast<double>(bytes), "it");
-  tensor.bytes.resize(bytes);
+  tensor.bytes = Bytes(bytes);
   save_last_tensor_as(path);
   return {.kind = Kind::kOutput, .memory = tensor.bytes, .format = tensor.format, .name = std::string(path)};
 }
@@ -152,11 +152,11 @@ KernelArgument LaunchArguments::add_inout(std::string_view specs) {
 }
 
 KernelArgument LaunchArguments::add_bytes(std::string_view hex) {
-  std::vector<std::byte>& bytes = tensors_.emplace_back().bytes;
+  Bytes& bytes = tensors_.emplace_back().bytes = Bytes(hex.size() / 2);
   for (std::size_t i = 0; i < hex.size(); i += 2) {
     const std::optional<Code> byte = hex.size() % 2 == 0 ? parse_hex(hex.substr(i, 2)) : std::nullopt;
     if (!byte) throw Error("write two hex digits for each byte, the lowest address first");
-    bytes.push_back(static_cast<std::byte>(*byte));
+    bytes[i / 2] = static_cast<std::byte>(*byte);
   }
   return {.kind = Kind::kBytes, .memory = bytes};
 }

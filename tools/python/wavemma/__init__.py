@@ -30,7 +30,7 @@ from wavemma._options import (
     RunOptions,
     ScheduleOptions,
 )
-from wavemma._quantize import decode, quantize, quantize_mx
+from wavemma._quantize import decode, preshuffle, quantize, quantize_mx, quantize_scaled
 from wavemma._run import run, run_registers
 
 __version__: str = _core.version
@@ -80,8 +80,10 @@ __all__ = [
     "load_golden",
     "models",
     "pack",
+    "preshuffle",
     "quantize",
     "quantize_mx",
+    "quantize_scaled",
     "run",
     "run_registers",
     "targets",

@@ -1,4 +1,4 @@
-"""NumPy arrays and torch tensors to and from the extension's form: a format's name and an array of its codes."""
+"""Arrays of NumPy, torch and DLPack to and from the extension's form: a format's name and an array of its codes."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wavemma import _core
 
 Array: TypeAlias = Any
-"""A NumPy array, a torch tensor, or whatever `numpy.asarray` takes."""
+"""A NumPy array, a torch tensor, an object with `__dlpack__`, or whatever `numpy.asarray` takes."""
 
 Format: TypeAlias = Any
 """A number format's name, such as "bf16", or a dtype of NumPy, ml_dtypes or torch."""
@@ -42,6 +42,21 @@ _DTYPES: dict[str, np.dtype[Any]] = {
     }.items()
 }
 _FORMATS = {dtype.name: name for name, dtype in _DTYPES.items() if name != "xf32"}
+# A dtype's name takes microseconds to get.
+_FORMAT_OF_DTYPE = {dtype: name for name, dtype in _DTYPES.items() if name != "xf32"}
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
+PACKED_FP4 = "e2m1x2"
+"""Stands for a format's name where each byte holds two fp4 codes, the low one first."""
+
+# By DLPack's type code, bits and lanes.
+_DLPACK_FORMATS = {
+    **{(code, bits, 1): f"{sign}{bits}" for code, sign in enumerate("iu") for bits in (8, 16, 32, 64)},
+    **{(2, bits, 1): f"f{bits}" for bits in (16, 32, 64)},
+    **{(code, 8, 1): name for code, name in enumerate(("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0"), start=10)},
+    (4, 16, 1): "bf16",
+    (17, 4, 2): PACKED_FP4,
+}
 
 
 def _torch() -> Any:
@@ -50,15 +65,14 @@ def _torch() -> Any:
 
 
 def is_tensor(value: object) -> bool:
-    return _torch() is not None and isinstance(value, _torch().Tensor)
+    return type(value) is not np.ndarray and _torch() is not None and isinstance(value, _torch().Tensor)
 
 
 def _format_of(dtype: Any, label: str) -> str:
     name = dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
     if name in _FORMATS:
         return _FORMATS[name]
-    hint = "unpack it to one code in each uint8" if name.endswith("_x2") else f"the types are {', '.join(_FORMATS)}"
-    raise TypeError(f"{label} has the type {name}, which wavemma does not read; {hint}")
+    raise TypeError(f"{label} has the type {name}, which wavemma does not read; the types are {', '.join(_FORMATS)}")
 
 
 def format_name(format: Format, label: str) -> str:
@@ -72,31 +86,51 @@ def format_name(format: Format, label: str) -> str:
     raise TypeError(f"{label} takes a format's name or a dtype, not {format!r}")
 
 
-def view_codes(value: Array, label: str) -> Codes:
-    """The codes in their own memory, with its strides. A tensor on a GPU is copied."""
-    if not is_tensor(value):
-        if isinstance(value, np.ma.MaskedArray):
-            raise TypeError(f"{label} is a masked array; fill it first")
-        array = np.asarray(value)
-        name = _format_of(array.dtype, label)
-        return name, array.view(np.dtype(f"u{array.itemsize}").newbyteorder(array.dtype.byteorder))
+def _view_tensor(tensor: Any, label: str) -> Codes:
     torch = _torch()
-    name = _format_of(value.dtype, label)
-    if value.layout != torch.strided or value.is_meta or value.is_nested:
+    name = PACKED_FP4 if str(tensor.dtype) == "torch.float4_e2m1fn_x2" else _format_of(tensor.dtype, label)
+    if tensor.layout != torch.strided or tensor.is_meta or tensor.is_nested:
         raise TypeError(f"{label} must be a dense tensor that holds data")
-    size = value.element_size()
-    integers = value.detach().cpu().resolve_neg().view(getattr(torch, f"int{8 * size}"))
-    return name, integers.numpy().view(f"u{size}")
+    size = tensor.element_size()
+    integers = tensor.detach().cpu().resolve_neg().view(getattr(torch, f"int{8 * size}"))
+    return name, integers.numpy().view(_UNSIGNED[size])
 
 
-def to_codes(value: Array, label: str) -> Codes:
-    """The codes in row-major order."""
+def _view_dlpack(value: Any, label: str) -> Codes:
+    try:
+        kind, codes = _core.view_dlpack(value)
+    except TypeError:
+        raise TypeError(f"{label} gives no array in the CPU's memory through DLPack; copy it there") from None
+    if kind not in _DLPACK_FORMATS:
+        raise TypeError(f"{label} has the DLPack type (code, bits, lanes) = {kind}, which wavemma does not read")
+    return _DLPACK_FORMATS[kind], codes
+
+
+def view_codes(value: Array, label: str) -> Codes:
+    """The codes in their own memory, with its strides and byte order. A tensor on a GPU is copied."""
+    if is_tensor(value):
+        return _view_tensor(value, label)
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{label} is a masked array; fill it first")
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        return _view_dlpack(value, label)
+    array = np.asarray(value)
+    name = _FORMAT_OF_DTYPE.get(array.dtype) or _format_of(array.dtype, label)
+    return name, array.view(_UNSIGNED[array.itemsize].newbyteorder(array.dtype.byteorder))
+
+
+def to_codes(value: Array, label: str, *, unpack: bool = True) -> Codes:
+    """The codes in the host's byte order. Packed fp4 is unpacked along k, or else is left as bytes."""
+    if type(value) is np.ndarray and (name := _FORMAT_OF_DTYPE.get(value.dtype)):
+        return name, value.view(_UNSIGNED[value.itemsize])
     name, codes = view_codes(value, label)
-    return name, np.asarray(codes, dtype=f"u{codes.itemsize}", order="C")
-
-
-def to_operands(**operands: Array | None) -> dict[str, Codes]:
-    return {name: to_codes(value, name) for name, value in operands.items() if value is not None}
+    if name != PACKED_FP4:
+        return name, codes.astype(_UNSIGNED[codes.itemsize], copy=False)
+    if not unpack:
+        return "u8", codes
+    k_axis = -2 if label == "b" and codes.ndim > 1 else -1
+    name, codes = _core.unpack_pairs(("u8", np.atleast_1d(codes).swapaxes(k_axis, -1)))
+    return name, codes.swapaxes(k_axis, -1)
 
 
 def from_codes(result: Codes, like: Array = None) -> Array:

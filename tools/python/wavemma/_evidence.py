@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -32,8 +32,10 @@ class Note(UserWarning):
     """A remark on a result: which instruction was picked, that an operand was rounded, that arithmetic is assumed."""
 
 
-def warn(notes: Iterable[str]) -> None:
+def warn(notes: Sequence[str]) -> None:
     """Issues each as a Note from the line that called the package."""
+    if not notes:
+        return
     level, frame = 1, inspect.currentframe()
     while frame is not None and frame.f_globals.get("__package__") == "wavemma":
         level, frame = level + 1, frame.f_back

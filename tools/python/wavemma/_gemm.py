@@ -6,10 +6,10 @@ import json
 from dataclasses import dataclass
 
 from wavemma import _core
-from wavemma._arrays import Array, Codes, from_codes, to_operands
+from wavemma._arrays import Array, Codes, from_codes
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import GemmOptions, KOrder, Unpack, extra_operands, make_request
+from wavemma._options import GemmOptions, KOrder, Unpack, make_request, operand_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class GemmResult:
 
 
 def gemm_operands(a: Array, b: Array, c: Array | None, options: GemmOptions) -> dict[str, Codes]:
-    operands = to_operands(a=a, b=b, c=c, **extra_operands(options))
+    operands = operand_codes(a, b, c, options)
     for name, as_matrix in (("a", "a[None, :]"), ("b", "b[:, None]")):
         if name not in operands or operands[name][1].ndim < 2:
             raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
@@ -45,11 +45,11 @@ def gemm_result(
 ) -> GemmResult:
     """The same as `gemm`, but returns the instruction, the evidence and the notes along with D, and issues no Note."""
     request = make_request(GemmOptions, options, target, instruction, k_order)
-    d, details, evidence = _core.gemm(request, gemm_operands(a, b, c, options))
+    d, provenance = _core.gemm(request, gemm_operands(a, b, c, options))
     return GemmResult(
         d=from_codes(d, like=a),
-        instruction=instruction_from(json.loads(details)),
-        evidence=evidence_from(json.loads(evidence)),
+        instruction=instruction_from(json.loads(provenance.instruction())),
+        evidence=evidence_from(json.loads(provenance.evidence())),
         notes=tuple(request.notes),
     )
 
@@ -65,14 +65,15 @@ def gemm(
 ) -> Array:
     """D = A x B + C, with the bits that a kernel built from one matrix instruction gives.
 
-    Operands are NumPy arrays, ml_dtypes' types included, or torch tensors, with any strides. Values in another type
-    than the instruction's are rounded to nearest even, with a Note; one beyond its range is an error. An unsigned array
-    of floating-point codes needs `a_format` or `b_format`. Dimensions before the last two are batches.
+    Operands are NumPy arrays, ml_dtypes' types included, torch tensors or DLPack objects. They are read where they are,
+    with any strides. Values in another type than the instruction's are rounded to nearest even, with a Note; one beyond
+    its range is an error. An unsigned array of floating-point codes needs `a_format` or `b_format`. Dimensions before
+    the last two are batches, which are broadcast as in NumPy.
 
     Args:
         a: M x K.
         b: K x N.
-        c: M x N, a row for every row, or one number. Default: zero.
+        c: M x N, or what NumPy would broadcast to that, such as a bias of N values. Default: zero.
         target: A chip, architecture or product: "gfx942" (the default), "rdna4", "mi355x".
         instruction: Any of its names, or an Instruction. Default: `usual_instruction` for the types, with a Note.
         k_order: How the kernel feeds k to lanes: "isa", a run length per lane (Triton's kWidth), "iree", "flydsl",
@@ -85,6 +86,7 @@ def gemm(
     Raises:
         Error: The shapes do not fit, or the target or the instruction cannot do what is asked.
     """
-    result = gemm_result(a, b, c, target, instruction, k_order, **options)
-    warn(result.notes)
-    return result.d
+    request = make_request(GemmOptions, options, target, instruction, k_order)
+    d, _ = _core.gemm(request, gemm_operands(a, b, c, options))
+    warn(request.notes)
+    return from_codes(d, like=a)

@@ -114,4 +114,6 @@ def unpack(
     `registers` are 32-bit words of shape (registers, lanes) or (lanes, registers), or a row of values for each lane.
     """
     request = make_request(InstructionOptions, options, target, instruction)
-    return from_codes(_core.unpack(request, text(operand, "operand"), to_codes(registers, operand)), like=registers)
+    return from_codes(
+        _core.unpack(request, text(operand, "operand"), to_codes(registers, operand, unpack=False)), like=registers
+    )

@@ -6,6 +6,7 @@ Their names, values and help come from the library's table of options. The annot
 from __future__ import annotations
 
 import difflib
+import functools
 import os
 import typing
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from wavemma import _core
-from wavemma._arrays import Array, Format, format_name
+from wavemma._arrays import Array, Codes, Format, format_name, to_codes
 from wavemma._checks import file_name
 from wavemma._instruction import Instruction
 
@@ -112,8 +113,17 @@ for _kind, _help in _KEYWORDS.items():
     _kind.__doc__ = f"{_kind.__doc__}\n\nAttributes:" + "".join(f"\n    {name}: {_help[name]}" for name in _help)
 
 
-def extra_operands(options: Mapping[str, Any]) -> dict[str, Array]:
-    return {name: value for name, value in options.items() if name in ExtraOperands.__annotations__}
+_EXTRA_OPERANDS = frozenset(ExtraOperands.__annotations__)
+
+
+def operand_codes(
+    a: Array, b: Array, c: Array | None, options: Mapping[str, Any], *, unpack: bool = True
+) -> dict[str, Codes]:
+    """The operands that are given, by name."""
+    given = [("a", a), ("b", b), ("c", c)]
+    if options:
+        given += [item for item in options.items() if item[0] in _EXTRA_OPERANDS]
+    return {name: to_codes(value, name, unpack=unpack) for name, value in given if value is not None}
 
 
 def _plain(keyword: str, value: Any) -> Any:
@@ -129,22 +139,25 @@ def _plain(keyword: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+@functools.cache
+def _known_keywords(accepted: type) -> dict[str, Any]:
+    return {**_KEYWORDS.get(accepted, {}), **accepted.__annotations__}
+
+
 def check_keywords(options: Mapping[str, Any], accepted: type) -> None:
-    known = {**_KEYWORDS.get(accepted, {}), **accepted.__annotations__}
+    known = _known_keywords(accepted)
     for keyword in options.keys() - known.keys():
         nearest = difflib.get_close_matches(keyword, known, n=1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"the options are {', '.join(known)}"
         raise TypeError(f"unexpected keyword argument {keyword!r}; {hint}")
 
 
-def _naming(instruction: Instruction, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The keywords that an Instruction stands for."""
+def _check_agreement(instruction: Instruction, given: Mapping[str, Any]) -> None:
     own = {"target": instruction.target, "wave": instruction.wave, "modifiers": instruction.modifiers}
     for keyword, value in own.items():
-        other = given.get(keyword, value)
-        if value and value != (_core.target_name(other) if keyword == "target" else other):
+        other = given.get(keyword)
+        if value and other is not None and value != (_core.target_name(other) if keyword == "target" else other):
             raise _core.Error(f"{keyword}={other!r} contradicts the instruction, which has {value!r}")
-    return {**own, **given, "instruction": instruction.name}
 
 
 def make_request(
@@ -155,13 +168,17 @@ def make_request(
     k_order: KOrder | None = None,
 ) -> _core.Request:
     """A call's keywords for the extension. `accepted` is the TypedDict of its `options`."""
-    check_keywords(options, accepted)
-    given = {"target": target, "instruction": instruction, "k_order": k_order, **options}
-    given = {key: value for key, value in given.items() if value is not None and key not in extra_operands(options)}
     if isinstance(instruction, Instruction):
-        given = _naming(instruction, given)
-    request = _core.Request()
-    for keyword, value in {"target": DEFAULT_TARGET, **given}.items():
-        if not request.set(keyword, _plain(keyword, value)):
+        request = _core.Request(instruction.target, instruction.name, instruction.wave, instruction.modifiers)
+        given = {"target": target, "k_order": k_order, **options}
+    else:
+        request = _core.Request(DEFAULT_TARGET, None, None, None)
+        given = {"target": target, "instruction": instruction, "k_order": k_order, **options}
+    if options:
+        check_keywords(options, accepted)
+    if isinstance(instruction, Instruction) and (options or target is not None):
+        _check_agreement(instruction, given)
+    for keyword, value in given.items():
+        if value is not None and keyword not in _EXTRA_OPERANDS and not request.set(keyword, _plain(keyword, value)):
             raise TypeError(f"{keyword} cannot be {value!r}")
     return request

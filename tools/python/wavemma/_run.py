@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from wavemma import _core
-from wavemma._arrays import Array, from_codes, to_operands
+from wavemma._arrays import Array, from_codes
 from wavemma._evidence import warn
 from wavemma._instruction import Instruction
-from wavemma._options import RunOptions, Unpack, extra_operands, make_request
+from wavemma._options import RunOptions, Unpack, make_request, operand_codes
 
 
 def run(
@@ -18,13 +18,14 @@ def run(
     target: str | None = None,
     **options: Unpack[RunOptions],
 ) -> Array:
-    """D of one execution of an instruction, from matrices.
+    """D of an instruction, from matrices.
 
     They are converted as `gemm` converts its operands. One number fills an operand, and smaller matrices are padded
-    with zeros. Several blocks take a dimension before the rows and columns.
+    with zeros. Several blocks take a dimension before the rows and columns. Further dimensions before those count
+    executions, and are broadcast as in NumPy.
     """
     request = make_request(RunOptions, options, target, instruction)
-    d = _core.run(request, to_operands(a=a, b=b, c=c, **extra_operands(options)))
+    d = _core.run(request, operand_codes(a, b, c, options))
     warn(request.notes)
     return from_codes(d, like=a)
 
@@ -38,11 +39,12 @@ def run_registers(
     target: str | None = None,
     **options: Unpack[RunOptions],
 ) -> Array:
-    """D's registers after one execution of an instruction, as uint32 words of shape (registers, lanes).
+    """D's registers after an instruction, as uint32 words of shape (registers, lanes).
 
-    Each operand is registers, in a form that `unpack` takes.
+    Each operand is registers, in a form that `unpack` takes. Dimensions before the last two count executions, and are
+    broadcast as in NumPy.
     """
     request = make_request(RunOptions, options, target, instruction)
-    d = _core.run_registers(request, to_operands(a=a, b=b, c=c, **extra_operands(options)))
+    d = _core.run_registers(request, operand_codes(a, b, c, options, unpack=False))
     warn(request.notes)
     return from_codes(d, like=a)

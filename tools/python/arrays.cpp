@@ -1,0 +1,81 @@
+// Arrays into and out of the extension.
+#include <algorithm>
+#include <memory>
+
+#include "bindings.h"
+
+namespace wavemma {
+namespace {
+
+using NumpyArray = nb::ndarray<nb::numpy>;
+
+nb::dlpack::dtype unsigned_type(std::size_t bytes) {
+  return {.code = static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt), .bits = static_cast<std::uint8_t>(8 * bytes), .lanes = 1};
+}
+
+/// DLPack's type, as (code, bits, lanes), and a view of the same memory as unsigned integers.
+auto view_dlpack(const nb::ndarray<nb::ro, nb::device::cpu>& array) {
+  using Foreign = std::remove_cvref_t<decltype(array)>;
+  const nb::dlpack::dtype type = array.dtype();
+  const nb::capsule owner(new Foreign(array), [](void* owned) noexcept { delete static_cast<Foreign*>(owned); });
+  const std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  return std::tuple(std::tuple<int, int, int>(type.code, type.bits, type.lanes),
+                    nb::ndarray<nb::numpy, nb::ro>(array.data(), shape.size(), shape.data(), owner, array.stride_ptr(),
+                                                   unsigned_type((type.bits * type.lanes + 7) / 8)));
+}
+
+/// Each byte of the last dimension becomes two codes.
+ReturnedCodes unpack_pairs(const GivenCodes& given) {
+  Tensor pairs = borrow_tensor(given);
+  if (!pairs.strides.empty()) pairs = compact(std::move(pairs));
+  Tensor codes{&kE2m1, pairs.shape, unpack_nibbles({pairs.data(), static_cast<std::size_t>(pairs.entries())})};
+  codes.shape.back() *= 2;
+  return to_codes(std::move(codes));
+}
+
+}  // namespace
+
+Tensor borrow_tensor(const GivenCodes& codes) {
+  // The buffer protocol costs a fraction of what DLPack does. The array keeps its memory while the call refers to it.
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(codes.second.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&buffer, PyBuffer_Release);
+  Tensor tensor{.format = &find_format(codes.first), .shape = {buffer.shape, buffer.shape + buffer.ndim}};
+  if (buffer.itemsize != tensor.format->storage_bytes()) throw nb::type_error("an array's entries do not fit its format");
+  (void)tensor_bytes(*tensor.format, tensor.shape, "an array");
+  if (buffer.len == 0) return tensor;
+  const std::span strides(buffer.strides, buffer.ndim);
+  if (!std::ranges::all_of(strides, [&](Py_ssize_t bytes) { return bytes % buffer.itemsize == 0; })) {
+    tensor.bytes = Bytes::uninitialized(buffer.len);
+    if (PyBuffer_ToContiguous(tensor.bytes.data(), &buffer, buffer.len, 'C') != 0) throw nb::python_error();
+    return tensor;
+  }
+  tensor.borrowed = static_cast<const std::byte*>(buffer.buf);
+  if (PyBuffer_IsContiguous(&buffer, 'C') == 0) {
+    tensor.strides.resize(strides.size());
+    std::ranges::transform(strides, tensor.strides.begin(), [&](Py_ssize_t bytes) { return bytes / buffer.itemsize; });
+  }
+  return tensor;
+}
+
+Tensor to_tensor(const GivenCodes& codes) {
+  Tensor tensor = compact(borrow_tensor(codes));
+  check_tensor(tensor, "an array");
+  return tensor;
+}
+
+ReturnedCodes to_codes(Tensor tensor) {
+  auto* const bytes = new Bytes(std::move(tensor.bytes));
+  const nb::capsule owner(bytes, [](void* owned) noexcept { delete static_cast<Bytes*>(owned); });
+  bytes->reserve(1);  // NumPy takes a null pointer for a request to allocate.
+  const std::vector<std::size_t> shape(tensor.shape.begin(), tensor.shape.end());
+  return {tensor.format->name, NumpyArray(bytes->data(), shape.size(), shape.data(), owner, nullptr,
+                                          unsigned_type(tensor.format->storage_bytes()))};
+}
+
+void bind_arrays(nb::module_& core) {
+  core.def("view_dlpack", view_dlpack);
+  core.def("unpack_pairs", unpack_pairs);
+}
+
+}  // namespace wavemma
