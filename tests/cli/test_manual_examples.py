@@ -27,6 +27,7 @@ ELSEWHERE = {
     r"cmake ": "the build, and test_install.py",
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",
+    r"python examples/distilgpt2": "tests/python/emulation/whole_model.py",
     r"build/wavemma-bench|python tools/compare_mmasim": "nowhere: they are measurements",
     r"(\w+=\S+ )*tools/fuzz": "nowhere: it builds the fuzzers, and runs for minutes",
 }
@@ -129,6 +130,8 @@ def test_the_examples_do_what_the_page_shows(wavemma: Program, page: Path, reque
     for block in blocks:
         reader.follow(block)
     if session := "\n".join(block.text for block in blocks if block.language == "pycon"):
+        if "import torch" in session:  # tests/python/emulation/records.py runs it.
+            return
         (reader.folder / "session.txt").write_text(session)
         reader.succeed("python -m doctest -o ELLIPSIS session.txt")
 

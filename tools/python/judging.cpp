@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "bindings.h"
 #include "wavemma/io/catalog_json.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/diagnose.h"
 #include "wavemma/validation/explain/explain.h"
+#include "wavemma/validation/reference/step_losses.h"
 
 namespace wavemma {
 namespace {
@@ -63,6 +65,16 @@ auto diagnose_output(Request& request, const GivenArrays& given, const GivenCode
                         details, demand && diagnosis.meets(*demand));
 }
 
+/// For A and for B, the magnitude below which the instruction reads an input as zero; 0 if it keeps subnormals.
+std::pair<double, double> flush_limits(Request& request) {
+  const Datapath datapath = requested_datapath(request);
+  const auto limit = [&](Operand operand) {
+    const Format& format = gemm_format(datapath.operation, to_gemm_options(request).schedule, operand);
+    return flushes_subnormals(datapath, format) ? std::ldexp(1.0, format.min_exponent()) : 0;
+  };
+  return {limit(Operand::kA), limit(Operand::kB)};
+}
+
 }  // namespace
 
 void bind_judging(nb::module_& core) {
@@ -75,6 +87,7 @@ void bind_judging(nb::module_& core) {
         return for_python(explanation_text(side_by_side(self, other), {std::move(steps)}));
       });
   core.def("explain", explain);
+  core.def("flush_limits", flush_limits);
   nb::enum_<Demand>(core, "Demand").value("BITS", Demand::kBits).value("WITHIN_ROUNDING", Demand::kWithinRounding);
   core.def("diagnose", diagnose_output, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }

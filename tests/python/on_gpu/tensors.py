@@ -224,3 +224,13 @@ def test_the_gpu_is_the_accelerator():
     optimizer.step()
     torch.accelerator.synchronize()
     assert (x.device, x.tolist()) == (CUDA, pytest.approx([0.5, 0.5]))
+
+
+def test_an_emulation_sees_a_product_in_its_own_type():
+    a = torch.randn(8, 40, device="cuda", dtype=torch.float16, requires_grad=True)
+    with wavemma.torch.emulate("gfx1100", strict=True) as emulation:
+        d = a @ a.T
+        torch.nn.functional.scaled_dot_product_attention(d, d, d).sum().backward()
+    assert d.is_cuda
+    assert torch.equal(d.cpu(), wavemma.gemm_result(a.cpu(), a.T.cpu(), target="gfx1100", out_format="f16").d)
+    assert emulation.replaced.total() == 9

@@ -7,6 +7,9 @@ Functions take NumPy arrays or torch tensors, and return the same kind. Bad inpu
 on a result are warnings of the category `Note`.
 """
 
+import importlib
+from types import ModuleType
+
 from wavemma import _core, testing
 from wavemma._arrays import dtype_of
 from wavemma._catalog import Target, find_instruction, info, instructions, models, targets, usual_instruction
@@ -95,3 +98,10 @@ __all__ = [
 # Tracebacks and pickles then name the classes as users do.
 for _class in (Error, KernelError, MissingPart, Note):
     _class.__module__ = __name__
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`wavemma.torch` is imported on first use, since it imports torch."""
+    if name != "torch":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("wavemma.torch")

@@ -118,11 +118,15 @@ _PRODUCTS = {
 
 
 def _is_narrow(inputs: list[Any], keywords: dict[str, Any]) -> bool:
-    """Such a product is computed in f32, as on a GPU. On most CPUs, torch's own 16-bit code is many times slower."""
+    """Such a product is computed in f32, as on a GPU. On most CPUs, torch's own 16-bit code is many times slower.
+
+    A dispatch mode, such as `wavemma.torch.emulate`, has to see the true types.
+    """
     return (
         {tensor.dtype for tensor in inputs} in ({torch.float16}, {torch.bfloat16})
         and keywords.keys() <= {"alpha", "beta", "out_dtype"}
         and not torch.is_autocast_enabled("cpu")
+        and not torch._C._len_torch_dispatch_stack()
     )
 
 
