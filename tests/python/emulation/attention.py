@@ -52,7 +52,7 @@ def test_a_mask_gets_its_gradient_and_gradients_get_theirs():
     inputs = [normal(*shape, dtype=torch.float64).requires_grad_() for shape in ((2, 3), (3, 3), (3, 1), (2, 3))]
     with emulate("gfx942", strict=True):
         assert torch.autograd.gradgradcheck(attention, inputs, fast_mode=True)
-        assert torch.autograd.gradcheck(attention, inputs, fast_mode=True)
+        assert torch.autograd.gradcheck(attention, inputs, fast_mode=True, check_forward_ad=True)
 
 
 @pytest.mark.parametrize("mode", [contextlib.nullcontext, torch.no_grad, torch.inference_mode])

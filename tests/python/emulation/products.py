@@ -265,6 +265,19 @@ def test_a_function_may_choose_the_schedule():
     assert asked[1] == Product("bmm", "", False, 3, 6, 10, 40, "bf16", "bf16")
 
 
+def test_an_instruction_for_all_products_serves_those_of_its_types():
+    a, b = normal(6, 40, dtype=torch.float32), normal(40, 10, dtype=torch.float32)
+    with emulate("gfx942", instruction="v_mfma_f32_32x32x8_bf16") as emulation:
+        _, wide = A @ B, a @ b
+    assert same(wide, gemm(a, b, target="gfx942"))
+    assert [one.name for one in emulation.instructions.values()] == [
+        "v_mfma_f32_32x32x8_bf16",
+        "v_mfma_f32_16x16x4_f32",
+    ]
+    with pytest.warns(wavemma.Note, match="types of"), emulate("gfx942", instruction="v_mfma_f32_32x32x8_f16"):
+        A @ B
+
+
 def test_a_shape_that_never_came_is_noted():
     with pytest.warns(wavemma.Note, match=r"\(6, 40, 10\)"), emulate(TARGET, schedule={(6, 40, 10): {"split_k": 2}}):
         A @ B
@@ -282,6 +295,7 @@ def test_assumed_arithmetic_is_noted_once():
     [
         (wavemma.Error, "h100", {"target": "h100"}),
         (TypeError, "split_k", {"splitk": 2}),
+        (wavemma.Error, "v_nothing", {"instruction": "v_nothing"}),
         (TypeError, "alpha", {"alpha": 2}),
         (TypeError, r"\(M, N, K\)", {"schedule": {"k_order": 8}}),
         (TypeError, "dict of gemm's keywords", {"schedule": {(1, 2, 3): 8}}),

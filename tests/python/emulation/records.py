@@ -28,7 +28,7 @@ def nested():
     return torch.nested.nested_tensor([X, X[:, :3]])
 
 
-# By a part of the name that each must be recorded under. That of nested attention depends on the mode.
+# By a part of the name that each must be recorded under. That of nested attention depends on the grad mode.
 LEFT = {
     "convolution": lambda: torch.conv1d(X, X),
     "rnn": lambda: LSTM(X)[0],

@@ -32,6 +32,8 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
         alpha: float,
     ) -> Tensor:
         context.save_for_backward(a, b)
+        context.save_for_forward(a, b)
+        context.dtype = dtype
         context.settings = multiply, name, narrow, alpha
         return multiply(name, Gemm(a.to(narrow), b.to(narrow), dtype, alpha=alpha))
 
@@ -44,6 +46,12 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
             _Product.apply(a.mT, gradient, b.dtype, *context.settings) if for_b else None,
             *(None for _ in for_others),
         )
+
+    @staticmethod
+    def jvp(context: Any, tangent_a: Tensor, tangent_b: Tensor, *_: None) -> Tensor:
+        a, b = context.saved_tensors
+        settings = context.dtype, *context.settings
+        return _Product.apply(tangent_a, b, *settings) + _Product.apply(a, tangent_b, *settings)
 
 
 def _check(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, enable_gqa: bool) -> None:

@@ -130,6 +130,7 @@ def _treatment(operator: Any) -> _Treatment | None:
     name = _name_of(operator)
     if isinstance(operator, torch._ops.HigherOrderOperator):
         return functools.partial(_omit, "the functions that it runs are hidden from the emulation")
+    # Queries such as `sym_size` have no kernel.
     if operator.namespace in _WITHOUT_PRODUCTS or not torch._C._dispatch_has_kernel(operator.name()):
         return None
     if operator == _ATTENTION:

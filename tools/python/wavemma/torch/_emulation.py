@@ -65,8 +65,8 @@ class Emulation:
 
     def _issue_notes(self) -> None:
         """Those that are new, from the line of the `with`."""
-        for shape in sorted(self._scheduler.unused_shapes):
-            self._notes.setdefault(str(shape), f"no product had the schedule's shape (M, N, K) = {shape}")
+        for note in self._scheduler.unused():
+            self._notes.setdefault(note, note)
         notes = list(self._notes.values())[self._notes_issued :]
         self._notes_issued = len(self._notes)
         for note in notes:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import torch
 
 from wavemma import _core
 from wavemma._arrays import format_name
-from wavemma._catalog import instructions, usual_instruction
+from wavemma._catalog import find_instruction, instructions, usual_instruction
 from wavemma._checks import text
 from wavemma._options import ScheduleOptions, make_request
 from wavemma.torch._products import Gemm, NotReplaced, Product, format_of
@@ -25,6 +25,13 @@ _FOR_FLOAT_SCALES = "promote_k", "scale_order", "unfused_scales"
 @functools.cache
 def reads(target: str, format: str) -> bool:
     return bool(instructions(target, type=format))
+
+
+@functools.cache
+def _readers(target: str, format: str) -> set[str]:
+    """The instructions that take data of this format as it is. f32 and xf32 are the same data."""
+    formats = ("f32", "xf32") if format in ("f32", "xf32") else (format,)
+    return {instruction.name for one in formats for instruction in instructions(target, type=one)}
 
 
 @functools.cache
@@ -47,7 +54,18 @@ class Scheduler:
                 f"schedule takes a function of a Product, or a dict with (M, N, K) as keys, not {schedule!r}"
             )
         self._by_shape = {shape: self._checked(own) for shape, own in by_shape.items()}
-        self.unused_shapes = set(by_shape)
+        self._unused_shapes = set(by_shape)
+        # A model has products of several types, and one instruction serves only some.
+        self._instruction = self._options.pop("instruction", None)
+        self._mnemonic = self._instruction and find_instruction(self._instruction, target=target).name
+        self._instruction_is_unused = self._instruction is not None
+
+    def unused(self) -> Iterator[str]:
+        """A note on each setting that no product has had."""
+        for shape in sorted(self._unused_shapes):
+            yield f"no product had the schedule's shape (M, N, K) = {shape}"
+        if self._instruction_is_unused:
+            yield f"no product had the types of {self._mnemonic}"
 
     def _checked(self, options: Options) -> dict[str, Any]:
         if not isinstance(options, Mapping):
@@ -73,7 +91,7 @@ class Scheduler:
             options.setdefault("threads", torch.get_num_threads())
         if "instruction" not in options:
             block = gemm.scale_block if gemm.has_instruction_scales else None
-            options["instruction"] = self._usual_instruction(product, block, options)
+            options["instruction"] = self._instruction_for(product, block, options)
 
         if gemm.c is not None:
             options.setdefault("c_entry", "after")  # As in BLAS.
@@ -102,12 +120,15 @@ class Scheduler:
             own = self._function(product)
             return {} if own is None else self._checked(own)
         shape = product.m, product.n, product.k
-        self.unused_shapes.discard(shape)
+        self._unused_shapes.discard(shape)
         return self._by_shape.get(shape, {})
 
-    def _usual_instruction(self, product: Product, scale_block: int | None, options: Options) -> str:
+    def _instruction_for(self, product: Product, scale_block: int | None, options: Options) -> Any:
         a = format_name(options.get("a_format", product.a_format), "a_format")
         b = format_name(options.get("b_format", product.b_format), "b_format")
+        if self._mnemonic in _readers(self.target, a) and self._mnemonic in _readers(self.target, b):
+            self._instruction_is_unused = False
+            return self._instruction
         first, second = (b, a) if options.get("swap_operands") else (a, b)
         if name := _usual(self._target_as_given, first, second, options.get("wave"), scale_block):
             return name
