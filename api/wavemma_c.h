@@ -14,7 +14,7 @@ typedef struct wavemma_instruction wavemma_instruction;
 
 /* The names are those that the `run` command takes. Null and 0 stand for the defaults. */
 typedef struct wavemma_request {
-  const char* target;     /* "gfx942", "rdna4", "mi355x". */
+  const char* target;     /* A chip, architecture or product. */
   const char* name;       /* A mnemonic, builtin or intrinsic. Required. */
   int wave;               /* 32 or 64. */
   const char* modifiers;  /* In the assembler's syntax: "cbsz:1 abid:1". */

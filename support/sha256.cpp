@@ -62,8 +62,8 @@ bool cpu_has_sha() {
   return __get_cpuid_count(7, 0, &r[0], &r[1], &r[2], &r[3]) != 0 && (r[1] & bit_SHA) != 0;
 }
 
-/// With the CPU's SHA instructions, which are five times as fast. A large GEMM on many threads otherwise spends half its
-/// time on D's digest. They keep the state as (a, b, e, f) and (c, d, g, h), and do two rounds each.
+/// With the CPU's SHA instructions, which are five times as fast. A large GEMM on many threads otherwise spends half
+/// its time on D's digest. They keep the state as (a, b, e, f) and (c, d, g, h), and do two rounds each.
 [[gnu::target("sha,ssse3")]] void hash_with_instructions(HashState& state, std::span<const std::byte> blocks,
                                                          const RoundConstants& constants) {
   // NOLINTBEGIN(portability-simd-intrinsics): Highway has no SHA operations.
@@ -103,27 +103,36 @@ bool cpu_has_sha() {
 }
 #endif
 
+const RoundConstants& round_constants() {
+  static const RoundConstants constants = fractions_of_roots<64>(3);
+  return constants;
+}
+
 }  // namespace
 
-std::string sha256(std::span<const std::byte> bytes) {
-  static const RoundConstants constants = fractions_of_roots<64>(3);
-  HashState state = fractions_of_roots<8>(2);
-  const std::uint64_t bits = 8 * bytes.size();
-#ifdef __x86_64__
-  if (static const bool has_sha = cpu_has_sha(); has_sha) {
-    hash_with_instructions(state, bytes.first(bytes.size() / kBlockBytes * kBlockBytes), constants);
-    bytes = bytes.last(bytes.size() % kBlockBytes);
-  }
-#endif
-  for (; bytes.size() >= kBlockBytes; bytes = bytes.subspan(kBlockBytes)) hash_block(state, bytes.data(), constants);
+Sha256::Sha256() : state_(fractions_of_roots<8>(2)) {}
 
+void Sha256::advance(std::span<const std::byte> start) {
+  const std::span<const std::byte> blocks = start.first(start.size() / kBlockBytes * kBlockBytes).subspan(hashed_);
+  hashed_ += blocks.size();
+#ifdef __x86_64__
+  if (static const bool has_sha = cpu_has_sha(); has_sha)
+    return hash_with_instructions(state_, blocks, round_constants());
+#endif
+  for (std::size_t at = 0; at < blocks.size(); at += kBlockBytes) hash_block(state_, &blocks[at], round_constants());
+}
+
+std::string Sha256::finish(std::span<const std::byte> message) {
+  advance(message);
+  const std::span<const std::byte> bytes = message.subspan(hashed_);
+  const std::uint64_t bits = 8 * message.size();
   // The padding is a 1 bit, then zeros, then the length in the last 8 bytes of a block.
   std::array<std::byte, 2 * kBlockBytes> tail{};
   *std::ranges::copy(bytes, tail.begin()).out = std::byte{0x80};
   const std::size_t end = bytes.size() + 9 <= kBlockBytes ? kBlockBytes : 2 * kBlockBytes;
   for (std::size_t i = 0; i < 8; ++i) tail[end - 1 - i] = static_cast<std::byte>(bits >> (8 * i));
-  for (std::size_t at = 0; at < end; at += kBlockBytes) hash_block(state, &tail[at], constants);
-  return fmt::format("{:08x}", fmt::join(state, ""));
+  for (std::size_t at = 0; at < end; at += kBlockBytes) hash_block(state_, &tail[at], round_constants());
+  return fmt::format("{:08x}", fmt::join(state_, ""));
 }
 
 }  // namespace wavemma

@@ -21,7 +21,9 @@ Operand passed_as(Operand operand, bool swapped) {
 }
 
 bool has_negative_value(const Tensor& tensor) {
-  for (Index entry = 0; entry < tensor.entries(); ++entry) {
+  const Code sign_bit = tensor.format->sign_bit();
+  for (Index entry = 0, count = tensor.entries(); entry < count; ++entry) {
+    if ((tensor.at(entry) & sign_bit) == 0) continue;
     const Number value = decode(*tensor.format, tensor.at(entry));
     if (value.negative && !value.is_zero()) return true;
   }

@@ -55,7 +55,8 @@ MatrixView Tensor::matrix(Index batch) const {
   if (strides.empty()) return {format, data() + batch * rows * cols * format->storage_bytes(), rows, cols, cols, 1};
   if (shape.size() == 1) return {format, data(), 1, cols, 0, strides[0]};
   const std::size_t axis = shape.size() - 2;
-  return {format, data() + offset_of(batch, axis) * format->storage_bytes(), rows, cols, strides[axis], strides[axis + 1]};
+  return {format,           data() + offset_of(batch, axis) * format->storage_bytes(), rows, cols, strides[axis],
+          strides[axis + 1]};
 }
 
 Tensor compact(Tensor tensor) {
@@ -118,6 +119,8 @@ MatrixView stacked(const Tensor& tensor) {
 
 void check_memory(double bytes, std::string_view what) {
   constexpr double kGibibyte = 1 << 30;
+  constexpr double kNotWorthAsking = 1 << 20;
+  if (bytes < kNotWorthAsking) return;
   const auto memory = static_cast<double>(memory_limit());
   if (bytes <= memory) return;
   throw Error(fmt::format("{} would take {:.1f} GiB, and this process may use {:.1f} GiB of memory", what,
@@ -135,8 +138,8 @@ void check_tensor(const Tensor& tensor, std::string_view source) {
   const auto* const wide = std::ranges::find_if(
       tensor.bytes, [mask = format.code_mask()](std::byte code) { return std::to_integer<Code>(code) > mask; });
   throw Error(fmt::format("{}: entry {} is {:#x}, too wide for the {} bits of {}; store one code per byte, not packed",
-                    source, position_text(tensor.shape, wide - tensor.bytes.begin()), std::to_integer<int>(*wide),
-                    format.width(), format.name));
+                          source, position_text(tensor.shape, wide - tensor.bytes.begin()), std::to_integer<int>(*wide),
+                          format.width(), format.name));
 }
 
 Bytes unpack_nibbles(std::span<const std::byte> packed) {

@@ -9,6 +9,7 @@
 #include "wavemma/sim/gemm/batch.h"
 #include "wavemma/sim/gemm/block.h"
 #include "wavemma/sim/gemm/checks.h"
+#include "wavemma/sim/gemm/finished_start.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
@@ -98,6 +99,12 @@ class Blocks {
 
   [[nodiscard]] Index count() const { return rows_.count() * cols_.count(); }
 
+  /// How many of the first entries of stacked products are final, once the first `blocks` are.
+  [[nodiscard]] Index entries_in_first(Index blocks) const {
+    const Index whole_rows = col_stride_ == 1 ? blocks % count() / cols_.count() * rows_.side : 0;
+    return (blocks / count() * std::ssize(rows_.lines) + whole_rows) * std::ssize(cols_.lines);
+  }
+
   /// D's first entry is entry `start` of the matrix.
   void compute(Index number, BlockComputer& computer, Matrix& d, Index start) const {
     const Index down = number / cols_.count();
@@ -144,7 +151,8 @@ const Format& result_format(const Datapath& datapath, const Epilogue& epilogue, 
   return leaves_integers && epilogue.format == nullptr ? kF32 : result_format(datapath, epilogue);
 }
 
-GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> batch, const GemmOptions& options) {
+GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> batch, const GemmOptions& options,
+                      const ResultWatcher& watcher) {
   if (batch.empty()) throw Error("a batch needs at least one product");
   const GemmOperands& first = batch.front();
   Plan plan(datapath, first, options);
@@ -180,12 +188,20 @@ GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> ba
   Computers computers(datapath, options, meter, threads);
   const Index all_blocks = count * blocks.count();
   const Index per_task = blocks.count() > 1 ? 1 : std::max<Index>(1, count / (2 * tasks));
-  parallel_for((all_blocks + per_task - 1) / per_task, threads, [&](Index task, int worker) {
+  const Index task_count = (all_blocks + per_task - 1) / per_task;
+  const bool is_watched = watcher && threads > 1;
+  FinishedStart finished(is_watched ? task_count : 0);
+  const auto show_start = [&](Index first_tasks) {
+    const Index entries = blocks.entries_in_first(std::min(first_tasks * per_task, all_blocks));
+    watcher(d.bytes().first(entries * d.format().storage_bytes()));
+  };
+  parallel_for(task_count, threads, [&](Index task, int worker) {
     const DefaultFloatEnvironment environment;
     for (Index block = task * per_task; block < std::min((task + 1) * per_task, all_blocks); ++block) {
       const Index product = block / blocks.count();
       blocks.compute(block % blocks.count(), computers.of(worker, plan_for(worker, product)), d, product * m * n);
     }
+    if (is_watched) finished.finish(task, show_start);
   });
   meter.finish();
   for (const Worker& worker : workers) {

@@ -141,8 +141,8 @@ void write_field(std::optional<T>& field, const RequestOption& option, const Opt
 /// Throws Error for the first of these that the request names, other than a switch that is off.
 void refuse_named(const GemmRequest& request, std::initializer_list<RequestField> fields, std::string_view context) {
   for (const RequestField& field : fields) {
-    const OptionValue value = value_of(request, option_for(field));
-    if (value != OptionValue() && value != OptionValue(false))
+    if (!std::visit([&](auto member) { return static_cast<bool>(request.*member); }, field)) continue;
+    if (value_of(request, option_for(field)) != OptionValue(false))
       throw Error(fmt::format("{} cannot be used with {}", mention(option_for(field).name), context));
   }
 }

@@ -203,6 +203,17 @@ def test_a_sparse_operand_may_be_dense_or_indexed(wavemma: Program) -> None:
         np.testing.assert_array_equal(d, dense @ b)
 
 
+@pytest.mark.parametrize(
+    ("batches", "options"), [(1, ()), (1, ("--swap-operands",)), (3, ("--out-format", "f16")), (40, ())]
+)
+def test_the_digest_that_threads_begin_is_that_of_the_array(
+    wavemma: Program, batches: int, options: tuple[str]
+) -> None:
+    operands = save_operands(wavemma, a=normal(batches, 1000 // batches, 64), b=normal(64, 301))
+    summary = wavemma.json(*F16, *operands, *options, "--threads", 4, "-o", "d.npy")
+    assert summary["d"]["sha256"] == hashlib.sha256(np.load(wavemma.folder / "d.npy").tobytes()).hexdigest()
+
+
 def test_batches_and_a_bias_are_broadcast(wavemma: Program) -> None:
     a, b, c = integers(2, 3, 4, 9), integers(9, 5), integers(2, 3, 4, 5)
     np.testing.assert_array_equal(product(wavemma, *F16, a=a, b=b, c=c), a @ b + c)

@@ -17,8 +17,12 @@ target_link_libraries(wavemma_cli PRIVATE wavemma CLI11::CLI11 fmt::fmt)
 if(TARGET wavemma_c)
   add_dependencies(wavemma_cli wavemma_c) # `tools/run` then builds all that is installed.
 endif()
-# It runs once, on a few words, and optimising CLI11 takes long.
-set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Optimising CLI11 takes long. Not at -O0, though: the linker would give all the library this file's std::string.
+if(NOT WAVEMMA_SANITIZER)
+  set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+else()
+  set_source_files_properties(usage/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 
 cmake_path(APPEND CMAKE_INSTALL_PREFIX ${wavemma_module_folder} OUTPUT_VARIABLE modules)
 cmake_path(RELATIVE_PATH modules BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE from_program)

@@ -41,6 +41,8 @@ using GivenArrays = std::map<std::string_view, GivenCodes>;
 /// With the options that it mentions as keywords.
 [[nodiscard]] std::string for_python(std::string_view message);
 [[nodiscard]] std::string json_text(Json json);
+/// What an Instruction is made from.
+[[nodiscard]] std::string instruction_text(const Operation& operation);
 /// `{"grade", "notes"}`.
 [[nodiscard]] std::string evidence_text(const Evidence& evidence);
 

@@ -23,10 +23,6 @@ std::pair<ReturnedCodes, Provenance> compute_gemm(Request& request, const GivenA
   return {to_codes(std::move(result.d)), {std::move(operation), std::move(result.evidence)}};
 }
 
-std::string instruction_text(const Provenance& provenance) {
-  return summary_json(provenance.operation).set("modifiers", to_string(provenance.operation.modifiers)).text();
-}
-
 GoldenSet make_set(Request& request, std::optional<std::tuple<Index, Index, Index>> size, std::string_view pattern,
                    std::uint64_t seed, std::optional<Index> count) {
   GoldenRecipe recipe =
@@ -57,9 +53,9 @@ std::optional<ReturnedCodes> operand_of(const GoldenSet& set, std::string_view n
 void bind_gemm(nb::module_& core) {
   const nb::call_guard<nb::gil_scoped_release> without_gil;
   core.def("gemm", compute_gemm);
-  nb::class_<Provenance>(core, "Provenance").def("instruction", instruction_text).def("evidence", [](const Provenance& self) {
-    return evidence_text(self.evidence);
-  });
+  nb::class_<Provenance>(core, "Provenance")
+      .def("instruction", [](const Provenance& self) { return instruction_text(self.operation); })
+      .def("evidence", [](const Provenance& self) { return evidence_text(self.evidence); });
   nb::class_<GoldenSet>(core, "GoldenSet")
       .def("operand", operand_of)
       .def("details", [](const GoldenSet& set) { return details_json(set.recipe.datapath.operation).text(); })

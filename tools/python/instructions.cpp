@@ -78,8 +78,7 @@ std::string export_text(Request& request, std::string_view operand, std::string_
 
 ReturnedCodes pack_matrix(Request& request, std::string_view name, const GivenCodes& matrix) {
   const Operand operand = find_operand(name);
-  const ConvertedOperands operands =
-      convert_operands(request, to_operands({{name, matrix}}), request.front());
+  const ConvertedOperands operands = convert_operands(request, to_operands({{name, matrix}}), request.front());
   return to_codes(to_tensor(pack_tensor(operands.operation, operand, operands[operand])));
 }
 
@@ -116,11 +115,16 @@ ReturnedCodes run_registers(Request& request, const GivenArrays& given) {
 
 }  // namespace
 
+std::string instruction_text(const Operation& operation) {
+  return summary_json(operation).set("modifiers", to_string(operation.modifiers)).text();
+}
+
 void bind_instructions(nb::module_& core) {
   core.def("targets", [] { return array_text(all_targets(), target_json); });
   core.def("models", [] { return array_text(arithmetic_models(), model_json); });
   core.def("instructions", list_instructions);
   core.def("usual_mnemonic", usual_mnemonic);
+  core.def("instruction", [](Request& request) { return instruction_text(requested_operation(request)); });
   core.def("details", [](Request& request) { return details_json(requested_operation(request)).text(); });
   core.def("target_name", [](std::string_view name) { return find_target(name).name; });
   core.def("operand_name", [](std::string_view name) { return name_of(find_operand(name)); });

@@ -25,16 +25,20 @@ class Ranks {
   [[nodiscard]] std::uint64_t distance(Code x, Code y) const {
     const std::uint64_t x_rank = rank_of(x);
     const std::uint64_t y_rank = rank_of(y);
-    return std::max(x_rank, y_rank) - std::min(x_rank, y_rank);
+    return negated_if(x_rank < y_rank, x_rank - y_rank);
   }
 
  private:
   [[nodiscard]] std::uint64_t rank_of(Code code) const {
     if (is_integer_) return code ^ sign_bit_;
     const Code magnitude = (code & ~sign_bit_) >> ignored_bits_;
-    // A branch on the sign would be mispredicted half the time.
-    const Code negative = 0 - static_cast<Code>((code & sign_bit_) != 0);
-    return sign_bit_ + ((magnitude ^ negative) - negative);
+    return sign_bit_ + negated_if((code & sign_bit_) != 0, magnitude);
+  }
+
+  /// A branch would be mispredicted half the time.
+  static std::uint64_t negated_if(bool condition, std::uint64_t value) {
+    const std::uint64_t mask = 0 - static_cast<std::uint64_t>(condition);
+    return (value ^ mask) - mask;
   }
 
   Code sign_bit_;

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "wavemma/sim/gemm/batch.h"
 #include "wavemma/validation/problem/gemm_problem.h"
 
 namespace wavemma {
@@ -51,6 +52,9 @@ class Places {
 /// Visits each batch with no cells; with a sample, each batch that it meets, with its cells there.
 void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
                     const std::function<void(const GemmOperands&, std::span<const Cell>, const GemmOptions&)>& visit);
+
+/// compute(), with the result shown as it grows.
+[[nodiscard]] TensorResult compute(const GemmProblem& problem, const ResultWatcher& watcher);
 
 template <class T>
 void append(std::vector<T>& all, std::vector<T> more) {

@@ -21,7 +21,12 @@ using enum Operand;
 /// A single row stands for every row, and a single column for every column.
 MatrixView repeated(MatrixView view, Index rows, Index cols) {
   if ((view.rows != rows && view.rows != 1) || (view.cols != cols && view.cols != 1)) return view;
-  return {view.format, view.data, rows, cols, view.rows == rows ? view.row_stride : 0, view.cols == cols ? view.col_stride : 0};
+  return {view.format,
+          view.data,
+          rows,
+          cols,
+          view.rows == rows ? view.row_stride : 0,
+          view.cols == cols ? view.col_stride : 0};
 }
 
 /// One number stands for a whole matrix.
@@ -123,7 +128,8 @@ GemmSize GemmProblem::size() const {
 
 std::vector<Index> GemmProblem::batch_shape() const {
   std::vector<Index> shape;
-  for (const Operand operand : kGemmOperands) broadcast_with(shape, batch_dimensions(inputs[operand]), name_of(operand));
+  for (const Operand operand : kGemmOperands)
+    broadcast_with(shape, batch_dimensions(inputs[operand]), name_of(operand));
   return shape;
 }
 
@@ -163,7 +169,8 @@ GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
   for (const Tensor* more : {&weights[kScaleB], &weights[kZeroB]}) {
     std::vector<Index> together(batches.begin(), batches.end());
     broadcast_with(together, batch_dimensions(*more), "B's scales or zero points");
-    if (entries_in(together) != b.batches()) throw Error("B's scales and zero points cannot have batches that B has not");
+    if (entries_in(together) != b.batches())
+      throw Error("B's scales and zero points cannot have batches that B has not");
   }
 
   ScaleBlock& block = problem.options.schedule.scaling.block;
@@ -201,7 +208,9 @@ std::vector<Place> choose_sample(const GemmProblem& problem, Index count, std::u
   return sample;
 }
 
-TensorResult compute(const GemmProblem& problem) {
+TensorResult compute(const GemmProblem& problem) { return compute(problem, {}); }
+
+TensorResult compute(const GemmProblem& problem, const ResultWatcher& watcher) {
   TensorResult result{.d = {.format = &problem.output_format(), .shape = problem.result_shape()}};
   result.evidence = problem.datapath.operation.evidence;
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
@@ -212,7 +221,7 @@ TensorResult compute(const GemmProblem& problem) {
     check_memory(static_cast<double>(entries_in(shape)) * sizeof(GemmOperands), "so many batches");
     batches.reserve(entries_in(shape));
     for (Index batch = 0; batch < entries_in(shape); ++batch) batches.push_back(problem.operands(batch, shape));
-    GemmResult all = gemm_batch(problem.datapath, batches, problem.options);
+    GemmResult all = gemm_batch(problem.datapath, batches, problem.options, watcher);
     result.d.bytes = std::move(all.d).release();
     return {std::move(result.d), std::move(all.evidence)};
   }

@@ -9,6 +9,7 @@
 #include "wavemma/validation/golden/digest.h"
 #include "wavemma/validation/golden/manifest.h"
 #include "wavemma/validation/problem/description.h"
+#include "wavemma/validation/problem/gemm_parts.h"
 
 namespace wavemma {
 namespace {
@@ -31,6 +32,7 @@ struct GemmArgs {
 struct Outcome {
   TensorResult result;
   double seconds = 0;
+  Sha256 hash;  ///< Begun while D was computed.
   std::string digest;
   std::optional<ErrorSummary> error;
   std::optional<Judgement> judgement;
@@ -49,7 +51,9 @@ void select_part(const GemmArgs& args, GemmProblem& problem) {
 Outcome compute_with_progress(GemmProblem& problem) {
   ProgressBar bar;
   problem.options.progress = bar.callback();
-  Outcome outcome{.result = compute(problem), .seconds = bar.seconds()};
+  Outcome outcome;
+  outcome.result = compute(problem, [&](std::span<const std::byte> start) { outcome.hash.advance(start); });
+  outcome.seconds = bar.seconds();
   problem.options.progress = {};
   return outcome;
 }
@@ -120,8 +124,8 @@ Json summary_json(const GemmArgs& args, const GemmProblem& problem, const Outcom
   if (args.random || args.sample) summary.set("seed", args.seed);
   set_evidence(summary, outcome.result.evidence);
   summary.set("seconds", outcome.seconds);
-  summary.set("d",
-              Json::object({{"format", d.format->name}, {"shape", Json::array_of(d.shape)}, {"sha256", outcome.digest}}));
+  summary.set(
+      "d", Json::object({{"format", d.format->name}, {"shape", Json::array_of(d.shape)}, {"sha256", outcome.digest}}));
   const std::optional<ErrorSummary>& error = outcome.error;
   summary.set(
       "error",
@@ -156,7 +160,7 @@ void save_and_summarise(const GemmArgs& args, const GemmProblem& problem, Outcom
   const Tensor& d = outcome.result.d;
   parallel_for(3, d.entries() < kWorthThreads ? 1 : problem.options.threads, [&](Index task, int /*worker*/) {
     if (task == 0 && args.output) save_tensors({{*args.output, d}});
-    if (task == 1) outcome.digest = digest_of(d);
+    if (task == 1) outcome.digest = digest_of(d, outcome.hash);
     if (task == 2) outcome.error = measure_error(problem, d);
   });
 }

@@ -76,7 +76,7 @@ def find_instruction(
     name: str | Instruction, *, target: str | None = None, **options: Unpack[InstructionOptions]
 ) -> Instruction:
     """The instruction with this mnemonic, alias, or clang builtin, LLVM intrinsic, ROCDL or IREE name."""
-    return instruction_from(info(name, target=target, **options))
+    return instruction_from(json.loads(_core.instruction(make_request(InstructionOptions, options, target, name))))
 
 
 def usual_instruction(
