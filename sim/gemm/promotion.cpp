@@ -1,38 +1,51 @@
 #include "wavemma/sim/gemm/promotion.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
+#include <array>
 
-#include "wavemma/sim/arithmetic/exact_sum.h"
+#include "wavemma/sim/conversion/converter.h"
 
 namespace wavemma {
+namespace {
+
+/// To f32, by way of the format `through` unless that is null.
+void convert_in_place(const Format& from, const Format* through, std::span<std::uint32_t> codes) {
+  constexpr Index kRun = 1024;
+  std::array<std::byte, kRun * sizeof(float)> buffer;
+  for (Index first = 0; first < std::ssize(codes); first += kRun) {
+    const std::span<std::byte> run =
+        std::as_writable_bytes(codes.subspan(first, std::min(kRun, std::ssize(codes) - first)));
+    const Index count = std::ssize(run) / Index{sizeof(float)};
+    Converter(from, through != nullptr ? *through : kF32)(run.data(), Index{sizeof(float)} / from.storage_bytes(),
+                                                          count, buffer.data());
+    if (through != nullptr) {
+      Converter(*through, kF32)(buffer.data(), 1, count, run.data());
+    } else {
+      std::copy_n(buffer.begin(), run.size(), run.begin());
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<float> scales_at(const BlockScales& scales, std::span<const Index> lines, Index k) {
   std::vector<float> values(lines.size());
-  std::ranges::transform(lines, values.begin(), [&](Index line) { return scales.at(line, k); });
+  // Neighbouring lines mostly share a block, and finding one takes divisions.
+  Index first = 0;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const bool shares = i != 0 && lines[i] >= first && lines[i] - first < scales.block_rows;
+    if (!shares) first = lines[i] - lines[i] % scales.block_rows;
+    values[i] = shares ? values[i - 1] : scales.at(lines[i], k);
+  }
   return values;
 }
 
 void to_f32(const Format& format, std::span<std::uint32_t> codes) {
-  if (format == kI32) {
-    for (std::uint32_t& code : codes) code = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<int>(code)));
-  } else if (format != kF32) {
-    for (std::uint32_t& code : codes) code = static_cast<std::uint32_t>(encode(kF32, decode(format, code)));
-  }
+  if (format != kF32) convert_in_place(format, {}, codes);
 }
 
 void round_to(const Format& format, std::span<std::uint32_t> codes) {
-  for (std::uint32_t& code : codes) code = static_cast<std::uint32_t>(encode(format, decode(kF32, code)));
-  to_f32(format, codes);
-}
-
-void promote_run(ScaleRule rule, float a, std::span<const float> b, const std::uint32_t* sums, std::uint32_t* totals) {
-  for (std::size_t j = 0; j < b.size(); ++j) {
-    const float total = promoted(rule, std::bit_cast<float>(totals[j]), std::bit_cast<float>(sums[j]), a, b[j]);
-    totals[j] = std::isnan(total) ? static_cast<std::uint32_t>(nan_result(kF32, sums[j], totals[j]))
-                                  : std::bit_cast<std::uint32_t>(total);
-  }
+  if (format != kF32) convert_in_place(kF32, &format, codes);
 }
 
 }  // namespace wavemma

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
-#include "wavemma/sim/convert.h"
+#include "wavemma/sim/conversion/converter.h"
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/option.h"
@@ -21,10 +22,72 @@ void check_weights(const QuantizedWeights& weights) {
     throw Error(fmt::format("quantized weights are i4, u4, i8 or u8, not {}; name their format with {}", format.name,
                             mention("b_format")));
   }
+  check_code_widths(weights.values);
+  for (const MatrixView* numbers : {&weights.scales, &weights.zeros}) {
+    if (numbers->present()) check_code_widths(*numbers);
+  }
   if (!format.is_signed && !weights.zeros.present()) {
     throw Error(fmt::format("{} weights need a zero point; give {}, which may be one number such as 8 or 128",
                             format.name, mention("zero_b")));
   }
+}
+
+/// Rows are padded to a multiple of this, so that the compiler turns their arithmetic into vectors.
+constexpr Index kLanes = 16;
+
+std::vector<float> padded_row(Index cols) { return std::vector<float>((cols + kLanes - 1) / kLanes * kLanes); }
+
+std::byte* bytes_of(std::vector<float>& values) { return reinterpret_cast<std::byte*>(values.data()); }
+
+/// The number of each column's block, in one row after another.
+class RowNumbers {
+ public:
+  RowNumbers(const BlockScales& blocks, Index cols, float if_absent) : blocks_(blocks), numbers_(padded_row(cols)) {
+    std::ranges::fill(numbers_, if_absent);
+  }
+
+  [[nodiscard]] const float* in_row(Index row) {
+    const MatrixView& given = blocks_.scales;
+    if (!given.present() || std::exchange(block_row_, row / blocks_.block_rows) == row / blocks_.block_rows)
+      return numbers_.data();
+    Converter(*given.format, kF32)(given.block(block_row_, 0, 1, given.cols).data, given.col_stride, given.cols,
+                                   bytes_of(numbers_));
+    for (Index block = given.cols - 1; block >= 0 && blocks_.block_cols != 1; --block) {
+      const Index first = block * blocks_.block_cols;
+      std::fill_n(numbers_.begin() + first, std::min(blocks_.block_cols, std::ssize(numbers_) - first),
+                  float{numbers_[block]});
+    }
+    return numbers_.data();
+  }
+
+ private:
+  const BlockScales& blocks_;
+  std::vector<float> numbers_;
+  Index block_row_ = -1;
+};
+
+Losses dequantize_rows(const MatrixView& values, const BlockScales& scales, const BlockScales& zeros, Index first,
+                       Index count, Matrix& out) {
+  const DefaultFloatEnvironment environment;
+  const Matrix band(values.block(first, 0, count, values.cols));
+  RowNumbers row_scales(scales, values.cols, 1);
+  RowNumbers row_zeros(zeros, values.cols, 0);
+  std::vector<float> weights = padded_row(values.cols);
+  Losses losses;
+  for (Index row = first; row < first + count; ++row) {
+    Converter(*values.format, kF32)(&band.bytes()[(row - first) * values.cols], 1, values.cols, bytes_of(weights));
+    const float* const scale = row_scales.in_row(row);
+    const float* const zero = row_zeros.in_row(row);
+    for (Index col = 0; col < values.cols; col += kLanes) {
+      std::array<float, kLanes> lanes{};
+      for (Index lane = 0; lane < kLanes; ++lane)
+        lanes[lane] = (weights[col + lane] - zero[col + lane]) * scale[col + lane];
+      std::ranges::copy(lanes, weights.begin() + col);
+    }
+    losses += Converter(kF32, container_format(out.format()))(
+        bytes_of(weights), 1, values.cols, &out.bytes()[row * values.cols * out.format().storage_bytes()]);
+  }
+  return losses;
 }
 
 }  // namespace
@@ -35,32 +98,17 @@ Matrix dequantize(const QuantizedWeights& weights, const Format& format, int thr
   const BlockScales scales =
       fit_blocks("scale_b", weights.scales, values, weights.block_rows, weights.block_cols, notes);
   const BlockScales zeros = fit_blocks("zero_b", weights.zeros, values, weights.block_rows, weights.block_cols, notes);
-  std::array<float, 256> value_of_code{};
-  for (Code code = 0; code < value_of_code.size(); ++code)
-    value_of_code[code] = static_cast<float>(decode(*values.format, code).signed_significand());
-
-  Matrix wide(kF32, values.rows, values.cols);
-  std::byte* const products = wide.bytes().data();
-  (void)sum_over_rows(values.rows, values.cols, threads, [&](Index row) {
-    const DefaultFloatEnvironment environment;
-    for (Index col = 0; col < values.cols;) {
-      const float scale = scales.at(row, col);
-      const float zero = weights.zeros.present() ? zeros.at(row, col) : 0;
-      const Index length =
-          std::min(scales.block_cols - col % scales.block_cols, zeros.block_cols - col % zeros.block_cols);
-      for (const Index end = std::min(col + length, values.cols); col < end; ++col) {
-        const auto code = load_entry<std::uint8_t>(values.data, row * values.row_stride + col * values.col_stride);
-        store_entry(products, row * values.cols + col, (value_of_code[code] - zero) * scale);
-      }
-    }
-    return Losses();
-  });
-  try {
-    OperandMatrix rounded = to_operand(wide, format, false, threads);
-    return rounded.borrowed.present() ? Matrix(rounded.borrowed) : std::move(rounded.copy.matrix);
-  } catch (const Error& error) {
-    throw Error(fmt::format("the dequantized B: {}", error.what()));
-  }
+  constexpr Index kBandRows = 64;
+  Matrix b = Matrix::uninitialized(format, values.rows, values.cols);
+  if (b.bytes().empty()) return b;
+  const Losses losses =
+      sum_over_rows((values.rows + kBandRows - 1) / kBandRows, kBandRows * values.cols, threads, [&](Index band) {
+        return dequantize_rows(values, scales, zeros, band * kBandRows,
+                               std::min(kBandRows, values.rows - band * kBandRows), b);
+      });
+  if (const Index beyond = losses.saturated + losses.not_finite; beyond != 0)
+    throw Error(fmt::format("{} of the dequantized weights are too large for {}; check scale_b", beyond, format.name));
+  return b;
 }
 
 }  // namespace wavemma

@@ -6,7 +6,7 @@ Expected values are NumPy's arithmetic on the sums of plain GEMMs.
 import ml_dtypes
 import numpy as np
 import pytest
-from support import QUIET, same_bits
+from support import QUIET, command, same_bits
 
 import wavemma
 
@@ -37,7 +37,8 @@ def promoted(total, sums, a, b, order="a-first", unfused=False):
     return x * y + total if unfused else (x.astype(np.longdouble) * y + total).astype(F32)
 
 
-def block_scaled(a, b, full_a, full_b, firsts, step, total=F32(0), rule=(), **options):
+def block_scaled(a, b, full_a, full_b, firsts, step, rule=(), **options):
+    total = F32(0)
     for k in firsts:
         sums = wavemma.gemm(a[:, k : k + step], b[k : k + step], **options)
         total = promoted(total, sums, full_a[:, k, None], full_b[None, k], *rule)
@@ -178,3 +179,37 @@ def test_what_does_not_fit_is_refused(dtype, options, message):
 def test_unsigned_weights_need_their_zero_point():
     with pytest.raises(wavemma.Error, match="u8 weights need a zero point"):
         wavemma.gemm(operands(F16)[0], np.ones((K, N), np.uint8), scale_b=scales(5, N))
+
+
+@pytest.mark.parametrize(
+    ("options", "extra"),
+    [
+        ({"a_format": "fp8", "scale_block": (1, 128, 128), "scale_order": "product"}, {"scale_a", "scale_b"}),
+        ({"a_format": "i8", "scale_block": "rowwise", "scale_b_format": "bf16"}, {"scale_a", "scale_b"}),
+        ({"a_format": "f16", "b_format": "u4", "scale_block": (1, 1, 64)}, {"scale_b", "zero_b"}),
+    ],
+)
+def test_a_golden_set_keeps_its_scales(options, extra, tmp_path):
+    wavemma.golden(size=(M, N, K), **options).save(tmp_path)
+    stored = wavemma.load_golden(tmp_path)
+    given = {name: getattr(stored, name) for name in ("scale_a", "scale_b", "zero_b")}
+    assert {name for name, array in given.items() if array is not None} == extra
+    assert same_bits(stored.d, wavemma.gemm(stored.a, stored.b, stored.c, **given, **options))
+    command("golden", "--check", tmp_path)
+
+
+def test_weights_beyond_the_instructions_format_are_refused():
+    with pytest.raises(wavemma.Error, match="too large for f16"):
+        wavemma.gemm(operands(F16)[0], np.full((K, N), 100, np.int8), scale_b=F32(1000))
+
+
+def test_weights_may_be_stored_transposed_and_in_batches(tmp_path):
+    a, sb = operands(F16)[0], scales(2, N, 5, dtype=F16)
+    codes = np.random.default_rng(1).integers(-8, 8, (2, N, K), np.int8)
+    for name, array in (("a", a), ("b", codes), ("sb", sb)):
+        np.save(tmp_path / name, array)
+    operand_files = ["--a", "a.npy", "--b", "b.npy", "--scale-b", "sb.npy"]
+    command("gemm", "-t", "gfx942", *operand_files, "--transpose-b", "-o", "d.npy", cwd=tmp_path)
+    expected = wavemma.gemm(a, (codes * sb.repeat(64, 2)).swapaxes(1, 2))
+    assert same_bits(np.load(tmp_path / "d.npy"), expected)
+    assert same_bits(wavemma.gemm(a, codes.swapaxes(1, 2), scale_b=sb.swapaxes(1, 2)), expected)

@@ -44,7 +44,7 @@ std::vector<std::string> save_set(const GoldenSet& set, std::string folder, bool
 }
 
 std::optional<ReturnedCodes> operand_of(const GoldenSet& set, std::string_view name) {
-  const Operand operand = find_operand(name);
+  const Operand operand = find_operand(name, kGemmOperands);
   return set.has(operand) ? std::optional(to_codes(set[operand])) : std::nullopt;
 }
 

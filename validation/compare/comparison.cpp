@@ -67,7 +67,7 @@ void make_room(std::vector<Index>& counts, Index at) {
 NanMatch nan_match_for(const Evidence& evidence, const GemmOptions& options) {
   const Epilogue& epilogue = options.epilogue;
   const bool untouched = options.schedule.split_k == 1 && epilogue.c_entry == CEntry::kFirst && epilogue.alpha == 1 &&
-                         epilogue.format == nullptr;
+                         epilogue.format == nullptr && options.schedule.scaling == Scaling();
   return evidence.arithmetic == Grade::kMeasured && untouched ? NanMatch::kBits : NanMatch::kClass;
 }
 

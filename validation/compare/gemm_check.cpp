@@ -84,6 +84,14 @@ CompareOptions compare_defaults(const Instruction& instruction, const Evidence& 
           .tile_cols = swapped ? instruction.m : instruction.n};
 }
 
+CompareOptions compare_defaults(const GemmProblem& problem, const Evidence& evidence) {
+  const Instruction& instruction = *problem.datapath.operation.instruction;
+  CompareOptions options = compare_defaults(instruction, evidence, problem.options);
+  if (!instruction.scaled() && (problem.inputs.has(Operand::kScaleA) || problem.inputs.has(Operand::kScaleB)))
+    options.nans = NanMatch::kClass;
+  return options;
+}
+
 Comparison compare_result(const GemmProblem& problem, const Tensor& d, const Tensor& got,
                           const CompareOptions& options) {
   if (computes_all(problem)) return compare(got, d, options);
@@ -99,7 +107,9 @@ BoundCheck check_bound(const GemmProblem& problem, const Tensor& got, const Comp
   check_shape_and_format(problem, got, *got.format);
   const Places places(problem);
   const auto got_at = code_reader(problem, got);
-  RoundingCheck rounding(problem.datapath, problem.size().k, problem.options, *got.format, options);
+  GemmOptions declared = problem.options;
+  declared.epilogue.format = &problem.output_format();
+  RoundingCheck rounding(problem.datapath, problem.size().k, declared, *got.format, options);
   Index entry = 0;
   const auto add = [&](const ElementSums& sums) {
     rounding.add(places[entry], got_at(entry), sums);

@@ -10,6 +10,8 @@ namespace wavemma {
 /// The instruction's tile, and NaNs by nan_match_for.
 [[nodiscard]] CompareOptions compare_defaults(const Instruction& instruction, const Evidence& evidence,
                                               const GemmOptions& options);
+/// The same for a problem, whose float scales leave NaNs to their class.
+[[nodiscard]] CompareOptions compare_defaults(const GemmProblem& problem, const Evidence& evidence);
 
 /// Compares a kernel's output with the result `d`. `got` is either all of D or the computed part; for any other shape
 /// or format this throws Error.

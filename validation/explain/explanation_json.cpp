@@ -81,7 +81,8 @@ Json step_json(const Explanation& explanation, Index number, bool in_full) {
 Json side_json(const Explanation& explanation, const std::optional<std::vector<Index>>& named) {
   Json object = Json::object({{"version", kVersion}});
   set_datapath(object, explanation.datapath);
-  if (explanation.size) set_gemm(object, explanation.datapath, *explanation.size, explanation.options);
+  if (explanation.size)
+    set_gemm(object, explanation.datapath, *explanation.size, explanation.options, *explanation.d.format);
   set_evidence(object, explanation.evidence);
   object.set("block", explanation.block).set("batch", explanation.batch);
   object.set("d", entry_json(explanation, explanation.d, wording::destination(explanation)));

@@ -61,7 +61,7 @@ std::string to_c_header(const GoldenSet& set, std::string_view name) {
       "<stdint.h>\n\n{2}",
       prefix, replace_all(replace_all(manifest_text(set, {}), "*/", "* /"), "/*", "/ *"),
       size_macros(set.recipe, prefix));
-  for (const Operand operand : kAllOperands) {
+  for (const Operand operand : kGemmOperands) {
     if (!set.has(operand)) continue;
     const Tensor& tensor = set[operand];
     const std::string meaning = set.recipe.size ? fmt::format("One {} code in each entry.", tensor.format->name)

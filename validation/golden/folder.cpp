@@ -25,8 +25,8 @@ constexpr const char* kSafetensorsFile = "tensors.safetensors";
 /// With the digests still empty.
 SetFiles files_for(const GoldenRecipe& recipe, const GoldenOutput& output) {
   SetFiles files;
-  for (const Operand operand : kAllOperands) {
-    if (!recipe.datapath.operation.instruction->has(operand)) continue;
+  for (const Operand operand : kGemmOperands) {
+    if (!recipe.has(operand)) continue;
     files.tensors[operand] = output.safetensors ? kSafetensorsFile : fmt::format("{}.npy", name_of(operand));
   }
   if (output.cases) files.exports[kCaseFile];

@@ -65,8 +65,11 @@ TensorResult run_waves(const GoldenRecipe& recipe, const OperandTensors& inputs)
 }
 
 GoldenSet complete(const GoldenRecipe& recipe, OperandTensors inputs) {
-  GemmProblem problem{recipe.datapath, recipe.options, std::move(inputs)};
+  GemmProblem problem = with_dequantized_weights({recipe.datapath, recipe.options, std::move(inputs)});
   TensorResult result = recipe.size ? compute(problem) : run_waves(recipe, problem.inputs);
+  for (const Operand operand : kGemmOperands) {
+    if (problem.weights.has(operand)) problem.inputs[operand] = std::move(problem.weights[operand]);
+  }
   return {recipe, std::move(problem.inputs), std::move(result.d), std::move(result.evidence)};
 }
 
@@ -106,17 +109,18 @@ GoldenRecipe golden_recipe(const GemmRequest& request, const PatternOptions& pat
   for (const OptionGroup group : {OptionGroup::kSchedule, OptionGroup::kEpilogue}) {
     if (!size) refuse_group(request, group, fmt::format("one instruction; add {} for a whole GEMM", mention("size")));
   }
-  GoldenRecipe recipe{requested_datapath(with_instruction(request, {}, front)), pattern, size,
-                      to_gemm_options(request, front)};
+  const SeededGemm gemm = seeded_gemm(request, front);
+  GoldenRecipe recipe{gemm.datapath, pattern, size, to_gemm_options(request, front)};
+  recipe.outer = gemm.outer;
   recipe.count = count.value_or(recipe.count);
   return recipe;
 }
 
 GoldenSet make_golden(const GoldenRecipe& recipe) {
   if (!recipe.size && recipe.count < 1) throw Error("a golden set needs at least one execution");
-  const Operation& operation = recipe.datapath.operation;
   if (!recipe.size) return complete(recipe, generate_waves(recipe));
-  GoldenSet set = complete(recipe, to_tensors(generate_gemm(operation, *recipe.size, recipe.pattern, recipe.options)));
+  GoldenSet set =
+      complete(recipe, seeded_operands({recipe.datapath, recipe.outer}, *recipe.size, recipe.pattern, recipe.options));
   if (recipe.pattern.pattern == Pattern::kLayout) note_lost_places(set);
   return set;
 }

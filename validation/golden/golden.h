@@ -7,7 +7,7 @@
 
 #include "wavemma/io/front.h"
 #include "wavemma/sim/gemm/request.h"
-#include "wavemma/validation/problem/gemm_problem.h"
+#include "wavemma/validation/problem/seeded_operands.h"
 
 namespace wavemma {
 
@@ -18,6 +18,11 @@ struct GoldenRecipe {
   std::optional<GemmSize> size;  ///< Absent for one instruction.
   GemmOptions options;           ///< Of a GEMM.
   Index count = 8;               ///< Executions of one instruction.
+  OuterFormats outer;            ///< Of a GEMM with a scale block.
+
+  [[nodiscard]] bool has(Operand operand) const {
+    return datapath.operation.instruction->has(operand) || outer.contains(operand);
+  }
 };
 
 struct GoldenSet {

@@ -179,18 +179,25 @@ void parse_gemm(const Document& manifest, GoldenRecipe& recipe) {
     }
   }
   request.k_order = parse_k_order(object_field(manifest, "schedule"), recipe.datapath.operation);
-  if (find_format(*request.out_format) == *recipe.datapath.d) request.out_format.reset();
+  if (find_format(*request.out_format) == *recipe.datapath.d && !request.scale_block) request.out_format.reset();
   recipe.options = unchecked_options(request);
 }
 
 void parse_files(const Document& document, Manifest& manifest) {
   const Document& tensors = object_field(document, "tensors");
-  for (const Operand operand : kAllOperands) {
-    if (!manifest.recipe.datapath.operation.instruction->has(operand)) continue;
+  GoldenRecipe& recipe = manifest.recipe;
+  const bool has_block = recipe.options.schedule.scaling.block != ScaleBlock();
+  for (const Operand operand : kGemmOperands) {
+    const bool is_outer =
+        has_block && (is_scale(operand) || operand == Operand::kZeroB) && tensors.contains(name_of(operand));
+    if (!is_outer && !recipe.has(operand)) continue;
     const Document& tensor = object_field(tensors, std::string(name_of(operand)).c_str());
     manifest.tensors[operand] = {&find_format(text_field(tensor, "format")), field<std::vector<Index>>(tensor, "shape"),
                                  text_field(tensor, "sha256")};
     manifest.files.tensors[operand] = checked_file_name(text_field(tensor, "file"));
+    const Format* format = manifest.tensors[operand].format;
+    const bool holds_weights = operand == Operand::kB && format->is_integer() && !recipe.datapath.d->is_integer();
+    if (is_outer || (has_block && holds_weights)) recipe.outer[operand] = format;
   }
   const Document& exports = object_field(document, "exports");
   for (const auto& item : exports.items()) {
@@ -223,7 +230,7 @@ NanMatch stored_nan_match(const GoldenSet& set) {
 
 Json tensors_json(const GoldenSet& set, const SetFiles& files) {
   Json tensors = Json::object();
-  for (const Operand operand : kAllOperands) {
+  for (const Operand operand : kGemmOperands) {
     if (!set.has(operand)) continue;
     const Tensor& tensor = set[operand];
     Json record = Json::object({{"format", tensor.format->name}, {"shape", Json::array_of(tensor.shape)}});
@@ -246,10 +253,11 @@ void set_datapath(Json& object, const Datapath& datapath) {
   if (!is_built_in(datapath.arithmetic.name)) object.set("arithmetic_model", arithmetic_json(datapath.arithmetic));
 }
 
-void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options) {
+void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options,
+              const Format& d) {
   GemmRequest request = to_request(options);
   request.k_order = k_order_of(datapath.operation, options.schedule);
-  request.out_format = result_format(datapath, options.epilogue).name;
+  request.out_format = d.name;
   object.set("size", Json::object({{"m", size.m}, {"n", size.n}, {"k", size.k}}));
   for (const auto& [name, group] : kSections) {
     Json section = Json::object();
@@ -272,7 +280,7 @@ std::string manifest_text(const GoldenSet& set, const SetFiles& files, const Jso
   manifest.set("own_arithmetic", recipe.datapath.arithmetic.name == recipe.datapath.operation.arithmetic)
       .set("model_revision", set.uncorrected ? 0 : kModelRevision);
   if (recipe.size) {
-    set_gemm(manifest, recipe.datapath, *recipe.size, recipe.options);
+    set_gemm(manifest, recipe.datapath, *recipe.size, recipe.options, *set.d.format);
   } else {
     manifest.set("count", recipe.count);
   }

@@ -40,7 +40,8 @@ struct Manifest {
 /// also the whole of it as `arithmetic_model`.
 void set_datapath(Json& object, const Datapath& datapath);
 /// Adds `size`, `schedule` and `epilogue`.
-void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options);
+void set_gemm(Json& object, const Datapath& datapath, const GemmSize& size, const GemmOptions& options,
+              const Format& d);
 
 /// Indented JSON.
 [[nodiscard]] std::string manifest_text(const GoldenSet& set, const SetFiles& files,

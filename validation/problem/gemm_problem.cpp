@@ -155,6 +155,7 @@ std::vector<Index> GemmProblem::result_shape() const {
 }
 
 GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
+  if (problem.datapath.operation.instruction->scaled()) return problem;
   OperandTensors& inputs = problem.inputs;
   const Format& format = gemm_format(problem.datapath.operation, problem.options.schedule, kB);
   const bool is_quantized = !format.is_integer() && inputs.has(kB) && inputs[kB].format->is_integer();

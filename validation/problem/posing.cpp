@@ -7,6 +7,7 @@
 
 #include "wavemma/io/operands/scale_use.h"
 #include "wavemma/support/error.h"
+#include "wavemma/validation/problem/seeded_operands.h"
 
 namespace wavemma {
 namespace {
@@ -94,9 +95,9 @@ GemmProblem pose_gemm_part(const GemmRequest& request, GivenOperands given, cons
 }
 
 GemmProblem pose_random_gemm(const GemmRequest& request, const GemmSize& size, std::uint64_t seed, const Front& front) {
-  const Datapath datapath = requested_datapath(with_instruction(request, {}, front));
+  const SeededGemm gemm = seeded_gemm(request, front);
   const GemmOptions options = to_gemm_options(request, front);
-  return {datapath, options, to_tensors(generate_gemm(datapath.operation, size, {.seed = seed}, options))};
+  return with_dequantized_weights({gemm.datapath, options, seeded_operands(gemm, size, {.seed = seed}, options)});
 }
 
 GemmOptions to_gemm_options(const GemmRequest& request, const Front& front) {

@@ -111,7 +111,8 @@ class ReferenceGemm {
         c_(operands.c),
         k_(options.schedule.swap_operands ? operands.a.cols : operands.b.rows),
         epilogue_(options.epilogue),
-        sizes_(sizes) {
+        sizes_(sizes),
+        float_scales_(has_float_scales(*datapath.operation.instruction, operands)) {
     const LineScales scales = line_scales(*datapath.operation.instruction, operands, options.schedule);
     a_.blocks = scales.a;
     b_.blocks = scales.b;
@@ -147,7 +148,8 @@ class ReferenceGemm {
             .running = std::abs(alpha) * std::sqrt(block.running_squares[at]),
             .c = c_term,
             .quietest = quietest_,
-            .unit = std::min(block.row_units[i] * block.col_units[j], lowest_bit(c))};
+            .unit = std::min(block.row_units[i] * block.col_units[j], lowest_bit(c)),
+            .float_scales = float_scales_};
       }
     }
   }
@@ -198,6 +200,7 @@ class ReferenceGemm {
   Index k_;
   Epilogue epilogue_;
   Sizes sizes_;
+  bool float_scales_;
   double quietest_ = 1;
 };
 

@@ -18,7 +18,8 @@ struct SumSizes {
   double c = 0;        ///< C's term.
   /// The mean square of the products in the quietest K tile, over that in all of K. The same for every element.
   double quietest = 1;
-  double unit = 0;  ///< A power of two that divides every product and C.
+  double unit = 0;            ///< A power of two that divides every product and C.
+  bool float_scales = false;  ///< They are applied in f32, so even a sum of integers is rounded.
 };
 
 /// Row-major.

@@ -32,8 +32,8 @@ bool has_own_formats(const Datapath& datapath, const GemmOperands& operands, con
          *operands.b.format == gemm_format(datapath.operation, schedule, Operand::kB);
 }
 
-GemmOptions without_store(const Datapath& datapath, GemmOptions options) {
-  options.epilogue.format = &working_format(*datapath.d);
+GemmOptions without_store(const Datapath& datapath, const GemmOperands& operands, GemmOptions options) {
+  options.epilogue.format = &working_format(result_format(datapath, {}, operands));
   return options;
 }
 
@@ -53,7 +53,7 @@ void for_each_sum(const Datapath& datapath, const GemmOperands& operands, const 
   const std::vector<Index> rows = selected_or_all(options.rows, operands.a.rows);
   const Index width = options.cols ? std::ssize(*options.cols) : operands.b.cols;
   const Index height = std::max<Index>(kBandElements / std::max<Index>(width, 1), 1);
-  GemmOptions band = without_store(datapath, options);
+  GemmOptions band = without_store(datapath, operands, options);
   for (Index first = 0; first < std::ssize(rows); first += height) {
     band.rows.emplace(rows.begin() + first, rows.begin() + std::min(first + height, std::ssize(rows)));
     const Matrix model =
@@ -65,7 +65,7 @@ void for_each_sum(const Datapath& datapath, const GemmOperands& operands, const 
 void for_each_sum(const Datapath& datapath, const GemmOperands& operands, std::span<const Cell> cells,
                   const GemmOptions& options, const SumsVisitor& visit) {
   const DefaultFloatEnvironment environment;
-  const Matrix model = gemm_cells(datapath, operands, cells, without_store(datapath, options)).d;
+  const Matrix model = gemm_cells(datapath, operands, cells, without_store(datapath, operands, options)).d;
   visit_all(model, reference_cells(datapath, operands, cells, options, Sizes::kCompute), visit);
 }
 

@@ -15,6 +15,8 @@ constexpr double kDeviations = 6;
 constexpr double kWalkNorms = 3;
 /// Roundings after the chain: alpha, beta, their products, and the addition of C.
 constexpr double kEpilogueRoundings = 4;
+/// Those of a promotion: to f32, by each scale, and into the total.
+constexpr double kPromotionRoundings = 4;
 /// A loss must be this many tolerances to count as shown. Then four in five elements of a lost tile fall outside.
 constexpr double kShownTolerances = 4;
 
@@ -84,10 +86,19 @@ Tolerance::Tolerance(const Datapath& datapath, Index k, const GemmOptions& optio
       output_(&output),
       wide_(&wide_format(*operation_.instruction, output)) {
   const Instruction& i = *operation_.instruction;
-  if (i.c->is_integer()) return;
+  const bool is_short = i.c->width() == 16;
+  // Rounding in 16 bits is so coarse that a tolerance which shows a lost tile still hides most other faults.
+  shown_share_ = std::min(1.0, (is_short ? 1 : std::max(i.k, kShortestTile)) / k_);
+  const Schedule& schedule = options.schedule;
+  for (const Format* format : {schedule.part_format, schedule.reduction_format}) {
+    if (format != nullptr) part_rounding_ = std::max(part_rounding_, rounding_scatter(*format, schedule.split_k));
+  }
+  if (i.c->is_integer()) {
+    wide_rounding_ = rounding_scatter(*wide_, kPromotionRoundings * std::ceil(k_ / i.k));
+    return;
+  }
   const StepLosses losses = losses_of(datapath.arithmetic);
   const double products = i.sparse ? k_ / 2 : k_;
-  const bool is_short = i.c->width() == 16;
   const double roundings = is_short ? std::ceil(products / datapath.step_length()) : products;
   if (!losses.complements)
     exact_bits_ = std::min(i.c->fraction_bits, losses.running_bits.value_or(i.c->fraction_bits)) + 1;
@@ -108,9 +119,6 @@ Tolerance::Tolerance(const Datapath& datapath, Index k, const GemmOptions& optio
   const bool is_followed =
       options.schedule.split_k > 1 || *declared_ != *i.d || epilogue_.c_entry == CEntry::kAfter || epilogue_.alpha != 1;
   if (*i.d != *i.c && is_followed) early_narrowing_ = epsilon(*i.d);
-
-  // Rounding in 16 bits is so coarse that a tolerance which shows a lost tile still hides most other faults.
-  shown_share_ = std::min(1.0, (is_short ? 1 : std::max(i.k, kShortestTile)) / k_);
 }
 
 double Tolerance::stored(double sum) const {
@@ -133,7 +141,8 @@ Tolerance::Scatter Tolerance::scatter(double exact, const SumSizes& sizes) const
   const double partial = std::max(sizes.running, steady) + sizes.norm + std::abs(sizes.c);
   const double walk = kWalkNorms * sizes.norm + std::abs(sizes.c);
 
-  Scatter result{.own = alignment_ * sizes.norm + early_narrowing_ * (std::abs(exact) + walk) + underflow_};
+  Scatter result{.own = alignment_ * sizes.norm + early_narrowing_ * (std::abs(exact) + walk) +
+                        part_rounding_ * partial + underflow_};
   if (!is_exact_in(significant_bits(*wide_))) result.wide = wide_rounding_ * std::max(partial, least_normal(*wide_));
   if (!exact_bits_ || !is_exact_in(*exact_bits_))
     result.own += own_rounding_ * std::max(partial, least_normal(accumulator)) + drift_ * walk;
@@ -174,7 +183,7 @@ ElementCheck Tolerance::check_not_finite(double got, double model, double exact)
 ElementCheck Tolerance::check(double got, double model, double exact, const SumSizes& sizes) const {
   if (is_same_value(got, stored(model))) return {Closeness::kEqual, model};
   if (operation_.signs.changes_values()) return {Closeness::kUndecided, model};
-  if (operation_.instruction->c->is_integer()) return check_integer(got, model, sizes);
+  if (operation_.instruction->c->is_integer() && !sizes.float_scales) return check_integer(got, model, sizes);
   if (!std::isfinite(exact)) return check_not_finite(got, model, exact);
   if (is_same_value(got, stored(exact))) return {Closeness::kWithin, exact};
 

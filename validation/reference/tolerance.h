@@ -53,6 +53,7 @@ class Tolerance {
   // Factors on the sizes of a sum.
   double wide_rounding_ = 0;
   double own_rounding_ = 0;
+  double part_rounding_ = 0;
   double drift_ = 0;
   double alignment_ = 0;
   double early_narrowing_ = 0;

@@ -48,7 +48,7 @@ Expectation from_golden_set(const CompareArgs& args) {
       .defaults = compare_defaults(*recipe.datapath.operation.instruction, set.evidence, recipe.options),
       .evidence = set.evidence};
   if (recipe.size) {
-    expectation.problem = {recipe.datapath, recipe.options, std::move(set.inputs)};
+    expectation.problem = with_dequantized_weights({recipe.datapath, recipe.options, std::move(set.inputs)});
   } else {
     if (args.judgement.bound)
       throw Error("--bound cannot be used with one instruction's registers; make the set with --size");
@@ -63,7 +63,7 @@ Expectation from_instruction(const CompareArgs& args) {
   const Datapath datapath = problem ? problem->datapath : requested_datapath(args.request);
   const GemmOptions options = to_gemm_options(args.request);
   const Evidence& evidence = datapath.operation.evidence;
-  const Format& format = result_format(datapath, options.epilogue);
+  const Format& format = problem ? problem->output_format() : result_format(datapath, options.epilogue);
   return {.d = result_in(format, read_result(args.expected, &format), args.expected),
           .defaults = compare_defaults(*datapath.operation.instruction, evidence, options),
           .evidence = evidence,

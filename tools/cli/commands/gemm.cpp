@@ -59,8 +59,7 @@ Outcome compute_with_progress(GemmProblem& problem) {
 }
 
 Judgement judge(const GemmArgs& args, const GemmProblem& problem, const TensorResult& result, const KernelOutput& got) {
-  const CompareOptions options = compare_options(
-      args.judgement, compare_defaults(*problem.datapath.operation.instruction, result.evidence, problem.options));
+  const CompareOptions options = compare_options(args.judgement, compare_defaults(problem, result.evidence));
   Judgement judgement{.comparison = compare_result(problem, result.d, got.codes, options),
                       .batched = problem.batches() > 1};
   if (args.judgement.bound && !judgement.comparison.matches())
@@ -120,7 +119,7 @@ Json summary_json(const GemmArgs& args, const GemmProblem& problem, const Outcom
   const Tensor& d = outcome.result.d;
   Json summary = Json::object();
   set_datapath(summary, problem.datapath);
-  set_gemm(summary, problem.datapath, problem.size(), problem.options);
+  set_gemm(summary, problem.datapath, problem.size(), problem.options, problem.output_format());
   if (args.random || args.sample) summary.set("seed", args.seed);
   set_evidence(summary, outcome.result.evidence);
   summary.set("seconds", outcome.seconds);

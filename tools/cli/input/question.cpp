@@ -90,9 +90,8 @@ Question gemm_question(const QuestionArgs& args, const GemmProblem& problem) {
   std::optional<Place> place = args.element;
   if (got && !place) {
     const TensorResult result = compute(problem);
-    const Instruction& instruction = *problem.datapath.operation.instruction;
     const Comparison comparison =
-        compare_result(problem, result.d, got->codes, compare_defaults(instruction, result.evidence, problem.options));
+        compare_result(problem, result.d, got->codes, compare_defaults(problem, result.evidence));
     print_note(fmt::format("--got differs in {} of {} elements", comparison.differences.count, comparison.elements));
     if (!comparison.matches()) place = comparison.worst.front().place;
   }

@@ -20,7 +20,7 @@ from wavemma._options import KOrder, ScheduleOptions, Unpack, make_request
 class GoldenSet:
     """Operands with their result, from `golden` or `load_golden`.
 
-    `a`, `b`, `c`, `d`, `index`, `scale_a` and `scale_b` are NumPy arrays, or None where the instruction has no such
+    `a`, `b`, `c`, `d`, `index`, `scale_a`, `scale_b` and `zero_b` are NumPy arrays, or None where the set has no such
     operand. They are a GEMM's matrices, or one instruction's uint32 registers of shape (executions, registers, lanes).
     They are copies: changing one does not change what `save` writes.
     """
@@ -31,6 +31,7 @@ class GoldenSet:
         self.evidence = evidence_from(json.loads(handle.evidence()))
         self.a, self.b, self.c, self.d = map(self._operand, "abcd")
         self.index, self.scale_a, self.scale_b = map(self._operand, ("index", "scale_a", "scale_b"))
+        self.zero_b = self._operand("zero_b")
 
     def save(
         self, folder: str | os.PathLike[str], *, safetensors: bool = False, cases: bool = False, header: str = ""
