@@ -45,4 +45,5 @@
 #include "wavemma/validation/fit/fit.h"
 #include "wavemma/validation/gemm_kernels.h"
 #include "wavemma/validation/layout_check.h"
+#include "wavemma/validation/probe/probe.h"
 #include "wavemma/views.h"

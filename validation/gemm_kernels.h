@@ -41,6 +41,9 @@ struct GemmKernel {
 /// Throws Error, with the names, if there is none such.
 [[nodiscard]] const GemmKernel& find_gemm_kernel(std::string_view name);
 
+/// Row-major, with no unused bits between codes. Their width must divide a byte, or be whole bytes.
+[[nodiscard]] std::vector<std::byte> packed_codes(const MatrixView& matrix);
+
 /// The parameters of each kernel are the inputs, `d`, `n` and `k`, in that order.
 struct GemmCall {
   /// A and B, then the index or the two scales. Each has a row for every m or n, with k ascending along it. Codes of

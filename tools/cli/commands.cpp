@@ -6,7 +6,7 @@ namespace wavemma {
 // clang-format off
 #define WAVEMMA_COMMANDS(X)                                                                          \
   X(list) X(info) X(layout) X(explore) X(run) X(verify) X(gemm) X(quantize) X(preshuffle) X(golden) \
-  X(compare) X(diagnose) X(explain) X(launch) X(hipcc) X(exec) X(device) X(fit) X(calculator) X(completion)
+  X(compare) X(diagnose) X(explain) X(probe) X(launch) X(hipcc) X(exec) X(device) X(fit) X(calculator) X(completion)
 // clang-format on
 
 #define WAVEMMA_DECLARE(name) void declare_##name(CommandLine& line);

@@ -17,7 +17,7 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/wavemma)
 nanobind_add_module(wavemma_python NB_SUPPRESS_WARNINGS arrays.cpp gemm.cpp instructions.cpp judging.cpp launch.cpp
-                    module.cpp quantize.cpp request.cpp)
+                    module.cpp probing.cpp quantize.cpp request.cpp)
 wavemma_configure(wavemma_python)
 set_target_properties(wavemma_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(wavemma_python PRIVATE wavemma fmt::fmt)

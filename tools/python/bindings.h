@@ -66,6 +66,7 @@ void bind_instructions(nb::module_& core);
 void bind_gemm(nb::module_& core);
 void bind_quantize(nb::module_& core);
 void bind_judging(nb::module_& core);
+void bind_probe(nb::module_& core);
 void bind_launch(nb::module_& core);
 
 }  // namespace wavemma

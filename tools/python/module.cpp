@@ -84,6 +84,7 @@ NB_MODULE(_core, core) {
   wavemma::bind_gemm(core);
   wavemma::bind_quantize(core);
   wavemma::bind_judging(core);
+  wavemma::bind_probe(core);
   wavemma::bind_launch(core);
   core.attr("version") = wavemma::version();
 }

@@ -34,16 +34,6 @@ const Entry& find_named(std::span<const Entry> entries, std::string_view name, s
   throw Error(fmt::format("unknown {} '{}'; there are {}", what, name, fmt::join(names, ", ")));
 }
 
-/// Row-major, with no unused bits between codes.
-std::vector<std::byte> packed(const MatrixView& matrix) {
-  const int width = matrix.format->width();
-  std::vector<std::byte> codes = Matrix(matrix).release();
-  if (width >= 8) return codes;
-  std::vector<std::byte> bytes(codes.size() * width / 8);
-  for (std::size_t i = 0; i < codes.size(); ++i) bytes[i * width / 8] |= codes[i] << (i * width % 8);
-  return bytes;
-}
-
 void check_size(const GemmKernel& kernel, const GemmSize& size) {
   const auto [m, n, k] = size;
   const GemmSize& tile = kernel.tile;
@@ -58,6 +48,15 @@ void check_size(const GemmKernel& kernel, const GemmSize& size) {
 }
 
 }  // namespace
+
+std::vector<std::byte> packed_codes(const MatrixView& matrix) {
+  const int width = matrix.format->width();
+  std::vector<std::byte> codes = Matrix(matrix).release();
+  if (width >= 8) return codes;
+  std::vector<std::byte> bytes((codes.size() * width + 7) / 8);
+  for (std::size_t i = 0; i < codes.size(); ++i) bytes[i * width / 8] |= codes[i] << (i * width % 8);
+  return bytes;
+}
 
 HipSource kernel_source(std::string_view file) {
   const EmbeddedFile& found = find_named(kernel_files(), file, "kernel file");
@@ -149,25 +148,25 @@ GemmCall make_gemm_call(const GemmKernel& kernel, const GemmOperands& operands) 
   check_size(kernel, size);
   if (operands.c.present()) throw Error(fmt::format("{} takes no C", kernel.name));
 
-  GemmCall call{.inputs = {packed(operands.a), packed(operands.b.transposed())},
+  GemmCall call{.inputs = {packed_codes(operands.a), packed_codes(operands.b.transposed())},
                 .d = Matrix(operation.format(Operand::kD), size.m, size.n),
                 .n = static_cast<std::int32_t>(size.n),
                 .k = static_cast<std::int32_t>(size.k),
                 .grid = {size.n / kernel.tile.n, size.m / kernel.tile.m},
                 .block = {kernel.workgroup}};
   if (operands.index.present()) {
-    call.inputs.push_back(packed(operands.index.as(kU2)));
+    call.inputs.push_back(packed_codes(operands.index.as(kU2)));
   } else if (operation.register_count(Operand::kIndex) > 0) {
     const SparseMatrix a = compress_2_4(operands.a);
-    call.inputs.front() = packed(a.values);
-    call.inputs.push_back(packed(a.index));
+    call.inputs.front() = packed_codes(a.values);
+    call.inputs.push_back(packed_codes(a.index));
   }
   if (operation.scale_a != nullptr) {
     if (!operands.scale_a.present() || !operands.scale_b.present()) {
       throw Error(fmt::format("{} needs the scales of both A and B", kernel.name));
     }
-    call.inputs.push_back(packed(operands.scale_a));
-    call.inputs.push_back(packed(operands.scale_b.transposed()));
+    call.inputs.push_back(packed_codes(operands.scale_a));
+    call.inputs.push_back(packed_codes(operands.scale_b.transposed()));
   }
   return call;
 }

@@ -33,6 +33,7 @@ from wavemma._options import (
     RunOptions,
     ScheduleOptions,
 )
+from wavemma._probe import ProbeReport, Term, probe
 from wavemma._quantize import decode, preshuffle, quantize, quantize_mx, quantize_scaled
 from wavemma._run import run, run_registers
 
@@ -64,9 +65,11 @@ __all__ = [
     "Note",
     "Out",
     "Pointer",
+    "ProbeReport",
     "RunOptions",
     "ScheduleOptions",
     "Target",
+    "Term",
     "decode",
     "diagnose",
     "dtype_of",
@@ -84,6 +87,7 @@ __all__ = [
     "models",
     "pack",
     "preshuffle",
+    "probe",
     "quantize",
     "quantize_mx",
     "quantize_scaled",
