@@ -7,11 +7,13 @@ if(NOT WAVEMMA_SANITIZER)
 endif()
 add_subdirectory(launch)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC interleaves independent chains only if asked to, and would otherwise pack the kernels' pointers into vectors.
-  set_source_files_properties(
-    vector/cdna_kernels.cpp vector/exact_kernels.cpp vector/rdna_kernels.cpp
-    TARGET_DIRECTORY wavemma
-    PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure;-fno-tree-vectorize;-frounding-math")
+  # GCC would pack the kernels' pointers into vectors, undo the order in which they interleave their chains, and assume
+  # rounding to nearest. RDNA3's short steps are faster in the order that its scheduler finds.
+  file(GLOB kernels vector/*_kernels.cpp vector/decode.cpp vector/extremes.cpp vector/gather.cpp)
+  set_property(SOURCE ${kernels} TARGET_DIRECTORY wavemma
+               PROPERTY COMPILE_OPTIONS -fno-tree-vectorize -fno-tree-ter -fno-tree-reassoc -frounding-math)
+  set_property(SOURCE vector/rdna3_kernels.cpp TARGET_DIRECTORY wavemma
+               APPEND PROPERTY COMPILE_OPTIONS -fschedule-insns -fsched-pressure)
   # At -O2, GCC vectorises only loops of a known length, and none that selects among floats.
   set_source_files_properties(
     conversion/blocks.cpp conversion/converter.cpp gemm/result_writer.cpp

@@ -47,7 +47,9 @@ void BlockComputer::compute(const Block& block, const Destination& destination) 
     block_ = {rows_, block.cols};
     if (rows_.empty()) continue;
     arrange_tiles();
-    write(plan_.walk(*this, row_class), destination);
+    Sum sums = plan_.walk(*this, row_class);
+    write(sums, destination);
+    spare_sums_ = std::move(sums.codes);
   }
 }
 
@@ -91,7 +93,9 @@ void BlockComputer::for_each_run(const Visit& visit) const {
 
 BlockComputer::Sum BlockComputer::zero() const {
   const Index tiles = divide_up(std::ssize(tiled_.rows), kTileRows) * tiles_across_;
-  return {CodeArray(*instruction_.c, tiles * engine_.tile_size()), instruction_.c};
+  Sum sums{std::exchange(spare_sums_, {}), instruction_.c};
+  sums.codes.assign_zeros(*instruction_.c, tiles * engine_.tile_size());
+  return sums;
 }
 
 BlockComputer::Sum BlockComputer::start(Index part) const {
@@ -152,7 +156,7 @@ void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index f
   Panel& row_panel = panels.rows.value();
   load(slab_of(panels.columns.front().operand, pass, first, end), tiled_.cols,
        std::span(panels.columns).first(tiles_across_));
-  const Slab row_slab = slab_of(row_panel.operand, pass, first, end);
+  const Slab& row_slab = slab_of(row_panel.operand, pass, first, end);
   const Index cols = std::ssize(tiled_.cols);
   for (Index row = 0; row < std::ssize(tiled_.rows); row += kTileRows) {
     const Index rows = std::min<Index>(kTileRows, std::ssize(tiled_.rows) - row);
@@ -166,17 +170,17 @@ void BlockComputer::run_slab(const TileEngine& engine, const Pass& pass, Index f
   }
 }
 
-BlockComputer::Slab BlockComputer::slab_of(Operand operand, const Pass& pass, Index first, Index end) const {
+const BlockComputer::Slab& BlockComputer::slab_of(Operand operand, const Pass& pass, Index first, Index end) {
   const GemmOperands& operands = plan_.operands;
   const bool is_a = operand == Operand::kA;
   const Index k_per_product = instruction_.sparse && !is_a ? 2 : 1;
   const auto ks = std::span(is_a ? pass.a_k : pass.b_k).subspan(first * k_per_product, (end - first) * k_per_product);
+  std::optional<Slab>& slab = slabs_[is_a ? 0 : 1];
+  if (slab && slab->ks.ks.data() == ks.data() && slab->ks.ks.size() == ks.size()) return *slab;
   const int block = instruction_.scale_block;
   const auto blocks = block == 0 ? std::span<const Index>()
                                  : std::span(pass.scale_blocks).subspan(first / block, (end - first) / block);
-  return {operand,
-          {ks, is_a ? operands.a.cols : operands.b.rows},
-          {blocks, is_a ? operands.scale_a.cols : operands.scale_b.rows}};
+  return slab.emplace(operand, ks, is_a ? operands.a.cols : operands.b.rows, blocks, is_a ? operands.scale_a.cols : operands.scale_b.rows);
 }
 
 void BlockComputer::load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const {

@@ -65,6 +65,8 @@ class BlockComputer {
 
   /// One operand's part of a slab.
   struct Slab {
+    Slab(Operand of, std::span<const Index> order, Index k, std::span<const Index> blocks, Index block_count) : operand(of), ks(order, k), scale_blocks(blocks, block_count) {}
+
     Operand operand;
     PanelKs ks;
     PanelKs scale_blocks;
@@ -78,7 +80,7 @@ class BlockComputer {
 
   void arrange_tiles();
   void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums);
-  [[nodiscard]] Slab slab_of(Operand operand, const Pass& pass, Index first, Index end) const;
+  [[nodiscard]] const Slab& slab_of(Operand operand, const Pass& pass, Index first, Index end);
   void load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const;
   void write(const Sum& sums, const Destination& destination) const;
 
@@ -95,6 +97,8 @@ class BlockComputer {
   TileEngine last_engine_;              ///< Gives D's. It reads the other's panels.
   int slab_products_ = 0;
   std::array<Panels, 2> panels_;   ///< The second are for transposed tiles.
+  std::array<std::optional<Slab>, 2> slabs_;  ///< A's and B's latest. A batch of small products has no others.
+  mutable CodeArray spare_sums_;              ///< Those of the block before, to be used again.
   Block block_;                    ///< The rows of one class.
   std::vector<Index> rows_;        ///< What it points to.
   std::vector<Index> row_places_;  ///< Where each is in the whole block.

@@ -13,7 +13,7 @@ namespace wavemma::HWY_NAMESPACE {
 namespace {
 
 template <int kCount>
-HWY_INLINE Floats tree_sum(const Factors<float, false, 0, false>& factors, int row, int first, int half) {
+HWY_INLINE Floats tree_sum(const Factors<float, false, false>& factors, int row, int first, int half) {
   if constexpr (kCount == 1) {
     return factors.product(row, first, half);
   } else {
@@ -25,7 +25,7 @@ HWY_INLINE Floats tree_sum(const Factors<float, false, 0, false>& factors, int r
 /// Under FloatMode::kFlushing, the CPU's f32 operations are the model's.
 template <int kLength>
 bool run_tree(const TileJob& job) {
-  const Factors<float, false, 0, false> panels(job);
+  const Factors<float, false, false> panels(job);
   const Floats nan = as_floats(ints(static_cast<std::int64_t>(invalid_nan(job.datapath.arithmetic.nans, kF32))));
   const int products = job.datapath.products();
   for (int row = 0; row < job.rows; row += 2) {
@@ -37,7 +37,7 @@ bool run_tree(const TileJob& job) {
                     WAVEMMA_INLINE { sums[i] = hn::IfThenZeroElse(hn::Abs(sums[i]) < floats(0x1p-126F), sums[i]); });
       for (int first = begin; first < end; first += kLength) {
         unroll<4>([&](int i) WAVEMMA_INLINE {
-          sums[i] = sums[i] + tree_sum<kLength>(panels.from(first), row + i / 2, 0, i % 2);
+          sums[i] = sums[i] + tree_sum<kLength>(panels.below(row).from(first), i / 2, 0, i % 2);
         });
       }
     };
@@ -64,94 +64,135 @@ struct AlignedShape {
   friend bool operator==(const AlignedShape&, const AlignedShape&) = default;
 };
 
-/// The sum of products first, first + kStride, ..., each multiplied by the scale and truncated to an integer.
-template <int kCount, int kStride, class StepFactors>
-HWY_INLINE Ints truncated_sum(const StepFactors& factors, int row, int first, int half, Floats scale) {
-  Ints sum = truncate(factors.product(row, first, half) * scale);
-  unroll<kCount - 1>([&](int p) WAVEMMA_INLINE {
-    sum = sum + truncate(factors.product(row, first + (p + 1) * kStride, half) * scale);
-  });
-  return sum;
+/// The scales of one of a step's groups. A sparse A has plain terms, and a dense one paired terms.
+template <AlignedShape kShape, bool kSparse, class StepFactors>
+HWY_INLINE Halves group_terms(const StepFactors& factors, int row, int group) {
+  constexpr int kSize = kShape.length / kShape.groups;
+  if constexpr (kSparse) {
+    return hn::Min(least_terms<kSize, kShape.stride()>(factors, row, kShape.start_of(group)), halves(kIdleTerm));
+  } else if constexpr (kShape.interleaved) {
+    return unpair(least_paired_terms<kShape.length>(factors, row, 0), group == 0 ? Parity::kEven : Parity::kOdd);
+  } else {
+    return unpair(least_paired_terms<kSize>(factors, row, kShape.start_of(group)), Parity::kBoth);
+  }
 }
 
-/// A step's products, summed on the grid of the largest. `terms` has each group's scales.
-template <AlignedShape kShape, class StepFactors>
-HWY_INLINE AlignedSum sum_products(const StepFactors& factors, int row,
-                                   const std::array<Halves, kShape.groups>& terms) {
+/// The sums of some rows' products, in units of the reciprocals of their scales.
+template <int kRows>
+struct AlignedSums {
+  std::array<Ints, 2 * kRows> units;  ///< Row after row, left and right.
+  std::array<Halves, kRows> terms;
+};
+
+/// A step's products, summed on the grid of the largest.
+template <AlignedShape kShape, bool kSparse, int kRows, class StepFactors>
+HWY_INLINE AlignedSums<kRows> sum_products(const StepFactors& factors) {
+  constexpr int kVectors = 2 * kRows;
   constexpr int kUnusedBits = kAlignmentBits - kShape.product_bits;
-  AlignedSum sum{{ints(0), ints(0)}, terms[0]};
-  unroll<kShape.groups - 1>([&](int g) WAVEMMA_INLINE { sum.terms = hn::Min(sum.terms, terms[g + 1]); });
-  unroll<2 * kShape.groups>([&](int i) WAVEMMA_INLINE {
-    const int g = i / 2;
-    const int half = i % 2;
-    const Floats scale = as_floats(unpack_terms(terms[g] - halves(kUnusedBits * kTermBinade), half));
-    Ints units =
-        truncated_sum<kShape.length / kShape.groups, kShape.stride()>(factors, row, kShape.start_of(g), half, scale);
-    if constexpr (kUnusedBits != 0) units = hn::ShiftLeft<kUnusedBits>(units);
-    if constexpr (kShape.groups > 1)
-      units = shift_down(units, unpack_counts(binades_between(terms[g], sum.terms), half));
-    sum.units[half] = sum.units[half] + units;
+  const auto terms = each<kShape.groups>([&](int g) WAVEMMA_INLINE {
+    return each<kRows>([&](int r) WAVEMMA_INLINE { return group_terms<kShape, kSparse>(factors, r, g); });
   });
-  return sum;
+  AlignedSums<kRows> sums{.terms = terms[0]};
+  unroll<(kShape.groups - 1) * kRows>([&](int i) WAVEMMA_INLINE { sums.terms[i % kRows] = hn::Min(sums.terms[i % kRows], terms[i / kRows + 1][i % kRows]); });
+
+  const auto add_group = [&](int g) WAVEMMA_INLINE {
+    const auto scales = each<kVectors>([&](int i) WAVEMMA_INLINE { return as_floats(unpack_terms(terms[g][i / 2] - halves(kUnusedBits * kTermBinade), i % 2)); });
+    std::array<Ints, kVectors> units;
+    unroll<kShape.length / kShape.groups>([&](int p) WAVEMMA_INLINE {
+      unroll<kVectors>([&](int i) WAVEMMA_INLINE {
+        const Ints cut = truncate(factors.product(i / 2, kShape.start_of(g) + p * kShape.stride(), i % 2) * scales[i]);
+        units[i] = p == 0 ? cut : units[i] + cut;
+      });
+    });
+    unroll<kVectors>([&](int i) WAVEMMA_INLINE {
+      if constexpr (kUnusedBits != 0) units[i] = hn::ShiftLeft<kUnusedBits>(units[i]);
+      if constexpr (kShape.groups > 1) units[i] = shift_down(units[i], unpack_counts(binades_between(terms[g][i / 2], sums.terms[i / 2]), i % 2));
+      sums.units[i] = sums.units[i] + units[i];
+    });
+  };
+#pragma GCC unroll 1
+  for (int g = 0; g < kShape.groups; ++g) add_group(g);
+  return sums;
 }
 
 constexpr int kSumBits = 31;
-
-/// Adds a row's products to its accumulators, and rounds. The total must fit 32 bits, with two to spare below the
-/// rounding. It does if the products' sum is at most kLargestProductSum, as that of 16 8-bit floats or of any 8 is.
-template <int kCutoff>
-HWY_INLINE void add_to_row(const AlignedSum& products, int row, Sums& sums) {
-  // The grid is the products', or coarser so that c stays below 2^30.
-  const Halves terms = limit_terms(products.terms, upper_halves(sums.get(row, 0), sums.get(row, 1)), 29);
-  const Halves shifts = hn::Min(binades_between(products.terms, terms), halves(31));
-  unroll<2>([&](int half) WAVEMMA_INLINE {
-    const Ints scale = unpack_terms(terms, half);
-    const Ints shift = unpack_counts(shifts, half);
-    Floats aligned_c = sums.get(row, half) * as_floats(scale);
-    if constexpr (kCutoff != 0)
-      aligned_c =
-          hn::IfThenZeroElse(hn::Abs(aligned_c) < as_floats(ints(power_bits(kAlignmentBits - kCutoff))), aligned_c);
-    const Ints sum = floor_to_ints(aligned_c) + (products.units[half] >> shift);
-
-    // What the shift dropped decides a tie only if it reaches into the 31 bits below the sum's leading one. With the
-    // dropped bits moved up by 31, that is when their leading bit is not below the sum's.
-    const Ints dropped = hn::And(products.units[half] << (ints(kSumBits) - shift), ints(~kSignBit));
-    const Ints sticky = hn::IfThenElse(dropped > hn::AndNot(dropped, hn::Abs(sum)), hn::Or(sum, ints(1)), sum);
-    sums.set(row, half, hn::ConvertTo(kFloats, sticky) * reciprocal_of_power(scale));
-  });
-}
-
+/// A total must fit 32 bits, with two to spare below the rounding. It does if the products' sum is at most this, as that
+/// of 16 8-bit floats or of any 8 is.
 constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
 
-HWY_INLINE Ints largest_of(Ints so_far, const AlignedSum& sum) {
-  return hn::Max(so_far, hn::Max(hn::Abs(sum.units[0]), hn::Abs(sum.units[1])));
+/// Adds the products to the accumulators from this row on, and rounds.
+template <int kCutoff, int kRows>
+HWY_INLINE void add_to_rows(const AlignedSums<kRows>& products, std::size_t row, Sums& sums) {
+  constexpr int kVectors = 2 * kRows;
+  const auto c = [&](int i) WAVEMMA_INLINE { return sums.get(row * kTileCols + i * kLanes); };
+  // The grid is the products', or coarser so that c stays below 2^30.
+  const auto terms = each<kRows>([&](int r) WAVEMMA_INLINE { return limit_terms(products.terms[r], upper_halves(c(2 * r), c(2 * r + 1)), 29); });
+  const auto counts = each<kRows>([&](int r) WAVEMMA_INLINE { return limit_counts(binades_between(products.terms[r], terms[r])); });
+  const auto scales = each<kVectors>([&](int i) WAVEMMA_INLINE { return unpack_terms(terms[i / 2], i % 2); });
+  std::array<Ints, kVectors> dropped;
+  auto totals = each<kVectors>([&](int i) WAVEMMA_INLINE {
+    Floats aligned_c = c(i) * as_floats(scales[i]);
+    if constexpr (kCutoff != 0) aligned_c = hn::IfThenZeroElse(hn::Abs(aligned_c) < as_floats(ints(power_bits(kAlignmentBits - kCutoff))), aligned_c);
+    const Ints shift = unpack_counts(counts[i / 2], i % 2);
+    dropped[i] = hn::And(products.units[i] << (ints(kSumBits) - shift), ints(~kSignBit));
+    return floor_to_ints(aligned_c) + (products.units[i] >> shift);
+  });
+  // What the shift dropped decides a tie only if it reaches into the 31 bits below the total's leading one. With the
+  // dropped bits moved up by 31, that is when their leading bit is not below the total's.
+  unroll<kVectors>([&](int i) WAVEMMA_INLINE { totals[i] = set_last_bit(dropped[i] > hn::AndNot(dropped[i], hn::Abs(totals[i])), totals[i]); });
+  unroll<kVectors>([&](int i) WAVEMMA_INLINE { sums.set(row * kTileCols + i * kLanes, hn::ConvertTo(kFloats, totals[i]) * reciprocal_of_power(scales[i])); });
 }
 
-/// In f32 and i32, for products within the default Window.
-template <AlignedShape kShape, bool kSparse, bool kFolds>
-bool run_aligned_steps(const TileJob& job) {
-  Sums sums(job);
-  if (!sums.enter_window(Window{}.bottom)) return false;
-  const Factors<float, kSparse, kShape.length <= 8 ? kShape.length : 0, kFolds> panels(job);
+constexpr Window kNarrowWindow{.narrow = true};
+/// For softmax weights and the like. Products may be as tiny as they like, and are flushed: see least_trusted_exponent.
+constexpr Window kTinyWindow{.top = 22, .bottom = 2 * kZeroExponent};
+
+/// A step with tiny products is right if its largest has at least this nominal exponent, since whatever was flushed
+/// lies below the grid. It is also right if c is 2^32 times that, which none of them can change.
+int least_trusted_exponent(const Bounds& a, const Bounds& b) {
+  const auto flushed_top = [](const Bounds& x, const Bounds& other) { return x.narrow ? 2 * kZeroExponent : kF32.min_exponent() + other.top; };
+  return std::max({Window{}.bottom, flushed_top(a, b) + kAlignmentBits, flushed_top(b, a) + kAlignmentBits});
+}
+
+template <int kRows>
+HWY_INLINE bool is_trusted(const AlignedSums<kRows>& products, std::size_t row, const Sums& sums, int least_exponent) {
+  Halves finest = halves(0);
+  unroll<kRows>([&](int r) WAVEMMA_INLINE {
+    finest = hn::Max(finest, limit_terms(products.terms[r], upper_halves(sums.get(row + r, 0), sums.get(row + r, 1)), kAlignmentBits + 32));
+  });
+  return hn::AllFalse(kHalves, finest > halves((127 + kAlignmentBits - least_exponent) * kTermBinade));
+}
+
+/// The frame of the kernels in f32 and i32, for either of those Windows. sum(factors, rows) gives the
+/// AlignedSums of a step, for a number of rows that is given as a type.
+template <int kCutoff, bool kMayOverflow, class PanelFactors, class SumProducts>
+HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const SumProducts& sum) {
+  constexpr int kRows = kManyRegisters ? 4 : 2;
+  const bool skinny = job.rows == 1;
+  Sums sums(job, skinny ? 1 : (job.rows + kRows - 1) / kRows * kRows);
+  const Bounds& a = job.a.bounds;
+  const Bounds& b = job.b.bounds;
+  const bool tiny = kCutoff == 0 && !kNarrowWindow.takes(a, b);
+  if (tiny && std::max(a.top, b.top) > kLargestTermExponent) return false;
+  if (!sums.enter_window(tiny ? kF32.min_exponent() - kF32.fraction_bits : Window{}.bottom)) return false;
+  const int least_trusted = least_trusted_exponent(a, b);
   Ints largest = ints(0);
-  for (int first = 0, depth = job.a.depth, rows = job.rows; first < depth; first += kShape.length) {
-    const auto factors = panels.from(first);
-    pipeline(
-        rows,
-        [&](int row) WAVEMMA_INLINE {
-          std::array<Halves, kShape.groups> terms;
-          unroll<kShape.groups>([&](int g) WAVEMMA_INLINE {
-            terms[g] =
-                hn::Min(least_terms<kShape.length / kShape.groups, kShape.stride()>(factors, row, kShape.start_of(g)),
-                        halves(kIdleTerm));
-          });
-          return terms;
-        },
-        [&](int row, const auto& terms) WAVEMMA_INLINE { return sum_products<kShape>(factors, row, terms); },
-        [&](int row, const AlignedSum& products) WAVEMMA_INLINE {
-          if constexpr (kShape.length > 16) largest = largest_of(largest, products);
-          add_to_row<kShape.accumulator_cutoff>(products, row, sums);
-        });
+  const auto run = [&](std::size_t first, std::size_t row, auto rows) WAVEMMA_INLINE {
+    const auto products = sum(panels.from(first).below(row), rows);
+    if constexpr (kMayOverflow) unroll<2 * rows>([&](int i) WAVEMMA_INLINE { largest = hn::Max(largest, hn::Abs(products.units[i])); });
+    if (tiny && !is_trusted(products, row, sums, least_trusted)) return false;
+    add_to_rows<kCutoff>(products, row, sums);
+    return true;
+  };
+  const std::size_t depth = job.a.depth;
+  const std::size_t length = job.step_length;
+  for (std::size_t first = 0; skinny && first < depth; first += length) {
+ if (!run(first, 0, std::integral_constant<int, 1>())) return false;
+}
+  for (std::size_t row = 0, rows = job.rows; !skinny && row < rows; row += kRows) {
+    for (std::size_t first = 0; first < depth; first += length) {
+ if (!run(first, row, std::integral_constant<int, kRows>())) return false;
+}
   }
   if (!hn::AllFalse(kInts, largest > ints(kLargestProductSum))) return false;
   sums.store();
@@ -160,48 +201,31 @@ bool run_aligned_steps(const TileJob& job) {
 
 template <AlignedShape kShape, bool kSparse>
 bool run_aligned(const TileJob& job) {
-  // Folding costs a second broadcast for each product, which only the commonest shape has a copy to avoid.
-  if constexpr (kShape.length == 8 && !kSparse && kLanes == kTileRows) {
-    if (!job.a.folded) return run_aligned_steps<kShape, kSparse, false>(job);
-  }
-  return run_aligned_steps<kShape, kSparse, true>(job);
+  return run_narrow<kShape.accumulator_cutoff, (kShape.length > 16)>(job, Factors<float, kSparse>(job),
+      [](const auto& factors, auto rows) WAVEMMA_INLINE { return sum_products<kShape, kSparse, rows>(factors); });
 }
 
 constexpr int kFp8Cutoff = 25;
 
 /// For formats so narrow that no product loses a bit, and f32 holds their sum.
 bool run_lossless(const TileJob& job) {
-  Sums sums(job, rows_in_blocks(job));
-  if (!sums.enter_window(Window{}.bottom)) return false;
-  const Factors<float, false, 0, false> panels(job);
-  Ints largest = ints(0);
-  for (int first = 0, depth = job.a.depth, length = job.step_length; first < depth; first += length) {
-    const auto factors = panels.from(first);
-    for (int row = 0; row < job.rows; row += kRowsAtOnce) {
-      Block<Floats> products;
-      std::array<Halves, kRowsAtOnce> terms;
-      for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-        products[r][half] = floats(0);
-        terms[r] = halves(kIdleTerm);
+  const auto sum = [length = job.step_length](const auto& factors, auto rows) WAVEMMA_INLINE {
+    auto products = each<2 * rows>([](int) WAVEMMA_INLINE { return floats(0); });
+    auto paired = each<rows>([](int) WAVEMMA_INLINE { return hn::Set(kBytes, 0xff); });
+    for (int p = 0; p < length; p += 2) {
+      const auto pair = factors.from(p);
+      unroll<4 * rows>([&](int j) WAVEMMA_INLINE {
+        const int i = j % products.size();
+        const int second = j / products.size();
+        products[i] = hn::MulAdd(pair.a(i / 2, second, 0), pair.b(0, second, i % 2), products[i]);
       });
-#pragma GCC unroll 2
-      for (int p = 0; p < length; ++p) {
-        add_product(factors, row, 0, p, products);
-        unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE { terms[r] = hn::Min(terms[r], factors.terms(row + r, p)); });
-      }
-      unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
-        const AlignedSum sum{for_both_halves([&](int half) WAVEMMA_INLINE {
-                               return truncate(products[r][half] * as_floats(unpack_terms(terms[r], half)));
-                             }),
-                             terms[r]};
-        largest = largest_of(largest, sum);
-        add_to_row<kFp8Cutoff>(sum, row + r, sums);
-      });
+      unroll<rows>([&](int r) WAVEMMA_INLINE { paired[r] = hn::Min(paired[r], pair.paired_terms(r, 0)); });
     }
-  }
-  if (!hn::AllFalse(kInts, largest > ints(kLargestProductSum))) return false;
-  sums.store();
-  return true;
+    AlignedSums<rows> sums{.terms = each<rows>([&](int r) WAVEMMA_INLINE { return unpair(paired[r], Parity::kBoth); })};
+    unroll<2 * rows>([&](int i) WAVEMMA_INLINE { sums.units[i] = truncate(products[i] * as_floats(unpack_terms(sums.terms[i / 2], i % 2))); });
+    return sums;
+  };
+  return run_narrow<kFp8Cutoff, true>(job, Factors<float, false, false>(job), sum);
 }
 
 constexpr int kMostGroups = 16;
@@ -228,48 +252,49 @@ bool run_aligned_wide(const TileJob& job) {
   const std::optional<int> cutoff = model.accumulator_cutoff;
   const Doubles cutoff_in_grids = doubles(wide_power(model.merge_bits - cutoff.value_or(0)));
   const Doubles sum_anchor = doubles(1.5 * wide_power(kWideFractionBits - model.sum_bits));
-  const Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
+  Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
   const Factors<double, kSparse> all_magnitudes(job);
   const Factors<double, kSparse> all_signs(job, job.a.signs.data(), job.b.signs.data());
 
   const auto step = [&](int first, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-    const auto magnitudes = all_magnitudes.from(first);
-    const auto signs = all_signs.from(first);
+    
     const int rows = job.rows;
-    std::array<std::array<Halves, kMostGroups>, kTileRows> group_terms;
     std::array<Halves, kTileRows> common_terms;
-    for (int row = 0; row < rows; ++row) {
-      Halves all = idle;
-      for (int g = 0; g < groups; ++g) {
-        Halves terms = idle;
-#pragma GCC unroll 4
-        for (int p = begin(g), stop = end(g); p < stop; p += stride)
-          terms = greater_terms(terms, magnitudes.terms(row, p));
-        group_terms[row][g] = terms + to_group_grid;
-        all = greater_terms(all, terms);
-      }
-      common_terms[row] = all + to_common_grid;
-    }
-
-    // A chain of one row is slow, so each pass is left short enough for the CPU to overlap several rows.
     WideTile products;
-    for (int g = 0; g < groups; ++g) {
-      for (int row = 0; row < rows; ++row) {
-        const auto anchor = [&](int q) WAVEMMA_INLINE { return unpack_anchors(group_terms[row][g], q); };
-        Quarters sums = for_each_quarter(anchor);
-#pragma GCC unroll 2
-        for (int p = begin(g), stop = end(g); p < stop; p += stride) {
-          unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-            // With the product's sign taken out of both, cutting down cuts it toward zero.
-            const Doubles sign = hn::Xor(signs.a(row, p, q), signs.b(row, p, q));
-            sums[q] =
-                hn::Xor(sign, hn::MulAdd(magnitudes.a(row, p, q), magnitudes.b(row, p, q), hn::Xor(sign, sums[q])));
-          });
-        }
-        unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-          if (merges)
-            sums[q] = (g == 0 ? unpack_anchors(common_terms[row], q) : products.get(row, q)) + (sums[q] - anchor(q));
-          products.set(row, q, sums[q]);
+    for (int row = 0; row < rows; row += kRowsAtOnce) {
+      const auto magnitudes = all_magnitudes.from(first).below(row);
+      const auto signs = all_signs.from(first).below(row);
+      std::array<std::array<Halves, kRowsAtOnce>, kMostGroups> group_terms;
+      unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE { common_terms[row + r] = idle + to_common_grid; });
+      for (int g = 0; g < groups; ++g) {
+        std::array<Halves, kRowsAtOnce> terms{idle, idle, idle, idle};
+        for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride)
+          unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE { terms[r] = greater_terms(terms[r], magnitudes.from(p).terms(r, 0)); });
+        unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
+          group_terms[g][r] = terms[r] + to_group_grid;
+          common_terms[row + r] = greater_terms(common_terms[row + r], terms[r] + to_common_grid);
+        });
+      }
+      for (int g = 0; g < groups; ++g) {
+        unroll<2>([&](int half) WAVEMMA_INLINE {
+          const auto anchor = [&](int r, int i) WAVEMMA_INLINE { return unpack_anchors(group_terms[g][r], 2 * half + i); };
+          Block<Doubles> sums;
+          for_each_in_block([&](int r, int i) WAVEMMA_INLINE { sums[r][i] = anchor(r, i); });
+          for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride) {
+            for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
+              const int q = 2 * half + i;
+              const auto flip = [&](Doubles x) WAVEMMA_INLINE { return hn::Xor3(x, signs.from(p).a(r, 0, q), signs.from(p).b(r, 0, q)); };
+              // With the product's sign taken out of both, cutting down cuts it toward zero.
+              sums[r][i] = flip(hn::MulAdd(magnitudes.from(p).a(r, 0, q), magnitudes.from(p).b(r, 0, q), flip(sums[r][i])));
+            });
+          }
+          if (merges) {
+            for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
+              const Doubles so_far = g == 0 ? unpack_anchors(common_terms[row + r], 2 * half + i) : products.get(row + r, 2 * half + i);
+              sums[r][i] = so_far + (sums[r][i] - anchor(r, i));
+            });
+          }
+          for_each_in_block([&](int r, int i) WAVEMMA_INLINE { products.set(row + r, 2 * half + i, sums[r][i]); });
         });
       }
     }
@@ -282,12 +307,12 @@ bool run_aligned_wide(const TileJob& job) {
         if (cutoff) c = hn::IfThenZeroElse(hn::Max(hn::Abs(c), least_c) < grid * cutoff_in_grids, c);
         const Doubles total = hn::MulAdd(hn::Floor(c * power_over(0, grid)), grid, products.get(row, q) - anchor);
         const Doubles binade = hn::Max(binade_of(total), doubles(wide_power(kF32.min_exponent())));
-        after.set(row, q, round(hn::NegMulAdd(binade, sum_anchor, hn::MulAdd(binade, sum_anchor, total))));
+        after.set(row, q, round(hn::NegMulAdd(binade, sum_anchor, hn::MulAdd(binade, sum_anchor, total)), binade));
       });
     }
   };
   Sums sums(job);
-  run_general(job, sums, {PanelForm::kSplit, job.datapath.d, model.products_overflow}, false, step, [](WideTile&) {});
+  run_general(job, sums, {PanelForm::kSplit, job.datapath.d, model.products_overflow}, round, false, step_by_step(job, step));
   return true;
 }
 
@@ -320,9 +345,9 @@ TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) 
   if (model.merge_bits != kAlignmentBits || model.sum_bits != kSumBits || model.accumulator_cutoff == 0) return kernels;
   if (*datapath.d != kF32 || !products_fit_f32(op) || length > 32) return kernels;
   if (length > 8 && (op.a->width() > 8 || op.b->width() > 8)) return kernels;
-  TileKernel& narrow = kernels.list.front() = {.form = PanelForm::kNarrow, .window = Window{}};
+  TileKernel& narrow = kernels.list.front() = {.form = i.sparse ? PanelForm::kNarrow : PanelForm::kPaired, .window = kNarrowWindow};
   const bool shares_scales = !i.scaled() || i.scale_block % length == 0;
-  if (product_span(op) <= std::min(model.product_bits, 16) && shares_scales && !i.sparse && cutoff == kFp8Cutoff) {
+  if (product_span(op) <= std::min(model.product_bits, 16) && shares_scales && !i.sparse && length % 2 == 0 && cutoff == kFp8Cutoff) {
     narrow.run = run_lossless;
     kernels.fold = false;
   } else if (model.groups == 1 || length == datapath.arithmetic.step_length) {
@@ -332,6 +357,7 @@ TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) 
                       AlignedShape{.length = 16, .groups = 2, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff},
                       AlignedShape{.length = 32, .groups = 4, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff}>(
             {length, model.groups, model.interleaved, model.product_bits, cutoff}, i.sparse);
+    if (cutoff == 0 && !i.scaled()) kernels.list[1] = {narrow.run, narrow.form, kTinyWindow, FloatMode::kFlushing};
   }
   return kernels;
 }

@@ -43,6 +43,11 @@ class CodeArray {
   [[nodiscard]] std::uint32_t* words(std::size_t at = 0) { return words_.data() + (wide_ ? 2 * at : at); }
   [[nodiscard]] const std::uint32_t* words(std::size_t at = 0) const { return words_.data() + (wide_ ? 2 * at : at); }
 
+  /// Keeps its memory where that is large enough.
+  void assign_zeros(const Format& format, std::size_t count) {
+    wide_ = format.width() > 32;
+    words_.assign(wide_ ? 2 * count : count, 0);
+  }
   void fill_with_zeros() { std::ranges::fill(words_, 0); }
   /// The code must be 0 for f64.
   void fill(std::size_t at, std::size_t count, Code code) {

@@ -61,14 +61,15 @@ class BoundsFinder {
  public:
   // Default member initializers would be compiled for no particular target.
   HWY_INLINE BoundsFinder()
-      : largest_(ints(0)),
+      : largest_(ints(0)), least_(ints(1)),
         least_less_one_(as_words(ints(-1))),
         highest_(ints(kZeroExponent)),
         lowest_(ints(-kZeroExponent)),
         special_(hn::FirstN(kInts, 0)) {}
 
-  HWY_INLINE void add(Ints magnitudes) {
+  HWY_INLINE void add(Ints magnitudes, bool finds_zeros) {
     largest_ = hn::Max(largest_, magnitudes);
+    if (finds_zeros) least_ = hn::Min(least_, magnitudes);
     least_less_one_ = hn::Min(least_less_one_, as_words(magnitudes - ints(1)));  // A zero wraps round to the top.
   }
 
@@ -92,17 +93,25 @@ class BoundsFinder {
     const int bottom = hn::GetLane(hn::MinOfLanes(kInts, lowest_)) - format.fraction_bits - scale_format.fraction_bits;
     return {.top = highest + (scale_format.fraction_bits == 0 ? 1 : 2),
             .bottom = bottom,
-            .finite = hn::AllFalse(kInts, special_),
+            .finite = hn::AllFalse(kInts, special_), .has_zeros = !hn::AllFalse(kInts, least_ == ints(0)),
             .narrow = highest <= kLargestTermExponent && bottom >= kF32.min_exponent()};
   }
 
  private:
   Ints largest_;
+  Ints least_;
   Words least_less_one_;
   Ints highest_;
   Ints lowest_;
   IntMask special_;
 };
+
+/// Gives each 64-bit lane the wide terms of its own lane in each quarter.
+constexpr std::array<std::int32_t, kLanes> kInterleaved = [] {
+  std::array<std::int32_t, kLanes> from{};
+  for (int lane = 0; lane < kLanes; ++lane) from[lane] = lane / 2 + lane % 2 * kWideLanes;
+  return from;
+}();
 
 /// Packs terms that are in the upper halves of their lanes as Panel::terms has them.
 class TermWriter {
@@ -115,12 +124,7 @@ class TermWriter {
         is_right_half_(!panel.is_rows && line != 0) {}
 
   HWY_INLINE void write(std::size_t k, Ints terms) const {
-    if (interleaves_) {
-      // A 64-bit lane gets the terms of its own lane in each quarter.
-      const Ints lanes = hn::Iota(kInts, 0);
-      const Ints from = hn::ShiftRight<1>(lanes) + hn::And(lanes, ints(1)) * ints(kWideLanes);
-      terms = hn::TableLookupLanes(terms, hn::IndicesFromVec(kInts, from));
-    }
+    if (interleaves_) terms = hn::TableLookupLanes(terms, hn::SetTableIndices(kInts, kInterleaved.data()));
     std::uint32_t* const place = start_ + k * stride_;
     const Words left = is_right_half_ ? as_words(load_codes(place)) : hn::ShiftRight<16>(as_words(terms));
     const Ints right = folds_ ? hn::ConcatUpperUpper(kInts, terms, terms) : terms;
@@ -137,8 +141,7 @@ class TermWriter {
 
 /// The formats come by value, so that the compiler knows that no store changes them.
 template <bool kWide, bool kScaled>
-HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, PanelForm form,
-                              Panel& panel) {
+HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, const PanelForm form, Panel& panel) {
   const std::size_t depth = panel.depth;
   const std::size_t block = kScaled ? op.instruction->scale_block : depth;
   const std::size_t lines = panel.lines;
@@ -149,10 +152,11 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
   double* const signs = form == PanelForm::kSplit ? panel.signs.allocated(capacity) : nullptr;
   std::uint32_t* const all_terms = (kWide ? panel.wide_terms : panel.terms).allocated(capacity);
 
-  const bool flushes = form == PanelForm::kFlushed || (form == PanelForm::kNudged && format.bias == kF32.bias);
+  const bool flushes = form == PanelForm::kFlushed || ((!kWide || form == PanelForm::kNudged) && format.bias == kF32.bias);
   const Ints least_kept = ints(flushes ? kBinade : 1);
   const Ints kept_signs = ints(drops_signs(op, panel) ? 0 : kSignBit);
   const std::array flips{ints(sign_flip(op, panel, 0)), ints(sign_flip(op, panel, 1))};
+  const int term_of_one = form == PanelForm::kPaired ? (kPairedTermOfOne + (panel.is_rows ? 1 : 0)) * kTermBinade : kTermOfOne;
   BoundsFinder finder;
 
   for (std::size_t line = 0; line < (panel.folded ? kTileRows : lines); line += kLanes) {
@@ -172,7 +176,8 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
       }
       const Ints offsets = scale_exponents - ints(format.bias);
       const Ints term_base = kWide ? ints(kWideTermOfOne << 16) + hn::ShiftLeft<20>(offsets)
-                                   : ints(kTermOfOne << 16) - hn::ShiftLeft<23>(offsets);
+                                   : ints(term_of_one << 16) - hn::ShiftLeft<23>(offsets);
+      Ints earlier = ints(0);
 
       for (std::size_t k = first, end = first + block; k < end; ++k) {
         const std::size_t at = k * lines + line;
@@ -181,10 +186,10 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
         const Floats sign =
             as_floats(hn::Xor(hn::And(hn::ShiftLeftSame(code, 32 - format.width()), kept_signs), flips[k % 2]));
 
-        const Floats value = values_of(format, magnitudes, form != PanelForm::kNarrow);
+        const Floats value = values_of(format, magnitudes, kWide || form == PanelForm::kFlushed);
         const IntMask zero = kScaled ? hn::Or(magnitudes < least_kept, zero_scale) : magnitudes < least_kept;
         const Ints fields = nominal_fields(format, magnitudes);
-        finder.add(magnitudes);
+        finder.add(magnitudes, kWide);
 
         if constexpr (kWide) {
           const Floats kept = hn::Or(flushes ? hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), value) : value, sign);
@@ -203,8 +208,16 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
         } else if (form == PanelForm::kFlushed) {
           hn::Store(hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), hn::Or(value, sign)), kFloats, values + at);
         } else {
-          hn::Store(kScaled ? hn::Or(value, sign) * scales : hn::Or(value, sign), kFloats, values + at);
-          terms.write(k, hn::IfThenElse(zero, ints(-1), term_base - fields));
+          const Floats kept = hn::Or(flushes ? hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), value) : value, sign);
+          hn::Store(kScaled ? kept * scales : kept, kFloats, values + at);
+          const Ints term = term_base - fields;
+          if (form == PanelForm::kNarrow) {
+            terms.write(k, hn::IfThenElse(zero, ints(-1), term));
+          } else {
+            const Ints paired = hn::IfThenElse(zero, ints(0xff000000), term + term);
+            if (k % 2 == 1) terms.write(k - 1, hn::Or(paired, as_ints(hn::ShiftRight<8>(as_words(earlier)))));
+            earlier = paired;
+          }
         }
       }
       finder.end_block(format, scale_exponents, zero_scale);
@@ -219,9 +232,11 @@ void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
   const Format& format = is_a ? *op.a : *op.b;
   if (op.instruction->scaled())
     return decode_floats<kWide, true>(op, format, is_a ? *op.scale_a : *op.scale_b, form, panel);
-  // The commonest formats get loops with constant shifts.
-  if (&format == &kF16) return decode_floats<kWide, false>(op, kF16, kE8m0, form, panel);
-  if (&format == &kBf16) return decode_floats<kWide, false>(op, kBf16, kE8m0, form, panel);
+  // The commonest formats and forms get loops with constant shifts, and without branches.
+  constexpr PanelForm kCommonest = kWide ? PanelForm::kWide : PanelForm::kPaired;
+  if (&format == &kF16 && form == kCommonest) return decode_floats<kWide, false>(op, kF16, kE8m0, kCommonest, panel);
+  if (&format == &kBf16 && form == kCommonest) return decode_floats<kWide, false>(op, kBf16, kE8m0, kCommonest, panel);
+  if (&format == &kF16) return decode_floats<kWide, false>(op, kF16, kE8m0, form, panel); if (&format == &kBf16) return decode_floats<kWide, false>(op, kBf16, kE8m0, form, panel);
   decode_floats<kWide, false>(op, format, kE8m0, form, panel);
 }
 
@@ -282,7 +297,7 @@ void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
     return copy_codes(kFloats, op, panel, panel.values.allocated(panel.codes.size()));
   }
   if (!panel.index.empty()) resolve_index(panel);
-  if (form == PanelForm::kFlushed || form == PanelForm::kNarrow) return decode_floats<false>(op, form, panel);
+  if (form == PanelForm::kFlushed || form == PanelForm::kNarrow || form == PanelForm::kPaired) return decode_floats<false>(op, form, panel);
   decode_floats<true>(op, form, panel);
 }
 

@@ -3,16 +3,6 @@
 #include "wavemma/layouts/sparsity.h"
 
 namespace wavemma {
-namespace {
-
-bool within(const Window& window, const Bounds& a, const Bounds& b) {
-  const int top = a.top + b.top;
-  const int bottom = a.bottom + b.bottom;
-  return a.finite && b.finite && top <= window.top && bottom >= window.bottom && top - bottom <= window.span;
-}
-
-}  // namespace
-
 TileKernels select_kernels(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   if (datapath.d->is_integer()) return select_integer_kernels(datapath);
@@ -24,7 +14,7 @@ TileKernels select_kernels(const Datapath& datapath) {
       *datapath.d == *op.instruction->c ? datapath.products() % length == 0 : datapath.products() == length;
   if (!even_steps || *op.a == kF64 || op.flush_denormals || datapath.arithmetic.nans == NanRule::kPropagated) return {};
   if (!float_modes_work()) return {};
-  for (const auto select : {select_cdna_kernels, select_rdna_kernels, select_exact_kernels}) {
+  for (const auto select : {select_cdna_kernels, select_rdna3_kernels, select_rdna4_kernels, select_exact_kernels}) {
     if (const TileKernels kernels = select(datapath); !kernels.empty()) return kernels;
   }
   return {};
@@ -69,8 +59,7 @@ inline bool TileEngine::run(const TileKernel& kernel, Panel& a, Panel& b, const 
   for (Panel* panel : {&a, &b}) {
     if (panel->decoded_forms == 0) decode(*panel, kernel.form);  // Any form gives the bounds.
   }
-  if (kernel.window && !within(*kernel.window, a.bounds, b.bounds)) return false;
-  if (kernel.form == PanelForm::kNarrow && !(a.bounds.narrow && b.bounds.narrow)) return false;
+  if (kernel.window && !kernel.window->takes(a.bounds, b.bounds)) return false;
   decode(a, kernel.form);
   decode(b, kernel.form);
   const ScopedFloatMode mode(kernel.mode);

@@ -30,13 +30,13 @@ template <bool kSparse>
 bool run_in_f32(const TileJob& job) {
   Sums sums(job, rows_in_blocks(job));
   if (!enter_window(job, sums)) return false;
-  const Factors<float, kSparse, 0, false> panels(job);
+  const Factors<float, kSparse, false> panels(job);
   for (int first = 0, depth = job.a.depth, length = job.step_length; first < depth; first += length) {
     for (int row = 0; row < job.rows; row += kRowsAtOnce) {
       Block<Floats> products;
       for_each_in_block([&](int r, int half) WAVEMMA_INLINE { products[r][half] = floats(0); });
 #pragma GCC unroll 4
-      for (int p = 0; p < length; ++p) add_product(panels.from(first), row, 0, p, products);
+      for (int p = 0; p < length; ++p) add_product(panels.below(row).from(first + p), 0, products);
       for_each_in_block([&](int r, int half)
                             WAVEMMA_INLINE { sums.set(row + r, half, sums.get(row + r, half) + products[r][half]); });
     }
@@ -53,14 +53,14 @@ bool run_in_f64(const TileJob& job) {
   if (!enter_window(job, sums)) return false;
   WideTile tile;
   tile.read(sums);
-  const Factors<double, kSparse, 0, false> panels(job);
+  const Factors<double, kSparse, false> panels(job);
   const int length = kUnrolled == 2 ? 2 : job.step_length;
   const auto run_block = [&](int row, int part) WAVEMMA_INLINE {
     Block<Doubles> running;
     for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = tile.get(row + r, part + half); });
     for (int first = 0, depth = job.a.depth; first < depth; first += length) {
       for (int done = 0; done < length; done += kUnrolled)
-        unroll<kUnrolled>([&](int p) WAVEMMA_INLINE { add_product(panels.from(first + done), row, part, p, running); });
+        unroll<kUnrolled>([&](int p) WAVEMMA_INLINE { add_product(panels.below(row).right_of(part).from(first + done), p, running); });
       for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = round_to_24_bits(running[r][half]); });
     }
     for_each_in_block([&](int r, int half) WAVEMMA_INLINE { tile.set(row + r, part + half, running[r][half]); });
@@ -127,41 +127,41 @@ class Terms {
 template <bool kSparse>
 HWY_NOINLINE void decide(const TileJob& job, int first, int row, int q, const double* c, const double* doubts,
                          WideTile& results) {
-  const auto factors = Factors<double, kSparse, 0, false>(job).from(first);
+  const auto factors = Factors<double, kSparse, false>(job).from(first);
   const WideMask doubtful = hn::Load(kDoubles, doubts) != doubles(0);
   Terms terms(doubtful);
   terms.add(hn::Load(kDoubles, c));
   for (int p = 0; p < job.step_length; ++p) terms.add(factors.product(row, p, q));
   const Doubles sum = terms.sum();
-  const Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
+  Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
   results.set(row, q, hn::IfThenElse(doubtful, hn::CopySign(round(sum), sum), results.get(row, q)));
 }
 
 /// The general kernel, under FloatMode::kDown.
 template <bool kSparse>
 bool run_bracketed(const TileJob& job) {
-  const Factors<double, kSparse, 0, false> panels(job);
-  const Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
+  const Factors<double, kSparse, false> panels(job);
+  Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
   // Rounding up gives zeros the signs that rounding to nearest does. Adding -0 here makes them all +0.
   const Doubles zero = doubles(keeps_negative_zero(job) ? 0.0 : -0.0);
   const auto step = [&](int first, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-    const auto factors = panels.from(first);
     for (int row = 0, rows = job.rows, length = job.step_length; row < rows; ++row) {
-      const Quarters c = for_each_quarter([&](int q) WAVEMMA_INLINE { return before.get(row, q); });
+      const auto factors = panels.from(first).below(row);
+      const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return before.get(row, q); });
       Quarters lower = c;
-      Quarters minus_upper = for_each_quarter([&](int q) WAVEMMA_INLINE { return hn::Neg(c[q]) + zero; });
+      Quarters minus_upper = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Neg(c[q]) + zero; });
 #pragma GCC unroll 2
       for (int p = 0; p < length; ++p) {
         unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-          lower[q] = hn::MulAdd(factors.a(row, p, q), factors.b(row, p, q), lower[q]);
-          minus_upper[q] = hn::NegMulAdd(factors.a(row, p, q), factors.b(row, p, q), minus_upper[q]);
+          lower[q] = hn::MulAdd(factors.a(0, p, q), factors.b(0, p, q), lower[q]);
+          minus_upper[q] = hn::NegMulAdd(factors.a(0, p, q), factors.b(0, p, q), minus_upper[q]);
         });
       }
       std::array<WideMask, kQuarters> doubtful;
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
         const Doubles upper = hn::Neg(minus_upper[q]);
         const Doubles result = hn::CopySign(round(upper), upper);
-        const Doubles other = hn::CopySign(round(lower[q]), lower[q]);
+        const Doubles other = hn::CopySign(round.unwatched(lower[q]), lower[q]);
         doubtful[q] = hn::AndNot(hn::RebindMask(kDoubles, as_longs(result) == as_longs(other)), lower[q] < upper);
         after.set(row, q, result);
       });
@@ -182,7 +182,7 @@ bool run_bracketed(const TileJob& job) {
     }
   };
   Sums sums(job);
-  run_general(job, sums, {PanelForm::kWide, job.datapath.d}, true, step, [](WideTile&) {});
+  run_general(job, sums, {PanelForm::kWide, job.datapath.d}, round, true, step_by_step(job, step));
   return true;
 }
 
@@ -196,7 +196,7 @@ TileKernels kernels_for(const Datapath& datapath) {
   if (op.a->width() + op.b->width() <= 12) {
     const int length_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(length - 1)));
     kernels.list[0] = {
-        .run = run_in_f32<kSparse>, .form = PanelForm::kNarrow, .window = Window{.span = 24 - length_bits}};
+        .run = run_in_f32<kSparse>, .form = PanelForm::kNarrow, .window = Window{.span = 24 - length_bits, .narrow = true}};
   }
   // Beyond this span some sum is nearly always inexact.
   kernels.list[1] = {.run = length == 2       ? run_in_f64<kSparse, 2>

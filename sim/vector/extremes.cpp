@@ -15,84 +15,89 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// What a step's products say of its result.
-struct Products {
-  Quarters sum;  ///< Only whether it is finite, which infinity or a NaN counts.
-  std::array<WideMask, kQuarters> nan_factor;
+/// Sums of which only this counts: whether they are finite, which infinity, or a NaN.
+struct Scan {
+  Quarters products;
+  Quarters squares;  ///< Of the factors, so a NaN only if one of them is.
 };
 
-/// The value of a factor in one of the wide forms. `sign` is read only for kSplit.
-template <class Sign>
-HWY_INLINE Doubles true_value(PanelForm form, Doubles x, const Sign& sign) {
-  if (form == PanelForm::kSplit) return hn::Or(x, sign());
-  return form == PanelForm::kNudged ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x;
-}
-
-template <bool kSparse>
-HWY_INLINE Products scan(const TileJob& job, const Extremes& extremes, int row, int first, Products found) {
-  const auto factors = Factors<double, kSparse>(job).from(first);
-  const auto signs = extremes.form == PanelForm::kSplit
-                         ? Factors<double, kSparse>(job, job.a.signs.data(), job.b.signs.data()).from(first)
-                         : factors;
-  const bool payloads = has_payloads(job.datapath.arithmetic.nans);
-  const bool overflows = extremes.products_overflow;
-  const PanelForm form = extremes.form;
-  for (int p = 0, length = job.step_length; p < length; ++p) {
+template <PanelForm kForm, class StepFactors>
+HWY_INLINE void scan(const StepFactors& factors, const StepFactors& signs, int length, Doubles overflow, bool payloads, Scan& found) {
+  const auto true_value = [](Doubles x) WAVEMMA_INLINE { return kForm == PanelForm::kNudged ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x; };
+  for (int p = 0; p < length; ++p) {
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-      const Doubles a = true_value(form, factors.a(row, p, q), [&]() WAVEMMA_INLINE { return signs.a(row, p, q); });
-      const Doubles b = true_value(form, factors.b(row, p, q), [&]() WAVEMMA_INLINE { return signs.b(row, p, q); });
-      Doubles product = a * b;
-      if (overflows)
-        product = hn::IfThenElse(hn::Abs(product) >= doubles(0x1p128), product * doubles(kInfinity), product);
-      found.sum[q] = found.sum[q] + product;
-      if (payloads) found.nan_factor[q] = hn::Or(found.nan_factor[q], hn::Or(hn::IsNaN(a), hn::IsNaN(b)));
+      const Doubles a = true_value(factors.a(0, p, q));
+      const Doubles b = true_value(factors.b(0, p, q));
+      if constexpr (kForm == PanelForm::kSplit) {
+        const Doubles magnitude = hn::IfThenElse(a * b >= overflow, doubles(kInfinity), a * b);
+        found.products[q] = found.products[q] + hn::Xor3(magnitude, signs.a(0, p, q), signs.b(0, p, q));
+      } else {
+        found.products[q] = hn::MulAdd(a, b, found.products[q]);
+      }
     });
   }
-  return found;
+  for (int p = 0; payloads && p < length; ++p) {
+    unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+      const Doubles a = factors.a(0, p, q);
+      const Doubles b = factors.b(0, p, q);
+      found.squares[q] = hn::MulAdd(b, b, hn::MulAdd(a, a, found.squares[q]));
+    });
+  }
 }
 
 HWY_INLINE Doubles wide_value(const Format& format, Code code) {
   return widen(as_floats(to_f32_bits(format, ints(static_cast<std::int64_t>(code)))), 0);
 }
 
+template <PanelForm kForm, bool kSparse>
+void settle_rows(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {
+  const Datapath& datapath = job.datapath;
+  const bool payloads = has_payloads(datapath.arithmetic.nans);
+  const Doubles largest = wide_value(*extremes.rounded, extremes.rounded->largest());
+  const Doubles overflowed = datapath.operation.saturate ? largest : doubles(kInfinity);
+  const Doubles product_overflow = doubles(extremes.products_overflow ? 0x1p128 : kInfinity);
+  const Doubles invalid = wide_value(*datapath.d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
+  const Doubles from_factor = wide_value(*datapath.d, invalid_nan(NanRule::kRdnaFp8, *datapath.d));
+  const int scanned = has_special_products(job, extremes) ? job.step_length : 0;
+  const bool saturates_specials = datapath.operation.saturate_specials;
+  const auto factors = Factors<double, kSparse>(job).from(first);
+  const auto signs = kForm == PanelForm::kSplit ? Factors<double, kSparse>(job, job.a.signs.data(), job.b.signs.data()).from(first) : factors;
+
+  for (int row = 0, rows = job.rows; row < rows; ++row) {
+    const Doubles zero = doubles(0);
+    Scan found{{zero, zero, zero, zero}, {zero, zero, zero, zero}};
+    scan<kForm>(factors.below(row), signs.below(row), kForm == PanelForm::kNudged && scanned != 0 ? 2 : scanned, product_overflow, payloads, found);
+    const auto at = [&](int q) { return row * kTileCols + q * kWideLanes; };
+    const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Load(kDoubles, before + at(q)); });
+    Quarters nans{invalid, invalid, invalid, invalid};
+    if (payloads) {
+      nans = each<kQuarters>([&](int q) WAVEMMA_INLINE {
+        const Doubles nan = hn::IfThenElse(hn::IsNaN(found.products[q]), invalid, hn::IfThenElse(hn::IsNaN(c[q]), c[q], invalid));
+        return hn::IfThenElse(hn::IsNaN(found.squares[q]), from_factor, nan);
+      });
+    }
+    Quarters results = each<kQuarters>([&](int q) WAVEMMA_INLINE {
+      const Doubles rounded = hn::Load(kDoubles, after + at(q));
+      const Doubles finite = hn::IfThenElse(hn::Abs(rounded) > largest, hn::CopySignToAbs(overflowed, rounded), rounded);
+      const Doubles total = found.products[q] + c[q];
+      return hn::IfThenElse(hn::IsNaN(total), nans[q], hn::IfThenElse(hn::IsInf(total), total, finite));
+    });
+    if (saturates_specials) {
+      results = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::IfThenZeroElse(hn::IsNaN(results[q]), hn::Min(hn::Max(results[q], hn::Neg(largest)), largest)); });
+    }
+    unroll<kQuarters>([&](int q) WAVEMMA_INLINE { hn::Store(results[q], kDoubles, after + at(q)); });
+  }
+}
+
 }  // namespace
 
 void settle(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {
-  const Datapath& datapath = job.datapath;
-  const NanRule nans = datapath.arithmetic.nans;
-  const Doubles largest = wide_value(*extremes.rounded, extremes.rounded->largest());
-  const Doubles overflowed = datapath.operation.saturate ? largest : doubles(kInfinity);
-  const Doubles invalid = wide_value(*datapath.d, invalid_nan(nans, *datapath.d));
-  const Doubles from_factor = wide_value(*datapath.d, invalid_nan(NanRule::kRdnaFp8, *datapath.d));
-  const bool scans = !job.a.bounds.finite || !job.b.bounds.finite ||
-                     (extremes.products_overflow && job.a.bounds.top + job.b.bounds.top > 128);
-  const bool sparse = datapath.operation.instruction->sparse;
-  const bool saturates_specials = datapath.operation.saturate_specials;
-
-  for (int row = 0, rows = job.rows; row < rows; ++row) {
-    Products products{for_each_quarter([](int) WAVEMMA_INLINE { return doubles(0); }), {}};
-    products.nan_factor.fill(hn::FirstN(kDoubles, 0));
-    if (scans)
-      products =
-          sparse ? scan<true>(job, extremes, row, first, products) : scan<false>(job, extremes, row, first, products);
-    unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-      const int at = row * kTileCols + q * kWideLanes;
-      const Doubles c = hn::Load(kDoubles, before + at);
-      Doubles result = hn::Load(kDoubles, after + at);
-      result = hn::IfThenElse(hn::Abs(result) > largest, hn::CopySignToAbs(overflowed, result), result);
-
-      const Doubles total = products.sum[q] + c;
-      Doubles nan = invalid;
-      if (has_payloads(nans)) {
-        nan = hn::IfThenElse(hn::AndNot(hn::IsNaN(products.sum[q]), hn::IsNaN(c)), c, nan);
-        nan = hn::IfThenElse(products.nan_factor[q], from_factor, nan);
-      }
-      result = hn::IfThenElse(hn::Abs(total) < doubles(kInfinity), result, hn::IfThenElse(total == total, total, nan));
-      if (saturates_specials)
-        result = hn::IfThenZeroElse(hn::IsNaN(result), hn::Min(hn::Max(result, hn::Neg(largest)), largest));
-      hn::Store(result, kDoubles, after + at);
-    });
-  }
+  using enum PanelForm;
+  const bool sparse = job.datapath.operation.instruction->sparse;
+  const auto run = extremes.form == kNudged  ? settle_rows<kNudged, false>
+                   : extremes.form == kSplit ? (sparse ? settle_rows<kSplit, true> : settle_rows<kSplit, false>)
+                                             : (sparse ? settle_rows<kWide, true> : settle_rows<kWide, false>);
+  run(job, extremes, first, before, after);
 }
 #else
 void settle(const TileJob& /*job*/, const Extremes& /*extremes*/, int /*first*/, const double* /*before*/,
@@ -103,13 +108,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace wavemma {
-
-bool has_extremes(const TileJob& job, const Extremes& extremes) {
-  constexpr int kLargestSafeTop = 116;  // A panel's products then add up to less than 2^124.
-  const Bounds& a = job.a.bounds;
-  const Bounds& b = job.b.bounds;
-  return !a.finite || !b.finite || a.top + b.top > kLargestSafeTop || *extremes.rounded == kF16;
-}
 
 HWY_EXPORT(settle);
 void settle_extremes(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {

@@ -15,16 +15,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 
-/// Whether some panel values can stay in registers while a kernel goes through the rows.
+/// 32 vector registers, not 16.
 constexpr bool kManyRegisters = WAVEMMA_AVX512 || HWY_ARCH_ARM_A64;
 
 /// The factors of one step, as f32 or f64. A row of the tile is kParts vectors, and products are counted from the
-/// step's first. The columns' values for kHeld products are loaded once. Only with kFolds may the panels be folded.
-template <class T, bool kSparse, int kHeld = 0, bool kFolds = true>
+/// step's first. Only with kFolds may the panels be folded.
+template <class T, bool kSparse, bool kFolds = true>
 class Factors {
   static constexpr hn::Repartition<T, decltype(kFloats)> kTag{};
   static constexpr int kWidth = hn::MaxLanes(kTag);
-  static constexpr bool kHolds = kHeld > 0 && kManyRegisters && !kSparse;
+  
   static constexpr bool kMayFold = kFolds && kLanes == kTileRows && !kSparse;
 
  public:
@@ -45,19 +45,40 @@ class Factors {
   /// Those of the step that starts `first` products later.
   [[nodiscard]] HWY_INLINE Factors from(std::size_t first) const {
     Factors later = *this;
-    later.a_start_ += first * kTileRows;
-    later.b_start_ += first * kLanes;
-    if constexpr (kHolds)
-      unroll<kHeld * kParts>([&](int i) WAVEMMA_INLINE { later.held_[i] = later.load_b(0, i / kParts, i % kParts); });
+    later.a_ = {a_[0] + first * kTileRows, a_[1] + first * kTileRows};
+    later.a_terms_ += first * kTileRows;
+    if constexpr (kSparse) {
+      later.meets_ += first * kTileRows;
+    } else {
+      later.b_ = {b_[0] + first * kTileCols, b_[1] + first * kTileCols};
+      later.b_terms_ += first * kLanes;
+    }
+    
     return later;
+  }
+
+  /// Those of the rows from `row` on. Offsets from there are constants, so they take no registers.
+  [[nodiscard]] HWY_INLINE Factors below(std::size_t row) const {
+    Factors lower = *this;
+    lower.a_ = {a_[0] + row, a_[1] + row};
+    lower.a_terms_ += row;
+    if constexpr (kSparse) lower.meets_ += row;
+    return lower;
+  }
+
+  /// Those of the tile's columns from vector `part` on. It does not take folded panels.
+  [[nodiscard]] HWY_INLINE Factors right_of(std::size_t part) const {
+    Factors right = *this;
+    right.b_[0] += part * kWidth;
+    return right;
   }
 
   [[nodiscard]] HWY_INLINE Vector a(std::size_t row, std::size_t p, int part) const {
     return hn::Set(kTag, a_[kMayFold ? 2 * part / kParts : 0][a_at(row, p)]);
   }
   [[nodiscard]] HWY_INLINE Vector b(std::size_t row, std::size_t p, int part) const {
-    if constexpr (kHolds) return held_[p * kParts + part];
-    return load_b(row, p, part);
+    const T* const start = kMayFold ? b_[2 * part / kParts] + part % (kParts / 2) * kWidth : b_[0] + part * kWidth;
+    return hn::Load(kTag, start + 2 * b_at(row, p));
   }
   [[nodiscard]] HWY_INLINE Vector product(std::size_t row, std::size_t p, int part) const {
     return a(row, p, part) * b(row, p, part);
@@ -67,6 +88,11 @@ class Factors {
   [[nodiscard]] HWY_INLINE Halves terms(std::size_t row, std::size_t p) const {
     return hn::SaturatedAdd(as_halves(hn::Set(kWords, a_terms_[a_at(row, p)])),
                             as_halves(hn::Load(kWords, b_terms_ + b_at(row, p))));
+  }
+
+ /// The same for paired terms: of products p and p + 1, for an even p.
+  [[nodiscard]] HWY_INLINE ByteLanes paired_terms(std::size_t row, std::size_t p) const {
+    return hn::SaturatedAdd(hn::BitCast(kBytes, hn::Set(kWords, a_terms_[a_at(row, p)])), hn::BitCast(kBytes, hn::Load(kWords, b_terms_ + b_at(row, p))));
   }
 
  private:
@@ -81,25 +107,18 @@ class Factors {
     return (std::is_same_v<T, float> ? panel.terms : panel.wide_terms).data();
   }
 
-  [[nodiscard]] HWY_INLINE std::size_t a_at(std::size_t row, std::size_t p) const {
-    return a_start_ + row + p * kTileRows;
-  }
+  static HWY_INLINE std::size_t a_at(std::size_t row, std::size_t p) { return row + p * kTileRows; }
   [[nodiscard]] HWY_INLINE std::size_t b_at(std::size_t row, std::size_t p) const {
-    return kSparse ? meets_[a_at(row, p)] : b_start_ + p * kLanes;
+    return kSparse ? std::size_t{meets_[a_at(row, p)]} : p * kLanes;
   }
-  [[nodiscard]] HWY_INLINE Vector load_b(std::size_t row, std::size_t p, int part) const {
-    const T* const start = kMayFold ? b_[2 * part / kParts] + part % (kParts / 2) * kWidth : b_[0] + part * kWidth;
-    return hn::Load(kTag, start + 2 * b_at(row, p));
-  }
-
-  std::array<const T*, 2> a_;  ///< For the tile's left and right half: see Panel::folded.
+  
+std::array<const T*, 2> a_;  ///< For the tile's left and right half: see Panel::folded.
   std::array<const T*, 2> b_;
   const std::uint32_t* a_terms_;
   const std::uint32_t* b_terms_;
   const std::uint32_t* meets_;
-  std::size_t a_start_ = 0;
-  std::size_t b_start_ = 0;
-  std::array<Vector, kHolds ? kHeld * kParts : 0> held_{};
+  
+  
 };
 
 /// Chains of multiply-adds go four rows by two vectors at a time: eight chains hide the latency of two FMA units.
@@ -116,11 +135,11 @@ HWY_INLINE void for_each_in_block(const Visit& visit) {
   unroll<2 * kRowsAtOnce>([&](int i) WAVEMMA_INLINE { visit(i / 2, i % 2); });
 }
 
-/// Adds product p to the block that starts at this row and vector. The product must be exact in its type.
+/// Adds product p to the first block. The product must be exact in its type.
 template <class StepFactors, class V>
-HWY_INLINE void add_product(const StepFactors& factors, std::size_t row, int part, std::size_t p, Block<V>& sums) {
+HWY_INLINE void add_product(const StepFactors& factors, std::size_t p, Block<V>& sums) {
   for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-    sums[r][half] = hn::MulAdd(factors.a(row + r, p, 0), factors.b(row + r, p, part + half), sums[r][half]);
+    sums[r][half] = hn::MulAdd(factors.a(r, p, 0), factors.b(r, p, half), sums[r][half]);
   });
 }
 

@@ -16,20 +16,6 @@ namespace wavemma::HWY_NAMESPACE {
 /// The scale of a step whose products are all zero: the largest whose reciprocal is a normal f32.
 constexpr int kIdleTerm = (127 + 126) * kTermBinade;
 
-/// A vector for the left and one for the right half of a row.
-using Both = std::array<Ints, 2>;
-
-template <class Compute>
-HWY_INLINE Both for_both_halves(const Compute& compute) {
-  return {compute(0), compute(1)};
-}
-
-/// Some products' sum, in units of the reciprocal of a scale.
-struct AlignedSum {
-  Both units;
-  Halves terms;
-};
-
 /// The least scale that products first, first + kStride, ... ask for.
 template <int kCount, int kStride, class StepFactors>
 HWY_INLINE Halves least_terms(const StepFactors& factors, int row, int first) {
@@ -39,6 +25,23 @@ HWY_INLINE Halves least_terms(const StepFactors& factors, int row, int first) {
     return hn::Min(least_terms<kCount / 2, kStride>(factors, row, first),
                    least_terms<kCount / 2, kStride>(factors, row, first + kCount / 2 * kStride));
   }
+}
+
+/// The least paired terms of the even and of the odd ones among kCount products.
+template <int kCount, class StepFactors>
+HWY_INLINE ByteLanes least_paired_terms(const StepFactors& factors, int row, int first) { if constexpr (kCount == 2) { return factors.paired_terms(row, first);
+  } else {
+    return hn::Min(least_paired_terms<kCount / 2>(factors, row, first), least_paired_terms<kCount / 2>(factors, row, first + kCount / 2));
+  }
+}
+
+enum class Parity { kEven, kOdd, kBoth };
+
+/// The least scale that those products ask for, at most kIdleTerm.
+HWY_INLINE Halves unpair(ByteLanes terms, Parity parity) {
+  const ByteLanes odd = hn::BitCast(kBytes, hn::ShiftRight<8>(as_halves(terms)));
+  const ByteLanes least = parity == Parity::kBoth ? hn::Min(terms, odd) : parity == Parity::kOdd ? odd : terms;
+  return hn::ShiftLeft<7>(as_halves(hn::Min(least, hn::BitCast(kBytes, halves(kIdleTerm / kTermBinade)))));
 }
 
 /// The upper 16 bits of a row's f32, packed as terms are.
@@ -55,6 +58,9 @@ HWY_INLINE Halves limit_terms(Halves terms, Halves accumulators, int bits) {
 HWY_INLINE Halves binades_between(Halves terms, Halves smaller_terms) {
   return hn::ShiftRight<7>(terms - smaller_terms);
 }
+
+/// Keeps shift counts below 32, except where the instructions take any count.
+HWY_INLINE Halves limit_counts(Halves counts) { return HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 ? counts : hn::Min(counts, halves(31)); }
 
 HWY_INLINE Ints unpack_counts(Halves counts, int half) {
   return half == 0 ? hn::And(as_ints(counts), ints(0xffff)) : as_ints(hn::ShiftRight<16>(as_words(counts)));

@@ -49,7 +49,7 @@ bool run_integer(const TileJob& job) {
 #pragma GCC unroll 4
       for (std::size_t pair = first; pair < end; ++pair) {
         for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-          sums[r][half] = add_pairs<kVnni>(sums[r][half], ints(a[pair * kTileRows + row + r]),
+          sums[r][half] = add_pairs<kVnni>(sums[r][half], ints((a + row + pair * kTileRows)[r]),
                                            load_codes(b + pair * kTileCols + half * kLanes));
         });
       }

@@ -33,6 +33,14 @@ struct Window {
   int top = 60;
   int bottom = -100;
   int span = kNoLimit;
+  bool takes_zeros = true;
+  bool narrow = false;  ///< Both panels must be Bounds::narrow.
+
+  [[nodiscard]] constexpr bool takes(const Bounds& a, const Bounds& b) const {
+    if (!a.finite || !b.finite || (narrow && !(a.narrow && b.narrow))) return false;
+    if (!takes_zeros && (a.has_zeros || b.has_zeros)) return false;
+    return a.top + b.top <= top && a.bottom + b.bottom >= bottom && a.top + b.top - a.bottom - b.bottom <= span;
+  }
 };
 
 struct TileKernel {
@@ -65,7 +73,8 @@ struct Decoder {
 [[nodiscard]] TileKernels select_integer_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_exact_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_cdna_kernels(const Datapath& datapath);
-[[nodiscard]] TileKernels select_rdna_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_rdna3_kernels(const Datapath& datapath);
+[[nodiscard]] TileKernels select_rdna4_kernels(const Datapath& datapath);
 
 /// Whether f32 holds every product exactly, scales included, when it is within range.
 [[nodiscard]] inline bool products_fit_f32(const Operation& op) {

@@ -39,6 +39,7 @@ constexpr hn::CappedTag<float, kMaxTileCols / 2> kFloats;
 constexpr hn::Repartition<std::int32_t, decltype(kFloats)> kInts;
 constexpr hn::Repartition<std::uint32_t, decltype(kFloats)> kWords;
 constexpr hn::Repartition<std::uint16_t, decltype(kFloats)> kHalves;
+constexpr hn::Repartition<std::uint8_t, decltype(kFloats)> kBytes;
 constexpr hn::Repartition<double, decltype(kFloats)> kDoubles;
 constexpr hn::Repartition<std::int64_t, decltype(kFloats)> kLongs;
 
@@ -46,6 +47,7 @@ using Floats = decltype(hn::Zero(kFloats));
 using Ints = decltype(hn::Zero(kInts));
 using Words = decltype(hn::Zero(kWords));
 using Halves = decltype(hn::Zero(kHalves));
+using ByteLanes = decltype(hn::Zero(kBytes));
 using Doubles = decltype(hn::Zero(kDoubles));
 using Longs = decltype(hn::Zero(kLongs));
 using WideMask = decltype(hn::FirstN(kDoubles, 0));
@@ -77,21 +79,13 @@ HWY_INLINE void pipeline(int rows, const Start& start, const Finish& finish) {
   finish(rows - 1, started);
 }
 
-/// The same with three stages, each of which takes the row and what the stage before it returned.
-template <class Prepare, class Start, class Finish>
-HWY_INLINE void pipeline(int rows, const Prepare& prepare, const Start& start, const Finish& finish) {
-  auto started = start(0, prepare(0));
-  if (rows > 1) {
-    auto prepared = prepare(1);
-    for (int row = 1; row < rows; ++row) {
-      const auto next = prepare(std::min(row + 1, rows - 1));
-      const auto running = start(row, prepared);
-      finish(row - 1, started);
-      prepared = next;
-      started = running;
-    }
-  }
-  finish(rows - 1, started);
+/// {compute(0), compute(1), ...}. Kernels take each stage of a step across several vectors at once: the CPU overlaps
+/// neighbouring instructions far better than it does distant ones.
+template <int kCount, class Compute>
+HWY_INLINE auto each(const Compute& compute) {
+  std::array<decltype(compute(0)), kCount> results;
+  unroll<kCount>([&](int i) WAVEMMA_INLINE { results[i] = compute(i); });
+  return results;
 }
 
 HWY_INLINE Floats floats(float value) { return hn::Set(kFloats, value); }
@@ -166,6 +160,14 @@ HWY_INLINE Doubles widen(Floats x, int part) {
   return hn::PromoteTo(kDoubles, part == 0 ? hn::LowerHalf(half, x) : hn::UpperHalf(half, x));
 }
 
+HWY_INLINE Ints set_last_bit(IntMask lanes, Ints x) {
+#if WAVEMMA_AVX512
+  return hn::IfThenElse(lanes, hn::Or(x, ints(1)), x);  // One masked instruction.
+#else
+  return hn::Or(x, hn::IfThenElseZero(lanes, ints(1)));
+#endif
+}
+
 /// Divides by 2^count toward minus infinity, for any count >= 0.
 HWY_INLINE Ints shift_down(Ints x, Ints count) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
@@ -185,6 +187,10 @@ constexpr int kAlignmentBits = 24;
 constexpr int kTermBinade = 1 << 7;
 constexpr int kTermOfOne = (127 + kAlignmentBits) * kTermBinade / 2;
 constexpr int kLargestTermExponent = kTermOfOne / kTermBinade;
+
+// *Paired terms* halve that work for a dense A, whose neighbouring products meet neighbouring k. Each is a byte, and the
+// sum of two is the scale's exponent field. That of a 1 is this in a column, and one more in a row.
+constexpr int kPairedTermOfOne = kLargestTermExponent;
 
 /// The f32 bits that the terms for the tile's left (0) or right (1) vector stand for.
 HWY_INLINE Ints unpack_terms(Halves terms, int half) {

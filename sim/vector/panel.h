@@ -41,7 +41,8 @@ enum class PanelForm {
   kCodes,         ///< `values` or `wide_values`, which are the f32 or f64 codes themselves.
   kIntegerPairs,  ///< `terms`: two k a word, as i16. A sparse operand is made dense.
   kFlushed,       ///< `values`, with +0 for every zero and subnormal.
-  kNarrow,        ///< `values` and `terms`, if Bounds::narrow.
+  kNarrow,        ///< `values` and `terms`. Subnormals of bf16 and xf32 are flushed.
+  kPaired,        ///< As kNarrow, but with the terms of two k in the place of the first.
   kWide,          ///< `wide_values` and `wide_terms`.
   kSplit,         ///< As kWide, but the values are magnitudes, and their sign bits are in `signs`.
   kNudged,        ///< As kWide, but each value is a little further from zero: see wide-inl.h.
@@ -52,6 +53,7 @@ struct Bounds {
   int top = 0;     ///< Every finite value is below 2^top in magnitude,
   int bottom = 0;  ///< and a multiple of 2^bottom.
   bool finite = true;
+  bool has_zeros = false;  ///< Known only in the wide forms.
   bool narrow = true;  ///< Normal f32 and their alignment terms can hold them.
 };
 

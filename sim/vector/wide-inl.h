@@ -25,11 +25,6 @@ namespace wavemma::HWY_NAMESPACE {
 constexpr int kQuarters = 4;
 using Quarters = std::array<Doubles, kQuarters>;
 
-template <class Compute>
-HWY_INLINE Quarters for_each_quarter(const Compute& compute) {
-  return {compute(0), compute(1), compute(2), compute(3)};
-}
-
 constexpr int kWideFractionBits = kF64.fraction_bits;
 constexpr std::int64_t kWideBinade = std::int64_t{1} << kWideFractionBits;
 constexpr std::int64_t kWideExponentMask = 0x7ff * kWideBinade;
@@ -100,30 +95,37 @@ HWY_INLINE Doubles round_to_24_bits(Doubles x) {
 class Rounder {
  public:
   HWY_INLINE Rounder(int fraction_bits, int min_exponent)
-      : least_binade_(doubles(wide_power(min_exponent))), fraction_bits_(fraction_bits) {}
+      : least_binade_(doubles(wide_power(min_exponent))), largest_binade_(least_binade_), anchor_of_one_(doubles(1.5 * wide_power(kWideFractionBits - fraction_bits))), fraction_bits_(fraction_bits) {}
 
-  /// A result of zero may have either sign.
-  HWY_INLINE Doubles operator()(Doubles x) const {
+  /// A result of zero may have either sign. `binade` is x's, or that of a value that rounds as x does.
+  HWY_INLINE Doubles operator()(Doubles x, Doubles binade) {
+    largest_binade_ = hn::Max(largest_binade_, binade);
+    return round_in(hn::Max(binade, least_binade_), x);
+  }
+  HWY_INLINE Doubles operator()(Doubles x) { return (*this)(x, binade_of(x)); }
+
+  /// The same, but it does not count for has_reached.
+  [[nodiscard]] HWY_INLINE Doubles unwatched(Doubles x) const { return round_in(hn::Max(binade_of(x), least_binade_), x); }
+
+  /// Whether anything that it has rounded was 2^exponent or more.
+  [[nodiscard]] HWY_INLINE bool has_reached(int exponent) const { return !hn::AllTrue(kDoubles, largest_binade_ < doubles(wide_power(exponent))); }
+
+  private:
+  [[nodiscard]] HWY_INLINE Doubles round_in(Doubles binade, Doubles x) const {
 #if WAVEMMA_AVX512
-    const Doubles factor = doubles(1.5 * wide_power(kWideFractionBits - fraction_bits_));
-    return hn::NegMulAdd(binade(x), factor,
-                         Doubles{_mm512_fmadd_round_pd(binade(x).raw, factor.raw, x.raw,
-                                                       _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
+    const Doubles anchored{_mm512_fmadd_round_pd(binade.raw, anchor_of_one_.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
+    return hn::NegMulAdd(binade, anchor_of_one_, anchored);
 #else
-    return hn::Round(x * power_over(fraction_bits_, binade(x))) * times_power(binade(x), -fraction_bits_);
+    return hn::Round(x * power_over(fraction_bits_, binade)) * times_power(binade, -fraction_bits_);
 #endif
   }
 
-  /// Toward zero instead. It keeps signs, infinities and NaNs.
-  [[nodiscard]] HWY_INLINE Doubles truncate(Doubles x) const {
-    return hn::Trunc(x * power_over(fraction_bits_, binade(x))) * times_power(binade(x), -fraction_bits_);
-  }
-
- private:
-  [[nodiscard]] HWY_INLINE Doubles binade(Doubles x) const { return hn::Max(binade_of(x), least_binade_); }
+  
 
   Doubles least_binade_;
-  int fraction_bits_;
+  Doubles largest_binade_;
+  [[maybe_unused]] Doubles anchor_of_one_;
+  [[maybe_unused]] int fraction_bits_;
 };
 
 /// A tile's running values as f64.
@@ -142,6 +144,18 @@ class WideTile {
     for (int at = 0, end = sums.size(); at < end; at += kLanes) {
       unroll<2>([&](int part) WAVEMMA_INLINE {
         hn::Store(widen(sums.get(at), part), kDoubles, &values_[at + part * kWideLanes]);
+      });
+    }
+  }
+
+  /// A zero becomes +0 first, so only a value that vanishes here gives -0.
+  HWY_INLINE void truncate_to_bf16(int rows) {
+    for (int row = 0; row < rows; ++row) {
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+        const Doubles x = get(row, q);
+        const Doubles binade = hn::Max(binade_of(x), doubles(wide_power(kBf16.min_exponent())));
+        const Doubles cut = hn::Trunc(x * power_over(kBf16.fraction_bits, binade)) * times_power(binade, -kBf16.fraction_bits);
+        set(row, q, hn::IfThenZeroElse(x == doubles(0), cut));
       });
     }
   }
@@ -165,21 +179,33 @@ class WideTile {
   alignas(kVectorAlignment) std::array<double, kTileSize> values_;
 };
 
-/// The frame of a general kernel. Calls step(first, before, after) for each step, which may get one tile as both, then
-/// settles its extremes, and calls finish(after).
-template <class RunStep, class Finish>
-HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extremes, bool signed_zeros,
-                            const RunStep& step, const Finish& finish) {
-  const bool extreme = sums.has_large() || has_extremes(job, extremes);
+/// Turns step(first, before, after) into what run_general takes.
+template <class RunStep>
+HWY_INLINE auto step_by_step(const TileJob& job, const RunStep& step) {
+  return [&](int first, int end, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
+    for (; first < end; first += job.step_length) step(first, before, after);
+  };
+}
+
+/// The frame of a general kernel. steps(first, end, before, after) runs the steps of those products, rounds with
+/// `round`, and may get one tile as both. If there are extremes to settle, or results to truncate, it gets one step at a time.
+template <class RunSteps>
+HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extremes, const Rounder& round, bool signed_zeros, const RunSteps& steps) {
+  const bool truncates = *extremes.rounded != *job.datapath.d;
   std::array<WideTile, 2> tiles;
   WideTile* before = tiles.data();
-  WideTile* after = &tiles[extreme ? 1 : 0];
-  before->read(sums);
-  for (int first = 0, depth = job.a.depth, length = job.step_length; first < depth; first += length) {
-    step(first, *before, *after);
-    if (extreme) settle_extremes(job, extremes, first, before->data(), after->data());
-    finish(*after);
-    std::swap(before, after);
+  // Overflow is so rare that it is cheaper to start again after one.
+  for (bool extreme = sums.has_large() || has_special_products(job, extremes);; extreme = true) {
+    WideTile* after = &tiles[extreme ? 1 : 0];
+    before->read(sums);
+    const int depth = job.a.depth;
+    for (int first = 0, length = extreme || truncates ? job.step_length : depth; first < depth; first += length) {
+      steps(first, first + length, *before, *after);
+      if (extreme) settle_extremes(job, extremes, first, before->data(), after->data());
+      if (truncates) after->truncate_to_bf16(job.rows);
+      std::swap(before, after);
+    }
+    if (extreme || !round.has_reached(extremes.rounded->max_exponent())) break;
   }
   before->write(sums, signed_zeros);
   sums.store();

@@ -1,0 +1,176 @@
+// What the f64 kernels of RDNA3 and RDNA4 share. Both add a step's terms on one grid, which c or a product sets.
+//
+// A Model has the step's kLength, its kForm and kMode, `bottom` for its Window, and `add`, which turns anchors into the
+// anchored sums of a step.
+
+#if defined(WAVEMMA_SIM_VECTOR_RDNA_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef WAVEMMA_SIM_VECTOR_RDNA_INL_H
+#undef WAVEMMA_SIM_VECTOR_RDNA_INL_H
+#else
+#define WAVEMMA_SIM_VECTOR_RDNA_INL_H
+#endif
+
+#include "wavemma/sim/vector/wide-inl.h"
+
+#if WAVEMMA_HAS_VECTORS
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+
+constexpr int kAccumulatorBits = 26;
+
+enum class Output { kF32, kBf16, kF16 };
+
+/// Rows whose running values stay in registers, and how many of them go through a stage together.
+constexpr int kHeldRows = kManyRegisters ? 4 : 2;
+constexpr int kStagedRows = kHeldRows / 2;
+constexpr int kStaged = kStagedRows * kQuarters;
+using Staged = std::array<Doubles, kStaged>;
+
+/// The anchor of a step: that of its products, or that of its accumulator if that is larger. It has c's sign.
+template <int kLength>
+HWY_INLINE Doubles common_anchor(Doubles c, Doubles of_products) {
+  // The sum of c and four products spans less than c's last bit does in the anchor, so that a small offset keeps the
+  // sum within the binade. Longer steps start in its middle.
+  constexpr std::int64_t kOffset = kLength == 2 ? 3 << (kAccumulatorBits - 1) : 1 << kAccumulatorBits;
+  const Longs bits = kLength <= 4 ? as_longs(c) + longs((kWideFractionBits - kAccumulatorBits) * kWideBinade + kOffset)
+                                  : hn::And(as_longs(c), longs(-kWideBinade)) +
+                                        longs((kWideFractionBits - kAccumulatorBits) * kWideBinade + kWideBinade / 2);
+#if WAVEMMA_AVX512
+  constexpr int kLargerMagnitudeWithFirstSign = 3;
+  return Doubles{_mm512_range_pd(as_doubles(bits).raw, of_products.raw, kLargerMagnitudeWithFirstSign)};
+#else
+  return hn::CopySignToAbs(hn::Max(hn::Abs(as_doubles(bits)), of_products), c);
+#endif
+}
+
+/// The greatest of the wide terms of kCount products.
+template <int kCount, class StepFactors>
+HWY_INLINE Halves greatest_terms(const StepFactors& factors, int row, int first) {
+  if constexpr (kCount == 1) {
+    return factors.terms(row, first);
+  } else {
+    return greater_terms(greatest_terms<kCount / 2>(factors, row, first),
+                         greatest_terms<kCount / 2>(factors, row, first + kCount / 2));
+  }
+}
+
+inline int held_rows(const TileJob& job) { return (job.rows + kHeldRows - 1) / kHeldRows * kHeldRows; }
+
+/// What the general kernel adds to a step.
+struct Limits {
+  Halves finest_terms;
+  Doubles vanishing_anchor;  ///< The least beside which c can vanish.
+};
+
+/// Takes a few rows at a time through the steps of these products. `finish` rounds a sum.
+template <class Model, bool kGeneral, class PanelFactors, class Finish>
+HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int end, const WideTile& before, WideTile& after, const Limits& limits, const Finish& finish) {
+  const auto step = [&](const auto& factors, Staged& c) WAVEMMA_INLINE {
+    const auto terms = each<kStagedRows>([&](int r) WAVEMMA_INLINE {
+      const Halves greatest = greatest_terms<Model::kLength>(factors, r, 0);
+      return kGeneral ? greater_terms(greatest, limits.finest_terms) : greatest;
+    });
+    const Staged anchors = each<kStaged>([&](int i) WAVEMMA_INLINE { return common_anchor<Model::kLength>(c[i], unpack_anchors(terms[i / kQuarters], i % kQuarters)); });
+    Model::template add<kGeneral>(factors, anchors, limits, c);
+    unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = c[i] - anchors[i]; });
+    unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = finish(c[i]); });
+  };
+  for (std::size_t row = 0; std::cmp_less(row, rows); row += kHeldRows) {
+    const auto load = [&](std::size_t top) WAVEMMA_INLINE { return each<kStaged>([&](int i) WAVEMMA_INLINE { return before.get(top + i / kQuarters, i % kQuarters); }); };
+    Staged upper = load(row);
+    Staged lower = load(row + kStagedRows);
+    const bool has_lower = std::cmp_less(row + kStagedRows, rows);
+    for (int p = first; p < end; p += Model::kLength) {
+      step(panels.below(row).from(p), upper);
+      if (has_lower) step(panels.below(row + kStagedRows).from(p), lower);
+    }
+    unroll<kStaged>([&](int i) WAVEMMA_INLINE {
+      after.set(row + i / kQuarters, i % kQuarters, upper[i]);
+      after.set(row + kStagedRows + i / kQuarters, i % kQuarters, lower[i]);
+    });
+  }
+}
+
+/// For an f32 or bf16 result that cannot overflow. Unless it kFlushes, none can be subnormal, and no step of RDNA3 has
+/// only zeros, whose complements would leave something tiny.
+template <class Model, Output kOutput, bool kSparse, bool kFlushes>
+bool run_in_range(const TileJob& job) {
+  Sums sums(job, held_rows(job));
+  if (!sums.enter_window(kFlushes ? kF32.min_exponent() - kF32.fraction_bits : Model::bottom(job.datapath.operation))) return false;
+  WideTile tile;
+  tile.read(sums);
+  const auto finish = [](Doubles sum) WAVEMMA_INLINE {
+    Doubles rounded = round_to_24_bits(sum);
+    if constexpr (kFlushes) rounded = hn::IfThenElseZero(hn::Abs(sum) >= doubles(0x1.ffffffp-127), rounded);
+    return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits)))) : rounded;
+  };
+  const auto run = [&](const auto& panels) WAVEMMA_INLINE {
+    run_steps<Model, false>(panels, job.rows, 0, job.a.depth, tile, tile, Limits{halves(0), doubles(0)}, finish);
+  };
+  // Folding costs loads, which only the commonest kernels have a copy to avoid.
+  constexpr bool kHasCopy = kLanes == kTileRows && !kSparse && !kFlushes && kOutput == Output::kF32;
+  if (kHasCopy && !job.a.folded) {
+    run(Factors<double, kSparse, !kHasCopy>(job));
+  } else {
+    run(Factors<double, kSparse>(job));
+  }
+  tile.write(sums, false);
+  sums.store();
+  return true;
+}
+
+template <class Model, bool kSparse>
+bool run_any(const TileJob& job) {
+  constexpr bool kIsRdna3 = Model::kForm == PanelForm::kNudged;
+  constexpr int kBelowAll = -300;
+  // A bf16 result is the f32 one without its low half.
+  const Format& format = *job.datapath.d == kBf16 ? kF32 : *job.datapath.d;
+  const bool flushes = kIsRdna3 && format == kF32;
+  const int min_exponent = flushes ? kBelowAll : format.min_exponent();
+  Rounder round(format.fraction_bits, min_exponent);
+  const Doubles least_kept = doubles(wide_power(flushes ? kF32.min_exponent() : kBelowAll));
+  const Limits limits{halves(anchor_term(min_exponent - kAccumulatorBits)), doubles(wide_power(kWideFractionBits + min_exponent + 1))};
+
+  Sums sums(job, held_rows(job));
+  for (int at = 0; flushes && at < sums.size(); at += kLanes) {
+    const Floats c = sums.get(at);
+    sums.set(at, hn::IfThenElse(hn::Abs(c) < floats(0x1p-126F), hn::And(c, hn::SignBit(kFloats)), c));
+  }
+  const auto finish = [&](Doubles sum) WAVEMMA_INLINE {
+    const Doubles rounded = round(sum);
+    return kIsRdna3 ? hn::IfThenElseZero(hn::Abs(rounded) >= least_kept, rounded) : rounded;
+  };
+  run_general(job, sums, {Model::kForm, &format}, round, *job.datapath.d == kBf16,
+              [&](int first, int end, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
+                run_steps<Model, true>(Factors<double, kSparse>(job), job.rows, first, end, before, after, limits, finish);
+              });
+  return true;
+}
+
+template <class Model, bool kSparse>
+TileKernel general_kernel() {
+  return {.run = run_any<Model, kSparse>, .form = Model::kForm, .mode = Model::kMode};
+}
+
+template <class Model, bool kSparse, bool kFlushes = false>
+TileKernel in_range_kernel(const Datapath& datapath, Window window) {
+  TileKernel kernel{.form = Model::kForm, .window = window, .mode = Model::kMode};
+  if (*datapath.d == kF32) kernel.run = run_in_range<Model, Output::kF32, kSparse, kFlushes>;
+  if constexpr (Model::kLength <= 4) {
+    if (*datapath.d == kBf16) kernel.run = run_in_range<Model, Output::kBf16, kSparse, kFlushes>;
+  }
+  return kernel;
+}
+
+template <class Model>
+bool has_measured_widths(const Model* model, const Datapath& datapath) {
+  return model != nullptr && model->product_bits == kAlignmentBits && model->accumulator_bits == kAccumulatorBits &&
+         products_fit_f32(datapath.operation) && *datapath.d == *datapath.operation.instruction->c &&
+         datapath.step_length() == datapath.arithmetic.step_length;
+}
+
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+// The vector twins of FlooredStep.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "wavemma/sim/vector/rdna4_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "wavemma/sim/vector/rdna-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+#if WAVEMMA_HAS_VECTORS
+namespace {
+
+/// Under FloatMode::kDown.
+template <int kGroupSize>
+struct Floored {
+  static constexpr int kLength = 2 * kGroupSize;
+  static constexpr PanelForm kForm = PanelForm::kWide;
+  static constexpr FloatMode kMode = FloatMode::kDown;
+
+  static int bottom(const Operation& /*op*/) { return Window{}.bottom; }
+
+  template <bool kGeneral, class StepFactors>
+  static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, const Limits& limits, Staged& c) {
+    unroll<kStaged>([&](int i) WAVEMMA_INLINE {
+      WideMask vanishes = is_below_grid(c[i], anchors[i]);
+      if constexpr (kGeneral) vanishes = hn::And(vanishes, hn::Abs(anchors[i]) >= limits.vanishing_anchor);
+      c[i] = hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i]);
+    });
+    unroll<2>([&](int g) WAVEMMA_INLINE {
+      unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = c[i] + group_sum(factors, i / kQuarters, i % kQuarters, g * kGroupSize); });
+    });
+  }
+
+  static HWY_INLINE WideMask is_below_grid(Doubles c, Doubles anchor) {
+#if WAVEMMA_AVX512
+    return Doubles{_mm512_add_round_pd(anchor.raw, c.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)} == anchor;
+#else
+    return hn::Abs(anchor) + hn::Abs(c) == hn::Abs(anchor);
+#endif
+  }
+
+  template <class StepFactors>
+  static HWY_INLINE Doubles group_sum(const StepFactors& factors, int row, int q, int first) {
+    // A pair's larger product lies on the pair's grid, and the common grid is no finer. So one cut of their sum does.
+    if constexpr (kGroupSize == 2)
+      return hn::MulAdd(factors.a(row, first, q), factors.b(row, first, q), factors.product(row, first + 1, q));
+    const Doubles anchor = unpack_anchors(greatest_terms<kGroupSize>(factors, row, first), q);
+    Doubles total = anchor;
+    unroll<kGroupSize>([&](int p) WAVEMMA_INLINE {
+      total = hn::MulAdd(factors.a(row, first + p, q), factors.b(row, first + p, q), total);
+    });
+    return total - anchor;
+  }
+};
+
+template <class Model, bool kSparse>
+TileKernels floored_kernels(const Datapath& datapath) {
+  return {.list = {in_range_kernel<Model, kSparse>(datapath, {}), {}, general_kernel<Model, kSparse>()}, .fold = true};
+}
+
+}  // namespace
+
+TileKernels rdna4_kernels(const Datapath& datapath) {
+  const auto* model = std::get_if<FlooredStep>(&datapath.arithmetic.algorithm);
+  if (!has_measured_widths(model, datapath) || model->groups != 2) return {};
+  const bool sparse = datapath.operation.instruction->sparse;
+  if (datapath.step_length() == 4)
+    return sparse ? floored_kernels<Floored<2>, true>(datapath) : floored_kernels<Floored<2>, false>(datapath);
+  if (datapath.step_length() == 8)
+    return sparse ? floored_kernels<Floored<4>, true>(datapath) : floored_kernels<Floored<4>, false>(datapath);
+  return {};
+}
+#else
+TileKernels rdna4_kernels(const Datapath& /*datapath*/) { return {}; }
+#endif
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavemma {
+
+HWY_EXPORT(rdna4_kernels);
+TileKernels select_rdna4_kernels(const Datapath& datapath) { return HWY_DYNAMIC_DISPATCH(rdna4_kernels)(datapath); }
+
+}  // namespace wavemma
+#endif
