@@ -180,7 +180,8 @@ const BlockComputer::Slab& BlockComputer::slab_of(Operand operand, const Pass& p
   const int block = instruction_.scale_block;
   const auto blocks = block == 0 ? std::span<const Index>()
                                  : std::span(pass.scale_blocks).subspan(first / block, (end - first) / block);
-  return slab.emplace(operand, ks, is_a ? operands.a.cols : operands.b.rows, blocks, is_a ? operands.scale_a.cols : operands.scale_b.rows);
+  return slab.emplace(operand, ks, is_a ? operands.a.cols : operands.b.rows, blocks,
+                      is_a ? operands.scale_a.cols : operands.scale_b.rows);
 }
 
 void BlockComputer::load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const {

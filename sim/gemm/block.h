@@ -65,7 +65,8 @@ class BlockComputer {
 
   /// One operand's part of a slab.
   struct Slab {
-    Slab(Operand of, std::span<const Index> order, Index k, std::span<const Index> blocks, Index block_count) : operand(of), ks(order, k), scale_blocks(blocks, block_count) {}
+    Slab(Operand of, std::span<const Index> order, Index k, std::span<const Index> blocks, Index block_count)
+        : operand(of), ks(order, k), scale_blocks(blocks, block_count) {}
 
     Operand operand;
     PanelKs ks;
@@ -96,13 +97,13 @@ class BlockComputer {
   TileEngine engine_;                   ///< Keeps C's format.
   TileEngine last_engine_;              ///< Gives D's. It reads the other's panels.
   int slab_products_ = 0;
-  std::array<Panels, 2> panels_;   ///< The second are for transposed tiles.
+  std::array<Panels, 2> panels_;              ///< The second are for transposed tiles.
   std::array<std::optional<Slab>, 2> slabs_;  ///< A's and B's latest. A batch of small products has no others.
   mutable CodeArray spare_sums_;              ///< Those of the block before, to be used again.
-  Block block_;                    ///< The rows of one class.
-  std::vector<Index> rows_;        ///< What it points to.
-  std::vector<Index> row_places_;  ///< Where each is in the whole block.
-  Block tiled_;                    ///< The same, as the tiles have it.
+  Block block_;                               ///< The rows of one class.
+  std::vector<Index> rows_;                   ///< What it points to.
+  std::vector<Index> row_places_;             ///< Where each is in the whole block.
+  Block tiled_;                               ///< The same, as the tiles have it.
   bool transposed_ = false;
   bool folded_ = false;
   Index tiles_across_ = 0;

@@ -93,10 +93,14 @@ HWY_INLINE AlignedSums<kRows> sum_products(const StepFactors& factors) {
     return each<kRows>([&](int r) WAVEMMA_INLINE { return group_terms<kShape, kSparse>(factors, r, g); });
   });
   AlignedSums<kRows> sums{.terms = terms[0]};
-  unroll<(kShape.groups - 1) * kRows>([&](int i) WAVEMMA_INLINE { sums.terms[i % kRows] = hn::Min(sums.terms[i % kRows], terms[i / kRows + 1][i % kRows]); });
+  unroll<(kShape.groups - 1) * kRows>([&](int i) WAVEMMA_INLINE {
+    sums.terms[i % kRows] = hn::Min(sums.terms[i % kRows], terms[i / kRows + 1][i % kRows]);
+  });
 
   const auto add_group = [&](int g) WAVEMMA_INLINE {
-    const auto scales = each<kVectors>([&](int i) WAVEMMA_INLINE { return as_floats(unpack_terms(terms[g][i / 2] - halves(kUnusedBits * kTermBinade), i % 2)); });
+    const auto scales = each<kVectors>([&](int i) WAVEMMA_INLINE {
+      return as_floats(unpack_terms(terms[g][i / 2] - halves(kUnusedBits * kTermBinade), i % 2));
+    });
     std::array<Ints, kVectors> units;
     unroll<kShape.length / kShape.groups>([&](int p) WAVEMMA_INLINE {
       unroll<kVectors>([&](int i) WAVEMMA_INLINE {
@@ -106,7 +110,8 @@ HWY_INLINE AlignedSums<kRows> sum_products(const StepFactors& factors) {
     });
     unroll<kVectors>([&](int i) WAVEMMA_INLINE {
       if constexpr (kUnusedBits != 0) units[i] = hn::ShiftLeft<kUnusedBits>(units[i]);
-      if constexpr (kShape.groups > 1) units[i] = shift_down(units[i], unpack_counts(binades_between(terms[g][i / 2], sums.terms[i / 2]), i % 2));
+      if constexpr (kShape.groups > 1)
+        units[i] = shift_down(units[i], unpack_counts(binades_between(terms[g][i / 2], sums.terms[i / 2]), i % 2));
       sums.units[i] = sums.units[i] + units[i];
     });
   };
@@ -116,8 +121,8 @@ HWY_INLINE AlignedSums<kRows> sum_products(const StepFactors& factors) {
 }
 
 constexpr int kSumBits = 31;
-/// A total must fit 32 bits, with two to spare below the rounding. It does if the products' sum is at most this, as that
-/// of 16 8-bit floats or of any 8 is.
+/// A total must fit 32 bits, with two to spare below the rounding. It does if the products' sum is at most this, as
+/// that of 16 8-bit floats or of any 8 is.
 constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
 
 /// Adds the products to the accumulators from this row on, and rounds.
@@ -126,21 +131,29 @@ HWY_INLINE void add_to_rows(const AlignedSums<kRows>& products, std::size_t row,
   constexpr int kVectors = 2 * kRows;
   const auto c = [&](int i) WAVEMMA_INLINE { return sums.get(row * kTileCols + i * kLanes); };
   // The grid is the products', or coarser so that c stays below 2^30.
-  const auto terms = each<kRows>([&](int r) WAVEMMA_INLINE { return limit_terms(products.terms[r], upper_halves(c(2 * r), c(2 * r + 1)), 29); });
-  const auto counts = each<kRows>([&](int r) WAVEMMA_INLINE { return limit_counts(binades_between(products.terms[r], terms[r])); });
+  const auto terms = each<kRows>(
+      [&](int r) WAVEMMA_INLINE { return limit_terms(products.terms[r], upper_halves(c(2 * r), c(2 * r + 1)), 29); });
+  const auto counts =
+      each<kRows>([&](int r) WAVEMMA_INLINE { return limit_counts(binades_between(products.terms[r], terms[r])); });
   const auto scales = each<kVectors>([&](int i) WAVEMMA_INLINE { return unpack_terms(terms[i / 2], i % 2); });
   std::array<Ints, kVectors> dropped;
   auto totals = each<kVectors>([&](int i) WAVEMMA_INLINE {
     Floats aligned_c = c(i) * as_floats(scales[i]);
-    if constexpr (kCutoff != 0) aligned_c = hn::IfThenZeroElse(hn::Abs(aligned_c) < as_floats(ints(power_bits(kAlignmentBits - kCutoff))), aligned_c);
+    if constexpr (kCutoff != 0)
+      aligned_c =
+          hn::IfThenZeroElse(hn::Abs(aligned_c) < as_floats(ints(power_bits(kAlignmentBits - kCutoff))), aligned_c);
     const Ints shift = unpack_counts(counts[i / 2], i % 2);
     dropped[i] = hn::And(products.units[i] << (ints(kSumBits) - shift), ints(~kSignBit));
     return floor_to_ints(aligned_c) + (products.units[i] >> shift);
   });
   // What the shift dropped decides a tie only if it reaches into the 31 bits below the total's leading one. With the
   // dropped bits moved up by 31, that is when their leading bit is not below the total's.
-  unroll<kVectors>([&](int i) WAVEMMA_INLINE { totals[i] = set_last_bit(dropped[i] > hn::AndNot(dropped[i], hn::Abs(totals[i])), totals[i]); });
-  unroll<kVectors>([&](int i) WAVEMMA_INLINE { sums.set(row * kTileCols + i * kLanes, hn::ConvertTo(kFloats, totals[i]) * reciprocal_of_power(scales[i])); });
+  unroll<kVectors>([&](int i) WAVEMMA_INLINE {
+    totals[i] = set_last_bit(dropped[i] > hn::AndNot(dropped[i], hn::Abs(totals[i])), totals[i]);
+  });
+  unroll<kVectors>([&](int i) WAVEMMA_INLINE {
+    sums.set(row * kTileCols + i * kLanes, hn::ConvertTo(kFloats, totals[i]) * reciprocal_of_power(scales[i]));
+  });
 }
 
 constexpr Window kNarrowWindow{.narrow = true};
@@ -150,7 +163,9 @@ constexpr Window kTinyWindow{.top = 22, .bottom = 2 * kZeroExponent};
 /// A step with tiny products is right if its largest has at least this nominal exponent, since whatever was flushed
 /// lies below the grid. It is also right if c is 2^32 times that, which none of them can change.
 int least_trusted_exponent(const Bounds& a, const Bounds& b) {
-  const auto flushed_top = [](const Bounds& x, const Bounds& other) { return x.narrow ? 2 * kZeroExponent : kF32.min_exponent() + other.top; };
+  const auto flushed_top = [](const Bounds& x, const Bounds& other) {
+    return x.narrow ? 2 * kZeroExponent : kF32.min_exponent() + other.top;
+  };
   return std::max({Window{}.bottom, flushed_top(a, b) + kAlignmentBits, flushed_top(b, a) + kAlignmentBits});
 }
 
@@ -158,7 +173,8 @@ template <int kRows>
 HWY_INLINE bool is_trusted(const AlignedSums<kRows>& products, std::size_t row, const Sums& sums, int least_exponent) {
   Halves finest = halves(0);
   unroll<kRows>([&](int r) WAVEMMA_INLINE {
-    finest = hn::Max(finest, limit_terms(products.terms[r], upper_halves(sums.get(row + r, 0), sums.get(row + r, 1)), kAlignmentBits + 32));
+    finest = hn::Max(finest, limit_terms(products.terms[r], upper_halves(sums.get(row + r, 0), sums.get(row + r, 1)),
+                                         kAlignmentBits + 32));
   });
   return hn::AllFalse(kHalves, finest > halves((127 + kAlignmentBits - least_exponent) * kTermBinade));
 }
@@ -179,7 +195,8 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
   Ints largest = ints(0);
   const auto run = [&](std::size_t first, std::size_t row, auto rows) WAVEMMA_INLINE {
     const auto products = sum(panels.from(first).below(row), rows);
-    if constexpr (kMayOverflow) unroll<2 * rows>([&](int i) WAVEMMA_INLINE { largest = hn::Max(largest, hn::Abs(products.units[i])); });
+    if constexpr (kMayOverflow)
+      unroll<2 * rows>([&](int i) WAVEMMA_INLINE { largest = hn::Max(largest, hn::Abs(products.units[i])); });
     if (tiny && !is_trusted(products, row, sums, least_trusted)) return false;
     add_to_rows<kCutoff>(products, row, sums);
     return true;
@@ -187,12 +204,12 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
   const std::size_t depth = job.a.depth;
   const std::size_t length = job.step_length;
   for (std::size_t first = 0; skinny && first < depth; first += length) {
- if (!run(first, 0, std::integral_constant<int, 1>())) return false;
-}
+    if (!run(first, 0, std::integral_constant<int, 1>())) return false;
+  }
   for (std::size_t row = 0, rows = job.rows; !skinny && row < rows; row += kRows) {
     for (std::size_t first = 0; first < depth; first += length) {
- if (!run(first, row, std::integral_constant<int, kRows>())) return false;
-}
+      if (!run(first, row, std::integral_constant<int, kRows>())) return false;
+    }
   }
   if (!hn::AllFalse(kInts, largest > ints(kLargestProductSum))) return false;
   sums.store();
@@ -201,7 +218,8 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
 
 template <AlignedShape kShape, bool kSparse>
 bool run_aligned(const TileJob& job) {
-  return run_narrow<kShape.accumulator_cutoff, (kShape.length > 16)>(job, Factors<float, kSparse>(job),
+  return run_narrow<kShape.accumulator_cutoff, (kShape.length > 16)>(
+      job, Factors<float, kSparse>(job),
       [](const auto& factors, auto rows) WAVEMMA_INLINE { return sum_products<kShape, kSparse, rows>(factors); });
 }
 
@@ -222,7 +240,9 @@ bool run_lossless(const TileJob& job) {
       unroll<rows>([&](int r) WAVEMMA_INLINE { paired[r] = hn::Min(paired[r], pair.paired_terms(r, 0)); });
     }
     AlignedSums<rows> sums{.terms = each<rows>([&](int r) WAVEMMA_INLINE { return unpair(paired[r], Parity::kBoth); })};
-    unroll<2 * rows>([&](int i) WAVEMMA_INLINE { sums.units[i] = truncate(products[i] * as_floats(unpack_terms(sums.terms[i / 2], i % 2))); });
+    unroll<2 * rows>([&](int i) WAVEMMA_INLINE {
+      sums.units[i] = truncate(products[i] * as_floats(unpack_terms(sums.terms[i / 2], i % 2)));
+    });
     return sums;
   };
   return run_narrow<kFp8Cutoff, true>(job, Factors<float, false, false>(job), sum);
@@ -257,7 +277,6 @@ bool run_aligned_wide(const TileJob& job) {
   const Factors<double, kSparse> all_signs(job, job.a.signs.data(), job.b.signs.data());
 
   const auto step = [&](int first, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-    
     const int rows = job.rows;
     std::array<Halves, kTileRows> common_terms;
     WideTile products;
@@ -269,7 +288,8 @@ bool run_aligned_wide(const TileJob& job) {
       for (int g = 0; g < groups; ++g) {
         std::array<Halves, kRowsAtOnce> terms{idle, idle, idle, idle};
         for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride)
-          unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE { terms[r] = greater_terms(terms[r], magnitudes.from(p).terms(r, 0)); });
+          unroll<kRowsAtOnce>(
+              [&](int r) WAVEMMA_INLINE { terms[r] = greater_terms(terms[r], magnitudes.from(p).terms(r, 0)); });
         unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
           group_terms[g][r] = terms[r] + to_group_grid;
           common_terms[row + r] = greater_terms(common_terms[row + r], terms[r] + to_common_grid);
@@ -277,20 +297,25 @@ bool run_aligned_wide(const TileJob& job) {
       }
       for (int g = 0; g < groups; ++g) {
         unroll<2>([&](int half) WAVEMMA_INLINE {
-          const auto anchor = [&](int r, int i) WAVEMMA_INLINE { return unpack_anchors(group_terms[g][r], 2 * half + i); };
+          const auto anchor = [&](int r, int i)
+                                  WAVEMMA_INLINE { return unpack_anchors(group_terms[g][r], 2 * half + i); };
           Block<Doubles> sums;
           for_each_in_block([&](int r, int i) WAVEMMA_INLINE { sums[r][i] = anchor(r, i); });
           for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride) {
             for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
               const int q = 2 * half + i;
-              const auto flip = [&](Doubles x) WAVEMMA_INLINE { return hn::Xor3(x, signs.from(p).a(r, 0, q), signs.from(p).b(r, 0, q)); };
+              const auto flip = [&](Doubles x) WAVEMMA_INLINE {
+                return hn::Xor3(x, signs.from(p).a(r, 0, q), signs.from(p).b(r, 0, q));
+              };
               // With the product's sign taken out of both, cutting down cuts it toward zero.
-              sums[r][i] = flip(hn::MulAdd(magnitudes.from(p).a(r, 0, q), magnitudes.from(p).b(r, 0, q), flip(sums[r][i])));
+              sums[r][i] =
+                  flip(hn::MulAdd(magnitudes.from(p).a(r, 0, q), magnitudes.from(p).b(r, 0, q), flip(sums[r][i])));
             });
           }
           if (merges) {
             for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
-              const Doubles so_far = g == 0 ? unpack_anchors(common_terms[row + r], 2 * half + i) : products.get(row + r, 2 * half + i);
+              const Doubles so_far =
+                  g == 0 ? unpack_anchors(common_terms[row + r], 2 * half + i) : products.get(row + r, 2 * half + i);
               sums[r][i] = so_far + (sums[r][i] - anchor(r, i));
             });
           }
@@ -312,7 +337,8 @@ bool run_aligned_wide(const TileJob& job) {
     }
   };
   Sums sums(job);
-  run_general(job, sums, {PanelForm::kSplit, job.datapath.d, model.products_overflow}, round, false, step_by_step(job, step));
+  run_general(job, sums, {PanelForm::kSplit, job.datapath.d, model.products_overflow}, round, false,
+              step_by_step(job, step));
   return true;
 }
 
@@ -345,9 +371,11 @@ TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) 
   if (model.merge_bits != kAlignmentBits || model.sum_bits != kSumBits || model.accumulator_cutoff == 0) return kernels;
   if (*datapath.d != kF32 || !products_fit_f32(op) || length > 32) return kernels;
   if (length > 8 && (op.a->width() > 8 || op.b->width() > 8)) return kernels;
-  TileKernel& narrow = kernels.list.front() = {.form = i.sparse ? PanelForm::kNarrow : PanelForm::kPaired, .window = kNarrowWindow};
+  TileKernel& narrow =
+      kernels.list.front() = {.form = i.sparse ? PanelForm::kNarrow : PanelForm::kPaired, .window = kNarrowWindow};
   const bool shares_scales = !i.scaled() || i.scale_block % length == 0;
-  if (product_span(op) <= std::min(model.product_bits, 16) && shares_scales && !i.sparse && length % 2 == 0 && cutoff == kFp8Cutoff) {
+  if (product_span(op) <= std::min(model.product_bits, 16) && shares_scales && !i.sparse && length % 2 == 0 &&
+      cutoff == kFp8Cutoff) {
     narrow.run = run_lossless;
     kernels.fold = false;
   } else if (model.groups == 1 || length == datapath.arithmetic.step_length) {

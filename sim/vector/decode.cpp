@@ -61,7 +61,8 @@ class BoundsFinder {
  public:
   // Default member initializers would be compiled for no particular target.
   HWY_INLINE BoundsFinder()
-      : largest_(ints(0)), least_(ints(1)),
+      : largest_(ints(0)),
+        least_(ints(1)),
         least_less_one_(as_words(ints(-1))),
         highest_(ints(kZeroExponent)),
         lowest_(ints(-kZeroExponent)),
@@ -93,7 +94,8 @@ class BoundsFinder {
     const int bottom = hn::GetLane(hn::MinOfLanes(kInts, lowest_)) - format.fraction_bits - scale_format.fraction_bits;
     return {.top = highest + (scale_format.fraction_bits == 0 ? 1 : 2),
             .bottom = bottom,
-            .finite = hn::AllFalse(kInts, special_), .has_zeros = !hn::AllFalse(kInts, least_ == ints(0)),
+            .finite = hn::AllFalse(kInts, special_),
+            .has_zeros = !hn::AllFalse(kInts, least_ == ints(0)),
             .narrow = highest <= kLargestTermExponent && bottom >= kF32.min_exponent()};
   }
 
@@ -141,7 +143,8 @@ class TermWriter {
 
 /// The formats come by value, so that the compiler knows that no store changes them.
 template <bool kWide, bool kScaled>
-HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, const PanelForm form, Panel& panel) {
+HWY_INLINE void decode_floats(const Operation& op, const Format format, const Format scale_format, const PanelForm form,
+                              Panel& panel) {
   const std::size_t depth = panel.depth;
   const std::size_t block = kScaled ? op.instruction->scale_block : depth;
   const std::size_t lines = panel.lines;
@@ -152,11 +155,13 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
   double* const signs = form == PanelForm::kSplit ? panel.signs.allocated(capacity) : nullptr;
   std::uint32_t* const all_terms = (kWide ? panel.wide_terms : panel.terms).allocated(capacity);
 
-  const bool flushes = form == PanelForm::kFlushed || ((!kWide || form == PanelForm::kNudged) && format.bias == kF32.bias);
+  const bool flushes =
+      form == PanelForm::kFlushed || ((!kWide || form == PanelForm::kNudged) && format.bias == kF32.bias);
   const Ints least_kept = ints(flushes ? kBinade : 1);
   const Ints kept_signs = ints(drops_signs(op, panel) ? 0 : kSignBit);
   const std::array flips{ints(sign_flip(op, panel, 0)), ints(sign_flip(op, panel, 1))};
-  const int term_of_one = form == PanelForm::kPaired ? (kPairedTermOfOne + (panel.is_rows ? 1 : 0)) * kTermBinade : kTermOfOne;
+  const int term_of_one =
+      form == PanelForm::kPaired ? (kPairedTermOfOne + (panel.is_rows ? 1 : 0)) * kTermBinade : kTermOfOne;
   BoundsFinder finder;
 
   for (std::size_t line = 0; line < (panel.folded ? kTileRows : lines); line += kLanes) {
@@ -236,7 +241,8 @@ void decode_floats(const Operation& op, PanelForm form, Panel& panel) {
   constexpr PanelForm kCommonest = kWide ? PanelForm::kWide : PanelForm::kPaired;
   if (&format == &kF16 && form == kCommonest) return decode_floats<kWide, false>(op, kF16, kE8m0, kCommonest, panel);
   if (&format == &kBf16 && form == kCommonest) return decode_floats<kWide, false>(op, kBf16, kE8m0, kCommonest, panel);
-  if (&format == &kF16) return decode_floats<kWide, false>(op, kF16, kE8m0, form, panel); if (&format == &kBf16) return decode_floats<kWide, false>(op, kBf16, kE8m0, form, panel);
+  if (&format == &kF16) return decode_floats<kWide, false>(op, kF16, kE8m0, form, panel);
+  if (&format == &kBf16) return decode_floats<kWide, false>(op, kBf16, kE8m0, form, panel);
   decode_floats<kWide, false>(op, format, kE8m0, form, panel);
 }
 
@@ -297,7 +303,8 @@ void decode_panel(const Datapath& datapath, PanelForm form, Panel& panel) {
     return copy_codes(kFloats, op, panel, panel.values.allocated(panel.codes.size()));
   }
   if (!panel.index.empty()) resolve_index(panel);
-  if (form == PanelForm::kFlushed || form == PanelForm::kNarrow || form == PanelForm::kPaired) return decode_floats<false>(op, form, panel);
+  if (form == PanelForm::kFlushed || form == PanelForm::kNarrow || form == PanelForm::kPaired)
+    return decode_floats<false>(op, form, panel);
   decode_floats<true>(op, form, panel);
 }
 

@@ -66,7 +66,7 @@ inline bool TileEngine::run(const TileKernel& kernel, Panel& a, Panel& b, const 
   return kernel.run(job);
 }
 
-void TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& accumulators, std::size_t tile) const {
+int TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& accumulators, std::size_t tile) const {
   const Operation& op = datapath_.operation;
   const std::size_t first = tile * tile_size();
   if (op.signs.changes_c()) {
@@ -81,8 +81,8 @@ void TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& a
                     .cols = a.folded ? tile_cols() : cols,
                     .step_length = step_length_,
                     .accumulators = accumulators.words(first)};
-  for (const TileKernel& kernel : kernels_.list) {
-    if (run(kernel, a, b, job)) return;
+  for (int place = 0; place < std::ssize(kernels_.list); ++place) {
+    if (run(kernels_.list[place], a, b, job)) return place;
   }
   for (int row = 0; row < rows; ++row) {
     for (int col = 0; col < cols; ++col) {
@@ -92,6 +92,7 @@ void TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& a
                                                     : accumulate_by_definition(b, a, col, row, c));
     }
   }
+  return -1;
 }
 
 Code TileEngine::accumulate_by_definition(const Panel& a, const Panel& b, int row, int col, Code c) const {

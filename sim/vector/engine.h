@@ -27,8 +27,8 @@ class TileEngine {
 
   /// Runs the panels' instructions on the first `rows` x `cols` accumulators of tile number `tile`. The panels hold
   /// whole instructions; only one if it modifies C, or gives D another format than C's. Whoever changes a panel must
-  /// clear its `decoded_forms`.
-  void accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& accumulators, std::size_t tile) const;
+  /// clear its `decoded_forms`. Returns the place in TileKernels::list of the kernel that ran, or -1.
+  int accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& accumulators, std::size_t tile) const;
 
  private:
   void decode(Panel& panel, PanelForm form) const;

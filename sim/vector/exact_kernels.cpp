@@ -51,8 +51,7 @@ template <bool kSparse, int kUnrolled>
 bool run_in_f64(const TileJob& job) {
   Sums sums(job, rows_in_blocks(job));
   if (!enter_window(job, sums)) return false;
-  WideTile tile;
-  tile.read(sums);
+  WidenedSums tile(sums);
   const Factors<double, kSparse, false> panels(job);
   const int length = kUnrolled == 2 ? 2 : job.step_length;
   const auto run_block = [&](int row, int part) WAVEMMA_INLINE {
@@ -60,7 +59,9 @@ bool run_in_f64(const TileJob& job) {
     for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = tile.get(row + r, part + half); });
     for (int first = 0, depth = job.a.depth; first < depth; first += length) {
       for (int done = 0; done < length; done += kUnrolled)
-        unroll<kUnrolled>([&](int p) WAVEMMA_INLINE { add_product(panels.below(row).right_of(part).from(first + done), p, running); });
+        unroll<kUnrolled>([&](int p) WAVEMMA_INLINE {
+          add_product(panels.below(row).right_of(part).from(first + done), p, running);
+        });
       for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = round_to_24_bits(running[r][half]); });
     }
     for_each_in_block([&](int r, int half) WAVEMMA_INLINE { tile.set(row + r, part + half, running[r][half]); });
@@ -71,7 +72,7 @@ bool run_in_f64(const TileJob& job) {
     }
   });
   if (!exact) return false;
-  tile.write(sums, false);
+
   sums.store();
   return true;
 }
@@ -195,8 +196,9 @@ TileKernels kernels_for(const Datapath& datapath) {
   if (*datapath.d != kF32) return kernels;
   if (op.a->width() + op.b->width() <= 12) {
     const int length_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(length - 1)));
-    kernels.list[0] = {
-        .run = run_in_f32<kSparse>, .form = PanelForm::kNarrow, .window = Window{.span = 24 - length_bits, .narrow = true}};
+    kernels.list[0] = {.run = run_in_f32<kSparse>,
+                       .form = PanelForm::kNarrow,
+                       .window = Window{.span = 24 - length_bits, .narrow = true}};
   }
   // Beyond this span some sum is nearly always inexact.
   kernels.list[1] = {.run = length == 2       ? run_in_f64<kSparse, 2>

@@ -22,8 +22,11 @@ struct Scan {
 };
 
 template <PanelForm kForm, class StepFactors>
-HWY_INLINE void scan(const StepFactors& factors, const StepFactors& signs, int length, Doubles overflow, bool payloads, Scan& found) {
-  const auto true_value = [](Doubles x) WAVEMMA_INLINE { return kForm == PanelForm::kNudged ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x; };
+HWY_INLINE void scan(const StepFactors& factors, const StepFactors& signs, int length, Doubles overflow, bool payloads,
+                     Scan& found) {
+  const auto true_value = [](Doubles x) WAVEMMA_INLINE {
+    return kForm == PanelForm::kNudged ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x;
+  };
   for (int p = 0; p < length; ++p) {
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
       const Doubles a = true_value(factors.a(0, p, q));
@@ -61,29 +64,36 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   const int scanned = has_special_products(job, extremes) ? job.step_length : 0;
   const bool saturates_specials = datapath.operation.saturate_specials;
   const auto factors = Factors<double, kSparse>(job).from(first);
-  const auto signs = kForm == PanelForm::kSplit ? Factors<double, kSparse>(job, job.a.signs.data(), job.b.signs.data()).from(first) : factors;
+  const auto signs = kForm == PanelForm::kSplit
+                         ? Factors<double, kSparse>(job, job.a.signs.data(), job.b.signs.data()).from(first)
+                         : factors;
 
   for (int row = 0, rows = job.rows; row < rows; ++row) {
     const Doubles zero = doubles(0);
     Scan found{{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    scan<kForm>(factors.below(row), signs.below(row), kForm == PanelForm::kNudged && scanned != 0 ? 2 : scanned, product_overflow, payloads, found);
+    scan<kForm>(factors.below(row), signs.below(row), kForm == PanelForm::kNudged && scanned != 0 ? 2 : scanned,
+                product_overflow, payloads, found);
     const auto at = [&](int q) { return row * kTileCols + q * kWideLanes; };
     const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Load(kDoubles, before + at(q)); });
     Quarters nans{invalid, invalid, invalid, invalid};
     if (payloads) {
       nans = each<kQuarters>([&](int q) WAVEMMA_INLINE {
-        const Doubles nan = hn::IfThenElse(hn::IsNaN(found.products[q]), invalid, hn::IfThenElse(hn::IsNaN(c[q]), c[q], invalid));
+        const Doubles nan =
+            hn::IfThenElse(hn::IsNaN(found.products[q]), invalid, hn::IfThenElse(hn::IsNaN(c[q]), c[q], invalid));
         return hn::IfThenElse(hn::IsNaN(found.squares[q]), from_factor, nan);
       });
     }
     Quarters results = each<kQuarters>([&](int q) WAVEMMA_INLINE {
       const Doubles rounded = hn::Load(kDoubles, after + at(q));
-      const Doubles finite = hn::IfThenElse(hn::Abs(rounded) > largest, hn::CopySignToAbs(overflowed, rounded), rounded);
+      const Doubles finite =
+          hn::IfThenElse(hn::Abs(rounded) > largest, hn::CopySignToAbs(overflowed, rounded), rounded);
       const Doubles total = found.products[q] + c[q];
       return hn::IfThenElse(hn::IsNaN(total), nans[q], hn::IfThenElse(hn::IsInf(total), total, finite));
     });
     if (saturates_specials) {
-      results = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::IfThenZeroElse(hn::IsNaN(results[q]), hn::Min(hn::Max(results[q], hn::Neg(largest)), largest)); });
+      results = each<kQuarters>([&](int q) WAVEMMA_INLINE {
+        return hn::IfThenZeroElse(hn::IsNaN(results[q]), hn::Min(hn::Max(results[q], hn::Neg(largest)), largest));
+      });
     }
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE { hn::Store(results[q], kDoubles, after + at(q)); });
   }

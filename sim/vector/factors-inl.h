@@ -24,7 +24,7 @@ template <class T, bool kSparse, bool kFolds = true>
 class Factors {
   static constexpr hn::Repartition<T, decltype(kFloats)> kTag{};
   static constexpr int kWidth = hn::MaxLanes(kTag);
-  
+
   static constexpr bool kMayFold = kFolds && kLanes == kTileRows && !kSparse;
 
  public:
@@ -53,7 +53,7 @@ class Factors {
       later.b_ = {b_[0] + first * kTileCols, b_[1] + first * kTileCols};
       later.b_terms_ += first * kLanes;
     }
-    
+
     return later;
   }
 
@@ -90,9 +90,10 @@ class Factors {
                             as_halves(hn::Load(kWords, b_terms_ + b_at(row, p))));
   }
 
- /// The same for paired terms: of products p and p + 1, for an even p.
+  /// The same for paired terms: of products p and p + 1, for an even p.
   [[nodiscard]] HWY_INLINE ByteLanes paired_terms(std::size_t row, std::size_t p) const {
-    return hn::SaturatedAdd(hn::BitCast(kBytes, hn::Set(kWords, a_terms_[a_at(row, p)])), hn::BitCast(kBytes, hn::Load(kWords, b_terms_ + b_at(row, p))));
+    return hn::SaturatedAdd(hn::BitCast(kBytes, hn::Set(kWords, a_terms_[a_at(row, p)])),
+                            hn::BitCast(kBytes, hn::Load(kWords, b_terms_ + b_at(row, p))));
   }
 
  private:
@@ -111,14 +112,12 @@ class Factors {
   [[nodiscard]] HWY_INLINE std::size_t b_at(std::size_t row, std::size_t p) const {
     return kSparse ? std::size_t{meets_[a_at(row, p)]} : p * kLanes;
   }
-  
-std::array<const T*, 2> a_;  ///< For the tile's left and right half: see Panel::folded.
+
+  std::array<const T*, 2> a_;  ///< For the tile's left and right half: see Panel::folded.
   std::array<const T*, 2> b_;
   const std::uint32_t* a_terms_;
   const std::uint32_t* b_terms_;
   const std::uint32_t* meets_;
-  
-  
 };
 
 /// Chains of multiply-adds go four rows by two vectors at a time: eight chains hide the latency of two FMA units.

@@ -29,9 +29,12 @@ HWY_INLINE Halves least_terms(const StepFactors& factors, int row, int first) {
 
 /// The least paired terms of the even and of the odd ones among kCount products.
 template <int kCount, class StepFactors>
-HWY_INLINE ByteLanes least_paired_terms(const StepFactors& factors, int row, int first) { if constexpr (kCount == 2) { return factors.paired_terms(row, first);
+HWY_INLINE ByteLanes least_paired_terms(const StepFactors& factors, int row, int first) {
+  if constexpr (kCount == 2) {
+    return factors.paired_terms(row, first);
   } else {
-    return hn::Min(least_paired_terms<kCount / 2>(factors, row, first), least_paired_terms<kCount / 2>(factors, row, first + kCount / 2));
+    return hn::Min(least_paired_terms<kCount / 2>(factors, row, first),
+                   least_paired_terms<kCount / 2>(factors, row, first + kCount / 2));
   }
 }
 
@@ -60,7 +63,9 @@ HWY_INLINE Halves binades_between(Halves terms, Halves smaller_terms) {
 }
 
 /// Keeps shift counts below 32, except where the instructions take any count.
-HWY_INLINE Halves limit_counts(Halves counts) { return HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 ? counts : hn::Min(counts, halves(31)); }
+HWY_INLINE Halves limit_counts(Halves counts) {
+  return HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 ? counts : hn::Min(counts, halves(31));
+}
 
 HWY_INLINE Ints unpack_counts(Halves counts, int half) {
   return half == 0 ? hn::And(as_ints(counts), ints(0xffff)) : as_ints(hn::ShiftRight<16>(as_words(counts)));

@@ -188,8 +188,8 @@ constexpr int kTermBinade = 1 << 7;
 constexpr int kTermOfOne = (127 + kAlignmentBits) * kTermBinade / 2;
 constexpr int kLargestTermExponent = kTermOfOne / kTermBinade;
 
-// *Paired terms* halve that work for a dense A, whose neighbouring products meet neighbouring k. Each is a byte, and the
-// sum of two is the scale's exponent field. That of a 1 is this in a column, and one more in a row.
+// *Paired terms* halve that work for a dense A, whose neighbouring products meet neighbouring k. Each is a byte, and
+// the sum of two is the scale's exponent field. That of a 1 is this in a column, and one more in a row.
 constexpr int kPairedTermOfOne = kLargestTermExponent;
 
 /// The f32 bits that the terms for the tile's left (0) or right (1) vector stand for.

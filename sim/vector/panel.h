@@ -54,7 +54,7 @@ struct Bounds {
   int bottom = 0;  ///< and a multiple of 2^bottom.
   bool finite = true;
   bool has_zeros = false;  ///< Known only in the wide forms.
-  bool narrow = true;  ///< Normal f32 and their alignment terms can hold them.
+  bool narrow = true;      ///< Normal f32 and their alignment terms can hold them.
 };
 
 /// Arrays are indexed by k * lines + line.

@@ -63,20 +63,25 @@ struct Limits {
 };
 
 /// Takes a few rows at a time through the steps of these products. `finish` rounds a sum.
-template <class Model, bool kGeneral, class PanelFactors, class Finish>
-HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int end, const WideTile& before, WideTile& after, const Limits& limits, const Finish& finish) {
+template <class Model, bool kGeneral, class PanelFactors, class Tile, class Finish>
+HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int end, const Tile& before, Tile& after,
+                          const Limits& limits, const Finish& finish) {
   const auto step = [&](const auto& factors, Staged& c) WAVEMMA_INLINE {
     const auto terms = each<kStagedRows>([&](int r) WAVEMMA_INLINE {
       const Halves greatest = greatest_terms<Model::kLength>(factors, r, 0);
       return kGeneral ? greater_terms(greatest, limits.finest_terms) : greatest;
     });
-    const Staged anchors = each<kStaged>([&](int i) WAVEMMA_INLINE { return common_anchor<Model::kLength>(c[i], unpack_anchors(terms[i / kQuarters], i % kQuarters)); });
+    const Staged anchors = each<kStaged>([&](int i) WAVEMMA_INLINE {
+      return common_anchor<Model::kLength>(c[i], unpack_anchors(terms[i / kQuarters], i % kQuarters));
+    });
     Model::template add<kGeneral>(factors, anchors, limits, c);
     unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = c[i] - anchors[i]; });
     unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = finish(c[i]); });
   };
   for (std::size_t row = 0; std::cmp_less(row, rows); row += kHeldRows) {
-    const auto load = [&](std::size_t top) WAVEMMA_INLINE { return each<kStaged>([&](int i) WAVEMMA_INLINE { return before.get(top + i / kQuarters, i % kQuarters); }); };
+    const auto load = [&](std::size_t top) WAVEMMA_INLINE {
+      return each<kStaged>([&](int i) WAVEMMA_INLINE { return before.get(top + i / kQuarters, i % kQuarters); });
+    };
     Staged upper = load(row);
     Staged lower = load(row + kStagedRows);
     const bool has_lower = std::cmp_less(row + kStagedRows, rows);
@@ -96,13 +101,14 @@ HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int e
 template <class Model, Output kOutput, bool kSparse, bool kFlushes>
 bool run_in_range(const TileJob& job) {
   Sums sums(job, held_rows(job));
-  if (!sums.enter_window(kFlushes ? kF32.min_exponent() - kF32.fraction_bits : Model::bottom(job.datapath.operation))) return false;
-  WideTile tile;
-  tile.read(sums);
+  if (!sums.enter_window(kFlushes ? kF32.min_exponent() - kF32.fraction_bits : Model::bottom(job.datapath.operation)))
+    return false;
+  WidenedSums tile(sums);
   const auto finish = [](Doubles sum) WAVEMMA_INLINE {
     Doubles rounded = round_to_24_bits(sum);
     if constexpr (kFlushes) rounded = hn::IfThenElseZero(hn::Abs(sum) >= doubles(0x1.ffffffp-127), rounded);
-    return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits)))) : rounded;
+    return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits))))
+                                    : rounded;
   };
   const auto run = [&](const auto& panels) WAVEMMA_INLINE {
     run_steps<Model, false>(panels, job.rows, 0, job.a.depth, tile, tile, Limits{halves(0), doubles(0)}, finish);
@@ -114,7 +120,7 @@ bool run_in_range(const TileJob& job) {
   } else {
     run(Factors<double, kSparse>(job));
   }
-  tile.write(sums, false);
+
   sums.store();
   return true;
 }
@@ -129,7 +135,8 @@ bool run_any(const TileJob& job) {
   const int min_exponent = flushes ? kBelowAll : format.min_exponent();
   Rounder round(format.fraction_bits, min_exponent);
   const Doubles least_kept = doubles(wide_power(flushes ? kF32.min_exponent() : kBelowAll));
-  const Limits limits{halves(anchor_term(min_exponent - kAccumulatorBits)), doubles(wide_power(kWideFractionBits + min_exponent + 1))};
+  const Limits limits{halves(anchor_term(min_exponent - kAccumulatorBits)),
+                      doubles(wide_power(kWideFractionBits + min_exponent + 1))};
 
   Sums sums(job, held_rows(job));
   for (int at = 0; flushes && at < sums.size(); at += kLanes) {
@@ -142,7 +149,8 @@ bool run_any(const TileJob& job) {
   };
   run_general(job, sums, {Model::kForm, &format}, round, *job.datapath.d == kBf16,
               [&](int first, int end, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-                run_steps<Model, true>(Factors<double, kSparse>(job), job.rows, first, end, before, after, limits, finish);
+                run_steps<Model, true>(Factors<double, kSparse>(job), job.rows, first, end, before, after, limits,
+                                       finish);
               });
   return true;
 }

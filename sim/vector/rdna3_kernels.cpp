@@ -18,16 +18,18 @@ struct OnesComplement {
   static constexpr PanelForm kForm = PanelForm::kNudged;
   static constexpr FloatMode kMode = FloatMode::kTowardZero;
 
-/// Cancellation can leave a sum as small as one unit of the grid, and the next grid lies 26 bits below that.
-static int bottom(const Operation& op) {
-  return Window{}.bottom + kAlignmentBits - std::min(op.a->fraction_bits + op.b->fraction_bits, kAlignmentBits - 1);
-}
+  /// Cancellation can leave a sum as small as one unit of the grid, and the next grid lies 26 bits below that.
+  static int bottom(const Operation& op) {
+    return Window{}.bottom + kAlignmentBits - std::min(op.a->fraction_bits + op.b->fraction_bits, kAlignmentBits - 1);
+  }
 
   template <bool kGeneral, class StepFactors>
   static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, const Limits& /*limits*/, Staged& c) {
     unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = anchors[i] + c[i]; });
     unroll<kLength>([&](int p) WAVEMMA_INLINE {
-      unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = hn::MulAdd(factors.a(i / kQuarters, p, i % kQuarters), factors.b(0, p, i % kQuarters), c[i]); });
+      unroll<kStaged>([&](int i) WAVEMMA_INLINE {
+        c[i] = hn::MulAdd(factors.a(i / kQuarters, p, i % kQuarters), factors.b(0, p, i % kQuarters), c[i]);
+      });
     });
   }
 };
@@ -121,9 +123,15 @@ TileKernels rdna3_kernels(const Datapath& datapath) {
 #if WAVEMMA_AVX512
   kernels.list[0] = in_range_kernel<OnesComplement, false>(datapath, {.bottom = bottom, .takes_zeros = false});
 #else
-  kernels.list[0] = {.run = *datapath.d == kF32 ? run_ones_complement_narrow<Output::kF32> : run_ones_complement_narrow<Output::kBf16>, .form = PanelForm::kNarrow, .window = Window{.bottom = bottom, .narrow = true}};
+  kernels.list[0] = {
+      .run = *datapath.d == kF32 ? run_ones_complement_narrow<Output::kF32> : run_ones_complement_narrow<Output::kBf16>,
+      .form = PanelForm::kNarrow,
+      .window = Window{.bottom = bottom, .narrow = true}};
   // Larger products could bring an f16 infinity back into range.
-  if (*datapath.d == kF16) kernels.list[0] = {.run = run_ones_complement_narrow<Output::kF16>, .form = PanelForm::kNarrow, .window = Window{.top = 34, .bottom = bottom, .narrow = true}};
+  if (*datapath.d == kF16)
+    kernels.list[0] = {.run = run_ones_complement_narrow<Output::kF16>,
+                       .form = PanelForm::kNarrow,
+                       .window = Window{.top = 34, .bottom = bottom, .narrow = true}};
 #endif
   kernels.list[1] = in_range_kernel<OnesComplement, false, true>(datapath, {.bottom = 2 * kZeroExponent});
   return kernels;

@@ -28,7 +28,9 @@ struct Floored {
       c[i] = hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i]);
     });
     unroll<2>([&](int g) WAVEMMA_INLINE {
-      unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = c[i] + group_sum(factors, i / kQuarters, i % kQuarters, g * kGroupSize); });
+      unroll<kStaged>([&](int i) WAVEMMA_INLINE {
+        c[i] = c[i] + group_sum(factors, i / kQuarters, i % kQuarters, g * kGroupSize);
+      });
     });
   }
 

@@ -73,6 +73,7 @@ class Sums {
     return !sets_aside_ || !job_.datapath.operation.saturate_specials;
   }
 
+  [[nodiscard]] HWY_INLINE float* data() { return values_.data(); }
   [[nodiscard]] HWY_INLINE int size() const { return size_; }
   [[nodiscard]] HWY_INLINE Floats get(std::size_t at) const { return hn::Load(kFloats, values_.data() + at); }
   HWY_INLINE void set(std::size_t at, Floats sum) { hn::Store(sum, kFloats, values_.data() + at); }

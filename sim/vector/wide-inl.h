@@ -95,7 +95,10 @@ HWY_INLINE Doubles round_to_24_bits(Doubles x) {
 class Rounder {
  public:
   HWY_INLINE Rounder(int fraction_bits, int min_exponent)
-      : least_binade_(doubles(wide_power(min_exponent))), largest_binade_(least_binade_), anchor_of_one_(doubles(1.5 * wide_power(kWideFractionBits - fraction_bits))), fraction_bits_(fraction_bits) {}
+      : least_binade_(doubles(wide_power(min_exponent))),
+        largest_binade_(least_binade_),
+        anchor_of_one_(doubles(1.5 * wide_power(kWideFractionBits - fraction_bits))),
+        fraction_bits_(fraction_bits) {}
 
   /// A result of zero may have either sign. `binade` is x's, or that of a value that rounds as x does.
   HWY_INLINE Doubles operator()(Doubles x, Doubles binade) {
@@ -105,27 +108,53 @@ class Rounder {
   HWY_INLINE Doubles operator()(Doubles x) { return (*this)(x, binade_of(x)); }
 
   /// The same, but it does not count for has_reached.
-  [[nodiscard]] HWY_INLINE Doubles unwatched(Doubles x) const { return round_in(hn::Max(binade_of(x), least_binade_), x); }
+  [[nodiscard]] HWY_INLINE Doubles unwatched(Doubles x) const {
+    return round_in(hn::Max(binade_of(x), least_binade_), x);
+  }
 
   /// Whether anything that it has rounded was 2^exponent or more.
-  [[nodiscard]] HWY_INLINE bool has_reached(int exponent) const { return !hn::AllTrue(kDoubles, largest_binade_ < doubles(wide_power(exponent))); }
+  [[nodiscard]] HWY_INLINE bool has_reached(int exponent) const {
+    return !hn::AllTrue(kDoubles, largest_binade_ < doubles(wide_power(exponent)));
+  }
 
-  private:
+ private:
   [[nodiscard]] HWY_INLINE Doubles round_in(Doubles binade, Doubles x) const {
 #if WAVEMMA_AVX512
-    const Doubles anchored{_mm512_fmadd_round_pd(binade.raw, anchor_of_one_.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
+    const Doubles anchored{
+        _mm512_fmadd_round_pd(binade.raw, anchor_of_one_.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
     return hn::NegMulAdd(binade, anchor_of_one_, anchored);
 #else
     return hn::Round(x * power_over(fraction_bits_, binade)) * times_power(binade, -fraction_bits_);
 #endif
   }
 
-  
-
   Doubles least_binade_;
   Doubles largest_binade_;
   [[maybe_unused]] Doubles anchor_of_one_;
   [[maybe_unused]] int fraction_bits_;
+};
+
+/// Sums as f64, for a kernel that holds them in registers from its first step to its last. It must leave values of f32.
+class WidenedSums {
+  static constexpr hn::Half<decltype(kFloats)> kNarrow{};
+
+ public:
+  explicit WidenedSums(Sums& sums) : values_(sums.data()) {}
+
+  [[nodiscard]] HWY_INLINE Doubles get(std::size_t row, int quarter) const {
+    return hn::PromoteTo(kDoubles, hn::Load(kNarrow, at(row, quarter)));
+  }
+  /// A zero becomes +0.
+  HWY_INLINE void set(std::size_t row, int quarter, Doubles x) {
+    hn::Store(hn::DemoteTo(kNarrow, hn::IfThenZeroElse(x == doubles(0), x)), kNarrow, at(row, quarter));
+  }
+
+ private:
+  [[nodiscard]] float* at(std::size_t row, int quarter) const {
+    return values_ + row * kTileCols + quarter * kWideLanes;
+  }
+
+  float* values_;
 };
 
 /// A tile's running values as f64.
@@ -154,7 +183,8 @@ class WideTile {
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
         const Doubles x = get(row, q);
         const Doubles binade = hn::Max(binade_of(x), doubles(wide_power(kBf16.min_exponent())));
-        const Doubles cut = hn::Trunc(x * power_over(kBf16.fraction_bits, binade)) * times_power(binade, -kBf16.fraction_bits);
+        const Doubles cut =
+            hn::Trunc(x * power_over(kBf16.fraction_bits, binade)) * times_power(binade, -kBf16.fraction_bits);
         set(row, q, hn::IfThenZeroElse(x == doubles(0), cut));
       });
     }
@@ -188,9 +218,11 @@ HWY_INLINE auto step_by_step(const TileJob& job, const RunStep& step) {
 }
 
 /// The frame of a general kernel. steps(first, end, before, after) runs the steps of those products, rounds with
-/// `round`, and may get one tile as both. If there are extremes to settle, or results to truncate, it gets one step at a time.
+/// `round`, and may get one tile as both. If there are extremes to settle, or results to truncate, it gets one step at
+/// a time.
 template <class RunSteps>
-HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extremes, const Rounder& round, bool signed_zeros, const RunSteps& steps) {
+HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extremes, const Rounder& round,
+                            bool signed_zeros, const RunSteps& steps) {
   const bool truncates = *extremes.rounded != *job.datapath.d;
   std::array<WideTile, 2> tiles;
   WideTile* before = tiles.data();

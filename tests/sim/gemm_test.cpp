@@ -363,7 +363,7 @@ TEST(Gemm, SaysWhatItRefuses) {
   refused(op, {x.a, x.a}, {}, "B is 3x5; it must be 5x5");
   refused(op, {x.a, x.b, x.a}, {}, "C is 3x5");
   refused(op, {x.a.view().as(kBf16), x.b}, {}, "A is bf16; it must be f16");
-  refused(op, {.a = x.a, .b = x.b, .scale_a = x.a}, {}, "not a scaled instruction");
+  refused(op, {.a = x.a, .b = x.b, .scale_a = x.a}, {}, "sums cannot be scaled");
   refused(op, {.a = x.a, .b = x.b, .index = x.a}, {}, "not a sparse instruction");
   refused(op, x.view(), {.rows = {{3}}}, "no row 3");
   refused(op, x.view(), {.schedule = {.split_k = 2, .split_tile = 6}}, "multiple of 4");

@@ -47,6 +47,17 @@ Character any_character(const Format& format, Dice& dice) {
       .repeats_at = dice.any_of({0, 0, 1, 1, 2, 4})};
 }
 
+/// Two such operands have products at the ends of the kernels' windows as often as well within them.
+Character shared_character(const Format& format, Dice& dice) {
+  const auto within = [&](int exponent) { return std::clamp(exponent, format.min_exponent(), format.max_exponent()); };
+  Character character = any_character(format, dice);
+  character.centre =
+      within(dice.one_in(2) ? 0 : dice.any_of({-120, -62, -50, -42, -36, -20, 10, 28, 62}) + dice.between(-3, 3));
+  character.spread = std::min(dice.any_of({0, 0, 1, 1, 3, 3, 7, 13, 40}), format.max_exponent() + 1);
+  character.special_in = dice.one_in(16) ? 200 : 0;
+  return character;
+}
+
 Code draw(const Format& format, const Character& character, Dice& dice) {
   if (format.is_integer()) return character.all_ones ? format.largest() : dice.bits() & format.code_mask();
   const double sign = !character.one_sign && format.is_signed && dice.one_in(2) ? -1 : 1;
@@ -72,10 +83,11 @@ Code draw(const Format& format, const Character& character, Dice& dice) {
 Matrix draw_lines(const Format& format, Index lines, Index length, bool negates, Mix mix, Dice& dice,
                   std::vector<int>& centres) {
   Matrix matrix(format, lines, length);
+  const bool alike = mix == Mix::kAlike && !format.is_integer();
+  Character character = alike ? shared_character(format, dice) : Character{};
   for (Index line = 0; line < lines; ++line) {
-    const Character character = mix == Mix::kHard && !format.is_integer()
-                                    ? any_character(format, dice)
-                                    : Character{.all_ones = mix == Mix::kHard && dice.one_in(4)};
+    if (mix == Mix::kHard)
+      character = format.is_integer() ? Character{.all_ones = dice.one_in(4)} : any_character(format, dice);
     centres.push_back(character.centre);
     for (Index k = 0; k < length; ++k) {
       const bool repeats = character.repeats_at != 0 && k / character.repeats_at % 2 == 1 && !dice.one_in(6);
@@ -103,12 +115,36 @@ Code draw_c(const Format& format, int centre, Mix mix, Dice& dice) {
               dice);
 }
 
+/// Zeros, values about as far from the products as the steps' grids are, or a mask.
+void fill_alike(Matrix& c, int products_centre, Dice& dice) {
+  const Format& format = c.format();
+  const int centre = std::clamp(products_centre + dice.any_of({-50, -26, -12, 0, 0, 7, 10, 24, 30}),
+                                format.min_exponent(), format.max_exponent());
+  const Character plain{.centre = centre,
+                        .spread = dice.any_of({0, 3, 9}),
+                        .fraction_bits = dice.any_of({0, 2, 52, 52}),
+                        .all_ones = dice.one_in(6),
+                        .one_sign = dice.one_in(2),
+                        .zero_in = dice.any_of({0, 0, 1, 6})};
+  const Character mask{.centre = format.max_exponent() - dice.any_of({0, 27, 28}),
+                       .spread = 0,
+                       .fraction_bits = dice.any_of({0, 52}),
+                       .special_in = 2};
+  const int masked_in = dice.one_in(5) ? 3 : 0;
+  for (Index at = 0; at < c.rows() * c.cols(); ++at)
+    c.set(at / c.cols(), at % c.cols(), draw(format, dice.one_in(masked_in) ? mask : plain, dice));
+}
+
 Matrix draw_scales(const Format& format, Index lines, Index blocks, Mix mix, Dice& dice) {
   Matrix scales(format, lines, blocks);
+  const Character alike = mix == Mix::kAlike
+                              ? Character{.centre = format == kE8m0 ? dice.any_of({0, 0, 0, -48, 26}) : 0,
+                                          .spread = dice.any_of({0, 1, 2, 5})}
+                              : Character{};
   for (Index line = 0; line < lines; ++line) {
     const Character hard{.spread = dice.any_of({0, 1, 4, 12, 25, 127}), .zero_in = 16, .special_in = 64};
     for (Index block = 0; block < blocks; ++block)
-      scales.set(line, block, draw(format, mix == Mix::kHard ? hard : Character{}, dice));
+      scales.set(line, block, draw(format, mix == Mix::kHard ? hard : alike, dice));
   }
   return scales;
 }
@@ -126,6 +162,7 @@ GemmData make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, s
   problem.c = Matrix(*i.c, m, n);
   for (Index at = 0; at < m * n; ++at)
     problem.c.set(at / n, at % n, draw_c(*i.c, a_centres[at / n] + b_centres[at % n], mix, dice));
+  if (mix == Mix::kAlike && !i.c->is_integer()) fill_alike(problem.c, a_centres.front() + b_centres.front(), dice);
   if (i.sparse) {
     problem.index = Matrix(kU2, m, problem.a.cols());
     for (Index at = 0; at < m * problem.a.cols(); at += 2) {

@@ -15,6 +15,9 @@ enum class Mix {
   /// that cancel, all bits set, a narrow or the widest spread of exponents, infinities and NaNs. C is near the
   /// products, far above or below them, or special.
   kHard,
+  /// One such character for all of A, one for B and one for C, seldom with infinities or NaNs. A tile goes to one
+  /// kernel as a whole, so only this reaches the faster ones, and both sides of the borders between them.
+  kAlike,
 };
 
 [[nodiscard]] GemmData make_problem(const Operation& op, Index m, Index n, Index k, Mix mix, std::uint64_t seed);

@@ -16,6 +16,7 @@
 #include "problem.h"
 #include "timing.h"
 #include "wavemma/layouts/registers.h"
+#include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/sim/wave.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
@@ -109,15 +110,21 @@ void against_eigen(benchmark::State& state, const Datapath& datapath) {
 }
 
 void other_data(benchmark::State& state, const Datapath& datapath) {
-  const Operation& op = datapath.operation;
-  const auto problem = [&](Data data) { return make_problem(op, {kSize, kSize, kSize}, data); };
-  const std::array problems{problem(Data::kNormal), problem(Data::kHalfZeros), problem(Data::kSpread),
-                            problem(Data::kOneNan)};
-  const auto seconds = time_in_turn(state, {gemm_work(datapath, problems[0]), gemm_work(datapath, problems[1]),
-                                            gemm_work(datapath, problems[2]), gemm_work(datapath, problems[3])});
-  state.counters["half_zeros"] = seconds[1] / seconds[0];
-  state.counters["spread"] = seconds[2] / seconds[0];
-  state.counters["one_nan"] = seconds[3] / seconds[0];
+  constexpr auto kKinds = std::to_array<std::pair<const char*, Data>>({{"normal", Data::kNormal},
+                                                                       {"half_zeros", Data::kHalfZeros},
+                                                                       {"spread", Data::kSpread},
+                                                                       {"one_nan", Data::kOneNan},
+                                                                       {"softmax", Data::kSoftmax},
+                                                                       {"tiny", Data::kTiny},
+                                                                       {"any_bits", Data::kAnyBits}});
+  std::array<GemmData, kKinds.size()> problems;
+  std::vector<Work> pieces;
+  for (std::size_t i = 0; i < kKinds.size(); ++i) {
+    problems[i] = make_problem(datapath.operation, {kSize / 4, kSize / 4, kSize}, kKinds[i].second);
+    pieces.push_back(gemm_work(datapath, problems[i]));
+  }
+  const auto seconds = time_in_turn(state, pieces);
+  for (std::size_t i = 1; i < kKinds.size(); ++i) state.counters[kKinds[i].first] = seconds[i] / seconds[0];
 }
 
 void two_threads(benchmark::State& state, const Datapath& datapath) {
@@ -138,21 +145,23 @@ void one_wave(benchmark::State& state, const Datapath& datapath) {
   const GemmData tile = make_problem(op, {i.m, i.n, i.k});
   const GemmData problem = make_problem(op, {kSize, kSize, kSize});
   WaveExecutor executor(datapath);
-  WaveOperands operands{.a = pack(op, Operand::kA, tile.a), .b = pack(op, Operand::kB, tile.b)};
-  operands.c = executor.run(operands).d;
+  // An executor does not decode the same registers twice, so the operands change.
+  const GemmData other = make_problem(op, {i.m, i.n, i.k}, Data::kHalfZeros);
+  const std::array a{pack(op, Operand::kA, tile.a), pack(op, Operand::kA, other.a)};
+  const std::array b{pack(op, Operand::kB, tile.b), pack(op, Operand::kB, other.b)};
+  const Registers c = executor.run({.a = a[0], .b = b[0]}).d;
+  Registers d = c;
+  Evidence evidence;
   const Work repeat = [&] {
-    for (int run = 0; run < kRepeats; ++run) benchmark::DoNotOptimize(executor.run(operands));
+    const DefaultFloatEnvironment environment;
+    for (int run = 0; run < kRepeats; ++run)
+      executor.run_in_place(
+          {.a = a[run % 2].words.data(), .b = b[run % 2].words.data(), .c = c.words.data(), .d = d.words.data()},
+          evidence);
   };
   const auto seconds = time_in_turn(state, {repeat, gemm_work(datapath, problem)});
   state.counters["over_share"] = seconds[0] / kRepeats / (seconds[1] * products_in(tile) / products_in(problem));
   state.counters["microseconds"] = 1e6 * seconds[0] / kRepeats;
-}
-
-void skinny(benchmark::State& state, const Datapath& datapath) {
-  const Operation& op = datapath.operation;
-  const GemmData problem = make_problem(op, {8, kLargeSize, kLargeSize});
-  const auto seconds = time_in_turn(state, {gemm_work(datapath, problem), eigen_work<float>()});
-  state.counters["over_eigen"] = over_eigen(seconds[0], problem, seconds[1]);
 }
 
 void diagnosis(benchmark::State& state, const Datapath& datapath) {
@@ -196,18 +205,14 @@ void add(std::string_view group, void (*body)(benchmark::State&, const Datapath&
 
 void add_all() {
   for (const Case& which : kCases) add("gemm", against_eigen, which, 7);
-  for (const Case& which : kCases) add("data", other_data, which, 3);
+  for (const Case& which : kCases) add("data", other_data, which, 5);
   for (const Case& which : kCases) {
     if (which.also_threads_and_wave) add("threads", two_threads, which, 15);
   }
   for (const Case& which : kCases) {
     if (which.also_threads_and_wave) add("wave", one_wave, which, 5);
   }
-  const Case rdna4{"gfx1201", "v_wmma_f32_16x16x16_bf16"};
-  add("skinny", skinny, {"gfx942", "v_mfma_f32_16x16x16_bf16"}, 5);
-  add("skinny", skinny, {"gfx942", "VDMFMA_F32_8x16x64x2_BF16"}, 5);
-  add("skinny", skinny, rdna4, 5);
-  add("large", large, rdna4, 1);
+  add("large", large, {"gfx1201", "v_wmma_f32_16x16x16_bf16"}, 1);
   add("diagnose", diagnosis, {"gfx942", "v_mfma_f32_16x16x16_f16"}, 3);
   add("diagnose", diagnosis, {"gfx1201", "v_wmma_f32_16x16x16_f16"}, 3);
   add("diagnose", diagnosis, {"gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4"}, 3);

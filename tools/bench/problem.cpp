@@ -19,8 +19,13 @@ Matrix draw(const Format& format, Index rows, Index cols, Data data, std::mt1993
     for (Index col = 0; col < cols; ++col) {
       double value = normal(random);
       if (data == Data::kSpread) value = std::copysign(std::exp2(exponent(random)), value);
+      if (data == Data::kSoftmax)
+        value = std::exp(11.3 * std::min(value - 3.3, 0.0));  // The largest of 1,024 is near 3.3.
+      if (data == Data::kTiny) value *= 1e-20;
       if (data == Data::kHalfZeros && random() % 2 == 0) value = 0;
-      matrix.set(row, col, encode(format, value, {.overflow = Overflow::kSaturate}));
+      matrix.set(row, col,
+                 data == Data::kAnyBits ? random() & format.code_mask()
+                                        : encode(format, value, {.overflow = Overflow::kSaturate}));
     }
   }
   return matrix;
@@ -60,7 +65,8 @@ GemmData make_problem(const Operation& operation, const GemmSize& size, Data dat
   const Instruction& i = *operation.instruction;
   std::mt19937_64 random(1);
   Matrix a = draw(i.scaled() ? kF32 : *operation.a, size.m, i.sparse ? size.k / 2 : size.k, data, random);
-  Matrix b = draw(i.scaled() ? kF32 : *operation.b, size.k, size.n, data, random);
+  Matrix b =
+      draw(i.scaled() ? kF32 : *operation.b, size.k, size.n, data == Data::kSoftmax ? Data::kNormal : data, random);
   if (data == Data::kOneNan && a.format().has_nan()) a.set(size.m / 2, 0, a.format().nan());
   if (!i.scaled()) {
     return {

@@ -13,6 +13,10 @@ enum class Data {
   kHalfZeros,
   kSpread,  ///< Magnitudes spread evenly in the exponent from 2^-20 to 2^20; a narrower format saturates.
   kOneNan,
+  kSoftmax,  ///< A's rows are softmax weights of scores with a standard deviation of 11.3, as a head of 128 gives
+             ///< unscaled.
+  kTiny,     ///< Normal values times 10^-20.
+  kAnyBits,  ///< Random codes: every exponent, infinities and NaNs.
 };
 
 /// Without a C. Scaled instructions get MX blocks of the data; sparse ones get it as their stored values, with random
