@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "wavemma/sim/conversion/converter.h"
 
@@ -41,6 +42,13 @@ std::vector<float> scales_at(const BlockScales& scales, std::span<const Index> l
 }
 
 void to_f32(const Format& format, std::span<std::uint32_t> codes) {
+  // Integer sums are promoted every few instructions. Runs of a fixed length compile to vector conversions.
+  constexpr std::size_t kLanes = 16;
+  const bool is_integer = format == kI32;
+  for (; is_integer && codes.size() >= kLanes; codes = codes.subspan(kLanes)) {
+    for (std::uint32_t& code : codes.first<kLanes>())
+      code = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<std::int32_t>(code)));
+  }
   if (format != kF32) convert_in_place(format, {}, codes);
 }
 

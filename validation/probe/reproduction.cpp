@@ -100,10 +100,13 @@ std::vector<Schedule> cuts_of_k(const Subject& subject, const std::optional<SumP
   }
   std::ranges::stable_partition(cuts, [](const Schedule& cut) { return cut.split_k == 1; });
   for (std::size_t i = 0, count = cuts.size(); i < count; ++i) {
+    if (cuts[i].split_k == 1) continue;
     for (const Format* format : {&kBf16, &kF16}) {
-      if (cuts[i].split_k == 1) continue;
-      for (const auto member : {&Schedule::part_format, &Schedule::reduction_format})
-        cuts.emplace_back(Schedule(cuts[i])).*member = format;
+      for (const auto member : {&Schedule::part_format, &Schedule::reduction_format}) {
+        Schedule narrowed = cuts[i];
+        narrowed.*member = format;
+        cuts.push_back(narrowed);
+      }
     }
   }
   return cuts;
@@ -158,8 +161,7 @@ class ReproductionSearch {
     options.rows = indices_below(std::min(side, subject_.m));
     options.cols = indices_below(std::min(side, subject_.n));
     const Matrix d = gemm(candidate.datapath, operands_for(candidate.datapath.operation, trial.inputs), options).d;
-    return static_cast<double>(count_equal(d, trial.d)) /
-           static_cast<double>(d.rows() * d.cols());
+    return static_cast<double>(count_equal(d, trial.d)) / static_cast<double>(d.rows() * d.cols());
   } catch (const Error&) {
     return 0;
   }
@@ -210,7 +212,8 @@ class ReproductionSearch {
     filter(rules, run_trial(subject_, TrialKind::kCancelling, next_seed_++));
     for (std::size_t count = 0; rules.size() > 1 && std::exchange(count, rules.size()) != rules.size();) {
       if (order_of(rules[0]) == order_of(rules[1])) break;
-      if (const auto trial = run_scale_trial(subject_, order_of(rules[0]), order_of(rules[1]), rules[0].options.epilogue.rounding))
+      if (const auto trial =
+              run_scale_trial(subject_, order_of(rules[0]), order_of(rules[1]), rules[0].options.epilogue.rounding))
         filter(rules, *trial);
     }
     const Index pairs = std::clamp<Index>(kFreshOutputs / (subject_.m * subject_.n), 1, kMostPairs);
@@ -266,7 +269,8 @@ std::vector<Datapath> possible_datapaths(const BlackBox& kernel, const GemmReque
   const std::string likely = kernel.likely_instruction ? kernel.likely_instruction() : "";
   std::ranges::stable_sort(operations, {}, [&](const Operation& op) {
     const Instruction& i = *op.instruction;
-    return std::tuple(i.mnemonic != likely, i.is_virtual(), i.blocks, i.d->width() < 32, *op.a == kXf32, !i.scaled(), i.m != 16, -i.k);
+    return std::tuple(i.mnemonic != likely, i.is_virtual(), i.blocks, i.d->width() < 32, *op.a == kXf32, !i.scaled(),
+                      i.m != 16, -i.k);
   });
   std::vector<Datapath> datapaths;
   datapaths.reserve(operations.size());

@@ -9,6 +9,7 @@
 #include "tools/cli/input/kernel_request.h"
 #include "tools/cli/input/launch_arguments.h"
 #include "tools/cli/input/options.h"
+#include "tools/cli/input/question.h"
 #include "tools/cli/output/launch_remarks.h"
 #include "tools/cli/output/progress.h"
 #include "wavemma/sim/gemm/checks.h"
@@ -28,11 +29,9 @@ struct ProbeArgs {
 };
 
 Cell cell_of(const Argument& argument) {
-  const std::vector<std::string_view> words = split(argument.text, ',');
-  const auto row = parse_integer(trim(words.front()));
-  const auto col = parse_integer(trim(words.back()));
-  if (words.size() != 2 || !row || !col) argument.refuse("ROW,COL");
-  return {*row, *col};
+  const Place place = element_place(argument);
+  if (place.batch != 0) argument.refuse("ROW,COL");
+  return {place.row, place.col};
 }
 
 /// The parameters of a kernel that are a GEMM's matrices, and the others with `null` in their places.

@@ -14,21 +14,6 @@
 namespace wavemma {
 namespace {
 
-/// Reads `3,5`, `D[3][5]`, or either with a block or batch in front.
-Place element_place(const Argument& argument) {
-  std::string text = replace_all(to_lower(trim(argument.text)), "][", ",");
-  if (text.starts_with("d[")) text.erase(0, 1);
-  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')')))
-    text = text.substr(1, text.size() - 2);
-  std::vector<Index> numbers;
-  for (const std::string_view word : split(text, ',')) numbers.push_back(parse_integer(trim(word)).value_or(-1));
-  if (numbers.size() == 2) numbers.insert(numbers.begin(), 0);
-  if (numbers.size() == 3 && std::ranges::min(numbers) >= 0 &&
-      std::ranges::max(numbers) <= std::numeric_limits<int>::max())
-    return Place{numbers[0], numbers[1], numbers[2]};
-  argument.refuse("ROW,COL or D[ROW][COL], counted from 0, or BLOCK,ROW,COL for a block or a batch");
-}
-
 Element to_element(const Place& place) {
   return {static_cast<int>(place.batch), static_cast<int>(place.row), static_cast<int>(place.col)};
 }
@@ -130,6 +115,20 @@ Question matrix_question(const QuestionArgs& args) {
 }
 
 }  // namespace
+
+Place element_place(const Argument& argument) {
+  std::string text = replace_all(to_lower(trim(argument.text)), "][", ",");
+  if (text.starts_with("d[")) text.erase(0, 1);
+  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')')))
+    text = text.substr(1, text.size() - 2);
+  std::vector<Index> numbers;
+  for (const std::string_view word : split(text, ',')) numbers.push_back(parse_integer(trim(word)).value_or(-1));
+  if (numbers.size() == 2) numbers.insert(numbers.begin(), 0);
+  if (numbers.size() == 3 && std::ranges::min(numbers) >= 0 &&
+      std::ranges::max(numbers) <= std::numeric_limits<int>::max())
+    return Place{numbers[0], numbers[1], numbers[2]};
+  argument.refuse("ROW,COL or D[ROW][COL], counted from 0, or BLOCK,ROW,COL for a block or a batch");
+}
 
 void add_question(CommandLine& line, QuestionArgs& args) {
   add_datapath(line, args.request);

@@ -8,6 +8,9 @@
 
 namespace wavemma {
 
+/// `ROW,COL`, `BATCH,ROW,COL` or `D[ROW][COL]`.
+[[nodiscard]] Place element_place(const Argument& argument);
+
 struct QuestionArgs {
   GemmRequest request;
   std::optional<Place> element;
