@@ -81,6 +81,30 @@ def test_a_code_too_wide_for_its_format_is_refused_in_a_view():
             call(codes.view(ml_dtypes.float4_e2m1fn).T)
 
 
+@pytest.mark.parametrize("operand", ["a", "b"])
+def test_a_prepared_operand_is_a_copy_with_its_scales(operand):
+    x, w = normal((70, 256), np.float32), normal((33, 256), np.float32)
+    (a, scale_a), (b, scale_b) = (wavemma.quantize_mx(y, "fp4", operand="a") for y in (x, w))
+    plain = {"a": a, "b": b.T, "scale_a": scale_a, "scale_b": scale_b.T, "target": "gfx950"}
+    expected = wavemma.gemm(**plain)
+    values, scales = plain.pop(operand), plain.pop(f"scale_{operand}")
+    prepared = {operand: wavemma.prepare(values, operand=operand, scales=scales)}
+    values[...] = 0
+    assert same_bits(wavemma.gemm(**plain, **prepared), expected)
+    wavemma.testing.assert_matches(expected, **plain, **prepared)
+    with pytest.raises(wavemma.Error, match=f"leave out scale_{operand}"):
+        wavemma.gemm(**plain, **prepared, **{f"scale_{operand}": scales})
+
+
+def test_what_cannot_be_prepared():
+    x = np.ones((4, 4), np.float16)
+    assert wavemma.gemm(x, wavemma.prepare(x[:, :0])).shape == (4, 0)
+    with pytest.raises(wavemma.Error, match="a was prepared as b"):
+        wavemma.gemm(wavemma.prepare(x), x)
+    with pytest.raises(wavemma.Error, match="this is 1x4x4"):
+        wavemma.prepare(x[None])
+
+
 def test_executions_are_batched():
     a, b, c = whole((2, 1, 16, 16), np.float16), whole((3, 16, 16), np.float16), whole((16, 16), np.float32)
     assert np.array_equal(wavemma.run(MFMA, a, b, c), product(a, b) + c)

@@ -1,4 +1,4 @@
-"""Quantizers with scales, and pre-shuffles, against the rules of the libraries that they stand for, written in NumPy."""
+"""Quantizers with scales, and pre-shuffles, against the rules of aiter, Quark and Triton, written in NumPy."""
 
 import ml_dtypes
 import numpy as np

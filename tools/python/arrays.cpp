@@ -1,8 +1,12 @@
 // Arrays into and out of the extension.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <memory>
 
 #include "bindings.h"
+#include "wavemma/sim/gemm/prepared.h"
+#include "wavemma/support/error.h"
 
 namespace wavemma {
 namespace {
@@ -10,7 +14,9 @@ namespace {
 using NumpyArray = nb::ndarray<nb::numpy>;
 
 nb::dlpack::dtype unsigned_type(std::size_t bytes) {
-  return {.code = static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt), .bits = static_cast<std::uint8_t>(8 * bytes), .lanes = 1};
+  return {.code = static_cast<std::uint8_t>(nb::dlpack::dtype_code::UInt),
+          .bits = static_cast<std::uint8_t>(8 * bytes),
+          .lanes = 1};
 }
 
 /// DLPack's type, as (code, bits, lanes), and a view of the same memory as unsigned integers.
@@ -33,6 +39,30 @@ ReturnedCodes unpack_pairs(const GivenCodes& given) {
   return to_codes(std::move(codes));
 }
 
+PreparedOperand prepare(std::string_view operand, const GivenCodes& codes, const std::optional<GivenCodes>& scales) {
+  const Tensor values = borrow_tensor(codes);
+  const Tensor factors = scales ? borrow_tensor(*scales) : Tensor();
+  for (const Tensor* tensor : {&values, &factors}) {
+    if (tensor->format != nullptr && tensor->shape.size() != 2)
+      throw Error(fmt::format("only a matrix can be prepared; this is {}", shape_text(tensor->shape)));
+  }
+  const nb::gil_scoped_release released;
+  return {find_operand(operand), values.matrix(), scales ? factors.matrix() : MatrixView()};
+}
+
+/// An array that keeps the prepared operand alive, if it has this part.
+template <MatrixView (PreparedOperand::*kPart)() const>
+auto part_of(nb::pointer_and_handle<PreparedOperand> prepared) {
+  using View = nb::ndarray<nb::numpy, nb::ro>;
+  const MatrixView part = (prepared.p->*kPart)();
+  std::optional<std::pair<std::string_view, View>> codes;
+  if (!part.present()) return codes;
+  codes.emplace(part.format->name,
+                View(part.data, {static_cast<std::size_t>(part.rows), static_cast<std::size_t>(part.cols)}, prepared.h,
+                     {part.row_stride, part.col_stride}, unsigned_type(part.format->storage_bytes())));
+  return codes;
+}
+
 }  // namespace
 
 Tensor borrow_tensor(const GivenCodes& codes) {
@@ -41,7 +71,8 @@ Tensor borrow_tensor(const GivenCodes& codes) {
   if (PyObject_GetBuffer(codes.second.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
   const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&buffer, PyBuffer_Release);
   Tensor tensor{.format = &find_format(codes.first), .shape = {buffer.shape, buffer.shape + buffer.ndim}};
-  if (buffer.itemsize != tensor.format->storage_bytes()) throw nb::type_error("an array's entries do not fit its format");
+  if (buffer.itemsize != tensor.format->storage_bytes())
+    throw nb::type_error("an array's entries do not fit its format");
   (void)tensor_bytes(*tensor.format, tensor.shape, "an array");
   if (buffer.len == 0) return tensor;
   const std::span strides(buffer.strides, buffer.ndim);
@@ -76,6 +107,10 @@ ReturnedCodes to_codes(Tensor tensor) {
 void bind_arrays(nb::module_& core) {
   core.def("view_dlpack", view_dlpack);
   core.def("unpack_pairs", unpack_pairs);
+  nb::class_<PreparedOperand>(core, "PreparedOperand")
+      .def("codes", part_of<&PreparedOperand::codes>)
+      .def("scales", part_of<&PreparedOperand::scales>);
+  core.def("prepare", prepare);
 }
 
 }  // namespace wavemma

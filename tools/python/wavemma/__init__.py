@@ -11,14 +11,14 @@ import importlib
 from types import ModuleType
 
 from wavemma import _core, testing
-from wavemma._arrays import dtype_of
+from wavemma._arrays import Prepared, dtype_of
 from wavemma._catalog import Target, find_instruction, info, instructions, models, targets, usual_instruction
 from wavemma._core import Error, MissingPart
 from wavemma._device import Device
 from wavemma._diagnose import Cause, Diagnosis, diagnose
 from wavemma._evidence import Evidence, Note
 from wavemma._explain import Explanation, explain
-from wavemma._gemm import GemmResult, gemm, gemm_result
+from wavemma._gemm import GemmResult, gemm, gemm_result, prepare
 from wavemma._golden import GoldenSet, golden, load_golden
 from wavemma._instruction import Instruction
 from wavemma._launch import CompileOptions, Kernel, LaunchOptions, Module, launch, launch_is_available
@@ -65,6 +65,7 @@ __all__ = [
     "Note",
     "Out",
     "Pointer",
+    "Prepared",
     "ProbeReport",
     "RunOptions",
     "ScheduleOptions",
@@ -86,6 +87,7 @@ __all__ = [
     "load_golden",
     "models",
     "pack",
+    "prepare",
     "preshuffle",
     "probe",
     "quantize",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import ml_dtypes
@@ -57,6 +58,29 @@ _DLPACK_FORMATS = {
     (4, 16, 1): "bf16",
     (17, 4, 2): PACKED_FP4,
 }
+
+
+class Prepared:
+    """An operand that `prepare` has copied. It stands for that operand, with its scales, wherever a GEMM takes one."""
+
+    def __init__(self, operand: str, codes: Codes, scales: Codes | None, *, from_tensor: bool) -> None:
+        self.operand = operand
+        self.format = codes[0]
+        self.shape: tuple[int, ...] = codes[1].shape
+        self._codes = codes
+        self._scales = scales
+        self._from_tensor = from_tensor
+
+    def __repr__(self) -> str:
+        scales = "" if self._scales is None else f" with {self._scales[0]} scales"
+        return f"<Prepared {self.operand}: {self.shape[0]}x{self.shape[1]} {self.format}{scales}>"
+
+    def _add_to(self, operands: dict[str, Codes], name: str) -> None:
+        if name != self.operand:
+            raise _core.Error(f"{name} was prepared as {self.operand}; prepare it with operand={name!r}")
+        operands[name] = self._codes
+        if self._scales is not None and operands.setdefault(f"scale_{name}", self._scales) is not self._scales:
+            raise _core.Error(f"{name} was prepared with its scales, so leave out scale_{name}")
 
 
 def _torch() -> Any:
@@ -133,11 +157,22 @@ def to_codes(value: Array, label: str, *, unpack: bool = True) -> Codes:
     return name, codes.swapaxes(k_axis, -1)
 
 
+def to_operands(given: Iterable[tuple[str, Array | None]], *, unpack: bool = True) -> dict[str, Codes]:
+    """The operands that are given, by name. A Prepared one must come after any scales."""
+    operands: dict[str, Codes] = {}
+    for name, value in given:
+        if type(value) is Prepared:
+            value._add_to(operands, name)
+        elif value is not None:
+            operands[name] = to_codes(value, name, unpack=unpack)
+    return operands
+
+
 def from_codes(result: Codes, like: Array = None) -> Array:
     """An array of the same kind as `like`. Where that kind has no type for the format, it holds the codes."""
     name, codes = result
     dtype = _DTYPES.get(name, codes.dtype)
-    if not is_tensor(like):
+    if not (like._from_tensor if type(like) is Prepared else is_tensor(like)):
         return codes.view(dtype)
     torch = _torch()
     if name == "i4":

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from typing import Literal
 
 from wavemma import _core
-from wavemma._arrays import Array, Codes, from_codes
+from wavemma._arrays import Array, Codes, Prepared, from_codes, is_tensor, to_codes
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import GemmOptions, KOrder, Unpack, make_request, operand_codes
@@ -32,6 +33,21 @@ def gemm_operands(a: Array, b: Array, c: Array | None, options: GemmOptions) -> 
         if name not in operands or operands[name][1].ndim < 2:
             raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
     return operands
+
+
+def prepare(x: Array, *, operand: Literal["a", "b"] = "b", scales: Array | None = None) -> Prepared:
+    """A copy of weights that many GEMMs use, in the order that `gemm` reads fastest. It suits every target.
+
+    Args:
+        x: One matrix, as `gemm` takes it. Packed fp4 is unpacked once. No value changes, so `quantize` it first if it
+            lacks the instruction's format.
+        operand: Whether it is the M x K `a`, or the K x N `b`.
+        scales: A matrix of its scales, which then need not be given as `scale_a` or `scale_b`.
+    """
+    if operand not in ("a", "b"):
+        raise _core.Error(f"operand is 'a' or 'b', not {operand!r}")
+    copy = _core.prepare(operand, to_codes(x, operand), None if scales is None else to_codes(scales, "scales"))
+    return Prepared(operand, copy.codes(), copy.scales(), from_tensor=is_tensor(x))
 
 
 def gemm_result(

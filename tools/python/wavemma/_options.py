@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from wavemma import _core
-from wavemma._arrays import Array, Codes, Format, format_name, to_codes
+from wavemma._arrays import Array, Codes, Format, format_name, to_operands
 from wavemma._checks import file_name
 from wavemma._instruction import Instruction
 
@@ -120,10 +120,8 @@ def operand_codes(
     a: Array, b: Array, c: Array | None, options: Mapping[str, Any], *, unpack: bool = True
 ) -> dict[str, Codes]:
     """The operands that are given, by name."""
-    given = [("a", a), ("b", b), ("c", c)]
-    if options:
-        given += [item for item in options.items() if item[0] in _EXTRA_OPERANDS]
-    return {name: to_codes(value, name, unpack=unpack) for name, value in given if value is not None}
+    extra = [item for item in options.items() if item[0] in _EXTRA_OPERANDS] if options else ()
+    return to_operands((*extra, ("a", a), ("b", b), ("c", c)), unpack=unpack)
 
 
 def _plain(keyword: str, value: Any) -> Any:
