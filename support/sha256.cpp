@@ -58,8 +58,9 @@ void hash_block(HashState& state, const std::byte* block, const RoundConstants& 
 
 #ifdef __x86_64__
 bool cpu_has_sha() {
-  std::array<unsigned, 4> r{};
-  return __get_cpuid_count(7, 0, &r[0], &r[1], &r[2], &r[3]) != 0 && (r[1] & bit_SHA) != 0;
+  unsigned features = 0;
+  unsigned unused = 0;
+  return __get_cpuid_count(7, 0, &unused, &features, &unused, &unused) != 0 && (features & bit_SHA) != 0;
 }
 
 /// With the CPU's SHA instructions, which are five times as fast. A large GEMM on many threads otherwise spends half

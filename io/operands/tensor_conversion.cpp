@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "wavemma/io/tensors/broadcast.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma {
@@ -16,31 +17,32 @@ const Format& choose_format(OperandFormats& formats, Operand operand, const Tens
   throw Error(fmt::format("{}: {}", label, error.what()));
 }
 
-/// Stands for the tensor's matrices even if there are none, in a call that only checks options or finds a shape.
-MatrixView first_matrix(const Tensor& tensor) {
-  static constexpr Code kZero = 0;
-  if (tensor.batches() != 0) return tensor.matrix();
-  return {tensor.format, reinterpret_cast<const std::byte*>(&kZero), tensor.shape.rbegin()[1], tensor.shape.back(), 0, 0};
-}
-
-/// A tensor with the source's batches, of matrices like `first`, which is its first.
-Tensor begin_batches(const Tensor& source, Matrix first) {
-  Tensor result{&first.format(), source.shape};
-  if (!result.shape.empty()) result.shape.back() = first.cols();
-  if (result.shape.size() > 1) result.shape.rbegin()[1] = first.rows();
-  if (source.batches() != 0) result.bytes = std::move(first).release();
-  result.bytes.reserve(tensor_bytes(*result.format, result.shape, "the result"));
+/// A tensor with the source's batches, and none of their codes yet, of matrices with the rows of `tall` and the columns
+/// of `wide`.
+Tensor batches_like(const Tensor& source, const Matrix& tall, const Matrix& wide) {
+  if (!tall.present()) return {};
+  Tensor result{&tall.format(), source.shape};
+  if (!result.shape.empty()) result.shape.back() = wide.cols();
+  if (result.shape.size() > 1) result.shape.rbegin()[1] = tall.rows();
   return result;
 }
 
-QuantizedTensor quantize_each(const Tensor& source, const std::function<ScaledMatrix(const MatrixView&)>& quantize) {
-  ScaledMatrix first = quantize(first_matrix(source));
-  QuantizedTensor result{begin_batches(source, std::move(first.values)), begin_batches(source, std::move(first.scales)),
-                         first.losses};
-  for (Index batch = 1; batch < source.batches() && source.entries() != 0; ++batch) {
-    const ScaledMatrix next = quantize(source.matrix(batch));
-    result.values.bytes.append(next.values.bytes());
-    result.scales.bytes.append(next.scales.bytes());
+/// Stacks what `map` makes of each matrix. It need not make scales.
+QuantizedTensor map_matrices(const Tensor& source, const std::function<ScaledMatrix(const MatrixView&)>& map) {
+  const auto shaped = [&](const ScaledMatrix& tall, const ScaledMatrix& wide) {
+    return QuantizedTensor{batches_like(source, tall.values, wide.values), batches_like(source, tall.scales, wide.scales)};
+  };
+  if (source.entries() == 0) {
+    // Its sizes may be huge. Two matrices without entries give the checks and the shapes.
+    const Index rows = source.shape.size() < 2 ? 1 : source.shape.rbegin()[1];
+    return shaped(map({.format = source.format, .rows = rows}), map({.format = source.format, .cols = source.shape.back()}));
+  }
+  QuantizedTensor result;
+  for (Index batch = 0; batch < source.batches(); ++batch) {
+    ScaledMatrix next = map(source.matrix(batch));
+    if (batch == 0) result = shaped(next, next);
+    append_batch(result.values, std::move(next.values));
+    if (next.scales.present()) append_batch(result.scales, std::move(next.scales));
     result.losses += next.losses;
   }
   return result;
@@ -134,12 +136,12 @@ QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const M
             {options.scale, std::move(blocks), std::move(all.scales).release()},
             all.losses};
   }
-  return quantize_each(source, [&](const MatrixView& matrix) { return quantize_mx(matrix, element, options, progress); });
+  return map_matrices(source, [&](const MatrixView& matrix) { return quantize_mx(matrix, element, options, progress); });
 }
 
 QuantizedTensor quantize_scaled(const Tensor& source, const Format& element, const FloatScaleOptions& options,
                                 const Progress& progress) {
-  return quantize_each(source,
+  return map_matrices(source,
                        [&](const MatrixView& matrix) { return quantize_scaled(matrix, element, options, progress); });
 }
 
@@ -148,13 +150,9 @@ Tensor preshuffle(const Tensor& source, Preshuffle order, bool inverse) {
     throw Error(fmt::format("the input's shape is {}; a shuffle needs a matrix", shape_text(source.shape)));
   }
   const auto rearrange = [&](const MatrixView& matrix) {
-    return inverse ? unshuffle(matrix, order) : preshuffle(matrix, order);
+    return ScaledMatrix{.values = inverse ? unshuffle(matrix, order) : preshuffle(matrix, order)};
   };
-  Tensor result = begin_batches(source, rearrange(first_matrix(source)));
-  for (Index batch = 1; batch < source.batches() && source.entries() != 0; ++batch) {
-    result.bytes.append(rearrange(source.matrix(batch)).bytes());
-  }
-  return result;
+  return map_matrices(source, rearrange).values;
 }
 
 }  // namespace wavemma

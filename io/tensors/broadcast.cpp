@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "wavemma/support/error.h"
 
@@ -35,6 +36,15 @@ Index own_batch(std::span<const Index> own, std::span<const Index> common, Index
     weight *= *size;
   }
   return number;
+}
+
+void append_batch(Tensor& all, Matrix more) {
+  if (all.bytes.empty()) {
+    all.bytes = std::move(more).release();
+    all.bytes.reserve(entries_in(all.shape) * all.format->storage_bytes());
+  } else {
+    all.bytes.append(more.bytes());
+  }
 }
 
 }  // namespace wavemma

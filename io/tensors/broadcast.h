@@ -1,4 +1,4 @@
-// Batch dimensions that are broadcast as in NumPy: they are aligned at their ends, and a size of 1 stands for any.
+// Batch dimensions. They are broadcast as in NumPy: they are aligned at their ends, and a size of 1 stands for any.
 #pragma once
 
 #include <span>
@@ -17,5 +17,8 @@ void broadcast_with(std::vector<Index>& common, std::span<const Index> own, std:
 
 /// Which of its own batches a tensor contributes to one of the common ones. Both count in row-major order.
 [[nodiscard]] Index own_batch(std::span<const Index> own, std::span<const Index> common, Index batch);
+
+/// Adds a batch's matrix to those before it, in a tensor that has its whole shape already.
+void append_batch(Tensor& all, Matrix more);
 
 }  // namespace wavemma

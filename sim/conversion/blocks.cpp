@@ -177,7 +177,7 @@ class StripQuantizer {
   void divide(const std::byte* words) {
     vectorised_copy([words, scales = per_column_.data(), quotients = quotients_.data(), width = width_] {
       for (Index i = 0; i < width; ++i) {
-        const Float value = load_entry<Float>(words, i);
+        const auto value = load_entry<Float>(words, i);
         const Float quotient = value / std::bit_cast<Float>(scales[i]);
         const Word sticky = (quotient == 0 ? 1 : 0) & (value != 0 ? 1 : 0);
         quotients[i] = scales[i] == kNan ? 0 : std::bit_cast<Word>(quotient) | sticky;

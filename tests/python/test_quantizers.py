@@ -111,6 +111,7 @@ def test_no_batches_keep_the_shapes():
     x = np.ones((0, 64, 40), F32)
     assert [y.shape for y in wavemma.quantize_mx(x, "fp4", operand="b")] == [(0, 64, 40), (0, 2, 40)]
     assert [y.shape for y in wavemma.quantize_scaled(x, "fp8", per="row")] == [(0, 64, 40), (0, 64, 1)]
+    assert wavemma.preshuffle(np.ones((0, 2**17 - 1, 2**17 - 1), np.uint8), "scales-16").shape == (0, 2**17, 2**17)
 
 
 @pytest.mark.parametrize(

@@ -51,16 +51,6 @@ MatrixView by_line(const Tensor& tensor, const CommonBatch& batch, bool k_is_las
   return matrix_of(tensor, batch, tensor.shape.size() == 1 ? lines != 1 : !k_is_last);
 }
 
-/// Adds a batch's matrix to those before it.
-void append_batch(Tensor& all, Matrix more) {
-  if (all.bytes.empty()) {
-    all.bytes = std::move(more).release();
-    all.bytes.reserve(entries_in(all.shape) * all.format->storage_bytes());
-  } else {
-    all.bytes.append(more.bytes());
-  }
-}
-
 }  // namespace
 
 void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
