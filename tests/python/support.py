@@ -59,3 +59,16 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def same_bits(x: np.ndarray, y: np.ndarray) -> bool:
     return (x.dtype, x.shape, x.tobytes()) == (y.dtype, y.shape, y.tobytes())
+
+
+class OnlyDlpack:
+    """Offers an array or a tensor in no other way."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()

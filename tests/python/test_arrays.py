@@ -3,24 +3,13 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from support import QUIET, normal, product, python, same_bits, whole
+from support import QUIET, OnlyDlpack, normal, product, python, same_bits, whole
 
 import wavemma
 
 pytestmark = pytest.mark.filterwarnings(QUIET)
 
 MFMA = "v_mfma_f32_16x16x16_f16"
-
-
-class OnlyDlpack:
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 def field_of_records(x):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import QUIET, normal, python, whole
+from support import QUIET, OnlyDlpack, normal, python, whole
 
 import wavemma
 
@@ -67,17 +67,6 @@ def test_parameters_and_lazy_negation():
 def test_other_tensors_are_refused(make):
     with pytest.raises(TypeError, match=r"^b "):
         wavemma.gemm(torch.eye(4), make())
-
-
-class OnlyDlpack:
-    def __init__(self, source):
-        self.source = source
-
-    def __dlpack__(self, **options):
-        return self.source.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.source.__dlpack_device__()
 
 
 @pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float8_e5m2"])
