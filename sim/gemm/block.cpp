@@ -19,6 +19,16 @@ std::optional<Datapath> without_narrowing(const Datapath& datapath) {
 
 Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 
+/// Stores codes as entries of type T, `stride` apart.
+template <class T>
+void copy_run(const std::uint32_t* words, Index count, std::byte* to, Index stride) {
+  constexpr Index kPiece = 16;  // A constant length needs no call.
+  Index at = 0;
+  for (; sizeof(T) == 4 && stride == 1 && at + kPiece <= count; at += kPiece)
+    std::memcpy(to + at * 4, words + at, kPiece * 4);
+  for (; at < count; ++at) store_entry(to, at * stride, static_cast<T>(words[at]));
+}
+
 }  // namespace
 
 BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const GemmOptions& options,
@@ -37,20 +47,24 @@ BlockComputer::BlockComputer(const Datapath& datapath, const Plan& plan, const G
 
 void BlockComputer::compute(const Block& block, const Destination& destination) {
   for (Index row_class = 0; row_class < plan_.row_classes(); ++row_class) {
-    rows_.clear();
-    row_places_.clear();
-    for (Index i = 0; i < std::ssize(block.rows); ++i) {
-      if (plan_.row_classes() > 1 && plan_.class_of(block.rows[i]) != row_class) continue;
-      rows_.push_back(block.rows[i]);
-      row_places_.push_back(i);
-    }
-    block_ = {rows_, block.cols};
-    if (rows_.empty()) continue;
+    block_ = {plan_.row_classes() == 1 ? block.rows : rows_in_class(block.rows, row_class), block.cols};
+    if (block_.rows.empty()) continue;
     arrange_tiles();
     Sum sums = plan_.walk(*this, row_class);
     write(sums, destination);
     spare_sums_ = std::move(sums.codes);
   }
+}
+
+std::span<const Index> BlockComputer::rows_in_class(std::span<const Index> rows, Index row_class) {
+  rows_.clear();
+  row_places_.clear();
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    if (plan_.class_of(rows[i]) != row_class) continue;
+    rows_.push_back(rows[i]);
+    row_places_.push_back(i);
+  }
+  return rows_;
 }
 
 void BlockComputer::arrange_tiles() {
@@ -79,14 +93,17 @@ void BlockComputer::arrange_tiles() {
 template <class Visit>
 void BlockComputer::for_each_run(const Visit& visit) const {
   const Index width = engine_.tile_cols();
-  for (Index i = 0; i < std::ssize(tiled_.rows); ++i) {
+  const Index cols = std::ssize(tiled_.cols);
+  const Index tiles_across = tiles_across_;
+  const bool transposed = transposed_;
+  for (Index i = 0, rows = std::ssize(tiled_.rows); i < rows; ++i) {
     const Index in_tile =
         folded_ ? i % kFoldedRows * width + i % kTileRows / kFoldedRows * kTileRows : i % kTileRows * width;
-    for (Index across = 0; across < tiles_across_; ++across) {
-      const Index place = (i / kTileRows * tiles_across_ + across) * engine_.tile_size() + in_tile;
-      const Index count = std::min(width, std::ssize(tiled_.cols) - across * width);
-      if (!transposed_) visit(i, across * width, place, count);
-      for (Index j = 0; transposed_ && j < count; ++j) visit(across * width + j, i, place + j, 1);
+    for (Index across = 0; across < tiles_across; ++across) {
+      const Index place = (i / kTileRows * tiles_across + across) * kTileRows * width + in_tile;
+      const Index count = std::min(width, cols - across * width);
+      if (!transposed) visit(i, across * width, place, count);
+      for (Index j = 0; transposed && j < count; ++j) visit(across * width + j, i, place + j, 1);
     }
   }
 }
@@ -206,29 +223,37 @@ void BlockComputer::load(const Slab& slab, std::span<const Index> lines, std::sp
   }
 }
 
-void BlockComputer::write(const Sum& sums, const Destination& destination) const {
-  const Finisher finisher(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
-  const bool plain = finisher.changes_nothing() && !sums.codes.wide();
-  std::byte* const d = destination.d.bytes().data();
-  if (!plain && options_.path == Path::kVector) {
-    ResultWriter writer(options_.epilogue, *sums.format, destination.d.format(), plan_.operands.c);
-    for_each_run([&, size = destination.d.format().storage_bytes()](Index i, Index j, Index place, Index count) {
-      const Index first = destination.first + row_places_[i] * destination.row_stride + j * destination.col_stride;
-      writer.add(sums.codes.words(place), block_.rows[i], block_.cols.subspan(j, count), d + first * size,
-                 destination.col_stride);
+void BlockComputer::write(const Sum& sums, const Destination& destination) {
+  const Format& format = destination.d.format();
+  if (std::exchange(last_written_, sums.format) != sums.format)
+    copies_sums_ =
+        Finisher(options_.epilogue, *sums.format, format, plan_.operands.c).changes_nothing() && !sums.codes.wide();
+  const Index size = format.storage_bytes();
+  const Index stride = destination.col_stride;
+  const auto start_of = [&, d = destination.d.bytes().data()](Index i, Index j) {
+    return d + (destination.first + (row_places_.empty() ? i : row_places_[i]) * destination.row_stride + j * stride) *
+                   size;
+  };
+  if (copies_sums_) {
+    return with_storage_type(format, [&]<class T>(T) {
+      for_each_run([&](Index i, Index j, Index place, Index count) {
+        copy_run<T>(sums.codes.words(place), count, start_of(i, j), stride);
+      });
+    });
+  }
+  if (options_.path == Path::kVector) {
+    ResultWriter writer(options_.epilogue, *sums.format, format, plan_.operands.c);
+    for_each_run([&](Index i, Index j, Index place, Index count) {
+      writer.add(sums.codes.words(place), block_.rows[i], block_.cols.subspan(j, count), start_of(i, j), stride);
     });
     return writer.flush();
   }
-  with_storage_type(destination.d.format(), [&]<class T>(T) {
+  const Finisher finisher(options_.epilogue, *sums.format, format, plan_.operands.c);
+  with_storage_type(format, [&]<class T>(T) {
     for_each_run([&](Index i, Index j, Index place, Index count) {
-      const Index stride = destination.col_stride;
-      const Index first = destination.first + row_places_[i] * destination.row_stride + j * stride;
-      const std::uint32_t* const words = sums.codes.words(place);
-      if (plain && sizeof(T) == 4 && stride == 1) return (void)std::memcpy(d + first * 4, words, count * 4);
-      for (Index at = 0; plain && at < count; ++at) store_entry(d, first + at * stride, static_cast<T>(words[at]));
-      for (Index at = 0; !plain && at < count; ++at) {
+      for (Index at = 0; at < count; ++at) {
         const Code code = finisher.finish(sums.codes.get(place + at), block_.rows[i], block_.cols[j + at]);
-        store_entry(d, first + at * stride, static_cast<T>(code));
+        store_entry(start_of(i, j), at * stride, static_cast<T>(code));
       }
     });
   });

@@ -79,11 +79,12 @@ class BlockComputer {
     std::vector<Panel> columns;
   };
 
+  [[nodiscard]] std::span<const Index> rows_in_class(std::span<const Index> rows, Index row_class);
   void arrange_tiles();
   void run_slab(const TileEngine& engine, const Pass& pass, Index first, Index end, Sum& sums);
   [[nodiscard]] const Slab& slab_of(Operand operand, const Pass& pass, Index first, Index end);
   void load(const Slab& slab, std::span<const Index> lines, std::span<Panel> panels) const;
-  void write(const Sum& sums, const Destination& destination) const;
+  void write(const Sum& sums, const Destination& destination);
 
   /// Calls visit(i, j, place in a Sum, count) for each run of a row's outputs within one tile.
   template <class Visit>
@@ -101,12 +102,14 @@ class BlockComputer {
   std::array<std::optional<Slab>, 2> slabs_;  ///< A's and B's latest. A batch of small products has no others.
   mutable CodeArray spare_sums_;              ///< Those of the block before, to be used again.
   Block block_;                               ///< The rows of one class.
-  std::vector<Index> rows_;                   ///< What it points to.
+  std::vector<Index> rows_;                   ///< What it points to, if there are several classes.
   std::vector<Index> row_places_;             ///< Where each is in the whole block.
   Block tiled_;                               ///< The same, as the tiles have it.
   bool transposed_ = false;
   bool folded_ = false;
   Index tiles_across_ = 0;
+  const Format* last_written_ = nullptr;
+  bool copies_sums_ = false;  ///< Sums in that format are D's codes as they are.
 };
 
 }  // namespace wavemma

@@ -90,25 +90,27 @@ class Blocks {
     if (std::ssize(cols_.lines) < kMaxTileCols) rows_.side = kMostBlockCols;  // They will be transposed.
     rows_.cut_into(rows_.count());
     cols_.cut_into(cols_.count());
-    while (count() < wanted) {
+    while (rows_.count() * cols_.count() < wanted) {
       Pieces& larger = rows_.side >= cols_.side ? rows_ : cols_;
       if (larger.side <= kSmallestSide) break;
       larger.cut_into(2 * larger.count());
     }
+    across_ = cols_.count();
+    count_ = rows_.count() * across_;
   }
 
-  [[nodiscard]] Index count() const { return rows_.count() * cols_.count(); }
+  [[nodiscard]] Index count() const { return count_; }
 
   /// How many of the first entries of stacked products are final, once the first `blocks` are.
   [[nodiscard]] Index entries_in_first(Index blocks) const {
-    const Index whole_rows = col_stride_ == 1 ? blocks % count() / cols_.count() * rows_.side : 0;
+    const Index whole_rows = col_stride_ == 1 ? blocks % count() / across_ * rows_.side : 0;
     return (blocks / count() * std::ssize(rows_.lines) + whole_rows) * std::ssize(cols_.lines);
   }
 
   /// D's first entry is entry `start` of the matrix.
   void compute(Index number, BlockComputer& computer, Matrix& d, Index start) const {
-    const Index down = number / cols_.count();
-    const Index across = number % cols_.count();
+    const Index down = number / across_;
+    const Index across = number % across_;
     const Index first = start + down * rows_.side * row_stride_ + across * cols_.side * col_stride_;
     computer.compute({rows_.piece(down), cols_.piece(across)}, {d, first, row_stride_, col_stride_});
   }
@@ -118,6 +120,8 @@ class Blocks {
   Pieces cols_;
   Index row_stride_;
   Index col_stride_;
+  Index across_ = 0;
+  Index count_ = 0;
 };
 
 /// Each thread's BlockComputer, made when it first asks.

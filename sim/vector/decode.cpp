@@ -184,12 +184,12 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
                                    : ints(term_of_one << 16) - hn::ShiftLeft<23>(offsets);
       Ints earlier = ints(0);
 
-      for (std::size_t k = first, end = first + block; k < end; ++k) {
+      const auto decode_k = [&](std::size_t k, bool odd) WAVEMMA_INLINE {
         const std::size_t at = k * lines + line;
         const Ints code = load_codes(codes + at);
         const Ints magnitudes = placed_magnitudes(format, code);
         const Floats sign =
-            as_floats(hn::Xor(hn::And(hn::ShiftLeftSame(code, 32 - format.width()), kept_signs), flips[k % 2]));
+            as_floats(hn::Xor(hn::And(hn::ShiftLeftSame(code, 32 - format.width()), kept_signs), flips[odd ? 1 : 0]));
 
         const Floats value = values_of(format, magnitudes, kWide || form == PanelForm::kFlushed);
         const IntMask zero = kScaled ? hn::Or(magnitudes < least_kept, zero_scale) : magnitudes < least_kept;
@@ -220,10 +220,14 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
             terms.write(k, hn::IfThenElse(zero, ints(-1), term));
           } else {
             const Ints paired = hn::IfThenElse(zero, ints(0xff000000), term + term);
-            if (k % 2 == 1) terms.write(k - 1, hn::Or(paired, as_ints(hn::ShiftRight<8>(as_words(earlier)))));
+            if (odd) terms.write(k - 1, hn::Or(paired, as_ints(hn::ShiftRight<8>(as_words(earlier)))));
             earlier = paired;
           }
         }
+      };
+      for (std::size_t k = first, end = first + block; k < end; k += 2) {
+        decode_k(k, false);
+        if (k + 1 < end) decode_k(k + 1, true);
       }
       finder.end_block(format, scale_exponents, zero_scale);
     }

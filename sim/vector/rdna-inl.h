@@ -62,8 +62,9 @@ struct Limits {
   Doubles vanishing_anchor;  ///< The least beside which c can vanish.
 };
 
-/// Takes a few rows at a time through the steps of these products. `finish` rounds a sum.
-template <class Model, bool kGeneral, class PanelFactors, class Tile, class Finish>
+/// Takes a few rows at a time through the steps of these products. `finish` rounds a sum. With kSkipsRows it saves half
+/// the work for one row, at a cost to whole tiles.
+template <class Model, bool kGeneral, bool kSkipsRows, class PanelFactors, class Tile, class Finish>
 HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int end, const Tile& before, Tile& after,
                           const Limits& limits, const Finish& finish) {
   const auto step = [&](const auto& factors, Staged& c) WAVEMMA_INLINE {
@@ -84,7 +85,7 @@ HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int e
     };
     Staged upper = load(row);
     Staged lower = load(row + kStagedRows);
-    const bool has_lower = std::cmp_less(row + kStagedRows, rows);
+    const bool has_lower = !kSkipsRows || std::cmp_less(row + kStagedRows, rows);
     for (int p = first; p < end; p += Model::kLength) {
       step(panels.below(row).from(p), upper);
       if (has_lower) step(panels.below(row + kStagedRows).from(p), lower);
@@ -110,15 +111,14 @@ bool run_in_range(const TileJob& job) {
     return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits))))
                                     : rounded;
   };
-  const auto run = [&](const auto& panels) WAVEMMA_INLINE {
-    run_steps<Model, false>(panels, job.rows, 0, job.a.depth, tile, tile, Limits{halves(0), doubles(0)}, finish);
-  };
-  // Folding costs loads, which only the commonest kernels have a copy to avoid.
-  constexpr bool kHasCopy = kLanes == kTileRows && !kSparse && !kFlushes && kOutput == Output::kF32;
-  if (kHasCopy && !job.a.folded) {
-    run(Factors<double, kSparse, !kHasCopy>(job));
+  const Limits none{halves(0), doubles(0)};
+  // Being ready for folded panels and single rows costs time, so the commonest kernels have a copy that is not.
+  constexpr bool kHasCopy = kManyRegisters && !kSparse && !kFlushes && kOutput == Output::kF32;
+  if (kHasCopy && !job.a.folded && job.rows > kStagedRows) {
+    run_steps<Model, false, !kHasCopy>(Factors<double, kSparse, !kHasCopy>(job), job.rows, 0, job.a.depth, tile, tile,
+                                       none, finish);
   } else {
-    run(Factors<double, kSparse>(job));
+    run_steps<Model, false, true>(Factors<double, kSparse>(job), job.rows, 0, job.a.depth, tile, tile, none, finish);
   }
 
   sums.store();
@@ -149,8 +149,8 @@ bool run_any(const TileJob& job) {
   };
   run_general(job, sums, {Model::kForm, &format}, round, *job.datapath.d == kBf16,
               [&](int first, int end, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-                run_steps<Model, true>(Factors<double, kSparse>(job), job.rows, first, end, before, after, limits,
-                                       finish);
+                run_steps<Model, true, true>(Factors<double, kSparse>(job), job.rows, first, end, before, after, limits,
+                                             finish);
               });
   return true;
 }

@@ -1,90 +1,98 @@
 #include "wavemma/sim/vector/register_map.h"
 
-#include <cstring>
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "wavemma/sim/vector/register_map.cpp"
+#include <hwy/foreach_target.h>
 
-#include "wavemma/sim/vector/vectorised.h"
+#include "wavemma/sim/vector/lanes-inl.h"
 
-namespace wavemma {
+HWY_BEFORE_NAMESPACE();
+namespace wavemma::HWY_NAMESPACE {
+namespace {
 
-// In every real instruction's layout, the lines of a tile lie in neighbouring lanes, 16 or 4 at a time.
-RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int lanes, int copy)
-    : lanes_(lanes), run_length_(region.lines % 16 == 0 ? 16 : 4), width_(layout.width) {
-  for (int k = 0; k < region.depth; ++k) {
-    const int entry = region.folded ? k % kFoldedRows * region.stride + k / kFoldedRows * kTileRows : k * region.stride;
-    for (int line = 0; line < region.lines; line += run_length_) {
-      Element element = region.corner;
-      element.row += region.lines_are_rows ? line : k;
-      element.col += region.lines_are_rows ? k : line;
-      if (const std::optional<Slot> slot = layout.slot_of(element, copy))
-        runs_.push_back({entry + line, slot->reg * lanes + slot->lane, slot->bit});
-    }
+/// Calls move(tag, entry, word, bit) for each vector's worth of the runs.
+template <int kLength, class Move>
+HWY_INLINE void for_each_vector(std::span<const RegisterRun> runs, const Move& move) {
+  constexpr hwy::HWY_NAMESPACE::CappedTag<std::uint32_t, kLength> kTag;
+  for (const RegisterRun run : runs) {
+    for (std::size_t at = 0; at < kLength; at += Lanes(kTag)) move(kTag, run.entry + at, run.word + at, run.bit);
   }
 }
 
 template <class Move>
-void RegisterMap::for_each_run(const Move& given) const {
-  vectorised([this, &given] {
-    const Move move = given;  // No store can change a copy.
-    if (run_length_ == 4) {
-      for (const Run run : runs_) move(run.entry, run.word, run.bit, static_cast<FourWords*>(nullptr));
-      return;
+HWY_INLINE void for_each_vector(const RegisterRuns& map, const Move& move) {
+  map.length == 4 ? for_each_vector<4>(map.runs, move) : for_each_vector<16>(map.runs, move);
+}
+
+std::uint32_t item_mask(int width) { return static_cast<std::uint32_t>(~Code{0} >> (64 - width)); }
+
+}  // namespace
+
+void read_runs(const RegisterRuns& map, const std::uint32_t* registers, std::uint32_t* entries) {
+  if (map.width == 32) {
+    return for_each_vector(map, [=](auto d, std::size_t entry, std::size_t word, int /*bit*/)
+                                    WAVEMMA_INLINE { StoreU(LoadU(d, registers + word), d, entries + entry); });
+  }
+  for_each_vector(map, [=, width = map.width, lanes = map.lanes](auto d, std::size_t entry, std::size_t word, int bit)
+                           WAVEMMA_INLINE {
+                             auto items = ShiftRightSame(LoadU(d, registers + word), bit);
+                             if (bit + width > 32)
+                               items = Or(items, ShiftLeftSame(LoadU(d, registers + word + lanes), 32 - bit));
+                             StoreU(And(items, Set(d, item_mask(width))), d, entries + entry);
+                           });
+}
+
+void write_runs(const RegisterRuns& map, const std::uint32_t* entries, std::uint32_t* registers) {
+  if (map.width == 32) {
+    return for_each_vector(map, [=](auto d, std::size_t entry, std::size_t word, int /*bit*/)
+                                    WAVEMMA_INLINE { StoreU(LoadU(d, entries + entry), d, registers + word); });
+  }
+  for_each_vector(
+      map, [=, mask = item_mask(map.width)](auto d, std::size_t entry, std::size_t word, int bit) WAVEMMA_INLINE {
+        const auto others = AndNot(Set(d, mask << bit), LoadU(d, registers + word));
+        StoreU(Or(others, ShiftLeftSame(LoadU(d, entries + entry), bit)), d, registers + word);
+      });
+}
+
+}  // namespace wavemma::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavemma {
+
+HWY_EXPORT(read_runs);
+HWY_EXPORT(write_runs);
+
+// In every real instruction's layout, the lines of a tile lie in neighbouring lanes, 16 or 4 at a time.
+RegisterMap::RegisterMap(const Layout& layout, const MapRegion& region, int lanes, int copy)
+    : map_{.length = region.lines % 16 == 0 ? 16 : 4, .lanes = lanes, .width = layout.width} {
+  for (int k = 0; k < region.depth; ++k) {
+    const int entry = region.folded ? k % kFoldedRows * region.stride + k / kFoldedRows * kTileRows : k * region.stride;
+    for (int line = 0; line < region.lines; line += map_.length) {
+      Element element = region.corner;
+      element.row += region.lines_are_rows ? line : k;
+      element.col += region.lines_are_rows ? k : line;
+      if (const std::optional<Slot> slot = layout.slot_of(element, copy))
+        map_.runs.push_back({entry + line, slot->reg * lanes + slot->lane, slot->bit});
     }
-    for (const Run run : runs_) {
-      move(run.entry, run.word, run.bit, static_cast<EightWords*>(nullptr));
-      move(run.entry + 8, run.word + 8, run.bit, static_cast<EightWords*>(nullptr));
-    }
-  });
+  }
 }
 
 void RegisterMap::read(const std::uint32_t* registers, CodeArray& codes) const {
-  std::uint32_t* const entries = codes.words();
-  const std::uint32_t mask = word_mask();
-  if (width_ == 64) {
-    for (const Run& run : runs_) {
-      for (int j = 0; j < run_length_; ++j)
-        codes.set(run.entry + j, registers[run.word + j] | Code{registers[run.word + lanes_ + j]} << 32);
-    }
-    return;
+  if (map_.width <= 32) return HWY_DYNAMIC_DISPATCH(read_runs)(map_, registers, codes.words());
+  for (const RegisterRun& run : map_.runs) {
+    for (int j = 0; j < map_.length; ++j)
+      codes.set(run.entry + j, registers[run.word + j] | Code{registers[run.word + map_.lanes + j]} << 32);
   }
-  if (width_ == 32) {
-    return for_each_run([=]<class Words>(int entry, int word, int /*bit*/, Words*) {
-      std::memcpy(entries + entry, registers + word, sizeof(Words));
-    });
-  }
-  for_each_run([=, width = width_, lanes = lanes_]<class Words>(int entry, int word, int bit, Words*) {
-    Words items;
-    load_vector(items, registers + word);
-    items >>= bit;
-    if (bit + width > 32) {
-      Words next;
-      load_vector(next, registers + word + lanes);
-      items |= next << (32 - bit);
-    }
-    store_vector<Words>(items & mask, entries + entry);
-  });
 }
 
 void RegisterMap::write(const CodeArray& codes, std::uint32_t* registers) const {
-  if (width_ == 64) {
-    for (const Run& run : runs_) {
-      for (int j = 0; j < 2 * run_length_; ++j)
-        registers[run.word + j % 2 * lanes_ + j / 2] = codes.words(run.entry)[j];
-    }
-    return;
+  if (map_.width <= 32) return HWY_DYNAMIC_DISPATCH(write_runs)(map_, codes.words(), registers);
+  for (const RegisterRun& run : map_.runs) {
+    for (int j = 0; j < 2 * map_.length; ++j)
+      registers[run.word + j % 2 * map_.lanes + j / 2] = codes.words(run.entry)[j];
   }
-  const std::uint32_t* const entries = codes.words();
-  if (width_ == 32) {
-    return for_each_run([=]<class Words>(int entry, int word, int /*bit*/, Words*) {
-      std::memcpy(registers + word, entries + entry, sizeof(Words));
-    });
-  }
-  for_each_run([=, mask = word_mask()]<class Words>(int entry, int word, int bit, Words*) {
-    Words items;
-    Words old;
-    load_vector(items, entries + entry);
-    load_vector(old, registers + word);
-    store_vector<Words>((old & ~(mask << bit)) | items << bit, registers + word);
-  });
 }
 
 }  // namespace wavemma
+#endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "wavemma/layouts/registers.h"
@@ -19,6 +20,20 @@ struct MapRegion {
   bool folded = false;  ///< Of accumulators: see Panel::folded.
 };
 
+/// Neighbouring entries that lie in neighbouring lanes.
+struct RegisterRun {
+  int entry;
+  int word;
+  int bit;
+};
+
+struct RegisterRuns {
+  std::vector<RegisterRun> runs;
+  int length = 0;
+  int lanes = 0;
+  int width = 32;  ///< Of an item, in bits.
+};
+
 class RegisterMap {
  public:
   /// Moves nothing.
@@ -31,23 +46,7 @@ class RegisterMap {
   void write(const CodeArray& codes, std::uint32_t* registers) const;
 
  private:
-  /// `run_length_` neighbouring entries, which lie in neighbouring lanes.
-  struct Run {
-    int entry;
-    int word;
-    int bit;
-  };
-
-  /// Calls move(entry, word, bit, a null pointer to a vector) for each vector's worth.
-  template <class Move>
-  void for_each_run(const Move& given) const;
-
-  [[nodiscard]] std::uint32_t word_mask() const { return static_cast<std::uint32_t>(~Code{0} >> (64 - width_)); }
-
-  int lanes_ = 0;
-  int run_length_ = 0;
-  std::vector<Run> runs_;
-  int width_ = 32;
+  RegisterRuns map_;
 };
 
 }  // namespace wavemma
