@@ -35,6 +35,7 @@ def test_a_view_gives_what_its_copy_gives(view, dtype):
     x = view(normal((2, 3, 40, 40), dtype))
     for call in (
         lambda y: wavemma.gemm(y, y, instruction=MFMA),
+        lambda y: wavemma.gemm(y, y[..., :1, :].swapaxes(-1, -2), y[..., :1], instruction=MFMA, beta=2),
         lambda y: wavemma.quantize(y, "fp8"),
         lambda y: wavemma.quantize_mx(y, "fp6", operand="a")[0],
         lambda y: wavemma.quantize_scaled(y, "fp8", per="column")[1],

@@ -51,6 +51,28 @@ MatrixView by_line(const Tensor& tensor, const CommonBatch& batch, bool k_is_las
   return matrix_of(tensor, batch, tensor.shape.size() == 1 ? lines != 1 : !k_is_last);
 }
 
+/// Along the last batch dimension, an operand's matrices lie evenly apart. Stepping is far quicker than finding each.
+std::vector<GemmOperands> every_batch(const GemmProblem& problem, std::span<const Index> shape) {
+  const Index count = entries_in(shape);
+  const Index run = shape.empty() ? 1 : shape.back();
+  check_memory(static_cast<double>(count) * sizeof(GemmOperands), "so many batches");
+  std::vector<GemmOperands> batches;
+  batches.reserve(count);
+  for (Index batch = 0; batch < count; batch += run) {
+    const GemmOperands& first = batches.emplace_back(problem.operands(batch, shape));
+    if (run == 1) continue;
+    const GemmOperands second = problem.operands(batch + 1, shape);
+    for (Index step = 1; step < run; ++step) {
+      GemmOperands& next = batches.emplace_back(first);
+      for (const auto operand : {&GemmOperands::a, &GemmOperands::b, &GemmOperands::c, &GemmOperands::index,
+                                 &GemmOperands::scale_a, &GemmOperands::scale_b}) {
+        (next.*operand).data += step * ((second.*operand).data - (first.*operand).data);
+      }
+    }
+  }
+  return batches;
+}
+
 }  // namespace
 
 void for_each_batch(const GemmProblem& problem, std::span<const Place> sample,
@@ -207,12 +229,8 @@ TensorResult compute(const GemmProblem& problem, const ResultWatcher& watcher) {
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
   check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
   if (bytes != 0 && problem.sample.empty()) {
-    const std::span<const Index> shape = batch_dimensions(result.d);
-    std::vector<GemmOperands> batches;
-    check_memory(static_cast<double>(entries_in(shape)) * sizeof(GemmOperands), "so many batches");
-    batches.reserve(entries_in(shape));
-    for (Index batch = 0; batch < entries_in(shape); ++batch) batches.push_back(problem.operands(batch, shape));
-    GemmResult all = gemm_batch(problem.datapath, batches, problem.options, watcher);
+    GemmResult all =
+        gemm_batch(problem.datapath, every_batch(problem, batch_dimensions(result.d)), problem.options, watcher);
     result.d.bytes = std::move(all.d).release();
     return {std::move(result.d), std::move(all.evidence)};
   }

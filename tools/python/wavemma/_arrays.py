@@ -77,7 +77,7 @@ class Prepared:
 
     def _add_to(self, operands: dict[str, Codes], name: str) -> None:
         if name != self.operand:
-            raise _core.Error(f"{name} was prepared as {self.operand}; prepare it with operand={name!r}")
+            raise _core.Error(f"{name} was prepared as {self.operand}, and can be nothing else")
         operands[name] = self._codes
         if self._scales is not None and operands.setdefault(f"scale_{name}", self._scales) is not self._scales:
             raise _core.Error(f"{name} was prepared with its scales, so leave out scale_{name}")
@@ -136,6 +136,8 @@ def view_codes(value: Array, label: str) -> Codes:
         return _view_tensor(value, label)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{label} is a masked array; fill it first")
+    if isinstance(value, Prepared):
+        raise TypeError(f"{label} is prepared, so it can only be an operand of a GEMM")
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return _view_dlpack(value, label)
     array = np.asarray(value)
