@@ -23,13 +23,6 @@ Index block_length(Index size, Index count, Index stated) {
   return size % count == 0 ? size / count : 0;
 }
 
-/// The k after which the scales of A or of B change.
-Index common_k_block(const LineScales& scales) {
-  const Index a = scales.a.block_cols;
-  const Index b = scales.b.block_cols;
-  return a == kWholeSide || b == kWholeSide ? std::min(a, b) : std::gcd(a, b);
-}
-
 }  // namespace
 
 float BlockScales::at(Index row, Index col) const {
@@ -81,6 +74,12 @@ LineScales line_scales(const Instruction& instruction, const GemmOperands& opera
   const MatrixView b{.rows = k, .cols = operands.b.cols};
   return {fit_blocks("scale_a", operands.scale_a, a, stated.m, stated.k, notes),
           fit_blocks("scale_b", operands.scale_b, b, stated.k, stated.n, notes).transposed()};
+}
+
+Index common_k_block(const LineScales& scales) {
+  const Index a = scales.a.block_cols;
+  const Index b = scales.b.block_cols;
+  return a == kWholeSide || b == kWholeSide ? std::min(a, b) : std::gcd(a, b);
 }
 
 FloatScales plan_float_scales(const Instruction& instruction, const GemmOperands& given, const Schedule& schedule,

@@ -37,6 +37,9 @@ struct LineScales {
 [[nodiscard]] LineScales line_scales(const Instruction& instruction, const GemmOperands& operands,
                                      const Schedule& schedule, Evidence* notes = nullptr);
 
+/// The k after which the scales of A or of B change; kWholeSide if they never do.
+[[nodiscard]] Index common_k_block(const LineScales& scales);
+
 /// What a Plan does with float scales.
 struct FloatScales : LineScales {
   ScaleRule rule;

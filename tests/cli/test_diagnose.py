@@ -174,9 +174,9 @@ def test_two_mistakes_at_once_are_both_named(diagnose, model, kinds, gemm, wrong
 
 
 @pytest.mark.parametrize("gemm", [RDNA4, CDNA4], ids=lambda gemm: gemm.target)
-def test_a_pattern_of_waves_is_observed_but_is_no_cause(diagnose, model, gemm):
+def test_a_wave_that_goes_astray_gets_the_cause_of_its_tiles_and_a_hint(diagnose, model, gemm):
     found = diagnose(gemm, w.thread_as_lane(gemm, model))
-    assert (found["verdict"], found["causes"]) == ("unexplained", [])
+    assert found["causes"][0]["explanation"].startswith("In columns 16-31 of every 32: the products of k = 0-15 are")
     assert "Of every 1x2 tiles of 16x16, the first is right" in " ".join(found["observations"])
 
 
@@ -201,12 +201,13 @@ def test_the_mistakes_of_a_launched_kernel_are_found(wavemma, diagnose, definiti
 
 def test_a_missing_half_is_not_taken_for_missing_waves(diagnose, model):
     gemm = problem("gfx942", "v_mfma_f32_32x32x8_f16", "f16", 64, m=64, n=64)
-    assert diagnose(gemm, w.masked(model(gemm), lambda row: row < 32))["causes"] == []
+    found = diagnose(gemm, w.masked(model(gemm), lambda row: row < 32))
+    assert (first_cause(found), "wave" in str(found)) == (("unwritten-output", True), False)
 
 
 def test_rows_that_are_only_missing_are_not_taken_for_shuffled_ones(diagnose, model):
-    assert diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 16 < 8))["causes"] == []
-    assert diagnose(CDNA3, w.masked(model(CDNA3), lambda row: row % 32 < 16))["causes"] == []
+    for kept in (lambda row: row % 16 < 8, lambda row: row % 32 < 16):
+        assert first_cause(diagnose(CDNA3, w.masked(model(CDNA3), kept))) == ("unwritten-output", True)
 
 
 def test_a_16_bit_chain_is_found_after_another_narrowing(diagnose, model):
@@ -420,13 +421,12 @@ def test_errors_without_a_cause_are_described(diagnose, model):
     assert "D[41][77]" in found["observations"][-1]
 
     got = model(CDNA3)
-    got[48:] = 7
+    got[48:] += np.arange(1, 1537).reshape(16, 96) ** 2 % 101 + 1
     found = diagnose(CDNA3, got)
     assert found["causes"] == []
-    assert found["observations"][:3] == [
+    assert found["observations"][:2] == [
         "1536 of 6144 elements are further off than rounding can explain.",
         "They fill rows 48-63 and every column.",
-        "All of them hold 7, as if they had never been written.",
     ]
 
 

@@ -49,7 +49,10 @@ auto diagnose_output(Request& request, const GivenArrays& given, const GivenCode
                      std::optional<Demand> demand) {
   const Tensor got = to_tensor(output);
   GivenOperands operands = to_operands(given);
-  const DiagnoseOptions options{operands[Operand::kA], operands[Operand::kB], unnamed_in(request), demand};
+  DiagnoseOptions options{operands[Operand::kA], operands[Operand::kB], unnamed_in(request), demand};
+  options.arrays = to_operands(given, borrow_tensor);
+  options.arrays[Operand::kD] = borrow_tensor(output);
+  options.widening = widen_if_needed(request, operands);
   // A demand infers the instruction. The usual one is then only the first to be tried, and needs no note.
   if (demand) request.instruction = with_instruction(request, operands, {}).instruction;
   Diagnosis diagnosis;

@@ -48,6 +48,23 @@ std::string_view name_of(CauseKind kind) {
     case kOutputRounding: return "output-rounding";
     case kOverflow: return "overflow";
     case kHostReference: return "host-reference";
+    case kUnwrittenOutput: return "unwritten-output";
+    case kUnclearedOutput: return "uncleared-output";
+    case kMisplacedOutput: return "misplaced-output";
+    case kWrongBatch: return "wrong-batch";
+    case kWrappedOffset: return "wrapped-offset";
+    case kForeignOperand: return "foreign-operand";
+    case kKOverrun: return "k-overrun";
+    case kAddedTerm: return "added-term";
+    case kLineFactor: return "line-factor";
+    case kZeroPoint: return "zero-point";
+    case kScaleRounding: return "scale-rounding";
+    case kScaleMisapplied: return "scale-misapplied";
+    case kDequantizeOrder: return "dequantize-order";
+    case kSparsePacking: return "sparse-packing";
+    case kNarrowParts: return "narrow-parts";
+    case kSplitInputs: return "split-inputs";
+    case kWidenedInputs: return "widened-inputs";
   }
   // clang-format on
   return {};

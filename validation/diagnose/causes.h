@@ -51,6 +51,23 @@ enum class CauseKind {
   kOutputRounding,
   kOverflow,
   kHostReference,
+  kUnwrittenOutput,
+  kUnclearedOutput,
+  kMisplacedOutput,
+  kWrongBatch,
+  kWrappedOffset,
+  kForeignOperand,
+  kKOverrun,
+  kAddedTerm,
+  kLineFactor,
+  kZeroPoint,
+  kScaleRounding,
+  kScaleMisapplied,
+  kSparsePacking,
+  kNarrowParts,
+  kSplitInputs,
+  kWidenedInputs,
+  kDequantizeOrder,
 };
 
 /// Cause::name, which scripts rely on: `transposed-tile`.
@@ -63,6 +80,13 @@ struct PossibleCause {
   std::string fix;
   int list_index = -1;  ///< Its position among the common mistakes, if it is one of them.
 };
+
+// Fixes that several searches give.
+inline constexpr const char* kWrapFix = "Compute offsets in 64 bits, and check any mask or remainder on them.";
+inline constexpr const char* kOverrunFix = "Mask the loads of the last K tile, or pad K with zeros.";
+inline constexpr const char* kStrideFix =
+    "Pass the operand's own leading dimension, counted in the unit that the kernel's pointer has.";
+inline constexpr const char* kSwizzleFix = "Use the same swizzle where the tile is written and where it is read.";
 
 [[nodiscard]] Cause reported(const PossibleCause& cause, bool exact, int group);
 

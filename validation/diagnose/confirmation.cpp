@@ -14,19 +14,19 @@ namespace {
 class Magnitudes {
  public:
   template <class Value>
-  Magnitudes(Index rows, Index cols, const Value& value)
-      : means_{std::vector<double>(rows), std::vector<double>(cols)} {
+  Magnitudes(const Grid& grid, const Value& value) {
     constexpr Index kLines = 32;  // A rough mean is enough.
     for (const int side : kSides) {
-      const std::vector<Index> others = spread_lines(side == kSideA ? cols : rows, kLines, 1 - side);
+      means_[side].resize(std::ranges::max(grid.lines(side)) + 1);
+      const std::vector<Index> others = spread_lines(grid, kLines, 1 - side);
       for (const Index other : others) {
-        for (Index line = 0; line < std::ssize(means_[side]); ++line) {
+        for (const Index line : grid.lines(side)) {
           const double x = value(crossing(side, line, other));
           if (std::isfinite(x)) means_[side][line] += std::abs(x) / static_cast<double>(others.size());
         }
       }
     }
-    overall_ = std::reduce(means_[kSideA].begin(), means_[kSideA].end()) / static_cast<double>(rows);
+    overall_ = std::reduce(means_[kSideA].begin(), means_[kSideA].end()) / static_cast<double>(grid.rows.size());
   }
 
   [[nodiscard]] double operator()(Cell cell) const {
@@ -40,17 +40,15 @@ class Magnitudes {
 
 }  // namespace
 
-Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, Index most_lines) {
+Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, const Grid& grid) {
   constexpr Index kLinesKept = 512;  // Bounds the memory of decoded lines.
-  const Index rows = std::min(test.got.rows, most_lines);
-  const Index cols = std::min(test.got.cols, most_lines);
-  const Replay replay(test, hypothesis.flow, grid_through({}, 0, rows, cols));
+  const Replay replay(test, hypothesis.flow, grid);
   Confirmation result{replay.run(hypothesis.summation, test.options.progress)};
   result.unequal = replay.compare(result.predicted);
   if (result.unequal.count == 0) return result;
 
   const Decoder decoder(result.predicted.format());
-  const Magnitudes magnitudes(rows, cols,
+  const Magnitudes magnitudes(grid,
                               [&](Cell cell) { return decoder(replay.code_at(result.predicted, cell).value_or(0)); });
   const double more_noise = std::max(hypothesis.noise - test.noise, 0.0);
   struct alignas(64) Worker {
@@ -59,8 +57,8 @@ Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, Index m
     Index refuted = 0;
   };
   std::vector<Worker> workers(thread_count(test.options.threads), {Estimator(test, hypothesis.flow)});
-  result.wrong = mark(replay.grid(), test.options.threads, [&](Cell cell, int number) {
-    if (result.unequal.flags[cell.row * cols + cell.col] == 0) return false;
+  result.wrong = mark(replay.grid(), test.options.threads, [&](Cell cell, Index at, int number) {
+    if (result.unequal.flags[at] == 0) return false;
     const std::optional<Code> code = replay.code_at(result.predicted, cell);
     if (!code) return !hypothesis.flow.unwritten_hold_anything;
     const double got = test.got_at(cell);
@@ -83,5 +81,11 @@ Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, Index m
   });
   return result;
 }
+
+Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis) {
+  return confirm(test, hypothesis, test.scope());
+}
+
+Hypothesis plain_hypothesis(const GemmTest& test) { return {test.intended, summation_of(test, test.intended)}; }
 
 }  // namespace wavemma::diagnosis

@@ -1,8 +1,6 @@
 // Checking a hypothesis against every element of the output, with one GEMM.
 #pragma once
 
-#include <limits>
-
 #include "wavemma/validation/diagnose/search.h"
 
 namespace wavemma::diagnosis {
@@ -16,8 +14,11 @@ struct Confirmation {
   ElementMask wrong;    ///< Further off than rounding can explain.
 };
 
-/// On all of D, or on as many of its first rows and columns as `most_lines`.
-[[nodiscard]] Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis,
-                                   Index most_lines = std::numeric_limits<Index>::max());
+[[nodiscard]] Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, const Grid& grid);
+/// On the test's scope.
+[[nodiscard]] Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis);
+
+/// The user's GEMM as it was given.
+[[nodiscard]] Hypothesis plain_hypothesis(const GemmTest& test);
 
 }  // namespace wavemma::diagnosis

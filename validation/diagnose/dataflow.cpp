@@ -6,6 +6,20 @@
 #include "wavemma/validation/diagnose/decoder.h"
 
 namespace wavemma::diagnosis {
+namespace {
+
+/// The loader has `entries` for every `group` k.
+void move_groups(Loader& loader, Index entries, Index group, const std::function<Index(Index)>& source, Index new_k) {
+  if (!loader.present()) return;
+  loader = loader.moved([=](Coord at) {
+    if (group == 1) return Coord{at.x, source(at.q)};
+    const Index first = source(at.q / entries * group);
+    return first < 0 ? kNowhere : Coord{at.x, first / group * entries + at.q % entries};
+  });
+  loader.depth = (new_k + group - 1) / group * entries;
+}
+
+}  // namespace
 
 double Loader::value(Coord at) const { return to_double(*format, (*this)(at)); }
 
@@ -30,6 +44,13 @@ Loader loader_of(const MatrixView& view) {
 
 Index Side::k_of(Coord at) const { return index.present() ? expanded_k(at.q, index(at)) : at.q; }
 
+Loader Side::scales_by_line() const {
+  if (!scales.present() || lines_per_scale == 1) return scales;
+  Loader by_line = scales.moved([height = lines_per_scale](Coord at) { return Coord{at.x / height, at.q}; });
+  by_line.lines = values.lines;
+  return by_line;
+}
+
 std::optional<Cell> Dataflow::source_of(Cell cell) const {
   if (!output) return cell;
   const std::optional<Cell> source = output(cell);
@@ -49,24 +70,17 @@ void Dataflow::move_output(OutputMap map) {
 }
 
 void Dataflow::move_k(int side, const std::function<Index(Index)>& source, Index new_k) {
-  // A loader has `entries` for every `group` k.
-  const auto move = [&](Loader& loader, Index entries, Index group) {
-    if (!loader.present()) return;
-    loader = loader.moved([=](Coord at) {
-      if (group == 1) return Coord{at.x, source(at.q)};
-      const Index first = source(at.q / entries * group);
-      return first < 0 ? kNowhere : Coord{at.x, first / group * entries + at.q % entries};
-    });
-    loader.depth = (new_k + group - 1) / group * entries;
-  };
   const bool sparse = sides[side].index.present();
-  move(sides[side].values, sparse ? 2 : 1, sparse ? 4 : 1);
-  move(sides[side].index, 2, 4);
-  move(sides[side].scales, 1, scale_block);
+  move_groups(sides[side].values, sparse ? 2 : 1, sparse ? 4 : 1, source, new_k);
+  move_groups(sides[side].index, 2, 4, source, new_k);
+  if (!float_scales) move_groups(sides[side].scales, 1, scale_block, source, new_k);
 }
 
 void Dataflow::move_k(const std::function<Index(Index)>& source, Index new_k) {
-  for (const int side : kSides) move_k(side, source, new_k);
+  for (const int side : kSides) {
+    move_k(side, source, new_k);
+    if (float_scales && scale_block != kWholeSide) move_groups(sides[side].scales, 1, scale_block, source, new_k);
+  }
   k = new_k;
 }
 

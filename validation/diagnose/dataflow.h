@@ -66,9 +66,12 @@ struct Side {
   Loader values;  ///< If there is an index, the stored ones.
   Loader scales;
   Loader index;
+  Index lines_per_scale = 1;
 
   /// The k that a stored value meets.
   [[nodiscard]] Index k_of(Coord at) const;
+  /// The scales with a line for each line of the values.
+  [[nodiscard]] Loader scales_by_line() const;
 
   friend bool operator==(const Side&, const Side&) = default;
 };
@@ -97,7 +100,8 @@ struct Dataflow {
   std::array<Side, 2> sides;
   Loader c;
   Index k = 0;
-  int scale_block = 0;
+  Index scale_block = 0;     ///< Along K, for both sides. May be kWholeSide.
+  bool float_scales = false;  ///< The kernel applies them to its sums, so they do not move with an operand's values.
 
   OutputMap output;      ///< Empty if every element is in its place.
   bool c_stays = false;  ///< C does not move with the sums, as when a kernel loads and stores by the same wrong rule.

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavemma/io/operands/requested.h"
 #include "wavemma/support/json.h"
 #include "wavemma/support/option.h"
 #include "wavemma/validation/compare/open_choices.h"
@@ -65,6 +66,12 @@ struct Diagnosis {
   }
 };
 
+/// The kernel's target has no instruction for the operands' types, so the problem has another.
+struct Widening {
+  const Target* target = nullptr;
+  std::string remark;
+};
+
 struct DiagnoseOptions {
   /// A and B as the user had them, if they were rounded to become the problem's inputs. Other roundings are then tried.
   Tensor unrounded_a;
@@ -72,7 +79,14 @@ struct DiagnoseOptions {
   std::optional<OpenChoices> open;  ///< By default those of unnamed_in.
   /// An output that meets this needs no causes, which saves the search for them. Its observations are warnings.
   std::optional<Demand> demand;
+  /// The operands and the output in the user's own memory, whose strides a kernel may miss. Only for tensors.
+  OperandTensors arrays;
+  std::optional<Widening> widening;
 };
+
+/// If the request names no instruction, and its target has none for these types, names what a kernel would use instead:
+/// one for 16-bit floats, or else a chain of fused multiply-adds.
+[[nodiscard]] std::optional<Widening> widen_if_needed(GemmRequest& request, const GivenOperands& operands);
 
 /// `got` is all of D, in any format. Unless the epilogue names one, a narrower floating-point format is taken for the
 /// kernel's choice, and D is rounded to it. The problem's `progress` is called throughout, and may cancel. Throws Error

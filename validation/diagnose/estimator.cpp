@@ -28,7 +28,7 @@ std::vector<double> decode_line(const GemmTest& test, const Dataflow& flow, int 
   }
   line.resize(flow.k);
   for (Index block = 0; block < own.scales.depth; ++block) {
-    const double scale = own.scales.value({x, block});
+    const double scale = own.scales.value({x / own.lines_per_scale, block});
     const Index end = std::min(flow.k, (block + 1) * flow.scale_block);
     for (Index k = block * flow.scale_block; k < end; ++k) line[k] *= scale;
   }
@@ -124,7 +124,7 @@ std::optional<Fit> Estimator::fit() {
     if (!(error < tolerance) || expected->product_size == 0) continue;
     fit.residual += std::pow(error / expected->size, 2);
     excess += std::pow(error / (test_.tolerance(got, 0) + test_.usual_noise * expected->size), 2);
-    ++count;
+    if (excess > kMostExcess * (++count + kFewestForMean)) return std::nullopt;  // The rest will hardly make up for it.
     const double bits = std::clamp(std::log2(expected->product_size / tolerance), 0.0, kMostBits);
     fit.bits += error == 0 && bits > 0 ? kMostBits : bits;
   }
@@ -138,7 +138,7 @@ std::optional<Fit> Estimator::fit() {
 
 std::optional<ObservedSum> observed_sum_at(Estimator& estimator, Cell cell) {
   const std::optional<Cell> source = estimator.flow().source_of(cell);
-  if (!source) return std::nullopt;
+  if (!source || !estimator.test().is_in_scope(cell)) return std::nullopt;
   const double got = estimator.test().got_at(cell);
   const Estimate estimate = estimator.estimate(cell).value();
   if (!std::isfinite(got) || !std::isfinite(estimate.value) || estimator.alpha() == 0) return std::nullopt;

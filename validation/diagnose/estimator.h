@@ -56,7 +56,7 @@ struct ObservedSum {
   double c_term = 0;  ///< Taken off already. All three are divided by alpha.
 };
 
-/// Nothing for an element that is unwritten or not finite.
+/// Nothing for an element that is unwritten, not finite, or outside the test's scope.
 [[nodiscard]] std::optional<ObservedSum> observed_sum_at(Estimator& estimator, Cell cell);
 
 }  // namespace wavemma::diagnosis

@@ -14,7 +14,6 @@
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/replay.h"
-#include "wavemma/validation/patterns/random.h"
 #include "wavemma/validation/reference/tolerance.h"
 
 namespace wavemma::diagnosis {
@@ -29,9 +28,11 @@ constexpr Index kFillerRepeats = 8;
 constexpr double kFlatTolerances = 6;
 
 /// Few lines, since decoding one costs more than an element.
-std::vector<Cell> first_sample(Index m, Index n) {
-  const std::vector<Index> rows = spread_lines(m, std::max(kSampleLines, kSampleCells / n), kSideA);
-  const std::vector<Index> cols = spread_lines(n, std::max(kSampleLines, kSampleCells / m), kSideB);
+std::vector<Cell> first_sample(const Grid& scope) {
+  const Index m = std::ssize(scope.rows);
+  const Index n = std::ssize(scope.cols);
+  const auto [rows, cols] =
+      spread_over(scope, std::max(kSampleLines, kSampleCells / n), std::max(kSampleLines, kSampleCells / m));
   std::vector<Cell> cells;
   const Index longer = std::max(std::ssize(rows), std::ssize(cols));
   for (Index turn = 0; turn < std::min(m, n) && std::ssize(cells) < kSampleCells; ++turn) {
@@ -70,7 +71,10 @@ bool was_rounded(const Loader& before, const Loader& operand) {
   return false;
 }
 
-/// The distance to the format's next value, away from zero.
+double largest_value(const Format& format) { return to_double(format, format.largest()); }
+
+}  // namespace
+
 double step_at(const Format& format, double value) {
   if (format.is_integer()) return 1;
   const auto power_of_two = [](int exponent) {
@@ -80,35 +84,13 @@ double step_at(const Format& format, double value) {
   return std::max(binade, power_of_two(format.min_exponent())) * power_of_two(-format.fraction_bits);
 }
 
-double largest_value(const Format& format) { return to_double(format, format.largest()); }
-
-}  // namespace
-
-std::vector<Index> spread_lines(Index limit, Index count, int side) {
-  constexpr Index kPeriod = 32;
-  const Random random = Random{1}[side];
-  const Index periods = (limit + kPeriod - 1) / kPeriod;
-  std::array<Index, kPeriod> offsets{};
-  std::iota(offsets.begin(), offsets.end(), 0);
-  std::ranges::sort(offsets, {}, [&](Index offset) { return random[offset][0].word; });
-  std::vector<Index> lines;
-  for (Index turn = 0; turn < periods; ++turn) {
-    for (const Index offset : offsets) {
-      if (std::ssize(lines) == count) return lines;
-      const Index line = (random[offset].between(0, periods - 1) + turn) % periods * kPeriod + offset;
-      if (line < limit) lines.push_back(line);
-    }
-  }
-  return lines;
-}
-
 GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
-                   GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded)
+                   GemmOptions given_options, Origins given_origins)
     : datapath(std::move(given_datapath)),
       options(std::move(given_options)),
       got(output),
       operands(given_operands),
-      unrounded_operands(given_unrounded),
+      origins(std::move(given_origins)),
       got_decoder_(got.present() ? *got.format : kF32) {
   if (options.rows || options.cols) throw Error("a diagnosis needs all of D, not a choice of rows or columns");
   // Without an order the plan would add a note that suggests one, which the diagnosis knows better.
@@ -131,7 +113,7 @@ GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, 
     const auto kept = [&](const MatrixView& view) { return loader_of(copies_.emplace_back(view)); };
     own.values = first && i.sparse ? kept(x.a) : loader_along_k(first ? x.a : x.b.transposed());
     if (first && i.sparse) own.index = kept(x.index);
-    const MatrixView before = side == kSideA ? given_unrounded[side] : given_unrounded[side].transposed();
+    const MatrixView before = side == kSideA ? origins.unrounded[side] : origins.unrounded[side].transposed();
     if (was_rounded(loader_of(before), own.values)) unrounded[side] = loader_of(before);
     if (!i.scaled()) continue;
     const Format& format = datapath.operation.format(first ? Operand::kScaleA : Operand::kScaleB);
@@ -142,15 +124,30 @@ GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, 
     own.scales.padding = one;
   }
 
+  if (plan.float_scales) take_float_scales();
+
   const bool empty = got.rows == 0 || got.cols == 0;
   got_precision = precision_of(got, *typed_precision());
-  const Format& wide = i.c->is_integer() ? *i.c : wide_format(i, *got_precision);
+  const Format& wide = sums_integers() ? *i.c : wide_format(i, *got_precision);
   const auto k = static_cast<double>(intended.k);
   noise = usual_noise = wide_noise = wide.is_integer() ? 0 : rounding_scatter(wide, k);
-  if (!wide.is_integer()) underflow_ = std::max(std::ldexp(2.0, wide.min_exponent()), std::sqrt(k) * step_at(*i.c, 0));
+  if (!wide.is_integer()) underflow_ = std::ldexp(2.0, wide.min_exponent());
+  if (!i.c->is_integer()) underflow_ = std::max(underflow_, std::sqrt(k) * step_at(*i.c, 0));
   if (empty) return;
-  sample = first_sample(got.rows, got.cols);
+  scope_ = whole_grid(got.rows, got.cols);
+  sample = first_sample(scope_);
   calibrate();
+  study_sample();
+}
+
+void GemmTest::set_scope(Grid grid) {
+  scope_ = std::move(grid);
+  sample = first_sample(scope_);
+  study_sample();
+}
+
+bool GemmTest::is_in_scope(Cell cell) const {
+  return std::ranges::binary_search(scope_.rows, cell.row) && std::ranges::binary_search(scope_.cols, cell.col);
 }
 
 Loader GemmTest::loader_along_k(const MatrixView& lines) {
@@ -168,6 +165,26 @@ Loader GemmTest::loader_along_k(const MatrixView& lines) {
     }
   });
   return loader_of(copy);
+}
+
+/// Both sides get the shorter of their blocks of K.
+void GemmTest::take_float_scales() {
+  const LineScales given = line_scales(instruction(), operands, options.schedule);
+  const Index block = common_k_block(given);
+  intended.float_scales = true;
+  intended.scale_block = block;
+  for (const int side : kSides) {
+    const BlockScales& blocks = side == kSideA ? given.a : given.b;
+    if (!blocks.scales.present()) continue;
+    Loader stored = loader_of(blocks.scales);
+    stored.padding = encode(*stored.format, 1.0);
+    Side& own = intended.sides[side];
+    own.lines_per_scale = blocks.block_rows;
+    own.scales = stored;
+    if (blocks.block_cols == block && stored.depth != 0) continue;
+    own.scales = stored.moved([block, width = blocks.block_cols](Coord at) { return Coord{at.x, at.q * block / width}; });
+    own.scales.depth = std::max<Index>((intended.k + block - 1) / block, 1);
+  }
 }
 
 /// Measures the model's own rounding, which for 16-bit accumulators and short alignment grids is far above f32's.
@@ -188,7 +205,11 @@ void GemmTest::calibrate() {
     }
   }
   usual_noise = std::max(usual_noise, std::sqrt(squares / static_cast<double>(grid.rows.size() * grid.cols.size())));
+}
 
+/// Also puts its wrong elements first.
+void GemmTest::study_sample() {
+  Estimator estimator(*this, intended);
   const auto [low, high] = std::ranges::minmax(sample, {}, [&](Cell cell) { return got_at(cell); });
   const double range = got_at(high) - got_at(low);
   is_flat = std::ssize(sample) >= kSampleCells &&
@@ -231,7 +252,7 @@ bool GemmTest::agrees(double got_value, const Estimate& estimate) const {
   if (std::isfinite(got_value) && std::abs(got_value - estimate.value) < tolerance(got_value, estimate.size))
     return true;
   // What is left is overflow.
-  if (instruction().c->is_integer()) return agrees_by_integer_overflow(got_value, estimate);
+  if (sums_integers()) return agrees_by_integer_overflow(got_value, estimate);
   if (!std::isfinite(got_value) && estimate.size > largest_value(*instruction().c)) return true;
   const double largest = largest_value(*got_precision);
   return std::abs(estimate.value) + noise * estimate.size >= largest && !(std::abs(got_value) < largest) &&

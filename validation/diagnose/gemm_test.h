@@ -6,8 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "wavemma/sim/gemm/weights.h"
 #include "wavemma/validation/diagnose/dataflow.h"
 #include "wavemma/validation/diagnose/decoder.h"
+#include "wavemma/validation/diagnose/grid.h"
 
 namespace wavemma::diagnosis {
 
@@ -22,11 +24,26 @@ struct Estimate {
 /// From about 1024 cubed on, the time of one GEMM is felt.
 inline constexpr double kLargeProducts = 1 << 30;
 
+/// An operand that the user holds as a view, whose entries do not follow each other in memory.
+struct ViewedMemory {
+  Operand operand;
+  std::vector<Index> strides;  ///< In entries.
+  MatrixView memory;           ///< What a kernel finds for this batch, if it takes the view for dense and row-major.
+};
+
+/// What is known of the arrays that the operands were made from.
+struct Origins {
+  std::array<MatrixView, 2> unrounded;  ///< A and B before they were rounded to operands, or absent.
+  std::vector<ViewedMemory> views;
+  const Target* target = nullptr;  ///< The kernel's, if that is not the instruction's.
+  QuantizedWeights weights;        ///< What B was dequantized from, if it was. Its rows are B's columns.
+};
+
 class GemmTest {
  public:
-  /// `unrounded` are A and B before they were rounded to operands, or absent. Throws Error for what gemm refuses.
+  /// Throws Error for what gemm refuses.
   GemmTest(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
-           GemmOptions given_options, const std::array<MatrixView, 2>& given_unrounded);
+           GemmOptions given_options, Origins given_origins = {});
   GemmTest(const GemmTest&) = delete;
   GemmTest& operator=(const GemmTest&) = delete;
   ~GemmTest() = default;
@@ -37,6 +54,8 @@ class GemmTest {
   /// How many of the side's lines one instruction takes.
   [[nodiscard]] Index tile(int side) const;
   [[nodiscard]] const Format& output_format() const;
+  /// Whether D is a sum of integers, which is never rounded.
+  [[nodiscard]] bool sums_integers() const { return instruction().c->is_integer() && !intended.float_scales; }
   /// The coarser of the output's type and D's format.
   [[nodiscard]] const Format* typed_precision() const;
   /// Whether the output's values are coarser than that.
@@ -57,6 +76,12 @@ class GemmTest {
   /// Whether the element holds zero, C, or a value that fills much of the output.
   [[nodiscard]] bool is_unwritten(Cell cell) const;
 
+  /// Searches from now on see only these elements, and a new sample of them. Its lines must ascend.
+  void set_scope(Grid grid);
+  [[nodiscard]] const Grid& scope() const { return scope_; }
+  [[nodiscard]] bool is_in_scope(Cell cell) const;
+  [[nodiscard]] bool sees_all() const { return scope_.size() == got.rows * got.cols; }
+
   /// Puts elements at the front of the sample, where they are tried first.
   void add_to_sample(std::span<const Cell> cells);
   /// Calls the options' `progress`. Throws Cancelled if that says so.
@@ -67,7 +92,7 @@ class GemmTest {
   MatrixView got;
   Evidence evidence;
   GemmOperands operands;
-  std::array<MatrixView, 2> unrounded_operands;
+  Origins origins;
   Dataflow intended;                ///< Without mistakes.
   std::array<Loader, 2> unrounded;  ///< Absent where no value was rounded.
 
@@ -85,15 +110,18 @@ class GemmTest {
   [[nodiscard]] bool agrees_with_special(double got_value, const Estimate& estimate) const;
   [[nodiscard]] bool agrees_by_integer_overflow(double got_value, const Estimate& estimate) const;
   [[nodiscard]] Loader loader_along_k(const MatrixView& lines);
+  void take_float_scales();
   void calibrate();
+  void study_sample();
 
+  Grid scope_;
   Decoder got_decoder_;
   std::deque<Matrix> copies_;
   double underflow_ = 0;
   double filler_ = 0;
 };
 
-/// `count` different lines of `limit`, or all if there are no more. Any 32 in a row differ in their low five bits.
-[[nodiscard]] std::vector<Index> spread_lines(Index limit, Index count, int side);
+/// The distance to the format's next value, away from zero.
+[[nodiscard]] double step_at(const Format& format, double value);
 
 }  // namespace wavemma::diagnosis

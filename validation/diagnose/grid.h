@@ -13,10 +13,28 @@ namespace wavemma::diagnosis {
 struct Grid {
   std::vector<Index> rows;
   std::vector<Index> cols;
+
+  /// Side 0 has the rows, and side 1 the columns.
+  [[nodiscard]] const std::vector<Index>& lines(int side) const { return side == 0 ? rows : cols; }
+  [[nodiscard]] std::vector<Index>& lines(int side) { return side == 0 ? rows : cols; }
+  [[nodiscard]] Index size() const { return std::ssize(rows) * std::ssize(cols); }
+
+  friend bool operator==(const Grid&, const Grid&) = default;
 };
 
-/// The first `rows` rows and `cols` columns, and then those of the first `count` cells.
-[[nodiscard]] Grid grid_through(std::span<const Cell> cells, Index count, Index rows = 0, Index cols = 0);
+[[nodiscard]] Grid whole_grid(Index rows, Index cols);
+/// At most so many of its first rows and columns.
+[[nodiscard]] Grid corner_of(const Grid& grid, Index rows, Index cols);
+/// At most so many of its rows and columns, from all over it.
+[[nodiscard]] Grid spread_over(const Grid& grid, Index rows, Index cols);
+
+/// `count` different lines of `limit`, or all if there are no more. Any 32 in a row differ in their low five bits.
+[[nodiscard]] std::vector<Index> spread_lines(Index limit, Index count, int side);
+/// The same among the grid's lines.
+[[nodiscard]] std::vector<Index> spread_lines(const Grid& grid, Index count, int side);
+
+/// The lines of `grid`, and then those of the first `count` cells.
+[[nodiscard]] Grid grid_through(std::span<const Cell> cells, Index count, Grid grid = {});
 
 /// The elements of a grid that have some property, such as being wrong.
 struct ElementMask {
@@ -27,14 +45,17 @@ struct ElementMask {
 
 [[nodiscard]] ElementMask mask_from(const Grid& grid, std::vector<std::uint8_t> flags);
 
-/// The elements for which holds(cell, worker) is true. A large grid is shared out among threads.
+/// The elements for which holds(cell, at, worker) is true, where `at` is the place of the element's flag. A large grid
+/// is shared out among threads.
 template <class Predicate>
 [[nodiscard]] ElementMask mark(const Grid& grid, int threads, const Predicate& holds) {
   constexpr std::size_t kLargeGrid = 1 << 17;  // A smaller grid is done before threads have started.
   std::vector<std::uint8_t> flags(grid.rows.size() * grid.cols.size());
   parallel_for(std::ssize(grid.rows), flags.size() < kLargeGrid ? 1 : threads, [&](Index i, int worker) {
-    std::uint8_t* flag = flags.data() + i * std::ssize(grid.cols);
-    for (const Index col : grid.cols) *flag++ = holds(Cell{grid.rows[i], col}, worker) ? 1 : 0;
+    for (Index at = i * std::ssize(grid.cols); const Index col : grid.cols) {
+      flags[at] = holds(Cell{grid.rows[i], col}, at, worker) ? 1 : 0;
+      ++at;
+    }
   });
   return mask_from(grid, std::move(flags));
 }

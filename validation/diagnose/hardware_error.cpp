@@ -95,4 +95,28 @@ std::optional<std::string> describe_hardware_error(const GemmTest& test, const S
                      100 * found.error / found.product, reason_for_error(test, datapath, grid));
 }
 
+std::string describe_precision(const GemmTest& test) {
+  constexpr Index kLines = 32;
+  Estimator estimator(test, test.intended);
+  const Replay replay(test, test.intended, spread_over(test.scope(), kLines, kLines));
+  Summation chain = summation_of(test, test.intended);
+  chain.schedule.part_format = chain.schedule.reduction_format = nullptr;
+  const Matrix model = replay.run(chain);
+  double product = 0;
+  double own = 0;
+  double models = 0;
+  for (const Index row : replay.grid().rows) {
+    for (const Index col : replay.grid().cols) {
+      const double exact = estimator.estimate({row, col}).value().value;
+      const double error = to_double(model.format(), *replay.code_at(model, {row, col})) - exact;
+      if (!std::isfinite(error + test.got_at({row, col}))) continue;
+      product = std::hypot(product, exact);
+      own = std::hypot(own, test.got_at({row, col}) - exact);
+      models = std::hypot(models, error);
+    }
+  }
+  return fmt::format("Its error is {:.1e} of A x B + C (root mean square), where {} with a result in {} has {:.1e}.",
+                     own / product, test.instruction().mnemonic, model.format().name, models / product);
+}
+
 }  // namespace wavemma::diagnosis

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+
 #include <utility>
+#include "wavemma/support/text.h"
 
 namespace wavemma::diagnosis {
 
@@ -21,6 +24,27 @@ std::string map_text(const std::function<Index(Index)>& source, Index count) {
     at += run;
   }
   return fmt::format("{}", fmt::join(words, ", "));
+}
+
+std::string list_text(std::span<const Index> numbers) {
+  return map_text([&](Index i) { return numbers[i]; }, std::ssize(numbers));
+}
+
+Index period_of(std::span<const Index> lines, Index count) {
+  std::vector<std::uint8_t> has(count);
+  for (const Index line : lines) has[line] = 1;
+  for (Index period = 1; 2 * period <= count; ++period) {
+    if (std::equal(has.begin() + period, has.end(), has.begin())) return period;
+  }
+  return count;
+}
+
+std::string lines_text(std::span<const Index> lines, Index count, std::string_view noun) {
+  if (std::ssize(lines) == count) return fmt::format("every {}", noun);
+  const Index period = period_of(lines, count);
+  const std::span<const Index> first(lines.begin(), std::ranges::lower_bound(lines, period));
+  return fmt::format("{} {}{}", plural(noun, std::ssize(first)), list_text(first),
+                     period == count ? "" : fmt::format(" of every {}", period));
 }
 
 Coord BitMap::operator()(Coord at) const {

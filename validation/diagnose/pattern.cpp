@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "wavemma/support/bits.h"
-#include "wavemma/support/text.h"
 #include "wavemma/validation/diagnose/index_maps.h"
 
 namespace wavemma::diagnosis {
@@ -20,29 +19,6 @@ void for_each_wrong(const Confirmation& check, const Visit& visit) {
       if (check.wrong.flags[row * check.predicted.cols() + col]) visit(Cell{row, col});
     }
   }
-}
-
-/// `rows 3, 8-11`, `rows 0-7 of every 16`, or `every row`.
-std::string lines_text(const std::vector<Index>& counts, int side) {
-  const Index size = std::ssize(counts);
-  const auto has = [&](Index line) { return counts[line] != 0; };
-  const auto repeats = [&](Index period) {
-    for (Index line = period; line < size; ++line) {
-      if (has(line) != has(line - period)) return false;
-    }
-    return true;
-  };
-  Index period = 1;
-  while (2 * period <= size && !repeats(period)) period *= 2;
-  if (2 * period > size) period = size;
-  std::vector<Index> lines;
-  for (Index line = 0; line < period; ++line) {
-    if (has(line)) lines.push_back(line);
-  }
-  if (std::ssize(lines) == period) return fmt::format("every {}", line_name(side));
-  return fmt::format("{} {}{}", plural(line_name(side), std::ssize(lines)),
-                     map_text([&](Index i) { return lines[i]; }, std::ssize(lines)),
-                     period == size ? "" : fmt::format(" of every {}", period));
 }
 
 /// How many wrong elements there are in each row, column and tile, and at each place of a tile.
@@ -79,9 +55,16 @@ std::vector<std::string> describe_places(const Counts& wrong, Index count) {
   const auto occupied = [](const std::vector<Index>& counts) {
     return std::ssize(counts) - std::ranges::count(counts, 0);
   };
+  const auto text = [](const std::vector<Index>& counts, int side) {
+    std::vector<Index> lines;
+    for (Index line = 0; line < std::ssize(counts); ++line) {
+      if (counts[line] != 0) lines.push_back(line);
+    }
+    return lines_text(lines, std::ssize(counts), line_name(side));
+  };
   const bool solid = count == occupied(wrong.by_row) * occupied(wrong.by_col);
   std::vector<std::string> sentences{fmt::format("They {} {} and {}.", solid && count > 1 ? "fill" : "lie in",
-                                                 lines_text(wrong.by_row, kSideA), lines_text(wrong.by_col, kSideB))};
+                                                 text(wrong.by_row, kSideA), text(wrong.by_col, kSideB))};
   const Index places = occupied(wrong.by_place);
   if (!solid && 2 * places <= std::ssize(wrong.by_place) && count >= 2 * places) {
     sentences.push_back(fmt::format(
@@ -213,6 +196,10 @@ std::vector<std::string> describe_errors(const GemmTest& test, const Confirmatio
   sentences.push_back(fmt::format("The first is D[{}][{}] = {}, which should be {}.", first.row, first.col, first_value,
                                   to_decimal(check.predicted.format(), check.predicted.at(first.row, first.col))));
   return sentences;
+}
+
+std::optional<std::string> describe_waves(const GemmTest& test, const Confirmation& check) {
+  return describe_waves(test, count_wrong(test, check), wrong_values(test, check));
 }
 
 }  // namespace wavemma::diagnosis

@@ -54,7 +54,7 @@ Matrix run_in_f64(const Datapath& datapath, const GemmOperands& operands, const 
 }  // namespace
 
 Summation summation_of(const GemmTest& test, const Dataflow& flow) {
-  Summation summation{test.datapath, test.options.schedule, test.options.epilogue};
+  Summation summation{test.datapath, test.options.schedule, test.options.epilogue, flow.float_scales};
   if (flow.keeps_subnormals) summation.datapath = Datapath(test.datapath.operation, find_arithmetic("exact"));
   for (const int side : kSides) {
     if (flow.sides[side].values.format->width() != test.intended.sides[side].values.format->width())
@@ -64,7 +64,7 @@ Summation summation_of(const GemmTest& test, const Dataflow& flow) {
 }
 
 Summation without_store(Summation summation) {
-  summation.epilogue.format = &working_format(*summation.datapath.d);
+  summation.epilogue.format = summation.float_scales ? &kF32 : &working_format(*summation.datapath.d);
   return summation;
 }
 
@@ -98,9 +98,9 @@ Replay::Replay(const GemmTest& test, const Dataflow& flow, Grid grid)
 
   const int threads = test.options.threads;
   for (const int side : kSides) {
-    const auto& [values, scales, index] = flow.sides[side];
-    sides_[side] = {written(values, lines_[side], threads), written(scales, lines_[side], threads),
-                    written(index, lines_[side], threads)};
+    const Side& own = flow.sides[side];
+    sides_[side] = {written(own.values, lines_[side], threads), written(own.scales_by_line(), lines_[side], threads),
+                    written(own.index, lines_[side], threads)};
   }
   if (!flow.c.present() || flow.c_factor == 0) return;
   const Format& format = *flow.c.format;
@@ -122,6 +122,7 @@ Replay::Replay(const GemmTest& test, const Dataflow& flow, Grid grid)
 GemmOperands Replay::operands(Index first_k, Index end_k) const {
   const auto part = [&](const Matrix& matrix, Index entries, Index group) {
     if (!matrix.present()) return MatrixView();
+    if (group == kWholeSide) return matrix.view();
     const Index first = first_k / group * entries;
     return matrix.view().block(0, first, matrix.rows(), (end_k + group - 1) / group * entries - first);
   };
@@ -137,6 +138,11 @@ GemmOperands Replay::operands(Index first_k, Index end_k) const {
           .scale_b = part(b.scales, 1, flow_.scale_block).transposed()};
 }
 
+Schedule Replay::fitted(Schedule schedule) const {
+  if (flow_.float_scales) schedule.scaling.block = {1, 1, flow_.scale_block};
+  return schedule;
+}
+
 Matrix Replay::run(const Summation& summation, const std::function<bool(double)>& progress) const {
   Datapath datapath = summation.datapath;
   // An xf32 instruction in the place of an f32 one reads the same words.
@@ -145,9 +151,9 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
     Operation& op = datapath.operation;
     const bool first = test_.operand_of(side) == Operand::kA;
     if (!reads_xf32) (first ? op.a : op.b) = flow_.sides[side].values.format;
-    if (flow_.scale_block != 0) (first ? op.scale_a : op.scale_b) = flow_.sides[side].scales.format;
+    if (op.instruction->scaled()) (first ? op.scale_a : op.scale_b) = flow_.sides[side].scales.format;
   }
-  GemmOptions options{.schedule = summation.schedule, .epilogue = summation.epilogue, .threads = 1};
+  GemmOptions options{.schedule = fitted(summation.schedule), .epilogue = summation.epilogue, .threads = 1};
   // An empty order would have the plan look for a note about it.
   if (options.schedule.k_order.empty()) options.schedule.k_order = default_k_order(summation.datapath.operation);
   options.epilogue.alpha *= flow_.product_factor;
@@ -162,10 +168,10 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
     x.a = x.a.as(kXf32);
     x.b = x.b.as(kXf32);
   }
-  const bool fractional = datapath.d->is_integer() && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
+  const bool fractional = datapath.d->is_integer() && !flow_.float_scales && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
   if (summation.in_f64 || fractional) return run_in_f64(datapath, x, options);
   const Format& accumulator = *datapath.operation.instruction->c;
-  if (!c_.present() || options.epilogue.c_entry == CEntry::kAfter || c_.format() == accumulator)
+  if (!c_.present() || flow_.float_scales || options.epilogue.c_entry == CEntry::kAfter || c_.format() == accumulator)
     return gemm(datapath, x, options).d;
   const Matrix c = rounded(c_, accumulator);
   x.c = c;
@@ -196,7 +202,7 @@ ElementMask Replay::compare(const Matrix& result) const {
   const bool same_format = *got.format == result.format();
   const bool nan_bits_count =
       same_format && flow_.causes.empty() && nan_match_for(test_.evidence, test_.options) == NanMatch::kBits;
-  const auto differs = [&](Cell cell, int /*worker*/) {
+  const auto differs = [&](Cell cell, Index /*at*/, int /*worker*/) {
     const std::optional<Code> code = code_at(result, cell);
     if (!code) return flow_.unwritten_hold_anything || !test_.is_unwritten(cell);
     if (same_format && *code == got.at(cell.row, cell.col)) return false;

@@ -23,6 +23,7 @@ struct Summation {
   Datapath datapath;
   Schedule schedule;
   Epilogue epilogue;
+  bool float_scales = false;
   bool in_f64 = false;  ///< By the host, and rounded once.
   std::optional<ShortSum> short_sum;
   std::vector<PossibleCause> causes;  ///< How it departs from the user's.
@@ -55,6 +56,10 @@ class Replay {
   /// The elements of the grid whose bits differ from the output's.
   [[nodiscard]] ElementMask compare(const Matrix& result) const;
   [[nodiscard]] const Grid& grid() const { return grid_; }
+  /// What is multiplied: for the first rows and columns of a dataflow that moves no output, just these.
+  [[nodiscard]] GemmOperands operands() const { return operands(0, flow_.k); }
+  /// The schedule, told the blocks of these operands' scales.
+  [[nodiscard]] Schedule fitted(Schedule schedule) const;
 
  private:
   struct Written {

@@ -27,10 +27,9 @@ RoundingResult check_grid(const GemmTest& test, const Datapath& datapath, const 
 RoundingResult check_rounding(const GemmTest& test, const Dataflow& flow, const Format& type) {
   GemmOperands operands = test.operands;
   const auto is_unrounded = [&](int side) { return flow.sides[side].values == test.unrounded[side]; };
-  if (is_unrounded(kSideA)) operands.a = test.unrounded_operands[kSideA];
-  if (is_unrounded(kSideB)) operands.b = test.unrounded_operands[kSideB];
-  return check_grid(test, test.datapath, operands, test.options, grid_through({}, 0, test.got.rows, test.got.cols),
-                    type);
+  if (is_unrounded(kSideA)) operands.a = test.origins.unrounded[kSideA];
+  if (is_unrounded(kSideB)) operands.b = test.origins.unrounded[kSideB];
+  return check_grid(test, test.datapath, operands, test.options, test.scope(), type);
 }
 
 bool is_plainly_wrong(const GemmTest& test, const Datapath& datapath, std::span<const Cell> suspects) {
@@ -43,13 +42,13 @@ bool is_plainly_wrong(const GemmTest& test, const Datapath& datapath, std::span<
     operands.b = operands.b.as(kXf32);
   }
   Matrix c;
-  if (operands.c.present() && options.epilogue.c_entry == CEntry::kFirst &&
+  if (operands.c.present() && !test.intended.float_scales && options.epilogue.c_entry == CEntry::kFirst &&
       *operands.c.format != *operation.instruction->c) {
     c = convert(operands.c, *operation.instruction->c).matrix;
     operands.c = c;
   }
   if (operation.instruction != &test.instruction())
-    options.schedule = {.swap_operands = options.schedule.swap_operands};
+    options.schedule = {.swap_operands = options.schedule.swap_operands, .scaling = options.schedule.scaling};
   std::vector<Cell> cells(suspects.begin(), suspects.end());
   cells.insert(cells.end(), test.sample.begin(), test.sample.end());
   const Grid grid = grid_through(cells, kCells);

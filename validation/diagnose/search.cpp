@@ -35,7 +35,7 @@ struct Candidate {
 
 struct Screened {
   std::vector<Candidate> fitting;
-  /// Dataflows that predict the first element, and may lack only a permutation of D.
+  /// Dataflows that predict the first element, and may lack only a mistake that leaves it in its place.
   std::vector<Dataflow> promising;
 };
 
@@ -101,12 +101,20 @@ bool shows(const Dataflow& flow, Estimator& base) {
                              });
 }
 
-/// The unlikely mistakes, and pairs, each change far more elements than this.
-bool is_nearly_all_right(const GemmTest& test) {
-  constexpr Index kElementsPerWrongOne = 16;
+/// A permutation of index bits moves at least half of an operand, and leaves the output less like the product.
+bool resembles_the_product(const GemmTest& test) {
+  constexpr double kMostError = 0.25;  // Over the variance of the right values.
   Estimator intended(test, test.intended);
-  const Index wrong = std::ranges::count_if(test.sample, [&](Cell cell) { return !intended.agrees(cell); });
-  return wrong != 0 && wrong * kElementsPerWrongOne <= std::ssize(test.sample);
+  double sum = 0;
+  double squares = 0;
+  double errors = 0;
+  for (const Cell cell : test.sample) {
+    const double right = intended.estimate(cell).value().value;
+    sum += right;
+    squares += right * right;
+    errors += std::pow(test.got_at(cell) - right, 2);
+  }
+  return errors < kMostError * (squares - sum * sum / static_cast<double>(test.sample.size()));
 }
 
 /// Tries the dataflow with each mistake that the source offers. One must agree with the sample by `bits`.
@@ -120,7 +128,7 @@ Screened screen_source(const GemmTest& test, const Dataflow& flow, const Source&
   Screened screened;
   Estimator base(test, flow);
   const std::optional<Fit> base_fit = base.fit();
-  const bool may_promise = flow.causes.empty() && !base.agrees({0, 0});
+  const bool may_promise = flow.causes.empty() && test.sees_all() && !base.agrees({0, 0});
   source(base, [&](const Mistake& mistake) {
     Estimator estimator(test, after(flow, mistake), &base);
     const std::optional<Fit> fit = estimator.fit();
@@ -146,7 +154,7 @@ class Search {
  public:
   Search(const GemmTest& test, bool seek_bits) : test_(test), seek_bits_(seek_bits) {}
 
-  std::vector<Hypothesis> run() {
+  std::vector<Hypothesis> run(const std::function<bool()>& try_unlikely) {
     const Dataflow& intended = test_.intended;
     SummationTester tester(test_, intended);
     if (seek_bits_ && tester.reproduces(summation_of(test_, intended)))
@@ -159,10 +167,16 @@ class Search {
     const std::optional<Hypothesis> short_sum = tester.find_short_sum(seek_bits_);
     if (short_sum && short_sum->exact) return {*short_sum};
 
+    if (test_.noise >= 1) return short_sum ? std::vector{*short_sum} : best_hypotheses();  // Everything would agree.
+
     list_mistakes();
     const std::vector<Dataflow> alone{intended};
     std::vector<Hypothesis> hypotheses = stage(alone, {offering(listed_)}, kListedBits);
     if (!hypotheses.empty() && hypotheses.front().exact) return hypotheses;
+    if (hypotheses.empty() && !test_.is_flat) {
+      hypotheses = stage(alone, {search_arrangements, search_addresses, search_stale_tile, search_sparse_packing});
+      if (!hypotheses.empty() && hypotheses.front().exact) return hypotheses;
+    }
     if (test_.is_flat) {
       if (hypotheses.empty()) hypotheses = stage(alone, {search_weights}, kListedBits);
     } else if (hypotheses.empty() || test_.noise > test_.wide_noise) {
@@ -180,7 +194,7 @@ class Search {
     }
     if (!hypotheses.empty()) return hypotheses;
     if (short_sum) return {*short_sum};
-    return test_.is_flat || is_nearly_all_right(test_) ? std::vector<Hypothesis>() : unlikely_hypotheses();
+    return test_.is_flat || !try_unlikely() ? std::vector<Hypothesis>() : unlikely_hypotheses();
   }
 
   std::vector<Hypothesis> exact_mistakes() {
@@ -205,7 +219,8 @@ class Search {
   std::vector<Hypothesis> unlikely_hypotheses() {
     const std::vector<Dataflow> alone{test_.intended};
     const std::vector<Dataflow> firsts = first_mistakes();
-    const double full_effort = test_.is_large() && test_.instruction().k <= 64 ? kSquareTileEffort : kFullEffort;
+    const bool economises = (test_.is_large() && test_.instruction().k <= 64) || resembles_the_product(test_);
+    const double full_effort = economises ? kSquareTileEffort : kFullEffort;
     std::vector<std::pair<std::span<const Dataflow>, std::vector<Source>>> stages{
         {alone, {offering(on_dirty_buffer_)}},
         {firsts, {offering_later(common_)}},
@@ -220,12 +235,13 @@ class Search {
     for (const auto& [flows, sources] : stages) {
       if (std::vector<Hypothesis> hypotheses = stage(flows, sources); !hypotheses.empty()) return hypotheses;
     }
-    return stage(std::exchange(promising_, {}), {search_output_bits, search_output_lines});
+    return stage(std::exchange(promising_, {}), {search_output_bits, search_output_lines, search_addresses});
   }
 
   void list_mistakes() {
-    for (const auto add : {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
-                           add_lane_mistakes, add_load_mistakes, add_borrowed_output_mistakes}) {
+    for (const auto add :
+         {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes, add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes,
+          add_memory_mistakes, add_load_mistakes, add_arrangement_mistakes, add_borrowed_output_mistakes}) {
       add(test_, listed_);
     }
     std::ranges::copy_if(listed_, std::back_inserter(common_), &Mistake::common);
@@ -335,7 +351,10 @@ class Search {
 
 }  // namespace
 
-std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits) { return Search(test, seek_bits).run(); }
+std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits,
+                                        const std::function<bool()>& try_unlikely) {
+  return Search(test, seek_bits).run(try_unlikely);
+}
 
 std::vector<Hypothesis> find_exact_mistakes(const GemmTest& test) {
   return Search(test, /*seek_bits=*/true).exact_mistakes();

@@ -1,6 +1,7 @@
 // The search for hypotheses of the sample, from the simplest to the most unlikely.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "wavemma/validation/diagnose/replay.h"
@@ -17,8 +18,10 @@ struct Hypothesis {
   bool rounded_again = false;
 };
 
-/// The best first; none if nothing fits. Unless `seek_bits`, none is exact.
-[[nodiscard]] std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits);
+/// The best first; none if nothing fits. Unless `seek_bits`, none is exact. `try_unlikely` is asked before the pairs
+/// and the widest searches, which take most of the time.
+[[nodiscard]] std::vector<Hypothesis> find_hypotheses(const GemmTest& test, bool seek_bits,
+                                                      const std::function<bool()>& try_unlikely);
 
 /// Those with one mistake, listed or in the weights of the sum, that give the bits of a block. This is quick.
 [[nodiscard]] std::vector<Hypothesis> find_exact_mistakes(const GemmTest& test);

@@ -1,7 +1,10 @@
 #include "wavemma/validation/diagnose/summation_tester.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/confirmation.h"
@@ -40,21 +43,72 @@ std::optional<ElementMask> differences_of(const Replay& replay, const Summation&
   return std::nullopt;
 }
 
+/// Anything is within the rounding of a long chain with a 16-bit accumulator. But the size of its errors depends on the
+/// number of parts of K, and hardly on the order of k or of the parts. So one replay can rule out all of those.
+class ShortChains {
+ public:
+  explicit ShortChains(const GemmTest& test) : test_(test) {}
+
+  [[nodiscard]] bool may_give_the_output(const Summation& summation) {
+    const Instruction* const instruction = summation.datapath.operation.instruction;
+    if (instruction->c->width() != 16) return true;
+    const Schedule& schedule = summation.schedule;
+    const auto [entry, is_new] = known_.try_emplace({instruction, schedule.split_k, schedule.split_tile != 0});
+    if (is_new) entry->second = has_errors_alike(summation);
+    return entry->second;
+  }
+
+ private:
+  bool has_errors_alike(const Summation& summation) try {
+    constexpr Index kLines = 16;
+    constexpr double kDeviations = 8;  // Of the logarithm of a ratio of sums of normal errors' magnitudes.
+    if (!replay_) {
+      replay_.emplace(test_, test_.intended, spread_over(test_.scope(), kLines, kLines));
+      Summation exact = without_store(summation_of(test_, test_.intended));
+      exact.in_f64 = true;
+      exact_ = replay_->run(exact);
+    }
+    const Matrix result = replay_->run(summation);
+    std::array<double, 2> errors{};
+    for (const Index row : replay_->grid().rows) {
+      for (const Index col : replay_->grid().cols) {
+        const double exact = to_double(exact_.format(), replay_->code_at(exact_, {row, col}).value());
+        errors[0] += std::abs(test_.got_at({row, col}) - exact);
+        errors[1] += std::abs(to_double(result.format(), replay_->code_at(result, {row, col}).value()) - exact);
+      }
+    }
+    return !(std::abs(std::log(errors[0] / errors[1])) >
+             kDeviations / std::sqrt(static_cast<double>(replay_->grid().size()))) ||
+           !std::isfinite(errors[0] + errors[1]);
+  } catch (const Error&) {
+    return true;  // Another order of k may allow this split.
+  }
+
+  const GemmTest& test_;
+  std::optional<Replay> replay_;
+  Matrix exact_;
+  std::map<std::tuple<const Instruction*, int, bool>, bool> known_;
+};
+
 }  // namespace
 
 std::optional<Summation> find_open_summation(GemmTest& test, const OpenChoices& open, Effort effort) {
   const Budget& allowed = effort == Effort::kFull ? kFullBudget : kQuickBudget;
   const double budget = allowed.products + allowed.gemms * test.products();
   SummationTester tester(test, test.intended);
+  ShortChains chains(test);
   std::optional<Summation> found;
-  for_each_open_summation(
-      test, open,
-      [&](const Summation& summation) { return !is_plainly_wrong(test, summation.datapath, tester.witnesses()); },
-      [&](const Summation& summation) {
-        test.report_progress(0);
-        if (tester.reproduces_all(summation)) found = summation;
-        return !found && tester.spent() < budget;
-      });
+  for_each_open_summation(test, open,
+                          {[&](const Summation& summation) {
+                             return effort != Effort::kGlance &&
+                                    !is_plainly_wrong(test, summation.datapath, tester.witnesses());
+                           },
+                           [&](const Summation& summation) { return chains.may_give_the_output(summation); }},
+                          [&](const Summation& summation) {
+                            test.report_progress(0);
+                            if (tester.reproduces_all(summation)) found = summation;
+                            return !found && tester.spent() < budget;
+                          });
   if (!found) test.add_to_sample(tester.witnesses().first(std::min(std::ssize(tester.witnesses()), kMostWitnesses)));
   return found;
 }
@@ -63,10 +117,11 @@ SummationTester::SummationTester(const GemmTest& test, const Dataflow& flow)
     : test_(test), flow_(flow), few_(std::in_place, test, flow, grid_through(test.sample, kFewLines)) {}
 
 Grid SummationTester::grid_of(double outputs) const {
-  const MatrixView& got = test_.got;
+  const Grid& scope = test_.scope();
   const auto count = static_cast<Index>(outputs);
-  const Index rows = std::min(got.rows, std::max(static_cast<Index>(std::sqrt(outputs)), count / got.cols));
-  return grid_through(test_.sample, 4 * kFewLines, rows, std::min(got.cols, count / rows));
+  const Index rows = std::min(std::ssize(scope.rows),
+                              std::max(static_cast<Index>(std::sqrt(outputs)), count / std::ssize(scope.cols)));
+  return grid_through(test_.sample, 4 * kFewLines, corner_of(scope, rows, count / rows));
 }
 
 const Replay& SummationTester::block() {
@@ -97,14 +152,12 @@ bool SummationTester::reproduces(const Summation& summation) {
 
 bool SummationTester::reproduces_all(const Summation& summation) {
   if (!reproduces(summation)) return false;
-  const MatrixView& got = test_.got;
-  if (std::ssize(block().grid().rows) == got.rows && std::ssize(block().grid().cols) == got.cols) return true;
+  if (block().grid().size() == test_.scope().size()) return true;
   // Where sums are nearly exact, two orders may differ in one element of ten thousand.
   if (test_.is_large() && !summation.causes.empty() &&
       !reproduces_on(Replay(test_, flow_, grid_of(kCorner * kCorner)), summation))
     return false;
-  return reproduces_on(Replay(test_, flow_, grid_through({}, 0, got.rows, got.cols)), summation,
-                       test_.options.progress);
+  return reproduces_on(Replay(test_, flow_, test_.scope()), summation, test_.options.progress);
 }
 
 bool SummationTester::singles_out(const Summation& summation) {
@@ -132,17 +185,16 @@ bool SummationTester::singles_out(const Summation& summation) {
   const Matrix sums = some.run(without_store(summation));
   const double budget = products_ + kRivalBudget.products + kRivalBudget.gemms * test_.products();
   bool has_rival = false;
-  for_each_open_summation(
-      test_, {.instruction = true}, [](const Summation&) { return true; },
-      [&](const Summation& other) {
-        has_rival = reproduces(stored_alike(other)) && some.run(without_store(other)) != sums;
-        return !has_rival && products_ < budget;
-      });
+  for_each_open_summation(test_, {.instruction = true}, {}, [&](const Summation& other) {
+    has_rival = reproduces(stored_alike(other)) && some.run(without_store(other)) != sums;
+    return !has_rival && products_ < budget;
+  });
   return !has_rival;
 }
 
 std::optional<Summation> SummationTester::find(Scope scope) {
-  const Budget& allowed = scope == Scope::kAll ? kAllBudget : kUsualBudget;
+  // Any output fits a long 16-bit chain, so a fit is no reason to try its rarest orders.
+  const Budget& allowed = scope == Scope::kAll && test_.instruction().c->width() != 16 ? kAllBudget : kUsualBudget;
   const double budget = std::max(allowed.products, allowed.gemms * test_.products());
   std::optional<Summation> found;
   for_each_summation(test_, summation_of(test_, flow_), scope, [&](const Summation& summation) {
@@ -165,9 +217,11 @@ std::optional<Hypothesis> SummationTester::find_short_sum(bool seek_bits) {
   constexpr double kMostUnequal = 0.1;
   constexpr double kBetterThanOneRounding = 4;  // A running sum must explain far more than one final rounding does.
   constexpr double kShortSumUlps = 16;          // What a chain of 16-bit roundings may drift.
+  const Replay first(test_, flow_, grid_through(test_.sample, kFewLines));
   const Replay some(test_, flow_, grid_through(test_.sample, kLines));
   const auto share_unequal = [&](const Summation& summation) {
-    const std::optional<ElementMask> differences = differences_of(some, summation);
+    std::optional<ElementMask> differences = differences_of(first, summation);
+    if (differences && 2 * differences->count <= first.grid().size()) differences = differences_of(some, summation);
     return differences ? static_cast<double>(differences->count) / static_cast<double>(differences->flags.size()) : 1;
   };
   Summation narrowed_once = summation_of(test_, flow_);

@@ -12,6 +12,7 @@ namespace wavemma::diagnosis {
 inline constexpr Index kFewestWitnesses = 12;
 
 enum class Effort {
+  kGlance,  ///< One of several GEMMs that the kernel may have computed. K is not split.
   kQuick,  ///< Other tests are to follow.
   kFull,   ///< A pass depends on it.
 };

@@ -92,27 +92,6 @@ void add_alternatives(const GemmTest& test, const Hypothesis& best, std::span<co
   }
 }
 
-/// The options with which `gemm` follows the summation; none if it cannot.
-std::vector<Setting> gemm_options_for(const GemmTest& test, const Summation& summation) {
-  if (summation.in_f64 || summation.short_sum) return {};
-  std::vector<Setting> settings;
-  const auto add = [&](bool wanted, const char* option, const OptionValue& value) {
-    if (wanted) settings.push_back({option, value});
-  };
-  const Operation& operation = summation.datapath.operation;
-  const Instruction& i = *operation.instruction;
-  const std::string modifiers = to_string(operation.modifiers);
-  const bool other = &i != &test.instruction();
-  add(other, "target", std::string(i.target->name));
-  add(other, "instruction", i.mnemonic);
-  add(other && i.wave != i.target->default_wave, "wave", i.wave);
-  add(other ? !modifiers.empty() : modifiers != to_string(test.datapath.operation.modifiers), "modifiers", modifiers);
-  add(summation.datapath.arithmetic.name != (other ? std::string(operation.arithmetic) : test.datapath.arithmetic.name),
-      "arithmetic", summation.datapath.arithmetic.name);
-  for (const Setting& setting : settings_for({summation.schedule, summation.epilogue})) settings.push_back(setting);
-  return settings;
-}
-
 Diagnosis explained(const GemmTest& test, DiagnosisVerdict verdict, Hypothesis hypothesis,
                     std::span<const Hypothesis> others = {}) {
   Diagnosis result{.verdict = verdict, .evidence = test.evidence};
@@ -151,10 +130,9 @@ std::optional<PossibleCause> rounding_cause(GemmTest& test) {
       "Expect equal bits only from the model, given the kernel's order; otherwise use " + mention("bound") + "."};
 }
 
-Hypothesis plain_hypothesis(const GemmTest& test) { return {test.intended, summation_of(test, test.intended)}; }
-
 Diagnosis right_within_rounding(GemmTest& test, const Hypothesis& hypothesis, const BoundCheck& check) {
   Diagnosis result = explained(test, DiagnosisVerdict::kRight, hypothesis);
+  if (hypothesis.exact && !result.causes.empty()) result.observations.push_back(describe_precision(test));
   if (hypothesis.exact || !hypothesis.flow.causes.empty()) return result;
   if (const std::optional<PossibleCause> cause = check.differing == 0 ? std::nullopt : rounding_cause(test))
     result.causes.push_back(reported(*cause, /*exact=*/false, 0));
@@ -198,12 +176,32 @@ std::optional<Diagnosis> wrong_without_hypothesis(const GemmTest& test, const Ro
 
 }  // namespace
 
+std::vector<Setting> gemm_options_for(const GemmTest& test, const Summation& summation) {
+  if (summation.in_f64 || summation.short_sum) return {};
+  std::vector<Setting> settings;
+  const auto add = [&](bool wanted, const char* option, const OptionValue& value) {
+    if (wanted) settings.push_back({option, value});
+  };
+  const Operation& operation = summation.datapath.operation;
+  const Instruction& i = *operation.instruction;
+  const std::string modifiers = to_string(operation.modifiers);
+  const bool other = &i != &test.instruction();
+  add(other, "target", std::string(i.target->name));
+  add(other, "instruction", i.mnemonic);
+  add(other && i.wave != i.target->default_wave, "wave", i.wave);
+  add(other ? !modifiers.empty() : modifiers != to_string(test.datapath.operation.modifiers), "modifiers", modifiers);
+  add(summation.datapath.arithmetic.name != (other ? std::string(operation.arithmetic) : test.datapath.arithmetic.name),
+      "arithmetic", summation.datapath.arithmetic.name);
+  for (const Setting& setting : settings_for({summation.schedule, summation.epilogue})) settings.push_back(setting);
+  return settings;
+}
+
 Diagnosis legal_diagnosis(const GemmTest& test, const Summation& summation, bool name_it) {
   const DiagnosisVerdict verdict = summation.causes.empty() ? DiagnosisVerdict::kMatch : DiagnosisVerdict::kRight;
   Diagnosis result{.verdict = verdict, .evidence = test.evidence};
   if (name_it && verdict != DiagnosisVerdict::kMatch)
     result = explained(test, verdict, {test.intended, summation, true});
-  if (name_it && verdict != DiagnosisVerdict::kMatch && test.datapath.d->is_integer()) {
+  if (name_it && verdict != DiagnosisVerdict::kMatch && test.sums_integers()) {
     const PossibleCause overflow{
         CauseKind::kOverflow, "Sums overflow, and saturate in other places than the model's.",
         "Keep the sums in range, or give the reference the kernel's order and clamp modifier."};
@@ -236,11 +234,14 @@ std::optional<Diagnosis> judge(GemmTest& test, const SearchResult& searched) {
   if (found && is_legal(test, *found)) return legal_diagnosis(test, found->summation, /*name_it=*/true);
 
   const bool mistaken = found && is_mistake(test, *found);
-  const bool seems_wrong = mistaken || !searched.pattern.empty();
+  const bool seems_wrong = mistaken || searched.met_errors();
   const auto as_found = [&] {
-    if (found) return explained(test, DiagnosisVerdict::kMistake, *found, searched.others);
-    return Diagnosis{
-        .verdict = DiagnosisVerdict::kUnexplained, .observations = searched.pattern, .evidence = test.evidence};
+    Diagnosis result{.verdict = searched.parts.empty() ? DiagnosisVerdict::kUnexplained : DiagnosisVerdict::kMistake,
+                     .causes = searched.parts,
+                     .evidence = test.evidence};
+    if (found) result = explained(test, DiagnosisVerdict::kMistake, *found, searched.others);
+    std::ranges::copy(searched.observations, std::back_inserter(result.observations));
+    return result;
   };
   if (seems_wrong && is_plainly_wrong(test, test.datapath)) return as_found();
 

@@ -2,19 +2,13 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "wavemma/validation/diagnose/confirmation.h"
+#include "wavemma/validation/diagnose/cause_search.h"
 
 namespace wavemma::diagnosis {
 
-/// What a search has found, and confirmed on the output.
-struct SearchResult {
-  std::optional<Hypothesis> hypothesis;  ///< The best. Nothing if none fits.
-  std::vector<Hypothesis> others;        ///< Those that fit the sample.
-  std::vector<std::string> pattern;      ///< Without a hypothesis: the errors that the search met, if it met any.
-};
+/// The options with which `gemm` follows the summation; none if it cannot.
+[[nodiscard]] std::vector<Setting> gemm_options_for(const GemmTest& test, const Summation& summation);
 
 /// For an output that has the bits of a legal summation of the user's GEMM. To name that takes a search for its rivals.
 [[nodiscard]] Diagnosis legal_diagnosis(const GemmTest& test, const Summation& summation, bool name_it);

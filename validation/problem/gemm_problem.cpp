@@ -8,7 +8,6 @@
 
 #include "wavemma/io/tensors/broadcast.h"
 #include "wavemma/sim/gemm/batch.h"
-#include "wavemma/sim/gemm/weights.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/random.h"
 #include "wavemma/validation/problem/gemm_parts.h"
@@ -125,6 +124,15 @@ GemmOperands GemmProblem::operands(Index batch, std::span<const Index> shape) co
   return x;
 }
 
+QuantizedWeights GemmProblem::quantized_weights(Index batch) const {
+  if (!weights.has(kB)) return {};
+  const std::vector<Index> shape = batch_shape();
+  const CommonBatch common{shape, batch};
+  const MatrixView values = matrix_of(weights[kB], common, !transpose_b && weights[kB].shape.size() != 1);
+  return {values, by_line(weights[kScaleB], common, transpose_b, values.rows),
+          by_line(weights[kZeroB], common, transpose_b, values.rows), weight_block.n, weight_block.k};
+}
+
 GemmSize GemmProblem::size() const {
   // From the shapes alone, since there may be no batch.
   const auto sides = [&](Operand operand, bool transpose) {
@@ -187,6 +195,7 @@ GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
   }
 
   ScaleBlock& block = problem.options.schedule.scaling.block;
+  problem.weight_block = block;
   Evidence evidence;
   for (Index batch = 0; weights[kB].entries() != 0 && batch < b.batches(); ++batch) {
     const auto as_stored = [&](Operand operand) {

@@ -6,6 +6,7 @@
 
 #include "wavemma/io/front.h"
 #include "wavemma/io/operands/operand_tensors.h"
+#include "wavemma/sim/gemm/weights.h"
 #include "wavemma/validation/compare/comparison.h"
 #include "wavemma/validation/patterns/patterns.h"
 
@@ -24,10 +25,13 @@ struct GemmProblem {
   std::vector<Place> sample;
   /// If B was dequantized: b, scale_b and zero_b as they were given.
   OperandTensors weights;
+  ScaleBlock weight_block;  ///< As it was stated for them.
 
   [[nodiscard]] GemmOperands operands(Index batch) const;
   /// The same, sooner, for a caller that has the batch_shape.
   [[nodiscard]] GemmOperands operands(Index batch, std::span<const Index> shape) const;
+  /// With a row for each column of B. Absent unless B was dequantized.
+  [[nodiscard]] QuantizedWeights quantized_weights(Index batch) const;
   [[nodiscard]] GemmSize size() const;
   /// Throws Error if the operands' batches cannot be broadcast.
   [[nodiscard]] std::vector<Index> batch_shape() const;

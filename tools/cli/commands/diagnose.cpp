@@ -22,7 +22,9 @@ struct DiagnoseArgs {
 Diagnosis diagnose_with_progress(const DiagnoseArgs& args) {
   GivenOperands given = read_operands(args.request, args.operands);
   DiagnoseOptions options{given[Operand::kA], given[Operand::kB], unnamed_in(args.request)};
-  GemmProblem problem = pose_gemm(args.request, std::move(given), terminal_front());
+  GemmRequest request = args.request;
+  options.widening = widen_if_needed(request, given);
+  GemmProblem problem = pose_gemm(request, std::move(given), terminal_front());
   check_operands(problem, args.operands);
   // Only a rounded operand is worth its copy.
   if (options.unrounded_a.format == problem.inputs[Operand::kA].format) options.unrounded_a = {};

@@ -122,7 +122,7 @@ void add_other_encodings(const GemmTest& test, Mistakes& mistakes) {
 
 void add_format_mistakes(const GemmTest& test, Mistakes& mistakes) {
   add_misreadings(test, mistakes);
-  add_misread_scales(test, mistakes);
+  if (test.instruction().scaled()) add_misread_scales(test, mistakes);
   if (format_of(test, kSideA).is_integer()) return;
   mistakes.push_back(recoding(
       {CauseKind::kConstantFactor, "The products have the wrong sign.", "Check the modifiers that negate an operand."},

@@ -44,8 +44,8 @@ void add_correlations(std::span<const double> echo, std::span<const double> line
 void search_k_map(Estimator& estimator, int side, const MistakeSink& offer) {
   constexpr Index kLines = 64;  // Enough for the right k to stand out from the noise.
   if (estimator.flow().sides[side].index.present()) return;
-  const std::vector<Index> own = spread_lines(estimator.flow().lines(side), kLines, side);
-  const std::vector<Index> others = spread_lines(estimator.flow().lines(1 - side), kLines, 1 - side);
+  const std::vector<Index> own = spread_lines(estimator.test().scope(), kLines, side);
+  const std::vector<Index> others = spread_lines(estimator.test().scope(), kLines, 1 - side);
   std::vector<std::vector<double>> echoes;
   echoes.reserve(own.size());
   for (const Index x : own) echoes.push_back(echo_of(estimator, side, x, others));

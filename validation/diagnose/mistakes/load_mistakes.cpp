@@ -130,45 +130,18 @@ void add_transpositions(const GemmTest& test, Storage s, Mistakes& mistakes) {
 }
 
 void add_strides(const GemmTest& test, Storage s, Mistakes& mistakes) {
-  const auto padded = [](Index size, Index unit) { return (size + unit - 1) / unit * unit; };
   for (const bool k_fastest : {true, false}) {
     const Index right = k_fastest ? s.depth : s.lines;
-    const std::set<Index> strides{test.got.rows,        test.got.cols,    test.intended.k, test.tile(s.side),
-                                  test.instruction().k, right / 2,        2 * right,       right + 1,
-                                  padded(right, 16),    padded(right, 32)};
+    const std::set<Index> strides{test.got.rows,        test.got.cols,      test.intended.k, test.tile(s.side),
+                                  test.instruction().k, right / 2,          2 * right,       right + 1,
+                                  round_up(right, 16),  round_up(right, 32)};
     for (const Index stride : strides) {
       if (stride == right || stride == 0) continue;
       mistakes.push_back(s.misread(
           {CauseKind::kWrongStride,
            fmt::format("{} is read with a leading dimension of {}, not {}.", s.name(), stride, right),
-           "Pass the operand's own leading dimension, counted in the unit that the kernel's pointer has."},
+           kStrideFix},
           [=](Coord at) { return k_fastest ? s.along_k(at.x * stride + at.q) : s.along_x(at.q * stride + at.x); }));
-    }
-  }
-}
-
-void add_preshuffles(Storage s, Mistakes& mistakes) {
-  const char* const fix = "Shuffle the operand once, and in the way that the kernel expects.";
-  for (const Index height : {16, 32}) {
-    for (Index width = s.holds_values() ? 4 : 1; width <= kLargestOperandTile && width < s.depth; width *= 2) {
-      if (s.lines % height != 0 || s.depth % width != 0) continue;
-      mistakes.push_back(s.misread(
-          {CauseKind::kPreshuffle,
-           fmt::format("{} is read as if it were shuffled into {}x{} tiles, but it is not.", s.name(), height, width),
-           fix},
-          [=](Coord at) {
-            return s.along_k(at.x / height * height * s.depth + (at.q / width * height + at.x % height) * width +
-                             at.q % width);
-          }));
-      mistakes.push_back(s.misread(
-          {CauseKind::kPreshuffle,
-           fmt::format("{} is shuffled into {}x{} tiles, but is read as if it were not.", s.name(), height, width),
-           fix},
-          [=](Coord at) {
-            const Index address = at.x % height * s.depth + at.q;
-            return Coord{at.x - at.x % height + address / width % height,
-                         address / width / height * width + address % width};
-          }));
     }
   }
 }
@@ -179,7 +152,6 @@ void add_storage_orders(const GemmTest& test, int side, Loader Side::* loader, M
   const Storage storage{side, loader, given.lines, given.depth};
   add_transpositions(test, storage, mistakes);
   add_strides(test, storage, mistakes);
-  add_preshuffles(storage, mistakes);
 }
 
 /// LDS is often written with k XORed by bits of the line, against bank conflicts.
@@ -191,7 +163,7 @@ void add_swizzles(const GemmTest& test, int side, Mistakes& mistakes) {
             {CauseKind::kSwizzle,
              fmt::format("{0} is read at k ^ ({1} / {2} % {3} * {4}): a swizzle is applied on one side of a copy only.",
                          side_name(side), line_name(side), 1 << shift, 1 << bits, 1 << vector),
-             "Use the same swizzle where the tile is written and where it is read."},
+             kSwizzleFix},
             side, &Side::values,
             [=](Coord at) { return Coord{at.x, at.q ^ ((at.x >> shift & ((1 << bits) - 1)) << vector)}; }));
       }
@@ -224,6 +196,27 @@ void add_stale_tiles(const GemmTest& test, Mistakes& mistakes) {
   }
 }
 
+/// A bias has one value for each line of one side, and may be indexed by the other's.
+void add_bias_axes(const GemmTest& test, Mistakes& mistakes) {
+  for (const int side : kSides) {
+    const auto add = [&](const std::string& text, const std::function<Index(Cell)>& line) {
+      mistakes.push_back({{CauseKind::kAddedTerm, text, "Check the axis and the offset of the load of C, or the bias."},
+                          [=](Dataflow& flow) {
+                            flow.c = flow.c.moved([=](Coord at) {
+                              const Cell source = crossing(side, line({at.x, at.q}), 0);
+                              return Coord{source.row, source.col};
+                            });
+                          }});
+    };
+    add(fmt::format("The bias of each {} is added to the {} of that number.", line_name(side), line_name(1 - side)),
+        [side](Cell cell) { return line_of(cell, 1 - side); });
+    for (Index tile = test.tile(side); tile < test.intended.lines(side) && tile <= kLargestBlockTile; tile *= 2) {
+      add(fmt::format("Every tile gets the bias of the first {} {}s.", tile, line_name(side)),
+          [=](Cell cell) { return line_of(cell, side) % tile; });
+    }
+  }
+}
+
 }  // namespace
 
 void add_load_mistakes(const GemmTest& test, Mistakes& mistakes) {
@@ -232,10 +225,11 @@ void add_load_mistakes(const GemmTest& test, Mistakes& mistakes) {
                          "Start the accumulator from C instead of zero, or add C before the store."},
                         [](Dataflow& flow) { flow.c_factor = 0; },
                         true});
+    add_bias_axes(test, mistakes);
   }
   const auto& [a, b] = test.intended.sides;
   if (a.values.lines == a.values.depth && b.values.lines == a.values.lines && *a.values.format == *b.values.format &&
-      !a.scales.present() && !test.instruction().sparse) {
+      !a.scales.present() && !b.scales.present() && !test.instruction().sparse) {
     mistakes.push_back(
         {{CauseKind::kSwappedOperands, "The output is B x A.", "Exchange the two operands in the call or the launch."},
          [](Dataflow& flow) {

@@ -15,6 +15,43 @@ Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index pe
       side, &Side::values, [steps, period](Coord at) { return Coord{at.x, at.q + steps[at.q & (period - 1)]}; });
 }
 
+std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source) {
+  const Dataflow& flow = estimator.flow();
+  const Side& own = flow.sides[side];
+  const Index x = line_of(source, side);
+  const std::vector<double>& other = estimator.line(1 - side, line_of(source, 1 - side));
+  std::vector<double> weights((own.*loader).depth);
+  const bool of_scales = loader == &Side::scales;
+  const std::vector<double> factors = of_scales              ? own.values.values(x)
+                                      : own.scales.present() ? own.scales_by_line().values(x)
+                                                             : std::vector<double>();
+  for (Index q = 0; q < own.values.depth; ++q) {
+    const Index k = own.k_of({x, q});
+    if (k >= flow.k) continue;
+    if (of_scales) {
+      weights[k / flow.scale_block] += factors[q] * other[k];
+    } else {
+      weights[q] = other[k] * (factors.empty() ? 1 : factors[k / flow.scale_block]);
+    }
+  }
+  return weights;
+}
+
+PossibleCause wrapped_lines(int side, Index end) {
+  return {CauseKind::kWrappedOffset,
+          fmt::format("An offset wraps after {0} {1}s: {2}'s {1}s from {0} on are its first ones again.", end, line_name(side), side_name(side)),
+          kWrapFix};
+}
+
+std::vector<std::vector<int>> scaled_sides(const Dataflow& flow) {
+  std::vector<std::vector<int>> choices;
+  for (const int side : kSides) {
+    if (flow.sides[side].scales.present()) choices.push_back({side});
+  }
+  if (choices.size() == 2) choices.push_back({kSideA, kSideB});
+  return choices;
+}
+
 int dense_side(const GemmTest& test) { return test.intended.sides[kSideB].index.present() ? kSideA : kSideB; }
 
 std::vector<int> dense_sides(const GemmTest& test) {

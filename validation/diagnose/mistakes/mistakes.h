@@ -28,12 +28,20 @@ void add_format_mistakes(const GemmTest& test, Mistakes& mistakes);
 void add_precision_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// Scales and sparse indices from the wrong place.
 void add_selection_mistakes(const GemmTest& test, Mistakes& mistakes);
+/// Float scales that are applied in the wrong way.
+void add_scaling_mistakes(const GemmTest& test, Mistakes& mistakes);
+/// Quantized weights that are unpacked wrongly, or get the wrong scale or zero point.
+void add_weight_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// D, or C, by the wrong rule.
 void add_output_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// Lanes that are absent, or that do or do not repeat others.
 void add_lane_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// A and B loaded from the wrong addresses.
 void add_load_mistakes(const GemmTest& test, Mistakes& mistakes);
+/// Reads of what lies next to an operand's entries: between a view's rows, beyond K, or at an offset that has wrapped.
+void add_memory_mistakes(const GemmTest& test, Mistakes& mistakes);
+/// An operand that is pre-shuffled or padded but read as plain, or the reverse.
+void add_arrangement_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// Rules for D that concern other instructions than this one. They come last, as they often have another name here.
 void add_borrowed_output_mistakes(const GemmTest& test, Mistakes& mistakes);
 
@@ -57,6 +65,14 @@ void search_weights(Estimator& estimator, const MistakeSink& offer);
 void search_k_map(Estimator& estimator, int side, const MistakeSink& offer);
 /// Scales that are none of those given.
 void search_unknown_scales(Estimator& estimator, const MistakeSink& offer);
+/// An operand that is stored in one arrangement and read in another, neither of them plain.
+void search_arrangements(Estimator& estimator, const MistakeSink& offer);
+/// Any leading dimension, any XOR swizzle, a tile's padding, and lines from further off.
+void search_addresses(Estimator& estimator, const MistakeSink& offer);
+/// One K tile of one operand that holds another.
+void search_stale_tile(Estimator& estimator, const MistakeSink& offer);
+/// Where the values of a sparse operand count, for each pattern of a group of four.
+void search_sparse_packing(Estimator& estimator, const MistakeSink& offer);
 
 // What those files share.
 
@@ -69,6 +85,24 @@ template <class Source>
 }
 /// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`, a power of two.
 [[nodiscard]] Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period);
+/// What each entry of the loader's line is multiplied by in this element of the product.
+[[nodiscard]] std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source);
+/// Where the things of a list come from, when they are the wrong ones.
+struct Selection {
+  std::function<Index(Index)> source;
+  Index period = 0;  ///< How much of it to show.
+  bool common = false;
+};
+
+/// The wrong choices among `count` things.
+[[nodiscard]] std::vector<Selection> selections(Index count);
+/// What to do about scales from the wrong place.
+[[nodiscard]] const char* scale_fix(const GemmTest& test);
+
+/// The side's lines from `end` on are its first ones again.
+[[nodiscard]] PossibleCause wrapped_lines(int side, Index end);
+/// Each side that has scales, and both if both have.
+[[nodiscard]] std::vector<std::vector<int>> scaled_sides(const Dataflow& flow);
 /// The side whose k can be moved singly: B, unless that is sparse.
 [[nodiscard]] int dense_side(const GemmTest& test);
 /// Both, unless one is sparse. Moving k in one or, inversely, in the other gives the same sum but not the same bits.

@@ -44,33 +44,10 @@ std::vector<Window> windows_for(const Loader& loader, double effort) {
   return windows;
 }
 
-/// w: what each entry of the loader's line is multiplied by in this element.
-std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source) {
-  const Dataflow& flow = estimator.flow();
-  const Side& own = flow.sides[side];
-  const Index x = line_of(source, side);
-  const std::vector<double>& other = estimator.line(1 - side, line_of(source, 1 - side));
-  std::vector<double> weights((own.*loader).depth);
-  const bool of_scales = loader == &Side::scales;
-  const std::vector<double> factors = of_scales              ? own.values.values(x)
-                                      : own.scales.present() ? own.scales.values(x)
-                                                             : std::vector<double>();
-  for (Index q = 0; q < own.values.depth; ++q) {
-    const Index k = own.k_of({x, q});
-    if (k >= flow.k) continue;
-    if (of_scales) {
-      weights[k / flow.scale_block] += factors[q] * other[k];
-    } else {
-      weights[q] = other[k] * (factors.empty() ? 1 : factors[k / flow.scale_block]);
-    }
-  }
-  return weights;
-}
-
-PossibleCause misplaced_scales(std::string_view owner, std::string_view how) {
+PossibleCause misplaced_scales(const GemmTest& test, std::string_view owner, std::string_view how) {
   return {
       CauseKind::kScaleSelect, fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
-      "Lay the scales out as the kernel loads them; `wavemma layout --operand scale_a` shows their lanes and bytes."};
+      scale_fix(test)};
 }
 
 /// Tries every permutation of one window's bits against a few elements.
@@ -187,7 +164,7 @@ class WindowSearch {
 
   [[nodiscard]] Mistake mistake_for(const BitMap& map) const {
     if (loader_ == &Side::scales) {
-      return moving(misplaced_scales(side_name(side_), map.text(line_name(side_), "block")), side_, loader_, map);
+      return moving(misplaced_scales(estimator_.test(), side_name(side_), map.text(line_name(side_), "block")), side_, loader_, map);
     }
     const bool sparse = estimator_.flow().sides[side_].index.present();
     int moved_bits = window_.bits();
@@ -243,7 +220,7 @@ void search_shared_scale_bits(Estimator& estimator, const MistakeSink& offer) {
   const Loader& a = flow.sides[kSideA].scales;
   const Loader& b = flow.sides[kSideB].scales;
   const std::optional<ObservedSum> observed = observed_sum_at(estimator, {0, 0});
-  if (!a.present() || !observed) return;
+  if (!a.present() || flow.float_scales || !observed) return;
   const Window window{std::min(kLargest.x_bits, bits_for(std::min(a.lines, b.lines))),
                       std::min(kLargest.q_bits, bits_for(a.depth))};
   std::vector<double> unscaled = weights_of(estimator, kSideA, &Side::scales, observed->source);
@@ -263,7 +240,7 @@ void search_shared_scale_bits(Estimator& estimator, const MistakeSink& offer) {
     const auto apply = [map](Dataflow& changed) {
       for (Side& side : changed.sides) side.scales = side.scales.moved(map);
     };
-    if (!offer({misplaced_scales("A and B", map.text("line", "block")), apply})) return;
+    if (!offer({misplaced_scales(estimator.test(), "A and B", map.text("line", "block")), apply})) return;
   }
 }
 
@@ -272,7 +249,7 @@ void search_operand_bits(Estimator& estimator, int side, double effort, bool at_
   constexpr double kEffortForExchanges = 1e7;  // Only the widest search pays for these.
   for (const auto loader : {&Side::scales, &Side::values}) {
     const Loader& given = estimator.flow().sides[side].*loader;
-    if (!given.present() || given.depth == 0) continue;
+    if (!given.present() || given.depth == 0 || given.lines != estimator.flow().lines(side)) continue;
     for (const Window window : windows_for(given, effort)) {
       if (!WindowSearch(estimator, side, loader, window, at_tile_origins, offer).run()) return;
     }

@@ -229,6 +229,24 @@ void add_offsets(const GemmTest& test, Mistakes& mistakes) {
   }
 }
 
+/// A shorter one would have workgroups overwrite each other, in no known order.
+void add_longer_pitches(const GemmTest& test, Mistakes& mistakes) {
+  const Index n = test.got.cols;
+  std::set<Index> pitches{test.got.rows, test.intended.k, n + 1, 2 * n};
+  for (Index unit = 8; unit <= kLargestBlockTile; unit *= 2) pitches.insert({n + unit, round_up(n, unit)});
+  for (const Index pitch : pitches) {
+    if (pitch <= n || test.got.rows == 1) continue;
+    const auto source = [=](Cell cell) {
+      return Cell{(cell.row * n + cell.col) / pitch, (cell.row * n + cell.col) % pitch};
+    };
+    add_variants(
+        test,
+        {CauseKind::kWrongStride, fmt::format("D is written with a leading dimension of {}, not {}.", pitch, n),
+         "Pass the output's own leading dimension."},
+        source, false, true, mistakes);
+  }
+}
+
 }  // namespace
 
 void add_output_mistakes(const GemmTest& test, Mistakes& mistakes) {
@@ -242,6 +260,7 @@ void add_output_mistakes(const GemmTest& test, Mistakes& mistakes) {
   });
   if (i.d->width() == 16) add_half_words(own, rules, rows);
   add_offsets(test, mistakes);
+  add_longer_pitches(test, mistakes);
 }
 
 void add_borrowed_output_mistakes(const GemmTest& test, Mistakes& mistakes) {

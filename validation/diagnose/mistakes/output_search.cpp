@@ -115,6 +115,15 @@ std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool 
   return map;
 }
 
+/// The line from which the map starts over; 0 if it does anything else.
+Index wrap_of(std::span<const Index> map) {
+  const Index end = std::ranges::max(map) + 1;
+  for (Index line = 0; line < std::ssize(map); ++line) {
+    if (end <= 0 || map[line] != line % end) return 0;
+  }
+  return end;
+}
+
 std::vector<bool> ways_of_c(const Estimator& estimator) {
   return estimator.flow().c.present() && estimator.flow().c_factor != 0 ? std::vector{false, true} : std::vector{false};
 }
@@ -122,13 +131,15 @@ std::vector<bool> ways_of_c(const Estimator& estimator) {
 }  // namespace
 
 void search_output_bits(Estimator& estimator, const MistakeSink& offer) {
-  if (!estimator.agrees({0, 0})) return;  // No permutation of bits moves that element.
+  // No permutation of bits moves the first element.
+  if (!estimator.test().sees_all() || !estimator.agrees({0, 0})) return;
   for (const bool c_stays : ways_of_c(estimator)) BitSearch(estimator, c_stays, offer).extend(0);
 }
 
 void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
   constexpr Index kWorkgroupTile = 256;
   constexpr Index kInstructionTile = 32;  // After a first mistake, since the cost is quadratic.
+  if (!estimator.test().sees_all()) return;
   const Index longest = estimator.flow().causes.empty() ? kWorkgroupTile : kInstructionTile;
   for (const int side : kSides) {
     for (const bool c_stays : ways_of_c(estimator)) {
@@ -152,9 +163,11 @@ void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
       const std::string text =
           fmt::format("D has right values in the wrong places: of every {} {}s, the output holds {}.", period,
                       line_name(side), map_text(source, period));
-      if (!offer(output_mistake(text, repeating_lines(side, {map.begin(), map.begin() + period}), c_stays,
-                                std::ranges::min(map) < 0)))
-        return;
+      Mistake mistake = output_mistake(text, repeating_lines(side, {map.begin(), map.begin() + period}), c_stays,
+                                       std::ranges::min(map) < 0);
+      if (const Index end = wrap_of(map); end > 1 && period == std::ssize(map))
+        mistake.cause = wrapped_lines(side, end);
+      if (!offer(mistake)) return;
     }
   }
 }

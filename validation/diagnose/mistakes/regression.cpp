@@ -1,11 +1,28 @@
 #include "wavemma/validation/diagnose/mistakes/regression.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "wavemma/validation/reference/f64_product.h"
 
 namespace wavemma::diagnosis {
+
+std::vector<Equation> equations_of(Estimator& estimator, Index count) {
+  const Grid& scope = estimator.test().scope();
+  const auto side = static_cast<Index>(std::ceil(std::sqrt(count)));
+  const std::vector<Index> rows = spread_lines(scope, std::max(side, count / std::ssize(scope.cols)), kSideA);
+  const std::vector<Index> cols = spread_lines(scope, (count + std::ssize(rows) - 1) / std::ssize(rows), kSideB);
+  std::vector<Equation> equations;
+  for (const Index row : rows) {
+    for (const Index col : cols) {
+      if (const std::optional<ObservedSum> observed = observed_sum_at(estimator, {row, col}))
+        equations.push_back(
+            {*observed, &estimator.line(kSideA, observed->source.row), &estimator.line(kSideB, observed->source.col)});
+    }
+  }
+  return equations;
+}
 
 std::vector<double> regress(std::span<const Equation> equations, std::span<const Index> group_of_k) {
   const Index unknowns = std::ranges::max(group_of_k) + 2;

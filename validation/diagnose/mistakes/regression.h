@@ -17,6 +17,9 @@ struct Equation {
   [[nodiscard]] double term(Index k) const { return (*a)[k] * (*b)[k]; }
 };
 
+/// About `count` elements, on few lines.
+[[nodiscard]] std::vector<Equation> equations_of(Estimator& estimator, Index count);
+
 /// The weight of each group of k, and last that of C. What the data leaves open stays 1.
 [[nodiscard]] std::vector<double> regress(std::span<const Equation> equations, std::span<const Index> group_of_k);
 

@@ -14,7 +14,7 @@ namespace {
 /// The scales that explain one line of the output best.
 std::vector<Code> solve_scales(Estimator& estimator, int side, Index x, std::span<const Index> others) {
   const Dataflow& flow = estimator.flow();
-  const Loader& scales = flow.sides[side].scales;
+  const Loader scales = flow.sides[side].scales_by_line();
   std::vector<Equation> equations;
   for (const Index other : others) {
     if (const auto observed = observed_sum_at(estimator, crossing(side, x, other)))
@@ -37,10 +37,10 @@ std::vector<Code> solve_scales(Estimator& estimator, int side, Index x, std::spa
 void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
   constexpr Index kSpareEquations = 8;  // Without them, any output could be fitted.
   for (const int side : kSides) {
-    const Loader& given = estimator.flow().sides[side].scales;
+    const Loader given = estimator.flow().sides[side].scales_by_line();
     const std::vector<Index> others =
         spread_lines(estimator.flow().lines(1 - side), 2 * given.depth + kSpareEquations, 1 - side);
-    if (!given.present() || std::ssize(others) < given.depth + kSpareEquations) continue;
+    if (!given.present() || estimator.flow().scale_block == kWholeSide || std::ssize(others) < given.depth + kSpareEquations) continue;
     const auto solved = std::make_shared<Matrix>(*given.format, given.lines, given.depth);
     const auto solve = [&](Index x) {
       const std::vector<Code> codes = solve_scales(estimator, side, x, others);
@@ -52,10 +52,10 @@ void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
              "The values are right, but the scales of {} are not those given: each K block's share of a {} is off by a "
              "factor of its own.",
              side_name(side), line_name(side)),
-         "Check which register, byte and lane the instruction reads the scales from; `wavemma layout --operand "
-         "scale_a` shows them."},
+         scale_fix(estimator.test())},
         [=](Dataflow& flow) {
           flow.sides[side].scales = given.with([solved](Coord at) { return solved->at(at.x, at.q); });
+          flow.sides[side].lines_per_scale = 1;
         }};
     // Solving every line is slow, so one comes first.
     const Index first = line_of(estimator.test().sample.front(), side);

@@ -12,50 +12,12 @@
 namespace wavemma::diagnosis {
 namespace {
 
-struct Selection {
-  std::function<Index(Index)> source;
-  Index period = 0;  ///< How much of it to show.
-  bool common = false;
-};
-
-/// The wrong choices among `count` things.
-std::vector<Selection> selections(Index count) {
-  constexpr int kMostBits = 6;
-  const int bits = std::min(bits_for(count), kMostBits);
-  std::vector<Selection> all;
-  for (int low = 0; low < bits; ++low) {
-    for (int width = 1; width <= std::min(3, bits - low); ++width) {
-      const Index mask = ((Index{1} << width) - 1) << low;
-      const Index period = Index{2} << (low + width);
-      for (Index fixed = 0; fixed <= mask; fixed += Index{1} << low) {
-        all.push_back({[=](Index i) { return (i & ~mask) | fixed; }, period, fixed == 0 && width <= 2});
-        if (width == 3) continue;
-        if (fixed >> (low + width - 1) == 1 && (fixed >> low & 1) == 1)
-          all.push_back({[=](Index i) { return i ^ fixed; }, period, width == 1});
-        if (fixed != 0 && width == 2)
-          all.push_back({[=](Index i) { return (i & ~mask) | ((i + fixed) & mask); }, period});
-      }
-    }
-    const Index step = Index{1} << low;
-    all.push_back({[=](Index i) { return i % step; }, 4 * step});
-    all.push_back({[=](Index i) { return (i + step) % count; }, 4 * step});
-    all.push_back({[=](Index i) { return (i + count - step) % count; }, 4 * step});
-    all.push_back({[=](Index i) { return std::min(i + step, count - 1); }, 4 * step});
-  }
-  all.push_back({[](Index i) { return i / 2; }, 8});
-  all.push_back({[=](Index i) { return 2 * i % count; }, 8});
-  return all;
-}
-
 struct Wording {
   CauseKind kind;
   const char* things;  ///< What is selected.
   const char* units;   ///< What has one of them along K.
   const char* fix;
 };
-constexpr Wording kScales{CauseKind::kScaleSelect, "scales", "K blocks",
-                          "Put each scale in the byte and lane that the instruction reads, or select these with its "
-                          "modifiers; `wavemma layout --operand scale_a` shows them."};
 constexpr Wording kIndices{CauseKind::kIndexSelect, "sparse indices", "K tiles",
                            "Select the set that holds this tile's indices, with abid (and cbsz 0) or index_key; "
                            "`wavemma layout --operand index` shows the sets."};
@@ -84,11 +46,14 @@ void add_selections(const GemmTest& test, const Wording& words, const std::vecto
         [unit, source = choice.source](Coord at) { return Coord{at.x, source(at.q / unit) * unit + at.q % unit}; },
         choice.common);
   }
+  const bool in_blocks = loader == &Side::scales && test.intended.sides[sides.front()].lines_per_scale != 1;
+  const std::string lines = (in_blocks ? "the blocks of " : "") +
+                            (sides.size() == 2 ? "rows and columns" : fmt::format("{}s", line_name(sides.front())));
   for (const Selection& choice : selections(given.lines)) {
     const bool between_tiles =
         choice.source(1) == choice.source(0) + 1 && choice.period >= 4 * test.tile(sides.front());
     add(
-        sides.size() == 2 ? "rows and columns" : fmt::format("{}s", line_name(sides.front())), given.lines, choice,
+        lines, given.lines, choice,
         [source = choice.source](Coord at) { return Coord{source(at.x), at.q}; }, choice.common && between_tiles);
   }
 }
@@ -134,42 +99,41 @@ void add_constant_scales(const GemmTest& test, const std::vector<int>& sides, Mi
   mistakes.push_back({is_all_zero(given) ? hidden : ignored, filling(false), true});
 }
 
-/// Libraries store scales in tiles of 32 lines by 8 blocks, so that one load gives a lane its four bytes.
-void add_scale_shuffles(const std::vector<int>& sides, Mistakes& mistakes) {
-  for (const bool stored : {true, false}) {
-    const auto apply = [=](Dataflow& flow) {
-      for (const int side : sides) {
-        Loader& scales = flow.sides[side].scales;
-        const Index depth = scales.depth;
-        scales = scales.moved([=](Coord at) {
-          const Index band = at.x - at.x % 32;
-          const Index a = stored ? at.x % 32 * depth + at.q
-                                 : at.q / 8 * 256 + at.q % 4 * 64 + at.x % 16 * 4 + at.q / 4 % 2 * 2 + at.x / 16 % 2;
-          return stored ? Coord{band + a % 2 * 16 + a / 4 % 16, a / 256 * 8 + a / 2 % 2 * 4 + a / 64 % 4}
-                        : Coord{band + a / depth, a % depth};
-        });
-      }
+void add_float_constants(const GemmTest& test, const std::vector<int>& sides, Mistakes& mistakes) {
+  const auto filling = [sides](Coord source) {
+    return [=](Dataflow& flow) {
+      for (const int side : sides) flow.sides[side].scales = flow.sides[side].scales.filled(flow.sides[side].scales(source));
     };
-    mistakes.push_back({{kScales.kind,
-                         fmt::format("The scales of {} are {}.", sides_name(sides),
-                                     stored ? "shuffled into 32x8 tiles, but are read as if they were not"
-                                            : "read as if they were shuffled into 32x8 tiles, but are not"),
-                         "Shuffle them once, and in the way that the kernel expects."},
-                        apply});
-  }
+  };
+  mistakes.push_back({{CauseKind::kScaleIgnored, fmt::format("The scales of {} are not applied: all count as 1.", sides_name(sides)),
+                       "Multiply each sum by both scales before the store."},
+                      filling(kNowhere), true});
+  const auto has_several = [&](int side) {
+    const Loader& scales = test.intended.sides[side].scales;
+    return scales.lines * scales.depth > 1;
+  };
+  if (!std::ranges::all_of(sides, has_several)) return;
+  mistakes.push_back({{CauseKind::kScaleSelect,
+                       fmt::format("The first scale of {} is applied to every {}, as if it were the whole tensor's.",
+                                   sides.size() == 2 ? "each of A and B" : sides_name(sides),
+                                   sides.size() == 2 ? "row and column" : line_name(sides.front())),
+                       "Call the kernel that takes a scale for each row, column or block."},
+                      filling({0, 0}), true});
 }
 
 void add_scale_mistakes(const GemmTest& test, Mistakes& mistakes) {
-  const std::vector<std::vector<int>> choices{{kSideA}, {kSideB}, {kSideA, kSideB}};
-  for (const std::vector<int>& sides : choices) add_constant_scales(test, sides, mistakes);
-  for (const std::vector<int>& sides : choices) add_scale_shuffles(sides, mistakes);
-  for (const std::vector<int>& sides : choices) add_selections(test, kScales, sides, &Side::scales, 1, mistakes);
-  mistakes.push_back({{kScales.kind, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
+  const std::vector<std::vector<int>> choices = scaled_sides(test.intended);
+  const Wording words{CauseKind::kScaleSelect, "scales", "K blocks", scale_fix(test)};
+  for (const std::vector<int>& sides : choices)
+    (test.intended.float_scales ? add_float_constants : add_constant_scales)(test, sides, mistakes);
+  for (const std::vector<int>& sides : choices) add_selections(test, words, sides, &Side::scales, 1, mistakes);
+  if (choices.size() == 1) return;
+  mistakes.push_back({{words.kind, "A gets the scales of B, and B those of A.", "Exchange the two scale operands."},
                       [](Dataflow& flow) { std::swap(flow.sides[kSideA].scales, flow.sides[kSideB].scales); }});
   // A register's other half wave, or other byte, may hold the other operand's scales.
   for (const int side : kSides) {
     mistakes.push_back(
-        {{kScales.kind, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), kScales.fix},
+        {{words.kind, fmt::format("{} gets the scales of {}.", side_name(side), side_name(1 - side)), words.fix},
          [side](Dataflow& flow) { flow.sides[side].scales = flow.sides[1 - side].scales; }});
   }
 }
@@ -202,8 +166,43 @@ void add_index_mistakes(const GemmTest& test, Mistakes& mistakes) {
 
 }  // namespace
 
+std::vector<Selection> selections(Index count) {
+  constexpr int kMostBits = 6;
+  const int bits = std::min(bits_for(count), kMostBits);
+  std::vector<Selection> all;
+  for (int low = 0; low < bits; ++low) {
+    for (int width = 1; width <= std::min(3, bits - low); ++width) {
+      const Index mask = ((Index{1} << width) - 1) << low;
+      const Index period = Index{2} << (low + width);
+      for (Index fixed = 0; fixed <= mask; fixed += Index{1} << low) {
+        all.push_back({[=](Index i) { return (i & ~mask) | fixed; }, period, fixed == 0 && width <= 2});
+        if (width == 3) continue;
+        if (fixed >> (low + width - 1) == 1 && (fixed >> low & 1) == 1)
+          all.push_back({[=](Index i) { return i ^ fixed; }, period, width == 1});
+        if (fixed != 0 && width == 2)
+          all.push_back({[=](Index i) { return (i & ~mask) | ((i + fixed) & mask); }, period});
+      }
+    }
+    const Index step = Index{1} << low;
+    all.push_back({[=](Index i) { return i % step; }, 4 * step});
+    all.push_back({[=](Index i) { return (i + step) % count; }, 4 * step});
+    all.push_back({[=](Index i) { return (i + count - step) % count; }, 4 * step});
+    all.push_back({[=](Index i) { return std::min(i + step, count - 1); }, 4 * step});
+  }
+  all.push_back({[](Index i) { return i / 2; }, 8});
+  all.push_back({[=](Index i) { return 2 * i % count; }, 8});
+  return all;
+}
+
+const char* scale_fix(const GemmTest& test) {
+  return test.instruction().scaled()
+             ? "Put each scale in the byte and lane that the instruction reads, or select these with its modifiers; "
+               "`wavemma layout --operand scale_a` shows them."
+             : "Check the strides of the scales, and the size of the blocks by which the kernel indexes them.";
+}
+
 void add_selection_mistakes(const GemmTest& test, Mistakes& mistakes) {
-  if (test.instruction().scaled()) add_scale_mistakes(test, mistakes);
+  if (test.intended.scale_block != 0) add_scale_mistakes(test, mistakes);
   if (test.instruction().sparse) add_index_mistakes(test, mistakes);
 }
 

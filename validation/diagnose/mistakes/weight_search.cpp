@@ -14,23 +14,6 @@ namespace {
 
 constexpr const char* kLoopFix = "Check the bounds and the step of the K loop, with its prologue and its tail.";
 
-/// About `count` elements, on few lines.
-std::vector<Equation> equations_of(Estimator& estimator, Index count) {
-  const MatrixView& got = estimator.test().got;
-  const auto side = static_cast<Index>(std::ceil(std::sqrt(count)));
-  const std::vector<Index> rows = spread_lines(got.rows, std::max(side, count / got.cols), kSideA);
-  const std::vector<Index> cols = spread_lines(got.cols, (count + std::ssize(rows) - 1) / std::ssize(rows), kSideB);
-  std::vector<Equation> equations;
-  for (const Index row : rows) {
-    for (const Index col : cols) {
-      if (const std::optional<ObservedSum> observed = observed_sum_at(estimator, {row, col}))
-        equations.push_back(
-            {*observed, &estimator.line(kSideA, observed->source.row), &estimator.line(kSideB, observed->source.col)});
-    }
-  }
-  return equations;
-}
-
 /// The nearest power of two or whole number, if the weight is that within the precision of a regression.
 double snapped(double weight) {
   constexpr double kPrecision = 0.004;
@@ -72,7 +55,14 @@ PossibleCause factor_cause(const Estimator& estimator, double factor) {
             fmt::format("Check that data and reference have the encoding that this instruction reads, {}; else alpha.",
                         a.name)};
   }
-  return {CauseKind::kConstantFactor, text, "Check alpha, and that a tensor's scale is applied once."};
+  if (factor > 1 && factor == std::round(factor) && estimator.test().options.schedule.split_k > 1) {
+    return {CauseKind::kUnclearedOutput,
+            text + " A split K that adds into the output does that, if earlier calls have left their results there.",
+            "Clear the output before every launch, also between an autotuner's runs. Otherwise check alpha, and that "
+            "each part sums only its own k."};
+  }
+  return {CauseKind::kConstantFactor, text,
+          "Check alpha, that a tensor's scale is applied once, and that an output which is added to starts from zero."};
 }
 
 /// One factor on all the products, one on C, or both.
@@ -112,21 +102,24 @@ Mistake recounted(const std::vector<int>& counts, Index size, Index k) {
     for (Index at = stretch * size; counts[stretch] != 1 && at < std::min((stretch + 1) * size, k); ++at)
       wrong[counts[stretch] == 0 ? 0 : 1].push_back(at);
   }
-  const auto list = [](const std::vector<Index>& ks) {
-    return map_text([&](Index i) { return ks[i]; }, std::ssize(ks));
-  };
   const auto& [dropped, repeated] = wrong;
   const PossibleCause drop{CauseKind::kDroppedKTile,
-                           fmt::format("The products of k = {} are missing from every sum.", list(dropped)), kLoopFix};
+                           fmt::format("The products of k = {} are missing from every sum.", list_text(dropped)),
+                           kLoopFix};
   const PossibleCause repeat{CauseKind::kDoubledKTile,
-                             fmt::format("The products of k = {} count {}.", list(repeated),
+                             fmt::format("The products of k = {} count {}.", list_text(repeated),
                                          std::ranges::max(counts) == 2 ? "twice" : "more than once"),
                              kLoopFix};
-  return {repeated.empty() ? drop : repeat, [=, both = !dropped.empty() && !repeated.empty()](Dataflow& flow) {
+  return {repeated.empty() ? drop : repeat, [=, drops = !dropped.empty(), repeats = !repeated.empty()](Dataflow& flow) {
+            // Part of a block of float scales cannot be taken out, so it becomes zeros.
+            if (!repeats && flow.float_scales && size % flow.scale_block != 0 && !flow.sides[kSideB].index.present()) {
+              flow.move_k(kSideB, [=](Index at) { return counts[at / size] == 0 ? -1 : at; }, flow.k);
+              return;
+            }
             flow.move_k(
                 [=](Index at) { return at / size < std::ssize(*order) ? (*order)[at / size] * size + at % size : -1; },
                 std::ssize(*order) * size);
-            if (both) flow.causes.push_back(drop);
+            if (drops && repeats) flow.causes.push_back(drop);
           }};
 }
 

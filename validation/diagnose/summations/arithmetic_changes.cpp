@@ -159,7 +159,7 @@ Change widened(const GemmTest& test, std::optional<PossibleCause> cause) {
 }
 
 Changes hosts(const GemmTest& test) {
-  if (test.instruction().d->is_integer()) return {};
+  if (test.sums_integers()) return {};
   const auto cause = [&](std::string_view how) {
     return PossibleCause{
         CauseKind::kHostReference,
@@ -167,8 +167,8 @@ Changes hosts(const GemmTest& test) {
         "Compare with the model's result instead of the CPU's, or use " + mention("bound") + "."};
   };
   Changes changes{{cause("the f64 sum, rounded once"), [](Summation& s) { s.in_f64 = true; }}};
-  if (test.datapath.step_length() == 1) return changes;
-  changes.push_back({cause("a chain of fused multiply-adds"),
+  if (test.datapath.step_length() == 1 || test.instruction().d->is_integer()) return changes;
+  changes.push_back({cause("a plain loop of fused multiply-adds, as a kernel without matrix instructions has too"),
                      [](Summation& s) { s.datapath = Datapath(s.datapath.operation, find_arithmetic("fma")); }});
   return changes;
 }
@@ -205,6 +205,7 @@ Changes short_sums(const GemmTest& test, const Format& format) {
     lengths.insert({1, 8, 16, 32});
   for (const Index length : lengths) {
     for (const bool rounds_parts : {false, true}) {
+      if (rounds_parts && may_be_split_k(test, (k + length - 1) / length)) continue;
       stretches.push_back(
           {PossibleCause{CauseKind::kNarrowAccumulator,
                          rounds_parts

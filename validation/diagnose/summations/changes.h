@@ -9,6 +9,8 @@
 
 namespace wavemma::diagnosis {
 
+inline constexpr int kMostParts = 64;  ///< Of a split K.
+
 /// One departure from the user's summation. A default one changes nothing.
 struct Change {
   std::optional<PossibleCause> cause;
@@ -17,6 +19,9 @@ struct Change {
 using Changes = std::vector<Change>;
 
 [[nodiscard]] Summation applied(Summation summation, const Change& change);
+
+/// Visits every combination of one change from each list. The last list turns fastest. Says whether to go on.
+bool combine(const Summation& summation, std::span<const Changes> lists, const SummationVisitor& visit);
 
 [[nodiscard]] inline Changes or_unchanged(Changes changes) {
   changes.insert(changes.begin(), Change{});
@@ -36,6 +41,9 @@ using OrderKey = std::vector<std::vector<Index>>;
 [[nodiscard]] Changes swaps(const Summation& summation);
 /// Where C enters, and when a virtual instruction's chains are added. The first changes nothing.
 [[nodiscard]] Changes addition_points(const GemmTest& test);
+/// The order in which float scales are multiplied, whether that is fused, and perhaps how often. The first changes
+/// nothing.
+[[nodiscard]] Changes scalings(const GemmTest& test, bool promotions);
 /// K in parts of at least `shortest` k, and the orders in which these are added.
 [[nodiscard]] Changes splits(const GemmTest& test, Scope scope, Index shortest);
 /// The K loop runs backwards, or starts in the middle.

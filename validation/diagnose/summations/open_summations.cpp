@@ -25,6 +25,9 @@ bool keeps_what_is_named(const GemmTest& test, const OpenChoices& open, const Su
          (open.split_tile || tried.split_tile == named.split_tile) &&
          (open.reduction || tried.reduction == named.reduction) &&
          (open.collapse || tried.collapse == named.collapse) &&
+         (open.promote_k || tried.scaling.promote_k == named.scaling.promote_k) &&
+         (open.scale_order || tried.scaling.rule.order == named.scaling.rule.order) &&
+         (open.scale_fusion || tried.scaling.rule.fused == named.scaling.rule.fused) &&
          (open.c_entry || summation.epilogue.c_entry == test.options.epilogue.c_entry) &&
          (open.fusion || summation.epilogue.fused == test.options.epilogue.fused);
 }
@@ -33,6 +36,8 @@ std::vector<KLoop> k_loops(const GemmTest& test, const OpenChoices& open) {
   using Family = std::tuple<std::string, int, std::string_view, std::string_view, bool, OrderKey>;
   std::vector<Family> families;
   std::vector<KLoop> loops;
+  const Index named = test.options.schedule.scaling.promote_k;
+  const Index promotion = !test.intended.float_scales ? 0 : named != 0 ? named : test.intended.scale_block;
   const auto add = [&](const Summation& summation) {
     const Datapath& datapath = summation.datapath;
     const std::optional<OrderKey> key = order_key(datapath.operation, summation.schedule.k_order);
@@ -41,7 +46,8 @@ std::vector<KLoop> k_loops(const GemmTest& test, const OpenChoices& open) {
                         datapath.d->name,         summation.schedule.swap_operands, *key};
     const auto number = static_cast<std::size_t>(std::ranges::find(families, family) - families.begin());
     if (number == families.size()) families.push_back(family);
-    loops.push_back({summation, std::ssize(k_permutation(datapath.operation, summation.schedule.k_order)), number});
+    const Index period = std::ssize(k_permutation(datapath.operation, summation.schedule.k_order));
+    if (promotion % period == 0 || promotion >= test.intended.k) loops.push_back({summation, period, number});
   };
   for (const Change& instruction : or_unchanged(open.instruction ? own_target_instructions(test) : Changes())) {
     const Summation first = applied(summation_of(test, test.intended), instruction);
@@ -75,31 +81,36 @@ class SplitFilter {
 
 }  // namespace
 
-void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const SummationVisitor& is_near,
+void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const Nearness& is_near,
                              const SummationVisitor& visit) {
   // Most kernels are as named, and need none of the lists.
   if (!visit(summation_of(test, test.intended))) return;
   std::vector<KLoop> loops = k_loops(test, open);
   const Changes c_entries = addition_points(test);
   SplitFilter filter(test.intended.k);
+  Changes scale_rules = scalings(test, /*promotions=*/true);
   const auto visit_loops = [&](const Change& split) {
+    const Instruction* last = nullptr;
+    bool near = false;
     return std::ranges::all_of(loops, [&](const KLoop& loop) {
       const Summation parts = applied(loop.summation, split);
       if (!keeps_what_is_named(test, open, parts) || !filter.is_new(loop, parts.schedule)) return true;
-      return std::ranges::all_of(c_entries, [&](const Change& c_entry) {
-        const Summation summation = applied(parts, c_entry);
+      const Instruction* const instruction = parts.datapath.operation.instruction;
+      if (std::exchange(last, instruction) != instruction) near = !split.apply || is_near.split(parts);
+      return !near || combine(parts, std::vector{scale_rules, c_entries}, [&](const Summation& summation) {
         return !keeps_what_is_named(test, open, summation) || visit(summation);
       });
     });
   };
   if (!visit_loops({})) return;
+  scale_rules = scalings(test, /*promotions=*/false);
 
   // Splits are many, so they are tried only with the instructions whose sums lie near the output.
   const Instruction* last = nullptr;
   bool near = false;
   std::erase_if(loops, [&](const KLoop& loop) {
     const Instruction* const instruction = loop.summation.datapath.operation.instruction;
-    if (std::exchange(last, instruction) != instruction) near = is_near(loop.summation);
+    if (std::exchange(last, instruction) != instruction) near = is_near.instruction(loop.summation);
     return !near;
   });
   if (loops.empty()) return;

@@ -56,6 +56,12 @@ std::string split_text(int parts, Index turn, const std::string& reduction) {
                      is_list ? "the order " + reduction : reduction + " order");
 }
 
+std::string scaling_text(const Scaling& scaling) {
+  constexpr std::array kProducts{"(sum * scale_a) * scale_b", "(sum * scale_b) * scale_a", "sum * (scale_a * scale_b)"};
+  return fmt::format("The sums are scaled{} as {}{}.", scaling.promote_k == 0 ? "" : fmt::format(" every {} k", scaling.promote_k),
+                     kProducts[static_cast<std::size_t>(scaling.rule.order)], scaling.rule.fused ? "" : ", and rounded before they are added");
+}
+
 /// For each usual BLOCK_K: parts that get one block each in turn, and parts that are each one run of whole blocks.
 std::set<Index> turns_of(Index k, Index tile, int parts) {
   constexpr int kMostOddParts = 8;  // Autotuners try more parts only in powers of two.
@@ -136,8 +142,35 @@ Changes addition_points(const GemmTest& test) {
   return or_unchanged(changes);
 }
 
+Changes scalings(const GemmTest& test, bool promotions) {
+  const Dataflow& flow = test.intended;
+  if (!flow.float_scales) return Changes(1);
+  const Scaling& given = test.options.schedule.scaling;
+  std::vector<Index> steps{given.promote_k};
+  for (Index step = kLongestBlock; promotions && step >= test.instruction().k; step /= 2) {
+    if (flow.scale_block % step == 0 && step < std::min(flow.scale_block, flow.k)) steps.push_back(step);
+  }
+  std::vector orders{given.rule.order};
+  for (const ScaleOrder order : {ScaleOrder::kAFirst, ScaleOrder::kProduct, ScaleOrder::kBFirst}) {
+    if (order != orders.front() && flow.sides[kSideA].scales.present() && flow.sides[kSideB].scales.present())
+      orders.push_back(order);
+  }
+  Changes changes;
+  for (const Index step : steps) {
+    // Without an addition there is nothing to fuse.
+    const bool adds = step != 0 || flow.scale_block != kWholeSide || flow.c.present();
+    for (const bool fused : {given.rule.fused, !given.rule.fused}) {
+      for (const ScaleOrder order : adds || fused == given.rule.fused ? orders : std::vector<ScaleOrder>()) {
+        const Scaling scaling{given.block, step, {order, fused}};
+        changes.push_back(schedule_change(scaling_text(scaling), [scaling](Schedule& s) { s.scaling = scaling; }));
+      }
+    }
+  }
+  changes.front() = {};
+  return changes;
+}
+
 Changes splits(const GemmTest& test, Scope scope, Index shortest) {
-  constexpr int kMostParts = 64;
   constexpr int kMostUsualParts = 4;   // Beside a mistake, where every dataflow pays for them.
   constexpr int kMostAtomicParts = 5;  // Every order of the parts is tried.
   const Index tile = test.instruction().k;
@@ -145,7 +178,9 @@ Changes splits(const GemmTest& test, Scope scope, Index shortest) {
   Changes changes;
   const auto add = [&](int parts, Index turn, const std::string& reduction) {
     changes.push_back(schedule_change(split_text(parts, turn, reduction), [=](Schedule& s) {
-      s = {s.k_order, s.swap_operands, parts, turn, reduction, s.collapse};
+      s.split_k = parts;
+      s.split_tile = turn;
+      s.reduction = reduction;
     }));
   };
   if (test.options.schedule.split_k != 1) add(1, 0, "ascending");

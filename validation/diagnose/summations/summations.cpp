@@ -8,17 +8,6 @@
 #include "wavemma/validation/diagnose/summations/changes.h"
 
 namespace wavemma::diagnosis {
-namespace {
-
-/// Visits every combination of one change from each list. The last list turns fastest.
-bool combine(const Summation& summation, std::span<const Changes> lists, const SummationVisitor& visit) {
-  if (lists.empty()) return visit(summation);
-  return std::ranges::all_of(lists.front(), [&](const Change& change) {
-    return combine(applied(summation, change), lists.subspan(1), visit);
-  });
-}
-
-}  // namespace
 
 Summation applied(Summation summation, const Change& change) {
   if (change.apply) change.apply(summation);
@@ -32,12 +21,24 @@ Summation applied(Summation summation, const Change& change) {
   return summation;
 }
 
+bool combine(const Summation& summation, std::span<const Changes> lists, const SummationVisitor& visit) {
+  if (lists.empty()) return visit(summation);
+  return std::ranges::all_of(lists.front(), [&](const Change& change) {
+    return combine(applied(summation, change), lists.subspan(1), visit);
+  });
+}
+
 PossibleCause narrowed_output_cause(const GemmTest& test, const Format& format) {
   return {CauseKind::kNarrowedOutput,
           fmt::format("D is {}, but the output has only the precision of {}: it was rounded once more.",
                       test.typed_precision()->name, format.name),
           fmt::format("Remove that conversion, or if it is meant, use {}.",
                       mention("out_format", std::string(format.name)))};
+}
+
+bool may_be_split_k(const GemmTest& test, Index parts) {
+  constexpr Index kShortestPart = 128;
+  return parts == test.options.schedule.split_k || (parts <= kMostParts && parts * kShortestPart <= test.intended.k);
 }
 
 PossibleCause wide_sum_cause(const GemmTest& test) {
@@ -55,7 +56,7 @@ void for_each_summation(const GemmTest& test, const Summation& first, Scope scop
     return combine(from, lists, visit);
   };
   if (first.in_f64 || test.instruction().d->is_integer()) {
-    sweep(first, {or_unchanged(saturations(test))});
+    sweep(first, {or_unchanged(saturations(test)), first.in_f64 ? Changes(1) : scalings(test, /*promotions=*/true)});
     return;
   }
   const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
@@ -66,6 +67,7 @@ void for_each_summation(const GemmTest& test, const Summation& first, Scope scop
         combine(first, std::vector{hosts(test), c_entries}, visit)))
     return;
   if (!sweep(first, {c_entries, orders})) return;
+  if (test.intended.float_scales && !sweep(first, {c_entries, orders, scalings(test, /*promotions=*/true)})) return;
   if (scope == Scope::kAll) {
     const Changes wide{widened(test, wide_sum_cause(test))};
     if (has_short_accumulator(test) && !sweep(first, {wide, c_entries, orders})) return;
@@ -86,7 +88,7 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
 
 void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit) {
   const Epilogue& epilogue = test.options.epilogue;
-  if (test.instruction().d->is_integer() || epilogue.alpha != 1 || epilogue.beta != 1) return;
+  if (test.instruction().d->is_integer() || test.intended.float_scales || epilogue.alpha != 1 || epilogue.beta != 1) return;
   Summation first = summation_of(test, test.intended);
   if (format != *test.got_precision) first.epilogue.format = test.got_precision;
   const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));

@@ -20,9 +20,14 @@ enum class Scope {
 /// The likeliest first, starting with `first` itself. Some may be ones that the instruction cannot follow.
 void for_each_summation(const GemmTest& test, const Summation& first, Scope scope, const SummationVisitor& visit);
 
-/// Those of right kernels that differ from the user's only in the open choices, the likeliest first. K is split only
-/// for the instructions that `is_near` accepts.
-void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const SummationVisitor& is_near,
+/// Splits of K are many, so they are tried only where the output looks as if it might come from them.
+struct Nearness {
+  SummationVisitor instruction = [](const Summation&) { return true; };  ///< With any split.
+  SummationVisitor split = [](const Summation&) { return true; };        ///< With any order of k.
+};
+
+/// Those of right kernels that differ from the user's only in the open choices, the likeliest first.
+void for_each_open_summation(const GemmTest& test, const OpenChoices& open, const Nearness& is_near,
                              const SummationVisitor& visit);
 
 /// Those of a host: one rounding of an f64 sum, and a chain of fused multiply-adds.
@@ -31,6 +36,9 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
 /// Those that keep the running sum in this 16-bit format. If the output is coarser still, they round to that at the
 /// end.
 void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit);
+
+/// Whether so many parts of K would be those of a split, and not the turns of a K loop.
+[[nodiscard]] bool may_be_split_k(const GemmTest& test, Index parts);
 
 /// The cause for an output that was summed more precisely than the instruction's 16-bit accumulator allows.
 [[nodiscard]] PossibleCause wide_sum_cause(const GemmTest& test);

@@ -1,0 +1,396 @@
+"""GEMM kernels with a fault, most of them modelled on public bug reports.
+
+A kernel takes a Setup and whether it has its fault, and returns the arguments for `diagnose`.
+"""
+
+from dataclasses import dataclass
+
+import ml_dtypes
+import numpy as np
+
+import wavemma
+
+F32, F16, BF16 = np.float32, np.float16, ml_dtypes.bfloat16
+FP8 = {"gfx942": ml_dtypes.float8_e4m3fnuz}
+KERNELS = []
+
+
+@dataclass(frozen=True)
+class Setup:
+    target: str = "gfx942"
+    inputs: type = BF16
+    output: type = BF16
+    m: int = 64
+    n: int = 96
+    k: int = 256
+    seed: int = 0
+
+    def normal(self, *shape, stream=0):
+        return np.random.default_rng([self.seed, stream, *shape]).normal(size=shape).astype(F32)
+
+    def operands(self, *batches):
+        """Activations M x K, and weights N x K as a linear layer keeps them."""
+        x, w = self.normal(*batches, self.m, self.k), self.normal(*batches, self.n, self.k, stream=1)
+        return x.astype(self.inputs), (w / np.sqrt(self.k)).astype(self.inputs)
+
+    def sums(self, x, w, **options):
+        return wavemma.gemm(x, w.swapaxes(-1, -2), target=self.target, **options)
+
+    def problem(self, got, x, w, **more):
+        return {
+            "got": got.astype(self.output, copy=False),
+            "a": x,
+            "b": w.swapaxes(-1, -2),
+            "target": self.target,
+            **more,
+        }
+
+    def fp8(self, values, rows, cols):
+        """Codes, and one f32 scale for each block of rows x cols."""
+        dtype = FP8.get(self.target, ml_dtypes.float8_e4m3fn)
+        blocks = values.astype(F32).reshape(len(values) // rows, rows, -1, cols)
+        scales = np.abs(blocks).max(axis=(1, 3), keepdims=True) / F32(ml_dtypes.finfo(dtype).max)
+        return (blocks / scales).reshape(values.shape).astype(dtype), scales[:, 0, :, 0]
+
+    def mx(self, rows, stream):
+        """mxfp4 codes whose blocks differ in size, and their scales."""
+        sizes = np.exp2(self.normal(rows, self.k // 32, stream=stream)).repeat(32, axis=1)
+        return wavemma.quantize_mx(self.normal(rows, self.k, stream=stream) * sizes, "fp4", operand="a")
+
+    def int4(self):
+        """Weights, with a scale and a zero point for every 64 k."""
+        codes = np.clip(np.round(8 + 2.5 * self.normal(self.n, self.k)), 0, 15)
+        scales = (0.02 + 0.01 * np.tanh(self.normal(self.n, self.k // 64))).astype(self.inputs)
+        return codes, scales, np.clip(np.round(8 + self.normal(self.n, self.k // 64, stream=2)), 0, 15)
+
+    def dequantized(self, codes, scales, zeros):
+        return (codes - zeros.repeat(64, axis=1)).astype(self.inputs) * scales.repeat(64, axis=1)
+
+
+def kernel(cause, phrase, **fixed):
+    """`fixed` has what the kernel needs of its Setup. The phrase is that for the default one."""
+
+    def register(function):
+        KERNELS.append((function, cause, phrase, fixed))
+        return function
+
+    return register
+
+
+def tiled(w, height):
+    """The same buffer, holding tiles of `height` rows by 16 bytes one after another."""
+    (n, k), run = w.shape, 16 // w.itemsize
+    return w.reshape(n // height, height, k // run, run).swapaxes(1, 2).reshape(n, k)
+
+
+def untiled(w, height):
+    (n, k), run = w.shape, 16 // w.itemsize
+    return w.reshape(n // height, k // run, height, run).swapaxes(1, 2).reshape(n, k)
+
+
+# Faults in part of the output.
+
+
+@kernel("unwritten-output", "In rows 32-63, columns 64-95: whole tiles")
+def last_tiles_keep_what_the_allocator_left(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    if faulty:
+        d[-32:, -32:] = s.normal(32, 32, stream=2)
+    return s.problem(d, x, w)
+
+
+@kernel("unwritten-output", "In rows 64-69: the output holds only nan", m=70)
+def grid_rounded_down(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    if faulty:
+        d[64:] = np.nan
+    return s.problem(d, x, w)
+
+
+@kernel("foreign-operand", "In rows 16-31 of every 32: the output is the product of B with something other than A's")
+def end_of_each_a_tile_never_loaded(s, faulty):
+    x, w = s.operands()
+    seen, stale = x.copy(), np.arange(s.m) % 32 >= 16
+    if faulty:
+        seen[stale] = np.tile(s.normal(stale.sum(), 64, stream=2), s.k // 64)
+    return s.problem(s.sums(seen, w), x, w)
+
+
+@kernel("stale-k-tile", "In rows 16-31 of every 32: A's k = 128-191 are a stale copy of its k = 0-63")
+def tile_read_while_half_loaded(s, faulty):
+    x, w = s.operands()
+    seen, late = x.copy(), faulty & (np.arange(s.m) % 32 >= 16)
+    seen[late, 128:192] = x[late, :64]
+    return s.problem(s.sums(seen, w), x, w)
+
+
+@kernel("stale-k-tile", "In rows 0-15, columns 32-63: B's k = 64-95 are a stale copy of its k = 0-31")
+def race_in_two_workgroups(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    for row, col, k in [(0, 32, 64), (32, 0, 160)] if faulty else []:
+        seen = w.copy()
+        seen[:, k : k + 32] = w[:, k - 64 : k - 32]
+        d[row : row + 16, col : col + 32] = s.sums(x, seen)[row : row + 16, col : col + 32]
+    return s.problem(d, x, w)
+
+
+@kernel("foreign-operand", "In columns 64-95: the errors come from k = 32-47 alone")
+def one_tile_of_b_overwritten(s, faulty):
+    x, w = s.operands()
+    seen = w.copy()
+    if faulty:
+        seen[-32:, 32:48] = s.normal(32, 16, stream=2) / np.sqrt(s.k)
+    return s.problem(s.sums(x, seen), x, w)
+
+
+@kernel("c-ignored", "In rows 32-47, columns 64-95; rows 48-63: C is not added")
+def bias_missing_in_stream_k_tiles(s, faulty):
+    x, w = s.operands()
+    bias = s.normal(s.n, stream=2).astype(BF16)
+    d = s.sums(x, w) + bias.astype(F32)
+    for tiles in np.s_[-32:-16, -32:], np.s_[-16:]:
+        d[tiles] = (s.sums(x, w, split_k=2) + (0 if faulty else bias.astype(F32)))[tiles]
+    return s.problem(d, x, w, c=bias, c_entry="after")
+
+
+@kernel("misplaced-output", "the one at [0][0] belongs at [32][64]")
+def two_tiles_exchanged(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    if faulty:
+        d[:16, :32], d[32:48, 64:96] = d[32:48, 64:96].copy(), d[:16, :32].copy()
+    return s.problem(d, x, w)
+
+
+@kernel("wrapped-offset", "A's rows from 48 on are its first ones again")
+def row_offset_wraps(s, faulty):
+    x, w = s.operands()
+    c = s.normal(s.m, s.n, stream=2)
+    return s.problem(s.sums(x[np.arange(s.m) % (s.m - 16)] if faulty else x, w, c=c), x, w, c=c)
+
+
+# Faults between batches.
+
+
+@kernel("wrapped-offset", "In batches 3, 4, the kernel reads B of batches 0, 1", target="gfx950", m=32, n=32)
+def offset_of_the_experts_wraps(s, faulty):
+    x, sx, w, sw = (part.reshape(5, -1, part.shape[1]) for part in (*s.mx(5 * s.m, 0), *s.mx(5 * s.n, 1)))
+    scales = {"scale_a": sx, "scale_b": sw.swapaxes(1, 2)}
+    return s.problem(s.sums(x, w[np.arange(5) % 3] if faulty else w, **scales), x, w, **scales)
+
+
+@kernel("wrong-batch", "In batches 1, 2, the kernel reads A of batch 0", m=32, n=32)
+def batch_stride_of_zero(s, faulty):
+    x, w = s.operands(3)
+    return s.problem(s.sums(x[:1] if faulty else x, w), x, w)
+
+
+@kernel("wrong-stride", "D's memory is (row, batch, column), but it was written as (batch, row, column)", m=32, n=32)
+def strided_output_written_as_dense(s, faulty):
+    x, w = s.operands(3)
+    d = s.sums(x, w)
+    return s.problem(d.reshape(s.m, 3, s.n).swapaxes(0, 1) if faulty else d, x, w)
+
+
+@kernel("unwritten-output", "In batch 2, the output holds only 0", m=32, n=32)
+def last_batch_not_launched(s, faulty):
+    x, w = s.operands(3)
+    d = s.sums(x, w)
+    d[2] *= not faulty
+    return s.problem(d + 0, x, w)
+
+
+# Address maps.
+
+
+@kernel("preshuffle", "B is shuffled into 16x8 tiles, but is read as if it were shuffled into 32x8 tiles")
+def weights_shuffled_for_another_kernel(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(x, untiled(tiled(w, 16), 32 if faulty else 16)), x, w)
+
+
+@kernel("scale-select", "padded from 10 to 16 blocks and shuffled into 32x8 tiles", target="gfx950", k=320)
+def mx_scales_padded_and_shuffled(s, faulty):
+    (x, sx), (w, sw) = s.mx(s.m, 0), s.mx(s.n, 1)
+    padded = np.pad(sw.view(np.uint8), ((0, 0), (0, -sw.shape[1] % 8)), constant_values=127).view(sw.dtype)
+    shuffled = padded.reshape(s.n // 32, 2, 16, -1, 2, 4).transpose(0, 3, 5, 2, 4, 1).reshape(padded.shape)
+    got = s.sums(x, w, scale_a=sx, scale_b=(shuffled[:, : sw.shape[1]] if faulty else sw).T)
+    return s.problem(got, x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("wrong-stride", "A is a view with the strides (400, 1)")
+def strided_view_read_as_dense(s, faulty):
+    wide, w = s.normal(s.m, s.k + 144).astype(s.inputs), s.operands()[1]
+    x = wide[:, 128 : 128 + s.k]
+    return s.problem(s.sums(wide.reshape(-1)[128 : 128 + x.size].reshape(x.shape) if faulty else x, w), x, w)
+
+
+@kernel("wrong-stride", "D is a view with the strides (136, 1), but is written as if it were dense")
+def output_slice_written_as_dense(s, faulty):
+    x, w = s.operands()
+    buffer = np.zeros((s.m, s.n + 40), s.output)
+    (buffer.reshape(-1)[: s.m * s.n].reshape(s.m, s.n) if faulty else buffer[:, : s.n])[:] = s.sums(x, w)
+    return s.problem(buffer[:, : s.n], x, w)
+
+
+@kernel("wrong-stride", "B is read with a leading dimension of 216, not 256")
+def leading_dimension_of_another_matrix(s, faulty):
+    x, w = s.operands()
+    seen = w.reshape(-1)[np.arange(s.n)[:, None] * (s.k - 40 * faulty) + np.arange(s.k)]
+    return s.problem(s.sums(x, seen), x, w)
+
+
+@kernel("swizzle", "k is XORed with 8 if bit 0 is set, 24 if bit 1 is set, 48 if bit 2 is set, 32 if bit 3 is set")
+def swizzles_that_differ(s, faulty):
+    x, w = s.operands()
+    rows, k = np.indices(x.shape)
+    written, read = rows % 8 * 8, (rows // 2 if faulty else rows) % 8 * 8
+    return s.problem(s.sums(x[rows, k ^ written ^ read], w), x, w)
+
+
+@kernel("wrong-stride", "Each 32x64 tile of A is written with a pitch of 72, but read with one of 64")
+def lds_padding_forgotten(s, faulty):
+    x, w = s.operands()
+    tiles = x.reshape(s.m // 32, 32, s.k // 64, 64).swapaxes(1, 2)
+    lds = np.pad(tiles, [(0, 0)] * 3 + [(0, 8 * faulty)]).reshape(*tiles.shape[:2], -1)
+    return s.problem(s.sums(lds[..., : 32 * 64].reshape(tiles.shape).swapaxes(1, 2).reshape(x.shape), w), x, w)
+
+
+# Errors with structure.
+
+
+@kernel("k-overrun", "k runs to 130, not 129", k=129)
+def k_tail_reads_the_next_row(s, faulty):
+    x, w = s.operands()
+    seen = (np.hstack([v, np.append(v[1:, 0], v.dtype.type(0))[:, None]]) if faulty else v for v in (x, w))
+    return s.problem(s.sums(*seen), x, w)
+
+
+@kernel("k-overrun", "Each sum has 12 products more", k=116)
+def k_tail_reads_padding_that_is_not_zero(s, faulty):
+    x, w = s.operands()
+    seen = (np.hstack([v, v[::-1, :12]]) if faulty else v for v in (x, w))
+    return s.problem(s.sums(*seen), x, w)
+
+
+@kernel("uncleared-output", "The products are 2 times what they should be", k=512, output=BF16)
+def atomics_into_an_output_not_cleared(s, faulty):
+    x, w = s.operands()
+    got = np.zeros((s.m, s.n), s.output)
+    for k in [0, 256] * (2 if faulty else 1):
+        got += s.sums(x[:, k : k + 256], w[:, k : k + 256]).astype(s.output)
+    return s.problem(got, x, w, split_k=2)
+
+
+@kernel("added-term", "Each column has a term of its own added")
+def bias_that_the_reference_lacks(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(x, w) + faulty * s.normal(s.n, stream=2), x, w)
+
+
+@kernel("line-factor", "Each row is off by a factor of its own")
+def routing_weights_applied_in_the_kernel(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(x, w) * np.exp(faulty * s.normal(s.m, 1, stream=2)), x, w)
+
+
+@kernel("line-factor", "a factor of its row times one of its column")
+def dequantized_operands_scaled_again(s, faulty):
+    x, w = s.operands()
+    factors = np.exp(s.normal(s.m, 1, stream=2) / 2) * np.exp(s.normal(s.n, stream=2) / 2)
+    return s.problem(s.sums(x, w) * (factors if faulty else 1), x, w)
+
+
+@kernel("zero-point", "Every value of B is 1 step too large, by the scale of its group of 64 k", inputs=F16)
+def zero_point_off_by_one(s, faulty):
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    return s.problem(s.sums(x, s.dequantized(codes, scales, zeros - faulty)), x, s.dequantized(codes, scales, zeros))
+
+
+@kernel("sparse-packing", "one non-zero, at place 3, it counts at places 2 and 3", target="gfx1201", inputs=F16)
+def sparse_packer_repeats_a_value(s, faulty):
+    x, w = s.operands()
+    counts = np.random.default_rng(s.seed).integers(0, 3, (s.m, s.k // 4, 1))
+    kept = np.argsort(s.normal(s.m, s.k // 4, 4), axis=2) < counts
+    groups = np.where(kept, x.reshape(kept.shape), F16(0))
+    seen, alone = groups.copy(), faulty & kept[..., 3] & (kept.sum(axis=2) == 1)
+    seen[..., 2][alone] = groups[..., 3][alone]
+    name = "v_swmmac_f32_16x16x32_f16"
+    return s.problem(s.sums(seen.reshape(x.shape), w, instruction=name), groups.reshape(x.shape), w, instruction=name)
+
+
+@kernel("scale-rounding", "The product is of A quantised by another rule", target="gfx950")
+def mx_scale_rounded_up(s, faulty):
+    x, w = s.operands()
+    (x4, sx), (w4, sw) = (wavemma.quantize_mx(v, "fp4", operand="a") for v in (x, w))
+    blocks = x.astype(F32).reshape(s.m, -1, 32)
+    scales = np.exp2(np.ceil(np.log2(np.abs(blocks).max(axis=2) / 6))) if faulty else sx.astype(F32)
+    seen = wavemma.quantize((blocks / scales[..., None]).reshape(x.shape), "fp4")
+    return s.problem(s.sums(seen, w4, scale_a=scales.astype(sx.dtype), scale_b=sw.T), x4, w4, scale_a=sx, scale_b=sw.T)
+
+
+# Float scales and quantized weights.
+
+
+def scaled_by_row(s, epilogue, **more):
+    (x, sx), (w, sw) = (s.fp8(v, 1, s.k) for v in s.operands())
+    return s.problem(epilogue(s.sums(x, w), sx, sw.T), x, w, scale_a=sx, scale_b=sw.T, **more)
+
+
+def scaled_by_block(s, promote, seen=lambda scales: scales):
+    x, w = s.operands()
+    (x, sx), (w, sw) = s.fp8(x, 1, 128), s.fp8(w, 32, 128)
+    total, used = np.zeros((s.m, s.n), F32), seen(sx)
+    for block, k in enumerate(range(0, s.k, 128)):
+        part = s.sums(x[:, k : k + 128], w[:, k : k + 128])
+        total = promote(total, part, used[:, block, None] * sw[:, block].repeat(32))
+    return s.problem(total, x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("scale-select", "The first scale of each of A and B is applied to every row and column", target="gfx942")
+def row_scales_taken_as_scalars(s, faulty):
+    return scaled_by_row(s, lambda d, sx, sw: d * sx[0] * sw[0, 0] if faulty else d * sx * sw)
+
+
+@kernel("scale-misapplied", "C is multiplied by the scales of A too", target="gfx950")
+def bias_added_before_the_token_scale(s, faulty):
+    bias = s.normal(s.n, stream=2)
+    return scaled_by_row(s, lambda d, sx, sw: (d * sw + bias) * sx if faulty else d * sw * sx + bias, c=bias)
+
+
+@kernel("scale-select", "A's scale matrix is read with k running fastest, but is stored transposed", target="gfx942")
+def block_scales_in_column_major_order(s, faulty):
+    return scaled_by_block(
+        s, lambda total, part, scale: total + part * scale, lambda x: x.T.reshape(x.shape) if faulty else x
+    )
+
+
+@kernel("scale-misapplied", "The scales of A and B multiply the whole running sum", target="gfx942", output=F32)
+def block_scale_applied_to_the_total(s, faulty):
+    return scaled_by_block(s, lambda total, part, scale: (total + part) * scale if faulty else total + part * scale)
+
+
+def weight_only(s, seen):
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    got = s.sums(x, s.dequantized(*seen(codes, scales, zeros)))
+    return s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T)
+
+
+@kernel("zero-point", "Every zero point is 1 too small")
+def zero_points_stored_less_one(s, faulty):
+    return weight_only(s, lambda codes, scales, zeros: (codes, scales, zeros - faulty))
+
+
+@kernel("nibble-order", "The weights and their zero points are packed along N in AWQ's order")
+def awq_order_not_undone(s, faulty):
+    order = np.arange(s.n).reshape(-1, 8)[:, [0, 2, 4, 6, 1, 3, 5, 7] if faulty else np.arange(8)].reshape(-1)
+    return weight_only(s, lambda codes, scales, zeros: (codes[order], scales, zeros[order]))
+
+
+@kernel("scale-select", "groups 0, 1, 2, ... get those of 0, 0, 1, 1")
+def group_size_twice_too_large(s, faulty):
+    groups = np.arange(s.k // 64) // (2 if faulty else 1)
+    return weight_only(s, lambda codes, scales, zeros: (codes, scales[:, groups], zeros[:, groups]))

@@ -1,0 +1,96 @@
+"""Each faulty kernel gets its cause, its mended twin is right, and faults that no search covers get no cause.
+
+WAVEMMA_SWEEP sets the number of faults of the last kind.
+"""
+
+import os
+
+import numpy as np
+import pytest
+from faulty_kernels import BF16, F16, F32, KERNELS, Setup
+from support import QUIET
+
+import wavemma
+from wavemma.testing import assert_matches
+
+pytestmark = pytest.mark.filterwarnings(QUIET)
+
+
+@pytest.mark.parametrize(("kernel", "cause", "phrase", "fixed"), KERNELS, ids=[row[0].__name__ for row in KERNELS])
+def test_the_fault_is_named_and_its_mended_twin_is_right(kernel, cause, phrase, fixed):
+    found = wavemma.diagnose(**kernel(Setup(**fixed), faulty=True), threads=1)
+    assert (found.verdict, [one.name for one in found.causes][:1]) == ("mistake", [cause]), found
+    assert any(phrase in one.explanation for one in found.causes), found
+    assert_matches(**kernel(Setup(**fixed), faulty=False), bitwise=False, threads=1)
+
+
+def test_each_wrong_batch_is_diagnosed_alone():
+    s = Setup(m=32, n=32)
+    x, w = s.operands(4)
+    got = s.sums(x, w)
+    got[1], got[3] = got[1].T.copy(), s.sums(x[3, :, 32:], w[3, :, 32:])
+    found = wavemma.diagnose(**s.problem(got, x, w))
+    assert (found.batch, found.causes[0].name) == (1, "transposed-output")
+    assert found.observations[0] == "Of the 4 batches, all but batches 1, 3 are right."
+    assert found.observations[1].startswith("Batch 3 has its own cause, dropped-k-tile.")
+
+
+def test_a_cause_for_only_some_wrong_elements_is_an_observation():
+    s = Setup()
+    x, w = s.operands()
+    got = s.sums(x, w)
+    got[48:] = 0
+    got[3, 5] += 1
+    found = wavemma.diagnose(**s.problem(got, x, w))
+    assert (found.verdict, found.causes) == ("unexplained", ())
+    assert any("unwritten-output. In rows 48-63" in sentence for sentence in found.observations)
+
+
+def scattered(s, d, random):
+    return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
+
+
+def noise_added_in_a_tile(s, d, random):
+    d[16:48, 32:64] += s.normal(32, 32, stream=3) / 3
+    return d
+
+
+def own_order_of_k_in_each_row(s, _, random):
+    x, w = s.operands()
+    return s.sums(random.permuted(x, axis=1), w)
+
+
+def own_order_of_k_in_a_band(s, d, random):
+    d[16:32] = own_order_of_k_in_each_row(s, d, random)[16:32]
+    return d
+
+
+def values_of_a_lost_at_random(s, _, random):
+    x, w = s.operands()
+    return s.sums(np.where(random.random(x.shape) < 0.03, x.dtype.type(0), x), w)
+
+
+UNSEARCHED_FAULTS = [
+    scattered,
+    noise_added_in_a_tile,
+    own_order_of_k_in_each_row,
+    own_order_of_k_in_a_band,
+    values_of_a_lost_at_random,
+    lambda s, d, random: d * (1 + 0.03 * s.normal(*d.shape, stream=3)),
+    lambda s, d, random: random.permuted(d, axis=1),
+    lambda s, d, random: np.maximum(d, 0),
+    lambda s, d, random: np.tanh(d),
+    lambda s, d, random: d + s.normal(s.m, 3, stream=3) @ s.normal(3, s.n, stream=3),
+    lambda s, d, random: np.cumsum(d, axis=0),
+]
+
+
+@pytest.mark.parametrize("number", range(int(os.environ.get("WAVEMMA_SWEEP", len(UNSEARCHED_FAULTS)))))
+def test_a_fault_outside_every_search_gets_no_cause(number):
+    random = np.random.default_rng(number)
+    target = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")[number % 5]
+    s = Setup(target, (F16, BF16)[number % 2], (F32, BF16, F16)[number % 3], 48, 64, 64 * random.integers(2, 5), number)
+    x, w = s.operands()
+    got = UNSEARCHED_FAULTS[number % len(UNSEARCHED_FAULTS)](s, s.sums(x, w), random)
+    found = wavemma.diagnose(**s.problem(got, x, w), threads=1)
+    assert (found.verdict, found.causes) == ("unexplained", ())

@@ -1,0 +1,120 @@
+#include "wavemma/validation/diagnose/cause_search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "wavemma/validation/diagnose/estimator.h"
+#include "wavemma/validation/diagnose/parts/parts.h"
+#include "wavemma/validation/diagnose/parts/region.h"
+#include "wavemma/validation/diagnose/pattern.h"
+#include "wavemma/validation/diagnose/summation_tester.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// With a larger share of the sample wrong, no region of the output is taken to be right.
+constexpr double kMostlyWrong = 7.0 / 8;
+
+double wrong_share(const GemmTest& test) {
+  Estimator intended(test, test.intended);
+  const Index wrong = std::ranges::count_if(test.sample, [&](Cell cell) { return !intended.agrees(cell); });
+  return static_cast<double>(wrong) / static_cast<double>(test.sample.size());
+}
+
+/// Atomic additions in 16 bits round more coarsely than the search allows, and would hide any mistake from it.
+std::optional<SearchResult> beneath_atomic_noise(GemmTest& test) {
+  constexpr double kDeviations = 4;
+  const Format& type = *test.typed_precision();
+  if (type.width() != 16 || type.is_integer() || test.instruction().c->width() != 32 ||
+      (test.is_large() && test.options.schedule.split_k == 1))
+    return std::nullopt;
+  const double half_ulp = std::ldexp(0.5, -type.fraction_bits);
+  const double usual_noise = std::exchange(test.usual_noise, std::max(test.usual_noise, half_ulp));
+  const double noise = std::exchange(test.noise, std::max(test.noise, kDeviations * half_ulp));
+  std::optional<Confirmation> plain_check;
+  Confirmed found;
+  if (wrong_share(test) > 0.5) found = search_and_confirm(test, plain_check, [] { return false; });
+  test.usual_noise = usual_noise;
+  test.noise = noise;
+  if (!found.hypothesis || found.hypothesis->flow.harmless) return std::nullopt;
+  return SearchResult{
+      {found.hypothesis},
+      {},
+      {fmt::format("What is left is as small as the rounding of a split K whose parts are added in {}.", type.name)}};
+}
+
+SearchResult described(const GemmTest& test, const Confirmation& plain_check, PartsResult parts) {
+  SearchResult result{.parts = std::move(parts.causes), .observations = std::move(parts.observations)};
+  if (result.parts.empty()) {
+    const std::vector<std::string> pattern = describe_errors(test, plain_check);
+    // The first wrong element is named last.
+    result.observations.insert(result.observations.begin(), pattern.begin(), pattern.end() - 1);
+    result.observations.push_back(pattern.back());
+    return result;
+  }
+  // These two are also what a wave does that has gone astray.
+  const std::string& kind = result.parts.front().name;
+  if (kind != name_of(CauseKind::kDroppedKTile) && kind != name_of(CauseKind::kUnwrittenOutput)) return result;
+  if (std::optional<std::string> waves = describe_waves(test, plain_check)) result.observations.push_back(std::move(*waves));
+  return result;
+}
+
+/// If most elements are wrong, one corner of a large output shows the pattern.
+std::optional<SearchResult> unexplained_by_corner(GemmTest& test) {
+  if (std::min(test.got.rows, test.got.cols) < 2 * kCorner) return std::nullopt;
+  const Confirmation corner = confirm(test, plain_hypothesis(test), whole_grid(kCorner, kCorner));
+  if (2 * corner.wrong.count <= kCorner * kCorner) return std::nullopt;
+  PartsResult parts = explain_parts(test, corner);
+  if (parts.found_any) return std::nullopt;
+  SearchResult result = described(test, corner, std::move(parts));
+  result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
+  return result;
+}
+
+/// Where the model itself fails the screen, the search has tried no other summation.
+SearchResult explained_by_bits_alone(GemmTest& test, const Confirmation& plain_check) {
+  test.add_to_sample(plain_check.unequal.examples);
+  const std::optional<Summation> summation = SummationTester(test, test.intended).find(Scope::kAll);
+  if (!summation) return {};
+  const Hypothesis hypothesis{test.intended, *summation, true};
+  return confirm(test, hypothesis).unequal.count == 0 ? SearchResult{{hypothesis}} : SearchResult{};
+}
+
+}  // namespace
+
+SearchResult search_causes(GemmTest& test) {
+  constexpr double kFewWrong = 1.0 / 16;  // The unlikely mistakes, and pairs, each change far more elements.
+  constexpr Index kLongestLanePeriod = 32;
+  std::optional<Confirmation> plain_check;
+  const auto plain = [&]() -> const Confirmation& {
+    return plain_check ? *plain_check : plain_check.emplace(confirm(test, plain_hypothesis(test)));
+  };
+  // Errors that keep to a region are likelier to have a cause of that region.
+  bool postponed = false;
+  const auto try_unlikely = [&] {
+    const double share = wrong_share(test);
+    if (share == 0 || share > kMostlyWrong) return true;
+    if (share <= kFewWrong) return false;
+    postponed = plain().wrong.count != 0 &&
+                !Region(test.got.rows, test.got.cols, plain().wrong.flags).recurs_within(kLongestLanePeriod);
+    return !postponed;
+  };
+  if (Confirmed found = search_and_confirm(test, plain_check, try_unlikely); found.hypothesis) return {found};
+
+  if (wrong_share(test) > kMostlyWrong) {
+    if (std::optional<SearchResult> result = beneath_atomic_noise(test)) return *result;
+    if (auto result = plain_check ? std::nullopt : unexplained_by_corner(test)) return *result;
+  }
+  if (plain().wrong.count == 0) return explained_by_bits_alone(test, plain());
+  PartsResult parts = explain_parts(test, plain());
+  if (parts.causes.empty() && postponed && !test.is_large()) {
+    if (Confirmed found = search_and_confirm(test, plain_check, [] { return true; }); found.hypothesis) return {found};
+  }
+  test.add_to_sample(plain().wrong.examples);
+  return described(test, plain(), std::move(parts));
+}
+
+}  // namespace wavemma::diagnosis

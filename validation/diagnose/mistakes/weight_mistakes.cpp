@@ -1,0 +1,150 @@
+// Quantized weights that are unpacked wrongly, or that get the wrong scale or zero point.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "wavemma/validation/diagnose/mistakes/mistakes.h"
+#include "wavemma/validation/diagnose/weights.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+class WeightMistakes {
+ public:
+  WeightMistakes(const GemmTest& test, Mistakes& mistakes) : test_(test), given_(test), mistakes_(mistakes) {}
+
+  void add_zero_points() {
+    constexpr const char* kFix = "Subtract the zero point that the quantiser used, once; some formats store it less 1.";
+    const auto add_zeros = [&](const std::string& text, const std::function<double(double)>& change) {
+      add({CauseKind::kZeroPoint, text, kFix}, [&](WeightLoaders& weights) {
+        Loader& zeros = weights.zeros.numbers;
+        zeros = zeros.with([change, own = zeros](Coord at) { return encode(kF32, change(own.value(at))); });
+        zeros.format = &kF32;
+        zeros.padding = encode(kF32, change(0));
+      });
+    };
+    const auto middle = static_cast<double>(1 << (given_.codes.format->width() - 1));
+    if (given_.zeros.numbers.lines != 0) {
+      add_zeros("The zero points are not subtracted.", [](double) { return 0; });
+      add_zeros("The zero points are added, not subtracted.", [](double zero) { return -zero; });
+    }
+    for (const double shift : {1.0, -1.0, middle, -middle}) {
+      add_zeros(fmt::format("Every zero point is {0:g} too {1}, so every weight is that many steps of its scale too {2}.",
+                            std::abs(shift), shift > 0 ? "large" : "small", shift > 0 ? "small" : "large"),
+                [shift](double zero) { return zero + shift; });
+    }
+    add_zeros(fmt::format("Every zero point is taken to be {:g}, as in symmetric quantisation.", middle),
+              [middle](double) { return middle; });
+  }
+
+  void add_signedness() {
+    const Format& own = *given_.codes.format;
+    const Format& other = own.width() == 4 ? (own.is_signed ? kU4 : kI4) : (own.is_signed ? kU8 : kI8);
+    add({CauseKind::kSignedness, fmt::format("The weights are {}, but are read as {}.", own.name, other.name),
+         "Extend the sign of signed weights only, when they are unpacked."},
+        [&](WeightLoaders& weights) { weights.codes.format = &other; });
+  }
+
+  /// Eight 4-bit values share a word, along K or along N. Zero points are packed along N.
+  void add_nibble_orders() {
+    struct Order {
+      const char* text;
+      std::array<Index, 8> sources;
+    };
+    constexpr std::array<Order, 4> kOrders{{{"with the halves of each byte exchanged", {1, 0, 3, 2, 5, 4, 7, 6}},
+                                            {"from the high end of each word", {7, 6, 5, 4, 3, 2, 1, 0}},
+                                            {"in AWQ's order, 0 2 4 6 1 3 5 7, but unpacked in plain order", {0, 2, 4, 6, 1, 3, 5, 7}},
+                                            {"in plain order, but unpacked in AWQ's", {0, 4, 1, 5, 2, 6, 3, 7}}}};
+    if (given_.codes.format->width() != 4) return;
+    for (const Order& order : kOrders) {
+      const auto add_order = [&](std::string_view what, Index Coord::* axis, bool codes, bool zeros) {
+        const auto source = [axis, sources = order.sources](Coord at) {
+          at.*axis += sources[at.*axis % 8] - at.*axis % 8;
+          return at;
+        };
+        add({CauseKind::kNibbleOrder, fmt::format("{} are packed along {} {}.", what, axis == &Coord::q ? "K" : "N", order.text),
+             "Pack and unpack the 4-bit values in the same order."},
+            [&](WeightLoaders& weights) {
+              if (codes) weights.codes = weights.codes.moved(source);
+              if (zeros) weights.zeros.numbers = weights.zeros.numbers.moved(source);
+            });
+      };
+      add_order("The weights", &Coord::q, true, false);
+      add_order("The weights", &Coord::x, true, false);
+      if (given_.zeros.numbers.lines <= 1) continue;
+      add_order("The zero points", &Coord::x, false, true);
+      add_order("The weights and their zero points", &Coord::x, true, true);
+    }
+  }
+
+  void add_selections() {
+    const Loader& scales = given_.scales.numbers;
+    const Loader& zeros = given_.zeros.numbers;
+    if (scales.lines != 0) {
+      add({CauseKind::kScaleIgnored, "The scales of the weights are not applied: all count as 1.",
+           "Multiply each weight, or each group's sum, by its scale."},
+          [](WeightLoaders& weights) { weights.scales.numbers.lines = 0; });
+    }
+    if (scales.lines * scales.depth > 1) add_selections(CauseKind::kScaleSelect, "scales", {&WeightLoaders::scales});
+    if (zeros.lines * zeros.depth <= 1) return;
+    add_selections(CauseKind::kZeroPoint, "zero points", {&WeightLoaders::zeros});
+    if (zeros.lines == scales.lines && zeros.depth == scales.depth)
+      add_selections(CauseKind::kScaleSelect, "scales and zero points", {&WeightLoaders::scales, &WeightLoaders::zeros});
+  }
+
+ private:
+  void add(PossibleCause cause, const std::function<void(WeightLoaders&)>& change) {
+    WeightLoaders weights = given_;
+    change(weights);
+    mistakes_.push_back({std::move(cause), [values = weights.dequantized(*test_.intended.sides[kSideB].values.format)](
+                                               Dataflow& flow) { flow.sides[kSideB].values = values; }});
+  }
+
+  void add_selections(CauseKind kind, std::string_view things, const std::vector<BlockLoader WeightLoaders::*>& members) {
+    const auto add_map = [&](std::string_view how, const std::function<Coord(Coord)>& source) {
+      add({kind, fmt::format("The {} of the weights {}.", things, how),
+           "Check their strides, and the size of the groups by which the kernel indexes them."},
+          [&](WeightLoaders& weights) {
+            for (const auto member : members) (weights.*member).numbers = (weights.*member).numbers.moved(source);
+          });
+    };
+    const Index lines = (given_.*members.front()).numbers.lines;
+    const Index depth = (given_.*members.front()).numbers.depth;
+    add_map("are all taken to be the first", [](Coord) { return Coord{}; });
+    add_map("are stored by column, but read by group", [=](Coord at) {
+      return Coord{(at.q * lines + at.x) / depth, (at.q * lines + at.x) % depth};
+    });
+    add_map("are stored by group, but read by column", [=](Coord at) {
+      return Coord{(at.x * depth + at.q) % lines, (at.x * depth + at.q) / lines};
+    });
+    for (const auto axis : {&Coord::q, &Coord::x}) {
+      const Index count = axis == &Coord::q ? depth : lines;
+      for (const Selection& choice : selections(count)) {
+        add_map(fmt::format("are the wrong ones: {} 0, 1, 2, ... get those of {}", axis == &Coord::q ? "groups" : "columns",
+                            map_text(choice.source, std::min(choice.period, count))),
+                [axis, source = choice.source](Coord at) {
+                  at.*axis = source(at.*axis);
+                  return at;
+                });
+      }
+    }
+  }
+
+  const GemmTest& test_;
+  WeightLoaders given_;
+  Mistakes& mistakes_;
+};
+
+}  // namespace
+
+void add_weight_mistakes(const GemmTest& test, Mistakes& mistakes) {
+  if (!test.origins.weights.values.present()) return;
+  WeightMistakes list(test, mistakes);
+  list.add_zero_points();
+  list.add_signedness();
+  list.add_nibble_orders();
+  list.add_selections();
+}
+
+}  // namespace wavemma::diagnosis

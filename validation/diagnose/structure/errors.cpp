@@ -1,0 +1,107 @@
+#include "wavemma/validation/diagnose/structure/errors.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace wavemma::diagnosis {
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void add_multiple(Vector& to, double factor, std::span<const double> term) {
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] += factor * term[i];
+}
+
+Errors Errors::sampled(int side, Index lines, Index others) const {
+  const Cell size = crossing(side, lines, others);
+  Grid some = spread_over(grid_, size.row, size.col);
+  for (const int each : kSides) std::ranges::sort(some.lines(each));
+  return {estimator_, right_, std::move(some)};
+}
+
+ErrorLine Errors::line(int side, Index x) const {
+  constexpr double kUniformVariance = 1.0 / 12;
+  ErrorLine line{x};
+  double steps = 0;
+  for (const Index other : grid_.lines(1 - side)) {
+    const Cell cell = crossing(side, x, other);
+    const double got = test().got_at(cell);
+    const double right = decoder_(right_.at(cell.row, cell.col));
+    const double c = estimator_.c_term(cell);
+    line.got.push_back(got - c);
+    line.right.push_back(right - c);
+    line.error.push_back(got - right);
+    line.tolerance.push_back(std::hypot(test().tolerance(got, 0), test().tolerance(right, 0)));
+    steps += kUniformVariance * line.tolerance.back() * line.tolerance.back();
+  }
+  const double sums = std::pow(test().usual_noise, 2) * (dot(line.got, line.got) + dot(line.right, line.right));
+  line.noise = std::sqrt((steps + sums) / static_cast<double>(count(1 - side)));
+  return line;
+}
+
+bool Errors::fit(int side, Index unknowns, const LineModel& model, double more_noise) const {
+  constexpr double kWorstElement = 6;  // These three count the line's noise.
+  constexpr double kWorstLine = 2;
+  constexpr double kLeastError = 8;
+  constexpr Index kFewestSpare = 32;  // In the whole block.
+  const Index spare = count(1 - side) - unknowns;
+  if (spare < kSpareElements || spare * count(side) < kFewestSpare) return false;
+  const auto length = static_cast<double>(count(1 - side));
+  double error_ratios = 0;
+  for (const Index x : grid_.lines(side)) {
+    const ErrorLine errors = line(side, x);
+    const double sums = std::sqrt((dot(errors.got, errors.got) + dot(errors.right, errors.right)) / length);
+    const double noise = std::hypot(errors.noise, more_noise * sums);
+    if (!std::isfinite(noise)) return false;
+    const Vector left = model(errors);
+    if (!(dot(left, left) <= std::pow(kWorstLine * noise, 2) * static_cast<double>(spare + kSpareElements)))
+      return false;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      if (std::abs(left[i]) > errors.tolerance[i] + kWorstElement * noise) return false;
+    }
+    error_ratios += std::min(std::sqrt(dot(errors.error, errors.error) / length) / noise, 4 * kLeastError);
+  }
+  return error_ratios > kLeastError * static_cast<double>(count(side));
+}
+
+void Basis::add(Vector vector) {
+  constexpr double kLeastShare = 1e-20;  // Of the squared norm.
+  const double before = dot(vector, vector);
+  vector = without_projection(std::move(vector));
+  const double after = dot(vector, vector);
+  if (!(after > kLeastShare * before)) return;
+  for (double& entry : vector) entry /= std::sqrt(after);
+  vectors_.push_back(std::move(vector));
+}
+
+Vector Basis::without_projection(Vector vector) const {
+  for (const Vector& unit : vectors_) add_multiple(vector, -dot(vector, unit), unit);
+  return vector;
+}
+
+bool is_combination(const Errors& errors, int side, Vector ErrorLine::* part, Index groups,
+                    const std::function<Index(Index)>& group_of, double more_noise) {
+  constexpr Index kSampledLines = 4;
+  if (errors.count(1 - side) < groups + kSpareElements) return false;
+  std::vector<Index> group_of_k(errors.estimator().flow().k);
+  for (Index k = 0; k < std::ssize(group_of_k); ++k) group_of_k[k] = group_of(k);
+  const auto fits = [&](const Errors& some) {
+    std::vector<Vector> sums(groups, Vector(some.count(1 - side)));
+    for (Index i = 0; const Index other : some.grid().lines(1 - side)) {
+      const Vector& values = some.estimator().line(1 - side, other);
+      for (std::size_t k = 0; k < values.size(); ++k) {
+        if (group_of_k[k] >= 0) sums[group_of_k[k]][i] += values[k];
+      }
+      ++i;
+    }
+    Basis basis;
+    for (Vector& sum : sums) basis.add(std::move(sum));
+    return some.fit(
+        side, groups, [&](const ErrorLine& line) { return basis.without_projection(line.*part); }, more_noise);
+  };
+  return fits(errors.sampled(side, kSampledLines, groups + 4 * kSpareElements)) && fits(errors);
+}
+
+}  // namespace wavemma::diagnosis

@@ -1,0 +1,36 @@
+#include "wavemma/validation/diagnose/variants/variants.h"
+
+#include <cmath>
+
+#include "wavemma/validation/diagnose/estimator.h"
+#include "wavemma/validation/diagnose/hardware_error.h"
+
+namespace wavemma::diagnosis {
+
+double distance_from(const GemmTest& test, const Dataflow& flow) {
+  Estimator estimator(test, flow);
+  double errors = 0;
+  double sizes = 0;
+  for (const Cell cell : test.sample) {
+    const Estimate estimate = estimator.estimate(cell).value();
+    if (!std::isfinite(estimate.value)) continue;
+    errors = std::hypot(errors, test.got_at(cell) - estimate.value);
+    sizes = std::hypot(sizes, estimate.size);
+  }
+  return errors / sizes;
+}
+
+std::optional<Diagnosis> recognise_variant(const GemmTest& test, const OpenChoices& open) {
+  constexpr double kFarthest = 0.05;  // None of them loses more.
+  const Instruction& i = test.instruction();
+  if (test.sums_integers() || i.c->width() == 16 || i.sparse || i.is_virtual() || test.looks_narrowed() ||
+      test.datapath.operation.signs.changes_values() || !(distance_from(test, test.intended) < kFarthest))
+    return std::nullopt;
+  std::optional<Diagnosis> found = recognise_other_operands(test, open);
+  if (!found) found = recognise_narrow_parts(test, open);
+  if (!found) found = recognise_wide_atomics(test, open);
+  if (found) found->observations.push_back(describe_precision(test));
+  return found;
+}
+
+}  // namespace wavemma::diagnosis
