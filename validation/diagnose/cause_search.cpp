@@ -58,20 +58,26 @@ SearchResult described(const GemmTest& test, const Confirmation& plain_check, Pa
   // These two are also what a wave does that has gone astray.
   const std::string& kind = result.parts.front().name;
   if (kind != name_of(CauseKind::kDroppedKTile) && kind != name_of(CauseKind::kUnwrittenOutput)) return result;
-  if (std::optional<std::string> waves = describe_waves(test, plain_check)) result.observations.push_back(std::move(*waves));
+  if (std::optional<std::string> waves = describe_waves(test, plain_check))
+    result.observations.push_back(std::move(*waves));
   return result;
 }
 
-/// If most elements are wrong, one corner of a large output shows the pattern.
-std::optional<SearchResult> unexplained_by_corner(GemmTest& test) {
-  if (std::min(test.got.rows, test.got.cols) < 2 * kCorner) return std::nullopt;
+/// If most elements of a large output are wrong, one corner shows whether its parts have causes, or else the pattern.
+struct Corner {
+  bool has_causes = false;
+  std::optional<SearchResult> pattern;
+};
+
+Corner look_at_corner(GemmTest& test) {
+  if (std::min(test.got.rows, test.got.cols) < 2 * kCorner) return {};
   const Confirmation corner = confirm(test, plain_hypothesis(test), whole_grid(kCorner, kCorner));
-  if (2 * corner.wrong.count <= kCorner * kCorner) return std::nullopt;
+  if (2 * corner.wrong.count <= kCorner * kCorner) return {};
   PartsResult parts = explain_parts(test, corner);
-  if (parts.found_any) return std::nullopt;
+  if (parts.found_any) return {.has_causes = true};
   SearchResult result = described(test, corner, std::move(parts));
   result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
-  return result;
+  return {.pattern = std::move(result)};
 }
 
 /// Where the model itself fails the screen, the search has tried no other summation.
@@ -92,11 +98,16 @@ SearchResult search_causes(GemmTest& test) {
   const auto plain = [&]() -> const Confirmation& {
     return plain_check ? *plain_check : plain_check.emplace(confirm(test, plain_hypothesis(test)));
   };
+  std::optional<Corner> known_corner;
+  const auto corner = [&]() -> const Corner& {
+    return known_corner ? *known_corner : known_corner.emplace(look_at_corner(test));
+  };
   // Errors that keep to a region are likelier to have a cause of that region.
   bool postponed = false;
   const auto try_unlikely = [&] {
     const double share = wrong_share(test);
-    if (share == 0 || share > kMostlyWrong) return true;
+    if (share == 0) return true;
+    if (share > kMostlyWrong) return !corner().has_causes;
     if (share <= kFewWrong) return false;
     postponed = plain().wrong.count != 0 &&
                 !Region(test.got.rows, test.got.cols, plain().wrong.flags).recurs_within(kLongestLanePeriod);
@@ -106,7 +117,7 @@ SearchResult search_causes(GemmTest& test) {
 
   if (wrong_share(test) > kMostlyWrong) {
     if (std::optional<SearchResult> result = beneath_atomic_noise(test)) return *result;
-    if (auto result = plain_check ? std::nullopt : unexplained_by_corner(test)) return *result;
+    if (!plain_check && corner().pattern) return *corner().pattern;
   }
   if (plain().wrong.count == 0) return explained_by_bits_alone(test, plain());
   PartsResult parts = explain_parts(test, plain());

@@ -175,8 +175,7 @@ PossibleCause lines_cause(const std::map<Index, Index>& sources, std::string_vie
   const bool wraps =
       to.front() > 1 && std::ranges::all_of(sources, [&](auto move) { return move.second == move.first % to.front(); });
   if (!wraps) return {CauseKind::kMisplacedOutput, text, kOffsetFix};
-  return {CauseKind::kWrappedOffset, fmt::format("{} An offset wraps after {} {}.", text, to.front(), noun),
-          kWrapFix};
+  return {CauseKind::kWrappedOffset, fmt::format("{} An offset wraps after {} {}.", text, to.front(), noun), kWrapFix};
 }
 
 PossibleCause stacked_rows_cause(const std::map<Index, Index>& sources, Index rows, Index batches) {
@@ -267,17 +266,15 @@ std::optional<Finding> find_misplaced_runs(const GemmTest& test, MatrixView got,
 
 std::optional<Finding> find_misplaced(const GemmTest& test, const MatrixView& got, const MatrixView& right,
                                       const Region& wrong) {
-  std::optional<Finding> along_rows = find_misplaced_runs(test, got, right, wrong, kSideA);
   const auto left_by = [&](const std::optional<Finding>& found) {
     Region left = wrong;
     if (found) left.remove(found->covered);
     return left.count();
   };
-  if (got.rows > test.got.rows || (left_by(along_rows) == 0 && along_rows->names_its_place)) return along_rows;
+  std::optional<Finding> along_rows = find_misplaced_runs(test, got, right, wrong, kSideA);
+  if (got.rows > test.got.rows || left_by(along_rows) == 0) return along_rows;
   std::optional<Finding> along_cols = find_misplaced_runs(test, got, right, wrong, kSideB);
-  const bool is_better = along_cols && (along_cols->names_its_place ? left_by(along_cols) <= left_by(along_rows)
-                                                                    : left_by(along_cols) < left_by(along_rows));
-  return is_better ? along_cols : along_rows;
+  return left_by(along_cols) < left_by(along_rows) ? along_cols : along_rows;
 }
 
 }  // namespace wavemma::diagnosis

@@ -27,7 +27,7 @@ std::vector<Index> marked_lines(std::span<const std::uint8_t> marks, Index eleme
   }
   const std::size_t lines_per_hole = elements_in_each <= kFewElements ? 2 : 8;
   const bool by_chance = (filled.size() - lines.size()) * lines_per_hole < filled.size() &&
-                         period_of(lines, std::ssize(marks)) == std::ssize(marks);
+                         !recurs_in_each_workgroup(lines, std::ssize(marks));
   return by_chance ? filled : lines;
 }
 
@@ -122,6 +122,11 @@ Index alignment_of(const Grid& block, Cell size, int side) {
     if (lines[i] + 1 != next) borders |= lines[i] + 1;
   }
   return borders & -borders;
+}
+
+bool recurs_in_each_workgroup(std::span<const Index> lines, Index count) {
+  constexpr Index kLongestPeriod = 64;
+  return period_of(lines, count) <= std::min(kLongestPeriod, count - 1);
 }
 
 }  // namespace wavemma::diagnosis

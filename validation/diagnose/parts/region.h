@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,9 @@ class Region {
   Cell size_;
   std::vector<std::uint8_t> flags_;
 };
+
+/// Whether these of `count` lines recur so soon that the pattern is one within a workgroup's tile.
+[[nodiscard]] bool recurs_in_each_workgroup(std::span<const Index> lines, Index count);
 
 /// The largest power of two that divides the number of each line where the block starts or stops inside the output.
 [[nodiscard]] Index alignment_of(const Grid& block, Cell size, int side);

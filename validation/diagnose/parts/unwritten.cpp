@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 
-#include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/parts/findings.h"
 
 namespace wavemma::diagnosis {
@@ -69,14 +68,13 @@ struct Likeness {
 /// those, a grid that is too small misses the last.
 bool looks_like_missed_tiles(const Grid& block, Cell size, const Likeness& likeness) {
   constexpr Index kFewestLines = 8;
-  constexpr Index kLargestWaveTile = 64;  // What recurs sooner is a fault within each workgroup.
   return std::ranges::all_of(kSides, [&](int side) {
     const std::vector<Index>& lines = block.lines(side);
     const Index count = line_of(size, side);
     if (likeness.has_other_magnitude() || std::ssize(lines) == count) return true;
     if (alignment_of(block, size, side) < kFewestLines) return false;
     const bool runs_across = std::ssize(block.lines(1 - side)) == line_of(size, 1 - side);
-    return runs_across ? lines.front() + std::ssize(lines) == count : period_of(lines, count) > std::min(kLargestWaveTile, count - 1);
+    return runs_across ? lines.front() + std::ssize(lines) == count : !recurs_in_each_workgroup(lines, count);
   });
 }
 

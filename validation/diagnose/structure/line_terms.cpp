@@ -86,7 +86,7 @@ std::optional<PossibleCause> fit_added_term(const Errors& errors) {
                     [&](const ErrorLine& line) { return less(line.error, terms.emplace_back(mean_of(line.error))); }))
       continue;
     return PossibleCause{CauseKind::kAddedTerm,
-                         fmt::format("Each {} has a term of its own added, as from a bias: {}.", line_name(side),
+                         fmt::format("Each {} has a term of its own added, as from a bias ({}).", line_name(side),
                                      first_values_text(terms)),
                          "Give the kernel and its reference the same bias, along the same axis, and add it once."};
   }
@@ -112,7 +112,7 @@ std::optional<PossibleCause> fit_line_factors(const Errors& errors) {
     }
     return PossibleCause{
         CauseKind::kLineFactor,
-        fmt::format("Each {} is off by a factor of its own: {}.", line_name(side), first_values_text(*factors)), kFix};
+        fmt::format("Each {} is off by a factor of its own ({}).", line_name(side), first_values_text(*factors)), kFix};
   }
   if (!has_factors_on_both_sides(errors.sampled(kSideA, kSampledLines, kSampledLines)) ||
       !has_factors_on_both_sides(errors))
