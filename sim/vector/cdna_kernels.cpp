@@ -181,9 +181,8 @@ HWY_INLINE bool is_trusted(const AlignedSums<kRows>& products, std::size_t row, 
 
 /// The frame of the kernels in f32 and i32, for either of those Windows. sum(factors, rows) gives the
 /// AlignedSums of a step, for a number of rows that is given as a type.
-template <int kCutoff, bool kMayOverflow, class PanelFactors, class SumProducts>
+template <int kRows, int kCutoff, bool kMayOverflow, class PanelFactors, class SumProducts>
 HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const SumProducts& sum) {
-  constexpr int kRows = kManyRegisters ? 4 : 2;
   const bool skinny = job.rows == 1;
   Sums sums(job, skinny ? 1 : (job.rows + kRows - 1) / kRows * kRows);
   const Bounds& a = job.a.bounds;
@@ -206,8 +205,8 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
   for (std::size_t first = 0; skinny && first < depth; first += length) {
     if (!run(first, 0, std::integral_constant<int, 1>())) return false;
   }
-  for (std::size_t row = 0, rows = job.rows; !skinny && row < rows; row += kRows) {
-    for (std::size_t first = 0; first < depth; first += length) {
+  for (std::size_t first = 0; !skinny && first < depth; first += length) {
+    for (std::size_t row = 0, rows = job.rows; row < rows; row += kRows) {
       if (!run(first, row, std::integral_constant<int, kRows>())) return false;
     }
   }
@@ -218,7 +217,8 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
 
 template <AlignedShape kShape, bool kSparse>
 bool run_aligned(const TileJob& job) {
-  return run_narrow<kShape.accumulator_cutoff, (kShape.length > 16)>(
+  constexpr int kRows = kManyRegisters || kShape.length == 4 ? 4 : 2;
+  return run_narrow<kRows, kShape.accumulator_cutoff, (kShape.length > 16)>(
       job, Factors<float, kSparse>(job),
       [](const auto& factors, auto rows) WAVEMMA_INLINE { return sum_products<kShape, kSparse, rows>(factors); });
 }
@@ -245,7 +245,7 @@ bool run_lossless(const TileJob& job) {
     });
     return sums;
   };
-  return run_narrow<kFp8Cutoff, true>(job, Factors<float, false, false>(job), sum);
+  return run_narrow<kRowsAtOnce, kFp8Cutoff, true>(job, Factors<float, false, false>(job), sum);
 }
 
 constexpr int kMostGroups = 16;

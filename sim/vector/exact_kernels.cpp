@@ -62,7 +62,8 @@ bool run_in_f64(const TileJob& job) {
         unroll<kUnrolled>([&](int p) WAVEMMA_INLINE {
           add_product(panels.below(row).right_of(part).from(first + done), p, running);
         });
-      for_each_in_block([&](int r, int half) WAVEMMA_INLINE { running[r][half] = round_to_24_bits(running[r][half]); });
+      for_each_in_block([&](int r, int half)
+                            WAVEMMA_INLINE { running[r][half] = round_to_24_bits<false>(running[r][half]); });
     }
     for_each_in_block([&](int r, int half) WAVEMMA_INLINE { tile.set(row + r, part + half, running[r][half]); });
   };

@@ -26,21 +26,22 @@ constexpr int kStagedRows = kHeldRows / 2;
 constexpr int kStaged = kStagedRows * kQuarters;
 using Staged = std::array<Doubles, kStaged>;
 
-/// The anchor of a step: that of its products, or that of its accumulator if that is larger. It has c's sign.
-template <int kLength>
+/// The anchor of a step: that of its products, or that of its accumulator if that is larger. RDNA3's has c's sign.
+template <class Model>
 HWY_INLINE Doubles common_anchor(Doubles c, Doubles of_products) {
-  // The sum of c and four products spans less than c's last bit does in the anchor, so that a small offset keeps the
-  // sum within the binade. Longer steps start in its middle.
-  constexpr std::int64_t kOffset = kLength == 2 ? 3 << (kAccumulatorBits - 1) : 1 << kAccumulatorBits;
-  const Longs bits = kLength <= 4 ? as_longs(c) + longs((kWideFractionBits - kAccumulatorBits) * kWideBinade + kOffset)
-                                  : hn::And(as_longs(c), longs(-kWideBinade)) +
-                                        longs((kWideFractionBits - kAccumulatorBits) * kWideBinade + kWideBinade / 2);
+  constexpr std::int64_t kAboveC = (kWideFractionBits - kAccumulatorBits) * kWideBinade;
 #if WAVEMMA_AVX512
-  constexpr int kLargerMagnitudeWithFirstSign = 3;
-  return Doubles{_mm512_range_pd(as_doubles(bits).raw, of_products.raw, kLargerMagnitudeWithFirstSign)};
-#else
-  return hn::CopySignToAbs(hn::Max(hn::Abs(as_doubles(bits)), of_products), c);
+  if constexpr (Model::kLength <= 4) {
+    // c's own fraction will do. The sum spans less than c's last bit does in the anchor, so a small offset keeps it
+    // within the binade.
+    constexpr std::int64_t kOffset = Model::kLength == 2 ? 3 << (kAccumulatorBits - 1) : 1 << kAccumulatorBits;
+    constexpr int kLargerMagnitudeWithFirstSign = 3;
+    const Doubles of_c = as_doubles(as_longs(c) + longs(kAboveC + kOffset));
+    return Doubles{_mm512_range_pd(of_c.raw, of_products.raw, kLargerMagnitudeWithFirstSign)};
+  }
 #endif
+  const Doubles anchor = hn::Max(as_doubles(as_longs(binade_of(c)) + longs(kAboveC + kWideBinade / 2)), of_products);
+  return Model::kForm == PanelForm::kNudged ? hn::CopySignToAbs(anchor, c) : anchor;
 }
 
 /// The greatest of the wide terms of kCount products.
@@ -73,7 +74,7 @@ HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int e
       return kGeneral ? greater_terms(greatest, limits.finest_terms) : greatest;
     });
     const Staged anchors = each<kStaged>([&](int i) WAVEMMA_INLINE {
-      return common_anchor<Model::kLength>(c[i], unpack_anchors(terms[i / kQuarters], i % kQuarters));
+      return common_anchor<Model>(c[i], unpack_anchors(terms[i / kQuarters], i % kQuarters));
     });
     Model::template add<kGeneral>(factors, anchors, limits, c);
     unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = c[i] - anchors[i]; });
@@ -106,14 +107,14 @@ bool run_in_range(const TileJob& job) {
     return false;
   WidenedSums tile(sums);
   const auto finish = [](Doubles sum) WAVEMMA_INLINE {
-    Doubles rounded = round_to_24_bits(sum);
+    Doubles rounded = round_to_24_bits<true>(sum);
     if constexpr (kFlushes) rounded = hn::IfThenElseZero(hn::Abs(sum) >= doubles(0x1.ffffffp-127), rounded);
     return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits))))
                                     : rounded;
   };
   const Limits none{halves(0), doubles(0)};
   // Being ready for folded panels and single rows costs time, so the commonest kernels have a copy that is not.
-  constexpr bool kHasCopy = kManyRegisters && !kSparse && !kFlushes && kOutput == Output::kF32;
+  constexpr bool kHasCopy = !kSparse && !kFlushes;
   if (kHasCopy && !job.a.folded && job.rows > kStagedRows) {
     run_steps<Model, false, !kHasCopy>(Factors<double, kSparse, !kHasCopy>(job), job.rows, 0, job.a.depth, tile, tile,
                                        none, finish);

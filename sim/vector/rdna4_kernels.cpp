@@ -25,7 +25,8 @@ struct Floored {
     unroll<kStaged>([&](int i) WAVEMMA_INLINE {
       WideMask vanishes = is_below_grid(c[i], anchors[i]);
       if constexpr (kGeneral) vanishes = hn::And(vanishes, hn::Abs(anchors[i]) >= limits.vanishing_anchor);
-      c[i] = hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i]);
+      c[i] = WAVEMMA_AVX512 ? hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i])
+                            : anchors[i] + hn::IfThenZeroElse(vanishes, c[i]);
     });
     unroll<2>([&](int g) WAVEMMA_INLINE {
       unroll<kStaged>([&](int i) WAVEMMA_INLINE {
@@ -36,10 +37,11 @@ struct Floored {
 
   static HWY_INLINE WideMask is_below_grid(Doubles c, Doubles anchor) {
 #if WAVEMMA_AVX512
-    return Doubles{_mm512_add_round_pd(anchor.raw, c.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)} == anchor;
-#else
-    return hn::Abs(anchor) + hn::Abs(c) == hn::Abs(anchor);
+    // These anchors have c's sign.
+    if constexpr (kLength == 4)
+      return Doubles{_mm512_add_round_pd(anchor.raw, c.raw, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC)} == anchor;
 #endif
+    return anchor + binade_of(c) == anchor;
   }
 
   template <class StepFactors>

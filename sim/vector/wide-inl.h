@@ -76,14 +76,17 @@ HWY_INLINE Doubles nudged(Doubles x) {
   return hn::IfThenElse(magnitude < doubles(wide_power(1000)), hn::CopySignToAbs(larger, x), x);
 }
 
-/// Rounds to f32's precision, to nearest even in any mode, and raises no flag. The last bit of x must be clear.
+/// Rounds to f32's precision, to nearest even in any mode, and raises no flag. If x is kShort, its last bit is clear.
+template <bool kShort>
 HWY_INLINE Doubles round_to_24_bits(Doubles x) {
   constexpr int kDropped = kWideFractionBits - kF32.fraction_bits;
 #if WAVEMMA_AVX512
-  const Doubles factor = doubles(wide_power(kDropped));
+  // x times 2^29 can be its own anchor, unless the sum reaches the next binade and loses that last bit.
+  const Doubles base = kShort ? x : binade_of(x);
+  const Doubles factor = doubles((kShort ? 1 : 1.5) * wide_power(kDropped));
   return hn::NegMulAdd(
-      x, factor,
-      Doubles{_mm512_fmadd_round_pd(x.raw, factor.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
+      base, factor,
+      Doubles{_mm512_fmadd_round_pd(base.raw, factor.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
 #else
   const hn::RebindToUnsigned<decltype(kLongs)> d;
   const Longs odd = hn::And(as_longs(hn::ShiftRight<kDropped>(hn::BitCast(d, x))), longs(1));

@@ -150,6 +150,14 @@ TEST(VectorPath, EveryKernelEqualsTheScalarPathOnBothSidesOfItsBorders) {
     EXPECT_GT(count, 0) << "kernel " << std::get<2>(kernel) << " of " << std::get<0>(kernel);
 }
 
+/// 32 - 2^-48 has 53 bits, and rounds up into the next binade.
+TEST(VectorPath, RoundsASumThatFillsAllOfAnF64) {
+  const Operation op = find_operation("gfx908", "v_mfma_f32_16x16x16f16");
+  const Matrix a = Matrix::from_values(kF16, 1, 2, std::array{32.0, 0x1p-24});
+  const Matrix b = Matrix::from_values(kF16, 2, 1, std::array{1.0, -0x1p-24});
+  on_every_highway_target([&] { EXPECT_EQ(gemm(op, {a, b}).d.value(0, 0), 32); });
+}
+
 /// Shapes that are transposed, folded or padded, from matrices in each storage order.
 TEST(VectorPath, EqualsTheScalarPathInEveryShapeAndStorageOrder) {
   std::uint64_t seed = first_seed();
