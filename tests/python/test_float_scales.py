@@ -3,6 +3,8 @@
 Expected values are NumPy's arithmetic on the sums of plain GEMMs.
 """
 
+import subprocess
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -213,3 +215,22 @@ def test_weights_may_be_stored_transposed_and_in_batches(tmp_path):
     expected = wavemma.gemm(a, (codes * sb.repeat(64, 2)).swapaxes(1, 2))
     assert same_bits(np.load(tmp_path / "d.npy"), expected)
     assert same_bits(wavemma.gemm(a, codes.swapaxes(1, 2), scale_b=sb.swapaxes(1, 2)), expected)
+
+
+@pytest.mark.parametrize("dtype", ["fp8", "i8"])
+def test_the_bound_takes_another_order_of_scaling_but_no_other_scale(dtype, tmp_path):
+    made = wavemma.golden(size=(M, N, K), a_format=dtype, scale_block=(1, 128, 128))
+    made.save(tmp_path / "set")
+    for name, scale_b in (("right.npy", made.scale_b), ("wrong.npy", made.scale_b[[0, 1, 1]])):
+        got = wavemma.gemm(made.a, made.b, made.c, scale_a=made.scale_a, scale_b=scale_b, scale_order="b-first")
+        assert not same_bits(got, made.d)
+        np.save(tmp_path / name, got)
+    command("compare", "right.npy", "set", "--bound", cwd=tmp_path)
+    with pytest.raises(subprocess.CalledProcessError, match="exit status 1"):
+        command("compare", "wrong.npy", "set", "--bound", cwd=tmp_path)
+
+
+def test_each_batch_has_its_own_scales():
+    (a, b), sa, sb = operands(), scales(2, M, 3), scales(2, 3, 2)
+    expected = np.stack([wavemma.gemm(a, b, scale_a=x, scale_b=y) for x, y in zip(sa, sb, strict=True)])
+    assert same_bits(wavemma.gemm(a, b, scale_a=sa, scale_b=sb), expected)
