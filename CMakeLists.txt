@@ -8,12 +8,15 @@ project(
 # Within another project, only the library is built by default.
 option(WAVEMMA_BUILD_CLI "Build the wavemma program" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_BUILD_LAUNCH "Build the module that runs kernels, if LLVM is found" ${PROJECT_IS_TOP_LEVEL})
+option(WAVEMMA_BUILD_GPU "Build the modules for the GEMM on a GPU, if nvcc or hipcc is found" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_INSTALL "Add the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMMA_BUILD_PYTHON "Build the Python package, if Python and nanobind are found" OFF)
 option(WAVEMMA_BUILD_TESTS "Build the tests" OFF)
 option(WAVEMMA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(WAVEMMA_UNITY_BUILD "Compile several sources at a time: faster from scratch, slower after one edit" ON)
 option(WAVEMMA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(WAVEMMA_CUDA_ARCHITECTURE "" CACHE STRING "As in 90. Default: that of this machine's first GPU, or else 90")
+set(WAVEMMA_HIP_ARCHITECTURE "" CACHE STRING "As in gfx942. Default: that of this machine's GPU, or else no module")
 set(WAVEMMA_SANITIZER "" CACHE STRING "With clang: address (which includes UBSan) or thread")
 
 include(cmake/embed.cmake)

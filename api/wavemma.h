@@ -26,6 +26,7 @@
 #include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/batch.h"
 #include "wavemma/sim/gemm/gemm.h"
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/sim/gemm/prepared.h"
 #include "wavemma/sim/gemm/weights.h"
 #include "wavemma/sim/launch/compiler/compiler.h"

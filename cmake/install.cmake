@@ -25,6 +25,9 @@ if(TARGET wavemma_jit)
   install(TARGETS wavemma_jit DESTINATION ${wavemma_module_folder})
 endif()
 
+get_property(gpu_modules GLOBAL PROPERTY WAVEMMA_GPU_MODULES)
+install(FILES ${gpu_modules} DESTINATION ${wavemma_module_folder})
+
 if(TARGET wavemma_cli)
   install(TARGETS wavemma_cli)
   set(scripts ${PROJECT_SOURCE_DIR}/tools/cli/completion)

@@ -5,6 +5,7 @@ wavemma_add_sources(wavemma EXCEPT ^launch/)
 if(NOT WAVEMMA_SANITIZER)
   target_compile_definitions(wavemma PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 endif()
+add_subdirectory(gemm/gpu)
 add_subdirectory(launch)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC would pack the kernels' pointers into vectors, undo the order in which they interleave their chains, and assume

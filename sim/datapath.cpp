@@ -50,8 +50,8 @@ Code run_steps(const Datapath& datapath, const PairedCodes& codes, Code c, std::
   thread_local std::array<Number, kMaxProducts> b;
   return rules.run(static_cast<int>(codes.a.size()), c, [&](int first, int length) {
     for (int at = 0, p = first; at < length; ++at, ++p) {
-      a[at] = rules.a_factor(codes.a[p], p);
-      b[at] = rules.b_factor(codes.b[p]);
+      a[at] = rules.factor(*op.a, codes.a[p], true, p);
+      b[at] = rules.factor(*op.b, codes.b[p], false, p);
       if (codes.scale_a.empty()) continue;
       a[at] = multiply(a[at], decode(*op.scale_a, codes.scale_a[p / op.instruction->scale_block]));
       b[at] = multiply(b[at], decode(*op.scale_b, codes.scale_b[p / op.instruction->scale_block]));
@@ -111,9 +111,7 @@ int Datapath::step_length() const {
 
 StepRules step_rules(const Datapath& datapath) {
   const Operation& op = datapath.operation;
-  return {.a = op.a,
-          .b = op.b,
-          .c = op.instruction->c,
+  return {.c = op.instruction->c,
           .d = datapath.d,
           .signs = op.signs,
           .saturate = op.saturate,

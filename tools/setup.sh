@@ -103,6 +103,16 @@ python_environment() {
   cp "$wanted" "$installed"
 }
 
+# NVIDIA's compiler from PyPI, where the system has none. CMake looks for it in build/cuda.
+install_nvcc() {
+  if command -v nvcc >/dev/null || [[ -x /usr/local/cuda/bin/nvcc || -x $build/cuda/nvidia/cu13/bin/nvcc ]]; then
+    return
+  fi
+  say "installing nvcc"
+  quietly "$build/venv/bin/pip" install --target "$build/cuda" nvidia-{cuda-nvcc,cuda-crt,nvvm}==13.0.88 \
+    nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+}
+
 # Runs the GoogleTest programs of a build tree.
 run_ctest() {
   local status=0

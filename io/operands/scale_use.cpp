@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "wavemma/io/tensors/on_host.h"
 #include "wavemma/isa/catalog/catalog.h"
 #include "wavemma/support/error.h"
 
@@ -37,8 +38,9 @@ bool holds_mx_scales(const Tensor& scales, const Tensor& values, bool k_is_last)
   const bool fits =
       blocks.rows == matrix.rows && (blocks.cols == (matrix.cols + 31) / 32 || blocks.cols == (matrix.cols + 15) / 16);
   if (!fits && blocks.rows * blocks.cols != 1) return false;
+  const Tensor readable = on_host(scales);
   for (Index entry = 0; entry < scales.entries(); ++entry) {
-    const Number scale = decode(*scales.format, scales.at(entry));
+    const Number scale = decode(*scales.format, readable.at(entry));
     if (!scale.is_nan() && (scale.negative || !std::has_single_bit(scale.significand))) return false;
   }
   return true;
@@ -74,7 +76,7 @@ Tensor convert_outer_operand(const GemmRequest& request, GivenOperands& given, O
     throw Error(unnamed_codes_text(tensor, source, takes_integers ? &kU4 : &kE8m0));
   } else if (operand != kB && (*format == kF64 || format->is_integer())) {
     format = &kF32;
-    if (takes_integers) return quantize(tensor, kF32).values;
+    if (takes_integers) return quantize(on_host(std::move(tensor)), kF32).values;
   }
   return convert_operand(std::move(tensor), *format, source.label, front, request.threads.value_or(0));
 }

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "wavemma/io/tensors/broadcast.h"
+#include "wavemma/io/tensors/on_host.h"
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma {
@@ -56,15 +58,19 @@ bool holds_codes(const Tensor& tensor) {
 
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
                        int threads) try {
+  // A GPU checks the width of the codes that it holds.
   const bool needs_no_look = is_read_as_codes(*tensor.format, format, tensor.untyped) &&
-                             format.width() == 8 * tensor.format->storage_bytes();
+                             format.storage_bytes() == tensor.format->storage_bytes() &&
+                             (format.width() % 8 == 0 || is_on_gpu(tensor.borrowed));
   if (!needs_no_look) {
+    tensor = on_host(std::move(tensor));
     if (!is_stackable(tensor)) tensor = compact(tensor);
     OperandMatrix operand = to_operand(stacked(tensor), format, tensor.untyped, threads, front.progress);
     if (const Losses& losses = operand.copy.losses; losses.changed != 0) {
       front.note(fmt::format("{} is rounded to {}: {}", label, format.name, to_string(losses)));
     }
-    if (!operand.borrowed.present()) return {&format, std::move(tensor.shape), std::move(operand.copy.matrix).release()};
+    if (!operand.borrowed.present())
+      return {&format, std::move(tensor.shape), std::move(operand.copy.matrix).release()};
   }
   tensor.format = &format;
   tensor.untyped = false;

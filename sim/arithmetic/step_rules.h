@@ -10,8 +10,6 @@ namespace wavemma {
 
 /// What the steps need of a Datapath, as plain values that can be copied to a GPU.
 struct StepRules {
-  const Format* a = nullptr;
-  const Format* b = nullptr;
   const Format* c = nullptr;
   const Format* d = nullptr;
   Signs signs;
@@ -22,12 +20,12 @@ struct StepRules {
   StepAlgorithm algorithm;
   NanRule nans = NanRule::kNegativeQuiet;
 
-  /// The factors of an instruction's product `p`, with the sign modifiers and the denormal mode, but without scales.
-  [[nodiscard]] WAVEMMA_PORTABLE Number a_factor(Code code, int p) const {
-    return factor(*a, code, signs.absolute_a, signs.negates_a(p));
-  }
-  [[nodiscard]] WAVEMMA_PORTABLE Number b_factor(Code code) const {
-    return factor(*b, code, signs.absolute_b, signs.negate_b);
+  /// A factor of an instruction's product `p`, with the sign modifiers and the denormal mode, but without its scale.
+  [[nodiscard]] WAVEMMA_PORTABLE Number factor(const Format& format, Code code, bool is_a, int p) const {
+    Number value = decode_factor(format, code);
+    const bool absolute = is_a ? signs.absolute_a : signs.absolute_b;
+    value.negative = (value.negative && !absolute) != (is_a ? signs.negates_a(p) : signs.negate_b);
+    return flush_denormals ? flush_subnormal(value) : value;
   }
 
   /// Runs an instruction of `count` products on the accumulator. `make_step(first, length)` returns the StepInputs of
@@ -57,12 +55,6 @@ struct StepRules {
   }
 
  private:
-  [[nodiscard]] WAVEMMA_PORTABLE Number factor(const Format& format, Code code, bool absolute, bool negate) const {
-    Number value = decode_factor(format, code);
-    value.negative = (value.negative && !absolute) != negate;
-    return flush_denormals ? flush_subnormal(value) : value;
-  }
-
   /// std::visit, which may throw, is not for a GPU.
   template <std::size_t kIndex = 0>
   [[nodiscard]] WAVEMMA_PORTABLE Code run_algorithm(const Step& step) const {

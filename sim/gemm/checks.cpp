@@ -9,6 +9,7 @@
 #include "wavemma/layouts/layout.h"
 #include "wavemma/layouts/sparsity.h"
 #include "wavemma/sim/gemm/block_scales.h"
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/option.h"
 
@@ -25,7 +26,8 @@ void check_shape(std::string_view name, const MatrixView& matrix, Index rows, In
 void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
   if (*matrix.format != format)
     throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
-  if (codes_fit(matrix)) return;
+  // On a GPU, the kernel that reads the codes checks them.
+  if ((format.width() < 8 && is_on_gpu(matrix.data)) || codes_fit(matrix)) return;
   const auto largest = static_cast<std::uint8_t>(format.code_mask());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index col = 0; col < matrix.cols; ++col) {

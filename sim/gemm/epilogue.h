@@ -2,6 +2,7 @@
 // These functions need a DefaultFloatEnvironment.
 #pragma once
 
+#include "wavemma/sim/gemm/element_rules.h"
 #include "wavemma/sim/gemm/schedule.h"
 #include "wavemma/sim/vector/code_array.h"
 
@@ -16,6 +17,10 @@ void widen(const Format& format, CodeArray& codes);
 /// sums += more, as add_codes does it, in a working format.
 void add_into(const Format& format, CodeArray& sums, const CodeArray& more);
 
+/// `c_format` is null without a C.
+[[nodiscard]] EpilogueRule epilogue_rule(const Epilogue& epilogue, const Format& sum_format, const Format& d_format,
+                                         const Format* c_format);
+
 /// Turns a finished sum into an element of D.
 class Finisher {
  public:
@@ -23,21 +28,12 @@ class Finisher {
   Finisher(const Epilogue& epilogue, const Format& sum_format, const Format& d_format, const MatrixView& c);
 
   /// Whether D's codes are the sums' codes.
-  [[nodiscard]] bool changes_nothing() const { return !computes_ && sum_format_ == d_format_; }
+  [[nodiscard]] bool changes_nothing() const { return !rule_.computes && *rule_.sum_format == *rule_.d_format; }
   [[nodiscard]] Code finish(Code sum, Index row, Index col) const;
 
  private:
-  template <class T>
-  [[nodiscard]] Code scale_and_add(Code sum, Code c) const;
-
-  Epilogue epilogue_;
-  const Format& sum_format_;
-  const Format& working_;
-  const Format& d_format_;
+  EpilogueRule rule_;
   MatrixView c_;
-  Code alpha_;
-  Code beta_;
-  bool computes_;
 };
 
 }  // namespace wavemma

@@ -10,6 +10,7 @@
 #include "wavemma/sim/gemm/block.h"
 #include "wavemma/sim/gemm/checks.h"
 #include "wavemma/sim/gemm/finished_start.h"
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/sim/gemm/index_list.h"
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
@@ -158,6 +159,7 @@ const Format& result_format(const Datapath& datapath, const Epilogue& epilogue, 
 GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> batch, const GemmOptions& options,
                       const ResultWatcher& watcher) {
   if (batch.empty()) throw Error("a batch needs at least one product");
+  if (options.device != GemmDevice::kCpu) return gemm_on_gpu(datapath, batch, options);
   const GemmOperands& first = batch.front();
   Plan plan(datapath, first, options);
   const Index count = std::ssize(batch);

@@ -98,6 +98,8 @@ constexpr auto kRequestOptions = std::to_array<RequestOption>({
 
     {.name = "threads", .field = &GemmRequest::threads, .group = OptionGroup::kThreads, .value = "N", .most = 4096,
      .help = "CPU threads. The result does not depend on it. Default: one per CPU."},
+    {.name = "device", .field = &GemmRequest::device, .group = OptionGroup::kThreads, .value = "cpu|cuda|hip",
+     .help = "Where to compute: on the CPU (the default), or on an NVIDIA or AMD GPU. The result does not depend on it."},
 
     {.name = "transpose_a", .field = &GemmRequest::transpose_a, .group = OptionGroup::kTransposes,
      .help = "A is given as K x M. Its scales and index are transposed too."},

@@ -8,7 +8,7 @@
 #include <bit>
 #include <cmath>
 
-#include "wavemma/sim/arithmetic/exact_sum.h"
+#include "wavemma/sim/gemm/element_rules.h"
 #include "wavemma/sim/gemm/promotion.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,9 +33,7 @@ void promote_sums(ScaleRule rule, float a, std::span<const float> b, const std::
     hn::StoreU(hn::BitCast(words, total), words, totals + j);
   }
   for (; j < b.size(); ++j) {
-    const float total = promoted(rule, std::bit_cast<float>(totals[j]), std::bit_cast<float>(sums[j]), a, b[j]);
-    totals[j] = std::isnan(total) ? static_cast<std::uint32_t>(nan_result(kF32, sums[j], totals[j]))
-                                  : std::bit_cast<std::uint32_t>(total);
+    totals[j] = promoted_code(rule, totals[j], sums[j], a, b[j]);
   }
 }
 

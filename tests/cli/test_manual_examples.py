@@ -28,7 +28,8 @@ ELSEWHERE = {
     r"wavemma (device|(fit|verify) captures)": "test_device.py and test_fit.py, against a stand-in for the GPU",
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",
     r"python examples/distilgpt2": "tests/python/emulation/whole_model.py",
-    r"build/wavemma-bench|python tools/compare_mmasim": "nowhere: they are measurements",
+    r"(\w+=\S+ )*compute-sanitizer": "nowhere: it needs a GPU",
+    r"build/wavemma-bench|python tools/(compare_mmasim|bench/gpu)": "nowhere: they are measurements",
     r"(\w+=\S+ )*tools/fuzz": "nowhere: it builds the fuzzers, and runs for minutes",
 }
 

@@ -131,7 +131,7 @@ def test_every_option_changes_the_outcome(wavemma: Program, line: str, without_e
         result = subprocess.run(
             [wavemma.path, *words, *more], input="", capture_output=True, text=True, cwd=wavemma.folder
         )
-        assert result.returncode in (0, 1, 2), more
+        assert result.returncode in (0, 1, 2) or (result.returncode == 3 and "--device" in more), more
         assert "internal error" not in result.stderr, more
         return result.returncode, re.sub(r"time .*", "", result.stdout), result.stderr
 

@@ -8,8 +8,6 @@
 #include <map>
 #include <numeric>
 #include <random>
-#include <set>
-#include <tuple>
 
 #include "tests/sim/hard_data.h"
 #include "tests/sim/operations.h"
@@ -35,36 +33,6 @@ void on_every_highway_target(const std::function<void()>& body) {
     if (select_decoder().run != nullptr) body();
   }
   hwy::SetSupportedTargetsForTest(0);
-}
-
-/// One operation for each way in which the kernels can be asked to compute.
-std::vector<Operation> distinct_operations() {
-  std::set<std::tuple<std::string_view, std::string, int, int, bool, bool, bool>> seen;
-  std::vector<Operation> operations;
-  const auto add = [&](const Operation& op) {
-    const Instruction& i = *op.instruction;
-    std::string formats;
-    for (const Format* format : {op.a, op.b, i.c, i.d, op.scale_a, op.scale_b})
-      formats += format == nullptr ? "" : format->name;
-    if (seen.emplace(op.arithmetic, formats, i.products(), i.scale_block, i.sparse, op.saturate, op.flush_denormals)
-            .second)
-      operations.push_back(op);
-  };
-  for (const Instruction* row : representative_rows()) {
-    for (const Operation& op : with_every_value_of(*row, {Role::kFormatA, Role::kFormatB, Role::kScaleFormatA,
-                                                          Role::kScaleFormatB, Role::kSigned, Role::kSaturate})) {
-      const bool mixed_narrow = op.a->width() != op.b->width() && op.a->width() + op.b->width() != 12;
-      if (!mixed_narrow) add(op);
-    }
-    if (saturates(row->mode_rules.fp16_ovfl)) add(make_operation(*row, {}, {.fp16_ovfl = true}));
-    if (row->mode_rules.fp_denorm == ModeEffect::kFlushes) add(make_operation(*row, {}, {.fp_denorm = 0}));
-  }
-  add(find_operation("gfx1251", "v_wmma_f64_16x16x4_f64"));
-  add(find_operation("gfx950", "v_mfma_f32_32x32x64_f8f6f4", {.modifiers = "cbsz:3 blgp:4"}));
-  add(find_operation("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4", {.modifiers = "cbsz:2 blgp:0"}));
-  add(find_operation("gfx950", "v_mfma_scale_f32_32x32x64_f8f6f4",
-                     {.modifiers = "cbsz:4 blgp:4", .mode = {.fp16_ovfl = true}}));
-  return operations;
 }
 
 void expect_paths_agree(const Datapath& datapath, Index size, Index k, std::uint64_t seed) {

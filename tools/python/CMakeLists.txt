@@ -45,3 +45,5 @@ if(TARGET wavemma_jit)
 endif()
 
 install(TARGETS ${compiled} DESTINATION wavemma COMPONENT python EXCLUDE_FROM_ALL)
+get_property(gpu_modules GLOBAL PROPERTY WAVEMMA_GPU_MODULES)
+install(FILES ${gpu_modules} DESTINATION wavemma COMPONENT python EXCLUDE_FROM_ALL)

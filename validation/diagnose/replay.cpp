@@ -160,6 +160,7 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
   if (static_cast<double>(lines_[kSideA].size() * lines_[kSideB].size()) * flow_.k > kLargeReplay) {
     options.progress = progress;
     options.threads = test_.options.threads;
+    options.device = test_.options.device;
   }
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 

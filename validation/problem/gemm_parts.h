@@ -65,4 +65,7 @@ void append(std::vector<T>& all, std::vector<T> more) {
   }
 }
 
+/// The operands of all batches, in the order of D.
+[[nodiscard]] std::vector<GemmOperands> every_batch(const GemmProblem& problem);
+
 }  // namespace wavemma

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "wavemma/io/tensors/broadcast.h"
+#include "wavemma/io/tensors/on_host.h"
 #include "wavemma/sim/gemm/batch.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/patterns/random.h"
@@ -48,28 +49,6 @@ MatrixView matrix_of(const Tensor& tensor, const CommonBatch& batch, bool transp
 /// Numbers for blocks of an operand, by line and k. A vector has one for each line, unless there is only one line.
 MatrixView by_line(const Tensor& tensor, const CommonBatch& batch, bool k_is_last, Index lines) {
   return matrix_of(tensor, batch, tensor.shape.size() == 1 ? lines != 1 : !k_is_last);
-}
-
-/// Along the last batch dimension, an operand's matrices lie evenly apart. Stepping is far quicker than finding each.
-std::vector<GemmOperands> every_batch(const GemmProblem& problem, std::span<const Index> shape) {
-  const Index count = entries_in(shape);
-  const Index run = shape.empty() ? 1 : shape.back();
-  check_memory(static_cast<double>(count) * sizeof(GemmOperands), "so many batches");
-  std::vector<GemmOperands> batches;
-  batches.reserve(count);
-  for (Index batch = 0; batch < count; batch += run) {
-    const GemmOperands& first = batches.emplace_back(problem.operands(batch, shape));
-    if (run == 1) continue;
-    const GemmOperands second = problem.operands(batch + 1, shape);
-    for (Index step = 1; step < run; ++step) {
-      GemmOperands& next = batches.emplace_back(first);
-      for (const auto operand : {&GemmOperands::a, &GemmOperands::b, &GemmOperands::c, &GemmOperands::index,
-                                 &GemmOperands::scale_a, &GemmOperands::scale_b}) {
-        (next.*operand).data += step * ((second.*operand).data - (first.*operand).data);
-      }
-    }
-  }
-  return batches;
 }
 
 }  // namespace
@@ -185,7 +164,7 @@ GemmProblem with_dequantized_weights(GemmProblem problem, const Front& front) {
   Tensor b{.format = &format, .shape = inputs[kB].shape};
   OperandTensors& weights = problem.weights;
   (void)problem.batch_shape();
-  for (const Operand operand : {kB, kScaleB, kZeroB}) weights[operand] = std::exchange(inputs[operand], {});
+  for (const Operand operand : {kB, kScaleB, kZeroB}) weights[operand] = on_host(std::exchange(inputs[operand], {}));
   const std::span<const Index> batches = batch_dimensions(weights[kB]);
   for (const Tensor* more : {&weights[kScaleB], &weights[kZeroB]}) {
     std::vector<Index> together(batches.begin(), batches.end());
@@ -230,6 +209,31 @@ std::vector<Place> choose_sample(const GemmProblem& problem, Index count, std::u
   return sample;
 }
 
+/// Along the last batch dimension, an operand's matrices lie evenly apart. Stepping is far quicker than finding each.
+std::vector<GemmOperands> every_batch(const GemmProblem& problem) {
+  const std::vector<Index> shape = problem.batch_shape();
+  // An empty D may claim billions of batches. One is enough to have the operands checked.
+  const bool is_empty = problem.size().m == 0 || problem.size().n == 0;
+  const Index count = is_empty ? std::min<Index>(entries_in(shape), 1) : entries_in(shape);
+  const Index run = shape.empty() || is_empty ? 1 : shape.back();
+  check_memory(static_cast<double>(count) * sizeof(GemmOperands), "so many batches");
+  std::vector<GemmOperands> batches;
+  batches.reserve(count);
+  for (Index batch = 0; batch < count; batch += run) {
+    const GemmOperands& first = batches.emplace_back(problem.operands(batch, shape));
+    if (run == 1) continue;
+    const GemmOperands second = problem.operands(batch + 1, shape);
+    for (Index step = 1; step < run; ++step) {
+      GemmOperands& next = batches.emplace_back(first);
+      for (const auto operand : {&GemmOperands::a, &GemmOperands::b, &GemmOperands::c, &GemmOperands::index,
+                                 &GemmOperands::scale_a, &GemmOperands::scale_b}) {
+        (next.*operand).data += step * ((second.*operand).data - (first.*operand).data);
+      }
+    }
+  }
+  return batches;
+}
+
 TensorResult compute(const GemmProblem& problem) { return compute(problem, {}); }
 
 TensorResult compute(const GemmProblem& problem, const ResultWatcher& watcher) {
@@ -238,8 +242,7 @@ TensorResult compute(const GemmProblem& problem, const ResultWatcher& watcher) {
   const Index bytes = tensor_bytes(*result.d.format, result.d.shape, "D");
   check_memory(static_cast<double>(bytes), fmt::format("D, which is {},", shape_text(result.d.shape)));
   if (bytes != 0 && problem.sample.empty()) {
-    GemmResult all =
-        gemm_batch(problem.datapath, every_batch(problem, batch_dimensions(result.d)), problem.options, watcher);
+    GemmResult all = gemm_batch(problem.datapath, every_batch(problem), problem.options, watcher);
     result.d.bytes = std::move(all.d).release();
     return {std::move(result.d), std::move(all.evidence)};
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "wavemma/io/operands/scale_use.h"
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/problem/seeded_operands.h"
 
@@ -102,7 +103,9 @@ GemmProblem pose_random_gemm(const GemmRequest& request, const GemmSize& size, s
 
 GemmOptions to_gemm_options(const GemmRequest& request, const Front& front) {
   if (request.split_k == 1 && request.reduction) front.note(mention("reduction") + " has no effect: K has one part");
-  return to_gemm_options(request);
+  GemmOptions options = to_gemm_options(request);
+  if (options.device != GemmDevice::kCpu) require_gpu(options.device);
+  return options;
 }
 
 OpenChoices unnamed_in(const GemmRequest& request) {

@@ -43,6 +43,7 @@ Expectation from_golden_set(const CompareArgs& args) {
   if (set.uncorrected) std::ranges::for_each(set.evidence.notes, print_note);
   GoldenRecipe& recipe = set.recipe;
   recipe.options.threads = args.request.threads.value_or(0);
+  recipe.options.device = args.request.device.value_or(GemmDevice::kCpu);
   Expectation expectation{
       .d = std::move(set.d),
       .defaults = compare_defaults(*recipe.datapath.operation.instruction, set.evidence, recipe.options),

@@ -105,15 +105,17 @@ Exit renew_set(const GoldenArgs& args) {
   StoredGolden stored = read_golden(*args.renew);
   if (!stored.damage.empty()) throw Error("the golden set is damaged: " + stored.damage.front());
   stored.set.recipe.options.threads = args.request.threads.value_or(0);
+  stored.set.recipe.options.device = args.request.device.value_or(GemmDevice::kCpu);
   return save_set(args, with_progress(std::move(stored.set), renew_golden), stored.output);
 }
 
 /// Compares the stored D with what this version computes from the stored inputs. It takes them, unless a correction
 /// may have to be traced.
-Judgement recompute(GoldenSet& set, int threads) {
+Judgement recompute(GoldenSet& set, const GemmRequest& request) {
   ProgressBar bar;
   GoldenRecipe recipe = set.recipe;
-  recipe.options.threads = threads;
+  recipe.options.threads = request.threads.value_or(0);
+  recipe.options.device = request.device.value_or(GemmDevice::kCpu);
   recipe.options.progress = bar.callback();
   const Tensor d = compute_golden(recipe, set.uncorrected ? OperandTensors(set.inputs) : std::move(set.inputs)).d;
   const Operation& operation = recipe.datapath.operation;
@@ -128,7 +130,7 @@ Judgement recompute(GoldenSet& set, int threads) {
 Exit check_set(const GoldenArgs& args) {
   StoredGolden stored = read_golden(*args.check);
   std::optional<Judgement> judgement;
-  if (stored.damage.empty()) judgement = recompute(stored.set, args.request.threads.value_or(0));
+  if (stored.damage.empty()) judgement = recompute(stored.set, args.request);
   const Exit status = judgement ? judgement->status() : Exit::kDifference;
   std::vector<std::string> corrections;
   if (judgement && status != Exit::kSuccess)

@@ -110,11 +110,20 @@ def format_name(format: Format, label: str) -> str:
     raise TypeError(f"{label} takes a format's name or a dtype, not {format!r}")
 
 
+def tensor_format(tensor: Any, label: str) -> str:
+    name = PACKED_FP4 if str(tensor.dtype) == "torch.float4_e2m1fn_x2" else _format_of(tensor.dtype, label)
+    if tensor.layout != _torch().strided or tensor.is_meta or tensor.is_nested:
+        raise TypeError(f"{label} must be a dense tensor that holds data")
+    return name
+
+
+def k_axis(label: str, dimensions: int) -> int:
+    return -2 if label == "b" and dimensions > 1 else -1
+
+
 def _view_tensor(tensor: Any, label: str) -> Codes:
     torch = _torch()
-    name = PACKED_FP4 if str(tensor.dtype) == "torch.float4_e2m1fn_x2" else _format_of(tensor.dtype, label)
-    if tensor.layout != torch.strided or tensor.is_meta or tensor.is_nested:
-        raise TypeError(f"{label} must be a dense tensor that holds data")
+    name = tensor_format(tensor, label)
     size = tensor.element_size()
     integers = tensor.detach().cpu().resolve_neg().view(getattr(torch, f"int{8 * size}"))
     return name, integers.numpy().view(_UNSIGNED[size])
@@ -154,9 +163,18 @@ def to_codes(value: Array, label: str, *, unpack: bool = True) -> Codes:
         return name, codes.astype(_UNSIGNED[codes.itemsize], copy=False)
     if not unpack:
         return "u8", codes
-    k_axis = -2 if label == "b" and codes.ndim > 1 else -1
-    name, codes = _core.unpack_pairs(("u8", np.atleast_1d(codes).swapaxes(k_axis, -1)))
-    return name, codes.swapaxes(k_axis, -1)
+    axis = k_axis(label, codes.ndim)
+    name, codes = _core.unpack_pairs(("u8", np.atleast_1d(codes).swapaxes(axis, -1)))
+    return name, codes.swapaxes(axis, -1)
+
+
+def as_tensor_of(name: str, codes: Any) -> Array:
+    """A tensor of signed integers that hold a format's codes, in torch's type for that format or else as uint8."""
+    torch = _torch()
+    if name == "i4":
+        return (codes ^ 8) - 8
+    has_type = name in _DTYPES and name != "u4"
+    return codes.view(getattr(torch, _DTYPES[name].name, torch.uint8) if has_type else torch.uint8)
 
 
 def to_operands(given: Iterable[tuple[str, Array | None]], *, unpack: bool = True) -> dict[str, Codes]:
@@ -173,14 +191,9 @@ def to_operands(given: Iterable[tuple[str, Array | None]], *, unpack: bool = Tru
 def from_codes(result: Codes, like: Array = None) -> Array:
     """An array of the same kind as `like`. Where that kind has no type for the format, it holds the codes."""
     name, codes = result
-    dtype = _DTYPES.get(name, codes.dtype)
     if not (like._from_tensor if type(like) is Prepared else is_tensor(like)):
-        return codes.view(dtype)
-    torch = _torch()
-    if name == "i4":
-        return torch.from_numpy(codes.view(dtype).astype(np.int8))
-    tensor = torch.from_numpy(codes.view(f"i{codes.itemsize}"))
-    return tensor.view(torch.uint8 if name == "u4" else getattr(torch, dtype.name, torch.uint8))
+        return codes.view(_DTYPES.get(name, codes.dtype))
+    return as_tensor_of(name, _torch().from_numpy(codes.view(f"i{codes.itemsize}")))
 
 
 def dtype_of(format: Format) -> np.dtype[Any]:

@@ -1,7 +1,7 @@
 """The compiled extension. It is private: arrays cross as a format's name with its codes, and reports as JSON."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -67,6 +67,15 @@ class Provenance:
     def evidence(self) -> _Json: ...
 
 def gemm(request: Request, operands: _Operands, /) -> tuple[_Codes, Provenance]: ...
+def gemm_on_gpu(
+    request: Request,
+    on_host: _Operands,
+    on_gpu: dict[str, tuple[str, int, tuple[int, ...], tuple[int, ...]]],
+    stream: int,
+    allocate: Callable[[str, list[int], int], int],
+    /,
+) -> Provenance: ...
+def prefer_cuda(request: Request, /) -> bool: ...
 def quantize(values: _Codes, to: str, rounding: str, overflow: str, threads: int, /) -> _Quantized: ...
 def quantize_mx(
     values: _Codes,

@@ -10,6 +10,7 @@ from wavemma import _core
 from wavemma._arrays import Array, to_codes
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._gemm import gemm_operands
+from wavemma._gpu import choose_device, gpu_of
 from wavemma._instruction import Instruction, instruction_from
 from wavemma._options import GemmOptions, KOrder, Unpack, make_request
 
@@ -74,6 +75,8 @@ def diagnose_request(
 ) -> tuple[Diagnosis, bool]:
     """Also whether the output meets the demand. If it does, no causes are sought."""
     operands = gemm_operands(a, b, c, options)
+    if (gpu := gpu_of((got, a, b))) is not None:
+        choose_device(request, gpu, options.get("device"))
     data, text, keywords, details, met = _core.diagnose(request, operands, to_codes(got, "got"), demand)
     warn(request.notes)
     report = json.loads(data)

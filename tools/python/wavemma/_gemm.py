@@ -6,11 +6,14 @@ import json
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from wavemma import _core
 from wavemma._arrays import Array, Codes, Prepared, from_codes, is_tensor, to_codes
 from wavemma._evidence import Evidence, evidence_from, warn
+from wavemma._gpu import choose_device, gemm_on_gpu, gpu_of
 from wavemma._instruction import Instruction, instruction_from
-from wavemma._options import GemmOptions, KOrder, Unpack, make_request, operand_codes
+from wavemma._options import GemmOptions, KOrder, Unpack, given_operands, make_request, operand_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +30,29 @@ class GemmResult:
     notes: tuple[str, ...]
 
 
+def _require_matrix(name: str, dimensions: int) -> None:
+    if dimensions < 2:
+        as_matrix = "a[None, :]" if name == "a" else "b[:, None]"
+        raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
+
+
 def gemm_operands(a: Array, b: Array, c: Array | None, options: GemmOptions) -> dict[str, Codes]:
     operands = operand_codes(a, b, c, options)
-    for name, as_matrix in (("a", "a[None, :]"), ("b", "b[:, None]")):
-        if name not in operands or operands[name][1].ndim < 2:
-            raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
+    for name in "ab":
+        _require_matrix(name, operands[name][1].ndim if name in operands else 0)
     return operands
+
+
+def _compute(
+    request: _core.Request, a: Array, b: Array, c: Array | None, options: GemmOptions
+) -> tuple[Array, _core.Provenance]:
+    gpu = gpu_of((a, b))
+    if gpu is not None and choose_device(request, gpu, options.get("device")):
+        _require_matrix("a", len(np.shape(a)))
+        _require_matrix("b", len(np.shape(b)))
+        return gemm_on_gpu(request, given_operands(a, b, c, options), gpu)
+    codes, provenance = _core.gemm(request, gemm_operands(a, b, c, options))
+    return from_codes(codes, like=a), provenance
 
 
 def prepare(x: Array, *, operand: Literal["a", "b"] = "b", scales: Array | None = None) -> Prepared:
@@ -61,9 +81,9 @@ def gemm_result(
 ) -> GemmResult:
     """The same as `gemm`, but returns the instruction, the evidence and the notes along with D, and issues no Note."""
     request = make_request(GemmOptions, options, target, instruction, k_order)
-    d, provenance = _core.gemm(request, gemm_operands(a, b, c, options))
+    d, provenance = _compute(request, a, b, c, options)
     return GemmResult(
-        d=from_codes(d, like=a),
+        d=d,
         instruction=instruction_from(json.loads(provenance.instruction())),
         evidence=evidence_from(json.loads(provenance.evidence())),
         notes=tuple(request.notes),
@@ -97,12 +117,13 @@ def gemm(
         **options: See GemmOptions.
 
     Returns:
-        A new array in the instruction's format or `out_format`; a CPU tensor if `a` is a tensor.
+        A new array in the instruction's format or `out_format`; a CPU tensor if `a` is a tensor. If `a` or `b` is on an
+        NVIDIA GPU, that computes it, on its current stream, and it stays there.
 
     Raises:
         Error: The shapes do not fit, or the target or the instruction cannot do what is asked.
     """
     request = make_request(GemmOptions, options, target, instruction, k_order)
-    d, _ = _core.gemm(request, gemm_operands(a, b, c, options))
+    d, _ = _compute(request, a, b, c, options)
     warn(request.notes)
-    return from_codes(d, like=a)
+    return d

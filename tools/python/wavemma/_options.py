@@ -92,6 +92,7 @@ class ScheduleOptions(ArithmeticOptions, total=False):
     rounding: Rounding | None
     overflow: Overflow | None
     threads: int | None
+    device: Literal["cpu", "cuda", "hip"] | None
 
 
 class GemmOptions(ScheduleOptions, ExtraOperands, total=False):
@@ -116,12 +117,18 @@ for _kind, _help in _KEYWORDS.items():
 _EXTRA_OPERANDS = frozenset(ExtraOperands.__annotations__)
 
 
+def given_operands(
+    a: Array, b: Array, c: Array | None, options: Mapping[str, Any]
+) -> tuple[tuple[str, Array | None], ...]:
+    extra = [item for item in options.items() if item[0] in _EXTRA_OPERANDS] if options else ()
+    return (*extra, ("a", a), ("b", b), ("c", c))
+
+
 def operand_codes(
     a: Array, b: Array, c: Array | None, options: Mapping[str, Any], *, unpack: bool = True
 ) -> dict[str, Codes]:
     """The operands that are given, by name."""
-    extra = [item for item in options.items() if item[0] in _EXTRA_OPERANDS] if options else ()
-    return to_operands((*extra, ("a", a), ("b", b), ("c", c)), unpack=unpack)
+    return to_operands(given_operands(a, b, c, options), unpack=unpack)
 
 
 def _plain(keyword: str, value: Any) -> Any:
