@@ -21,8 +21,8 @@ void broadcast_with(std::vector<Index>& common, std::span<const Index> own, std:
                             name, shape_text(own), shape_text(common)));
   }
   common.insert(common.begin(), own.size() - shared, 1);
-  std::transform(own.rbegin(), own.rend(), common.rbegin(), common.rbegin(),
-                 [](Index x, Index y) { return x == 1 ? y : x; });
+  const std::span<Index> sizes = std::span(common).last(own.size());
+  std::ranges::transform(own, sizes, sizes.begin(), [](Index x, Index y) { return x == 1 ? y : x; });
   (void)tensor_bytes(kU8, common, "the batches together");
 }
 
