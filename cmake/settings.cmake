@@ -12,9 +12,14 @@ macro(wavemma_find target package)
     find_package(${package} QUIET ${ARGN})
   endif()
   if(NOT TARGET ${target})
-    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/install-packages --missing OUTPUT_VARIABLE missing)
+    execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/install-packages --missing OUTPUT_VARIABLE missing
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(advice "If it is installed, add its folder to CMAKE_PREFIX_PATH.")
+    if(missing)
+      set(advice "On Debian or Ubuntu: sudo apt install ${missing}")
+    endif()
     # CMake does not wrap a line that starts with a space.
-    message(FATAL_ERROR " wavemma needs ${package}. On Debian or Ubuntu: sudo apt install ${missing}")
+    message(FATAL_ERROR " wavemma needs ${package}. ${advice}")
   endif()
 endmacro()
 

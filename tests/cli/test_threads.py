@@ -26,7 +26,12 @@ def save(wavemma, name, *shape, kind=np.float16):
 
 
 def test_gemm(wavemma, same_on_four):
-    same_on_four("gemm", *F16, "--random", "256x256x32", "--split-k", 2, "-o", "d.npy", output="d.npy")
+    same_on_four("gemm", *F16, "--random", "256x256x96", "--split-k", 2, "-o", "d.npy", output="d.npy")
+
+
+def test_a_batch(wavemma, same_on_four):
+    save(wavemma, "a.npy", 128, 32, 32)
+    same_on_four("gemm", *F16, "--a", "a.npy", "--b", "a.npy", "-o", "d.npy", output="d.npy")
 
 
 def test_the_f64_reference(wavemma, same_on_four):
