@@ -29,7 +29,7 @@ std::optional<SearchResult> beneath_atomic_noise(GemmTest& test) {
   constexpr double kDeviations = 4;
   const Format& type = *test.typed_precision();
   if (type.width() != 16 || type.is_integer() || test.instruction().c->width() != 32 ||
-      (test.is_large() && test.options.schedule.split_k == 1))
+      (test.options.schedule.split_k == 1 && (test.is_large() || !resembles_the_product(test))))
     return std::nullopt;
   const double half_ulp = std::ldexp(0.5, -type.fraction_bits);
   const double usual_noise = std::exchange(test.usual_noise, std::max(test.usual_noise, half_ulp));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "wavemma/validation/reference/step_losses.h"
@@ -134,6 +135,22 @@ std::optional<Fit> Estimator::fit() {
   if (test_.is_flat && fit.residual != 0) fit.bits /= std::max(count, 1.0);
   fit.residual = std::sqrt(fit.residual / std::max(count, 1.0));
   return fit;
+}
+
+bool resembles_the_product(const GemmTest& test) {
+  constexpr double kLeastCorrelation = 0.85;
+  Estimator intended(test, test.intended);
+  std::array<std::vector<double>, 2> values;
+  for (const Cell cell : test.sample) {
+    values[0].push_back(test.got_at(cell));
+    values[1].push_back(intended.estimate(cell).value().value);
+  }
+  const auto covariance = [&](int one, int other) {
+    const auto sum = [&](int which) { return std::reduce(values[which].begin(), values[which].end()); };
+    return std::transform_reduce(values[one].begin(), values[one].end(), values[other].begin(), 0.0) -
+           sum(one) * sum(other) / static_cast<double>(test.sample.size());
+  };
+  return covariance(0, 1) > kLeastCorrelation * std::sqrt(covariance(0, 0) * covariance(1, 1));
 }
 
 std::optional<ObservedSum> observed_sum_at(Estimator& estimator, Cell cell) {

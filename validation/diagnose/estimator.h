@@ -48,6 +48,10 @@ class Estimator {
   std::array<std::unordered_map<Index, std::vector<double>>, 2> lines_;
 };
 
+/// Whether the sample's values go with the right ones, whatever their factor. They do not if half of an operand is out
+/// of its place, as with any permutation of index bits.
+[[nodiscard]] bool resembles_the_product(const GemmTest& test);
+
 /// An element whose products are to be explained: their sum must lie within `tolerance` of `sum`.
 struct ObservedSum {
   Cell source;

@@ -101,22 +101,6 @@ bool shows(const Dataflow& flow, Estimator& base) {
                              });
 }
 
-/// A permutation of index bits moves at least half of an operand, and leaves the output less like the product.
-bool resembles_the_product(const GemmTest& test) {
-  constexpr double kMostError = 0.25;  // Over the variance of the right values.
-  Estimator intended(test, test.intended);
-  double sum = 0;
-  double squares = 0;
-  double errors = 0;
-  for (const Cell cell : test.sample) {
-    const double right = intended.estimate(cell).value().value;
-    sum += right;
-    squares += right * right;
-    errors += std::pow(test.got_at(cell) - right, 2);
-  }
-  return errors < kMostError * (squares - sum * sum / static_cast<double>(test.sample.size()));
-}
-
 /// Tries the dataflow with each mistake that the source offers. One must agree with the sample by `bits`.
 Screened screen_source(const GemmTest& test, const Dataflow& flow, const Source& source, double bits) {
   // These bound the time on data that many mistakes fit, such as a matrix of ones.
@@ -239,9 +223,9 @@ class Search {
   }
 
   void list_mistakes() {
-    for (const auto add :
-         {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes, add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes,
-          add_memory_mistakes, add_load_mistakes, add_arrangement_mistakes, add_borrowed_output_mistakes}) {
+    for (const auto add : {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
+                           add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes, add_memory_mistakes,
+                           add_load_mistakes, add_arrangement_mistakes, add_borrowed_output_mistakes}) {
       add(test_, listed_);
     }
     std::ranges::copy_if(listed_, std::back_inserter(common_), &Mistake::common);

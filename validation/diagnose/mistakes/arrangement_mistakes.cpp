@@ -101,7 +101,8 @@ std::vector<Buffers> buffers_of(const Dataflow& flow) {
   std::vector<Buffers> all;
   const auto add = [&](const std::vector<int>& sides, Loader Side::* loader) {
     const Loader& first = flow.sides[sides.front()].*loader;
-    if (first.present() && (flow.sides[sides.back()].*loader).present() && first.depth > 1) all.push_back({sides, loader, &first});
+    if (first.present() && (flow.sides[sides.back()].*loader).present() && first.depth > 1)
+      all.push_back({sides, loader, &first});
   };
   for (const int side : kSides) {
     for (const auto loader : {&Side::values, &Side::scales, &Side::index}) add({side}, loader);
@@ -179,6 +180,7 @@ void add_arrangement_mistakes(const GemmTest& test, Mistakes& mistakes) {
 void search_arrangements(Estimator& estimator, const MistakeSink& offer) {
   constexpr Index kLoadBits = 128;  // A lane's usual load. Tiles are half as wide, or up to four times.
   for (const Buffers& buffers : buffers_of(estimator.flow())) {
+    if (buffers.holds_values() && resembles_the_product(estimator.test())) continue;
     const Index load = buffers.holds_values() ? std::max<Index>(kLoadBits / buffers.first->format->width(), 2) : 2;
     const Index narrowest = Index{1} << bits_for(load / 2);
     std::vector<Arrangement> all =

@@ -112,14 +112,14 @@ class RunFinder {
 };
 
 /// Most runs have moved as the one to their left or the one above them has, and need no look-up.
-std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> starts) {
+std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> starts, Index cols) {
   constexpr Index kProbes = 64;
   constexpr Index kMostMisses = 1 << 14;
   const auto is_found = [&](Index at) { return finder.look_up(finder.run_at(starts[at])).has_value(); };
   if (std::ranges::none_of(spread_lines(std::ssize(starts), kProbes, kSideA), is_found)) return {};
 
   std::vector<RunMove> moves;
-  std::map<Index, RunMove> above;
+  std::vector<std::optional<RunMove>> above(cols);
   Index misses = 0;
   for (const Cell start : starts) {
     const OutputRun run = finder.run_at(start);
@@ -128,7 +128,7 @@ std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> sta
       return finder.is_at(run, from) ? std::optional(from) : std::nullopt;
     };
     std::optional<Cell> from = moves.empty() ? std::nullopt : moved_like(moves.back());
-    if (!from && above.contains(start.col)) from = moved_like(above[start.col]);
+    if (!from && above[start.col]) from = moved_like(*above[start.col]);
     if (!from && misses < kMostMisses) from = finder.look_up(run);
     if (from) {
       above[start.col] = moves.emplace_back(RunMove{start, *from});
@@ -240,7 +240,7 @@ std::optional<Finding> find_misplaced_runs(const GemmTest& test, MatrixView got,
     }
   }
   const RunFinder finder(test, got, right);
-  const std::vector<RunMove> moves = moves_of(finder, starts);
+  const std::vector<RunMove> moves = moves_of(finder, starts, right.cols);
   const auto leaves_its_batch = [&](const RunMove& move) {
     return move.to.row / test.got.rows != move.from.row / test.got.rows;
   };

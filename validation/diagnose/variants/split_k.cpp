@@ -69,17 +69,21 @@ std::optional<KSplit> likeliest_split(const GemmTest& test, const OpenChoices& o
     const std::vector<double>& b = estimator.line(kSideB, cell.col);
     std::vector<double>& sums = tile_sums.emplace_back((std::ssize(a) + tile - 1) / tile);
     for (Index first = 0; first < std::ssize(a); first += tile) {
-      sums[first / tile] = estimator.alpha() * std::transform_reduce(a.begin() + first, a.begin() + std::min(first + tile, std::ssize(a)), b.begin() + first, 0.0);
+      sums[first / tile] = estimator.alpha() * std::transform_reduce(a.begin() + first,
+                                                                     a.begin() + std::min(first + tile, std::ssize(a)),
+                                                                     b.begin() + first, 0.0);
     }
   }
   std::optional<KSplit> best;
   double most = -std::numeric_limits<double>::infinity();
   for (const KSplit& split : narrow_splits(test, open)) {
+    std::vector<Index> part_of_tile(tile_sums.front().size());
+    for (Index at = 0; at < std::ssize(part_of_tile); ++at) part_of_tile[at] = at * tile / split.turn % split.parts;
     double likelihood = 0;
     Index misses = 0;
     for (Index i = 0; i < std::ssize(test.sample) && likelihood > most; ++i) {
       std::vector<double> parts(split.parts);
-      for (Index at = 0; at < std::ssize(tile_sums[i]); ++at) parts[at * tile / split.turn % split.parts] += tile_sums[i][at];
+      for (std::size_t at = 0; at < part_of_tile.size(); ++at) parts[part_of_tile[at]] += tile_sums[i][at];
       PartSum sum(split, *test.typed_precision(), parts, estimator.c_term(test.sample[i]));
       const double got = test.got_at(test.sample[i]);
       const int draws = split.atomic && std::abs(got - sum.exact()) <= sum.reach() ? kDraws : 1;
@@ -99,7 +103,8 @@ std::optional<KSplit> likeliest_split(const GemmTest& test, const OpenChoices& o
 std::optional<Summation> fixed_order(const GemmTest& test, const KSplit& split, const OpenChoices& open) {
   Summation first = summation_of(test, test.intended);
   first.schedule.split_k = split.parts;
-  first.schedule.split_tile = split.turn == round_up((test.intended.k + split.parts - 1) / split.parts, test.instruction().k) ? 0 : split.turn;
+  first.schedule.split_tile =
+      split.turn == round_up((test.intended.k + split.parts - 1) / split.parts, test.instruction().k) ? 0 : split.turn;
   (split.atomic ? first.schedule.reduction_format : first.schedule.part_format) = split.format;
   const Changes orders = or_unchanged(open.k_order ? usual_orders(test.datapath.operation, first.schedule) : Changes());
   SummationTester tester(test, test.intended);
@@ -132,14 +137,15 @@ bool shows_a_lost_tile(const GemmTest& test) {
 }
 
 std::string parts_text(const GemmTest& test, const KSplit& split) {
-  return fmt::format("K is split into {} parts{}", split.parts,
-                     split.turn * split.parts < test.intended.k ? fmt::format(", round-robin in chunks of {}", split.turn) : "");
+  return fmt::format(
+      "K is split into {} parts{}", split.parts,
+      split.turn * split.parts < test.intended.k ? fmt::format(", round-robin in chunks of {}", split.turn) : "");
 }
 
 PossibleCause narrow_parts_cause(const GemmTest& test, const KSplit& split, bool in_any_order) {
   return {CauseKind::kNarrowParts,
-          fmt::format("{}. Each is rounded to {}, and they are added in {}{}.", parts_text(test, split), split.format->name,
-                      split.atomic ? split.format->name : kF32.name,
+          fmt::format("{}. Each is rounded to {}, and they are added in {}{}.", parts_text(test, split),
+                      split.format->name, split.atomic ? split.format->name : kF32.name,
                       split.atomic && in_any_order ? " in any order, as by atomic additions" : ""),
           "Expect that error, or keep the parts in f32 until they are added."};
 }
@@ -150,21 +156,26 @@ std::optional<Diagnosis> recognise_wide_atomics(const GemmTest& test, const Open
   constexpr Index kFirstLines = 6;
   const Summation given = summation_of(test, test.intended);
   const int parts = given.schedule.split_k;
-  if (parts < 3 || parts > kMostParts || !open.reduction || *test.typed_precision() != kF32 || test.scope().size() < 4 * kFewestWitnesses ||
-      is_plainly_wrong(test, test.datapath))
+  if (parts < 3 || parts > kMostParts || !open.reduction || *test.typed_precision() != kF32 ||
+      test.scope().size() < 4 * kFewestWitnesses || is_plainly_wrong(test, test.datapath))
     return std::nullopt;
-  for (const Change& order : or_unchanged(open.k_order ? usual_orders(test.datapath.operation, given.schedule) : Changes())) {
+  for (const Change& order :
+       or_unchanged(open.k_order ? usual_orders(test.datapath.operation, given.schedule) : Changes())) {
     const Summation summation = applied(given, order);
     for (const Index turn : turns_for(test, parts)) {
       const KSplit split{parts, turn, &kF32, /*atomic=*/true};
-      if (fit_orders(test, split, summation, corner_of(test.scope(), kFirstLines, kFirstLines)) != OrderFit::kEveryBit) continue;
+      if (fit_orders(test, split, summation, corner_of(test.scope(), kFirstLines, kFirstLines)) != OrderFit::kEveryBit)
+        continue;
       const OrderFit fit = fit_orders(test, split, summation, test.scope());
-      if (fit < OrderFit::kAllSearched || !check_rounding(test, test.intended, *test.got.format).check.passes()) continue;
+      if (fit < OrderFit::kAllSearched || !check_rounding(test, test.intended, *test.got.format).check.passes())
+        continue;
       const PossibleCause cause{CauseKind::kKOrder,
                                 fmt::format("{}{}, added in f32 in any order, as by atomic additions.",
                                             order.cause ? order.cause->explanation + " " : "", parts_text(test, split)),
                                 "Expect other bits in each run, and use " + mention("bound") + "."};
-      return Diagnosis{.verdict = DiagnosisVerdict::kRight, .causes = {reported(cause, fit == OrderFit::kEveryBit, 0)}, .evidence = test.evidence};
+      return Diagnosis{.verdict = DiagnosisVerdict::kRight,
+                       .causes = {reported(cause, fit == OrderFit::kEveryBit, 0)},
+                       .evidence = test.evidence};
     }
   }
   return std::nullopt;
@@ -172,9 +183,12 @@ std::optional<Diagnosis> recognise_wide_atomics(const GemmTest& test, const Open
 
 std::optional<Diagnosis> recognise_narrow_parts(const GemmTest& test, const OpenChoices& open) {
   constexpr Index kFewestElements = 32;  // Some split gives fewer by chance.
-  if (test.scope().size() < kFewestElements || test.is_flat || test.typed_precision()->is_integer() || *test.datapath.d == kF64) return std::nullopt;
+  if (test.scope().size() < kFewestElements || test.is_flat || test.typed_precision()->is_integer() ||
+      *test.datapath.d == kF64)
+    return std::nullopt;
   const Schedule& named = test.options.schedule;
-  if (named.part_format == nullptr && named.reduction_format == nullptr && !is_plainly_wrong(test, test.datapath)) return std::nullopt;
+  if (named.part_format == nullptr && named.reduction_format == nullptr && !is_plainly_wrong(test, test.datapath))
+    return std::nullopt;
   const std::optional<KSplit> split = likeliest_split(test, open);
   if (!split) return std::nullopt;
 
@@ -185,14 +199,16 @@ std::optional<Diagnosis> recognise_narrow_parts(const GemmTest& test, const Open
     return result;
   }
   // A running sum that is rounded on its way can pass for atomic additions.
-  if (const auto short_sum = SummationTester(test, test.intended).find_short_sum(/*seek_bits=*/true); short_sum && short_sum->exact)
+  if (const auto short_sum = SummationTester(test, test.intended).find_short_sum(/*seek_bits=*/true);
+      short_sum && short_sum->exact)
     return std::nullopt;
   const OrderFit fit = fit_orders(test, *split, summation_of(test, test.intended), test.scope());
   if (fit == OrderFit::kNone) return std::nullopt;
   result.causes = {reported(narrow_parts_cause(test, *split, /*in_any_order=*/true), fit == OrderFit::kEveryBit, 0)};
   if (!shows_a_lost_tile(test)) {
     result.verdict = DiagnosisVerdict::kCannotTell;
-    result.observations.emplace_back("That rounding could hide a lost K tile. Test with a shorter K, or with fewer parts.");
+    result.observations.emplace_back(
+        "That rounding could hide a lost K tile. Test with a shorter K, or with fewer parts.");
   }
   return result;
 }
