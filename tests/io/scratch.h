@@ -72,7 +72,7 @@ inline std::string summary(const Tensor& tensor) {
 
 inline Tensor tensor_of(const Format& format, const std::vector<Index>& shape, const std::string& bytes) {
   const auto span = std::as_bytes(std::span(bytes));
-  return {&format, shape, {span.begin(), span.end()}};
+  return {&format, shape, span};
 }
 
 }  // namespace wavemma
