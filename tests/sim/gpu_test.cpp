@@ -29,6 +29,7 @@ class GpuGemm : public testing::TestWithParam<GemmDevice> {
 #ifdef WAVEMMA_MODULE_FOR_THE_MODEL
     setenv("WAVEMMA_HIP_MODULE", WAVEMMA_MODULE_FOR_THE_MODEL, 0);
     setenv("WAVEMMA_MULTIPROCESSORS", "1", 0);
+    if (GetParam() == GemmDevice::kHip) return;
 #endif
     try {
       require_gpu(GetParam());
@@ -202,13 +203,14 @@ TEST_P(GpuGemm, TakesADenseSparseOperandAndIndicesInAnyOrder) {
 TEST_P(GpuGemm, ABatchThatExceedsTheMemoryIsDoneInBlocks) {
   const GemmData data = problem(bf16_mfma(), 3 * 9, 3 * 10, 20, Mix::kOrdinary);
   std::vector<GemmOperands> batch;
+  batch.reserve(3);
   for (Index p = 0; p < 3; ++p) {
     batch.push_back({.a = data.a.view().block(9 * p, 0, 9, 20),
                      .b = data.b.view().block(0, 10 * (p / 2), 20, 10),
                      .c = data.c.view().block(9 * p, 10 * p, 9, 10)});
   }
   for (const bool swapped : {false, true}) {
-    for (const std::size_t bytes : {std::size_t{7000}, kGpuBlockBytes}) {
+    for (const std::size_t bytes : {std::size_t{14000}, kGpuBlockBytes}) {
       int blocks = 0;
       const GemmOptions options{.schedule = {.swap_operands = swapped},
                                 .progress = [&](double /*done*/) { return ++blocks != 0; },

@@ -127,7 +127,7 @@ class BlockRunner {
 
   [[nodiscard]] double bytes_needed(const GpuBlock& block) const {
     const auto products = static_cast<double>(block[0].count());
-    const auto lines = static_cast<double>((block[1].count() + 3) / 4 * 4 + (block[2].count() + 3) / 4 * 4);
+    const auto lines = static_cast<double>(block[1].count() + block[2].count() + 6);  // Each side fills whole quads.
     double bytes = adder_.bytes_needed(outputs_of(block), products * lines) + products * sizeof(Product);
     if (!d_is_on_gpu_) bytes += outputs_of(block) * d_format_.storage_bytes();
     for (MatrixView Product::* const operand : on_host_) {
