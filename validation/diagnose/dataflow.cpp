@@ -26,7 +26,14 @@ double Loader::value(Coord at) const { return to_double(*format, (*this)(at)); }
 std::vector<double> Loader::values(Index x) const {
   const Decoder decoder(*format);
   std::vector<double> line(depth, decoder(padding));
-  for (Index q = 0; q < depth && x < lines; ++q) line[q] = decoder((*read)(x, q));
+  if (x >= lines) return line;
+  if (memory == nullptr) {
+    for (Index q = 0; q < depth; ++q) line[q] = decoder((*read)(x, q));
+    return line;
+  }
+  with_storage_type(*format, [&]<class T>(T) {
+    for (Index q = 0; q < depth; ++q) line[q] = decoder(load_entry<T>(memory, x * pitch + q));
+  });
   return line;
 }
 
@@ -36,10 +43,13 @@ Loader Loader::filled(Code code) const {
 
 Loader loader_of(const MatrixView& view) {
   if (!view.present()) return {};
-  return with_storage_type(*view.format, [&]<class T>(T) {
+  Loader loader = with_storage_type(*view.format, [&]<class T>(T) {
     return Loader{view.format, view.rows, view.cols}.with(
         [view](Coord at) -> Code { return load_entry<T>(view.data, at.x * view.row_stride + at.q * view.col_stride); });
   });
+  if (view.col_stride == 1) loader.memory = view.data;
+  loader.pitch = view.row_stride;
+  return loader;
 }
 
 Index Side::k_of(Coord at) const { return index.present() ? expanded_k(at.q, index(at)) : at.q; }

@@ -32,6 +32,9 @@ struct Loader {
   Index depth = 0;
   Code padding = 0;
   std::shared_ptr<const std::function<Code(Index x, Index q)>> read;
+  /// If not null, `read` only loads from here, where lines are dense and this many entries apart.
+  const std::byte* memory = nullptr;
+  Index pitch = 0;
 
   [[nodiscard]] bool present() const { return format != nullptr; }
   [[nodiscard]] Code operator()(Coord at) const {
@@ -44,6 +47,7 @@ struct Loader {
   template <class Codes>
   [[nodiscard]] Loader with(Codes codes) const {
     Loader other = *this;
+    other.memory = nullptr;
     other.read = std::make_shared<const std::function<Code(Index, Index)>>(
         [codes = std::move(codes)](Index x, Index q) -> Code { return codes(Coord{x, q}); });
     return other;
@@ -100,7 +104,7 @@ struct Dataflow {
   std::array<Side, 2> sides;
   Loader c;
   Index k = 0;
-  Index scale_block = 0;     ///< Along K, for both sides. May be kWholeSide.
+  Index scale_block = 0;      ///< Along K, for both sides. May be kWholeSide.
   bool float_scales = false;  ///< The kernel applies them to its sums, so they do not move with an operand's values.
 
   OutputMap output;      ///< Empty if every element is in its place.

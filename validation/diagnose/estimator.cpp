@@ -44,6 +44,35 @@ double finite_magnitudes(std::span<const double> a, std::span<const double> b) {
   return sum;
 }
 
+struct TermSums {
+  double sum = 0;
+  double peak = 0;  ///< Of the partial sums.
+  double largest = 0;
+  double magnitudes = 0;
+};
+
+/// The terms of a long sum are taken four at a time, so that few additions wait for each other.
+template <class Term>
+TermSums sums_of(Index count, const Term& term) {
+  constexpr Index kLong = 1024;
+  TermSums sums;
+  const auto add = [&](double sum, double magnitudes, double largest) {
+    sums.sum += sum;
+    sums.magnitudes += magnitudes;
+    sums.largest = std::max(sums.largest, largest);
+    sums.peak = std::max(sums.peak, std::abs(sums.sum));
+  };
+  Index k = 0;
+  for (; count >= kLong && k + 4 <= count; k += 4) {
+    const std::array terms{term(k), term(k + 1), term(k + 2), term(k + 3)};
+    const std::array sizes{std::abs(terms[0]), std::abs(terms[1]), std::abs(terms[2]), std::abs(terms[3])};
+    add((terms[0] + terms[1]) + (terms[2] + terms[3]), (sizes[0] + sizes[1]) + (sizes[2] + sizes[3]),
+        std::max(std::max(sizes[0], sizes[1]), std::max(sizes[2], sizes[3])));
+  }
+  for (; k < count; ++k) add(term(k), std::abs(term(k)), std::abs(term(k)));
+  return sums;
+}
+
 }  // namespace
 
 Estimator::Estimator(const GemmTest& test, Dataflow flow, Estimator* base) : test_(test), flow_(std::move(flow)) {
@@ -70,21 +99,15 @@ double Estimator::c_term(Cell c_cell) const {
 Estimate Estimator::estimate(Cell source, Cell c_cell) {
   const std::vector<double>& a = line(kSideA, source.row);
   const std::vector<double>& b = line(kSideB, source.col);
-  double sum = 0;
-  double peak = 0;
-  double largest = 0;
-  double magnitudes = 0;
   const bool sparse_a = flow_.sides[kSideA].index.present();
   const bool sparse_b = flow_.sides[kSideB].index.present();
-  for (Index k = 0; k < flow_.k; ++k) {
-    const double term = a[k] * b[k];
+  TermSums sums = sums_of(flow_.k, [&](Index k) { return a[k] * b[k]; });
+  if (std::isnan(sums.sum) && (sparse_a || sparse_b)) {
     // An infinity that meets no stored value does no harm.
-    if (std::isnan(term) && ((sparse_a && a[k] == 0) || (sparse_b && b[k] == 0))) continue;
-    sum += term;
-    magnitudes += std::abs(term);
-    largest = std::max(largest, std::abs(term));
-    peak = std::max(peak, std::abs(sum));
+    sums =
+        sums_of(flow_.k, [&](Index k) { return (sparse_a && a[k] == 0) || (sparse_b && b[k] == 0) ? 0 : a[k] * b[k]; });
   }
+  const auto [sum, peak, largest, magnitudes] = sums;
   // This is the terms' norm within a small factor, and squares nothing that could underflow.
   const double norm = std::max(largest, magnitudes / std::sqrt(static_cast<double>(flow_.k) + 1));
   const double size = std::abs(alpha()) * (peak + norm);

@@ -203,6 +203,11 @@ class Search {
   std::vector<Hypothesis> unlikely_hypotheses() {
     const std::vector<Dataflow> alone{test_.intended};
     const std::vector<Dataflow> firsts = first_mistakes();
+    // The wrong choices of scales are most of them, and each costs every solver a run.
+    std::vector<Dataflow> solvable = firsts;
+    std::erase_if(solvable, [&](const Dataflow& flow) {
+      return test_.is_large() && flow.causes.front().kind == CauseKind::kScaleSelect;
+    });
     const bool economises = (test_.is_large() && test_.instruction().k <= 64) || resembles_the_product(test_);
     const double full_effort = economises ? kSquareTileEffort : kFullEffort;
     std::vector<std::pair<std::span<const Dataflow>, std::vector<Source>>> stages{
@@ -210,8 +215,8 @@ class Search {
         {firsts, {offering_later(common_)}},
         {alone, {search_shared_scale_bits, search_unknown_scales}},
         {alone, {operand_bits(kSideA, full_effort), operand_bits(kSideB, full_effort)}},
-        {firsts, {search_output_bits, operand_bits(kSideA, kPairEffort), operand_bits(kSideB, kPairEffort)}},
-        {firsts, {search_weights, search_output_lines}},
+        {solvable, {search_output_bits, operand_bits(kSideA, kPairEffort), operand_bits(kSideB, kPairEffort)}},
+        {solvable, {search_weights, search_output_lines}},
         {affordable(firsts), {offering(listed_)}},
         {alone, {operand_bits(kSideA, kQuickEffort, true), operand_bits(kSideB, kQuickEffort, true)}},
     };

@@ -28,9 +28,17 @@ std::vector<double> regress(std::span<const Equation> equations, std::span<const
   const Index unknowns = std::ranges::max(group_of_k) + 2;
   std::vector<double> rows(equations.size() * unknowns);
   std::vector<double> errors;
+  std::vector<Index> starts;  // Of the runs of k in one group, and the end of the last.
+  for (Index k = 0; k <= std::ssize(group_of_k); ++k) {
+    if (k == 0 || k == std::ssize(group_of_k) || group_of_k[k] != group_of_k[k - 1]) starts.push_back(k);
+  }
   for (const Equation& seen : equations) {
     const std::span<double> row(&rows[errors.size() * unknowns], unknowns);
-    for (Index k = 0; k < std::ssize(group_of_k); ++k) row[group_of_k[k]] += seen.term(k);
+    for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
+      const auto a = seen.a->begin();
+      row[group_of_k[starts[run]]] +=
+          std::transform_reduce(a + starts[run], a + starts[run + 1], seen.b->begin() + starts[run], 0.0);
+    }
     row.back() = seen.observed.c_term;
     errors.push_back((seen.observed.sum - std::reduce(row.begin(), row.end() - 1)) / seen.observed.tolerance);
     for (double& entry : row) entry /= seen.observed.tolerance;
