@@ -26,7 +26,8 @@ class LineWitnesses {
   /// `entry(q)` is the guess.
   template <class Entry>
   [[nodiscard]] bool accept(const Entry& entry) const {
-    return !witnesses_.empty() && std::ranges::all_of(witnesses_, [&](const auto& witness) {
+    if (witnesses_.empty()) return false;
+    return std::ranges::all_of(witnesses_, [&](const auto& witness) {
       const auto& [observed, weights] = witness;
       double sum = 0;
       for (Index q = 0; q < std::ssize(weights); ++q) sum += weights[q] * entry(q);
@@ -48,11 +49,11 @@ void search_pitch(Estimator& estimator, int side, const MistakeSink& offer) {
   const LineWitnesses second(estimator, side, 1);
   for (Index pitch = std::max<Index>(depth - reach, 0); pitch <= depth + reach; ++pitch) {
     if (pitch == depth || !second.accept([&](Index q) { return memory[pitch + q]; })) continue;
-    offer(moving({CauseKind::kWrongStride,
-                  fmt::format("{} is read with a leading dimension of {}, not {}.", side_name(side), pitch, depth),
-                  kStrideFix},
-                 side, &Side::values,
-                 [=](Coord at) { return Coord{(at.x * pitch + at.q) / depth, (at.x * pitch + at.q) % depth}; }));
+    offer(moving(
+        {CauseKind::kWrongStride,
+         fmt::format("{} is read with a leading dimension of {}, not {}.", side_name(side), pitch, depth), kStrideFix},
+        side, &Side::values,
+        [=](Coord at) { return Coord{(at.x * pitch + at.q) / depth, (at.x * pitch + at.q) % depth}; }));
     return;
   }
 }
@@ -127,10 +128,11 @@ void search_other_lines(Estimator& estimator, int side, const MistakeSink& offer
     const std::vector<double> line = given.values(from);
     if (from == first || !witnesses.accept([&](Index q) { return line[q]; })) continue;
     const Index shift = from - first;
-    const PossibleCause shifted{CauseKind::kPermutedOperand,
-                                fmt::format("{}'s {}s {} are read in place of {}.", side_name(side), line_name(side),
-                                            map_text([&](Index i) { return lines[i] + shift; }, std::ssize(lines)), list_text(lines)),
-                                "Check the offset of these tiles."};
+    const PossibleCause shifted{
+        CauseKind::kPermutedOperand,
+        fmt::format("{}'s {}s {} are read in place of {}.", side_name(side), line_name(side),
+                    map_text([&](Index i) { return lines[i] + shift; }, std::ssize(lines)), list_text(lines)),
+        "Check the offset of these tiles."};
     offer(moving(from == 0 ? wrapped_lines(side, first) : shifted, side, &Side::values,
                  [=](Coord at) { return Coord{from == 0 ? at.x % first : at.x + shift, at.q}; }));
   }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
@@ -48,8 +49,8 @@ const Arrangement kTransposed{.name = "transposed", .lines_first = true};
 
 Index address_of(std::span<const Digit> digits, Coord at) {
   Index address = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit)
-    address = address * digit->size + at.*digit->axis / digit->unit % digit->size;
+  for (const Digit& digit : std::views::reverse(digits))
+    address = address * digit.size + at.*digit.axis / digit.unit % digit.size;
   return address;
 }
 

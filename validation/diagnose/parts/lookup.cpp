@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "wavemma/validation/diagnose/index_maps.h"
@@ -139,13 +140,13 @@ std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> sta
   // One that told too little for a look-up may have moved as the next one has.
   std::vector<RunMove> all;
   auto next = moves.rbegin();
-  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-    if (next != moves.rend() && next->to.row == start->row && next->to.col == start->col) {
+  for (const Cell start : std::views::reverse(starts)) {
+    if (next != moves.rend() && next->to.row == start.row && next->to.col == start.col) {
       all.push_back(*next++);
     } else if (!all.empty()) {
       const RunMove after = all.back();
-      const Cell from{start->row + after.from.row - after.to.row, start->col + after.from.col - after.to.col};
-      if (finder.is_at(finder.run_at(*start), from)) all.push_back({*start, from});
+      const Cell from{start.row + after.from.row - after.to.row, start.col + after.from.col - after.to.col};
+      if (finder.is_at(finder.run_at(start), from)) all.push_back({start, from});
     }
   }
   std::ranges::reverse(all);

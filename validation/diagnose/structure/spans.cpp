@@ -94,7 +94,8 @@ Basis refined(const Basis& basis, std::span<const ErrorLine> rows) {
   Basis better;
   for (const Vector& unit : basis.vectors()) {
     Vector direction(unit.size());
-    for (const ErrorLine& row : rows) add_multiple(direction, dot(row.error, unit) / (row.noise * row.noise), row.error);
+    for (const ErrorLine& row : rows)
+      add_multiple(direction, dot(row.error, unit) / (row.noise * row.noise), row.error);
     better.add(std::move(direction));
   }
   return better;
@@ -110,12 +111,13 @@ std::optional<Basis> spanning_rows(const Errors& errors, Index most) {
   Basis basis;
   for (Index rank = 0; rank <= most; ++rank) {
     Vector excess(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) excess[i] = dot(left[i], left[i]) / std::pow(rows[i].noise, 2) / static_cast<double>(left[i].size());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      excess[i] = dot(left[i], left[i]) / std::pow(rows[i].noise, 2) / static_cast<double>(left[i].size());
     if (!std::isfinite(std::reduce(excess.begin(), excess.end()))) break;
     const auto worst = std::ranges::max_element(excess);
     // What is left may be only the noise of the rows that were taken.
     if (*worst < kNoises * kNoises * static_cast<double>(1 + 4 * rank)) {
-      const Basis better = refined(refined(basis, rows), rows);
+      Basis better = refined(refined(basis, rows), rows);
       const auto is_spanned = [&](const ErrorLine& row) {
         const Vector rest = better.without_projection(row.error);
         return dot(rest, rest) < std::pow(kNoises * row.noise, 2) * static_cast<double>(rest.size());
