@@ -98,13 +98,14 @@ class BlockComputer {
   TileEngine engine_;                   ///< Keeps C's format.
   TileEngine last_engine_;              ///< Gives D's. It reads the other's panels.
   int slab_products_ = 0;
-  std::array<Panels, 2> panels_;              ///< The second are for transposed tiles.
-  std::array<std::optional<Slab>, 2> slabs_;  ///< A's and B's latest. A batch of small products has no others.
-  mutable CodeArray spare_sums_;              ///< Those of the block before, to be used again.
-  Block block_;                               ///< The rows of one class.
-  std::vector<Index> rows_;                   ///< What it points to, if there are several classes.
-  std::vector<Index> row_places_;             ///< Where each is in the whole block.
-  Block tiled_;                               ///< The same, as the tiles have it.
+  std::array<Panels, 2> panels_;  ///< The second are for transposed tiles.
+  std::array<std::optional<Slab>, 2>
+      slabs_;                      ///< A's and B's latest, which all products of a batch with a short K share.
+  mutable CodeArray spare_sums_;   ///< Those of the block before, to be used again.
+  Block block_;                    ///< The rows of one class.
+  std::vector<Index> rows_;        ///< What it points to, if there are several classes.
+  std::vector<Index> row_places_;  ///< Where each is in the whole block.
+  Block tiled_;                    ///< The same, as the tiles have it.
   bool transposed_ = false;
   bool folded_ = false;
   Index tiles_across_ = 0;

@@ -12,6 +12,7 @@
 #include "wavemma/sim/gemm/finished_start.h"
 #include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/sim/gemm/index_list.h"
+#include "wavemma/sim/gemm/stacking.h"
 #include "wavemma/sim/vector/float_environment.h"
 #include "wavemma/support/error.h"
 #include "wavemma/support/parallel.h"
@@ -162,6 +163,8 @@ GemmResult gemm_batch(const Datapath& datapath, std::span<const GemmOperands> ba
   if (options.device != GemmDevice::kCpu) return gemm_on_gpu(datapath, batch, options);
   const GemmOperands& first = batch.front();
   Plan plan(datapath, first, options);
+  if (const auto stacked = stack_rows(batch, plan, options))
+    return gemm_batch(datapath, {&*stacked, 1}, options, watcher);
   const Index count = std::ssize(batch);
   const Index m = options.rows ? std::ssize(*options.rows) : first.a.rows;
   const Index n = options.cols ? std::ssize(*options.cols) : first.b.cols;

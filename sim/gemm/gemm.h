@@ -18,8 +18,6 @@
 
 namespace wavemma {
 
-class PreparedOperand;
-
 /// Codes in the formats that gemm_format names, with any strides.
 struct GemmOperands {
   MatrixView a;  ///< M x K.
@@ -32,7 +30,6 @@ struct GemmOperands {
   /// For any other they are floats of up to 32 bits, one for each block of A and of B; see Scaling and fit_blocks.
   MatrixView scale_a;
   MatrixView scale_b;
-  const PreparedOperand* prepared = nullptr;
 };
 
 enum class GemmDevice { kCpu, kCuda, kHip };

@@ -62,15 +62,16 @@ class BoundsFinder {
   // Default member initializers would be compiled for no particular target.
   HWY_INLINE BoundsFinder()
       : largest_(ints(0)),
-        least_(ints(1)),
+
         least_less_one_(as_words(ints(-1))),
         highest_(ints(kZeroExponent)),
         lowest_(ints(-kZeroExponent)),
-        special_(hn::FirstN(kInts, 0)) {}
+        special_(hn::FirstN(kInts, 0)),
+        zeros_(special_) {}
 
-  HWY_INLINE void add(Ints magnitudes, bool finds_zeros) {
+  HWY_INLINE void add(Ints magnitudes) {
     largest_ = hn::Max(largest_, magnitudes);
-    if (finds_zeros) least_ = hn::Min(least_, magnitudes);
+
     least_less_one_ = hn::Min(least_less_one_, as_words(magnitudes - ints(1)));  // A zero wraps round to the top.
   }
 
@@ -87,6 +88,7 @@ class BoundsFinder {
     least_less_one_ = as_words(ints(-1));
   }
 
+  HWY_INLINE void add_zeros(IntMask lanes) { zeros_ = hn::Or(zeros_, lanes); }
   HWY_INLINE void add_specials(IntMask lanes) { special_ = hn::Or(special_, lanes); }
 
   [[nodiscard]] HWY_INLINE Bounds bounds(const Format& format, const Format& scale_format) const {
@@ -95,17 +97,18 @@ class BoundsFinder {
     return {.top = highest + (scale_format.fraction_bits == 0 ? 1 : 2),
             .bottom = bottom,
             .finite = hn::AllFalse(kInts, special_),
-            .has_zeros = !hn::AllFalse(kInts, least_ == ints(0)),
+            .has_zeros = !hn::AllFalse(kInts, zeros_),
             .narrow = highest <= kLargestTermExponent && bottom >= kF32.min_exponent()};
   }
 
  private:
   Ints largest_;
-  Ints least_;
+
   Words least_less_one_;
   Ints highest_;
   Ints lowest_;
   IntMask special_;
+  IntMask zeros_;
 };
 
 /// Gives each 64-bit lane the wide terms of its own lane in each quarter.
@@ -194,7 +197,8 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
         const Floats value = values_of(format, magnitudes, kWide || form == PanelForm::kFlushed);
         const IntMask zero = kScaled ? hn::Or(magnitudes < least_kept, zero_scale) : magnitudes < least_kept;
         const Ints fields = nominal_fields(format, magnitudes);
-        finder.add(magnitudes, kWide);
+        finder.add(magnitudes);
+        if constexpr (kWide) finder.add_zeros(zero);
 
         if constexpr (kWide) {
           const Floats kept = hn::Or(flushes ? hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), value) : value, sign);

@@ -15,7 +15,7 @@ class TileEngine {
   TileEngine(const Datapath& datapath, Path path);
 
   [[nodiscard]] const Datapath& datapath() const { return datapath_; }
-  [[nodiscard]] bool is_vectorised() const { return !kernels_.empty(); }
+
   [[nodiscard]] int tile_cols() const { return decoder_.tile_cols; }
   [[nodiscard]] int tile_size() const { return kTileRows * tile_cols(); }
 

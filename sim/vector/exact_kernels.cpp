@@ -78,65 +78,84 @@ bool run_in_f64(const TileJob& job) {
   return true;
 }
 
-/// Terms whose sum is wanted exactly, in the lanes of a mask. Every operation on them is exact.
+HWY_INLINE bool any_of(const std::array<WideMask, kQuarters>& masks) {
+  return !hn::AllFalse(kDoubles, hn::Or(hn::Or(masks[0], masks[1]), hn::Or(masks[2], masks[3])));
+}
+
+/// The terms of a row's outputs, whose sums are wanted exactly. Every operation on them is exact.
 class Terms {
  public:
-  HWY_INLINE explicit Terms(WideMask lanes) : largest_(doubles(0)), lanes_(lanes) {}
+  HWY_INLINE Terms() : largest_(each<kQuarters>([](int) WAVEMMA_INLINE { return doubles(0); })) {}
 
-  HWY_INLINE void add(Doubles term) {
-    terms_[count_] = hn::IfThenElseZero(lanes_, term);
-    largest_ = hn::Max(largest_, hn::Abs(terms_[count_++]));
+  HWY_INLINE void add(const Quarters& terms) {
+    terms_[count_++] = terms;
+    unroll<kQuarters>([&](int q) WAVEMMA_INLINE { largest_[q] = hn::Max(largest_[q], hn::Abs(terms[q])); });
   }
 
-  /// A value that rounds to 24 bits or fewer as the sum does.
-  HWY_INLINE Doubles sum() {
+  /// Values that round to 24 bits or fewer as the sums do.
+  HWY_INLINE Quarters sums() {
     // Every value at which a rounding changes is on this grid, so the side of the nearest point on it is enough.
-    const Doubles rough = take_leading_bits(doubles(0));
-    const Doubles grid = times_power(nonzero_binade(rough), -25);
-    const Doubles point = hn::Round(rough * power_over(0, grid)) * grid;
-    const Doubles rest = take_leading_bits(rough - point);
-    const Doubles sum = point + hn::IfThenZeroElse(rest == doubles(0), hn::CopySignToAbs(times_power(grid, -4), rest));
-    return hn::IfThenZeroElse(sum == doubles(0), sum);
+    const Quarters rough = take_leading_bits(each<kQuarters>([](int) WAVEMMA_INLINE { return doubles(0); }));
+    const Quarters grids =
+        each<kQuarters>([&](int q) WAVEMMA_INLINE { return times_power(nonzero_binade(rough[q]), -25); });
+    const Quarters points =
+        each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Round(rough[q] * power_over(0, grids[q])) * grids[q]; });
+    const Quarters rest =
+        take_leading_bits(each<kQuarters>([&](int q) WAVEMMA_INLINE { return rough[q] - points[q]; }));
+    return each<kQuarters>([&](int q) WAVEMMA_INLINE {
+      const Doubles sum =
+          points[q] + hn::IfThenZeroElse(rest[q] == doubles(0), hn::CopySignToAbs(times_power(grids[q], -4), rest[q]));
+      return hn::IfThenZeroElse(sum == doubles(0), sum);
+    });
   }
 
  private:
   static HWY_INLINE Doubles nonzero_binade(Doubles x) { return hn::Max(binade_of(x), doubles(wide_power(-900))); }
 
-  /// Moves bits from the terms to the total until what is left of them is below 2^-28 of it.
-  HWY_INLINE Doubles take_leading_bits(Doubles total) {
-    while (!hn::AllFalse(kDoubles, hn::Abs(total) < largest_ * doubles(0x1p36))) {
-      const Doubles grid = times_power(nonzero_binade(hn::Max(largest_, hn::Abs(total))), -43);
-      Doubles units = doubles(0);
-      largest_ = doubles(0);
-      for (int i = 0; i < count_; ++i) {
-        const Doubles taken = hn::Trunc(terms_[i] * power_over(0, grid));
-        terms_[i] = hn::NegMulAdd(taken, grid, terms_[i]);
-        units = units + taken;
-        largest_ = hn::Max(largest_, hn::Abs(terms_[i]));
+  /// Moves bits from the terms to the totals, about 43 at a time, until what is left of them is below 2^-28 of each.
+  HWY_INLINE Quarters take_leading_bits(Quarters totals) {
+    Quarters largest = largest_;
+    while (any_of(
+        each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Abs(totals[q]) < largest[q] * doubles(0x1p36); }))) {
+      const Quarters grids = each<kQuarters>([&](int q) WAVEMMA_INLINE {
+        return times_power(nonzero_binade(hn::Max(largest[q], hn::Abs(totals[q]))), -43);
+      });
+      Quarters units = largest = each<kQuarters>([](int) WAVEMMA_INLINE { return doubles(0); });
+      for (int i = 0, count = count_; i < count; ++i) {
+        unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+          const Doubles taken = hn::Trunc(terms_[i][q] * power_over(0, grids[q]));
+          terms_[i][q] = hn::NegMulAdd(taken, grids[q], terms_[i][q]);
+          units[q] = units[q] + taken;
+          largest[q] = hn::Max(largest[q], hn::Abs(terms_[i][q]));
+        });
       }
-      total = hn::MulAdd(units, grid, total);
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE { totals[q] = hn::MulAdd(units[q], grids[q], totals[q]); });
     }
-    return total;
+    largest_ = largest;
+    return totals;
   }
 
-  std::array<Doubles, kMaxProducts + 1> terms_;
-  Doubles largest_;
-  WideMask lanes_;
+  std::array<Quarters, kMaxProducts + 1> terms_;
+  Quarters largest_;
   int count_ = 0;
 };
 
-/// Replaces the doubtful lanes of one vector of results.
+/// Replaces a row's doubtful results. `saved` has the row's accumulators, and then 1 for each doubtful output.
 template <bool kSparse>
-HWY_NOINLINE void decide(const TileJob& job, int first, int row, int q, const double* c, const double* doubts,
-                         WideTile& results) {
-  const auto factors = Factors<double, kSparse, false>(job).from(first);
-  const WideMask doubtful = hn::Load(kDoubles, doubts) != doubles(0);
-  Terms terms(doubtful);
-  terms.add(hn::Load(kDoubles, c));
-  for (int p = 0; p < job.step_length; ++p) terms.add(factors.product(row, p, q));
-  const Doubles sum = terms.sum();
+HWY_NOINLINE void decide(const TileJob& job, int first, int row, const double* saved, WideTile& results) {
+  const auto factors = Factors<double, kSparse, false>(job).from(first).below(row);
+  const auto load = [&](int vector) WAVEMMA_INLINE { return hn::Load(kDoubles, saved + vector * kWideLanes); };
+  const auto doubtful = each<kQuarters>([&](int q) WAVEMMA_INLINE { return load(kQuarters + q) != doubles(0); });
+  Terms terms;
+  terms.add(each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::IfThenElseZero(doubtful[q], load(q)); }));
+  for (int p = 0; p < job.step_length; ++p)
+    terms.add(each<kQuarters>(
+        [&](int q) WAVEMMA_INLINE { return hn::IfThenElseZero(doubtful[q], factors.product(0, p, q)); }));
+  const Quarters sums = terms.sums();
   Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
-  results.set(row, q, hn::IfThenElse(doubtful, hn::CopySign(round(sum), sum), results.get(row, q)));
+  unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+    results.set(row, q, hn::IfThenElse(doubtful[q], hn::CopySign(round(sums[q]), sums[q]), results.get(row, q)));
+  });
 }
 
 /// The general kernel, under FloatMode::kDown.
@@ -163,24 +182,18 @@ bool run_bracketed(const TileJob& job) {
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
         const Doubles upper = hn::Neg(minus_upper[q]);
         const Doubles result = hn::CopySign(round(upper), upper);
-        const Doubles other = hn::CopySign(round.unwatched(lower[q]), lower[q]);
+        const Doubles other = hn::CopySign(round(lower[q]), lower[q]);
         doubtful[q] = hn::AndNot(hn::RebindMask(kDoubles, as_longs(result) == as_longs(other)), lower[q] < upper);
         after.set(row, q, result);
       });
-      if (HWY_LIKELY(
-              hn::AllFalse(kDoubles, hn::Or(hn::Or(doubtful[0], doubtful[1]), hn::Or(doubtful[2], doubtful[3])))))
-        continue;
+      if (HWY_LIKELY(!any_of(doubtful))) continue;
       // Through memory, since the call would otherwise keep these vectors out of registers.
       alignas(kVectorAlignment) std::array<double, 2 * kTileCols> saved;
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
         hn::Store(c[q], kDoubles, &saved[q * kWideLanes]);
         hn::Store(hn::IfThenElseZero(doubtful[q], doubles(1)), kDoubles, &saved[kTileCols + q * kWideLanes]);
       });
-      for (int q = 0; q < kQuarters; ++q) {
-        const double* const doubts = &saved[kTileCols + q * kWideLanes];
-        if (!hn::AllTrue(kDoubles, hn::Load(kDoubles, doubts) == doubles(0)))
-          decide<kSparse>(job, first, row, q, &saved[q * kWideLanes], doubts, after);
-      }
+      decide<kSparse>(job, first, row, saved.data(), after);
     }
   };
   Sums sums(job);

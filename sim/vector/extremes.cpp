@@ -39,13 +39,17 @@ HWY_INLINE void scan(const StepFactors& factors, const StepFactors& signs, int l
       }
     });
   }
-  for (int p = 0; payloads && p < length; ++p) {
+  if (!payloads) return;
+  std::array of_rows{doubles(0), doubles(0)};
+  for (int p = 0; p < length; ++p) {
+    unroll<2>([&](int half) WAVEMMA_INLINE {
+      of_rows[half] = hn::MulAdd(factors.a(0, p, 2 * half), factors.a(0, p, 2 * half), of_rows[half]);
+    });
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-      const Doubles a = factors.a(0, p, q);
-      const Doubles b = factors.b(0, p, q);
-      found.squares[q] = hn::MulAdd(b, b, hn::MulAdd(a, a, found.squares[q]));
+      found.squares[q] = hn::MulAdd(factors.b(0, p, q), factors.b(0, p, q), found.squares[q]);
     });
   }
+  unroll<kQuarters>([&](int q) WAVEMMA_INLINE { found.squares[q] = found.squares[q] + of_rows[q / 2]; });
 }
 
 HWY_INLINE Doubles wide_value(const Format& format, Code code) {
@@ -53,7 +57,8 @@ HWY_INLINE Doubles wide_value(const Format& format, Code code) {
 }
 
 template <PanelForm kForm, bool kSparse>
-void settle_rows(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {
+void settle_rows(const TileJob& job, const Extremes& extremes, int first, const double* before,
+                 double* HWY_RESTRICT after) {
   const Datapath& datapath = job.datapath;
   const bool payloads = has_payloads(datapath.arithmetic.nans);
   const Doubles largest = wide_value(*extremes.rounded, extremes.rounded->largest());
@@ -62,6 +67,8 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   const Doubles invalid = wide_value(*datapath.d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
   const Doubles from_factor = wide_value(*datapath.d, invalid_nan(NanRule::kRdnaFp8, *datapath.d));
   const int scanned = has_special_products(job, extremes) ? job.step_length : 0;
+  // With these known, the compiler takes the columns' share of the work out of the loop over rows.
+  constexpr bool kIsRdna3 = kForm == PanelForm::kNudged;
   const bool saturates_specials = datapath.operation.saturate_specials;
   const auto factors = Factors<double, kSparse>(job).from(first);
   const auto signs = kForm == PanelForm::kSplit
@@ -71,8 +78,8 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   for (int row = 0, rows = job.rows; row < rows; ++row) {
     const Doubles zero = doubles(0);
     Scan found{{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    scan<kForm>(factors.below(row), signs.below(row), kForm == PanelForm::kNudged && scanned != 0 ? 2 : scanned,
-                product_overflow, payloads, found);
+    scan<kForm>(factors.below(row), signs.below(row), kIsRdna3 ? 2 : scanned, product_overflow, kIsRdna3 || payloads,
+                found);
     const auto at = [&](int q) { return row * kTileCols + q * kWideLanes; };
     const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Load(kDoubles, before + at(q)); });
     Quarters nans{invalid, invalid, invalid, invalid};

@@ -34,7 +34,7 @@ class ScopedFloatMode {
 #ifdef __x86_64__
   static void set(FloatMode mode) {
     constexpr unsigned kBits[] = {_MM_ROUND_NEAREST, _MM_ROUND_DOWN, _MM_ROUND_TOWARD_ZERO, _MM_FLUSH_ZERO_ON};
-    // Raised flags stay raised: it is changing them that is slow.
+    // All flags are set, since an operation that raises a clear one is slow. DefaultFloatEnvironment restores them.
     _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | kBits[static_cast<int>(mode)]);
   }
 #else

@@ -50,7 +50,8 @@ class CarefulStep {
     return hn::IfThenElse(hn::Abs(x) < least_kept_, hn::And(x, hn::SignBit(D{})), x);
   }
 
-  /// NaNs follow NanRule::kPropagated. The last rule to apply here is the first there. All three are flushed already.
+  /// NaNs follow NanRule::kPropagated: a's wins, then b's, then an invalid product, then c's. The inputs are flushed
+  /// already.
   HWY_INLINE V operator()(V a, V b, V c) const {
     V sum = flush(fused_multiply_add(D{}, a, b, c));
     sum = hn::IfThenElse(hn::IsNaN(sum), invalid_, sum);
@@ -83,42 +84,62 @@ HWY_INLINE void run_fma_block(D d, const TileJob& job, const hn::TFromD<D>* a, c
   const bool keeps_payloads = datapath.arithmetic.nans == NanRule::kPropagated;
   const V nan = from_code(d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
 
-  if (!datapath.operation.flush_denormals) {
-    Block<V> sums;
-    for_each_in_block([&](int r, int half)
-                          WAVEMMA_INLINE { sums[r][half] = hn::BitCast(d, load_codes(place(r, half))); });
+  const CarefulStep<D> step(datapath);
+  const auto step_at = [&, transposed = job.a.operand != Operand::kA](std::ptrdiff_t k, int r, int half, V c)
+                           WAVEMMA_INLINE {
+                             const V of_row = step.flush(a_at(k, r));
+                             const V of_column = step.flush(b_at(k, half));
+                             return transposed ? step(of_column, of_row, c) : step(of_row, of_column, c);
+                           };
+  const auto c_at = [&](int r, int half) WAVEMMA_INLINE { return hn::BitCast(d, load_codes(place(r, half))); };
+
+  Block<V> sums;
+  if (datapath.operation.flush_denormals) {
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { sums[r][half] = step.flush(c_at(r, half)); });
+    for (std::ptrdiff_t k = 0; k < depth; ++k)
+      for_each_in_block([&](int r, int half) WAVEMMA_INLINE { sums[r][half] = step_at(k, r, half, sums[r][half]); });
+  } else {
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { sums[r][half] = c_at(r, half); });
 #pragma GCC unroll 4
     for (std::ptrdiff_t k = 0; k < depth; ++k) {
       for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
         sums[r][half] = fused_multiply_add(d, a_at(k, r), b_at(k, half), sums[r][half]);
       });
     }
-    auto nans = hn::FirstN(d, 0);
-    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { nans = hn::Or(nans, hn::IsNaN(sums[r][half])); });
-    if (!keeps_payloads || hn::AllFalse(d, nans)) {
-      return for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
-        store_codes(as_ints(hn::IfThenElse(hn::IsNaN(sums[r][half]), nan, sums[r][half])), place(r, half));
-      });
-    }
   }
-
-  const CarefulStep<D> step(datapath);
-  const bool transposed = job.a.operand != Operand::kA;
-  for (int half = 0; half < 2; ++half) {
-    std::array<V, kRowsAtOnce> sums;
-    unroll<kRowsAtOnce>([&](int r)
-                            WAVEMMA_INLINE { sums[r] = step.flush(hn::BitCast(d, load_codes(place(r, half)))); });
-    for (std::ptrdiff_t k = 0; k < depth; ++k) {
-      unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
-        const V of_row = step.flush(a_at(k, r));
-        const V of_column = step.flush(b_at(k, half));
-        sums[r] = transposed ? step(of_column, of_row, sums[r]) : step(of_row, of_column, sums[r]);
-      });
-    }
-    unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
-      store_codes(as_ints(keeps_payloads ? sums[r] : hn::IfThenElse(hn::IsNaN(sums[r]), nan, sums[r])), place(r, half));
+  if (!keeps_payloads)
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE {
+      sums[r][half] = hn::IfThenElse(hn::IsNaN(sums[r][half]), nan, sums[r][half]);
     });
-  }
+
+  // A NaN gets its bits from the last product that is one. Without such a product, it is c's or the invalid one.
+  const auto find_payloads = [&](int r, int half, V sum) WAVEMMA_INLINE {
+    auto open = hn::IsNaN(sum);
+    sum = hn::IfThenElse(
+        open, hn::IfThenElse(hn::IsNaN(c_at(r, half)), step(hn::Zero(d), hn::Zero(d), c_at(r, half)), nan), sum);
+    constexpr int kRun = 8;
+    for (std::ptrdiff_t end = depth; end > 0 && !hn::AllFalse(d, open); end -= kRun) {
+      const std::ptrdiff_t first = std::max<std::ptrdiff_t>(end - kRun, 0);
+      V any = hn::Zero(d);  // Also a NaN if infinities cancel, which the loop below then finds not to be a product.
+      for (std::ptrdiff_t k = first; k < end; ++k) any = hn::MulAdd(a_at(k, r), b_at(k, half), any);
+      for (std::ptrdiff_t k = end - 1; k >= first && !hn::AllFalse(d, hn::And(open, hn::IsNaN(any))); --k) {
+        const auto found = hn::And(open, hn::IsNaN(a_at(k, r) * b_at(k, half)));
+        if (hn::AllFalse(d, found)) continue;
+        sum = hn::IfThenElse(found, step_at(k, r, half, hn::Zero(d)), sum);
+        open = hn::AndNot(found, open);
+      }
+    }
+    store_codes(as_ints(sum), place(r, half));
+  };
+  auto nans = hn::FirstN(d, 0);
+  if (keeps_payloads && !datapath.operation.flush_denormals)
+    for_each_in_block([&](int r, int half) WAVEMMA_INLINE { nans = hn::Or(nans, hn::IsNaN(sums[r][half])); });
+  if (hn::AllFalse(d, nans))
+    return for_each_in_block([&](int r, int half)
+                                 WAVEMMA_INLINE { store_codes(as_ints(sums[r][half]), place(r, half)); });
+  std::array<V, 2 * kRowsAtOnce> saved;
+  for_each_in_block([&](int r, int half) WAVEMMA_INLINE { saved[2 * r + half] = sums[r][half]; });
+  for (int i = 0; i < 2 * kRowsAtOnce; ++i) find_payloads(i / 2, i % 2, saved[i]);
 }
 
 bool run_f32(const TileJob& job) {

@@ -11,6 +11,7 @@ namespace wavemma::HWY_NAMESPACE {
 namespace {
 
 constexpr int kCacheLine = 64;
+constexpr Index kPrefetchedKs = 12;
 
 int used_lines(const Panel& panel) { return panel.folded ? kTileRows : panel.lines; }
 
@@ -19,13 +20,18 @@ template <class T>
 void gather_one_by_one(const GatherJob& job, std::size_t first_line, int count, CodeArray& codes, int first_place) {
   const MatrixView& matrix = job.matrix;
   const std::size_t width = job.panels.front().lines;
-  for (int j = 0; j < count; ++j) {
-    const Index start = job.lines[std::min(first_line + j, job.lines.size() - 1)] * matrix.row_stride;
-    for (std::size_t depth = 0; depth < job.ks.ks.size(); ++depth) {
-      const Index k = job.ks.ks[depth];
-      if (k < matrix.cols)
-        codes.set(depth * width + first_place + j, load_entry<T>(matrix.data, start + k * matrix.col_stride));
-    }
+  std::array<Index, kMaxTileCols> starts;
+  for (int j = 0; j < count; ++j)
+    starts[j] = job.lines[std::min(first_line + j, job.lines.size() - 1)] * matrix.row_stride;
+  for (std::size_t depth = 0; depth < job.ks.ks.size(); ++depth) {
+    const Index k = job.ks.ks[depth];
+    if (k >= matrix.cols) continue;
+    const std::byte* const from = matrix.data + k * matrix.col_stride * Index{sizeof(T)};
+    auto* const to = reinterpret_cast<std::byte*>(codes.words(depth * width + first_place));
+    __builtin_prefetch(matrix.data + (starts[0] + std::min(k + kPrefetchedKs, matrix.cols - 1) * matrix.col_stride) *
+                                         Index{sizeof(T)});
+    for (int j = 0; j < count; ++j)
+      store_entry<std::conditional_t<sizeof(T) == 8, T, std::uint32_t>>(to, j, load_entry<T>(from, starts[j]));
   }
 }
 
@@ -109,7 +115,6 @@ struct AdjacentLines {
 /// Takes all of them at each k, so that memory is read in long runs.
 template <class T>
 void gather_adjacent(const GatherJob& job, const AdjacentLines& vectors) {
-  constexpr std::size_t kAhead = 12;
   const std::span<const Index> ks = job.ks.ks;
   const std::size_t width = job.panels.front().lines;
   const Index stride = job.matrix.col_stride * Index{sizeof(T)};
@@ -117,7 +122,7 @@ void gather_adjacent(const GatherJob& job, const AdjacentLines& vectors) {
   for (std::size_t depth = 0; depth < ks.size(); ++depth) {
     if (ks[depth] > last) continue;
     const Index offset = ks[depth] * stride;
-    const Index ahead = std::min<Index>(ks[depth] + kAhead, last) * stride;
+    const Index ahead = std::min(ks[depth] + kPrefetchedKs, last) * stride;
     for (int v = 0, count = vectors.count; v < count; ++v) {
       __builtin_prefetch(vectors.from[v] + ahead);
       hn::Store(load_widened<T>(vectors.from[v] + offset), kWords, vectors.to[v] + depth * width);

@@ -45,7 +45,7 @@ enum class PanelForm {
   kPaired,        ///< As kNarrow, but with the terms of two k in the place of the first.
   kWide,          ///< `wide_values` and `wide_terms`.
   kSplit,         ///< As kWide, but the values are magnitudes, and their sign bits are in `signs`.
-  kNudged,        ///< As kWide, but each value is a little further from zero: see wide-inl.h.
+  kNudged,        ///< As kWide, but bf16's subnormals are flushed, and each value is then moved: see `nudged`.
 };
 
 /// The range of a panel's values.
@@ -53,7 +53,7 @@ struct Bounds {
   int top = 0;     ///< Every finite value is below 2^top in magnitude,
   int bottom = 0;  ///< and a multiple of 2^bottom.
   bool finite = true;
-  bool has_zeros = false;  ///< Known only in the wide forms.
+  bool has_zeros = false;  ///< Flushed values count. Known only in the wide forms.
   bool narrow = true;      ///< Normal f32 and their alignment terms can hold them.
 };
 

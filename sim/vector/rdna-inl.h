@@ -1,7 +1,7 @@
 // What the f64 kernels of RDNA3 and RDNA4 share. Both add a step's terms on one grid, which c or a product sets.
 //
-// A Model has the step's kLength, its kForm and kMode, `bottom` for its Window, and `add`, which turns anchors into the
-// anchored sums of a step.
+// A Model gives the length of its step, the form of its panels and its rounding mode. Its `bottom` is that of its
+// Window, and its `add` turns each accumulator into the sum of the anchor, that accumulator and the step's products.
 
 #if defined(WAVEMMA_SIM_VECTOR_RDNA_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WAVEMMA_SIM_VECTOR_RDNA_INL_H
@@ -32,8 +32,8 @@ HWY_INLINE Doubles common_anchor(Doubles c, Doubles of_products) {
   constexpr std::int64_t kAboveC = (kWideFractionBits - kAccumulatorBits) * kWideBinade;
 #if WAVEMMA_AVX512
   if constexpr (Model::kLength <= 4) {
-    // c's own fraction will do. The sum spans less than c's last bit does in the anchor, so a small offset keeps it
-    // within the binade.
+    // This keeps c's fraction, whose last bit is worth 2^29 grid units in the anchor. The sum moves the anchor by less
+    // than that, and kOffset keeps it from falling below a power of two.
     constexpr std::int64_t kOffset = Model::kLength == 2 ? 3 << (kAccumulatorBits - 1) : 1 << kAccumulatorBits;
     constexpr int kLargerMagnitudeWithFirstSign = 3;
     const Doubles of_c = as_doubles(as_longs(c) + longs(kAboveC + kOffset));
@@ -113,7 +113,7 @@ bool run_in_range(const TileJob& job) {
                                     : rounded;
   };
   const Limits none{halves(0), doubles(0)};
-  // Being ready for folded panels and single rows costs time, so the commonest kernels have a copy that is not.
+  // Folded panels need more loads, and a single row a branch. The usual tile gets a loop with neither.
   constexpr bool kHasCopy = !kSparse && !kFlushes;
   if (kHasCopy && !job.a.folded && job.rows > kStagedRows) {
     run_steps<Model, false, !kHasCopy>(Factors<double, kSparse, !kHasCopy>(job), job.rows, 0, job.a.depth, tile, tile,

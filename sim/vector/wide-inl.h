@@ -110,11 +110,6 @@ class Rounder {
   }
   HWY_INLINE Doubles operator()(Doubles x) { return (*this)(x, binade_of(x)); }
 
-  /// The same, but it does not count for has_reached.
-  [[nodiscard]] HWY_INLINE Doubles unwatched(Doubles x) const {
-    return round_in(hn::Max(binade_of(x), least_binade_), x);
-  }
-
   /// Whether anything that it has rounded was 2^exponent or more.
   [[nodiscard]] HWY_INLINE bool has_reached(int exponent) const {
     return !hn::AllTrue(kDoubles, largest_binade_ < doubles(wide_power(exponent)));

@@ -36,6 +36,25 @@ TEST(GemmBatch, StacksWhatEachProductGivesAlone) {
   }
 }
 
+TEST(GemmBatch, GivesTheSameWhenProductsShareB) {
+  const Operation op = find_operation("gfx1100", "v_wmma_f32_16x16x16_f16");
+  const GemmData x = make_problem(op, 40, 20, 48, Mix::kOrdinary, 4);
+  // Under rocWMMA's order a row's result depends on whether its number is even.
+  for (const char* order : {"isa", "rocwmma"}) {
+    for (const auto& [rows, spacing] : std::to_array<std::array<Index, 2>>({{1, 1}, {1, 4}, {3, 3}, {3, 4}, {3, 0}})) {
+      std::vector<GemmOperands> batch;
+      for (Index product = 0; product < 9; ++product)
+        batch.push_back(
+            {x.a.view().block(product * spacing, 0, rows, 48), x.b, x.c.view().block(product * spacing, 0, rows, 20)});
+      const GemmOptions options{.schedule = {.k_order = order}};
+      const Matrix d = gemm_batch(op, batch, options).d;
+      for (Index product = 0; product < 9; ++product)
+        EXPECT_TRUE(same_bits(d.view().block(product * rows, 0, rows, 20), gemm(op, batch[product], options).d))
+            << order << ", " << rows << " rows every " << spacing;
+    }
+  }
+}
+
 TEST(GemmBatch, ChecksEveryProduct) {
   const Operation op = find_operation("gfx950", "v_mfma_f32_16x16x128_f8f6f4", {.modifiers = "cbsz:4 blgp:4"});
   const GemmData first = make_problem(op, 2, 2, 4, Mix::kOrdinary, 1);

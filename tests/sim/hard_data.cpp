@@ -52,7 +52,7 @@ Character shared_character(const Format& format, Dice& dice) {
   const auto within = [&](int exponent) { return std::clamp(exponent, format.min_exponent(), format.max_exponent()); };
   Character character = any_character(format, dice);
   character.centre =
-      within(dice.one_in(2) ? 0 : dice.any_of({-120, -62, -50, -42, -36, -20, 10, 28, 62}) + dice.between(-3, 3));
+      within(dice.one_in(2) ? 0 : dice.any_of({-126, -62, -50, -42, -36, -20, 10, 28, 50, 62}) + dice.between(-3, 3));
   character.spread = std::min(dice.any_of({0, 0, 1, 1, 3, 3, 7, 13, 40}), format.max_exponent() + 1);
   character.special_in = dice.one_in(16) ? 200 : 0;
   return character;

@@ -13,6 +13,7 @@ using enum OptionStyle;
 /// One that is legal, and no default.
 OptionValue other_value(const RequestOption& option) {
   if (option.value == "FORMAT") return "bf16";
+  if (option.name == "scale_block") return "1x64x32";
   if (option.value.find('|') != std::string_view::npos) return std::string(split(option.value, '|').back());
   return with_value_type(option, []<class T>(const T&) {
     if constexpr (std::is_same_v<T, std::string>) {

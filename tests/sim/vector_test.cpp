@@ -126,6 +126,31 @@ TEST(VectorPath, RoundsASumThatFillsAllOfAnF64) {
   on_every_highway_target([&] { EXPECT_EQ(gemm(op, {a, b}).d.value(0, 0), 32); });
 }
 
+TEST(VectorPath, CountsFlushedSubnormalsAsZeros) {
+  std::vector<double> row(16, -0x1p-130);
+  row[14] = 2;
+  row[15] = -1;
+  const Matrix a = Matrix::from_values(kBf16, 1, 16, row);
+  const Matrix b = Matrix::from_values(kBf16, 16, 1, std::vector<double>(16, 0x1p50));
+  const Operation op = find_operation("gfx1100", "v_wmma_f32_16x16x16_bf16");
+  // From a C of +0, (2, -1) . (1, 1) is 1 - 2^-23.
+  on_every_highway_target([&] { EXPECT_EQ(gemm(op, {a, b}).d.value(0, 0), 0x1p50 - 0x1p27); });
+}
+
+/// The first instruction's sum is -2^140, which adding upward in f64 takes for 0.
+TEST(VectorPath, FindsAnOverflowBetweenProductsThatCancel) {
+  std::vector<double> row(64);
+  std::vector<double> column(64);
+  row[0] = column[0] = column[2] = 0x1p125;
+  row[2] = -0x1p125;
+  row[1] = -0x1p70;
+  row[32] = column[1] = column[32] = 0x1p70;
+  const Matrix a = Matrix::from_values(kBf16, 1, 64, row);
+  const Matrix b = Matrix::from_values(kBf16, 64, 1, column);
+  const Operation op = find_operation("gfx1250", "v_wmma_f32_16x16x32_bf16");
+  on_every_highway_target([&] { EXPECT_EQ(gemm(op, {a, b}).d.at(0, 0), 0xff800000); });
+}
+
 /// Shapes that are transposed, folded or padded, from matrices in each storage order.
 TEST(VectorPath, EqualsTheScalarPathInEveryShapeAndStorageOrder) {
   std::uint64_t seed = first_seed();
