@@ -125,6 +125,21 @@ constexpr int kSumBits = 31;
 /// that of 16 8-bit floats or of any 8 is.
 constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
 
+/// Bits that a shift dropped are kept moved up by this much. 32 saves an instruction, if unsigned lanes compare in one.
+constexpr int kDroppedAt = WAVEMMA_AVX512 ? 32 : kSumBits;
+
+/// Whether they reach into the 31 bits below the total's leading one, and so decide a tie. Moved up by 31, that is when
+/// their leading bit is not below the total's.
+HWY_INLINE IntMask reaches_into(Ints dropped, Ints total) {
+  if constexpr (kDroppedAt == kSumBits) {
+    const Ints bits = hn::And(dropped, ints(~kSignBit));
+    return bits > hn::AndNot(bits, hn::Abs(total));
+  } else {
+    const Words doubled_lead = hn::Xor(as_words(total), as_words(total) + as_words(total));  // For either sign.
+    return hn::RebindMask(kInts, as_words(dropped) > hn::AndNot(as_words(dropped), doubled_lead));
+  }
+}
+
 /// Adds the products to the accumulators from this row on, and rounds.
 template <int kCutoff, int kRows>
 HWY_INLINE void add_to_rows(const AlignedSums<kRows>& products, std::size_t row, Sums& sums) {
@@ -143,14 +158,12 @@ HWY_INLINE void add_to_rows(const AlignedSums<kRows>& products, std::size_t row,
       aligned_c =
           hn::IfThenZeroElse(hn::Abs(aligned_c) < as_floats(ints(power_bits(kAlignmentBits - kCutoff))), aligned_c);
     const Ints shift = unpack_counts(counts[i / 2], i % 2);
-    dropped[i] = hn::And(products.units[i] << (ints(kSumBits) - shift), ints(~kSignBit));
+    dropped[i] = products.units[i] << (ints(kDroppedAt) - shift);
     return floor_to_ints(aligned_c) + (products.units[i] >> shift);
   });
-  // What the shift dropped decides a tie only if it reaches into the 31 bits below the total's leading one. With the
-  // dropped bits moved up by 31, that is when their leading bit is not below the total's.
-  unroll<kVectors>([&](int i) WAVEMMA_INLINE {
-    totals[i] = set_last_bit(dropped[i] > hn::AndNot(dropped[i], hn::Abs(totals[i])), totals[i]);
-  });
+
+  unroll<kVectors>([&](int i)
+                       WAVEMMA_INLINE { totals[i] = set_last_bit(reaches_into(dropped[i], totals[i]), totals[i]); });
   unroll<kVectors>([&](int i) WAVEMMA_INLINE {
     sums.set(row * kTileCols + i * kLanes, hn::ConvertTo(kFloats, totals[i]) * reciprocal_of_power(scales[i]));
   });
@@ -205,9 +218,13 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
   for (std::size_t first = 0; skinny && first < depth; first += length) {
     if (!run(first, 0, std::integral_constant<int, 1>())) return false;
   }
-  for (std::size_t first = 0; !skinny && first < depth; first += length) {
+  // Long steps of a block overlap well enough by themselves. Short ones need another block's beside them.
+  const std::size_t run_length = kManyRegisters && length > 4 ? depth : length;
+  for (std::size_t start = 0; !skinny && start < depth; start += run_length) {
     for (std::size_t row = 0, rows = job.rows; row < rows; row += kRows) {
-      if (!run(first, row, std::integral_constant<int, kRows>())) return false;
+      for (std::size_t first = start; first < start + run_length; first += length) {
+        if (!run(first, row, std::integral_constant<int, kRows>())) return false;
+      }
     }
   }
   if (!hn::AllFalse(kInts, largest > ints(kLargestProductSum))) return false;
@@ -218,9 +235,16 @@ HWY_INLINE bool run_narrow(const TileJob& job, const PanelFactors& panels, const
 template <AlignedShape kShape, bool kSparse>
 bool run_aligned(const TileJob& job) {
   constexpr int kRows = kManyRegisters || kShape.length == 4 ? 4 : 2;
-  return run_narrow<kRows, kShape.accumulator_cutoff, (kShape.length > 16)>(
-      job, Factors<float, kSparse>(job),
-      [](const auto& factors, auto rows) WAVEMMA_INLINE { return sum_products<kShape, kSparse, rows>(factors); });
+  const auto run = [&](const auto& panels) WAVEMMA_INLINE {
+    return run_narrow<kRows, kShape.accumulator_cutoff, (kShape.length > 16)>(
+        job, panels,
+        [](const auto& factors, auto rows) WAVEMMA_INLINE { return sum_products<kShape, kSparse, rows>(factors); });
+  };
+  // Folded panels need more loads. The commonest shape gets a loop without them.
+  if constexpr (kLanes == kTileRows && kShape.length == 8 && !kSparse) {
+    if (!job.a.folded) return run(Factors<float, kSparse, false>(job));
+  }
+  return run(Factors<float, kSparse>(job));
 }
 
 constexpr int kFp8Cutoff = 25;

@@ -74,6 +74,12 @@ int TileEngine::accumulate(Panel& a, Panel& b, int rows, int cols, CodeArray& ac
       accumulators.set(at, op.signs.apply_to_c(*op.instruction->c, accumulators.get(at)));
     }
   }
+  // The next tile is nearly always wanted next, and a block's sums are too many for the nearer caches.
+  constexpr int kWordsPerLine = kVectorAlignment / sizeof(std::uint32_t);
+  if (first + 2 * tile_size() <= accumulators.size()) {
+    for (int at = 0; at < rows * tile_cols(); at += kWordsPerLine)
+      __builtin_prefetch(accumulators.words(first + tile_size() + at));
+  }
   const TileJob job{.datapath = datapath_,
                     .a = a,
                     .b = b,

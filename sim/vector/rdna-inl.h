@@ -57,17 +57,19 @@ HWY_INLINE Halves greatest_terms(const StepFactors& factors, int row, int first)
 
 inline int held_rows(const TileJob& job) { return (job.rows + kHeldRows - 1) / kHeldRows * kHeldRows; }
 
-/// What the general kernel adds to a step.
+/// What only some kernels need in a step.
 struct Limits {
   Halves finest_terms;
   Doubles vanishing_anchor;  ///< The least beside which c can vanish.
+  /// Kept by a Model that lets no c vanish. As an integer, the least of all doubles is the negative one nearest zero.
+  Longs least_c;
 };
 
 /// Takes a few rows at a time through the steps of these products. `finish` rounds a sum. With kSkipsRows it saves half
 /// the work for one row, at a cost to whole tiles.
 template <class Model, bool kGeneral, bool kSkipsRows, class PanelFactors, class Tile, class Finish>
 HWY_INLINE void run_steps(const PanelFactors& panels, int rows, int first, int end, const Tile& before, Tile& after,
-                          const Limits& limits, const Finish& finish) {
+                          Limits& limits, const Finish& finish) {
   const auto step = [&](const auto& factors, Staged& c) WAVEMMA_INLINE {
     const auto terms = each<kStagedRows>([&](int r) WAVEMMA_INLINE {
       const Halves greatest = greatest_terms<Model::kLength>(factors, r, 0);
@@ -112,16 +114,17 @@ bool run_in_range(const TileJob& job) {
     return kOutput == Output::kBf16 ? hn::And(rounded, as_doubles(longs(-(kWideBinade >> kBf16.fraction_bits))))
                                     : rounded;
   };
-  const Limits none{halves(0), doubles(0)};
+  Limits limits{halves(0), doubles(0), longs(0)};
   // Folded panels need more loads, and a single row a branch. The usual tile gets a loop with neither.
   constexpr bool kHasCopy = !kSparse && !kFlushes;
   if (kHasCopy && !job.a.folded && job.rows > kStagedRows) {
     run_steps<Model, false, !kHasCopy>(Factors<double, kSparse, !kHasCopy>(job), job.rows, 0, job.a.depth, tile, tile,
-                                       none, finish);
+                                       limits, finish);
   } else {
-    run_steps<Model, false, true>(Factors<double, kSparse>(job), job.rows, 0, job.a.depth, tile, tile, none, finish);
+    run_steps<Model, false, true>(Factors<double, kSparse>(job), job.rows, 0, job.a.depth, tile, tile, limits, finish);
   }
-
+  const double coarsest_grid = wide_power(job.a.bounds.top + job.b.bounds.top - kAlignmentBits);
+  if (!hn::AllFalse(kLongs, limits.least_c < as_longs(doubles(-coarsest_grid)))) return false;
   sums.store();
   return true;
 }
@@ -136,8 +139,8 @@ bool run_any(const TileJob& job) {
   const int min_exponent = flushes ? kBelowAll : format.min_exponent();
   Rounder round(format.fraction_bits, min_exponent);
   const Doubles least_kept = doubles(wide_power(flushes ? kF32.min_exponent() : kBelowAll));
-  const Limits limits{halves(anchor_term(min_exponent - kAccumulatorBits)),
-                      doubles(wide_power(kWideFractionBits + min_exponent + 1))};
+  Limits limits{halves(anchor_term(min_exponent - kAccumulatorBits)),
+                doubles(wide_power(kWideFractionBits + min_exponent + 1)), longs(0)};
 
   Sums sums(job, held_rows(job));
   for (int at = 0; flushes && at < sums.size(); at += kLanes) {

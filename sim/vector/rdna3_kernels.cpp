@@ -24,7 +24,7 @@ struct OnesComplement {
   }
 
   template <bool kGeneral, class StepFactors>
-  static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, const Limits& /*limits*/, Staged& c) {
+  static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, Limits& /*limits*/, Staged& c) {
     unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = anchors[i] + c[i]; });
     unroll<kLength>([&](int p) WAVEMMA_INLINE {
       unroll<kStaged>([&](int i) WAVEMMA_INLINE {

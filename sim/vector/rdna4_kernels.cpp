@@ -11,8 +11,8 @@ namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
 
-/// Under FloatMode::kDown.
-template <int kGroupSize>
+/// Under FloatMode::kDown. Without kVanishes it only watches for a c that should vanish, which is cheaper and rare.
+template <int kGroupSize, bool kVanishes = true>
 struct Floored {
   static constexpr int kLength = 2 * kGroupSize;
   static constexpr PanelForm kForm = PanelForm::kWide;
@@ -21,8 +21,13 @@ struct Floored {
   static int bottom(const Operation& /*op*/) { return Window{}.bottom; }
 
   template <bool kGeneral, class StepFactors>
-  static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, const Limits& limits, Staged& c) {
+  static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, Limits& limits, Staged& c) {
     unroll<kStaged>([&](int i) WAVEMMA_INLINE {
+      if constexpr (!kVanishes) {
+        limits.least_c = hn::Min(limits.least_c, as_longs(c[i]));
+        c[i] = anchors[i] + c[i];
+        return;
+      }
       WideMask vanishes = is_below_grid(c[i], anchors[i]);
       if constexpr (kGeneral) vanishes = hn::And(vanishes, hn::Abs(anchors[i]) >= limits.vanishing_anchor);
       c[i] = WAVEMMA_AVX512 ? hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i])
@@ -60,7 +65,16 @@ struct Floored {
 
 template <class Model, bool kSparse>
 TileKernels floored_kernels(const Datapath& datapath) {
-  return {.list = {in_range_kernel<Model, kSparse>(datapath, {}), {}, general_kernel<Model, kSparse>()}, .fold = true};
+  TileKernels kernels{
+      .list = {TileKernel(), in_range_kernel<Model, kSparse>(datapath, {}), general_kernel<Model, kSparse>()},
+      .fold = true};
+  if constexpr (WAVEMMA_AVX512 && Model::kLength == 4 && !kSparse) {
+    // Zero products leave a sum of -0, which would look as if it should vanish.
+    if (*datapath.d == kF32)
+      kernels.list[0] = {run_in_range<Floored<2, false>, Output::kF32, false, false>, Model::kForm,
+                         Window{.takes_zeros = false}, Model::kMode};
+  }
+  return kernels;
 }
 
 }  // namespace
