@@ -70,12 +70,16 @@ void check_index(const MatrixView& values, const MatrixView& index) {
 
 bool positions_ascend(const MatrixView& index) {
   if (index.cols == 0) return true;
-  for (Index row = 0; row < index.rows; ++row) {
-    for (Index stored = 0; stored + 1 < index.cols; stored += 2) {
-      if (index.at(row, stored) >= index.at(row, stored + 1)) return false;
+  return with_storage_type(*index.format, [index]<class T>(T) {
+    bool ascend = true;
+    for (Index row = 0; ascend && row < index.rows; ++row) {
+      for (Index stored = 0; stored + 1 < index.cols; stored += 2) {
+        const Index at = row * index.row_stride + stored * index.col_stride;
+        ascend &= load_entry<T>(index.data, at) < load_entry<T>(index.data, at + index.col_stride);
+      }
     }
-  }
-  return true;
+    return ascend;
+  });
 }
 
 void grade_unordered_index(const Instruction& instruction, Evidence& evidence) {
