@@ -30,7 +30,9 @@ std::string& last_error() {
 
 Datapath datapath_for(const wavemma_request* request) {
   if (request == nullptr || request->name == nullptr) throw Error("the request names no instruction");
-  const auto text = [](const char* given) { return given == nullptr ? std::nullopt : std::optional<std::string>(given); };
+  const auto text = [](const char* given) {
+    return given == nullptr ? std::nullopt : std::optional<std::string>(given);
+  };
   Datapath datapath = requested_datapath({.target = text(request->target),
                                           .instruction = request->name,
                                           .wave = request->wave == 0 ? std::nullopt : std::optional(request->wave),
@@ -38,7 +40,8 @@ Datapath datapath_for(const wavemma_request* request) {
                                           .mode = text(request->mode),
                                           .arithmetic = text(request->arithmetic)});
   if (const Instruction& instruction = *datapath.operation.instruction; instruction.is_virtual()) {
-    throw Error(fmt::format("{} is no machine instruction; it is made of {}", instruction.mnemonic, instruction.recipe->real));
+    throw Error(
+        fmt::format("{} is no machine instruction; it is made of {}", instruction.mnemonic, instruction.recipe->real));
   }
   return datapath;
 }

@@ -28,7 +28,8 @@ std::string sign_meaning(int legal, std::string_view parity, std::string_view ef
 std::string_view name_of(Operand operand) { return kOperandNames[static_cast<std::size_t>(operand)]; }
 
 Operand find_operand(std::string_view name, std::span<const Operand> among) {
-  const auto found = std::ranges::find(among, replace_all(to_lower(name), "-", "_"), [](Operand each) { return name_of(each); });
+  const auto found =
+      std::ranges::find(among, replace_all(to_lower(name), "-", "_"), [](Operand each) { return name_of(each); });
   if (found != among.end()) return *found;
   std::vector<std::string_view> names;
   for (const Operand operand : among) names.push_back(name_of(operand));

@@ -14,7 +14,7 @@ namespace {
 struct ShuffledTile {
   Index rows;
   Index cols;
-  Index run;  ///< How many columns stay adjacent.
+  Index run;                             ///< How many columns stay adjacent.
   Index (*place)(Index row, Index col);  ///< In runs.
 };
 
@@ -63,9 +63,9 @@ Matrix rearranged(const Matrix& given, Preshuffle order, bool inverse) {
 Matrix padded_scales(const MatrixView& scales, Preshuffle order) {
   const ShuffledTile tile = tile_of(*scales.format, order);
   const auto round_up = [](Index size, Index unit) { return (size + unit - 1) / unit * unit; };
-  Matrix padded = Matrix::uninitialized(
-      *scales.format, round_up(scales.rows, order == Preshuffle::kAiterScales ? 256 : tile.rows),
-      round_up(scales.cols, tile.cols));
+  Matrix padded =
+      Matrix::uninitialized(*scales.format, round_up(scales.rows, order == Preshuffle::kAiterScales ? 256 : tile.rows),
+                            round_up(scales.cols, tile.cols));
   std::ranges::fill(padded.bytes(), static_cast<std::byte>(encode(kE8m0, 1.0)));
   for (Index row = 0; row < scales.rows && scales.cols != 0; ++row) {
     copy_codes(scales.block(row, 0, 1, scales.cols), &padded.bytes()[row * padded.cols()]);

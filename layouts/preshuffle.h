@@ -19,8 +19,9 @@ enum class Preshuffle {
 /// In that order.
 inline constexpr std::string_view kPreshuffleNames = "weights-16|weights-32|scales-16|scales-32|aiter-scales";
 
-/// The same codes in that order, read as a row-major matrix again. Scales are first padded to whole tiles with E8M0's 1.
-/// A 4-bit code counts as half a byte. Throws Error for weights that are not whole tiles, and for scales that are not bytes.
+/// The same codes in that order, read as a row-major matrix again. Scales are first padded to whole tiles with
+/// E8M0's 1. A 4-bit code counts as half a byte. Throws Error for weights that are not whole tiles, and for scales that
+/// are not bytes.
 [[nodiscard]] Matrix preshuffle(const MatrixView& matrix, Preshuffle order);
 
 /// The inverse. Any padding stays.

@@ -35,7 +35,8 @@ std::vector<Position> contributions(const std::vector<Position>& bases) {
   return all;
 }
 
-/// Calls visit(row, col, slot) for one copy of each element, with the blocks stacked. The slot is Layout::slot_of's, or null.
+/// Calls visit(row, col, slot) for one copy of each element, with the blocks stacked. The slot is Layout::slot_of's, or
+/// null.
 template <class Visit>
 void for_each_slot(const Layout& layout, int copy, Visit visit) {
   const std::vector<Position> of_col = contributions(layout.col_bases);

@@ -54,7 +54,8 @@ Converted convert_rows(const MatrixView& source, const Format& format, const Con
 /// In e4m3fnuz, infinities and NaNs all become one code, which no finite value saturates to.
 bool has_non_finite(const MatrixView& source, int threads) {
   if (!source.format->has_nan()) return false;
-  const Converted narrow = convert_rows(source.is_column_major() ? source.transposed() : source, kE4m3Fnuz, {.threads = threads}, {});
+  const Converted narrow =
+      convert_rows(source.is_column_major() ? source.transposed() : source, kE4m3Fnuz, {.threads = threads}, {});
   return std::memchr(narrow.matrix.bytes().data(), kE4m3Fnuz.nan(), narrow.matrix.bytes().size()) != nullptr;
 }
 

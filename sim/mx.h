@@ -29,10 +29,10 @@ struct MxOptions {
 
 using MxMatrix = ScaledMatrix;
 
-/// An E8M0 scale follows `scale_rounding`; another is the block's largest magnitude over the largest element, rounded to
-/// nearest even. Either is kept within its format's positive range. An element is its value over the scale, rounded once
-/// and saturated. A block with an infinity or NaN gets a NaN scale and zero elements.
-/// Throws Error unless `element` is a signed floating-point format of at most 8 bits, and for options not listed above.
+/// An E8M0 scale follows `scale_rounding`; another is the block's largest magnitude over the largest element, rounded
+/// to nearest even. Either is kept within its format's positive range. An element is its value over the scale, rounded
+/// once and saturated. A block with an infinity or NaN gets a NaN scale and zero elements. Throws Error unless
+/// `element` is a signed floating-point format of at most 8 bits, and for options not listed above.
 [[nodiscard]] MxMatrix quantize_mx(const MatrixView& source, const Format& element, const MxOptions& options = {},
                                    const Progress& progress = {});
 

@@ -17,7 +17,8 @@ std::byte* with_huge_pages(void* memory, std::size_t size) {
   if (memory == nullptr) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t kHugePage = 2 << 20;
-  if (void* start = memory; std::align(kHugePage, kHugePage, start, size) != nullptr) madvise(start, size, MADV_HUGEPAGE);
+  if (void* start = memory; std::align(kHugePage, kHugePage, start, size) != nullptr)
+    madvise(start, size, MADV_HUGEPAGE);
 #endif
   return static_cast<std::byte*>(memory);
 }

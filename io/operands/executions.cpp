@@ -12,7 +12,8 @@
 namespace wavemma {
 namespace {
 
-/// Calls run(operands, front, evidence) for each execution, whose operands have `inner` dimensions, and stacks the results.
+/// Calls run(operands, front, evidence) for each execution, whose operands have `inner` dimensions, and stacks the
+/// results.
 template <class Run>
 Tensor run_each(const OperandTensors& all, std::size_t inner, const Front& front, Run run) {
   constexpr Index kBetweenReports = 256;
@@ -40,7 +41,8 @@ Tensor run_each(const OperandTensors& all, std::size_t inner, const Front& front
     for (const Operand operand : kAllOperands) {
       if (!all.has(operand) || count == 0) continue;
       const Index size = entries_in(one[operand].shape) * all[operand].format->storage_bytes();
-      one[operand].borrowed = all[operand].data() + size * own_batch(batch_dimensions(all[operand], inner), batches, execution);
+      one[operand].borrowed =
+          all[operand].data() + size * own_batch(batch_dimensions(all[operand], inner), batches, execution);
     }
     return one;
   };
@@ -71,7 +73,8 @@ Tensor run_on_matrices(WaveExecutor& executor, const Operation& operation, const
   return run_each(matrices, inner, front, [&](const OperandTensors& given, const Front& for_notes) {
     const PackedMatrices packed = pack_matrices(operation, given, for_notes);
     WaveResult result = executor.run(packed.operands);
-    return std::pair(unpack_tensor(operation, Operand::kD, result.d, packed.rows, packed.cols), std::move(result.evidence));
+    return std::pair(unpack_tensor(operation, Operand::kD, result.d, packed.rows, packed.cols),
+                     std::move(result.evidence));
   });
 }
 

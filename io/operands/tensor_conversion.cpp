@@ -32,12 +32,14 @@ Tensor batches_like(const Tensor& source, const Matrix& tall, const Matrix& wide
 /// Stacks what `map` makes of each matrix. It need not make scales.
 QuantizedTensor map_matrices(const Tensor& source, const std::function<ScaledMatrix(const MatrixView&)>& map) {
   const auto shaped = [&](const ScaledMatrix& tall, const ScaledMatrix& wide) {
-    return QuantizedTensor{batches_like(source, tall.values, wide.values), batches_like(source, tall.scales, wide.scales)};
+    return QuantizedTensor{batches_like(source, tall.values, wide.values),
+                           batches_like(source, tall.scales, wide.scales)};
   };
   if (source.entries() == 0) {
     // Its sizes may be huge. Two matrices without entries give the checks and the shapes.
     const Index rows = source.shape.size() < 2 ? 1 : source.shape.rbegin()[1];
-    return shaped(map({.format = source.format, .rows = rows}), map({.format = source.format, .cols = source.shape.back()}));
+    return shaped(map({.format = source.format, .rows = rows}),
+                  map({.format = source.format, .cols = source.shape.back()}));
   }
   QuantizedTensor result;
   for (Index batch = 0; batch < source.batches(); ++batch) {
@@ -142,13 +144,14 @@ QuantizedTensor quantize_mx(const Tensor& source, const Format& element, const M
             {options.scale, std::move(blocks), std::move(all.scales).release()},
             all.losses};
   }
-  return map_matrices(source, [&](const MatrixView& matrix) { return quantize_mx(matrix, element, options, progress); });
+  return map_matrices(source,
+                      [&](const MatrixView& matrix) { return quantize_mx(matrix, element, options, progress); });
 }
 
 QuantizedTensor quantize_scaled(const Tensor& source, const Format& element, const FloatScaleOptions& options,
                                 const Progress& progress) {
   return map_matrices(source,
-                       [&](const MatrixView& matrix) { return quantize_scaled(matrix, element, options, progress); });
+                      [&](const MatrixView& matrix) { return quantize_scaled(matrix, element, options, progress); });
 }
 
 Tensor preshuffle(const Tensor& source, Preshuffle order, bool inverse) {

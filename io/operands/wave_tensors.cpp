@@ -247,10 +247,7 @@ WaveOperands to_wave_operands(const Operation& operation, const OperandTensors& 
 
 Tensor to_tensor(const Registers& registers) {
   const auto bytes = std::as_bytes(std::span(registers.words));
-  return {.format = &kU32,
-          .shape = {registers.count(), registers.lanes},
-          .bytes = bytes,
-          .untyped = true};
+  return {.format = &kU32, .shape = {registers.count(), registers.lanes}, .bytes = bytes, .untyped = true};
 }
 
 }  // namespace wavemma

@@ -142,8 +142,7 @@ Index row_major_position(std::span<const Index> shape, Index at) {
 
 /// Transposes a few columns at a time, so that the array is never in memory twice.
 template <class T>
-Bytes read_column_major(InputFile& file, std::span<const Index> shape, Index byte_count,
-                                         std::string_view what) try {
+Bytes read_column_major(InputFile& file, std::span<const Index> shape, Index byte_count, std::string_view what) try {
   constexpr Index kColumnsAtOnce = 64 / sizeof(T);  // A cache line of each row.
   file.require(byte_count, what);
   check_memory(static_cast<double>(byte_count), fmt::format("{}: {}", file.name(), what));

@@ -17,8 +17,8 @@ inline constexpr int kMaxDimensions = 64;
 
 [[nodiscard]] Index entries_in(std::span<const Index> shape);
 
-/// Little-endian, one code per entry. The library makes only *compact* tensors, whose `bytes` are their codes in row-major
-/// order, and expects those. The exceptions are a GEMM's operands and the sources of quantizers.
+/// Little-endian, one code per entry. The library makes only *compact* tensors, whose `bytes` are their codes in
+/// row-major order, and expects those. The exceptions are a GEMM's operands and the sources of quantizers.
 struct Tensor {
   const Format* format = nullptr;
   std::vector<Index> shape;

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "wavemma/sim/conversion/converter.h"
+#include "wavemma/sim/conversion/loops.h"
 #include "wavemma/sim/conversion/narrowing.h"
 #include "wavemma/sim/conversion/regions.h"
 #include "wavemma/sim/vector/float_environment.h"
-#include "wavemma/sim/conversion/loops.h"
 #include "wavemma/sim/vector/vectorised.h"
 
 namespace wavemma {
@@ -93,9 +93,10 @@ class StripQuantizer {
     if (strip.rows > 1) {
       std::ranges::fill(per_column_, 0);
       for (Index row = 0; row < strip.rows; ++row) {
-        vectorised_copy([words = row == 0 ? first_row : row_of(strip, row), largest = per_column_.data(), width = width_] {
-          for (Index i = 0; i < width; ++i) largest[i] = std::max<Signed>(largest[i], magnitude_at(words, i));
-        });
+        vectorised_copy(
+            [words = row == 0 ? first_row : row_of(strip, row), largest = per_column_.data(), width = width_] {
+              for (Index i = 0; i < width; ++i) largest[i] = std::max<Signed>(largest[i], magnitude_at(words, i));
+            });
       }
       columns = bytes_of(per_column_);
     }
@@ -119,7 +120,7 @@ class StripQuantizer {
   void choose_powers_of_two(std::byte* codes) {
     const Signed offset = kWide.bias + rule_.element->max_exponent() - kE8m0.bias;
     vectorised_copy([=, carry = scale_carry(), largest = per_block_.data(), values = scale_values_.data(),
-                count = std::ssize(per_block_)] {
+                     count = std::ssize(per_block_)] {
       for (Index i = 0; i < count; ++i) {
         const Signed field = (largest[i] + carry) >> kWide.fraction_bits;
         const Signed code = std::clamp<Signed>(field - offset, 0, kE8m0.largest());
@@ -197,7 +198,8 @@ class StripQuantizer {
 };
 
 template <class Word>
-Losses quantize_region(const MatrixView& source, const BlockRule& rule, const MatrixRegion& region, ScaledMatrix& result) {
+Losses quantize_region(const MatrixView& source, const BlockRule& rule, const MatrixRegion& region,
+                       ScaledMatrix& result) {
   const DefaultFloatEnvironment environment;
   StripQuantizer<Word> quantizer(*source.format, rule, region.cols);
   Losses losses;
@@ -219,12 +221,13 @@ ScaledMatrix quantize_blocks(const MatrixView& source, BlockRule rule, const Pro
     return {Matrix(other.values.view().transposed()), Matrix(other.scales.view().transposed()), other.losses};
   }
   check_code_widths(source);
-  ScaledMatrix result{
-      .values = Matrix::uninitialized(*rule.element, source.rows, source.cols),
-      .scales = Matrix::uninitialized(*rule.scale, blocks_in(source.rows, rule.rows), blocks_in(source.cols, rule.cols))};
+  ScaledMatrix result{.values = Matrix::uninitialized(*rule.element, source.rows, source.cols),
+                      .scales = Matrix::uninitialized(*rule.scale, blocks_in(source.rows, rule.rows),
+                                                      blocks_in(source.cols, rule.cols))};
   const bool in_f32 = fits_f32(*source.format) || *rule.scale == kF32;
   const auto quantize = in_f32 ? quantize_region<std::uint32_t> : quantize_region<std::uint64_t>;
-  result.losses = sum_over_regions(source, rule.rows, rule.cols, rule.threads,
+  result.losses = sum_over_regions(
+      source, rule.rows, rule.cols, rule.threads,
       [&](const MatrixRegion& region) { return quantize(source, rule, region, result); }, progress);
   return result;
 }

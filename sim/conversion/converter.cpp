@@ -5,9 +5,9 @@
 #include <bit>
 #include <cmath>
 
+#include "wavemma/sim/conversion/loops.h"
 #include "wavemma/sim/conversion/narrowing.h"
 #include "wavemma/sim/vector/float_environment.h"
-#include "wavemma/sim/conversion/loops.h"
 
 namespace wavemma {
 namespace {

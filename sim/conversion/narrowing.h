@@ -84,8 +84,9 @@ class Narrowing {
   [[nodiscard]] Result round_normal(Word word) const {
     const Word rebiased = std::max<Signed>((word & kMagnitudeMask) - rebias(), 0);
     const Word dropped_mask = (Word{1} << dropped_bits_) - 1;
-    return {.code = shift_and_round(rebiased, dropped_bits_, dropped_mask) << ignored_bits_ | (sign_bit_ & sign_mask(word)),
-            .changed = top_bit(0 - (rebiased & dropped_mask))};
+    return {
+        .code = shift_and_round(rebiased, dropped_bits_, dropped_mask) << ignored_bits_ | (sign_bit_ & sign_mask(word)),
+        .changed = top_bit(0 - (rebiased & dropped_mask))};
   }
 
   // Conditions are the signs of differences, since GCC does not vectorise a loop with several of them as bools.

@@ -32,7 +32,8 @@ ResultWriter::ResultWriter(const Epilogue& epilogue, const Format& sum_format, c
       c_(epilogue.c_entry == CEntry::kAfter && epilogue.beta != 0 ? c : MatrixView{}),
       word_bytes_(working_.storage_bytes()) {}
 
-void ResultWriter::add(const std::uint32_t* sums, Index row, std::span<const Index> cols, std::byte* out, Index stride) {
+void ResultWriter::add(const std::uint32_t* sums, Index row, std::span<const Index> cols, std::byte* out,
+                       Index stride) {
   const Index count = std::ssize(cols);
   if (count_ + count > kCapacity || run_count_ == runs_.size()) flush();
   std::memcpy(&sums_[count_ * word_bytes_], sums, count * word_bytes_);

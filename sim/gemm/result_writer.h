@@ -18,8 +18,8 @@ class ResultWriter {
   /// `c` may be absent; it is read only if it comes after the sum.
   ResultWriter(const Epilogue& epilogue, const Format& sum_format, const Format& d_format, const MatrixView& c);
 
-  /// Takes up to kCapacity sums of one row, as a CodeArray holds them. Their elements go `stride` entries apart from `out`
-  /// on, by the next flush.
+  /// Takes up to kCapacity sums of one row, as a CodeArray holds them. Their elements go `stride` entries apart from
+  /// `out` on, by the next flush.
   void add(const std::uint32_t* sums, Index row, std::span<const Index> cols, std::byte* out, Index stride);
   void flush();
 

@@ -24,15 +24,16 @@ TEST(CInterface, AccumulatesInPlaceAsTheScalarDefinitionDoes) {
            {.target = "gfx950", .name = "v_mfma_scale_f32_16x16x128_f8f6f4", .modifiers = "cbsz:4 blgp:2"},
            {.target = "gfx1201", .name = "v_wmma_f16_16x16x16_f16", .wave = 64},
        }) {
-    const Operation op = find_operation(request.target, request.name,
-                                        {.wave = 64, .modifiers = request.modifiers != nullptr ? request.modifiers : ""});
+    const Operation op = find_operation(
+        request.target, request.name, {.wave = 64, .modifiers = request.modifiers != nullptr ? request.modifiers : ""});
     WaveOperands x = generate_wave(op, {}, 0);
     const Registers expected = WaveExecutor(op, Path::kScalar).run(x).d;
     const auto instruction = open_instruction(request);
     ASSERT_NE(instruction, nullptr) << wavemma_error();
     EXPECT_EQ(wavemma_register_count(instruction.get(), WAVEMMA_D), expected.count());
-    const wavemma_registers registers{x.a.words.data(),       x.b.words.data(),       x.c.words.data(), x.index.words.data(),
-                                      x.scale_a.words.data(), x.scale_b.words.data(), x.c.words.data()};
+    const wavemma_registers registers{x.a.words.data(),     x.b.words.data(),       x.c.words.data(),
+                                      x.index.words.data(), x.scale_a.words.data(), x.scale_b.words.data(),
+                                      x.c.words.data()};
     ASSERT_EQ(wavemma_run(instruction.get(), &registers), 0) << wavemma_error();
     EXPECT_EQ(x.c, expected) << request.name;
   }

@@ -11,7 +11,8 @@
 namespace wavemma {
 namespace {
 
-/// Every code of a narrow format. Otherwise the codes around the target's values and ties, around its limits, and random ones.
+/// Every code of a narrow format. Otherwise the codes around the target's values and ties, around its limits, and
+/// random ones.
 Matrix border_codes(const Format& from, const Format& to, bool with_nans) {
   std::mt19937_64 random(from.width());
   std::vector<Code> codes;
@@ -47,7 +48,8 @@ void expect_scalar_results(const Converter& converter, const MatrixView& row, co
   Losses expected;
   for (Index i = 0; i < row.cols; ++i) {
     const Code code = converter(row.at(0, i), expected);
-    if (result.at(0, i) != code) FAIL() << to_hex(*row.format, row.at(0, i)) << " gives " << to_hex(to, result.at(0, i));
+    if (result.at(0, i) != code)
+      FAIL() << to_hex(*row.format, row.at(0, i)) << " gives " << to_hex(to, result.at(0, i));
   }
   EXPECT_EQ(to_string(losses), to_string(expected));
 }

@@ -51,8 +51,13 @@ void compare_tensors(benchmark::State& state) {
 }  // namespace
 
 void add_conversions() {
-  for (const auto& [from, to] : {std::pair{&kF32, &kBf16}, {&kF32, &kF16}, {&kF32, &kE4m3Fn}, {&kF32, &kI8},
-                                 {&kF64, &kBf16}, {&kBf16, &kE4m3Fnuz}, {&kBf16, &kF32}}) {
+  for (const auto& [from, to] : {std::pair{&kF32, &kBf16},
+                                 {&kF32, &kF16},
+                                 {&kF32, &kE4m3Fn},
+                                 {&kF32, &kI8},
+                                 {&kF64, &kBf16},
+                                 {&kBf16, &kE4m3Fnuz},
+                                 {&kBf16, &kF32}}) {
     add_pass(std::string(to->name), *from,
              [to = to](const Matrix& x) { benchmark::DoNotOptimize(convert(x, *to, {.threads = 1})); });
   }

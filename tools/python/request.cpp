@@ -64,7 +64,10 @@ void with_problem(Request& request, GivenOperands operands, const std::function<
 }
 
 void bind_request(nb::module_& core) {
-  nb::class_<Request>(core, "Request").def("__init__", begin_request, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none()).def("set", set_keyword).def_ro("notes", &Request::notes);
+  nb::class_<Request>(core, "Request")
+      .def("__init__", begin_request, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none())
+      .def("set", set_keyword)
+      .def_ro("notes", &Request::notes);
   nb::enum_<OptionGroup>(core, "Group")
       .value("FORMATS", OptionGroup::kFormats)
       .value("ARITHMETIC", OptionGroup::kArithmetic)

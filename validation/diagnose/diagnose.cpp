@@ -138,7 +138,8 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
       return diagnose_wrong_batches(batches, std::move(found), judge);
     if (batch == 0 || rank_of(found) > rank_of(worst)) worst = std::move(found);
   }
-  if (options.widening && worst.verdict <= DiagnosisVerdict::kCannotTell) worst.observations.push_back(options.widening->remark);
+  if (options.widening && worst.verdict <= DiagnosisVerdict::kCannotTell)
+    worst.observations.push_back(options.widening->remark);
   return worst;
 }
 

@@ -182,7 +182,8 @@ void GemmTest::take_float_scales() {
     own.lines_per_scale = blocks.block_rows;
     own.scales = stored;
     if (blocks.block_cols == block && stored.depth != 0) continue;
-    own.scales = stored.moved([block, width = blocks.block_cols](Coord at) { return Coord{at.x, at.q * block / width}; });
+    own.scales =
+        stored.moved([block, width = blocks.block_cols](Coord at) { return Coord{at.x, at.q * block / width}; });
     own.scales.depth = std::max<Index>((intended.k + block - 1) / block, 1);
   }
 }

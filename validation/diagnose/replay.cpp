@@ -169,7 +169,8 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
     x.a = x.a.as(kXf32);
     x.b = x.b.as(kXf32);
   }
-  const bool fractional = datapath.d->is_integer() && !flow_.float_scales && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
+  const bool fractional =
+      datapath.d->is_integer() && !flow_.float_scales && options.epilogue.alpha != std::trunc(options.epilogue.alpha);
   if (summation.in_f64 || fractional) return run_in_f64(datapath, x, options);
   const Format& accumulator = *datapath.operation.instruction->c;
   if (!c_.present() || flow_.float_scales || options.epilogue.c_entry == CEntry::kAfter || c_.format() == accumulator)

@@ -13,8 +13,8 @@ inline constexpr Index kFewestWitnesses = 12;
 
 enum class Effort {
   kGlance,  ///< One of several GEMMs that the kernel may have computed. K is not split.
-  kQuick,  ///< Other tests are to follow.
-  kFull,   ///< A pass depends on it.
+  kQuick,   ///< Other tests are to follow.
+  kFull,    ///< A pass depends on it.
 };
 
 /// The summation of a right kernel that differs from the user's only in the open choices, and gives all of the output.

@@ -17,12 +17,14 @@ WeightLoaders::WeightLoaders(const GemmTest& test)
       scales(block_loader(test.origins.weights, test.origins.weights.scales, 1)),
       zeros(block_loader(test.origins.weights, test.origins.weights.zeros, 0)) {}
 
-Loader WeightLoaders::dequantized(const Format& format, const std::function<double(double, double, double)>& formula) const {
+Loader WeightLoaders::dequantized(const Format& format,
+                                  const std::function<double(double, double, double)>& formula) const {
   Loader result = codes.with([given = *this, &format, formula](Coord at) {
     const double code = given.codes.value(at);
     const double zero = given.zeros.at(at);
     const double scale = given.scales.at(at);
-    return encode(format, static_cast<float>(formula ? formula(code, zero, scale) : static_cast<float>(code - zero) * scale));
+    return encode(format,
+                  static_cast<float>(formula ? formula(code, zero, scale) : static_cast<float>(code - zero) * scale));
   });
   result.format = &format;
   return result;

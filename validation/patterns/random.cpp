@@ -8,7 +8,8 @@ namespace wavemma {
 
 RandomValues::RandomValues(const Format& format) : integer_mask_(format.is_integer() ? format.code_mask() : 0) {
   // The bits that xf32 ignores are filled too: a reference that rounds them is wrong.
-  if (!format.is_integer() && format != kF64) from_f64_.emplace(container_format(format), EncodeOptions{.overflow = Overflow::kSaturate});
+  if (!format.is_integer() && format != kF64)
+    from_f64_.emplace(container_format(format), EncodeOptions{.overflow = Overflow::kSaturate});
 }
 
 Code RandomValues::operator()(Random random) const {

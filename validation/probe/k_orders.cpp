@@ -39,7 +39,8 @@ StepTrial run_step(Subject& subject, std::span<const Index> ks, Index partner) {
       return encode(format, std::ldexp(static_cast<double>(word.between(8, 31)), -7) * (word.coin() ? 1 : -1));
     });
   };
-  const Inputs by_line{values(kValueA, std::min<Index>(subject.m, 16)), values(kValueB, std::min<Index>(subject.n, 16))};
+  const Inputs by_line{values(kValueA, std::min<Index>(subject.m, 16)),
+                       values(kValueB, std::min<Index>(subject.n, 16))};
   Inputs inputs = subject.uniform(0);
   for (const Factor factor : {kValueA, kValueB}) {
     for (Index line = 0; line < by_line[factor].rows(); ++line) {

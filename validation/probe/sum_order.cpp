@@ -157,7 +157,8 @@ struct TreeBuilder {
     return {};
   }
 
-  /// Where a step sums its products before the accumulator joins, the pivot meets them first, and the earlier steps next.
+  /// Where a step sums its products before the accumulator joins, the pivot meets them first, and the earlier steps
+  /// next.
   void join_pivots_step(std::vector<Leaves>& levels) const {
     const std::size_t count = levels.size();
     while (levels.size() > 2 && std::ssize(levels[0]) + std::ssize(levels[1]) <= step_leaves) {

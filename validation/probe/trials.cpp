@@ -79,7 +79,9 @@ std::optional<Trial> run_scale_trial(Subject& subject, ScaleOrder first, ScaleOr
       inputs[scale].set(0, 0, random_scale(inputs[scale].format(), Random{3}[draw][static_cast<Index>(scale)]));
     const float a = BlockScales{inputs[kScaleOfA]}.at(0, 0);
     const float b = BlockScales{inputs[kScaleOfB]}.at(0, 0);
-    const auto output = [&](ScaleOrder order) { return encode(subject.of_zeros.format(), promoted({order}, 0, kValue * kValue, a, b), rounding); };
+    const auto output = [&](ScaleOrder order) {
+      return encode(subject.of_zeros.format(), promoted({order}, 0, kValue * kValue, a, b), rounding);
+    };
     if (output(first) == output(second)) continue;
     Matrix d = subject.run(inputs);
     return Trial{std::move(inputs), std::move(d)};

@@ -25,7 +25,8 @@ struct Trial {
 
 /// Scales for which two orders of multiplying give another D[0][0]. By chance, bf16 shows that in one output of some
 /// 100,000. Nothing if a search finds none. The kernel must take both scales.
-[[nodiscard]] std::optional<Trial> run_scale_trial(Subject& subject, ScaleOrder first, ScaleOrder second, EncodeOptions rounding);
+[[nodiscard]] std::optional<Trial> run_scale_trial(Subject& subject, ScaleOrder first, ScaleOrder second,
+                                                   EncodeOptions rounding);
 
 /// The operands in the formats that the operation reads, which for xf32 are not those of their arrays.
 [[nodiscard]] GemmOperands operands_for(const Operation& operation, const Inputs& inputs);

@@ -15,8 +15,8 @@ namespace wavemma {
 struct GemmProblem {
   Datapath datapath;
   GemmOptions options;
-  /// Dimensions before the last two count batches. They are broadcast as in NumPy, and so are the rows and columns of C.
-  /// A vector B is a column, and one number fills the scales.
+  /// Dimensions before the last two count batches. They are broadcast as in NumPy, and so are the rows and columns of
+  /// C. A vector B is a column, and one number fills the scales.
   OperandTensors inputs;
   /// The tensors hold the operand transposed, and with it its scales and its index.
   bool transpose_a = false;

@@ -14,11 +14,11 @@ namespace wavemma {
 [[nodiscard]] GemmProblem pose_gemm(const GemmRequest& request, GivenOperands given, const Front& front);
 /// The same for operands that have been converted.
 [[nodiscard]] GemmProblem pose_gemm(const GemmRequest& request, ConvertedOperands operands, const Front& front);
-/// The first, for a caller that will compute only some rows and columns of D, as parse_index_list reads them. Lines of A and B that these do not need
-/// may be left unconverted, as zeros.
+/// The first, for a caller that will compute only some rows and columns of D, as parse_index_list reads them. Lines of
+/// A and B that these do not need may be left unconverted, as zeros.
 [[nodiscard]] GemmProblem pose_gemm_part(const GemmRequest& request, GivenOperands given,
-                                         const std::optional<std::string>& rows,
-                                         const std::optional<std::string>& cols, const Front& front);
+                                         const std::optional<std::string>& rows, const std::optional<std::string>& cols,
+                                         const Front& front);
 /// The same with operands that the seed makes.
 [[nodiscard]] GemmProblem pose_random_gemm(const GemmRequest& request, const GemmSize& size, std::uint64_t seed,
                                            const Front& front);

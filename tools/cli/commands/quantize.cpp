@@ -40,7 +40,8 @@ const Format& wanted_format(const QuantizeArgs& args) {
   const std::string name = to_lower(args.to);
   if (!name.starts_with("mx")) return find_format(name);
   const Format& element = find_format(name.substr(2));
-  if (args.per) throw Error(fmt::format("--per makes f32 scales, unlike those of {}; write --to {}", name, name.substr(2)));
+  if (args.per)
+    throw Error(fmt::format("--per makes f32 scales, unlike those of {}; write --to {}", name, name.substr(2)));
   if (!args.scales) throw Error(fmt::format("{} has block scales; add --scales FILE --operand a|b", name));
   return element;
 }
@@ -116,7 +117,8 @@ void declare_quantize(CommandLine& line) {
                 "one in each entry, and the file records their format.");
   line.example("Round to gfx942's FP8", "quantize a.npy --to e4m3fnuz -o a8.npy");
   line.example("Make an MXFP4 operand", "quantize a.npy --to fp4 --operand a -o a4.npy --scales scale_a.npy");
-  line.example("FP8 with an f32 scale for each row", "quantize a.npy --to fp8 --per row -o a8.npy --scales scale_a.npy");
+  line.example("FP8 with an f32 scale for each row",
+               "quantize a.npy --to fp8 --per row -o a8.npy --scales scale_a.npy");
 
   QuantizeArgs& args = line.runs(run_quantize);
   line.add("INPUT", args.input, "A tensor file, or numbers such as \"1 2; 3 4\".")
@@ -149,9 +151,11 @@ void declare_quantize(CommandLine& line) {
   const Options blocks = line.in_section();
 
   line.section("f32 scales");
-  const Options per = line.add("--per BLOCK", args.per, "What shares a scale: tensor, row, column, or a block such as 1x128.",
-                               [](const Argument& block) { return parse_quantizer_block(block.text); });
-  line.add("--largest NUMBER", args.largest, "What a block's largest magnitude is scaled to. Default: the largest element.")
+  const Options per =
+      line.add("--per BLOCK", args.per, "What shares a scale: tensor, row, column, or a block such as 1x128.",
+               [](const Argument& block) { return parse_quantizer_block(block.text); });
+  line.add("--largest NUMBER", args.largest,
+           "What a block's largest magnitude is scaled to. Default: the largest element.")
       .needs(per);
   (blocks + per).needs(scales.file(FileUse::kWriteTensor).excludes(overflow));
   per.excludes(blocks + line.named({"--rounding"}));

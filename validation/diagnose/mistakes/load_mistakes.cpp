@@ -139,8 +139,7 @@ void add_strides(const GemmTest& test, Storage s, Mistakes& mistakes) {
       if (stride == right || stride == 0) continue;
       mistakes.push_back(s.misread(
           {CauseKind::kWrongStride,
-           fmt::format("{} is read with a leading dimension of {}, not {}.", s.name(), stride, right),
-           kStrideFix},
+           fmt::format("{} is read with a leading dimension of {}, not {}.", s.name(), stride, right), kStrideFix},
           [=](Coord at) { return k_fastest ? s.along_k(at.x * stride + at.q) : s.along_x(at.q * stride + at.x); }));
     }
   }

@@ -50,9 +50,12 @@ void add_dense_store(const GemmTest& test, const ViewedMemory& view, Mistakes& m
     return Cell{address / n, address % n};
   };
   mistakes.push_back({{CauseKind::kWrongStride,
-                       fmt::format("D is a view with the strides ({}), but is written as if it were dense.", fmt::join(view.strides, ", ")),
+                       fmt::format("D is a view with the strides ({}), but is written as if it were dense.",
+                                   fmt::join(view.strides, ", ")),
                        "Pass the view's strides to the kernel, or give it a contiguous output."},
-                      [source](Dataflow& flow) { flow.move_output(source); }, /*common=*/false, /*leaves_unwritten=*/true});
+                      [source](Dataflow& flow) { flow.move_output(source); },
+                      /*common=*/false,
+                      /*leaves_unwritten=*/true});
 }
 
 /// A tail of K without a mask. What follows the last line is taken for zero, as a buffer load gives it.
@@ -109,7 +112,8 @@ void add_wraps(const GemmTest& test, int side, Mistakes& mistakes) {
 }  // namespace
 
 void add_memory_mistakes(const GemmTest& test, Mistakes& mistakes) {
-  for (const ViewedMemory& view : test.origins.views) (view.operand == Operand::kD ? add_dense_store : add_dense_readings)(test, view, mistakes);
+  for (const ViewedMemory& view : test.origins.views)
+    (view.operand == Operand::kD ? add_dense_store : add_dense_readings)(test, view, mistakes);
   add_overruns(test, mistakes);
   for (const int side : kSides) add_wraps(test, side, mistakes);
 }

@@ -39,7 +39,8 @@ std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* lo
 
 PossibleCause wrapped_lines(int side, Index end) {
   return {CauseKind::kWrappedOffset,
-          fmt::format("An offset wraps after {0} {1}s: {2}'s {1}s from {0} on are its first ones again.", end, line_name(side), side_name(side)),
+          fmt::format("An offset wraps after {0} {1}s: {2}'s {1}s from {0} on are its first ones again.", end,
+                      line_name(side), side_name(side)),
           kWrapFix};
 }
 

@@ -45,9 +45,8 @@ std::vector<Window> windows_for(const Loader& loader, double effort) {
 }
 
 PossibleCause misplaced_scales(const GemmTest& test, std::string_view owner, std::string_view how) {
-  return {
-      CauseKind::kScaleSelect, fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
-      scale_fix(test)};
+  return {CauseKind::kScaleSelect, fmt::format("The scales of {} are read from the wrong places: {}.", owner, how),
+          scale_fix(test)};
 }
 
 /// Tries every permutation of one window's bits against a few elements.
@@ -164,7 +163,8 @@ class WindowSearch {
 
   [[nodiscard]] Mistake mistake_for(const BitMap& map) const {
     if (loader_ == &Side::scales) {
-      return moving(misplaced_scales(estimator_.test(), side_name(side_), map.text(line_name(side_), "block")), side_, loader_, map);
+      return moving(misplaced_scales(estimator_.test(), side_name(side_), map.text(line_name(side_), "block")), side_,
+                    loader_, map);
     }
     const bool sparse = estimator_.flow().sides[side_].index.present();
     int moved_bits = window_.bits();

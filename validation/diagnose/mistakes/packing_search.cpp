@@ -74,9 +74,11 @@ std::vector<std::string> packing_sentences(const PackingErrors& errors) {
       for (int to = 0; to < kPlaces; ++to)
         counted.insert(counted.end(), std::max(errors[packing_entry(pattern, from, to)] + (to == from ? 1 : 0), 0), to);
       if (counted == std::vector{from}) continue;
-      const std::string value = std::popcount(static_cast<unsigned>(pattern)) == 1 ? "it" : fmt::format("the one at {}", from);
+      const std::string value =
+          std::popcount(static_cast<unsigned>(pattern)) == 1 ? "it" : fmt::format("the one at {}", from);
       fates.push_back(counted.empty() ? value + " is lost"
-                                      : fmt::format("{} counts at {} {}", value, plural("place", std::ssize(counted)), fmt::join(counted, " and ")));
+                                      : fmt::format("{} counts at {} {}", value, plural("place", std::ssize(counted)),
+                                                    fmt::join(counted, " and ")));
     }
     if (fates.empty()) continue;
     sentences.push_back(fmt::format("Where a group of four has {} {}, {}.",

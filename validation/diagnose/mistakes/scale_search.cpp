@@ -40,7 +40,9 @@ void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
     const Loader given = estimator.flow().sides[side].scales_by_line();
     const std::vector<Index> others =
         spread_lines(estimator.flow().lines(1 - side), 2 * given.depth + kSpareEquations, 1 - side);
-    if (!given.present() || estimator.flow().scale_block == kWholeSide || std::ssize(others) < given.depth + kSpareEquations) continue;
+    if (!given.present() || estimator.flow().scale_block == kWholeSide ||
+        std::ssize(others) < given.depth + kSpareEquations)
+      continue;
     const auto solved = std::make_shared<Matrix>(*given.format, given.lines, given.depth);
     const auto solve = [&](Index x) {
       const std::vector<Code> codes = solve_scales(estimator, side, x, others);

@@ -17,7 +17,8 @@ void add_rescaling(const std::vector<int>& sides, std::string_view how, const ch
                       [=](Dataflow& flow) {
                         for (const int side : sides) {
                           Loader& scales = flow.sides[side].scales;
-                          scales = scales.with([=, given = scales](Coord at) { return encode(kF32, rescale(given, at)); });
+                          scales =
+                              scales.with([=, given = scales](Coord at) { return encode(kF32, rescale(given, at)); });
                           scales.format = &kF32;
                           scales.padding = encode(kF32, 1.0);
                         }
@@ -26,18 +27,22 @@ void add_rescaling(const std::vector<int>& sides, std::string_view how, const ch
 
 void add_other_values(const Dataflow& flow, const std::vector<int>& sides, Mistakes& mistakes) {
   const auto add = [&](std::string_view how, const char* fix, const std::function<double(double)>& change) {
-    add_rescaling(sides, how, fix, [change](const Loader& scales, Coord at) { return change(scales.value(at)); }, mistakes);
+    add_rescaling(
+        sides, how, fix, [change](const Loader& scales, Coord at) { return change(scales.value(at)); }, mistakes);
   };
-  add("divide the sums, where they should multiply them", "Pass the scale that dequantizes, not the one that quantizes.",
-      [](double scale) { return 1 / scale; });
-  add("are applied twice", "Apply them either to the operand or to the sums.", [](double scale) { return scale * scale; });
+  add("divide the sums, where they should multiply them",
+      "Pass the scale that dequantizes, not the one that quantizes.", [](double scale) { return 1 / scale; });
+  add("are applied twice", "Apply them either to the operand or to the sums.",
+      [](double scale) { return scale * scale; });
   constexpr const char* kSameScales = "Give the kernel, the quantiser and the reference scales of the same type.";
   for (const Format* format : {&kBf16, &kF16}) {
     add(fmt::format("are rounded to {}", format->name), kSameScales,
         [format](double scale) { return to_double(*format, encode(*format, scale)); });
   }
-  add("are rounded up to powers of two", kSameScales, [](double scale) { return std::exp2(std::ceil(std::log2(scale))); });
-  add("are rounded down to powers of two", kSameScales, [](double scale) { return std::exp2(std::floor(std::log2(scale))); });
+  add("are rounded up to powers of two", kSameScales,
+      [](double scale) { return std::exp2(std::ceil(std::log2(scale))); });
+  add("are rounded down to powers of two", kSameScales,
+      [](double scale) { return std::exp2(std::floor(std::log2(scale))); });
   if (flow.scale_block == kWholeSide) return;
   add_rescaling(
       sides, "multiply the whole running sum, not only their own block's products",
@@ -56,8 +61,8 @@ void add_other_heights(const GemmTest& test, int side, Mistakes& mistakes) {
   for (Index height = 1; height <= kLargestBlockTile && height < own.values.lines; height *= 2) {
     if (height == own.lines_per_scale) continue;
     mistakes.push_back({{CauseKind::kScaleSelect,
-                         fmt::format("Each scale of {} serves {} {}s, not {}.", side_name(side), height, line_name(side),
-                                     own.lines_per_scale),
+                         fmt::format("Each scale of {} serves {} {}s, not {}.", side_name(side), height,
+                                     line_name(side), own.lines_per_scale),
                          scale_fix(test)},
                         [=](Dataflow& flow) {
                           Side& changed = flow.sides[side];
@@ -70,17 +75,18 @@ void add_other_heights(const GemmTest& test, int side, Mistakes& mistakes) {
 
 void add_scaled_c(const Dataflow& intended, const std::vector<int>& sides, Mistakes& mistakes) {
   if (!intended.c.present() || intended.scale_block != kWholeSide) return;
-  mistakes.push_back({{CauseKind::kScaleMisapplied, fmt::format("C is multiplied by the scales of {} too.", sides_name(sides)),
-                       "Add C, or the bias, after the sums are scaled."},
-                      [sides](Dataflow& flow) {
-                        flow.c = flow.c.with([sides, c = flow.c, scaled = flow.sides](Coord at) {
-                          double value = c.value(at);
-                          for (const int side : sides)
-                            value *= scaled[side].scales.value({line_of({at.x, at.q}, side) / scaled[side].lines_per_scale, 0});
-                          return encode(kF32, value);
-                        });
-                        flow.c.format = &kF32;
-                      }});
+  mistakes.push_back(
+      {{CauseKind::kScaleMisapplied, fmt::format("C is multiplied by the scales of {} too.", sides_name(sides)),
+        "Add C, or the bias, after the sums are scaled."},
+       [sides](Dataflow& flow) {
+         flow.c = flow.c.with([sides, c = flow.c, scaled = flow.sides](Coord at) {
+           double value = c.value(at);
+           for (const int side : sides)
+             value *= scaled[side].scales.value({line_of({at.x, at.q}, side) / scaled[side].lines_per_scale, 0});
+           return encode(kF32, value);
+         });
+         flow.c.format = &kF32;
+       }});
 }
 
 }  // namespace

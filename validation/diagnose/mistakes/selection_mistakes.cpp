@@ -53,8 +53,8 @@ void add_selections(const GemmTest& test, const Wording& words, const std::vecto
     const bool between_tiles =
         choice.source(1) == choice.source(0) + 1 && choice.period >= 4 * test.tile(sides.front());
     add(
-        lines, given.lines, choice,
-        [source = choice.source](Coord at) { return Coord{source(at.x), at.q}; }, choice.common && between_tiles);
+        lines, given.lines, choice, [source = choice.source](Coord at) { return Coord{source(at.x), at.q}; },
+        choice.common && between_tiles);
   }
 }
 
@@ -102,12 +102,15 @@ void add_constant_scales(const GemmTest& test, const std::vector<int>& sides, Mi
 void add_float_constants(const GemmTest& test, const std::vector<int>& sides, Mistakes& mistakes) {
   const auto filling = [sides](Coord source) {
     return [=](Dataflow& flow) {
-      for (const int side : sides) flow.sides[side].scales = flow.sides[side].scales.filled(flow.sides[side].scales(source));
+      for (const int side : sides)
+        flow.sides[side].scales = flow.sides[side].scales.filled(flow.sides[side].scales(source));
     };
   };
-  mistakes.push_back({{CauseKind::kScaleIgnored, fmt::format("The scales of {} are not applied: all count as 1.", sides_name(sides)),
-                       "Multiply each sum by both scales before the store."},
-                      filling(kNowhere), true});
+  mistakes.push_back(
+      {{CauseKind::kScaleIgnored, fmt::format("The scales of {} are not applied: all count as 1.", sides_name(sides)),
+        "Multiply each sum by both scales before the store."},
+       filling(kNowhere),
+       true});
   const auto has_several = [&](int side) {
     const Loader& scales = test.intended.sides[side].scales;
     return scales.lines * scales.depth > 1;
@@ -118,7 +121,8 @@ void add_float_constants(const GemmTest& test, const std::vector<int>& sides, Mi
                                    sides.size() == 2 ? "each of A and B" : sides_name(sides),
                                    sides.size() == 2 ? "row and column" : line_name(sides.front())),
                        "Call the kernel that takes a scale for each row, column or block."},
-                      filling({0, 0}), true});
+                      filling({0, 0}),
+                      true});
 }
 
 void add_scale_mistakes(const GemmTest& test, Mistakes& mistakes) {

@@ -30,9 +30,10 @@ class WeightMistakes {
       add_zeros("The zero points are added, not subtracted.", [](double zero) { return -zero; });
     }
     for (const double shift : {1.0, -1.0, middle, -middle}) {
-      add_zeros(fmt::format("Every zero point is {0:g} too {1}, so every weight is that many steps of its scale too {2}.",
-                            std::abs(shift), shift > 0 ? "large" : "small", shift > 0 ? "small" : "large"),
-                [shift](double zero) { return zero + shift; });
+      add_zeros(
+          fmt::format("Every zero point is {0:g} too {1}, so every weight is that many steps of its scale too {2}.",
+                      std::abs(shift), shift > 0 ? "large" : "small", shift > 0 ? "small" : "large"),
+          [shift](double zero) { return zero + shift; });
     }
     add_zeros(fmt::format("Every zero point is taken to be {:g}, as in symmetric quantisation.", middle),
               [middle](double) { return middle; });
@@ -52,10 +53,11 @@ class WeightMistakes {
       const char* text;
       std::array<Index, 8> sources;
     };
-    constexpr std::array<Order, 4> kOrders{{{"with the halves of each byte exchanged", {1, 0, 3, 2, 5, 4, 7, 6}},
-                                            {"from the high end of each word", {7, 6, 5, 4, 3, 2, 1, 0}},
-                                            {"in AWQ's order, 0 2 4 6 1 3 5 7, but unpacked in plain order", {0, 2, 4, 6, 1, 3, 5, 7}},
-                                            {"in plain order, but unpacked in AWQ's", {0, 4, 1, 5, 2, 6, 3, 7}}}};
+    constexpr std::array<Order, 4> kOrders{
+        {{"with the halves of each byte exchanged", {1, 0, 3, 2, 5, 4, 7, 6}},
+         {"from the high end of each word", {7, 6, 5, 4, 3, 2, 1, 0}},
+         {"in AWQ's order, 0 2 4 6 1 3 5 7, but unpacked in plain order", {0, 2, 4, 6, 1, 3, 5, 7}},
+         {"in plain order, but unpacked in AWQ's", {0, 4, 1, 5, 2, 6, 3, 7}}}};
     if (given_.codes.format->width() != 4) return;
     for (const Order& order : kOrders) {
       const auto add_order = [&](std::string_view what, Index Coord::* axis, bool codes, bool zeros) {
@@ -63,7 +65,8 @@ class WeightMistakes {
           at.*axis += sources[at.*axis % 8] - at.*axis % 8;
           return at;
         };
-        add({CauseKind::kNibbleOrder, fmt::format("{} are packed along {} {}.", what, axis == &Coord::q ? "K" : "N", order.text),
+        add({CauseKind::kNibbleOrder,
+             fmt::format("{} are packed along {} {}.", what, axis == &Coord::q ? "K" : "N", order.text),
              "Pack and unpack the 4-bit values in the same order."},
             [&](WeightLoaders& weights) {
               if (codes) weights.codes = weights.codes.moved(source);
@@ -90,7 +93,8 @@ class WeightMistakes {
     if (zeros.lines * zeros.depth <= 1) return;
     add_selections(CauseKind::kZeroPoint, "zero points", {&WeightLoaders::zeros});
     if (zeros.lines == scales.lines && zeros.depth == scales.depth)
-      add_selections(CauseKind::kScaleSelect, "scales and zero points", {&WeightLoaders::scales, &WeightLoaders::zeros});
+      add_selections(CauseKind::kScaleSelect, "scales and zero points",
+                     {&WeightLoaders::scales, &WeightLoaders::zeros});
   }
 
  private:
@@ -101,7 +105,8 @@ class WeightMistakes {
                                                Dataflow& flow) { flow.sides[kSideB].values = values; }});
   }
 
-  void add_selections(CauseKind kind, std::string_view things, const std::vector<BlockLoader WeightLoaders::*>& members) {
+  void add_selections(CauseKind kind, std::string_view things,
+                      const std::vector<BlockLoader WeightLoaders::*>& members) {
     const auto add_map = [&](std::string_view how, const std::function<Coord(Coord)>& source) {
       add({kind, fmt::format("The {} of the weights {}.", things, how),
            "Check their strides, and the size of the groups by which the kernel indexes them."},
@@ -112,21 +117,20 @@ class WeightMistakes {
     const Index lines = (given_.*members.front()).numbers.lines;
     const Index depth = (given_.*members.front()).numbers.depth;
     add_map("are all taken to be the first", [](Coord) { return Coord{}; });
-    add_map("are stored by column, but read by group", [=](Coord at) {
-      return Coord{(at.q * lines + at.x) / depth, (at.q * lines + at.x) % depth};
-    });
-    add_map("are stored by group, but read by column", [=](Coord at) {
-      return Coord{(at.x * depth + at.q) % lines, (at.x * depth + at.q) / lines};
-    });
+    add_map("are stored by column, but read by group",
+            [=](Coord at) { return Coord{(at.q * lines + at.x) / depth, (at.q * lines + at.x) % depth}; });
+    add_map("are stored by group, but read by column",
+            [=](Coord at) { return Coord{(at.x * depth + at.q) % lines, (at.x * depth + at.q) / lines}; });
     for (const auto axis : {&Coord::q, &Coord::x}) {
       const Index count = axis == &Coord::q ? depth : lines;
       for (const Selection& choice : selections(count)) {
-        add_map(fmt::format("are the wrong ones: {} 0, 1, 2, ... get those of {}", axis == &Coord::q ? "groups" : "columns",
-                            map_text(choice.source, std::min(choice.period, count))),
-                [axis, source = choice.source](Coord at) {
-                  at.*axis = source(at.*axis);
-                  return at;
-                });
+        add_map(
+            fmt::format("are the wrong ones: {} 0, 1, 2, ... get those of {}", axis == &Coord::q ? "groups" : "columns",
+                        map_text(choice.source, std::min(choice.period, count))),
+            [axis, source = choice.source](Coord at) {
+              at.*axis = source(at.*axis);
+              return at;
+            });
       }
     }
   }

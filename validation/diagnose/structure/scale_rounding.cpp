@@ -122,7 +122,7 @@ bool is_within_changes(const Errors& errors, std::span<const int> sides, bool la
 }  // namespace
 
 std::optional<PossibleCause> fit_scale_rounding(const Errors& errors) {
-  constexpr double kSure = 6;           // Deviations.
+  constexpr double kSure = 6;            // Deviations.
   constexpr double kMostEntries = 0.55;  // Any error comes from most entries.
   constexpr double kLeastShare = 0.2;
   constexpr double kNearlyAll = 0.8;

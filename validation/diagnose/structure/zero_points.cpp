@@ -30,7 +30,8 @@ std::optional<double> step_of(Vector values) {
   for (int levels = static_cast<int>(std::lround(range / gap)), turn = 0; levels > 0 && turn < 3; --levels, ++turn) {
     const double step = range / levels;
     double worst = 0;
-    for (const double value : values) worst = std::max(worst, std::abs(std::remainder(value - values.front(), step)) / step);
+    for (const double value : values)
+      worst = std::max(worst, std::abs(std::remainder(value - values.front(), step)) / step);
     if (worst >= least) continue;
     least = worst;
     best = step;

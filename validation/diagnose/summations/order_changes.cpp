@@ -58,8 +58,10 @@ std::string split_text(int parts, Index turn, const std::string& reduction) {
 
 std::string scaling_text(const Scaling& scaling) {
   constexpr std::array kProducts{"(sum * scale_a) * scale_b", "(sum * scale_b) * scale_a", "sum * (scale_a * scale_b)"};
-  return fmt::format("The sums are scaled{} as {}{}.", scaling.promote_k == 0 ? "" : fmt::format(" every {} k", scaling.promote_k),
-                     kProducts[static_cast<std::size_t>(scaling.rule.order)], scaling.rule.fused ? "" : ", and rounded before they are added");
+  return fmt::format("The sums are scaled{} as {}{}.",
+                     scaling.promote_k == 0 ? "" : fmt::format(" every {} k", scaling.promote_k),
+                     kProducts[static_cast<std::size_t>(scaling.rule.order)],
+                     scaling.rule.fused ? "" : ", and rounded before they are added");
 }
 
 /// For each usual BLOCK_K: parts that get one block each in turn, and parts that are each one run of whole blocks.

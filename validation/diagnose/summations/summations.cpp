@@ -88,7 +88,8 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
 
 void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit) {
   const Epilogue& epilogue = test.options.epilogue;
-  if (test.instruction().d->is_integer() || test.intended.float_scales || epilogue.alpha != 1 || epilogue.beta != 1) return;
+  if (test.instruction().d->is_integer() || test.intended.float_scales || epilogue.alpha != 1 || epilogue.beta != 1)
+    return;
   Summation first = summation_of(test, test.intended);
   if (format != *test.got_precision) first.epilogue.format = test.got_precision;
   const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
