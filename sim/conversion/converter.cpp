@@ -42,7 +42,7 @@ void widen_floats(const Format& from, bool keep_payload, const std::byte* codes,
   const float unit = rebias == 0 ? 0 : std::ldexp(1.0F, from.min_exponent() - from.fraction_bits);
   const std::int32_t largest = from.largest();
   const std::int32_t infinity = from.has_infinity() ? from.infinity() : 0;
-  const std::uint32_t payload_mask = keep_payload && from.has_infinity() ? ~kF32.sign_bit() : 0;
+  const std::uint32_t payload_mask = keep_payload && from.has_infinity() ? kF32.sign_bit() - 1 : 0;
   const std::uint32_t of_negative_zero = from.specials == Specials::kNanAtNegativeZero ? kF32.nan() : kF32.sign_bit();
   const std::uint32_t negative_zero = from.is_signed ? sign_bit : ~0U;
   transform_entries<From>(codes, count, out, [=](std::uint32_t code) -> std::uint32_t {

@@ -188,7 +188,10 @@ void Plan::take(const Instruction& i, const GemmOperands& given, const Schedule&
     operands.scale_a = operands.scale_b = {};
   }
   if (operands.index.present()) {
-    if (!positions_ascend(operands.index)) grade_unordered_index(i, evidence);
+    if (!positions_ascend(operands.index)) {
+      has_ascending_positions = false;
+      grade_unordered_index(i, evidence);
+    }
   } else if (i.sparse) {
     try {
       compressed_ = compress_2_4(operands.a);

@@ -67,6 +67,7 @@ class Plan {
 
   /// With swapped operands, those of the transposed product. A sparse A is stored values with an index.
   GemmOperands operands;
+  bool has_ascending_positions = true;      ///< In the sparse indices of every product so far.
   std::optional<FloatScales> float_scales;  ///< If present, `operands` has no scales.
   std::vector<std::vector<Part>> parts_by_row_class;
   Index tile_products = 0;  ///< How many entries of a pass's `a_k` belong to one tile of K.

@@ -1,4 +1,4 @@
-// The vector twins of arithmetic/cdna_steps.cpp.
+// The vector twins of arithmetic/cdna_steps.cpp in f32 and i32. Those in f64 are in aligned_kernels.cpp.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "wavemma/sim/vector/cdna_kernels.cpp"
@@ -11,16 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
-
-template <int kCount>
-HWY_INLINE Floats tree_sum(const Factors<float, false, false>& factors, int row, int first, int half) {
-  if constexpr (kCount == 1) {
-    return factors.product(row, first, half);
-  } else {
-    return tree_sum<kCount / 2>(factors, row, first, half) +
-           tree_sum<kCount / 2>(factors, row, first + kCount / 2, half);
-  }
-}
 
 /// Under FloatMode::kFlushing, the CPU's f32 operations are the model's.
 template <int kLength>
@@ -37,7 +27,9 @@ bool run_tree(const TileJob& job) {
                     WAVEMMA_INLINE { sums[i] = hn::IfThenZeroElse(hn::Abs(sums[i]) < floats(0x1p-126F), sums[i]); });
       for (int first = begin; first < end; first += kLength) {
         unroll<4>([&](int i) WAVEMMA_INLINE {
-          sums[i] = sums[i] + tree_sum<kLength>(panels.below(row).from(first), i / 2, 0, i % 2);
+          const auto product = [&](int p)
+                                   WAVEMMA_INLINE { return panels.below(row).from(first).product(i / 2, p, i % 2); };
+          sums[i] = flushed_sum(sums[i], tree_sum<kLength>(product));
         });
       }
     };
@@ -120,7 +112,7 @@ HWY_INLINE AlignedSums<kRows> sum_products(const StepFactors& factors) {
   return sums;
 }
 
-constexpr int kSumBits = 31;
+constexpr int kSumBits = AlignedStep().sum_bits;
 /// A total must fit 32 bits, with two to spare below the rounding. It does if the products' sum is at most this, as
 /// that of 16 8-bit floats or of any 8 is.
 constexpr std::int64_t kLargestProductSum = 57 << kAlignmentBits;
@@ -272,100 +264,6 @@ bool run_lossless(const TileJob& job) {
   return run_narrow<kRowsAtOnce, kFp8Cutoff, true>(job, Factors<float, false, false>(job), sum);
 }
 
-constexpr int kMostGroups = 16;
-/// An anchor has room for 128 products that are this far above its grid.
-constexpr int kMostAlignedBits = 38;
-
-/// The general kernel, in f64 and under FloatMode::kDown.
-template <bool kSparse>
-bool run_aligned_wide(const TileJob& job) {
-  const auto& model = std::get<AlignedStep>(job.datapath.arithmetic.algorithm);
-  const int length = job.step_length;
-  const int groups = model.groups;
-  const int full_length = job.datapath.arithmetic.step_length == 0 ? length : job.datapath.arithmetic.step_length;
-  const int size = (full_length + groups - 1) / groups;
-  const int stride = model.interleaved ? groups : 1;
-  const auto begin = [&](int g) { return model.interleaved ? g : g * size; };
-  const auto end = [&](int g) { return model.interleaved ? length : std::min((g + 1) * size, length); };
-
-  const Halves idle = halves(anchor_term(-400));
-  const Halves to_group_grid = halves((kAlignmentBits - model.product_bits) * kWideTermBinade);
-  const Halves to_common_grid = halves((kAlignmentBits - model.merge_bits) * kWideTermBinade);
-  const bool merges = groups > 1 || model.product_bits != model.merge_bits;
-  const Doubles least_c = doubles(wide_power(job.datapath.operation.instruction->c->min_exponent()));
-  const std::optional<int> cutoff = model.accumulator_cutoff;
-  const Doubles cutoff_in_grids = doubles(wide_power(model.merge_bits - cutoff.value_or(0)));
-  const Doubles sum_anchor = doubles(1.5 * wide_power(kWideFractionBits - model.sum_bits));
-  Rounder round(job.datapath.d->fraction_bits, job.datapath.d->min_exponent());
-  const Factors<double, kSparse> all_magnitudes(job);
-  const Factors<double, kSparse> all_signs(job, job.a.signs.data(), job.b.signs.data());
-
-  const auto step = [&](int first, const WideTile& before, WideTile& after) WAVEMMA_INLINE {
-    const int rows = job.rows;
-    std::array<Halves, kTileRows> common_terms;
-    WideTile products;
-    for (int row = 0; row < rows; row += kRowsAtOnce) {
-      const auto magnitudes = all_magnitudes.from(first).below(row);
-      const auto signs = all_signs.from(first).below(row);
-      std::array<std::array<Halves, kRowsAtOnce>, kMostGroups> group_terms;
-      unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE { common_terms[row + r] = idle + to_common_grid; });
-      for (int g = 0; g < groups; ++g) {
-        std::array<Halves, kRowsAtOnce> terms{idle, idle, idle, idle};
-        for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride)
-          unroll<kRowsAtOnce>(
-              [&](int r) WAVEMMA_INLINE { terms[r] = greater_terms(terms[r], magnitudes.from(p).terms(r, 0)); });
-        unroll<kRowsAtOnce>([&](int r) WAVEMMA_INLINE {
-          group_terms[g][r] = terms[r] + to_group_grid;
-          common_terms[row + r] = greater_terms(common_terms[row + r], terms[r] + to_common_grid);
-        });
-      }
-      for (int g = 0; g < groups; ++g) {
-        unroll<2>([&](int half) WAVEMMA_INLINE {
-          const auto anchor = [&](int r, int i)
-                                  WAVEMMA_INLINE { return unpack_anchors(group_terms[g][r], 2 * half + i); };
-          Block<Doubles> sums;
-          for_each_in_block([&](int r, int i) WAVEMMA_INLINE { sums[r][i] = anchor(r, i); });
-          for (std::size_t p = begin(g), stop = end(g); p < stop; p += stride) {
-            for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
-              const int q = 2 * half + i;
-              const auto flip = [&](Doubles x) WAVEMMA_INLINE {
-                return hn::Xor3(x, signs.from(p).a(r, 0, q), signs.from(p).b(r, 0, q));
-              };
-              // With the product's sign taken out of both, cutting down cuts it toward zero.
-              sums[r][i] =
-                  flip(hn::MulAdd(magnitudes.from(p).a(r, 0, q), magnitudes.from(p).b(r, 0, q), flip(sums[r][i])));
-            });
-          }
-          if (merges) {
-            for_each_in_block([&](int r, int i) WAVEMMA_INLINE {
-              const Doubles so_far =
-                  g == 0 ? unpack_anchors(common_terms[row + r], 2 * half + i) : products.get(row + r, 2 * half + i);
-              sums[r][i] = so_far + (sums[r][i] - anchor(r, i));
-            });
-          }
-          for_each_in_block([&](int r, int i) WAVEMMA_INLINE { products.set(row + r, 2 * half + i, sums[r][i]); });
-        });
-      }
-    }
-
-    for (int row = 0; row < rows; ++row) {
-      unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-        const Doubles anchor = unpack_anchors(common_terms[row], q);
-        const Doubles grid = times_power(binade_of(anchor), -kWideFractionBits);
-        Doubles c = before.get(row, q);
-        if (cutoff) c = hn::IfThenZeroElse(hn::Max(hn::Abs(c), least_c) < grid * cutoff_in_grids, c);
-        const Doubles total = hn::MulAdd(hn::Floor(c * power_over(0, grid)), grid, products.get(row, q) - anchor);
-        const Doubles binade = hn::Max(binade_of(total), doubles(wide_power(kF32.min_exponent())));
-        after.set(row, q, round(hn::NegMulAdd(binade, sum_anchor, hn::MulAdd(binade, sum_anchor, total)), binade));
-      });
-    }
-  };
-  Sums sums(job);
-  run_general(job, sums, {PanelForm::kSplit, job.datapath.d, model.products_overflow}, round, false,
-              step_by_step(job, step));
-  return true;
-}
-
 template <AlignedShape... kShapes>
 auto narrow_kernel(AlignedShape shape, bool sparse) {
   decltype(TileKernel::run) run = nullptr;
@@ -379,17 +277,12 @@ int product_span(const Operation& op) {
   return span(*op.a) + span(*op.b);
 }
 
-TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) {
+TileKernels with_narrow_kernels(const Datapath& datapath, const AlignedStep& model) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const int cutoff = model.accumulator_cutoff.value_or(0);
-  if (model.groups > kMostGroups || std::max(model.product_bits, model.merge_bits) > kMostAlignedBits) return {};
-  // A step without products must keep c, which fewer bits would cut; more would not leave an anchor room.
-  if (model.sum_bits < kF32.fraction_bits || model.sum_bits > 48) return {};
-  TileKernels kernels{.fold = true};
-  kernels.list.back() = {.run = i.sparse ? run_aligned_wide<true> : run_aligned_wide<false>,
-                         .form = PanelForm::kSplit,
-                         .mode = FloatMode::kDown};
+  TileKernels kernels = select_aligned_kernels(datapath);
+  if (kernels.empty()) return {};
 
   const int length = datapath.step_length();
   if (model.merge_bits != kAlignmentBits || model.sum_bits != kSumBits || model.accumulator_cutoff == 0) return kernels;
@@ -409,7 +302,9 @@ TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) 
                       AlignedShape{.length = 16, .groups = 2, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff},
                       AlignedShape{.length = 32, .groups = 4, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff}>(
             {length, model.groups, model.interleaved, model.product_bits, cutoff}, i.sparse);
-    if (cutoff == 0 && !i.scaled()) kernels.list[1] = {narrow.run, narrow.form, kTinyWindow, FloatMode::kFlushing};
+    narrow.takes_reused = kernels.list[1].run == nullptr;
+    if (narrow.takes_reused && cutoff == 0 && !i.scaled())
+      kernels.list[1] = {narrow.run, narrow.form, kTinyWindow, FloatMode::kFlushing};
   }
   return kernels;
 }
@@ -419,7 +314,7 @@ TileKernels aligned_kernels(const Datapath& datapath, const AlignedStep& model) 
 TileKernels cdna_kernels(const Datapath& datapath) {
   const Operation& op = datapath.operation;
   if (const auto* model = std::get_if<AlignedStep>(&datapath.arithmetic.algorithm))
-    return aligned_kernels(datapath, *model);
+    return with_narrow_kernels(datapath, *model);
   if (!std::holds_alternative<FlushedTreeStep>(datapath.arithmetic.algorithm) || *datapath.d != kF32) return {};
   if (op.instruction->sparse || op.instruction->scaled() || !products_fit_f32(op) || op.saturate ||
       op.saturate_specials)

@@ -155,7 +155,7 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
   const std::uint32_t* const codes = panel.codes.words();
   float* const values = kWide ? nullptr : panel.values.allocated(capacity);
   double* const wide_values = kWide ? panel.wide_values.allocated(capacity) : nullptr;
-  double* const signs = form == PanelForm::kSplit ? panel.signs.allocated(capacity) : nullptr;
+  std::uint32_t* const all_signs = form == PanelForm::kSigned ? panel.signs.allocated(capacity) : nullptr;
   std::uint32_t* const all_terms = (kWide ? panel.wide_terms : panel.terms).allocated(capacity);
 
   const bool flushes =
@@ -204,16 +204,19 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
           const Floats kept = hn::Or(flushes ? hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), value) : value, sign);
           unroll<2>([&](int part) WAVEMMA_INLINE {
             Doubles wide = kScaled ? widen(kept, part) * widen(scales, part) : widen(kept, part);
-            if (form == PanelForm::kSplit) {
-              hn::Store(hn::And(wide, hn::SignBit(kDoubles)), kDoubles, signs + at + part * kWideLanes);
-              wide = hn::Abs(wide);
-            } else if (form == PanelForm::kNudged) {
-              wide = nudged(wide);
-            }
+            if (form == PanelForm::kSigned || form == PanelForm::kNudged) wide = nudged(wide);
             hn::Store(wide, kDoubles, wide_values + at + part * kWideLanes);
           });
-          terms.write(k, hn::IfThenElse(zero, ints((kWideTermOfOne + kZeroExponent * kWideTermBinade) << 16),
-                                        term_base + hn::ShiftRight<3>(fields)));
+          Ints term = hn::IfThenElse(zero, ints((kWideTermOfOne + kZeroExponent * kWideTermBinade) << 16),
+                                     term_base + hn::ShiftRight<3>(fields));
+          if (form == PanelForm::kSigned) {
+            const Words negative = as_words(kScaled ? hn::And(hn::Xor(sign, scales), hn::SignBit(kFloats)) : sign);
+            term = hn::Or(term, as_ints(hn::ShiftRight<15>(negative)));
+            const int place = k % 4 + k % kSignsInWord / 4 * 8;
+            earlier = hn::Or(place == 0 ? ints(0) : earlier, as_ints(hn::ShiftRightSame(negative, 15 - place)));
+            if (k % 4 == 3) TermWriter(panel, all_signs, line, true).write(k / kSignsInWord, earlier);
+          }
+          terms.write(k, term);
         } else if (form == PanelForm::kFlushed) {
           hn::Store(hn::IfThenZeroElse(hn::RebindMask(kFloats, zero), hn::Or(value, sign)), kFloats, values + at);
         } else {

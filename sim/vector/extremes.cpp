@@ -22,18 +22,18 @@ struct Scan {
 };
 
 template <PanelForm kForm, class StepFactors>
-HWY_INLINE void scan(const StepFactors& factors, const StepFactors& signs, int length, Doubles overflow, bool payloads,
-                     Scan& found) {
+HWY_INLINE void scan(const StepFactors& factors, int length, Doubles overflow, bool payloads, Scan& found) {
   const auto true_value = [](Doubles x) WAVEMMA_INLINE {
-    return kForm == PanelForm::kNudged ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x;
+    return kForm != PanelForm::kWide ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x;
   };
   for (int p = 0; p < length; ++p) {
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
       const Doubles a = true_value(factors.a(0, p, q));
       const Doubles b = true_value(factors.b(0, p, q));
-      if constexpr (kForm == PanelForm::kSplit) {
-        const Doubles magnitude = hn::IfThenElse(a * b >= overflow, doubles(kInfinity), a * b);
-        found.products[q] = found.products[q] + hn::Xor3(magnitude, signs.a(0, p, q), signs.b(0, p, q));
+      if constexpr (kForm == PanelForm::kSigned) {
+        const Doubles product = a * b;
+        found.products[q] =
+            found.products[q] + hn::IfThenElse(hn::Abs(product) >= overflow, product * doubles(kInfinity), product);
       } else {
         found.products[q] = hn::MulAdd(a, b, found.products[q]);
       }
@@ -56,7 +56,27 @@ HWY_INLINE Doubles wide_value(const Format& format, Code code) {
   return widen(as_floats(to_f32_bits(format, ints(static_cast<std::int64_t>(code)))), 0);
 }
 
-template <PanelForm kForm, bool kSparse>
+/// Whether a panel's values for these k are all finite.
+HWY_INLINE bool are_finite(const Panel& panel, int first, int count) {
+  const int used = panel.folded ? kTileRows : panel.lines;
+  Doubles sum = doubles(0);
+  for (int k = first; k < first + count; ++k) {
+    for (int line = 0; line < used; line += kWideLanes)
+      sum = sum + hn::Load(kDoubles, panel.wide_values.data() + k * panel.lines + line);
+  }
+  return hn::AllTrue(kDoubles, hn::IsFinite(sum));
+}
+
+/// Whether this step may have a product that is not finite.
+HWY_INLINE bool needs_scan(const TileJob& job, const Extremes& extremes, int first) {
+  // A sparse step of odd length shares a group of four k with its neighbour.
+  if (products_may_overflow(job, extremes) || (!job.a.index.empty() && job.step_length % 2 != 0)) return true;
+  const int k_per_product = job.b.depth / job.a.depth;
+  return !(job.a.bounds.finite || are_finite(job.a, first, job.step_length)) ||
+         !(job.b.bounds.finite || are_finite(job.b, first * k_per_product, job.step_length * k_per_product));
+}
+
+template <PanelForm kForm, bool kSparse, bool kScans = true>
 void settle_rows(const TileJob& job, const Extremes& extremes, int first, const double* before,
                  double* HWY_RESTRICT after) {
   const Datapath& datapath = job.datapath;
@@ -66,20 +86,16 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   const Doubles product_overflow = doubles(extremes.products_overflow ? 0x1p128 : kInfinity);
   const Doubles invalid = wide_value(*datapath.d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
   const Doubles from_factor = wide_value(*datapath.d, invalid_nan(NanRule::kRdnaFp8, *datapath.d));
-  const int scanned = has_special_products(job, extremes) ? job.step_length : 0;
   // With these known, the compiler takes the columns' share of the work out of the loop over rows.
   constexpr bool kIsRdna3 = kForm == PanelForm::kNudged;
   const bool saturates_specials = datapath.operation.saturate_specials;
   const auto factors = Factors<double, kSparse>(job).from(first);
-  const auto signs = kForm == PanelForm::kSplit
-                         ? Factors<double, kSparse>(job, job.a.signs.data(), job.b.signs.data()).from(first)
-                         : factors;
 
   for (int row = 0, rows = job.rows; row < rows; ++row) {
     const Doubles zero = doubles(0);
     Scan found{{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    scan<kForm>(factors.below(row), signs.below(row), kIsRdna3 ? 2 : scanned, product_overflow, kIsRdna3 || payloads,
-                found);
+    if constexpr (kScans)
+      scan<kForm>(factors.below(row), kIsRdna3 ? 2 : job.step_length, product_overflow, kIsRdna3 || payloads, found);
     const auto at = [&](int q) { return row * kTileCols + q * kWideLanes; };
     const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Load(kDoubles, before + at(q)); });
     Quarters nans{invalid, invalid, invalid, invalid};
@@ -110,10 +126,11 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
 
 void settle(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {
   using enum PanelForm;
+  if (!needs_scan(job, extremes, first)) return settle_rows<kWide, false, false>(job, extremes, first, before, after);
   const bool sparse = job.datapath.operation.instruction->sparse;
-  const auto run = extremes.form == kNudged  ? settle_rows<kNudged, false>
-                   : extremes.form == kSplit ? (sparse ? settle_rows<kSplit, true> : settle_rows<kSplit, false>)
-                                             : (sparse ? settle_rows<kWide, true> : settle_rows<kWide, false>);
+  const auto run = extremes.form == kNudged   ? settle_rows<kNudged, false>
+                   : extremes.form == kSigned ? (sparse ? settle_rows<kSigned, true> : settle_rows<kSigned, false>)
+                                              : (sparse ? settle_rows<kWide, true> : settle_rows<kWide, false>);
   run(job, extremes, first, before, after);
 }
 #else

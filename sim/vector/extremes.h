@@ -13,11 +13,13 @@ struct Extremes {
   bool products_overflow = false;  ///< As in AlignedStep.
 };
 
+[[nodiscard]] inline bool products_may_overflow(const TileJob& job, const Extremes& extremes) {
+  return extremes.products_overflow && job.a.bounds.top + job.b.bounds.top > 128;
+}
+
 /// Whether a product may be an infinity or a NaN.
 [[nodiscard]] inline bool has_special_products(const TileJob& job, const Extremes& extremes) {
-  const Bounds& a = job.a.bounds;
-  const Bounds& b = job.b.bounds;
-  return !a.finite || !b.finite || (extremes.products_overflow && a.top + b.top > 128);
+  return !job.a.bounds.finite || !job.b.bounds.finite || products_may_overflow(job, extremes);
 }
 
 /// Mends the results of the step that starts at product `first`. Both arrays are laid out as the accumulators.

@@ -32,12 +32,9 @@ class Factors {
   static constexpr int kParts = kTileCols / kWidth;
 
   /// Those of the panels' first step.
-  HWY_INLINE explicit Factors(const TileJob& job) : Factors(job, values_of(job.a), values_of(job.b)) {}
-
-  /// Reads other arrays of the panels in place of their values.
-  HWY_INLINE Factors(const TileJob& job, const T* a, const T* b)
-      : a_{a, a + (job.a.folded ? kFoldedRows : 0)},
-        b_{b, b + (job.b.folded ? 0 : kLanes)},
+  HWY_INLINE explicit Factors(const TileJob& job)
+      : a_{values_of(job.a), values_of(job.a) + (job.a.folded ? kFoldedRows : 0)},
+        b_{values_of(job.b), values_of(job.b) + (job.b.folded ? 0 : kLanes)},
         a_terms_(terms_of(job.a)),
         b_terms_(terms_of(job.b)),
         meets_(job.a.meets.data()) {}

@@ -1,6 +1,8 @@
 // The CPU's rounding mode and inexact flag, which some kernels put to work.
 #pragma once
 
+#include <array>
+
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #else
@@ -33,7 +35,7 @@ class ScopedFloatMode {
  private:
 #ifdef __x86_64__
   static void set(FloatMode mode) {
-    constexpr unsigned kBits[] = {_MM_ROUND_NEAREST, _MM_ROUND_DOWN, _MM_ROUND_TOWARD_ZERO, _MM_FLUSH_ZERO_ON};
+    constexpr std::array<unsigned, 4> kBits{_MM_ROUND_NEAREST, _MM_ROUND_DOWN, _MM_ROUND_TOWARD_ZERO, _MM_FLUSH_ZERO_ON};
     // All flags are set, since an operation that raises a clear one is slow. DefaultFloatEnvironment restores them.
     _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | kBits[static_cast<int>(mode)]);
   }

@@ -49,6 +49,7 @@ struct TileKernel {
   PanelForm form = PanelForm::kCodes;
   std::optional<Window> window;  ///< Without one it takes any panels.
   FloatMode mode = FloatMode::kNearest;
+  bool takes_reused = true;  ///< Otherwise it leaves such panels to the next, which is faster once they are decoded.
 };
 
 struct TileKernels {
@@ -73,6 +74,8 @@ struct Decoder {
 [[nodiscard]] TileKernels select_integer_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_exact_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_cdna_kernels(const Datapath& datapath);
+/// Those of select_cdna_kernels that compute an AlignedStep in f64.
+[[nodiscard]] TileKernels select_aligned_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_rdna3_kernels(const Datapath& datapath);
 [[nodiscard]] TileKernels select_rdna4_kernels(const Datapath& datapath);
 

@@ -10,7 +10,7 @@
 #define WAVEMMA_SIM_VECTOR_RDNA_INL_H
 #endif
 
-#include "wavemma/sim/vector/wide-inl.h"
+#include "wavemma/sim/vector/staged-inl.h"
 
 #if WAVEMMA_HAS_VECTORS
 HWY_BEFORE_NAMESPACE();
@@ -20,18 +20,15 @@ constexpr int kAccumulatorBits = 26;
 
 enum class Output { kF32, kBf16, kF16 };
 
-/// Rows whose running values stay in registers, and how many of them go through a stage together.
-constexpr int kHeldRows = kManyRegisters ? 4 : 2;
-constexpr int kStagedRows = kHeldRows / 2;
-constexpr int kStaged = kStagedRows * kQuarters;
-using Staged = std::array<Doubles, kStaged>;
+/// Rows whose running values stay in registers.
+constexpr int kHeldRows = 2 * kStagedRows;
 
 /// The anchor of a step: that of its products, or that of its accumulator if that is larger. RDNA3's has c's sign.
 template <class Model>
 HWY_INLINE Doubles common_anchor(Doubles c, Doubles of_products) {
-  constexpr std::int64_t kAboveC = (kWideFractionBits - kAccumulatorBits) * kWideBinade;
 #if WAVEMMA_AVX512
   if constexpr (Model::kLength <= 4) {
+    constexpr std::int64_t kAboveC = (kWideFractionBits - kAccumulatorBits) * kWideBinade;
     // This keeps c's fraction, whose last bit is worth 2^29 grid units in the anchor. The sum moves the anchor by less
     // than that, and kOffset keeps it from falling below a power of two.
     constexpr std::int64_t kOffset = Model::kLength == 2 ? 3 << (kAccumulatorBits - 1) : 1 << kAccumulatorBits;
@@ -40,19 +37,8 @@ HWY_INLINE Doubles common_anchor(Doubles c, Doubles of_products) {
     return Doubles{_mm512_range_pd(of_c.raw, of_products.raw, kLargerMagnitudeWithFirstSign)};
   }
 #endif
-  const Doubles anchor = hn::Max(as_doubles(as_longs(binade_of(c)) + longs(kAboveC + kWideBinade / 2)), of_products);
+  const Doubles anchor = hn::Max(anchor_for(binade_of(c), kAccumulatorBits), of_products);
   return Model::kForm == PanelForm::kNudged ? hn::CopySignToAbs(anchor, c) : anchor;
-}
-
-/// The greatest of the wide terms of kCount products.
-template <int kCount, class StepFactors>
-HWY_INLINE Halves greatest_terms(const StepFactors& factors, int row, int first) {
-  if constexpr (kCount == 1) {
-    return factors.terms(row, first);
-  } else {
-    return greater_terms(greatest_terms<kCount / 2>(factors, row, first),
-                         greatest_terms<kCount / 2>(factors, row, first + kCount / 2));
-  }
 }
 
 inline int held_rows(const TileJob& job) { return (job.rows + kHeldRows - 1) / kHeldRows * kHeldRows; }

@@ -12,7 +12,6 @@ namespace wavemma::HWY_NAMESPACE {
 #if WAVEMMA_HAS_VECTORS
 namespace {
 
-/// Under FloatMode::kTowardZero: beside an anchor of c's sign, that cuts down the terms of the other sign.
 struct OnesComplement {
   static constexpr int kLength = 2;
   static constexpr PanelForm kForm = PanelForm::kNudged;
@@ -25,12 +24,7 @@ struct OnesComplement {
 
   template <bool kGeneral, class StepFactors>
   static HWY_INLINE void add(const StepFactors& factors, const Staged& anchors, Limits& /*limits*/, Staged& c) {
-    unroll<kStaged>([&](int i) WAVEMMA_INLINE { c[i] = anchors[i] + c[i]; });
-    unroll<kLength>([&](int p) WAVEMMA_INLINE {
-      unroll<kStaged>([&](int i) WAVEMMA_INLINE {
-        c[i] = hn::MulAdd(factors.a(i / kQuarters, p, i % kQuarters), factors.b(0, p, i % kQuarters), c[i]);
-      });
-    });
+    add_ones_complement(group_of<kLength>(factors), anchors, c);
   }
 };
 

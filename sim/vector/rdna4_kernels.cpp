@@ -33,11 +33,7 @@ struct Floored {
       c[i] = WAVEMMA_AVX512 ? hn::IfThenElse(vanishes, anchors[i], anchors[i] + c[i])
                             : anchors[i] + hn::IfThenZeroElse(vanishes, c[i]);
     });
-    unroll<2>([&](int g) WAVEMMA_INLINE {
-      unroll<kStaged>([&](int i) WAVEMMA_INLINE {
-        c[i] = c[i] + group_sum(factors, i / kQuarters, i % kQuarters, g * kGroupSize);
-      });
-    });
+    unroll<2>([&](int g) WAVEMMA_INLINE { add_products(factors.from(g * kGroupSize), c); });
   }
 
   static HWY_INLINE WideMask is_below_grid(Doubles c, Doubles anchor) {
@@ -50,16 +46,16 @@ struct Floored {
   }
 
   template <class StepFactors>
-  static HWY_INLINE Doubles group_sum(const StepFactors& factors, int row, int q, int first) {
-    // A pair's larger product lies on the pair's grid, and the common grid is no finer. So one cut of their sum does.
-    if constexpr (kGroupSize == 2)
-      return hn::MulAdd(factors.a(row, first, q), factors.b(row, first, q), factors.product(row, first + 1, q));
-    const Doubles anchor = unpack_anchors(greatest_terms<kGroupSize>(factors, row, first), q);
-    Doubles total = anchor;
-    unroll<kGroupSize>([&](int p) WAVEMMA_INLINE {
-      total = hn::MulAdd(factors.a(row, first + p, q), factors.b(row, first + p, q), total);
+  static HWY_INLINE void add_products(const StepFactors& factors, Staged& c) {
+    if constexpr (kGroupSize == 2) return add_floored_pair(group_of<2>(factors), c);
+    // A row at a time, since its own anchors and sums need registers too.
+    unroll<kStagedRows>([&](int row) WAVEMMA_INLINE {
+      const Halves terms = greatest_terms<kGroupSize>(factors, row, 0);
+      Quarters sums = each<kQuarters>([&](int q) WAVEMMA_INLINE { return c[row * kQuarters + q]; });
+      const Quarters own = each<kQuarters>([&](int q) WAVEMMA_INLINE { return unpack_anchors(terms, q); });
+      add_group(group_of<kGroupSize, 1>(factors.below(row)), own, own, sums);
+      unroll<kQuarters>([&](int q) WAVEMMA_INLINE { c[row * kQuarters + q] = sums[q]; });
     });
-    return total - anchor;
   }
 };
 

@@ -1,8 +1,4 @@
-// Steps in f64, whose range holds every product of the matrix formats.
-//
-// A sum is cut on a grid by adding it to an *anchor*: a double so large that its last bit is that grid. The CPU's
-// rounding mode does the cutting, within the multiply-add, and subtracting the anchor again is exact. So an anchor's
-// fraction does not matter, as long as no sum carries it into another binade.
+// The SIMD lanes of arithmetic/fast_steps-inl.h, and the frame of the kernels in f64.
 
 #if defined(WAVEMMA_SIM_VECTOR_WIDE_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef WAVEMMA_SIM_VECTOR_WIDE_INL_H
@@ -41,6 +37,35 @@ HWY_INLINE Doubles power_over(int exponent, Doubles x) {
   return as_doubles(longs((2 * kF64.bias + exponent) * kWideBinade) - as_longs(x));
 }
 
+// The CPU's mode gives these their direction, so each is for a kernel under that FloatMode.
+HWY_INLINE Doubles add_down(Doubles x, Doubles y) { return x + y; }
+HWY_INLINE Doubles add_toward_zero(Doubles x, Doubles y) { return x + y; }
+HWY_INLINE Doubles fma_down(Doubles a, Doubles b, Doubles c) { return hn::MulAdd(a, b, c); }
+HWY_INLINE Doubles fma_toward_zero(Doubles a, Doubles b, Doubles c) { return hn::MulAdd(a, b, c); }
+HWY_INLINE Floats flushed_sum(Floats x, Floats y) { return x + y; }
+
+#if WAVEMMA_AVX512
+/// In any mode. It raises no flag.
+HWY_INLINE Doubles fma_to_nearest(Doubles a, Doubles b, Doubles c) {
+  return Doubles{_mm512_fmadd_round_pd(a.raw, b.raw, c.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
+}
+#endif
+
+HWY_INLINE Doubles negated(Doubles x) { return hn::Neg(x); }
+HWY_INLINE Doubles magnitude_of(Doubles x) { return hn::Abs(x); }
+HWY_INLINE Doubles with_sign_of(Doubles sign, Doubles x) { return hn::CopySign(x, sign); }
+HWY_INLINE Doubles larger_binade(Doubles x, Doubles y) { return hn::Max(x, y); }
+HWY_INLINE Doubles zero_if_lower(Doubles binade, Doubles limit, Doubles x) {
+  return hn::IfThenZeroElse(binade < limit, x);
+}
+/// The anchor whose grid lies `bits` below a binade.
+HWY_INLINE Doubles anchor_for(Doubles binade, int bits) {
+  return as_doubles(as_longs(binade) + longs((kWideFractionBits - bits) * kWideBinade + kWideBinade / 2));
+}
+
+#define WAVEMMA_LANE HWY_INLINE
+#include "wavemma/sim/arithmetic/fast_steps-inl.h"
+
 // Each factor has a 16-bit *wide term*. The sum of two is the top of the anchor whose grid lies 24 bits below their
 // product's nominal exponent, so a group's anchor is the maximum of those sums. A zero has an exponent below all
 // others.
@@ -65,8 +90,7 @@ HWY_INLINE Halves greater_terms(Halves x, Halves y) {
   return as_halves(hn::Max(hn::BitCast(d, x), hn::BitCast(d, y)));
 }
 
-// PanelForm::kNudged adds a few last bits to each magnitude, and stands in for a zero with a value below every grid.
-// Cutting such a product down gives a ones' complement: -2 becomes -3, and -0 becomes -1, while 2 and 0 stay.
+// Nudging adds a few last bits to each magnitude.
 constexpr int kNudge = 4;
 constexpr double kNudgedZero = wide_power(-500);
 
@@ -84,9 +108,7 @@ HWY_INLINE Doubles round_to_24_bits(Doubles x) {
   // x times 2^29 can be its own anchor, unless the sum reaches the next binade and loses that last bit.
   const Doubles base = kShort ? x : binade_of(x);
   const Doubles factor = doubles((kShort ? 1 : 1.5) * wide_power(kDropped));
-  return hn::NegMulAdd(
-      base, factor,
-      Doubles{_mm512_fmadd_round_pd(base.raw, factor.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)});
+  return hn::NegMulAdd(base, factor, fma_to_nearest(base, factor, x));
 #else
   const hn::RebindToUnsigned<decltype(kLongs)> d;
   const Longs odd = hn::And(as_longs(hn::ShiftRight<kDropped>(hn::BitCast(d, x))), longs(1));
@@ -118,9 +140,7 @@ class Rounder {
  private:
   [[nodiscard]] HWY_INLINE Doubles round_in(Doubles binade, Doubles x) const {
 #if WAVEMMA_AVX512
-    const Doubles anchored{
-        _mm512_fmadd_round_pd(binade.raw, anchor_of_one_.raw, x.raw, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)};
-    return hn::NegMulAdd(binade, anchor_of_one_, anchored);
+    return hn::NegMulAdd(binade, anchor_of_one_, fma_to_nearest(binade, anchor_of_one_, x));
 #else
     return hn::Round(x * power_over(fraction_bits_, binade)) * times_power(binade, -fraction_bits_);
 #endif
@@ -180,10 +200,8 @@ class WideTile {
     for (int row = 0; row < rows; ++row) {
       unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
         const Doubles x = get(row, q);
-        const Doubles binade = hn::Max(binade_of(x), doubles(wide_power(kBf16.min_exponent())));
-        const Doubles cut =
-            hn::Trunc(x * power_over(kBf16.fraction_bits, binade)) * times_power(binade, -kBf16.fraction_bits);
-        set(row, q, hn::IfThenZeroElse(x == doubles(0), cut));
+        set(row, q,
+            hn::IfThenZeroElse(x == doubles(0), truncated_to_bf16(x, doubles(wide_power(kBf16.min_exponent())))));
       });
     }
   }

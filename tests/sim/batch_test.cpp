@@ -42,10 +42,9 @@ TEST(GemmBatch, GivesTheSameWhenProductsShareB) {
   // Under rocWMMA's order a row's result depends on whether its number is even.
   for (const char* order : {"isa", "rocwmma"}) {
     for (const auto& [rows, spacing] : std::to_array<std::array<Index, 2>>({{1, 1}, {1, 4}, {3, 3}, {3, 4}, {3, 0}})) {
-      std::vector<GemmOperands> batch;
+      std::vector<GemmOperands> batch(9);
       for (Index product = 0; product < 9; ++product)
-        batch.push_back(
-            {x.a.view().block(product * spacing, 0, rows, 48), x.b, x.c.view().block(product * spacing, 0, rows, 20)});
+        batch[product] = {x.a.view().block(product * spacing, 0, rows, 48), x.b, x.c.view().block(product * spacing, 0, rows, 20)};
       const GemmOptions options{.schedule = {.k_order = order}};
       const Matrix d = gemm_batch(op, batch, options).d;
       for (Index product = 0; product < 9; ++product)

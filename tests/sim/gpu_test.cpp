@@ -192,12 +192,14 @@ TEST_P(GpuGemm, FloatScalesEqualTheCpu) {
 }
 
 TEST_P(GpuGemm, TakesADenseSparseOperandAndIndicesInAnyOrder) {
-  const Operation op = find_operation("gfx942", "v_smfmac_f32_16x16x32_f16");
-  GemmData data = problem(op, 6, 5, 38, Mix::kOrdinary);
-  const Matrix dense = expand_2_4(data.a, data.index);
-  expect_same(op, {.a = dense.view().block(0, 0, 6, 38), .b = data.b});
-  for (Index at = 0; at < 8; ++at) data.index.set(at % 2, at, 3 - at / 2);
-  expect_same(op, data.view());
+  for (const char* instruction : {"v_smfmac_f32_16x16x32_f16", "v_smfmac_f32_16x16x64_fp8_fp8"}) {
+    const Operation op = find_operation("gfx942", instruction);
+    GemmData data = problem(op, 6, 5, 38, Mix::kOrdinary);
+    const Matrix dense = expand_2_4(data.a, data.index);
+    expect_same(op, {.a = dense.view().block(0, 0, 6, 38), .b = data.b});
+    for (Index at = 0; at < 8; ++at) data.index.set(at % 2, at, 3 - at / 2);
+    expect_same(op, data.view());
+  }
 }
 
 TEST_P(GpuGemm, ABatchThatExceedsTheMemoryIsDoneInBlocks) {

@@ -11,8 +11,8 @@ namespace {
 /// Of a line's packed factors.
 constexpr Index kMostBytesPerSlot = 17;
 
-/// A run is cut into pieces, whose packed factors take about half a GiB.
-Index slots_at_a_time(double lines) { return static_cast<Index>(std::clamp(0x1p25 / lines, 0x1p10, 0x1p16)); }
+/// A run is cut into pieces, whose packed factors take about a GiB.
+Index slots_at_a_time(double lines) { return static_cast<Index>(std::clamp(0x1p26 / lines, 0x1p10, 0x1p16)); }
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Adder::Adder(Queue& queue, const Datapath& datapath, const Plan& plan, const Gem
       options_(options),
       formats_(queue),
       fault_(allocate_buffer<std::uint32_t>(queue, 1)),
-      form_(options.path == Path::kScalar ? FastForm() : fast_form(datapath)) {
+      form_(options.path == Path::kScalar ? FastForm() : fast_form(datapath, plan.has_ascending_positions)) {
   queue_.clear(fault_.get(), sizeof(std::uint32_t));
 }
 

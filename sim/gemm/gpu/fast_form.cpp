@@ -5,20 +5,21 @@
 #include <utility>
 
 #include "wavemma/isa/formats/number.h"
+#include "wavemma/sim/arithmetic/fast_steps.h"
 #include "wavemma/sim/datapath.h"
 
 namespace wavemma::gpu {
 namespace {
 
-/// Up to this many bits, a step's sum stays well within its offset's binade.
+/// Up to this many bits, a step's sum stays well within its anchor's binade.
 constexpr int kMostGridBits = 30;
 
-double shifter_for(int bits) { return std::ldexp(1.5, 52 - bits); }
+double anchor_of_one(int bits) { return std::ldexp(1.5, 52 - bits); }
 
 SumFormat sum_format(const Format& format, bool saturate) {
   const double largest = to_double(format, format.largest());
   return {.least_binade = power_word(format.min_exponent()),
-          .shifter = shifter_for(format.fraction_bits),
+          .anchor = anchor_of_one(format.fraction_bits),
           .narrow = format.width() == 16,
           .largest = largest,
           .overflow = saturate ? largest : 0x1p130};
@@ -42,6 +43,7 @@ bool has_three_binades(const Format& format) { return format.max_exponent() - fo
 struct BodyChoice {
   const Datapath& datapath;
   FastForm& form;
+  bool positions_ascend;
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   int length = datapath.step_length();
@@ -58,12 +60,14 @@ struct BodyChoice {
   [[nodiscard]] bool plain_f32() const { return !i.sparse && !i.scaled() && *i.c == kF32 && *datapath.d == kF32; }
 
   void operator()(const AlignedStep& model) const {
-    if (!alignable(std::max(model.product_bits, model.merge_bits)) || *i.c != kF32 || model.sum_bits < 26) return;
+    if (!alignable(std::max(model.product_bits, model.merge_bits)) || *i.c != kF32 ||
+        model.sum_bits < kLeastFastSumBits)
+      return;
     if (model.groups > 1 && (!whole_steps() || length < model.groups)) return;
-    form.product_shift = offset_shift(model.merge_bits);
+    form.product_shift = anchor_shift(model.merge_bits);
     form.group_shift = (model.merge_bits - model.product_bits) * kBinade;
-    if (model.accumulator_cutoff) form.cutoff_shift = (52 - model.merge_bits + *model.accumulator_cutoff) * kBinade;
-    form.sum_shifter = shifter_for(model.sum_bits);
+    if (model.accumulator_cutoff) form.cutoff_binades = 52 - model.merge_bits + *model.accumulator_cutoff;
+    form.sum_anchor = anchor_of_one(model.sum_bits);
     const bool one_scale = length == 32 && !i.sparse && (!i.scaled() || i.scale_block == length);
     if (one_scale && has_three_binades(*op.a) && has_three_binades(*op.b) &&
         span_of(*op.a) + span_of(*op.b) <= std::min(model.product_bits, model.merge_bits)) {
@@ -75,19 +79,20 @@ struct BodyChoice {
     if (model.interleaved && model.groups > 1) {
       if (i.scaled() && length > i.scale_block) return;
       form.interleaved_groups = model.groups;
-      if (i.sparse) form.spread = 4;
+      if (i.sparse) form.spread = positions_ascend && length / model.groups % 4 == 0 ? 3 : 4;
       form.step_slots = length * form.spread;
     }
     form.group_slots = form.step_slots / model.groups;
     if (form.group_slots % 4 != 0 || form.step_slots > 64) return;
-    form.body = model.groups == 1 && form.group_shift == 0 && form.cutoff_shift == 0 ? BodyKind::kAligned
-                                                                                     : BodyKind::kAlignedGroups;
+    form.nudges = true;
+    form.body = model.groups == 2 && form.group_slots % 8 == 0 ? BodyKind::kAlignedTwoGroups : BodyKind::kAlignedGroups;
+    if (model.groups == 1 && form.group_shift == 0 && form.cutoff_binades == 0) form.body = BodyKind::kAligned;
   }
 
   void operator()(const FlooredStep& model) const {
     if (!alignable(std::max(model.product_bits, model.accumulator_bits)) || !whole_steps()) return;
-    form.product_shift = offset_shift(model.product_bits);
-    form.accumulator_shift = offset_shift(model.accumulator_bits);
+    form.product_shift = anchor_shift(model.product_bits);
+    form.accumulator_shift = anchor_shift(model.accumulator_bits);
     form.sum = rdna_sum_format(*i.c, op.saturate);
     form.group_slots = form.step_slots / model.groups;
     // The groups' floors together must stay below half a unit of an f32, or the largest could overflow.
@@ -103,8 +108,9 @@ struct BodyChoice {
     if (!alignable(std::max(model.product_bits, model.accumulator_bits)) || model.accumulator_bits < 24) return;
     if (length != 2 || i.sparse || i.scaled()) return;
     form.body = BodyKind::kOnesComplement;
-    form.product_shift = offset_shift(model.product_bits);
-    form.accumulator_shift = offset_shift(model.accumulator_bits);
+    form.nudges = true;
+    form.product_shift = anchor_shift(model.product_bits);
+    form.accumulator_shift = anchor_shift(model.accumulator_bits);
     form.sum = rdna_sum_format(*i.c, op.saturate);
     if (*i.c != kF16) form.sum.flush_below = std::exchange(form.sum.least_binade, power_word(kLeastExponent));
     if (*i.c != kBf16) form.sum.plain_binades = power_word(i.c->max_exponent()) - form.sum.flush_below;
@@ -127,10 +133,10 @@ struct BodyChoice {
     } else if (form.step_slots % 4 == 0) {
       form.slab_slots = 32;
       form.body = BodyKind::kExact;
-      // The sum of 32 products, each below 16 times its nominal power of two, and the accumulator fit the offset.
+      // The sum of 32 products, each below 16 times its nominal power of two, and the accumulator fit the anchor.
       form.group_slots = std::min(form.step_slots, 32);
-      form.product_shift = offset_shift(52 - 11);
-      form.accumulator_shift = offset_shift(52 - 3);
+      form.product_shift = anchor_shift(52 - 11);
+      form.accumulator_shift = anchor_shift(52 - 3);
     }
   }
 
@@ -148,7 +154,7 @@ struct BodyChoice {
 
 }  // namespace
 
-FastForm fast_form(const Datapath& datapath) {
+FastForm fast_form(const Datapath& datapath, bool positions_ascend) {
   const Operation& op = datapath.operation;
   const Instruction& i = *op.instruction;
   const int length = datapath.step_length();
@@ -160,9 +166,9 @@ FastForm fast_form(const Datapath& datapath) {
     form.sum = sum_format(*i.c, op.saturate);
     form.last_sum = sum_format(*datapath.d, op.saturate);
   }
-  std::visit(BodyChoice{datapath, form}, datapath.arithmetic.algorithm);
+  std::visit(BodyChoice{datapath, form, positions_ascend}, datapath.arithmetic.algorithm);
   if (form.body != BodyKind::kExact && form.body != BodyKind::kInteger)
-    form.slab_slots = std::max(form.slab_slots, form.step_slots);
+    form.slab_slots = std::max(form.slab_slots / form.step_slots, 1) * form.step_slots;
   form.instruction_slots = datapath.products() * form.spread;
   return form;
 }

@@ -11,7 +11,7 @@
 namespace wavemma {
 
 /// A GEMM works on blocks of D that need at most this much of the GPU's memory, or half of what is free.
-inline constexpr std::size_t kGpuBlockBytes = std::size_t{3} << 29;
+inline constexpr std::size_t kGpuBlockBytes = std::size_t{2} << 30;
 
 /// Computes products of one shape on the calling thread's current GPU, in the order of the options' stream. `d` gets
 /// their D's one after another, row-major, in result_format.

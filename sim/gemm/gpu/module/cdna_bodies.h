@@ -1,56 +1,26 @@
-// The GPU's twins of AlignedStep in arithmetic/cdna_steps.cpp.
+// The GPU's bodies for AlignedStep.
 #pragma once
 
-#include "wavemma/sim/gemm/gpu/module/offsets.h"
+#include "wavemma/sim/gemm/gpu/module/anchors.h"
 
 namespace wavemma::gpu {
 
-/// Adds a group's products to offsets, each cut toward zero. No rounding mode does that, as it depends on the product's
-/// sign. So the sum is kept multiplied by the sign of the product in hand, whose magnitude is then added downward.
-template <int kUnrolled>
-WAVEMMA_LANE void add_truncated(const FlipQuad* a, const FlipQuad* b, int count, Tile<double>& sums) {
-#pragma unroll 1
-  for (int first = 0; first < count; first += kUnrolled) {
-    unrolled<kUnrolled>([&](int slot) {
-      const FlipQuad a_quad = a[first + slot];
-      const FlipQuad b_quad = b[first + slot];
-      for_each_output([&](int i, int j) {
-        sums[i][j] = fma_down(fabs(a_quad.values[i]), fabs(b_quad.values[j]),
-                              flip_sign(sums[i][j], a_quad.flips[i] ^ b_quad.flips[j]));
-      });
-    });
-  }
-  const FlipQuad a_quad = a[count - 1];
-  const FlipQuad b_quad = b[count - 1];
-  std::array<int, 4> a_signs;
-  std::array<int, 4> b_signs;
-  unrolled<4>([&](int line) {
-    a_signs[line] = sign_of(a_quad.values[line]);
-    b_signs[line] = sign_of(b_quad.values[line]);
-  });
-  for_each_output([&](int i, int j) { sums[i][j] = flip_sign(sums[i][j], a_signs[i] ^ b_signs[j]); });
-}
-
-template <class Words>
-WAVEMMA_LANE void discard_small_accumulators(const FastForm& form, const Words& offsets, Tile<double>& sums) {
-  if (form.cutoff_shift == 0) return;
-  for_each_output([&](int i, int j) {
-    const int least = (offsets.word(i, j) & kExponentField) - form.cutoff_shift;
-    if (binade_of(sums[i][j], form.sum.least_binade) < least) sums[i][j] = 0;
+WAVEMMA_LANE void discard_small_accumulators(const FastForm& form, const Tile<double>& anchors, Tile<double>& sums) {
+  if (form.cutoff_binades == 0) return;
+  update(sums, [&](int out) {
+    return unless_cut_off(sums[out], from_words(form.sum.least_binade), anchors[out], form.cutoff_binades);
   });
 }
 
-/// Ends a step. `products` holds the offsets plus the products, and the accumulators are floored on the same grid.
-/// One too large for that is on the grid already, and its sum is floored in 53 bits, of which the next floor keeps
-/// fewer.
-template <class Words>
-WAVEMMA_LANE void add_accumulators(const FastForm& form, const Words& offsets, const Tile<double>& products,
+WAVEMMA_LANE void add_accumulators(const FastForm& form, const Tile<double>& anchors, const Tile<double>& products,
                                    Tile<double>& sums) {
-  const double between = form.sum.shifter - form.sum_shifter;
-  for_each_output([&](int i, int j) {
-    const double sum = add_down(add_down(sums[i][j], -from_words(offsets.word(i, j))), products[i][j]);
-    const double binade = from_words(binade_of(sum, form.sum.least_binade));
-    sums[i][j] = fma(binade, -form.sum.shifter, fma(binade, between, fma_down(binade, form.sum_shifter, sum)));
+  const double between = form.sum.anchor - form.sum_anchor;
+  const auto round = [&](double total, double binade) {
+    return fma(binade, -form.sum.anchor, fma(binade, between, total));
+  };
+  update(sums, [&](int out) {
+    return add_aligned_accumulator(sums[out], anchors[out], products[out], from_words(form.sum.least_binade),
+                                   form.sum_anchor, round);
   });
 }
 
@@ -58,47 +28,47 @@ WAVEMMA_LANE void add_accumulators(const FastForm& form, const Words& offsets, c
 template <int kLength>
 struct AlignedBody {
   using Value = double;
-  using Quad = FlipQuad;
+  using Quad = TermQuad;
   static constexpr int kThreads = 128;
   static constexpr int kWorkgroups = 4;
 
   WAVEMMA_LANE static void run(const FastForm& form, const Slab<Quad>& slab, Tile<double>& sums) {
-    constexpr int kUnrolled = kLength == 0 ? 4 : kLength;
     const int length = kLength == 0 ? form.step_slots : kLength;
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += length) {
-      const Offsets offsets = Offsets::of<kUnrolled>(slab.a + first, slab.b + first, length);
-      Tile<double> products;
-      for_each_output([&](int i, int j) { products[i][j] = from_words(offsets.word(i, j)); });
-      add_truncated<kUnrolled>(slab.a + first, slab.b + first, length, products);
-      add_accumulators(form, offsets, products, sums);
+      const auto step = slots_of<kLength == 0 ? 4 : kLength>(slab, first, length);
+      const Tile<double> anchors = step.anchors().values();
+      Tile<double> products = step.raised(anchors);
+      add_floored(step, products);
+      add_accumulators(form, anchors, products, sums);
     }
   }
 };
 
+/// With kTwo there are two groups, of a multiple of 8 slots. Registers then hold their anchors, which saves a search.
+template <bool kTwo>
 struct AlignedGroupsBody {
   using Value = double;
-  using Quad = FlipQuad;
+  using Quad = TermQuad;
   static constexpr int kThreads = 128;
   static constexpr int kWorkgroups = 3;
 
   WAVEMMA_LANE static void run(const FastForm& form, const Slab<Quad>& slab, Tile<double>& sums) {
+    const auto group_at = [&](int at) { return slots_of<kTwo ? 8 : 4>(slab, at, form.group_slots); };
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += form.step_slots) {
-      const Offsets common = Offsets::of<4>(slab.a + first, slab.b + first, form.step_slots);
-      Tile<double> products;
-      for_each_output([&](int i, int j) { products[i][j] = from_words(common.word(i, j)); });
+      Anchors own = kTwo ? group_at(first).anchors() : Anchors();
+      const Anchors next = kTwo ? group_at(first + form.group_slots).anchors() : Anchors();
+      const Anchors common = kTwo ? larger_anchors(own, next) : slots_of<4>(slab, first, form.step_slots).anchors();
+      Tile<double> products = common.values();
 #pragma unroll 1
-      for (int at = first; at < first + form.step_slots; at += form.group_slots) {
-        const Offsets own = Offsets::of<4>(slab.a + at, slab.b + at, form.group_slots);
-        const auto offset = [&](int i, int j) { return from_words(own.word(i, j) + form.group_shift); };
-        Tile<double> group;
-        for_each_output([&](int i, int j) { group[i][j] = offset(i, j); });
-        add_truncated<4>(slab.a + at, slab.b + at, form.group_slots, group);
-        for_each_output([&](int i, int j) { products[i][j] = add_down(group[i][j] - offset(i, j), products[i][j]); });
+      for (int at = first; at < first + form.step_slots; at += form.group_slots, own = next) {
+        if (!kTwo) own = group_at(at).anchors();
+        const Tile<double> anchors = own.values(form.group_shift);
+        add_group(group_at(at), anchors, group_at(at).raised(anchors), products);
       }
-      discard_small_accumulators(form, common, sums);
-      add_accumulators(form, common, products, sums);
+      discard_small_accumulators(form, common.values(), sums);
+      add_accumulators(form, common.values(), products, sums);
     }
   }
 };
@@ -118,37 +88,35 @@ struct LosslessBody {
       // The bias keeps a dot product positive, so that it can be the low word of an f64.
       constexpr int kBias = 1 << 30;
       Tile<int> dots;
-      for_each_output([&](int i, int j) { dots[i][j] = kBias; });
-      unrolled<8>([&](int at) {
-        for_each_output([&](int i, int j) { dots[i][j] = dot_bytes(a.bytes[at][i], b.bytes[at][j], dots[i][j]); });
+      for_each_output([&](int out) { dots[out] = kBias; });
+      unroll<8>([&](int at) {
+        update(dots, [&](int out) { return dot_bytes(a.bytes[at][row_of(out)], b.bytes[at][col_of(out)], dots[out]); });
       });
-      OffsetWords offsets;
+      Tile<int> words;
       Tile<double> products;
-      for_each_output([&](int i, int j) {
-        const int least = a.least_binades[i] + b.least_binades[j];
-        offsets.words[i][j] = kIdleOffset;
-        unrolled<5>([&](int binade) {
-          if (reaches(a, b, i, j, binade)) offsets.words[i][j] = least + power_word(binade) + form.product_shift;
+      for_each_output([&](int out) {
+        const int least = a.least_binades[row_of(out)] + b.least_binades[col_of(out)];
+        int anchor = kIdleAnchor;
+        unroll<5>([&](int binade) {
+          if (reaches(a, b, out, binade)) anchor = least + power_word(binade) + form.product_shift;
         });
+        words[out] = anchor;
         const int units = least + form.unit_shift;
-        products[i][j] = (from_words(units, dots[i][j]) - from_words(units, kBias)) + from_words(offsets.words[i][j]);
+        products[out] = (from_words(units, dots[out]) - from_words(units, kBias)) + from_words(anchor);
       });
-      discard_small_accumulators(form, offsets, sums);
-      add_accumulators(form, offsets, products, sums);
+      Tile<double> anchors;
+      update(anchors, [&](int out) { return from_words(words[out]); });
+      discard_small_accumulators(form, anchors, sums);
+      add_accumulators(form, anchors, products, sums);
     }
   }
 
  private:
-  struct OffsetWords {
-    Tile<int> words;
-    [[nodiscard]] WAVEMMA_LANE int word(int i, int j) const { return words[i][j]; }
-  };
-
   /// Whether a product's nominal exponent is at least this far above the least.
-  WAVEMMA_LANE static bool reaches(const Quad& a, const Quad& b, int i, int j, int binade) {
+  WAVEMMA_LANE static bool reaches(const Quad& a, const Quad& b, int out, int binade) {
     std::uint32_t products = 0;
-    unrolled<3>([&](int n) {
-      if (binade - n >= 0 && binade - n < 3) products |= a.masks[n][i] & b.masks[binade - n][j];
+    unroll<3>([&](int n) {
+      if (binade - n >= 0 && binade - n < 3) products |= a.masks[n][row_of(out)] & b.masks[binade - n][col_of(out)];
     });
     return products != 0;
   }

@@ -2,7 +2,7 @@
 // A sum that the bounds leave in doubt goes to the scalar definition.
 #pragma once
 
-#include "wavemma/sim/gemm/gpu/module/offsets.h"
+#include "wavemma/sim/gemm/gpu/module/anchors.h"
 
 namespace wavemma::gpu {
 
@@ -23,14 +23,13 @@ struct Bounded {
 };
 
 /// The sum of c and four products that f64 holds exactly, as Bounded::odd.
-__device__ __noinline__ double defined_sum(double c, const ValueQuad<double>* a, const ValueQuad<double>* b, int i,
-                                           int j) {
+__device__ __noinline__ double defined_sum(double c, const ValueQuad<double>* a, const ValueQuad<double>* b, int out) {
   constexpr int kCount = 4;
   const auto number = [](double x) { return decode(kPortable<kF64>, __double_as_longlong(x)); };
   std::array<Number, kCount> products;
   std::array<Number, kCount> ones;
   for (int p = 0; p < kCount; ++p) {
-    products[p] = number(a[p].values[i] * b[p].values[j]);
+    products[p] = number(a[p].values[row_of(out)] * b[p].values[col_of(out)]);
     ones[p] = Number::from_integer(1);
   }
   const Encoded sum = encode_checked(kPortable<kF64>, exact_dot(products, ones, number(c)), {Rounding::kTowardZero});
@@ -57,12 +56,12 @@ struct ExactPairsBody {
     for (int first = 0; first < slab.depth; first += 2) {
       const std::array a{slab.a[first], slab.a[first + 1]};
       const std::array b{slab.b[first], slab.b[first + 1]};
-      for_each_output([&](int i, int j) {
-        const double c = sums[i][j];
-        const double x = a[0].values[i] * b[0].values[j];
-        const double y = a[1].values[i] * b[1].values[j];
+      for_each_output([&](int out) {
+        const double c = sums[out];
+        const double x = a[0].values[row_of(out)] * b[0].values[col_of(out)];
+        const double y = a[1].values[row_of(out)] * b[1].values[col_of(out)];
         const double sum = odd_sum(odd_sum(x, y), c);
-        sums[i][j] = round_sum(form.sum, c == -x ? y : c == -y ? x : sum);
+        sums[out] = round_sum(form.sum, c == -x ? y : c == -y ? x : sum);
       });
     }
   }
@@ -82,33 +81,32 @@ struct ExactFoursBody {
       const Quad* const a = slab.a + first;
       const Quad* const b = slab.b + first;
       unsigned in_doubt = 0;
-      for_each_output([&](int i, int j) {
-        double lower = a[0].values[i] * b[0].values[j];
+      for_each_output([&](int out) {
+        double lower = a[0].values[row_of(out)] * b[0].values[col_of(out)];
         double upper = lower;
-        unrolled<kLength - 1>([&](int p) {
-          lower = fma_down(a[p + 1].values[i], b[p + 1].values[j], lower);
-          upper = fma_up(a[p + 1].values[i], b[p + 1].values[j], upper);
+        unroll<kLength - 1>([&](int p) {
+          lower = fma_down(a[p + 1].values[row_of(out)], b[p + 1].values[col_of(out)], lower);
+          upper = fma_up(a[p + 1].values[row_of(out)], b[p + 1].values[col_of(out)], upper);
         });
-        const Bounded sum(add_down(lower, sums[i][j]), add_up(upper, sums[i][j]));
+        const Bounded sum(add_down(lower, sums[out]), add_up(upper, sums[out]));
         if (sum.in_doubt) {
-          in_doubt |= 1 << (4 * i + j);
+          in_doubt |= 1 << out;
         } else {
-          sums[i][j] = sum.odd;
+          sums[out] = sum.odd;
         }
       });
       if (in_doubt != 0) {
-        for_each_output([&](int i, int j) {
-          if ((in_doubt >> (4 * i + j) & 1) != 0 && isfinite(sums[i][j]))
-            sums[i][j] = defined_sum(sums[i][j], a, b, i, j);
+        for_each_output([&](int out) {
+          if ((in_doubt >> out & 1) != 0 && isfinite(sums[out])) sums[out] = defined_sum(sums[out], a, b, out);
         });
       }
-      for_each_output([&](int i, int j) { sums[i][j] = round_sum(form.sum, sums[i][j]); });
+      for_each_output([&](int out) { sums[out] = round_sum(form.sum, sums[out]); });
       narrow_sums(form.sum, sums);
     }
   }
 };
 
-/// With more products, tiny ones of both signs beside a tie would leave doubt. So the terms are added to an offset,
+/// With more products, tiny ones of both signs beside a tie would leave doubt. So the terms are added to an anchor,
 /// which is exact but for what falls below its grid, and only the sum of those remainders is bounded.
 /// A sum in doubt becomes a NaN, which declines its output.
 struct ExactBody {
@@ -121,36 +119,36 @@ struct ExactBody {
     const int count = min(form.group_slots, slab.depth);
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += count) {
-      const Offsets asked = Offsets::of<4>(slab.a + first, slab.b + first, count);
-      Tile<int> offsets;
-      for_each_output([&](int i, int j) {
-        offsets[i][j] = max((high_word(sums[i][j]) & kExponentField) + form.accumulator_shift, asked.word(i, j));
-        const double sum = sums[i][j] + from_words(offsets[i][j]);
-        add_remainder(i, j, sums[i][j] - (sum - from_words(offsets[i][j])));
-        sums[i][j] = sum;
+      const Anchors asked = slots_of<4>(slab, first, count).anchors();
+      Tile<int> anchors;
+      for_each_output([&](int out) {
+        anchors[out] = max((high_word(sums[out]) & kExponentField) + form.accumulator_shift, asked.word(out));
+        const double sum = sums[out] + from_words(anchors[out]);
+        add_remainder(out, sums[out] - (sum - from_words(anchors[out])));
+        sums[out] = sum;
       });
-      for_each_product<2>(slab.a + first, slab.b + first, count, [&](int i, int j, double a, double b) {
-        const double sum = fma(a, b, sums[i][j]);
-        add_remainder(i, j, fma(a, b, sums[i][j] - sum));
-        sums[i][j] = sum;
+      slots_of<2>(slab, first, count).for_each_product([&](int out, double a, double b) {
+        const double sum = fma(a, b, sums[out]);
+        add_remainder(out, fma(a, b, sums[out] - sum));
+        sums[out] = sum;
       });
-      for_each_output([&](int i, int j) { sums[i][j] -= from_words(offsets[i][j]); });
+      for_each_output([&](int out) { sums[out] -= from_words(anchors[out]); });
       if (((slab.first + first + count) & (form.step_slots - 1)) != 0) continue;
 
       const SumFormat& format = slab.is_last && first + count == slab.depth ? form.last_sum : form.sum;
-      for_each_output([&](int i, int j) {
-        const Bounded sum(add_down(lower_[i][j], sums[i][j]), add_up(upper_[i][j], sums[i][j]));
-        sums[i][j] = round_sum(format, sum.in_doubt ? from_words(kExponentField, 1) : sum.odd);
-        lower_[i][j] = upper_[i][j] = 0;
+      for_each_output([&](int out) {
+        const Bounded sum(add_down(lower_[out], sums[out]), add_up(upper_[out], sums[out]));
+        sums[out] = round_sum(format, sum.in_doubt ? from_words(kExponentField, 1) : sum.odd);
+        lower_[out] = upper_[out] = 0;
       });
       narrow_sums(format, sums);
     }
   }
 
  private:
-  WAVEMMA_LANE void add_remainder(int i, int j, double remainder) {
-    lower_[i][j] = add_down(remainder, lower_[i][j]);
-    upper_[i][j] = add_up(remainder, upper_[i][j]);
+  WAVEMMA_LANE void add_remainder(int out, double remainder) {
+    lower_[out] = add_down(remainder, lower_[out]);
+    upper_[out] = add_up(remainder, upper_[out]);
   }
 
   /// The bounds of the remainders' sum in a step, which may be longer than a slab.

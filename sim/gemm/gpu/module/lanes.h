@@ -1,11 +1,14 @@
 // What the bodies need of a lane. CUDA has an instruction for each; HIP gets the same results from ordinary ones.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "wavemma/sim/gemm/gpu/fast_form.h"
 
 #define WAVEMMA_LANE __device__ __forceinline__
+// For lambdas.
+#define WAVEMMA_INLINE
 
 namespace wavemma::gpu {
 
@@ -14,7 +17,7 @@ inline constexpr int kExponentField = 0x7ff * kBinade;
 
 /// Calls visit(0) to visit(kCount - 1) without a loop, so that arrays stay in registers.
 template <int kCount, class Visit>
-WAVEMMA_LANE void unrolled(const Visit& visit) {
+WAVEMMA_LANE void unroll(const Visit& visit) {
 #pragma unroll
   for (int at = 0; at < kCount; ++at) visit(at);
 }
@@ -25,8 +28,24 @@ WAVEMMA_LANE double from_words(int high, int low = 0) { return __hiloint2double(
 WAVEMMA_LANE double flip_sign(double x, int signs) { return from_words(high_word(x) ^ signs, __double2loint(x)); }
 WAVEMMA_LANE int sign_of(double x) { return high_word(x) & kSignBit; }
 
-/// The high word of the power of two that begins x's binade, or `least` if that is more.
-WAVEMMA_LANE int binade_of(double x, int least) { return max(high_word(x) & kExponentField, least); }
+// These work on high words, which costs less than f64 operations do.
+WAVEMMA_LANE double with_sign_of(double sign, double x) { return copysign(x, sign); }
+/// x without its sign and fraction.
+WAVEMMA_LANE double binade_of(double x) { return from_words(high_word(x) & kExponentField); }
+WAVEMMA_LANE double larger_binade(double x, double y) { return from_words(max(high_word(x), high_word(y))); }
+WAVEMMA_LANE double times_power(double binade, int exponent) {
+  return from_words(high_word(binade) + exponent * kBinade);
+}
+WAVEMMA_LANE double anchor_for(double binade, int bits) { return from_words(high_word(binade) + anchor_shift(bits)); }
+WAVEMMA_LANE double zero_if_lower(double binade, double limit, double x) {
+  return high_word(binade) < high_word(limit) ? 0 : x;
+}
+
+/// The high word of x's binade, or `least` if that is more.
+WAVEMMA_LANE int binade_word(double x, int least) { return max(high_word(x) & kExponentField, least); }
+
+WAVEMMA_LANE double negated(double x) { return -x; }
+WAVEMMA_LANE double magnitude_of(double x) { return fabs(x); }
 
 #ifdef __CUDACC__
 
@@ -73,7 +92,7 @@ WAVEMMA_LANE int dot_bytes(int a, int b, int c) { return __dp4a(a, b, c); }
 #else
 
 WAVEMMA_LANE int dot_bytes(int a, int b, int c) {
-  unrolled<4>([&](int n) { c += static_cast<std::int8_t>(a >> 8 * n) * static_cast<std::int8_t>(b >> 8 * n); });
+  unroll<4>([&](int n) { c += static_cast<std::int8_t>(a >> 8 * n) * static_cast<std::int8_t>(b >> 8 * n); });
   return c;
 }
 
@@ -122,5 +141,8 @@ WAVEMMA_LANE void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "mem
 WAVEMMA_LANE void start_copy(uint4* to, const uint4* from) { *to = *from; }
 WAVEMMA_LANE void wait_for_copies() {}
 #endif
+
+using Doubles = double;
+#include "wavemma/sim/arithmetic/fast_steps-inl.h"
 
 }  // namespace wavemma::gpu

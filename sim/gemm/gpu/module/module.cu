@@ -150,7 +150,8 @@ class StreamQueue final : public Queue {
     switch (job.form.body) {
       case BodyKind::kNone: return launch_definition(job, {});
       case BodyKind::kAligned: return job.form.step_slots == 8 ? run_body<AlignedBody<8>>(job) : run_body<AlignedBody<0>>(job);
-      case BodyKind::kAlignedGroups: return run_body<AlignedGroupsBody>(job);
+      case BodyKind::kAlignedTwoGroups: return run_body<AlignedGroupsBody<true>>(job);
+      case BodyKind::kAlignedGroups: return run_body<AlignedGroupsBody<false>>(job);
       case BodyKind::kLossless: return run_body<LosslessBody>(job);
       case BodyKind::kFlooredPairs: return run_body<FlooredBody<true>>(job);
       case BodyKind::kFlooredGroups: return run_body<FlooredBody<false>>(job);
@@ -158,7 +159,7 @@ class StreamQueue final : public Queue {
       case BodyKind::kExact: return run_body<ExactBody>(job);
       case BodyKind::kExactPairs: return run_body<ExactPairsBody>(job);
       case BodyKind::kExactFours: return run_body<ExactFoursBody>(job);
-      case BodyKind::kTree: return run_body<TreeBody>(job);
+      case BodyKind::kTree: return job.form.step_slots == 2 ? run_body<TreeBody<2>>(job) : run_body<TreeBody<4>>(job);
       case BodyKind::kFma32: return run_body<FmaBody<float>>(job);
       case BodyKind::kFma64: return run_body<FmaBody<double>>(job);
       case BodyKind::kInteger: return run_body<IntegerBody>(job);

@@ -1,7 +1,7 @@
 // The steps that are a GPU's own arithmetic: fused multiply-adds, flushed f32 additions, and integers.
 #pragma once
 
-#include "wavemma/sim/gemm/gpu/module/offsets.h"
+#include "wavemma/sim/gemm/gpu/module/anchors.h"
 
 namespace wavemma::gpu {
 
@@ -16,35 +16,28 @@ struct NativeBody {
 template <class T>
 struct FmaBody : NativeBody<T> {
   WAVEMMA_LANE static void run(const FastForm& /*form*/, const Slab<ValueQuad<T>>& slab, Tile<T>& sums) {
-    const auto add = [&](int i, int j, T a, T b) { sums[i][j] = fma(a, b, sums[i][j]); };
+    const auto add = [&](int out, T a, T b) { sums[out] = fma(a, b, sums[out]); };
     const int most = slab.depth / 4 * 4;
-    for_each_product<4>(slab.a, slab.b, most, add);
-    for_each_product<1>(slab.a + most, slab.b + most, slab.depth - most, add);
+    slots_of<4>(slab, 0, most).for_each_product(add);
+    slots_of<1>(slab, most, slab.depth - most).for_each_product(add);
   }
 };
 
+template <int kLength>
 struct TreeBody : NativeBody<float> {
   WAVEMMA_LANE static void run(const FastForm& form, const Slab<Quad>& slab, Tile<float>& sums) {
-    const auto pair_sums = [&](int first) {
-      const std::array a{slab.a[first], slab.a[first + 1]};
-      const std::array b{slab.b[first], slab.b[first + 1]};
-      Tile<float> pairs;
-      for_each_output([&](int i, int j) {
-        pairs[i][j] = flushed_sum(flushed_product(a[0].values[i], b[0].values[j]),
-                                  flushed_product(a[1].values[i], b[1].values[j]));
-      });
-      return pairs;
-    };
 #pragma unroll 1
-    for (int first = 0; first < slab.depth; first += form.step_slots) {
+    for (int first = 0; first < slab.depth; first += kLength) {
       if (((slab.first + first) & (form.instruction_slots - 1)) == 0)
-        for_each_output([&](int i, int j) { sums[i][j] = fabsf(sums[i][j]) < 0x1p-126F ? 0 : sums[i][j]; });
-      Tile<float> tree = pair_sums(first);
-      if (form.step_slots == 4) {
-        const Tile<float> right = pair_sums(first + 2);
-        for_each_output([&](int i, int j) { tree[i][j] = flushed_sum(tree[i][j], right[i][j]); });
-      }
-      for_each_output([&](int i, int j) { sums[i][j] = flushed_sum(sums[i][j], tree[i][j]); });
+        update(sums, [&](int out) { return fabsf(sums[out]) < 0x1p-126F ? 0 : sums[out]; });
+      std::array<Quad, kLength> a;
+      std::array<Quad, kLength> b;
+      update(a, [&](int p) { return slab.a[first + p]; });
+      update(b, [&](int p) { return slab.b[first + p]; });
+      update(sums, [&](int out) {
+        const auto product = [&](int p) { return flushed_product(a[p].values[row_of(out)], b[p].values[col_of(out)]); };
+        return flushed_sum(sums[out], tree_sum<kLength>(product));
+      });
     }
   }
 };
@@ -53,22 +46,22 @@ struct TreeBody : NativeBody<float> {
 struct IntegerBody : NativeBody<unsigned> {
   WAVEMMA_LANE void run(const FastForm& form, const Slab<Quad>& slab, Tile<unsigned>& sums) {
     if (!form.saturates) {
-      for_each_product<4>(slab.a, slab.b, slab.depth,
-                          [&](int i, int j, unsigned a, unsigned b) { sums[i][j] += a * b; });
+      slots_of<4>(slab, 0, slab.depth).for_each_product([&](int out, unsigned a, unsigned b) { sums[out] += a * b; });
       return;
     }
     const int count = min(form.step_slots, slab.depth);
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += count) {
-      for_each_product<2>(slab.a + first, slab.b + first, count,
-                          [&](int i, int j, unsigned a, unsigned b) { products_[i][j] += a * b; });
+      slots_of<2>(slab, first, count).for_each_product([&](int out, unsigned a, unsigned b) {
+        products_[out] += a * b;
+      });
       if (((slab.first + first + count) & (form.step_slots - 1)) != 0) continue;
-      for_each_output([&](int i, int j) {
-        const auto products = static_cast<int>(products_[i][j]);
+      for_each_output([&](int out) {
+        const auto products = static_cast<int>(products_[out]);
         const int room =
-            min(max(static_cast<int>(sums[i][j]), INT32_MIN - min(products, 0)), INT32_MAX - max(products, 0));
-        sums[i][j] = room + products;
-        products_[i][j] = 0;
+            min(max(static_cast<int>(sums[out]), INT32_MIN - min(products, 0)), INT32_MAX - max(products, 0));
+        sums[out] = room + products;
+        products_[out] = 0;
       });
     }
   }

@@ -9,7 +9,7 @@ namespace wavemma::gpu {
 
 /// The product that a slot belongs to; if a pair shares four slots, one of the two.
 WAVEMMA_LANE int product_in_slot(const RunJob& job, int slot) {
-  const int p = slot >> (job.form.spread / 2);
+  const int p = job.form.spread == 3 ? slot / 3 : slot >> (job.form.spread / 2);
   if (job.form.interleaved_groups == 1) return p;
   const int in_step = p & (job.step_length - 1);
   const int size = job.step_length / job.form.interleaved_groups;
@@ -65,8 +65,10 @@ __global__ void __launch_bounds__(128) pack(const RunJob job, const Packed packe
       const int p = product_in_slot(job, slot);
       // Every block of scales has a multiple of 16 products.
       if (at % 16 == 0) scale = factors.scale(p);
-      factor = job.sparse && is_a ? spread_factor(job, factors, p, slot % 4, collides)
-                                  : factors.at(job.sparse ? static_cast<int>(expanded_k(p, slot % 4)) : p, p);
+      // Of two ascending positions, the first is not 3 and the second not 0.
+      const int position = form.spread == 3 ? slot % 3 + p % 2 : slot % 4;
+      factor = job.sparse && is_a ? spread_factor(job, factors, p, position, collides)
+                                  : factors.at(job.sparse ? static_cast<int>(expanded_k(p, position)) : p, p);
       if (job.scale_block != 0) factor = multiply(factor, scale);
     }
     if (!factor.is_finite()) {

@@ -40,8 +40,11 @@ struct alignas(16) ValueQuad {
   };
 };
 
-/// With a 16-bit *term* for each factor. The terms of two factors add up to the upper 16 bits of the offset that their
-/// product asks for; where one of them is zero, the sum is negative. So a step's offset is the largest such sum, which
+/// The low word of a nudged factor holds the signs of its group so far, starting anew after this many.
+inline constexpr int kSignsInFactor = 16;
+
+/// With a 16-bit *term* for each factor. The terms of two factors add up to the upper 16 bits of the anchor that their
+/// product asks for; where one of them is zero, the sum is negative. So a step's anchor is the largest such sum, which
 /// one instruction finds for two outputs.
 struct alignas(16) TermQuad {
   static constexpr int kSlots = 1;
@@ -50,10 +53,14 @@ struct alignas(16) TermQuad {
   std::array<std::uint32_t, 4> terms;
 
   struct Writer {
-    template <class Quad>
-    WAVEMMA_LANE void put(const FastForm& form, const PlacedFactor& x, Quad* quads) const {
+    int in_group = 0;
+    int signs = 0;
+
+    WAVEMMA_LANE void put(const FastForm& form, const PlacedFactor& x, TermQuad* quads) {
       TermQuad& quad = quads[x.slot];
-      quad.values[x.line] = form.body == BodyKind::kOnesComplement ? nudged(x) : x.value();
+      signs = (in_group % kSignsInFactor == 0 ? 0 : 2 * signs) + (x.factor.negative ? 1 : 0);
+      in_group = in_group + 1 == form.group_slots ? 0 : in_group + 1;
+      quad.values[x.line] = form.nudges ? nudged(x) : x.value();
       const int word = x.factor.exponent * kBinade + power_word(0) / 2 + (x.is_a ? form.product_shift : 0);
       const auto term = static_cast<std::uint16_t>(x.factor.is_zero() ? -0x4000 : word >> 16);
       if (x.is_a) {
@@ -64,27 +71,10 @@ struct alignas(16) TermQuad {
       }
     }
 
-    /// For OnesComplementBody, no product may lie on the grid. So a zero is only far below every grid, and A's factors
-    /// are larger by 2^-35 of their binade, which takes no product to the next point of a grid.
-    WAVEMMA_LANE static double nudged(const PlacedFactor& x) {
+    /// It grows by about 2^-35 of its binade, which takes no product to the next point of a grid of up to 30 bits.
+    [[nodiscard]] WAVEMMA_LANE double nudged(const PlacedFactor& x) const {
       const int tiny = x.factor.is_zero() ? power_word(-500) : 0;
-      return from_words(high_word(x.value()) | tiny, x.is_a ? 1 << 17 : 0);
-    }
-  };
-};
-
-/// A factor's *flip* is kSignBit if its sign differs from that of the slot before it, or from + at a group's start.
-struct alignas(16) FlipQuad : TermQuad {
-  std::array<int, 4> flips;
-
-  struct Writer {
-    bool was_negative = false;
-
-    WAVEMMA_LANE void put(const FastForm& form, const PlacedFactor& x, FlipQuad* quads) {
-      TermQuad::Writer().put(form, x, quads);
-      if ((x.slot & (form.group_slots - 1)) == 0) was_negative = false;
-      quads[x.slot].flips[x.line] = x.factor.negative != was_negative ? kSignBit : 0;
-      was_negative = x.factor.negative;
+      return from_words(high_word(x.value()) | tiny, 2 << kSignsInFactor | signs);
     }
   };
 };
@@ -106,10 +96,10 @@ struct alignas(16) ByteQuad {
       const int least = x.format.min_exponent() + x.scale_exponent;
       const int binade = x.factor.is_zero() ? -1 : x.factor.exponent - least;
       word = word >> 8 | static_cast<std::uint32_t>(x.factor.signed_significand()) << (24 + max(binade, 0));
-      unrolled<3>([&](int n) { bits[n] = bits[n] << 1 | (binade >= n ? 1 : 0); });
+      unroll<3>([&](int n) { bits[n] = bits[n] << 1 | (binade >= n ? 1 : 0); });
       if (x.slot % 4 == 3) quad.bytes[x.slot % kSlots / 4][x.line] = word;
       if (x.slot % kSlots != kSlots - 1) return;
-      unrolled<3>([&](int n) { quad.masks[n][x.line] = bits[n]; });
+      unroll<3>([&](int n) { quad.masks[n][x.line] = bits[n]; });
       quad.least_binades[x.line] = least * kBinade;
     }
   };

@@ -1,7 +1,7 @@
-// The GPU's twins of arithmetic/rdna_steps.cpp.
+// The GPU's bodies for RDNA's steps.
 #pragma once
 
-#include "wavemma/sim/gemm/gpu/module/offsets.h"
+#include "wavemma/sim/gemm/gpu/module/anchors.h"
 
 namespace wavemma::gpu {
 
@@ -17,51 +17,31 @@ struct FlooredBody {
     const int step_slots = kPairs ? 4 : form.step_slots;
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += step_slots) {
-      const Quad* const a = slab.a + first;
-      const Quad* const b = slab.b + first;
-      const Offsets asked = Offsets::of<4>(a, b, step_slots);
-      Tile<int> offsets;
-      for_each_output([&](int i, int j) {
-        const int binade = binade_of(sums[i][j], form.sum.least_binade);
-        offsets[i][j] = max(binade + form.accumulator_shift, asked.word(i, j));
+      const Anchors asked = slots_of<4>(slab, first, step_slots).anchors();
+      Tile<int> anchors;
+      for_each_output([&](int out) {
+        const int binade = binade_word(sums[out], form.sum.least_binade);
+        anchors[out] = max(binade + form.accumulator_shift, asked.word(out));
         // Without its high word, an accumulator that vanishes is positive and far below the grid.
-        const int kept = binade + 53 * kBinade <= offsets[i][j] ? 0 : high_word(sums[i][j]);
-        sums[i][j] = add_down(from_words(kept, __double2loint(sums[i][j])), from_words(offsets[i][j]));
+        const int kept = binade + 53 * kBinade <= anchors[out] ? 0 : high_word(sums[out]);
+        sums[out] = add_down(from_words(kept, __double2loint(sums[out])), from_words(anchors[out]));
       });
       if constexpr (kPairs) {
-        unrolled<2>([&](int pair) { add_pair(a + 2 * pair, b + 2 * pair, sums); });
+        unroll<2>([&](int pair) { add_floored_pair(slots_of<2>(slab, first + 2 * pair), sums); });
       } else {
 #pragma unroll 1
-        for (int at = 0; at < step_slots; at += form.group_slots) add_group(a + at, b + at, form.group_slots, sums);
+        for (int at = first; at < first + step_slots; at += form.group_slots) {
+          const auto group = slots_of<4>(slab, at, form.group_slots);
+          const Tile<double> own = group.anchors().values();
+          add_group(group, own, own, sums);
+        }
       }
-      for_each_output([&](int i, int j) { sums[i][j] = round_sum(form.sum, sums[i][j] - from_words(offsets[i][j])); });
+      update(sums, [&](int out) { return round_sum(form.sum, sums[out] - from_words(anchors[out])); });
       narrow_sums(form.sum, sums);
     }
   }
-
- private:
-  /// The larger product lies on the pair's grid, so flooring the other there changes nothing after the next floor.
-  WAVEMMA_LANE static void add_pair(const Quad* a, const Quad* b, Tile<double>& sums) {
-    const std::array a_quads{a[0], a[1]};
-    const std::array b_quads{b[0], b[1]};
-    for_each_output([&](int i, int j) {
-      const double first = a_quads[0].values[i] * b_quads[0].values[j];
-      sums[i][j] = add_down(fma_down(a_quads[1].values[i], b_quads[1].values[j], first), sums[i][j]);
-    });
-  }
-
-  WAVEMMA_LANE static void add_group(const Quad* a, const Quad* b, int count, Tile<double>& sums) {
-    const Offsets own = Offsets::of<4>(a, b, count);
-    Tile<double> group;
-    for_each_output([&](int i, int j) { group[i][j] = from_words(own.word(i, j)); });
-    for_each_product<4>(a, b, count,
-                        [&](int i, int j, double x, double y) { group[i][j] = fma_down(x, y, group[i][j]); });
-    for_each_output([&](int i, int j) { sums[i][j] = add_down(group[i][j] - from_words(own.word(i, j)), sums[i][j]); });
-  }
 };
 
-/// The offset has the accumulator's sign, and sums are rounded toward zero. That cuts a nudged product of the same sign
-/// toward zero, and one of the other sign to one unit more: its ones' complement.
 struct OnesComplementBody {
   using Value = double;
   using Quad = TermQuad;
@@ -71,27 +51,28 @@ struct OnesComplementBody {
   WAVEMMA_LANE static void run(const FastForm& form, const Slab<Quad>& slab, Tile<double>& sums) {
     const auto is_flushed = [&](double x) { return (high_word(x) & kExponentField) < form.sum.flush_below; };
     if (slab.first == 0) {
-      for_each_output([&](int i, int j) {
-        if (is_flushed(sums[i][j])) sums[i][j] = from_words(sign_of(sums[i][j]));
+      for_each_output([&](int out) {
+        if (is_flushed(sums[out])) sums[out] = from_words(sign_of(sums[out]));
       });
     }
 #pragma unroll 1
     for (int first = 0; first < slab.depth; first += 2) {
-      const Offsets asked = Offsets::of<2>(slab.a + first, slab.b + first);
-      const std::array a{slab.a[first], slab.a[first + 1]};
-      const std::array b{slab.b[first], slab.b[first + 1]};
+      const auto pair = slots_of<2>(slab, first);
+      const Anchors asked = pair.anchors();
+      Tile<double> anchors;
+      update(anchors, [&](int out) {
+        const int own = binade_word(sums[out], form.sum.least_binade) + form.accumulator_shift;
+        return from_words(max(own, asked.word(out)) | sign_of(sums[out]));
+      });
+      add_ones_complement(pair, anchors, sums);
       unsigned farthest = 0;  // Of the sums' binades above the flushed ones; these wrap around.
-      for_each_output([&](int i, int j) {
-        const int own = binade_of(sums[i][j], form.sum.least_binade) + form.accumulator_shift;
-        const double offset = from_words(max(own, asked.word(i, j)) | sign_of(sums[i][j]));
-        double sum = add_toward_zero(sums[i][j], offset);
-        unrolled<2>([&](int p) { sum = fma_toward_zero(a[p].values[i], b[p].values[j], sum); });
-        sum -= offset;
-        farthest = max(farthest, static_cast<unsigned>(binade_of(sum, form.sum.least_binade) - form.sum.flush_below));
-        sums[i][j] = round_sum(form.sum, sum);
+      update(sums, [&](int out) {
+        const double sum = sums[out] - anchors[out];
+        farthest = max(farthest, static_cast<unsigned>(binade_word(sum, form.sum.least_binade) - form.sum.flush_below));
+        return round_sum(form.sum, sum);
       });
       if (farthest < form.sum.plain_binades) continue;
-      for_each_output([&](int i, int j) { sums[i][j] = is_flushed(sums[i][j]) ? 0 : sums[i][j]; });
+      for_each_output([&](int out) { sums[out] = is_flushed(sums[out]) ? 0 : sums[out]; });
       narrow_sums(form.sum, sums);
     }
   }

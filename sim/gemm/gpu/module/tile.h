@@ -16,11 +16,14 @@
 namespace wavemma::gpu {
 
 template <class T>
-using Tile = std::array<std::array<T, 4>, 4>;
+using Tile = std::array<T, 16>;
+
+[[nodiscard]] constexpr int row_of(int out) { return out / 4; }
+[[nodiscard]] constexpr int col_of(int out) { return out % 4; }
 
 template <class Visit>
 WAVEMMA_LANE void for_each_output(const Visit& visit) {
-  unrolled<16>([&](int at) { visit(at / 4, at % 4); });
+  unroll<16>(visit);
 }
 
 /// A thread's quads of `depth` slots.
@@ -86,16 +89,18 @@ __global__ void __launch_bounds__(Body::kThreads, Body::kWorkgroups)
   const int col = 4 * (first_col_quad + col_quad);
   const bool computes = row_quad < shape.row_quads && row < outputs.row_count && col < outputs.col_count;
   const auto for_each_number = [&](const auto& visit) {
-    for_each_output([&](int i, int j) {
+    for_each_output([&](int out) {
+      const int i = row_of(out);
+      const int j = col_of(out);
       if (computes && row + i < outputs.row_count && col + j < outputs.col_count)
-        visit(i, j, (product * outputs.row_count + row + i) * outputs.col_count + col + j);
+        visit(out, (product * outputs.row_count + row + i) * outputs.col_count + col + j);
     });
   };
 
   Tile<Value> sums{};
   if (job.in.words != nullptr) {
     const SumCodes in(job.in);
-    for_each_number([&](int i, int j, unsigned number) { sums[i][j] = in.load<Value>(number); });
+    for_each_number([&](int out, unsigned number) { sums[out] = in.load<Value>(number); });
   }
   Body body;
   for (int slab = 0; slab < packed.slabs; ++slab) {
@@ -116,8 +121,8 @@ __global__ void __launch_bounds__(Body::kThreads, Body::kWorkgroups)
     __syncthreads();
     fetch(slab + 1);
   }
-  const SumCodes out(job.out);
-  for_each_number([&](int i, int j, unsigned number) { out.store(number, sums[i][j]); });
+  const SumCodes results(job.out);
+  for_each_number([&](int out, unsigned number) { results.store(number, sums[out]); });
 }
 
 }  // namespace wavemma::gpu
