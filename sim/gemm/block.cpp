@@ -88,8 +88,6 @@ void BlockComputer::arrange_tiles() {
   while (std::ssize(panels.columns) < tiles_across_)
     panels.columns.push_back(engine_.make_panel(transposed_ ? Operand::kA : Operand::kB, false, slab_products_));
   panels.rows->folded = panels.columns.front().folded = folded_;
-  constexpr Index kLeastReusedSide = 64;
-  panels.rows->is_reused = std::min(m, n) >= kLeastReusedSide;
 }
 
 template <class Visit>

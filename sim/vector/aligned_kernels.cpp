@@ -1,11 +1,11 @@
-// The vector twins of AlignedStep in f64, under FloatMode::kDown.
+// The general vector twin of AlignedStep, in f64 and under FloatMode::kDown.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "wavemma/sim/vector/aligned_kernels.cpp"
 #include <hwy/foreach_target.h>
 
 #include "wavemma/sim/arithmetic/fast_steps.h"
-#include "wavemma/sim/vector/staged-inl.h"
+#include "wavemma/sim/vector/wide-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
@@ -39,7 +39,6 @@ struct HalfGroup {
 /// The least that a step's terms ask for. It is below every product, but above every nudged zero.
 constexpr int kIdleWideTerm = anchor_term(-300 - kAlignmentBits);
 
-/// The general kernel.
 template <bool kSparse>
 bool run_aligned_wide(const TileJob& job) {
   using RowTerms = std::array<Halves, kRowsAtOnce>;
@@ -127,68 +126,6 @@ bool run_aligned_wide(const TileJob& job) {
   return true;
 }
 
-#if WAVEMMA_AVX512
-/// For each quarter of a row, the bytes that repeat its term in every 64-bit lane. See unpack_anchors.
-alignas(kVectorAlignment) constexpr auto kRepeatedTerms = [] {
-  std::array<std::array<std::uint8_t, 16>, kQuarters> bytes{};
-  for (int q = 0; q < kQuarters; ++q) {
-    for (int at = 0; at < 16; ++at) bytes[q][at] = at / 8 * 8 + q % 2 * 4 + q / 2 * 2 + at % 2;
-  }
-  return bytes;
-}();
-
-/// The same for one dense group of eight, and a result that cannot overflow. With AVX-512's own roundings it takes a
-/// quarter fewer operations than the kernel in f32, but its panels take longer to decode.
-bool run_eights(const TileJob& job) {
-  constexpr int kLength = kSignsInWord;
-  constexpr int kLastBits = kWideTermBinade - 1;
-  alignas(16) static constexpr std::array<std::uint8_t, 16> kBitCounts{0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-  const int rows = (job.rows + kStagedRows - 1) / kStagedRows * kStagedRows;
-  Sums sums(job, rows);
-  if (!sums.enter_window(kF32.min_exponent() - kF32.fraction_bits)) return false;
-  WideTile tile;
-  tile.read(sums);
-  const Doubles least_binade = doubles(wide_power(kF32.min_exponent()));
-  const Doubles sum_anchor = anchor_for(doubles(1), AlignedStep().sum_bits);
-  const Doubles result_anchor = anchor_for(doubles(1), kF32.fraction_bits);
-  const auto round = [&](Doubles total, Doubles binade) WAVEMMA_INLINE {
-    return hn::NegMulAdd(binade, result_anchor, fma_to_nearest(binade, result_anchor - sum_anchor, total));
-  };
-  const Factors<double, false> panels(job);
-  const std::uint32_t* const a_signs = job.a.signs.data();
-  const std::uint32_t* const b_signs = job.b.signs.data();
-  for (std::size_t step = 0, steps = job.a.depth / kLength; step < steps; ++step) {
-    for (std::size_t row = 0; std::cmp_less(row, rows); row += kStagedRows) {
-      const auto factors = panels.from(step * kLength).below(row);
-      // The count of negative products replaces the term's fraction. Repeated, that is an anchor raised by the count.
-      const auto terms = each<kStagedRows>([&](int r) WAVEMMA_INLINE {
-        const Words signs =
-            hn::Xor(hn::Set(kWords, a_signs[step * kTileRows + row + r]), hn::Load(kWords, b_signs + step * kLanes));
-        const auto counts = hn::TableLookupBytes(hn::LoadDup128(kBytes, kBitCounts.data()), hn::BitCast(kBytes, signs));
-        const Halves greatest = greater_terms(greatest_terms<kLength>(factors, r, 0), halves(kIdleWideTerm));
-        return hn::Or(hn::AndNot(halves(kLastBits), greatest),
-                      Halves{_mm512_maddubs_epi16(counts.raw, _mm512_set1_epi8(1))});
-      });
-      const Staged starts = each<kStaged>([&](int i) WAVEMMA_INLINE {
-        return as_doubles(hn::TableLookupBytes(hn::BitCast(kBytes, terms[i / kQuarters]),
-                                               hn::LoadDup128(kBytes, kRepeatedTerms[i % kQuarters].data())));
-      });
-      Staged products = starts;
-      add_floored(group_of<kLength>(factors), products);
-      unroll<kStaged>([&](int i) WAVEMMA_INLINE {
-        const Doubles anchor = hn::AndNot(as_doubles(longs(kLastBits)), starts[i]);
-        const Doubles c = tile.get(row + i / kQuarters, i % kQuarters);
-        tile.set(row + i / kQuarters, i % kQuarters,
-                 add_aligned_accumulator(c, anchor, products[i], least_binade, sum_anchor, round));
-      });
-    }
-  }
-  tile.write(sums, false);
-  sums.store();
-  return true;
-}
-#endif
-
 }  // namespace
 
 TileKernels aligned_kernels(const Datapath& datapath) {
@@ -197,16 +134,9 @@ TileKernels aligned_kernels(const Datapath& datapath) {
   if (model.groups > kMostGroups || std::max(model.product_bits, model.merge_bits) > kMostAlignedBits) return {};
   if (model.sum_bits < kLeastFastSumBits || *datapath.d != *i.c) return {};
   TileKernels kernels{.fold = true};
-  kernels.list[2] = {.run = i.sparse ? run_aligned_wide<true> : run_aligned_wide<false>,
-                     .form = PanelForm::kSigned,
-                     .mode = FloatMode::kDown};
-#if WAVEMMA_AVX512
-  const bool is_plain = model.groups == 1 && model.product_bits == kAlignmentBits &&
-                        model.merge_bits == kAlignmentBits && model.sum_bits == AlignedStep().sum_bits &&
-                        !model.accumulator_cutoff;
-  if (is_plain && datapath.step_length() == kSignsInWord && *datapath.d == kF32 && !i.sparse)
-    kernels.list[1] = {run_eights, PanelForm::kSigned, Window{.bottom = 2 * kZeroExponent}, FloatMode::kDown};
-#endif
+  kernels.list.back() = {.run = i.sparse ? run_aligned_wide<true> : run_aligned_wide<false>,
+                         .form = PanelForm::kSigned,
+                         .mode = FloatMode::kDown};
   return kernels;
 }
 #else

@@ -302,9 +302,7 @@ TileKernels with_narrow_kernels(const Datapath& datapath, const AlignedStep& mod
                       AlignedShape{.length = 16, .groups = 2, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff},
                       AlignedShape{.length = 32, .groups = 4, .product_bits = 13, .accumulator_cutoff = kFp8Cutoff}>(
             {length, model.groups, model.interleaved, model.product_bits, cutoff}, i.sparse);
-    narrow.takes_reused = kernels.list[1].run == nullptr;
-    if (narrow.takes_reused && cutoff == 0 && !i.scaled())
-      kernels.list[1] = {narrow.run, narrow.form, kTinyWindow, FloatMode::kFlushing};
+    if (cutoff == 0 && !i.scaled()) kernels.list[1] = {narrow.run, narrow.form, kTinyWindow, FloatMode::kFlushing};
   }
   return kernels;
 }

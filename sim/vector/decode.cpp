@@ -155,7 +155,6 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
   const std::uint32_t* const codes = panel.codes.words();
   float* const values = kWide ? nullptr : panel.values.allocated(capacity);
   double* const wide_values = kWide ? panel.wide_values.allocated(capacity) : nullptr;
-  std::uint32_t* const all_signs = form == PanelForm::kSigned ? panel.signs.allocated(capacity) : nullptr;
   std::uint32_t* const all_terms = (kWide ? panel.wide_terms : panel.terms).allocated(capacity);
 
   const bool flushes =
@@ -212,9 +211,6 @@ HWY_INLINE void decode_floats(const Operation& op, const Format format, const Fo
           if (form == PanelForm::kSigned) {
             const Words negative = as_words(kScaled ? hn::And(hn::Xor(sign, scales), hn::SignBit(kFloats)) : sign);
             term = hn::Or(term, as_ints(hn::ShiftRight<15>(negative)));
-            const int place = k % 4 + k % kSignsInWord / 4 * 8;
-            earlier = hn::Or(place == 0 ? ints(0) : earlier, as_ints(hn::ShiftRightSame(negative, 15 - place)));
-            if (k % 4 == 3) TermWriter(panel, all_signs, line, true).write(k / kSignsInWord, earlier);
           }
           terms.write(k, term);
         } else if (form == PanelForm::kFlushed) {

@@ -55,7 +55,7 @@ void TileEngine::decode(Panel& panel, PanelForm form) const {
 }
 
 inline bool TileEngine::run(const TileKernel& kernel, Panel& a, Panel& b, const TileJob& job) const {
-  if (kernel.run == nullptr || (a.is_reused && !kernel.takes_reused)) return false;
+  if (kernel.run == nullptr) return false;
   for (Panel* panel : {&a, &b}) {
     if (panel->decoded_forms == 0) decode(*panel, kernel.form);  // Any form gives the bounds.
   }

@@ -49,7 +49,6 @@ struct TileKernel {
   PanelForm form = PanelForm::kCodes;
   std::optional<Window> window;  ///< Without one it takes any panels.
   FloatMode mode = FloatMode::kNearest;
-  bool takes_reused = true;  ///< Otherwise it leaves such panels to the next, which is faster once they are decoded.
 };
 
 struct TileKernels {

@@ -17,9 +17,6 @@ inline constexpr int kMaxTileCols = 32;
 /// The most products that a panel of rows holds.
 inline constexpr int kMaxPanelProducts = 128;
 
-/// See Panel::signs.
-inline constexpr int kSignsInWord = 8;
-
 /// An aligned array that is allocated when it is first needed, and never cleared.
 template <class T>
 class Scratch {
@@ -47,7 +44,7 @@ enum class PanelForm {
   kNarrow,        ///< `values` and `terms`. Subnormals of bf16 and xf32 are flushed.
   kPaired,        ///< As kNarrow, but with the terms of two k in the place of the first.
   kWide,          ///< `wide_values` and `wide_terms`.
-  kSigned,        ///< As kWide, but values are nudged, and a term's last bit is the sign. It also fills `signs`.
+  kSigned,        ///< As kWide, but values are nudged, and a term's last bit is the sign.
   kNudged,        ///< As kWide, but bf16's subnormals are flushed, and values are then nudged.
 };
 
@@ -73,7 +70,6 @@ struct Panel {
   bool folded = false;
 
   // Filled by the caller.
-  bool is_reused = false;  ///< It serves so many tiles that the time to decode it hardly counts.
   CodeArray codes;
   CodeArray index;   ///< For a sparse A.
   CodeArray scales;  ///< By K block.
@@ -87,8 +83,6 @@ struct Panel {
   /// they belong to two lines, so there are half as many words.
   Scratch<std::uint32_t> terms;
   Scratch<std::uint32_t> wide_terms;
-  /// Packed as terms are, for every eight k: the signs of the first four in one byte, and the others' in the next.
-  Scratch<std::uint32_t> signs;
   /// For each stored value of a sparse A, the k of B's panel that it meets, times half the lines of that panel.
   Scratch<std::uint32_t> meets;
 };
