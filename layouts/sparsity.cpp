@@ -10,30 +10,67 @@
 
 namespace wavemma {
 
-SparseMatrix compress_2_4(const MatrixView& dense) {
-  const Index groups = (dense.cols + 3) / 4;
-  SparseMatrix sparse{Matrix(*dense.format, dense.rows, 2 * groups), Matrix(kU2, dense.rows, 2 * groups)};
-  if (groups == 0) return sparse;
+namespace {
+
+/// The bits of which any one keeps a code from being zero.
+Code non_zero_bits(const Format& format) {
+  Code bits = 0;
+  for (int bit = 0; bit < format.width(); ++bit) bits |= decode(format, Code{1} << bit).is_zero() ? 0 : Code{1} << bit;
+  return bits;
+}
+
+/// For each set of non-zero positions in a group, the two that are stored. Both are 0 if there are too many.
+constexpr auto kStoredPositions = [] {
+  std::array<std::array<std::uint8_t, 2>, 16> table{};
+  for (unsigned non_zeros = 0; non_zeros < table.size(); ++non_zeros) {
+    unsigned kept = non_zeros;
+    while (std::popcount(kept) < 2) kept |= kept + 1;
+    if (std::popcount(kept) > 2) continue;
+    table[non_zeros] = {static_cast<std::uint8_t>(std::countr_zero(kept)),
+                        static_cast<std::uint8_t>(std::bit_width(kept) - 1)};
+  }
+  return table;
+}();
+
+template <class T>
+void compress_rows(const MatrixView dense, std::byte* values, std::byte* index) {
+  const Code bits = non_zero_bits(*dense.format);
+  Index stored = 0;
   for (Index row = 0; row < dense.rows; ++row) {
-    for (Index group = 0; group < groups; ++group) {
-      std::array<Code, 4> codes{};
-      unsigned kept = 0;
-      for (int p = 0; p < 4 && 4 * group + p < dense.cols; ++p) {
-        codes[p] = dense.at(row, 4 * group + p);
-        if (!decode(*dense.format, codes[p]).is_zero()) kept |= 1U << p;
+    for (Index k = 0; k < dense.cols; k += 4) {
+      std::array<T, 4> codes{};
+      unsigned non_zeros = 0;
+#pragma GCC unroll 4
+      for (int p = 0; p < 4; ++p) {
+        if (k + p < dense.cols)
+          codes[p] = load_entry<T>(dense.data, row * dense.row_stride + (k + p) * dense.col_stride);
+        non_zeros |= static_cast<unsigned>((codes[p] & bits) != 0) << p;
       }
-      if (std::popcount(kept) > 2) {
+      if (kStoredPositions[non_zeros][1] == 0) {
         throw Error(fmt::format(
             "row {}, group {} (k = {} to {}) has {} non-zeros; 2:4 sparsity allows two in each group of four", row,
-            group, 4 * group, 4 * group + 3, std::popcount(kept)));
+            k / 4, k, k + 3, std::popcount(non_zeros)));
       }
-      while (std::popcount(kept) < 2) kept |= kept + 1;
-      for (Index stored = 2 * group; kept != 0; ++stored, kept &= kept - 1) {
-        sparse.values.set(row, stored, codes[std::countr_zero(kept)]);
-        sparse.index.set(row, stored, std::countr_zero(kept));
+      for (const std::uint8_t position : kStoredPositions[non_zeros]) {
+        store_entry(values, stored, codes[position]);
+        store_entry(index, stored++, position);
       }
     }
   }
+}
+
+}  // namespace
+
+SparseMatrix compress_2_4(const MatrixView& dense) {
+  const Index count = stored_count(dense.cols);
+  SparseMatrix sparse{Matrix::uninitialized(*dense.format, dense.rows, count),
+                      Matrix::uninitialized(kU2, dense.rows, count)};
+  if (count == 0) return sparse;
+  if (!decode(*dense.format, 0).is_zero())
+    throw Error(fmt::format("{} has no zero, so it cannot be sparse", dense.format->name));
+  with_storage_type(*dense.format, [&]<class T>(T) {
+    compress_rows<T>(dense, sparse.values.bytes().data(), sparse.index.bytes().data());
+  });
   return sparse;
 }
 

@@ -16,6 +16,8 @@
 namespace wavemma {
 namespace {
 
+constexpr std::string_view kPositionRule = "a position within a group of four is 0, 1, 2 or 3";
+
 /// Throws Error for the first entry whose code `is_bad`.
 template <class IsBad>
 void refuse_entries(const MatrixView& matrix, IsBad is_bad, std::string_view reason) {
@@ -85,9 +87,7 @@ void check_values(const MatrixView& source, const Format& format) {
                     "signed type, or name the codes' format, as the last argument of row_major does",
                     from.name, format.name));
   }
-  if (format == kU2) {
-    check_exact(source, format, "a position within a group of four is 0, 1, 2 or 3");
-  } else if (format == kE8m0) {
+  if (format == kE8m0) {
     check_exact(source, format, "an e8m0 scale is a power of two from 2^-127 to 2^127; raw codes go in uint8");
   } else if (!format.is_integer() && !format.is_signed) {
     const auto is_negative = [&](Code code) {
@@ -161,7 +161,9 @@ void check_code_widths(const MatrixView& matrix) {
   const Format& format = *matrix.format;
   refuse_entries(
       matrix.as(kU8), [mask = format.code_mask()](Code code) { return code > mask; },
-      fmt::format("a code of {} has {} bits; store one code per byte, not packed", format.name, format.width()));
+      format == kU2
+          ? fmt::format("{}; store one per byte, not packed", kPositionRule)
+          : fmt::format("a code of {} has {} bits; store one code per byte, not packed", format.name, format.width()));
 }
 
 Converted convert(const MatrixView& source, const Format& format, const ConvertOptions& options,
@@ -180,7 +182,8 @@ Converted convert(const MatrixView& source, const Format& format, const ConvertO
 }
 
 bool is_read_as_codes(const Format& type, const Format& format, bool untyped) {
-  return untyped || type == format || (type == kU8 && format == kE8m0) || (type == kF32 && format == kXf32);
+  return untyped || type == format || (type == kU8 && (format == kE8m0 || format == kU2)) ||
+         (type == kF32 && format == kXf32);
 }
 
 OperandMatrix to_operand(const MatrixView& source, const Format& format, bool untyped, int threads,
@@ -189,6 +192,7 @@ OperandMatrix to_operand(const MatrixView& source, const Format& format, bool un
 
   check_values(source, format);
   Converted copy = convert(source, container_format(format), {.threads = threads}, progress);
+  if (format == kU2 && copy.losses.changed != 0) check_exact(source, format, kPositionRule);
   if (copy.losses.saturated + copy.losses.not_finite != 0) refuse_out_of_range(source, container_format(format));
   copy.matrix = Matrix(format, source.rows, source.cols, std::move(copy.matrix).release());
   return {.copy = std::move(copy)};

@@ -68,6 +68,7 @@ struct OperandMatrix {
 
 /// Reads a user's array as an operand. `untyped` says that it holds raw codes, whatever the operand.
 /// - Otherwise an unsigned array is refused for a floating-point operand, except uint8 for E8M0, which holds codes.
+/// - uint8 holds codes for sparse indices too.
 /// - Other arrays hold values. They are rounded to nearest even, and must lie within the format's range.
 /// - xf32 takes f32 words as they are, since the instruction truncates them.
 /// - E8M0 scales and sparse indices must be exact, and no scale of an unsigned format may be negative.

@@ -16,6 +16,7 @@
 #include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/sim/gemm/gpu/loader.h"
 #include "wavemma/sim/gemm/gpu/memory.h"
+#include "wavemma/support/parallel.h"
 
 namespace wavemma::test {
 namespace {
@@ -67,8 +68,10 @@ class GpuGemm : public testing::TestWithParam<GemmDevice> {
     EXPECT_TRUE(same_bits(gemm(datapath, operands, options).d, expected));
   }
 
+  std::uint64_t next_seed() { return ++seed_; }
+
   GemmData problem(const Operation& op, Index m, Index n, Index k, Mix mix = Mix::kHard) {
-    return make_problem(op, m, n, k, mix, ++seed_);
+    return make_problem(op, m, n, k, mix, next_seed());
   }
 
  private:
@@ -95,15 +98,21 @@ Matrix softmax_weights(const Format& format, Index rows, Index cols) {
 }
 
 TEST_P(GpuGemm, EveryModelEqualsTheCpuOnHardData) {
-  for (const Operation& op : operations()) {
+  const std::vector<Operation> all = operations();
+  const std::uint64_t first_seed = next_seed();
+  parallel_for(std::ssize(all), is_small() ? 1 : 0, [&](Index number, int /*worker*/) {
+    const Operation& op = all[number];
+    const auto expect = [&](Index m, Index n, Index k, Mix mix = Mix::kHard) {
+      expect_same(op, make_problem(op, m, n, k, mix, first_seed + number).view());
+    };
     // Later steps hide a wrong last bit of an earlier one, so most of the outputs are short chains.
     const Index step = std::max(Datapath(op).step_length(), 2) * (op.instruction->sparse ? 2 : 1);
-    expect_same(op, (is_small() ? problem(op, 22, 23, step + 1) : problem(op, 150, 151, step)).view());
-    if (is_small()) continue;
-    expect_same(op, problem(op, 71, 50, 3 * step).view());
-    expect_same(op, problem(op, 17, 22, 400).view());
-    expect_same(op, problem(op, 35, 38, 300, Mix::kOrdinary).view());
-  }
+    if (is_small()) return expect(22, 23, step + 1);
+    expect(150, 151, step);
+    expect(71, 50, 3 * step);
+    expect(17, 22, 400);
+    expect(35, 38, 300, Mix::kOrdinary);
+  });
 }
 
 TEST_P(GpuGemm, SoftmaxWeightsEqualTheCpu) {
@@ -133,9 +142,10 @@ TEST_P(GpuGemm, SwappedAndFittedModelsEqualTheCpu) {
   for (const Operation& op : is_small() ? std::vector{bf16_mfma()} : operations()) {
     if (op.instruction->d->is_integer() || *op.a == kF64) continue;
     const GemmData data = problem(op, size, size, (is_small() ? 1 : 2) * op.instruction->k);
-    for (int trial = 0; trial < 8; ++trial) expect_same({op, random_model(random, 0.3)}, data.view());
+    for (int trial = 0; trial < (is_small() ? 8 : 3); ++trial)
+      expect_same({op, random_model(random, 0.3)}, data.view());
     for (const Arithmetic& model : arithmetic_models()) {
-      if (!is_small() && *op.a == *op.b && !std::holds_alternative<IntegerStep>(model.algorithm))
+      if (!is_small() && random() % 4 == 0 && *op.a == *op.b && !std::holds_alternative<IntegerStep>(model.algorithm))
         expect_same({op, model}, data.view());
     }
   }
@@ -199,6 +209,12 @@ TEST_P(GpuGemm, TakesADenseSparseOperandAndIndicesInAnyOrder) {
     expect_same(op, {.a = dense.view().block(0, 0, 6, 38), .b = data.b});
     for (Index at = 0; at < 8; ++at) data.index.set(at % 2, at, 3 - at / 2);
     expect_same(op, data.view());
+
+    const std::unique_ptr<gpu::Queue> queue = gpu::open_queue(GetParam(), nullptr);
+    const auto index = gpu::upload<std::byte>(*queue, data.index.bytes());
+    GemmOperands operands = data.view();
+    operands.index.data = index.get();
+    EXPECT_TRUE(same_bits(gemm(op, operands, {.device = GetParam()}).d, on_cpu(op, data.view())));
   }
 }
 

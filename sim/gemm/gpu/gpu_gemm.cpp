@@ -32,11 +32,11 @@ class PlannedBatch {
                const GemmOptions& options) {
     const bool sparse = datapath.operation.instruction->sparse;
     products.reserve(batch.size());
-    for (GemmOperands given : batch) {
+    for (const GemmOperands& original : batch) {
+      GemmOperands given = original;
       // A plan reads a sparse instruction's indices, or else makes them.
       MatrixView& read = given.index.present() ? given.index : options.schedule.swap_operands ? given.b : given.a;
-      if (sparse && has_entries(read) && queue.holds(read.data))
-        read = download_matrix(queue, read, downloads_.emplace_back());
+      if (sparse && has_entries(read) && queue.holds(read.data)) read = download_matrix(queue, read, download_);
       if (plan_) {
         plan_->use(datapath, given, options);
       } else {
@@ -50,6 +50,8 @@ class PlannedBatch {
         product.scale_a = plan_->float_scales->a.scales;
         product.scale_b = plan_->float_scales->b.scales;
       }
+      if (given.index.present())
+        product.index = options.schedule.swap_operands ? original.index.transposed() : original.index;
       // What the plan has compressed lasts only until the next product.
       if (sparse && !given.index.present() && batch.size() > 1) {
         product.a = compressed_.emplace_back(x.a);
@@ -64,7 +66,7 @@ class PlannedBatch {
 
  private:
   std::optional<Plan> plan_;
-  std::vector<std::vector<std::byte>> downloads_;
+  Bytes download_;
   std::vector<Matrix> compressed_;
 };
 

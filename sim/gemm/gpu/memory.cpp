@@ -79,9 +79,9 @@ Buffer<std::byte> upload_operand(Queue& queue, std::span<Product> products, Matr
   return buffer;
 }
 
-MatrixView download_matrix(Queue& queue, MatrixView matrix, std::vector<std::byte>& storage) {
+MatrixView download_matrix(Queue& queue, MatrixView matrix, Bytes& storage) {
   const std::span<const std::byte> extent = extent_of(matrix);
-  storage.resize(extent.size());
+  storage = Bytes::uninitialized(extent.size());
   queue.download(storage.data(), extent.size(), extent.data(), extent.size(), 1);
   matrix.data = storage.data() + (matrix.data - extent.data());
   return matrix;

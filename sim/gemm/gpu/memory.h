@@ -37,6 +37,6 @@ struct LineSpan {
                                                LineSpan rows, LineSpan cols);
 
 /// Copies a matrix from the GPU to `storage`, and returns its view there.
-[[nodiscard]] MatrixView download_matrix(Queue& queue, MatrixView matrix, std::vector<std::byte>& storage);
+[[nodiscard]] MatrixView download_matrix(Queue& queue, MatrixView matrix, Bytes& storage);
 
 }  // namespace wavemma::gpu

@@ -1,4 +1,4 @@
-"""`gemm` on tensors on a real NVIDIA GPU, against the same call on the CPU."""
+"""`gemm` and `emulate` on tensors on a real NVIDIA GPU, against the same call on the CPU."""
 
 from typing import Any
 
@@ -23,10 +23,13 @@ def codes(limit: int, *shape: int, least: int = 0) -> torch.Tensor:
 
 
 def expect_same(*operands: Any, **options: Any) -> None:
-    def on_cpu(value: Any) -> Any:
-        return value.cpu() if isinstance(value, torch.Tensor) else value
+    expect_cpu_result(wavemma.gemm(*operands, **options), *operands, **options)
 
-    got = wavemma.gemm(*operands, **options)
+
+def expect_cpu_result(got: torch.Tensor, *operands: Any, **options: Any) -> None:
+    def on_cpu(value: Any) -> Any:
+        return value.detach().cpu() if isinstance(value, torch.Tensor) else value
+
     expected = wavemma.gemm(*map(on_cpu, operands), **{name: on_cpu(value) for name, value in options.items()})
     assert (got.is_cuda, got.dtype, got.shape) == (True, expected.dtype, expected.shape)
     assert torch.equal(got.cpu().view(torch.uint8), expected.view(torch.uint8))
@@ -79,6 +82,16 @@ def test_a_sparse_batch() -> None:
     expect_same(a, normal(32, 5), instruction="v_smfmac_f32_16x16x32_bf16")
 
 
+@pytest.mark.parametrize("swap", [False, True])
+def test_sparse_indices_on_the_gpu(swap: bool) -> None:
+    stored, index, dense = normal(3, 6, 16), codes(4, 3, 6, 16), normal(32, 5)
+    operands = (dense.T, stored.mT) if swap else (stored, dense)
+    options = {"instruction": "v_smfmac_f32_16x16x32_bf16", "swap_operands": swap}
+    expect_same(*operands, index=index.mT if swap else index, **options)
+    with pytest.raises(wavemma.Error, match="0x4.* too wide"):
+        wavemma.gemm(*operands, index=(index.mT if swap else index).clone().fill_(4), **options)
+
+
 @pytest.mark.parametrize("shapes", [((0, 4), (4, 3)), ((2, 0), (0, 3)), ((0, 2, 4), (4, 3))])
 def test_empty_operands(shapes: tuple[tuple[int, ...], ...]) -> None:
     expect_same(*(normal(*shape) for shape in shapes))
@@ -109,3 +122,40 @@ def test_judging_uses_the_gpu() -> None:
         assert_matches(d, a, b)
     assert any("wavemma" in event.name for event in profile.events())
     assert wavemma.diagnose(d.T, a, b).causes[0].exact
+
+
+def train_a_layer(device: str, dtype: torch.dtype = torch.bfloat16) -> None:
+    layer = torch.nn.TransformerEncoderLayer(32, 2, 48, dropout=0, batch_first=True, device=device, dtype=dtype)
+    layer(normal(2, 9, 32, dtype=dtype).to(device)).square().sum().backward()
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+def test_emulate_replaces_the_same_products_as_on_the_cpu(autocast: bool) -> None:
+    def check(call: Any) -> None:
+        expect_cpu_result(call.d.detach().contiguous(), call.a, call.b, call.c, **call.options)
+
+    records = []
+    for device, on_product in ("cpu", None), ("cuda", check):
+        emulation = wavemma.torch.emulate("gfx1100", strict=True, on_product=on_product)
+        with emulation, torch.autocast(device, torch.bfloat16, enabled=autocast):
+            train_a_layer(device, torch.float32 if autocast else torch.bfloat16)
+        records.append(emulation.replaced)
+    assert records[0] == records[1]
+    assert {product.backward for product in records[1]} == {False, True}
+
+
+def test_emulate_takes_quantized_products() -> None:
+    a, b = normal(32, 64, dtype=torch.float8_e4m3fn), normal(16, 64, dtype=torch.float8_e4m3fn).T
+    rows, cols = normal(32, 1, dtype=torch.float32), normal(1, 16, dtype=torch.float32)
+    whole = codes(256, 32, 32).view(torch.int8)
+    with torch.inference_mode(), wavemma.torch.emulate("gfx950", strict=True):
+        scaled, exact = torch._scaled_mm(a, b, rows, cols, out_dtype=torch.bfloat16), torch._int_mm(whole, whole)
+    expect_cpu_result(scaled, a, b, target="gfx950", scale_a=rows, scale_b=cols, out_format="bf16")
+    assert torch.equal(exact.cpu(), whole.cpu().int() @ whole.cpu().int())
+
+
+def test_a_report_measures_on_the_gpu() -> None:
+    with wavemma.torch.report("gfx1100", against="gfx942") as report:
+        train_a_layer("cuda")
+    assert "linear1" in str(report)
+    assert all(0 <= layer.targets[0].sum_error < 1e-4 for layer in report.layers)

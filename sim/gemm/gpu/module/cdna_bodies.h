@@ -30,7 +30,7 @@ struct AlignedBody {
   using Value = double;
   using Quad = TermQuad;
   static constexpr int kThreads = 128;
-  static constexpr int kWorkgroups = 4;
+  static constexpr int kWorkgroups = kLength == 8 ? 3 : 4;  // With four, eight unrolled slots spill registers.
 
   WAVEMMA_LANE static void run(const FastForm& form, const Slab<Quad>& slab, Tile<double>& sums) {
     const int length = kLength == 0 ? form.step_slots : kLength;

@@ -149,7 +149,7 @@ class StreamQueue final : public Queue {
     // clang-format off
     switch (job.form.body) {
       case BodyKind::kNone: return launch_definition(job, {});
-      case BodyKind::kAligned: return job.form.step_slots == 8 ? run_body<AlignedBody<8>>(job) : run_body<AlignedBody<0>>(job);
+      case BodyKind::kAligned: return run_aligned(job);
       case BodyKind::kAlignedTwoGroups: return run_body<AlignedGroupsBody<true>>(job);
       case BodyKind::kAlignedGroups: return run_body<AlignedGroupsBody<false>>(job);
       case BodyKind::kLossless: return run_body<LosslessBody>(job);
@@ -181,6 +181,17 @@ class StreamQueue final : public Queue {
     std::array pointers{const_cast<void*>(static_cast<const void*>(&arguments))...};
     check(GPU(LaunchKernel)(function, dim3(workgroups), dim3(threads), pointers.data(), shared_bytes, stream_),
           "launch a kernel");
+  }
+
+  void run_aligned(const RunJob& job) {
+    switch (job.form.step_slots) {
+      case 4:
+        return run_body<AlignedBody<4>>(job);
+      case 8:
+        return run_body<AlignedBody<8>>(job);
+      default:
+        return run_body<AlignedBody<0>>(job);
+    }
   }
 
   template <class Body>
