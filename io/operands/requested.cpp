@@ -58,7 +58,10 @@ const Instruction& usual_for(const GemmRequest& request, const GivenOperands& op
       if (!source.how_to_name) continue;
       throw Error(fmt::format("{}. {}", error.what(), unnamed_codes_text(operands[operand], source)));
     }
-    throw;
+    if (types.scale_block == 0) throw;
+    throw Error(
+        fmt::format("{}. To apply the scales to the sums of an instruction that takes none, state their blocks with {}",
+                    error.what(), mention("scale_block")));
   }
 }
 

@@ -188,7 +188,10 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
     check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format);
   }
   const Index blocks = i.scaled() ? (k + i.scale_block - 1) / i.scale_block : 0;
-  const std::string per_block = fmt::format("a scale for every {} of the {} k", i.scale_block, k);
+  const std::string per_block = fmt::format(
+      "a scale for every {} of the {} k. For other blocks, such as 1x128, state them with {}, and name no scaled "
+      "instruction: the scales then act on the sums",
+      i.scale_block, k, mention("scale_block"));
   if (operands.scale_a.present()) {
     check_codes("scale_a", operands.scale_a, format(Operand::kScaleA));
     check_shape("scale_a", operands.scale_a, m, blocks, per_block);

@@ -234,3 +234,14 @@ def test_each_batch_has_its_own_scales():
     (a, b), sa, sb = operands(), scales(2, M, 3), scales(2, 3, 2)
     expected = np.stack([wavemma.gemm(a, b, scale_a=x, scale_b=y) for x, y in zip(sa, sb, strict=True)])
     assert same_bits(wavemma.gemm(a, b, scale_a=sa, scale_b=sb), expected)
+
+
+@pytest.mark.parametrize(
+    ("target", "dtype"), [("gfx942", ml_dtypes.float8_e4m3fnuz), ("gfx950", ml_dtypes.float8_e4m3fn)]
+)
+def test_e8m0_scales_in_long_blocks_are_refused_with_the_option_that_takes_them(target, dtype):
+    a, b = np.ones((4, 256), dtype), np.ones((256, 4), dtype)
+    scales = np.full((4, 2), 2, ml_dtypes.float8_e8m0fnu)
+    with pytest.raises(wavemma.Error, match="scale_block"):
+        wavemma.gemm(a, b, target=target, scale_a=scales)
+    assert (wavemma.gemm(a, b, target=target, scale_a=scales, scale_block="1x128x128") == 512).all()

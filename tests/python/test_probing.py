@@ -154,6 +154,47 @@ def test_it_says_when_it_cannot_tell(kernel, verdict, words):
 
 
 @pytest.mark.parametrize(
+    ("kernel", "dtype", "words"),
+    [
+        (lambda a, b: np.maximum(exact(a, b), 0), F16, "as after a ReLU"),
+        (lambda a, b: np.maximum(restless(a, b), 0), F16, "as after a ReLU"),
+        (lambda a, b: exact(abs(a), b), F16, "negative element of A"),
+        (lambda a, b: exact(a, b.view(np.uint8)).astype(np.int32), np.int8, "negative element of B"),
+        (lambda a, b: exact(a.astype(FP8), b).astype(BF16), F16, "narrowed"),
+        (lambda a, b: exact(a, b.astype(BF16)), F16, "narrowed"),
+        (lambda a, b: exact(a, b).astype(np.int32).astype(np.int16).astype(np.int32), np.int8, "a whole sum"),
+    ],
+)
+def test_a_kernel_that_is_right_only_for_small_positive_values_is_no_product(kernel, dtype, words):
+    report = wavemma.probe(kernel, *examples(dtype, 32), threads=1)
+    assert (report.verdict, report.terms(0, 0)) == ("unexplained", None)
+    assert words in " ".join(report.observations)
+
+
+def test_scales_that_are_rounded_to_powers_of_two_make_no_product():
+    def kernel(a, b, scale_a):
+        return exact(a, b) * 2 ** np.round(np.log2(scale_a))
+
+    report = wavemma.probe(kernel, *examples(FP8, 32), scale_a=np.ones((M, 1), F32), threads=1)
+    assert report.verdict == "unexplained"
+    assert "not for scales of full precision" in report.observations[0]
+
+
+@pytest.mark.parametrize("schedule", [{}, {"split_k": 2, "part_format": "bf16"}, {"out_format": "f16"}])
+def test_the_roundings_of_another_target_are_still_a_product(schedule):
+    report = wavemma.probe(lambda a, b: wavemma.gemm(a, b, target="gfx1100", **schedule), *examples(k=32), threads=1)
+    assert report.verdict == "cannot-tell"
+
+
+@pytest.mark.parametrize(
+    ("target", "usual"), [("gfx942", "v_mfma_i32_16x16x32_i8"), ("gfx950", "v_mfma_i32_16x16x64_i8")]
+)
+def test_the_usual_instruction_is_named_where_all_give_the_same_bits(target, usual):
+    report = wavemma.probe(lambda a, b: exact(a, b).astype(np.int32), *examples(np.int8), target, threads=1)
+    assert report.gemm_options["instruction"] == usual
+
+
+@pytest.mark.parametrize(
     ("kernel", "error", "message"),
     [
         (lambda a, b: exact(a, b).T, wavemma.Error, "output is 64x16, but A x B is 16x64"),

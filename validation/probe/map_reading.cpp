@@ -221,6 +221,7 @@ MapTerm ProductMap::expected(Cell cell, Index k) const {
 
 std::optional<std::vector<MapTerm>> ProductMap::terms_of(Cell cell) const {
   check_cell(like, cell);
+  if (depends_on_values) return std::nullopt;
   const std::pair place = probing::in_row_major_order(cell);
   if (const auto found = std::ranges::equal_range(known, place, {}, probing::place_of_output); !found.empty())
     return found.front().terms;

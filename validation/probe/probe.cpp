@@ -2,6 +2,7 @@
 //
 // stripes.cpp tests whether the kernel computes A x B. If it does not, map_reading.cpp reads the terms of the wrong
 // outputs. If it does, sum_order.cpp measures the order, and reproduction.cpp turns that into options.
+// If none give its bits, signed_data.cpp tests whether it is A x B for other values than those of the stripes.
 
 #include "wavemma/validation/probe/probe.h"
 
@@ -16,6 +17,7 @@
 #include "wavemma/support/text.h"
 #include "wavemma/validation/probe/map_reading.h"
 #include "wavemma/validation/probe/reproduction.h"
+#include "wavemma/validation/probe/signed_data.h"
 #include "wavemma/validation/problem/description.h"
 
 namespace wavemma {
@@ -41,6 +43,15 @@ bool reports_other_map(Subject& subject, ProbeReport& report) {
       std::ssize(report.map.known) == report.map.examined ? ProbeVerdict::kOtherMap : ProbeVerdict::kUnexplained;
   report.observations = describe_map(report.map);
   return true;
+}
+
+void report_value_fault(Subject& subject, ProbeReport& report) {
+  std::optional<ValueFault> fault = find_value_fault(subject);
+  if (!fault) return;
+  report = {
+      .verdict = ProbeVerdict::kUnexplained, .map = plain_map(subject), .observations = std::move(fault->observations)};
+  report.map.wrong = std::move(fault->wrong);
+  report.map.depends_on_values = true;
 }
 
 std::vector<Setting> settings_of(const Reproduction& found, const GemmRequest& request) {
@@ -110,6 +121,7 @@ ProbeReport probe_gemm(const BlackBox& kernel, const GemmRequest& request, const
     report_order(subject, datapaths, request, report);
     if (!is_suspect && !report.reproduction) reports_other_map(subject, report);
   }
+  if (report.verdict == ProbeVerdict::kCannotTell) report_value_fault(subject, report);
   report.runs = subject.runs;
   return report;
 }

@@ -51,6 +51,8 @@ struct ProductMap {
   std::vector<OutputTerms> known;
   Index examined = 0;
   Index not_zero = 0;  ///< The outputs that are not zero when A and B are.
+  /// It is A x B for some values only, so no output is a sum of terms. `wrong` has those of one run.
+  bool depends_on_values = false;
 
   /// The term of A x B.
   [[nodiscard]] MapTerm expected(Cell cell, Index k) const;

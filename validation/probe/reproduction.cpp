@@ -33,20 +33,21 @@ struct KLoop {
   bool swapped = false;
 };
 
-/// Those with the measured steps come first. An order that has a name goes before a list.
+/// Those that the measured steps do not rule out come first. An order that has a name goes before a list.
 std::vector<KLoop> k_loops(std::span<const Datapath> datapaths, const std::optional<SumParts>& parts) {
   std::vector<KLoop> loops;
   std::vector<KLoop> listed;
   std::vector<KLoop> others;
   for (const Datapath& datapath : datapaths) {
     const Operation& op = datapath.operation;
+    const bool shows_steps = parts && !op.instruction->c->is_integer() && !op.instruction->is_virtual();
     std::set<std::vector<std::vector<Index>>> seen;
     for (const std::string& name : std::vector<std::string>{default_k_order(op), "isa", "8", "16", "4", "32", "2", "64",
                                                             "1", "128", "rocwmma", "rocwmma-2024"}) {
       try {
         const std::vector<std::vector<Index>> orders = k_permutations(op, name);
         if (!seen.insert(orders).second) continue;
-        const bool fits = op.instruction->is_virtual() || (parts && gives_steps(orders.front(), parts->chains.front()));
+        const bool fits = !shows_steps || gives_steps(orders.front(), parts->chains.front());
         (fits ? loops : others).push_back({&datapath, name});
         if (orders.size() > 1 && *op.a == *op.b) others.push_back({&datapath, name, true});
       } catch (const Error&) {

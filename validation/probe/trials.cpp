@@ -54,7 +54,7 @@ Matrix spread_values(const MatrixView& like, Random random) {
 
 }  // namespace
 
-Trial run_trial(Subject& subject, TrialKind kind, Index seed) {
+Inputs trial_inputs(const Subject& subject, TrialKind kind, Index seed) {
   const Random random = Random{1}[seed];
   const bool is_plain = kind == TrialKind::kPlain;
   Inputs inputs = subject.uniform(0);
@@ -65,6 +65,11 @@ Trial run_trial(Subject& subject, TrialKind kind, Index seed) {
     inputs[kScaleOfB] = spread_scales(subject.like(kScaleOfB), is_plain, true, random[3]);
   }
   if (!is_plain) make_cancel(inputs, random[4]);
+  return inputs;
+}
+
+Trial run_trial(Subject& subject, TrialKind kind, Index seed) {
+  Inputs inputs = trial_inputs(subject, kind, seed);
   Matrix d = subject.run(inputs);
   return {std::move(inputs), std::move(d)};
 }

@@ -21,6 +21,7 @@ struct Trial {
   Matrix d;
 };
 
+[[nodiscard]] Inputs trial_inputs(const Subject& subject, TrialKind kind, Index seed);
 [[nodiscard]] Trial run_trial(Subject& subject, TrialKind kind, Index seed);
 
 /// Scales for which two orders of multiplying give another D[0][0]. By chance, bf16 shows that in one output of some
