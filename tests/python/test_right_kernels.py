@@ -69,6 +69,15 @@ def test_atomic_additions_hide_neither_a_lost_tile_nor_a_wrong_element():
     assert_fails(LONG.problem(got, x, w, split_k=8))
 
 
+@pytest.mark.parametrize("place", [np.s_[:16, 16:32], np.s_[5], np.s_[:, 7]], ids=["tile", "row", "column"])
+def test_atomic_additions_hide_no_small_fault_that_keeps_to_a_few_elements(place):
+    s = Setup(m=128, n=128, k=1024)
+    x, w = s.operands()
+    got = with_atomics(s, x, w, 8)
+    got[place] *= BF16(1 + 2**-6)
+    assert wavemma.diagnose(**s.problem(got, x, w, split_k=8), threads=1).verdict in ("mistake", "unexplained")
+
+
 def test_a_lost_tile_of_positive_values_does_not_pass_for_atomic_additions():
     x, w = (abs(v) for v in LONG.operands())
     assert_fails(LONG.problem(LONG.sums(x[:, 16:], w[:, 16:]), x, w))
@@ -81,6 +90,16 @@ def test_parts_in_a_16_bit_workspace_come_with_the_options_for_their_bits():
     found = recognised({"got": got, "a": x, "b": w.T})
     assert "rounded to f16, and they are added in f32" in found.causes[0].explanation
     assert same_bits(wavemma.gemm(x, w.T, **found.gemm_options), got)
+
+
+@pytest.mark.parametrize(("target", "part", "output", "k"), [("gfx1201", F16, BF16, 1024), ("gfx90a", BF16, F32, 4096)])
+def test_16_bit_parts_of_positive_sums_are_found_though_few_bits_show_them(target, part, output, k):
+    s = Setup(target, F16, output, 64, 64, k, seed=3)
+    x, w = (abs(v) for v in s.operands())
+    pairs = zip(np.split(x, 8, axis=1), np.split(w, 8, axis=1), strict=True)
+    got = sum(s.sums(*pair).astype(part).astype(F32) for pair in pairs)
+    (cause,) = recognised(s.problem(got, x, w)).causes
+    assert ("split into 8 parts" in cause.explanation, cause.exact) == (True, True)
 
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1201"])

@@ -1,8 +1,8 @@
 // Whether an output is the sum of the parts of a split K, in some order.
 //
 // Atomics arrive in any order, which may differ from element to element. So an element is right if some order of its
-// parts gives its bits. Since many values can be reached in that way, the errors must also be as large as random
-// orders make them, and no larger or to one side.
+// parts gives its bits, or if it lies between the results of two. Since many values can be reached in that way, the
+// errors must also be as large as random orders make them, not to one side, and no larger in any row, column or tile.
 #pragma once
 
 #include <array>
@@ -26,6 +26,8 @@ struct KSplit {
   const Format* format = nullptr;
   bool atomic = false;
   CPlace c_place = CPlace::kInFirstPart;
+
+  bool operator==(const KSplit&) const = default;
 };
 
 /// One element, as the sum of its parts.
@@ -40,6 +42,8 @@ class PartSum {
   [[nodiscard]] double unit() const { return step_at(*split_.format, size_); }
   /// No order is further from exact(), even if a part rounds the other way.
   [[nodiscard]] double reach() const;
+  /// Of the error of atomics in a random order, at most: as if each running sum lay just above a power of two.
+  [[nodiscard]] double variance() const;
   /// What the output holds if the parts arrive in a random order.
   [[nodiscard]] double draw(Random random);
   /// Beside roundings to 16 bits, those of f32 are not followed.
@@ -58,12 +62,17 @@ class PartSum {
 
 enum class OrderFit {
   kNone,
-  kNearlyAll,    ///< With another order of k, a part now and then rounds the other way.
-  kAllSearched,  ///< The others, of a large output, are within reach.
+  kNearlyAll,    ///< The others lie between two results, as when a part rounds the other way with another order of k.
+  kAllSearched,  ///< The others, of a large output, have errors of the right size.
   kEveryBit,
 };
 
+struct OrderResult {
+  OrderFit fit = OrderFit::kNone;
+  std::optional<Cell> refuting;  ///< An element that no order gives.
+};
+
 /// On the output's first rows and columns, with the order of k that `whole` has.
-[[nodiscard]] OrderFit fit_orders(const GemmTest& test, const KSplit& split, Summation whole, const Grid& corner);
+[[nodiscard]] OrderResult fit_orders(const GemmTest& test, const KSplit& split, Summation whole, const Grid& corner);
 
 }  // namespace wavemma::diagnosis

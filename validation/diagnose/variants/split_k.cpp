@@ -57,14 +57,14 @@ std::vector<KSplit> narrow_splits(const GemmTest& test, const OpenChoices& open)
   return splits;
 }
 
-/// The split under which the sample's values are likeliest, going by parts that are summed in f64.
-std::optional<KSplit> likeliest_split(const GemmTest& test, const OpenChoices& open) {
+/// The split under which these elements are likeliest, going by parts that are summed in f64.
+std::optional<KSplit> likeliest_split(const GemmTest& test, const OpenChoices& open, std::span<const Cell> cells) {
   constexpr int kDraws = 32;
   constexpr Index kMissesAtFirst = 4;  // Beyond these, one element in four may be missed.
   const Index tile = test.instruction().k;
   Estimator estimator(test, test.intended);
   std::vector<std::vector<double>> tile_sums;
-  for (const Cell cell : test.sample) {
+  for (const Cell cell : cells) {
     const std::vector<double>& a = estimator.line(kSideA, cell.row);
     const std::vector<double>& b = estimator.line(kSideB, cell.col);
     std::vector<double>& sums = tile_sums.emplace_back((std::ssize(a) + tile - 1) / tile);
@@ -81,11 +81,11 @@ std::optional<KSplit> likeliest_split(const GemmTest& test, const OpenChoices& o
     for (Index at = 0; at < std::ssize(part_of_tile); ++at) part_of_tile[at] = at * tile / split.turn % split.parts;
     double likelihood = 0;
     Index misses = 0;
-    for (Index i = 0; i < std::ssize(test.sample) && likelihood > most; ++i) {
+    for (Index i = 0; i < std::ssize(cells) && likelihood > most; ++i) {
       std::vector<double> parts(split.parts);
       for (std::size_t at = 0; at < part_of_tile.size(); ++at) parts[part_of_tile[at]] += tile_sums[i][at];
-      PartSum sum(split, *test.typed_precision(), parts, estimator.c_term(test.sample[i]));
-      const double got = test.got_at(test.sample[i]);
+      PartSum sum(split, *test.typed_precision(), parts, estimator.c_term(cells[i]));
+      const double got = test.got_at(cells[i]);
       const int draws = split.atomic && std::abs(got - sum.exact()) <= sum.reach() ? kDraws : 1;
       double hits = 0;
       for (int draw = 0; draw < draws; ++draw) hits += sum.is_alike(sum.draw(Random{}[i][draw]), got) ? 1 : 0;
@@ -150,6 +150,25 @@ PossibleCause narrow_parts_cause(const GemmTest& test, const KSplit& split, bool
           "Expect that error, or keep the parts in f32 until they are added."};
 }
 
+/// A running sum that is rounded on its way can pass for atomic additions.
+bool is_short_sum(const GemmTest& test) {
+  const std::optional<Hypothesis> found = SummationTester(test, test.intended).find_short_sum(/*seek_bits=*/true);
+  return found && found->exact;
+}
+
+Diagnosis unordered_parts(const GemmTest& test, const KSplit& split, OrderFit fit) {
+  Diagnosis result{
+      .verdict = DiagnosisVerdict::kRight,
+      .causes = {reported(narrow_parts_cause(test, split, /*in_any_order=*/true), fit == OrderFit::kEveryBit, 0)},
+      .evidence = test.evidence};
+  if (!shows_a_lost_tile(test)) {
+    result.verdict = DiagnosisVerdict::kCannotTell;
+    result.observations.emplace_back(
+        "That rounding could hide a lost K tile. Test with a shorter K, or with fewer parts.");
+  }
+  return result;
+}
+
 }  // namespace
 
 std::optional<Diagnosis> recognise_wide_atomics(const GemmTest& test, const OpenChoices& open) {
@@ -164,9 +183,10 @@ std::optional<Diagnosis> recognise_wide_atomics(const GemmTest& test, const Open
     const Summation summation = applied(given, order);
     for (const Index turn : turns_for(test, parts)) {
       const KSplit split{parts, turn, &kF32, /*atomic=*/true};
-      if (fit_orders(test, split, summation, corner_of(test.scope(), kFirstLines, kFirstLines)) != OrderFit::kEveryBit)
+      if (fit_orders(test, split, summation, corner_of(test.scope(), kFirstLines, kFirstLines)).fit !=
+          OrderFit::kEveryBit)
         continue;
-      const OrderFit fit = fit_orders(test, split, summation, test.scope());
+      const OrderFit fit = fit_orders(test, split, summation, test.scope()).fit;
       if (fit < OrderFit::kAllSearched || !check_rounding(test, test.intended, *test.got.format).check.passes())
         continue;
       const PossibleCause cause{CauseKind::kKOrder,
@@ -183,34 +203,37 @@ std::optional<Diagnosis> recognise_wide_atomics(const GemmTest& test, const Open
 
 std::optional<Diagnosis> recognise_narrow_parts(const GemmTest& test, const OpenChoices& open) {
   constexpr Index kFewestElements = 32;  // Some split gives fewer by chance.
+  constexpr std::size_t kMostSplits = 4;
   if (test.scope().size() < kFewestElements || test.is_flat || test.typed_precision()->is_integer() ||
       *test.datapath.d == kF64)
     return std::nullopt;
   const Schedule& named = test.options.schedule;
   if (named.part_format == nullptr && named.reduction_format == nullptr && !is_plainly_wrong(test, test.datapath))
     return std::nullopt;
-  const std::optional<KSplit> split = likeliest_split(test, open);
-  if (!split) return std::nullopt;
-
-  Diagnosis result{.verdict = DiagnosisVerdict::kRight, .evidence = test.evidence};
-  if (const std::optional<Summation> summation = fixed_order(test, *split, open)) {
-    result.causes = {reported(narrow_parts_cause(test, *split, /*in_any_order=*/false), /*exact=*/true, 0)};
-    result.gemm_options = gemm_options_for(test, *summation);
-    return result;
+  // Through a narrow store, few elements tell one split from another. One that refutes a split helps to choose the
+  // next.
+  std::vector<Cell> cells = test.sample;
+  std::vector<KSplit> tried;
+  while (tried.size() < kMostSplits) {
+    const std::optional<KSplit> split = likeliest_split(test, open, cells);
+    if (!split || std::ranges::find(tried, *split) != tried.end()) break;
+    // A wrong element would lead to more atomic parts, whose rounding hides it.
+    if (split->atomic && !tried.empty()) break;
+    tried.push_back(*split);
+    if (const std::optional<Summation> summation = fixed_order(test, *split, open)) {
+      return Diagnosis{
+          .verdict = DiagnosisVerdict::kRight,
+          .causes = {reported(narrow_parts_cause(test, *split, /*in_any_order=*/false), /*exact=*/true, 0)},
+          .gemm_options = gemm_options_for(test, *summation),
+          .evidence = test.evidence};
+    }
+    if (tried.size() == 1 && is_short_sum(test)) break;
+    const auto [fit, refuting] = fit_orders(test, *split, summation_of(test, test.intended), test.scope());
+    if (fit != OrderFit::kNone) return unordered_parts(test, *split, fit);
+    if (!refuting) break;
+    cells.insert(cells.begin(), *refuting);
   }
-  // A running sum that is rounded on its way can pass for atomic additions.
-  if (const auto short_sum = SummationTester(test, test.intended).find_short_sum(/*seek_bits=*/true);
-      short_sum && short_sum->exact)
-    return std::nullopt;
-  const OrderFit fit = fit_orders(test, *split, summation_of(test, test.intended), test.scope());
-  if (fit == OrderFit::kNone) return std::nullopt;
-  result.causes = {reported(narrow_parts_cause(test, *split, /*in_any_order=*/true), fit == OrderFit::kEveryBit, 0)};
-  if (!shows_a_lost_tile(test)) {
-    result.verdict = DiagnosisVerdict::kCannotTell;
-    result.observations.emplace_back(
-        "That rounding could hide a lost K tile. Test with a shorter K, or with fewer parts.");
-  }
-  return result;
+  return std::nullopt;
 }
 
 }  // namespace wavemma::diagnosis

@@ -23,12 +23,13 @@ double distance_from(const GemmTest& test, const Dataflow& flow) {
 std::optional<Diagnosis> recognise_variant(const GemmTest& test, const OpenChoices& open) {
   constexpr double kFarthest = 0.05;  // None of them loses more.
   const Instruction& i = test.instruction();
-  if (test.sums_integers() || i.c->width() == 16 || i.sparse || i.is_virtual() || test.looks_narrowed() ||
+  if (test.sums_integers() || i.c->width() == 16 || i.sparse || i.is_virtual() ||
       test.datapath.operation.signs.changes_values() || !(distance_from(test, test.intended) < kFarthest))
     return std::nullopt;
-  std::optional<Diagnosis> found = recognise_other_operands(test, open);
+  // Of these, only a sum of 16-bit parts may have so few bits that it looks narrowed.
+  std::optional<Diagnosis> found = test.looks_narrowed() ? std::nullopt : recognise_other_operands(test, open);
   if (!found) found = recognise_narrow_parts(test, open);
-  if (!found) found = recognise_wide_atomics(test, open);
+  if (!found && !test.looks_narrowed()) found = recognise_wide_atomics(test, open);
   if (found) found->observations.push_back(describe_precision(test));
   return found;
 }
