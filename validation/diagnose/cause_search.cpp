@@ -50,9 +50,11 @@ SearchResult described(const GemmTest& test, const Confirmation& plain_check, Pa
   SearchResult result{.parts = std::move(parts.causes), .observations = std::move(parts.observations)};
   if (result.parts.empty()) {
     const std::vector<std::string> pattern = describe_errors(test, plain_check);
-    // The first wrong element is named last.
-    result.observations.insert(result.observations.begin(), pattern.begin(), pattern.end() - 1);
-    result.observations.push_back(pattern.back());
+    // The number of wrong elements comes first, and then what explains some of them.
+    result.observations.insert(result.observations.begin(), pattern.front());
+    const auto place = parts.found_any ? result.observations.end() : result.observations.begin() + 1;
+    result.observations.insert(place, pattern.begin() + 1, pattern.end() - 1);
+    result.observations.push_back(pattern.back());  // It names the first wrong element.
     return result;
   }
   // These two are also what a wave does that has gone astray.

@@ -6,6 +6,7 @@
 
 #include "wavemma/validation/diagnose/gemm_test.h"
 #include "wavemma/validation/diagnose/parts/region.h"
+#include "wavemma/validation/diagnose/structure/structure.h"
 
 namespace wavemma::diagnosis {
 
@@ -20,8 +21,9 @@ struct Finding {
 
 /// Whole blocks that hold one value, or C, beside elements that were written.
 [[nodiscard]] std::optional<Finding> find_filled(const GemmTest& test, const Region& wrong);
-/// Whole tiles whose values have nothing to do with the right ones, beside tiles that are right.
-[[nodiscard]] std::optional<Finding> find_leftovers(const GemmTest& test, const MatrixView& right, const Region& wrong);
+/// Whole tiles whose values have nothing to do with the right ones, beside tiles that are right. Values that a product
+/// could have get only a remark.
+[[nodiscard]] Structure find_leftovers(const GemmTest& test, const Matrix& right, const Region& wrong);
 
 // lookup.cpp
 

@@ -100,7 +100,7 @@ class PartsSearch {
       const Grid piece = first_piece(block, tile);
       if (!best && is_part && std::exchange(tried, piece) != piece) consult([&] { return replayed(piece); });
     }
-    if (!best) consult([&] { return find_leftovers(test_, right_, left_); });
+    if (!best) consult([&] { return leftovers(); });
     return best;
   }
 
@@ -127,6 +127,13 @@ class PartsSearch {
     if (findings_.empty()) remarks_ = std::move(structure.remarks);
     if (!structure.cause) return std::nullopt;
     return Finding{{*structure.cause}, left_.within(block)};
+  }
+
+  std::optional<Finding> leftovers() {
+    Structure found = find_leftovers(test_, right_, left_);
+    std::ranges::move(found.remarks, std::back_inserter(remarks_));
+    if (!found.cause) return std::nullopt;
+    return Finding{{*found.cause}, left_};
   }
 
   void keep(Finding found) {
@@ -156,9 +163,9 @@ class PartsSearch {
       if (!all.text().empty()) result.observations.emplace_back("The rest of the output is right to within rounding.");
       return result;
     }
-    result.observations = remarks_;
     for (const Cause& cause : std::span(result.causes).first(std::min(result.causes.size(), kMostRemarked)))
       result.observations.push_back(fmt::format("Some of them fit {}. {}", cause.name, cause.explanation));
+    std::ranges::copy(remarks_, std::back_inserter(result.observations));
     result.causes.clear();
     return result;
   }

@@ -107,24 +107,30 @@ std::optional<Finding> find_filled(const GemmTest& test, const Region& wrong) {
                                           : ""));
 }
 
-std::optional<Finding> find_leftovers(const GemmTest& test, const MatrixView& right, const Region& wrong) {
+Structure find_leftovers(const GemmTest& test, const Matrix& right, const Region& wrong) {
   constexpr double kChanceDeviations = 4.5;
   constexpr double kFewestElements = 128;  // With fewer, a strong correlation would pass for chance.
-  if (wrong.text().empty() || !fills_its_blocks(wrong, [&](Cell cell) { return wrong.has(cell); })) return std::nullopt;
-  const Decoder decoder(*right.format);
+  if (wrong.text().empty() || !fills_its_blocks(wrong, [&](Cell cell) { return wrong.has(cell); })) return {};
+  const Decoder decoder(right.format());
   Likeness likeness;
   wrong.for_each([&](Cell cell) { likeness.add(test.got_at(cell), decoder(right.at(cell.row, cell.col))); });
   const auto is_missed = [&](const Grid& block) { return looks_like_missed_tiles(block, wrong.size(), likeness); };
   if (likeness.count < kFewestElements ||
       !(std::abs(likeness.correlation()) < kChanceDeviations / std::sqrt(likeness.count)) ||
       !std::ranges::all_of(wrong.blocks(), is_missed))
-    return std::nullopt;
-  return Finding{
-      {{CauseKind::kUnwrittenOutput,
-        "Whole tiles hold values that have nothing to do with the product, and are found nowhere else in it: "
-        "they were never written, or were written with other data.",
-        std::string(kCoverFix) + " Fill the output with NaN before the launch, and unwritten tiles keep it."}},
-      wrong};
+    return {};
+  constexpr const char* kTest = "Fill the output with NaN before the launch, and unwritten tiles keep it.";
+  const auto is_foreign = [&](const Grid& block) { return is_no_product(test, right, block); };
+  if (!likeness.has_other_magnitude() && std::ranges::none_of(wrong.blocks(), is_foreign)) {
+    return {.remarks = {fmt::format("In {}, the values are as large as the right ones, but unrelated to them. They may "
+                                    "be products of the wrong data, or never written. {}",
+                                    wrong.text(), kTest)}};
+  }
+  return {PossibleCause{
+      CauseKind::kUnwrittenOutput,
+      "Whole tiles hold values that have nothing to do with the product, and are found nowhere else in it: "
+      "they were never written, or were written with other data.",
+      fmt::format("{} {}", kCoverFix, kTest)}};
 }
 
 }  // namespace wavemma::diagnosis

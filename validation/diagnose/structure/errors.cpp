@@ -81,23 +81,28 @@ Vector Basis::without_projection(Vector vector) const {
   return vector;
 }
 
+Basis span_of_values(const Errors& errors, int side, Index groups, const std::function<Index(Index)>& group_of) {
+  std::vector<Index> group_of_k(errors.estimator().flow().k);
+  for (Index k = 0; k < std::ssize(group_of_k); ++k) group_of_k[k] = group_of(k);
+  std::vector<Vector> sums(groups, Vector(errors.count(1 - side)));
+  for (Index i = 0; const Index other : errors.grid().lines(1 - side)) {
+    const Vector& values = errors.estimator().line(1 - side, other);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (group_of_k[k] >= 0) sums[group_of_k[k]][i] += values[k];
+    }
+    ++i;
+  }
+  Basis basis;
+  for (Vector& sum : sums) basis.add(std::move(sum));
+  return basis;
+}
+
 bool is_combination(const Errors& errors, int side, Vector ErrorLine::* part, Index groups,
                     const std::function<Index(Index)>& group_of, double more_noise) {
   constexpr Index kSampledLines = 4;
   if (errors.count(1 - side) < groups + kSpareElements) return false;
-  std::vector<Index> group_of_k(errors.estimator().flow().k);
-  for (Index k = 0; k < std::ssize(group_of_k); ++k) group_of_k[k] = group_of(k);
   const auto fits = [&](const Errors& some) {
-    std::vector<Vector> sums(groups, Vector(some.count(1 - side)));
-    for (Index i = 0; const Index other : some.grid().lines(1 - side)) {
-      const Vector& values = some.estimator().line(1 - side, other);
-      for (std::size_t k = 0; k < values.size(); ++k) {
-        if (group_of_k[k] >= 0) sums[group_of_k[k]][i] += values[k];
-      }
-      ++i;
-    }
-    Basis basis;
-    for (Vector& sum : sums) basis.add(std::move(sum));
+    const Basis basis = span_of_values(some, side, groups, group_of);
     return some.fit(
         side, groups, [&](const ErrorLine& line) { return basis.without_projection(line.*part); }, more_noise);
   };

@@ -71,8 +71,11 @@ class Basis {
   std::vector<Vector> vectors_;
 };
 
-/// Whether each line's `part` is a combination of the other side's values, with those k added up that share a
+/// The lines of this side that are combinations of the other side's values, with those k added up that share a
 /// `group_of`, which is below `groups` or else negative.
+[[nodiscard]] Basis span_of_values(const Errors& errors, int side, Index groups,
+                                   const std::function<Index(Index)>& group_of);
+/// Whether each line's `part` lies in that span, to within rounding.
 [[nodiscard]] bool is_combination(const Errors& errors, int side, Vector ErrorLine::* part, Index groups,
                                   const std::function<Index(Index)>& group_of, double more_noise = 0);
 

@@ -76,17 +76,35 @@ std::optional<KRange> foreign_k_tile(const Errors& errors, int side) {
   return std::nullopt;
 }
 
+/// Fitting more unknown values to each line would take too long.
+Index most_unknowns(const GemmTest& test) { return test.is_large() ? kLongestKTile / 2 : 2 * kLongestKTile; }
+
 /// The shortest tile of unknown values that, in the place of each of this side's K tiles, gives the output. K if only
 /// all of K does.
 std::optional<Index> repeated_tile(const Errors& errors, int side) {
   const Index k = errors.estimator().flow().k;
-  const Index longest = errors.test().is_large() ? kLongestKTile / 2 : 2 * kLongestKTile;
   for (Index tile = 16;; tile *= 2) {
     const Index size = std::min(tile, k);
-    if (size > longest) return std::nullopt;
+    if (size > most_unknowns(errors.test())) return std::nullopt;
     if (is_combination(errors, side, &ErrorLine::got, size, [size](Index at) { return at % size; })) return size;
     if (size == k) return std::nullopt;
   }
+}
+
+/// What is left of this side's lines by the nearest products of the other side's values, over what is left of noise.
+double share_outside_products(const Errors& errors, int side) {
+  const Index k = errors.estimator().flow().k;
+  const Basis basis = span_of_values(errors, side, k, std::identity());
+  const auto length = static_cast<double>(errors.count(1 - side));
+  double left = 0;
+  double scatter = 0;
+  for (const Index x : errors.grid().lines(side)) {
+    const Vector got = errors.line(side, x).got;
+    const Vector rest = basis.without_projection(got);
+    left += dot(rest, rest);
+    scatter += dot(got, got) - std::pow(std::reduce(got.begin(), got.end()), 2) / length;
+  }
+  return left / scatter * length / (length - static_cast<double>(k));
 }
 
 /// A single row brings its own noise into a basis. A step of the power method averages that over all rows.
@@ -169,6 +187,23 @@ Structure fit_foreign_values(const Errors& errors) {
   Structure structure;
   std::ranges::transform(found, std::back_inserter(structure.remarks), &PossibleCause::explanation);
   return structure;
+}
+
+bool is_no_product(const GemmTest& test, const Matrix& right, const Grid& block) {
+  constexpr Index kLines = 16;
+  constexpr Index kSpare = 4 * kSpareElements;
+  constexpr double kLeastShare = 0.5;  // A product in which a few k are foreign leaves a little too.
+  const Index k = test.intended.k;
+  if (k > most_unknowns(test)) return false;
+  Estimator estimator(test, test.intended);
+  const Errors errors(estimator, right, block);
+  bool is_shown = false;
+  for (const int side : kSides) {
+    if (errors.count(1 - side) < k + kSpare) continue;
+    if (share_outside_products(errors.sampled(side, kLines, k + kSpare), side) < kLeastShare) return false;
+    is_shown = true;
+  }
+  return is_shown;
 }
 
 Structure fit_low_rank(const Errors& errors) {

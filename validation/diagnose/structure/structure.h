@@ -19,4 +19,8 @@ struct Structure {
 /// `right` is the model's D, or as many of its first rows and columns as hold the block.
 [[nodiscard]] Structure find_structure(const GemmTest& test, const Matrix& right, const Grid& block);
 
+/// Whether the block is far from any product of A with something, and of something with B. Only a block that has more
+/// rows than K shows the first, and one with more columns the second; one of them must be shown.
+[[nodiscard]] bool is_no_product(const GemmTest& test, const Matrix& right, const Grid& block);
+
 }  // namespace wavemma::diagnosis
