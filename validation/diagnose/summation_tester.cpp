@@ -219,10 +219,16 @@ std::optional<Hypothesis> SummationTester::find_short_sum(bool seek_bits) {
   constexpr double kShortSumUlps = 16;          // What a chain of 16-bit roundings may drift.
   const Replay first(test_, flow_, grid_through(test_.sample, kFewLines));
   const Replay some(test_, flow_, grid_through(test_.sample, kLines));
+  // Zeros and NaNs are no evidence: a sum that underflows or overflows gives them, but so does an unwritten output.
+  const Index telling =
+      mark(some.grid(), 1, [&](Cell cell, Index, int) { return std::abs(test_.got_at(cell)) > 0; }).count;
+  if (telling == 0) return std::nullopt;
   const auto share_unequal = [&](const Summation& summation) {
     std::optional<ElementMask> differences = differences_of(first, summation);
-    if (differences && 2 * differences->count <= first.grid().size()) differences = differences_of(some, summation);
-    return differences ? static_cast<double>(differences->count) / static_cast<double>(differences->flags.size()) : 1;
+    if (differences && 2 * differences->count > first.grid().size())
+      return static_cast<double>(differences->count) / static_cast<double>(first.grid().size());
+    if (differences) differences = differences_of(some, summation);
+    return differences ? static_cast<double>(differences->count) / static_cast<double>(telling) : 1;
   };
   Summation narrowed_once = summation_of(test_, flow_);
   narrowed_once.epilogue.format = test_.got_precision;
