@@ -12,10 +12,10 @@ BlockLoader block_loader(const QuantizedWeights& weights, const MatrixView& numb
 
 }  // namespace
 
-WeightLoaders::WeightLoaders(const GemmTest& test)
-    : codes(loader_of(test.origins.weights.values)),
-      scales(block_loader(test.origins.weights, test.origins.weights.scales, 1)),
-      zeros(block_loader(test.origins.weights, test.origins.weights.zeros, 0)) {}
+WeightLoaders::WeightLoaders(const QuantizedWeights& weights)
+    : codes(loader_of(weights.values)),
+      scales(block_loader(weights, weights.scales, 1)),
+      zeros(block_loader(weights, weights.zeros, 0)) {}
 
 Loader WeightLoaders::dequantized(const Format& format,
                                   const std::function<double(double, double, double)>& formula) const {

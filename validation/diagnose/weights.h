@@ -20,8 +20,8 @@ struct WeightLoaders {
   BlockLoader scales;
   BlockLoader zeros;
 
-  /// The test must have weights. Absent scales are 1, and absent zero points 0.
-  explicit WeightLoaders(const GemmTest& test);
+  /// Absent scales are 1, and absent zero points 0.
+  explicit WeightLoaders(const QuantizedWeights& weights);
 
   /// `formula(code, zero, scale)`, rounded to f32 and then to this format.
   [[nodiscard]] Loader dequantized(const Format& format,

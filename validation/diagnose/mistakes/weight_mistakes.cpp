@@ -10,9 +10,25 @@
 namespace wavemma::diagnosis {
 namespace {
 
+/// Few array libraries have 4-bit integers, so these mostly come in bytes. Some of the lines tell.
+const Format& packed_format(const Loader& codes) {
+  constexpr Index kLines = 16;
+  if (codes.format->width() == 4) return *codes.format;
+  double least = 0;
+  double most = 0;
+  for (const Index x : spread_lines(codes.lines, kLines, kSideB)) {
+    for (const double value : codes.values(x)) {
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+  }
+  return least == 0 && most < 16 ? kU4 : least >= -8 && most < 8 ? kI4 : *codes.format;
+}
+
 class WeightMistakes {
  public:
-  WeightMistakes(const GemmTest& test, Mistakes& mistakes) : test_(test), given_(test), mistakes_(mistakes) {}
+  WeightMistakes(const GemmTest& test, Mistakes& mistakes)
+      : test_(test), given_(test.origins.weights), packed_(packed_format(given_.codes)), mistakes_(mistakes) {}
 
   void add_zero_points() {
     constexpr const char* kFix = "Subtract the zero point that the quantiser used, once; some formats store it less 1.";
@@ -24,7 +40,7 @@ class WeightMistakes {
         zeros.padding = encode(kF32, change(0));
       });
     };
-    const auto middle = static_cast<double>(1 << (given_.codes.format->width() - 1));
+    const auto middle = static_cast<double>(1 << (packed_.width() - 1));
     if (given_.zeros.numbers.lines != 0) {
       add_zeros("The zero points are not subtracted.", [](double) { return 0; });
       add_zeros("The zero points are added, not subtracted.", [](double zero) { return -zero; });
@@ -40,11 +56,8 @@ class WeightMistakes {
   }
 
   void add_signedness() {
-    const Format& own = *given_.codes.format;
-    const Format& other = own.width() == 4 ? (own.is_signed ? kU4 : kI4) : (own.is_signed ? kU8 : kI8);
-    add({CauseKind::kSignedness, fmt::format("The weights are {}, but are read as {}.", own.name, other.name),
-         "Extend the sign of signed weights only, when they are unpacked."},
-        [&](WeightLoaders& weights) { weights.codes.format = &other; });
+    add_signedness(packed_);
+    if (packed_ != *given_.codes.format) add_signedness(*given_.codes.format);
   }
 
   /// Eight 4-bit values share a word, along K or along N. Zero points are packed along N.
@@ -58,7 +71,7 @@ class WeightMistakes {
          {"from the high end of each word", {7, 6, 5, 4, 3, 2, 1, 0}},
          {"in AWQ's order, 0 2 4 6 1 3 5 7, but unpacked in plain order", {0, 2, 4, 6, 1, 3, 5, 7}},
          {"in plain order, but unpacked in AWQ's", {0, 4, 1, 5, 2, 6, 3, 7}}}};
-    if (given_.codes.format->width() != 4) return;
+    if (packed_.width() != 4) return;
     for (const Order& order : kOrders) {
       const auto add_order = [&](std::string_view what, Index Coord::* axis, bool codes, bool zeros) {
         const auto source = [axis, sources = order.sources](Coord at) {
@@ -105,6 +118,17 @@ class WeightMistakes {
                                                Dataflow& flow) { flow.sides[kSideB].values = values; }});
   }
 
+  void add_signedness(const Format& own) {
+    const Format& other = own.width() == 4 ? (own.is_signed ? kU4 : kI4) : (own.is_signed ? kU8 : kI8);
+    add({CauseKind::kSignedness, fmt::format("The weights are {}, but are read as {}.", own.name, other.name),
+         "Extend the sign of signed weights only, when they are unpacked."},
+        [&](WeightLoaders& weights) {
+          weights.codes = weights.codes.with(
+              [codes = weights.codes, mask = (Code{1} << other.width()) - 1](Coord at) { return codes(at) & mask; });
+          weights.codes.format = &other;
+        });
+  }
+
   void add_selections(CauseKind kind, std::string_view things,
                       const std::vector<BlockLoader WeightLoaders::*>& members) {
     const auto add_map = [&](std::string_view how, const std::function<Coord(Coord)>& source) {
@@ -137,6 +161,7 @@ class WeightMistakes {
 
   const GemmTest& test_;
   WeightLoaders given_;
+  const Format& packed_;
   Mistakes& mistakes_;
 };
 

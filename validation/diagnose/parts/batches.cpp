@@ -7,9 +7,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/confirmation.h"
+#include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/parts/findings.h"
+#include "wavemma/validation/diagnose/weights.h"
 #include "wavemma/validation/reference/reference.h"
 
 namespace wavemma::diagnosis {
@@ -19,24 +22,32 @@ std::string batches_text(std::span<const Index> batches) {
   return fmt::format("{} {}", batches.size() == 1 ? "batch" : "batches", list_text(batches));
 }
 
+/// An operand, or a part of the quantized weights that B was made from.
 struct BatchedOperand {
   Operand operand;
-  MatrixView GemmOperands::* view;
   const char* name;
+  MatrixView GemmOperands::* view = nullptr;
+  MatrixView QuantizedWeights::* weights = nullptr;
 };
-constexpr std::array<BatchedOperand, 6> kBatchedOperands{{{Operand::kA, &GemmOperands::a, "A"},
-                                                          {Operand::kB, &GemmOperands::b, "B"},
-                                                          {Operand::kC, &GemmOperands::c, "C"},
-                                                          {Operand::kIndex, &GemmOperands::index, "the index"},
-                                                          {Operand::kScaleA, &GemmOperands::scale_a, "A's scales"},
-                                                          {Operand::kScaleB, &GemmOperands::scale_b, "B's scales"}}};
+constexpr std::array<BatchedOperand, 6> kBatchedOperands{{{Operand::kA, "A", &GemmOperands::a},
+                                                          {Operand::kB, "B", &GemmOperands::b},
+                                                          {Operand::kC, "C", &GemmOperands::c},
+                                                          {Operand::kIndex, "the index", &GemmOperands::index},
+                                                          {Operand::kScaleA, "A's scales", &GemmOperands::scale_a},
+                                                          {Operand::kScaleB, "B's scales", &GemmOperands::scale_b}}};
+constexpr std::array<BatchedOperand, 3> kBatchedWeights{
+    {{Operand::kB, "the weights' codes", nullptr, &QuantizedWeights::values},
+     {Operand::kScaleB, "the weights' scales", nullptr, &QuantizedWeights::scales},
+     {Operand::kZeroB, "the weights' zero points", nullptr, &QuantizedWeights::zeros}}};
 
-/// The choices among the operands that differ from batch to batch, the smallest first.
-std::vector<std::vector<BatchedOperand>> operand_choices(const GemmProblem& problem) {
-  std::vector<std::vector<BatchedOperand>> choices{{}};
-  for (const BatchedOperand& one : kBatchedOperands) {
-    if (!problem.inputs.has(one.operand) || problem.inputs[one.operand].batches() == 1) continue;
-    for (std::vector<BatchedOperand> choice : std::vector(choices)) {
+using OperandChoice = std::vector<BatchedOperand>;
+
+/// The choices among those that differ from batch to batch, the smallest first.
+std::vector<OperandChoice> choices_among(std::span<const BatchedOperand> all, const OperandTensors& tensors) {
+  std::vector<OperandChoice> choices{{}};
+  for (const BatchedOperand& one : all) {
+    if (!tensors.has(one.operand) || tensors[one.operand].batches() == 1) continue;
+    for (OperandChoice choice : std::vector(choices)) {
       choice.push_back(one);
       choices.push_back(std::move(choice));
     }
@@ -46,20 +57,52 @@ std::vector<std::vector<BatchedOperand>> operand_choices(const GemmProblem& prob
   return choices;
 }
 
-/// Whether these operands give roughly the first elements of the test's sample.
-bool is_promising(const GemmTest& test, const GemmOperands& operands) {
+std::span<const Cell> first_cells(const GemmTest& test) {
   constexpr Index kCells = 4;
+  return std::span(test.sample).first(std::min(kCells, std::ssize(test.sample)));
+}
+
+/// Whether these are roughly the values of the test's first cells.
+bool is_promising(const GemmTest& test, std::span<const double> values) {
   constexpr double kRoughly = 1.0 / 8;
-  const std::span<const Cell> cells = std::span(test.sample).first(std::min(kCells, std::ssize(test.sample)));
-  const GemmOptions options{.schedule = test.options.schedule, .epilogue = test.options.epilogue, .threads = 1};
-  const std::vector<double> values = reference_cells(test.datapath, operands, cells, options).values;
   double errors = 0;
   double sizes = 0;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    errors += std::abs(test.got_at(cells[i]) - values[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    errors += std::abs(test.got_at(test.sample[i]) - values[i]);
     sizes += std::abs(values[i]);
   }
   return errors < kRoughly * sizes;
+}
+
+/// The test's operands with the chosen ones of the batch `source`. Nothing unless that is promising.
+std::optional<GemmOperands> with_operands_of(const GemmTest& test, const GemmProblem& problem, Index source,
+                                             const OperandChoice& choice) {
+  GemmOperands mixed = test.operands;
+  for (const BatchedOperand& one : choice) mixed.*one.view = problem.operands(source).*one.view;
+  const GemmOptions options{.schedule = test.options.schedule, .epilogue = test.options.epilogue, .threads = 1};
+  if (!is_promising(test, reference_cells(test.datapath, mixed, first_cells(test), options).values))
+    return std::nullopt;
+  return mixed;
+}
+
+/// The same for parts of the weights. Their columns of B are kept in `columns`.
+std::optional<GemmOperands> with_weights_of(const GemmTest& test, const GemmProblem& problem, Index source,
+                                            const OperandChoice& choice, Matrix& columns) try {
+  const Format& format = *test.operands.b.format;
+  QuantizedWeights weights = test.origins.weights;
+  for (const BatchedOperand& one : choice) weights.*one.weights = problem.quantized_weights(source).*one.weights;
+  Dataflow flow = test.intended;
+  flow.sides[kSideB].values = WeightLoaders(weights).dequantized(format);
+  Estimator estimator(test, flow);
+  std::vector<double> values;
+  for (const Cell cell : first_cells(test)) values.push_back(estimator.estimate(cell).value().value);
+  if (!is_promising(test, values)) return std::nullopt;
+  columns = dequantize(weights, format, test.options.threads);
+  GemmOperands mixed = test.operands;
+  mixed.b = MatrixView(columns).transposed();
+  return mixed;
+} catch (const Error&) {
+  return std::nullopt;  // Such a weight is beyond the format's range.
 }
 
 PossibleCause borrowing_cause(std::span<const BatchedOperand> choice, std::span<const Index> wrong,
@@ -81,7 +124,9 @@ PossibleCause borrowing_cause(std::span<const BatchedOperand> choice, std::span<
 std::optional<Cause> borrowed_operands(const BatchedTest& batches, std::span<const Index> wrong,
                                        const MatrixJudge& judge) {
   const GemmProblem& problem = batches.problem();
-  for (const std::vector<BatchedOperand>& choice : operand_choices(problem)) {
+  std::vector<OperandChoice> choices = choices_among(kBatchedOperands, problem.inputs);
+  std::ranges::move(choices_among(kBatchedWeights, problem.weights), std::back_inserter(choices));
+  for (const OperandChoice& choice : choices) {
     std::vector<Index> sources;
     bool exact = true;
     const auto has_source = [&](Index batch) {
@@ -89,10 +134,13 @@ std::optional<Cause> borrowed_operands(const BatchedTest& batches, std::span<con
       // Most follow on from the one before.
       for (Index turn = 0, first = sources.empty() ? 0 : sources.back(); turn < batches.count(); ++turn) {
         const Index source = (first + turn) % batches.count();
-        GemmOperands mixed = problem.operands(batch);
-        for (const BatchedOperand& one : choice) mixed.*one.view = problem.operands(source).*one.view;
-        if (source == batch || !is_promising(*test, mixed)) continue;
-        const std::optional<Diagnosis> accepted = judge.accept(*batches.test_of(batch, mixed));
+        if (source == batch) continue;
+        Matrix columns;
+        const std::optional<GemmOperands> mixed = choice.front().view != nullptr
+                                                      ? with_operands_of(*test, problem, source, choice)
+                                                      : with_weights_of(*test, problem, source, choice, columns);
+        if (!mixed) continue;
+        const std::optional<Diagnosis> accepted = judge.accept(*batches.test_of(batch, *mixed));
         if (!accepted) continue;
         sources.push_back(source);
         exact = exact && accepted->has_bits_as_named;

@@ -104,7 +104,7 @@ void add_pieces(const GemmTest& test, OperandChoices& choices) {
 
 void add_dequantizings(const GemmTest& test, OperandChoices& choices) {
   if (!test.origins.weights.values.present()) return;
-  const WeightLoaders weights(test);
+  const WeightLoaders weights(test.origins.weights);
   const Format& format = format_of(test, kSideB);
   const auto add = [&](const std::string& text,
                        const std::function<double(double, double, double)>& formula) -> Dataflow& {
