@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
@@ -12,7 +13,7 @@ namespace wavemma::diagnosis {
 namespace {
 
 /// The scales that explain one line of the output best.
-std::vector<Code> solve_scales(Estimator& estimator, int side, Index x, std::span<const Index> others) {
+std::vector<double> solve_scales(Estimator& estimator, int side, Index x, std::span<const Index> others) {
   const Dataflow& flow = estimator.flow();
   const Loader scales = flow.sides[side].scales_by_line();
   std::vector<Equation> equations;
@@ -23,13 +24,38 @@ std::vector<Code> solve_scales(Estimator& estimator, int side, Index x, std::spa
   for (Equation& seen : equations) seen.observed.c_term = 0;
   std::vector<Index> groups(flow.k);
   for (Index k = 0; k < flow.k; ++k) groups[k] = k / flow.scale_block;
-  const std::vector<double> weights = regress(equations, groups);
-  std::vector<Code> codes;
-  for (Index block = 0; block < scales.depth; ++block) {
-    const double scale = weights[block] * scales.value({x, block});
-    codes.push_back(scale > 0 ? encode(*scales.format, scale, {.overflow = Overflow::kSaturate}) : 0);
+  std::vector<double> solved = regress(equations, groups);
+  solved.resize(scales.depth);
+  for (Index block = 0; block < scales.depth; ++block) solved[block] *= scales.value({x, block});
+  return solved;
+}
+
+/// Each K block gets the scales of the block that are nearest to the solved ones. Unlike those, these are not blurred
+/// by the rounding of the output.
+Mistake nearest_blocks(Estimator& estimator, int side, std::span<const Index> others) {
+  constexpr Index kLines = 8;
+  const Loader given = estimator.flow().sides[side].scales_by_line();
+  std::vector<std::vector<double>> distances(given.depth, std::vector<double>(given.depth));
+  for (const Index x : spread_lines(estimator.test().scope(), kLines, side)) {
+    const std::vector<double> solved = solve_scales(estimator, side, x, others);
+    const std::vector<double> own = given.values(x);
+    for (Index block = 0; block < given.depth; ++block) {
+      for (Index source = 0; source < given.depth; ++source) {
+        const double distance = std::abs(solved[block] / own[source] - 1);
+        distances[block][source] += distance < 1 ? distance : 1;
+      }
+    }
   }
-  return codes;
+  std::vector<Index> sources;
+  for (const std::vector<double>& row : distances) {
+    const Index nearest = std::ranges::min_element(row) - row.begin();
+    sources.push_back(row[nearest] < row[sources.size()] ? nearest : std::ssize(sources));
+  }
+  return moving({CauseKind::kScaleSelect,
+                 fmt::format("The scales of {} are the wrong ones: K blocks 0, 1, 2, ... get those of {}.",
+                             side_name(side), list_text(sources)),
+                 scale_fix(estimator.test())},
+                side, &Side::scales, [sources](Coord at) { return Coord{at.x, sources[at.q]}; });
 }
 
 }  // namespace
@@ -43,10 +69,15 @@ void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
     if (!given.present() || estimator.flow().scale_block == kWholeSide ||
         std::ssize(others) < given.depth + kSpareEquations)
       continue;
+    const Mistake moved = nearest_blocks(estimator, side, others);
+    if (Estimator(estimator.test(), after(estimator.flow(), moved), &estimator).fit()) {
+      if (!offer(moved)) return;
+      continue;
+    }
     const auto solved = std::make_shared<Matrix>(*given.format, given.lines, given.depth);
     const auto solve = [&](Index x) {
-      const std::vector<Code> codes = solve_scales(estimator, side, x, others);
-      for (Index block = 0; block < given.depth; ++block) solved->set(x, block, codes[block]);
+      for (Index block = 0; const double scale : solve_scales(estimator, side, x, others))
+        solved->set(x, block++, scale > 0 ? encode(*given.format, scale, {.overflow = Overflow::kSaturate}) : 0);
     };
     const Mistake mistake{
         {CauseKind::kScaleSelect,

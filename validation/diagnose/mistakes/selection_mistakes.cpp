@@ -192,6 +192,7 @@ std::vector<Selection> selections(Index count) {
     all.push_back({[=](Index i) { return (i + step) % count; }, 4 * step});
     all.push_back({[=](Index i) { return (i + count - step) % count; }, 4 * step});
     all.push_back({[=](Index i) { return std::min(i + step, count - 1); }, 4 * step});
+    all.push_back({[=](Index i) { return std::max<Index>(i - step, 0); }, 4 * step});
   }
   all.push_back({[](Index i) { return i / 2; }, 8});
   all.push_back({[=](Index i) { return 2 * i % count; }, 8});
