@@ -91,12 +91,21 @@ def untiled(w, height):
 # Faults in part of the output.
 
 
+@kernel("unwritten-output", "In rows 48-63: whole tiles", k=64)
+def last_rows_keep_values_like_their_own(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    if faulty:
+        d[-16:] = s.normal(16, s.n, stream=2)
+    return s.problem(d, x, w)
+
+
 @kernel("unwritten-output", "In rows 32-63, columns 64-95: whole tiles")
 def last_tiles_keep_what_the_allocator_left(s, faulty):
     x, w = s.operands()
     d = s.sums(x, w)
     if faulty:
-        d[-32:, -32:] = s.normal(32, 32, stream=2)
+        d[-32:, -32:] = 10 * s.normal(32, 32, stream=2)
     return s.problem(d, x, w)
 
 
@@ -368,15 +377,27 @@ def block_scales_in_column_major_order(s, faulty):
     )
 
 
+@kernel("scale-select", "K blocks 0, 1, 2, ... get those of 0, 0-2", k=512)
+def block_scales_a_step_behind(s, faulty):
+    blocks = np.maximum(np.arange(s.k // 128) - faulty, 0)
+    return scaled_by_block(s, lambda total, part, scale: total + part * scale, lambda x: x[:, blocks])
+
+
+@kernel("scale-select", "K blocks 0, 1, 2, ... get those of 3, 0, 4, 2, 1", k=640)
+def block_scales_in_no_known_order(s, faulty):
+    blocks = [3, 0, 4, 2, 1] if faulty else np.arange(5)
+    return scaled_by_block(s, lambda total, part, scale: total + part * scale, lambda x: x[:, blocks])
+
+
 @kernel("scale-misapplied", "The scales of A and B multiply the whole running sum", target="gfx942", output=F32)
 def block_scale_applied_to_the_total(s, faulty):
     return scaled_by_block(s, lambda total, part, scale: (total + part) * scale if faulty else total + part * scale)
 
 
-def weight_only(s, seen):
+def weight_only(s, seen, dtype=ml_dtypes.uint4):
     x, (codes, scales, zeros) = s.operands()[0], s.int4()
     got = s.sums(x, s.dequantized(*seen(codes, scales, zeros)))
-    return s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T)
+    return s.problem(got, x, codes.astype(dtype), scale_b=scales.T, zero_b=zeros.T)
 
 
 @kernel("zero-point", "Every zero point is 1 too small")
@@ -385,9 +406,14 @@ def zero_points_stored_less_one(s, faulty):
 
 
 @kernel("nibble-order", "The weights and their zero points are packed along N in AWQ's order")
-def awq_order_not_undone(s, faulty):
+def awq_order_not_undone(s, faulty, dtype=ml_dtypes.uint4):
     order = np.arange(s.n).reshape(-1, 8)[:, [0, 2, 4, 6, 1, 3, 5, 7] if faulty else np.arange(8)].reshape(-1)
-    return weight_only(s, lambda codes, scales, zeros: (codes[order], scales, zeros[order]))
+    return weight_only(s, lambda codes, scales, zeros: (codes[order], scales, zeros[order]), dtype)
+
+
+@kernel("nibble-order", "in AWQ's order")
+def awq_order_of_weights_given_in_bytes(s, faulty):
+    return awq_order_not_undone(s, faulty, np.uint8)
 
 
 @kernel("scale-select", "groups 0, 1, 2, ... get those of 0, 0, 1, 1")

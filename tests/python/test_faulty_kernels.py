@@ -4,7 +4,9 @@ WAVEMMA_SWEEP sets the number of faults of the last kind.
 """
 
 import os
+from dataclasses import replace
 
+import ml_dtypes
 import numpy as np
 import pytest
 from faulty_kernels import BF16, F16, F32, KERNELS, Setup
@@ -35,6 +37,41 @@ def test_each_wrong_batch_is_diagnosed_alone():
     assert found.observations[1].startswith("Batch 3 has its own cause, dropped-k-tile.")
 
 
+@pytest.mark.parametrize(("stuck", "name"), list(enumerate(["codes", "scales", "zero points"])))
+def test_a_part_of_the_weights_that_stays_at_the_first_batch_is_named(stuck, name):
+    s = Setup(m=16, n=32, k=128)
+    x, weights = s.operands(2)[0], [replace(s, seed=batch).int4() for batch in range(2)]
+    seen = [s.dequantized(*own[:stuck], weights[0][stuck], *own[stuck + 1 :]) for own in weights]
+    codes, scales, zeros = (np.stack(part) for part in zip(*weights, strict=True))
+    given = {"scale_b": scales.swapaxes(1, 2), "zero_b": zeros.swapaxes(1, 2)}
+    found = wavemma.diagnose(**s.problem(s.sums(x, np.stack(seen)), x, codes.astype(ml_dtypes.uint4), **given))
+    assert found.causes[0].explanation == f"In batch 1, the kernel reads the weights' {name} of batch 0."
+
+
+@pytest.mark.parametrize(
+    ("tile", "place"), [(np.s_[32:, 64:], "rows 32-63, columns 64-95"), (np.s_[48:], "rows 48-63")]
+)
+def test_a_region_whose_k_is_shifted_is_not_called_unwritten(tile, place):
+    s = Setup(k=64)
+    x, w = s.operands()
+    got = s.sums(x, w)
+    got[tile] = s.sums(x, np.roll(w, -1))[tile]
+    found = wavemma.diagnose(**s.problem(got, x, w))
+    assert (found.verdict, found.causes) == ("unexplained", ())
+    assert any(f"In {place}, the values are" in sentence for sentence in found.observations)
+
+
+@pytest.mark.parametrize("zeroed", [64, 60])
+def test_zeros_are_not_blamed_on_an_accumulator_that_would_underflow(zeroed):
+    s = Setup(n=32, k=64)
+    x, w = ((1e-5 * s.normal(lines, s.k)).astype(BF16) for lines in (s.m, s.n))
+    got = s.sums(x, w)
+    got[:zeroed] = 0
+    found = wavemma.diagnose(**s.problem(got, x, w))
+    assert found.verdict in ("mistake", "unexplained")
+    assert {cause.name for cause in found.causes} <= {"unwritten-output"}
+
+
 def test_a_cause_for_only_some_wrong_elements_is_an_observation():
     s = Setup()
     x, w = s.operands()
@@ -43,7 +80,7 @@ def test_a_cause_for_only_some_wrong_elements_is_an_observation():
     got[3, 5] += 1
     found = wavemma.diagnose(**s.problem(got, x, w))
     assert (found.verdict, found.causes) == ("unexplained", ())
-    assert any("unwritten-output. In rows 48-63" in sentence for sentence in found.observations)
+    assert "unwritten-output. In rows 48-63" in found.observations[1]
 
 
 def scattered(s, d, random):
