@@ -217,7 +217,8 @@ def test_a_16_bit_chain_is_found_after_another_narrowing(diagnose, model):
 
 def test_an_f64_product_that_was_summed_in_f32_is_right(diagnose):
     gemm = CDNA3_F64.but(c=None)
-    assert diagnose(gemm, gemm.a.astype(np.float32) @ gemm.b.astype(np.float32))["verdict"] == "right"
+    got = gemm.but(a=gemm.a.astype(np.float32), b=gemm.b.astype(np.float32)).on_host()
+    assert diagnose(gemm, got)["verdict"] == "right"
 
 
 def test_a_factor_of_four_on_fp8_points_at_the_encoding(diagnose, model):

@@ -45,7 +45,7 @@ class Gemm:
         return words
 
     def on_host(self):
-        """The product as NumPy's f32 gives it."""
+        """The product as a CPU sums it, in f32 unless the operands are f64 or integers."""
         kind = np.result_type(self.a.dtype, np.int32 if self.a.dtype.kind in "iu" else np.float32)
         a, b = self.a.astype(kind), self.b.astype(kind)
         if self.index is not None:
@@ -54,7 +54,9 @@ class Gemm:
         if self.scale_a is not None:
             a = np.ldexp(a, np.repeat(self.scale_a, len(b) // self.scale_a.shape[1], axis=1))
             b = np.ldexp(b, np.repeat(self.scale_b, len(b) // self.scale_b.shape[0], axis=0))
-        return a @ b if self.c is None else a @ b + self.c
+        # The order of `@` depends on the CPU, and may be that of an instruction. No instruction has this one.
+        products = (np.outer(a[:, k], b[k]) for k in np.random.default_rng(0).permutation(len(b)))
+        return sum(products) if self.c is None else sum(products) + self.c
 
 
 def problem(target, instruction, kind, k, *options, c=True, m=M, n=N, seed=0):

@@ -57,6 +57,11 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a.astype(np.float64) @ b.astype(np.float64)
 
 
+def f32_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Summed in the same order on every CPU, unlike `a @ b`."""
+    return np.multiply(a.astype(np.float32)[:, None], b.astype(np.float32).T, order="C").sum(axis=2)
+
+
 def same_bits(x: np.ndarray, y: np.ndarray) -> bool:
     return (x.dtype, x.shape, x.tobytes()) == (y.dtype, y.shape, y.tobytes())
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import ml_dtypes
 import numpy as np
 import pytest
-from support import PACKAGE, QUIET, product
+from support import PACKAGE, QUIET, f32_product, product
 
 import wavemma
 
@@ -78,7 +78,7 @@ def right_outputs(gemm):
     outputs = {"the model's": gemm.run(), "split": gemm.run(split_k=4)}
     if gemm.accumulator is F32:
         outputs["backwards"] = gemm.run(k_order=np.arange(len(gemm.b))[::-1])
-        outputs["the host's"] = (gemm.a.astype(F32) @ gemm.b.astype(F32)).astype(gemm.output)
+        outputs["the host's"] = f32_product(gemm.a, gemm.b).astype(gemm.output)
     return outputs
 
 

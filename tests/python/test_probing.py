@@ -5,7 +5,7 @@ import itertools
 import ml_dtypes
 import numpy as np
 import pytest
-from support import QUIET, normal, same_bits
+from support import QUIET, f32_product, normal, same_bits
 
 import wavemma
 
@@ -18,10 +18,6 @@ SHUFFLED = np.random.default_rng(5).permutation(K)
 
 def examples(dtype=F16, k=K):
     return normal((M, k), dtype), normal((k, N), dtype)
-
-
-def exact(a, b):
-    return a.astype(F32) @ b.astype(F32)
 
 
 def assert_reproduces(kernel, report, a, b, **scales):
@@ -86,7 +82,7 @@ def test_the_order_of_rowwise_scales_is_found_through_a_16_bit_output(order):
 
 @pytest.mark.parametrize(("dtype", "output"), [(F16, F32), (ml_dtypes.float4_e2m1fn, BF16), (np.int8, np.int32)])
 def test_a_permutation_of_one_operands_k_is_recovered(dtype, output):
-    report = wavemma.probe(lambda a, b: exact(a[:, SHUFFLED], b).astype(output), *examples(dtype))
+    report = wavemma.probe(lambda a, b: f32_product(a[:, SHUFFLED], b).astype(output), *examples(dtype))
     assert report.verdict == "other-map"
     assert report.terms(3, 5) == [wavemma.Term((3, SHUFFLED[k]), (k, 5), 1) for k in range(K)]
 
@@ -96,7 +92,7 @@ def test_a_permutation_of_all_elements_is_recovered(scrambled):
     a, b = examples(k=32)
     places = {"a": np.arange(a.size).reshape(a.shape), "b": np.arange(b.size).reshape(b.shape)}
     places[scrambled] = np.random.default_rng(1).permutation(places[scrambled].ravel()).reshape(places[scrambled].shape)
-    report = wavemma.probe(lambda a, b: exact(a.ravel()[places["a"]], b.ravel()[places["b"]]), a, b)
+    report = wavemma.probe(lambda a, b: f32_product(a.ravel()[places["a"]], b.ravel()[places["b"]]), a, b)
     assert report.verdict == "other-map"
     expected = {(divmod(i, 32), divmod(j, N)) for i, j in zip(places["a"][2], places["b"][:, 7], strict=True)}
     assert {(term.a, term.b) for term in report.terms(2, 7)} == expected
@@ -104,8 +100,8 @@ def test_a_permutation_of_all_elements_is_recovered(scrambled):
 
 def test_lost_and_doubled_k_and_misplaced_rows_are_named():
     def kernel(a, b):
-        d = exact(a, b)
-        d[8:, :16] += exact(a[8:, :4], b[:4, :16]) - exact(a[8:, 120:], b[120:, :16])
+        d = f32_product(a, b)
+        d[8:, :16] += f32_product(a[8:, :4], b[:4, :16]) - f32_product(a[8:, 120:], b[120:, :16])
         d[:2] = d[[1, 0]]
         d[4, 4] = 0
         return d
@@ -143,8 +139,8 @@ def restless(a, b, calls=itertools.count()):  # noqa: B008
         (lambda a, b: wavemma.gemm(a, b, target="gfx1201"), "cannot-tell", "may be another target's"),
         (staggered, "cannot-tell", "may differ from tile to tile"),
         (restless, "cannot-tell", "change from run to run"),
-        (lambda a, b: exact(a, b) + 1, "unexplained", "something is added"),
-        (lambda a, b: exact(a * a, b), "unexplained", "no sum of products was found"),
+        (lambda a, b: f32_product(a, b) + 1, "unexplained", "something is added"),
+        (lambda a, b: f32_product(a * a, b), "unexplained", "no sum of products was found"),
     ],
 )
 def test_it_says_when_it_cannot_tell(kernel, verdict, words):
@@ -156,13 +152,13 @@ def test_it_says_when_it_cannot_tell(kernel, verdict, words):
 @pytest.mark.parametrize(
     ("kernel", "dtype", "words"),
     [
-        (lambda a, b: np.maximum(exact(a, b), 0), F16, "as after a ReLU"),
+        (lambda a, b: np.maximum(f32_product(a, b), 0), F16, "as after a ReLU"),
         (lambda a, b: np.maximum(restless(a, b), 0), F16, "as after a ReLU"),
-        (lambda a, b: exact(abs(a), b), F16, "negative element of A"),
-        (lambda a, b: exact(a, b.view(np.uint8)).astype(np.int32), np.int8, "negative element of B"),
-        (lambda a, b: exact(a.astype(FP8), b).astype(BF16), F16, "narrowed"),
-        (lambda a, b: exact(a, b.astype(BF16)), F16, "narrowed"),
-        (lambda a, b: exact(a, b).astype(np.int32).astype(np.int16).astype(np.int32), np.int8, "a whole sum"),
+        (lambda a, b: f32_product(abs(a), b), F16, "negative element of A"),
+        (lambda a, b: f32_product(a, b.view(np.uint8)).astype(np.int32), np.int8, "negative element of B"),
+        (lambda a, b: f32_product(a.astype(FP8), b).astype(BF16), F16, "narrowed"),
+        (lambda a, b: f32_product(a, b.astype(BF16)), F16, "narrowed"),
+        (lambda a, b: f32_product(a, b).astype(np.int32).astype(np.int16).astype(np.int32), np.int8, "a whole sum"),
     ],
 )
 def test_a_kernel_that_is_right_only_for_small_positive_values_is_no_product(kernel, dtype, words):
@@ -173,7 +169,7 @@ def test_a_kernel_that_is_right_only_for_small_positive_values_is_no_product(ker
 
 def test_scales_that_are_rounded_to_powers_of_two_make_no_product():
     def kernel(a, b, scale_a):
-        return exact(a, b) * 2 ** np.round(np.log2(scale_a))
+        return f32_product(a, b) * 2 ** np.round(np.log2(scale_a))
 
     report = wavemma.probe(kernel, *examples(FP8, 32), scale_a=np.ones((M, 1), F32), threads=1)
     assert report.verdict == "unexplained"
@@ -190,16 +186,16 @@ def test_the_roundings_of_another_target_are_still_a_product(schedule):
     ("target", "usual"), [("gfx942", "v_mfma_i32_16x16x32_i8"), ("gfx950", "v_mfma_i32_16x16x64_i8")]
 )
 def test_the_usual_instruction_is_named_where_all_give_the_same_bits(target, usual):
-    report = wavemma.probe(lambda a, b: exact(a, b).astype(np.int32), *examples(np.int8), target, threads=1)
+    report = wavemma.probe(lambda a, b: f32_product(a, b).astype(np.int32), *examples(np.int8), target, threads=1)
     assert report.gemm_options["instruction"] == usual
 
 
 @pytest.mark.parametrize(
     ("kernel", "error", "message"),
     [
-        (lambda a, b: exact(a, b).T, wavemma.Error, "output is 64x16, but A x B is 16x64"),
-        (lambda a, b: exact(a, b)[0], wavemma.Error, "must return a matrix"),
-        (lambda a, b: exact(a, b).view(np.uint32), wavemma.Error, "output is u32"),
+        (lambda a, b: f32_product(a, b).T, wavemma.Error, "output is 64x16, but A x B is 16x64"),
+        (lambda a, b: f32_product(a, b)[0], wavemma.Error, "must return a matrix"),
+        (lambda a, b: f32_product(a, b).view(np.uint32), wavemma.Error, "output is u32"),
         (lambda a, b: 1 / 0, ZeroDivisionError, "division"),
     ],
 )
