@@ -43,12 +43,22 @@ void copy_strided(const MatrixView source, std::byte* out) {
 
 }  // namespace
 
+Code MatrixView::paired_at(Index row, Index col) const {
+  if (pairs == Pairs::kInColumns) return transposed().paired_at(col, row);
+  return load_entry<std::uint8_t>(data, row * row_stride + col / 2 * col_stride) >> col % 2 * 4 & 15;
+}
+
 bool MatrixView::is_column_major() const {
   return rows > 1 && cols > 1 && row_stride != 0 && std::abs(row_stride) < std::abs(col_stride);
 }
 
 void copy_codes(const MatrixView& source, std::byte* out) {
   if (source.cols == 0) return;
+  if (source.pairs != Pairs::kNone) {
+    for (Index at = 0; at < source.rows * source.cols; ++at)
+      out[at] = static_cast<std::byte>(source.at(at / source.cols, at % source.cols));
+    return;
+  }
   with_storage_type(*source.format, [&]<class T>(T) {
     if (source.col_stride != 1) return copy_strided<T>(source, out);
     constexpr Index kSize = sizeof(T);
@@ -59,7 +69,7 @@ void copy_codes(const MatrixView& source, std::byte* out) {
 }
 
 bool codes_fit(const MatrixView& matrix) {
-  if (matrix.format->width() >= 8 || matrix.cols == 0) return true;
+  if (matrix.format->width() >= 8 || matrix.cols == 0 || matrix.pairs != Pairs::kNone) return true;
   const MatrixView lines = matrix.is_column_major() ? matrix.transposed() : matrix;
   constexpr Index kAtOnce = 64;
   const Index in_words = lines.col_stride == 1 ? lines.cols / kAtOnce * kAtOnce : 0;
@@ -83,15 +93,20 @@ MatrixView MatrixView::block(Index row, Index col, Index row_count, Index col_co
     throw Error(fmt::format("a {}x{} part at [{}][{}] does not lie within a {}x{} matrix", row_count, col_count, row,
                             col, rows, cols));
   }
+  if (pairs != Pairs::kNone) {
+    Index& along = pairs == Pairs::kInRows ? col : row;
+    if (along % 2 != 0) throw Error(fmt::format("a part at [{}][{}] starts within a pair of codes", row, col));
+    along /= 2;
+  }
   const Index offset = row_count == 0 || col_count == 0 ? 0 : row * row_stride + col * col_stride;
-  return {format, data + offset * format->storage_bytes(), row_count, col_count, row_stride, col_stride};
+  return {format, data + offset * format->storage_bytes(), row_count, col_count, row_stride, col_stride, pairs};
 }
 
 MatrixView MatrixView::as(const Format& other) const {
   if (other.storage_bytes() != format->storage_bytes()) {
     throw Error(fmt::format("{} entries cannot be read as {}: their sizes differ", format->name, other.name));
   }
-  return {&other, data, rows, cols, row_stride, col_stride};
+  return {&other, data, rows, cols, row_stride, col_stride, pairs};
 }
 
 Matrix::Matrix(const Format& format, Index rows, Index cols)

@@ -45,6 +45,10 @@ void store_entry(std::byte* data, Index at, T entry) {
   std::memcpy(data + at * Index{sizeof(T)}, &entry, sizeof(T));
 }
 
+/// Two 4-bit codes may share a byte, the low one first. They are neighbours in a row or in a column, and the stride
+/// between those leads from byte to byte.
+enum class Pairs { kNone, kInRows, kInColumns };
+
 /// Someone else's matrix. Strides count entries, and may be zero or negative. A default view stands for "absent".
 struct MatrixView {
   const Format* format = nullptr;
@@ -53,10 +57,13 @@ struct MatrixView {
   Index cols = 0;
   Index row_stride = 0;
   Index col_stride = 1;
+  Pairs pairs = Pairs::kNone;  ///< Only for A and B of a GEMM on the CPU, along k.
 
   [[nodiscard]] bool present() const { return format != nullptr; }
 
   [[nodiscard]] Code at(Index row, Index col) const {
+    if (pairs != Pairs::kNone) [[unlikely]]
+      return paired_at(row, col);
     return with_storage_type(
         *format, [&]<class T>(T) -> Code { return load_entry<T>(data, row * row_stride + col * col_stride); });
   }
@@ -65,11 +72,17 @@ struct MatrixView {
 
   /// Whether a walk down the columns takes shorter steps through memory than one along the rows.
   [[nodiscard]] bool is_column_major() const;
-  [[nodiscard]] MatrixView transposed() const { return {format, data, cols, rows, col_stride, row_stride}; }
-  /// The part that starts at (row, col). It must lie within the view.
+  [[nodiscard]] MatrixView transposed() const {
+    const Pairs turned = pairs == Pairs::kNone ? pairs : pairs == Pairs::kInRows ? Pairs::kInColumns : Pairs::kInRows;
+    return {format, data, cols, rows, col_stride, row_stride, turned};
+  }
+  /// The part that starts at (row, col). It must lie within the view, and split no pair at its start.
   [[nodiscard]] MatrixView block(Index row, Index col, Index row_count, Index col_count) const;
   /// The same codes read as another format of the same storage size.
   [[nodiscard]] MatrixView as(const Format& other) const;
+
+ private:
+  [[nodiscard]] Code paired_at(Index row, Index col) const;
 };
 
 /// Writes the codes in row-major order.

@@ -61,9 +61,10 @@ bool holds_codes(const Tensor& tensor) {
 Tensor convert_operand(Tensor tensor, const Format& format, std::string_view label, const Front& front,
                        int threads) try {
   // A GPU checks the width of the codes that it holds.
-  const bool needs_no_look = is_read_as_codes(*tensor.format, format, tensor.untyped) &&
-                             format.storage_bytes() == tensor.format->storage_bytes() &&
-                             (format.width() % 8 == 0 || is_on_gpu(tensor.borrowed));
+  const bool needs_no_look =
+      is_read_as_codes(*tensor.format, format, tensor.untyped) &&
+      format.storage_bytes() == tensor.format->storage_bytes() &&
+      (tensor.pairs != Pairs::kNone ? format == *tensor.format : format.width() % 8 == 0 || is_on_gpu(tensor.borrowed));
   if (!needs_no_look) {
     tensor = on_host(std::move(tensor));
     if (!is_stackable(tensor)) tensor = compact(tensor);

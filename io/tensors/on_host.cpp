@@ -5,6 +5,7 @@
 namespace wavemma {
 
 Tensor on_host(Tensor tensor) {
+  if (tensor.pairs != Pairs::kNone) return unpack_pairs(std::move(tensor));
   if (tensor.borrowed == nullptr || !is_on_gpu(tensor.borrowed)) return tensor;
   // Arrays on a GPU have no negative strides.
   Index entries = tensor.strides.empty() ? tensor.entries() : 1;

@@ -4,8 +4,8 @@
 
 namespace wavemma {
 
-/// The operands of a GEMM on a GPU may borrow its memory. Whatever reads their entries first takes them through this,
-/// which copies those and leaves any other tensor as it is.
+/// The operands of a GEMM on a GPU may borrow its memory, and those on the CPU may be pairs. Whatever reads their
+/// entries first takes them through this, which copies those and leaves any other tensor as it is.
 [[nodiscard]] Tensor on_host(Tensor tensor);
 
 }  // namespace wavemma

@@ -25,6 +25,18 @@ std::string position_text(std::span<const Index> shape, Index entry) {
   return text;
 }
 
+std::vector<Index> row_major_strides(std::span<const Index> shape) {
+  std::vector<Index> strides(shape.size());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), Index{1}, std::multiplies());
+  return strides;
+}
+
+void swap_last_axes(Tensor& tensor) {
+  if (tensor.strides.empty()) tensor.strides = row_major_strides(tensor.shape);
+  std::swap(tensor.shape.back(), tensor.shape.rbegin()[1]);
+  std::swap(tensor.strides.back(), tensor.strides.rbegin()[1]);
+}
+
 }  // namespace
 
 Index entries_in(std::span<const Index> shape) {
@@ -55,8 +67,9 @@ MatrixView Tensor::matrix(Index batch) const {
   if (strides.empty()) return {format, data() + batch * rows * cols * format->storage_bytes(), rows, cols, cols, 1};
   if (shape.size() == 1) return {format, data(), 1, cols, 0, strides[0]};
   const std::size_t axis = shape.size() - 2;
-  return {format,           data() + offset_of(batch, axis) * format->storage_bytes(), rows, cols, strides[axis],
-          strides[axis + 1]};
+  return {
+      format, data() + offset_of(batch, axis) * format->storage_bytes(), rows, cols, strides[axis], strides[axis + 1],
+      pairs};
 }
 
 Tensor compact(Tensor tensor) {
@@ -68,6 +81,7 @@ Tensor compact(Tensor tensor) {
   tensor.bytes = std::move(bytes);
   tensor.borrowed = nullptr;
   tensor.strides.clear();
+  tensor.pairs = Pairs::kNone;
   return tensor;
 }
 
@@ -157,6 +171,25 @@ Bytes unpack_nibbles(std::span<const std::byte> packed) {
     for (Index i = 0; i < std::ssize(pairs); ++i) store_entry(out, first + i, spread(pairs[i]));
   }
   for (Index i = whole; i < std::ssize(packed); ++i) store_entry(out, i, spread(packed[i]));
+  return codes;
+}
+
+Tensor as_pairs(Tensor bytes, const Format& format, Pairs pairs) {
+  if (bytes.strides.empty()) bytes.strides = row_major_strides(bytes.shape);
+  bytes.shape.rbegin()[pairs == Pairs::kInRows ? 0 : 1] *= 2;
+  bytes.format = &format;
+  bytes.pairs = pairs;
+  return bytes;
+}
+
+Tensor unpack_pairs(Tensor tensor) {
+  const bool in_columns = std::exchange(tensor.pairs, Pairs::kNone) == Pairs::kInColumns;
+  if (in_columns) swap_last_axes(tensor);
+  Tensor codes{tensor.format, tensor.shape};
+  tensor.shape.back() /= 2;
+  if (tensor.strides != row_major_strides(tensor.shape)) tensor = compact(std::move(tensor));
+  codes.bytes = unpack_nibbles({tensor.data(), static_cast<std::size_t>(tensor.entries())});
+  if (in_columns) swap_last_axes(codes);
   return codes;
 }
 

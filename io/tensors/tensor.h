@@ -31,6 +31,8 @@ struct Tensor {
   const std::byte* borrowed = nullptr;
   /// In entries, for each dimension. Empty for row-major order.
   std::vector<Index> strides;
+  /// Of its matrices, which then have strides. See on_host.
+  Pairs pairs = Pairs::kNone;
 
   [[nodiscard]] bool is_compact() const { return borrowed == nullptr && strides.empty(); }
   [[nodiscard]] const std::byte* data() const { return borrowed != nullptr ? borrowed : bytes.data(); }
@@ -83,6 +85,11 @@ void check_tensor(const Tensor& tensor, std::string_view source);
 
 /// Two 4-bit codes of each byte, the low one first.
 [[nodiscard]] Bytes unpack_nibbles(std::span<const std::byte> packed);
+
+/// A view of a tensor's bytes as pairs of 4-bit codes. It has at least two dimensions, and some entries.
+[[nodiscard]] Tensor as_pairs(Tensor bytes, const Format& format, Pairs pairs);
+/// A copy with a byte for each code. Codes that were pairs are adjacent.
+[[nodiscard]] Tensor unpack_pairs(Tensor tensor);
 
 /// The values of an i4 tensor as i8, for files that have no narrower integer.
 [[nodiscard]] Tensor widen_i4(Tensor tensor);

@@ -38,6 +38,17 @@ void check_codes(std::string_view name, const MatrixView& matrix, const Format& 
   }
 }
 
+void check_pairs(const Instruction& i, const GemmOperands& x, GemmDevice device) {
+  const auto has_pairs = [](const MatrixView& matrix) { return matrix.pairs != Pairs::kNone; };
+  const auto is_readable = [&](const MatrixView& by_k) {
+    return !has_pairs(by_k) ||
+           (by_k.pairs == Pairs::kInRows && by_k.format->width() == 4 && !i.sparse && device == GemmDevice::kCpu);
+  };
+  if (!is_readable(x.a) || !is_readable(x.b.transposed()) ||
+      std::ranges::any_of(std::array{x.c, x.index, x.scale_a, x.scale_b}, has_pairs))
+    throw Error("pairs of codes must be 4 bits each, and lie along k in A or B of a dense GEMM on the CPU");
+}
+
 void check_modifiers(const Operation& op) {
   if (op.placement.broadcast_size != 0 || op.placement.lane_pattern != 0) {
     throw Error(
@@ -176,6 +187,7 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
     return gemm_format(operation, options.schedule, operand);
   };
   if (!operands.a.present() || !operands.b.present()) throw Error("a GEMM needs both A and B");
+  check_pairs(i, operands, options.device);
 
   const Index m = operands.a.rows;
   const Index n = operands.b.cols;

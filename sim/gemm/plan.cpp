@@ -173,7 +173,7 @@ void Plan::use(const Datapath& datapath, const GemmOperands& given, const GemmOp
                              &GemmOperands::scale_a, &GemmOperands::scale_b}) {
     const MatrixView& x = given.*operand;
     const MatrixView& first = first_.*operand;
-    if (x.format != first.format || x.rows != first.rows || x.cols != first.cols)
+    if (x.format != first.format || x.rows != first.rows || x.cols != first.cols || x.pairs != first.pairs)
       throw Error("the products of a batch must have operands of the same shapes and formats");
     has_spare_bits = has_spare_bits || (x.present() && x.format->width() < 8);
   }

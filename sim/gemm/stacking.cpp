@@ -14,7 +14,9 @@ std::optional<Index> even_spacing(std::span<const GemmOperands> batch, OperandFi
   const auto address = [&](std::size_t product) {
     return static_cast<Index>(reinterpret_cast<std::uintptr_t>((batch[product].*field).data));
   };
-  const auto form = [](const MatrixView& x) { return std::tie(x.format, x.rows, x.cols, x.row_stride, x.col_stride); };
+  const auto form = [](const MatrixView& x) {
+    return std::tie(x.format, x.rows, x.cols, x.row_stride, x.col_stride, x.pairs);
+  };
   const Index spacing = address(1) - address(0);
   for (std::size_t product = 1; product < batch.size(); ++product) {
     if (form(batch[product].*field) != form(batch[0].*field) || address(product) - address(product - 1) != spacing)

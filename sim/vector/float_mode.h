@@ -35,7 +35,8 @@ class ScopedFloatMode {
  private:
 #ifdef __x86_64__
   static void set(FloatMode mode) {
-    constexpr std::array<unsigned, 4> kBits{_MM_ROUND_NEAREST, _MM_ROUND_DOWN, _MM_ROUND_TOWARD_ZERO, _MM_FLUSH_ZERO_ON};
+    constexpr std::array<unsigned, 4> kBits{_MM_ROUND_NEAREST, _MM_ROUND_DOWN, _MM_ROUND_TOWARD_ZERO,
+                                            _MM_FLUSH_ZERO_ON};
     // All flags are set, since an operation that raises a clear one is slow. DefaultFloatEnvironment restores them.
     _mm_setcsr(_MM_MASK_MASK | _MM_EXCEPT_MASK | kBits[static_cast<int>(mode)]);
   }

@@ -15,8 +15,22 @@ constexpr Index kPrefetchedKs = 12;
 
 int used_lines(const Panel& panel) { return panel.folded ? kTileRows : panel.lines; }
 
+/// How a matrix stores its codes: entries of type T, each with kCodes adjacent k.
+template <class T, int kCodes = 1>
+struct Entries {
+  using Type = T;
+  static constexpr int kBits = 8 * sizeof(T) / kCodes;
+  static constexpr T kMask = std::numeric_limits<T>::max() >> (8 * sizeof(T) - kBits);
+  static constexpr bool kPaired = kCodes > 1;
+
+  /// The bytes from a line's start to the entry that has k.
+  static Index offset(Index k, Index stride) { return (k >> (kCodes - 1)) * stride * Index{sizeof(T)}; }
+  static int shift(Index k) { return static_cast<int>(k & (kCodes - 1)) * kBits; }
+  static T code(const std::byte* at_k, Index start, Index k) { return load_entry<T>(at_k, start) >> shift(k) & kMask; }
+};
+
 /// For any strides.
-template <class T>
+template <class E>
 void gather_one_by_one(const GatherJob& job, std::size_t first_line, int count, CodeArray& codes, int first_place) {
   const MatrixView& matrix = job.matrix;
   const std::size_t width = job.panels.front().lines;
@@ -26,12 +40,12 @@ void gather_one_by_one(const GatherJob& job, std::size_t first_line, int count, 
   for (std::size_t depth = 0; depth < job.ks.ks.size(); ++depth) {
     const Index k = job.ks.ks[depth];
     if (k >= matrix.cols) continue;
-    const std::byte* const from = matrix.data + k * matrix.col_stride * Index{sizeof(T)};
+    const std::byte* const from = matrix.data + E::offset(k, matrix.col_stride);
     auto* const to = reinterpret_cast<std::byte*>(codes.words(depth * width + first_place));
-    __builtin_prefetch(matrix.data + (starts[0] + std::min(k + kPrefetchedKs, matrix.cols - 1) * matrix.col_stride) *
-                                         Index{sizeof(T)});
+    __builtin_prefetch(matrix.data + E::offset(std::min(k + kPrefetchedKs, matrix.cols - 1), matrix.col_stride) +
+                       starts[0] * Index{sizeof(typename E::Type)});
     for (int j = 0; j < count; ++j)
-      store_entry<std::conditional_t<sizeof(T) == 8, T, std::uint32_t>>(to, j, load_entry<T>(from, starts[j]));
+      store_entry<std::common_type_t<typename E::Type, std::uint32_t>>(to, j, E::code(from, starts[j], k));
   }
 }
 
@@ -49,29 +63,29 @@ HWY_INLINE auto load_blocks(D d, const std::byte* const* starts, Index offset) {
 }
 
 /// For a matrix whose k are adjacent: transposes 16 bytes of each of a vector's lines at a time.
-template <class T>
+template <class E>
 void gather_transposing(const GatherJob& job, std::size_t first_line, std::uint32_t* to) {
-  constexpr int kPerWord = 4 / sizeof(T);
+  constexpr int kPerWord = 32 / E::kBits;
   constexpr int kPerBlock = 4 * kPerWord;
   const MatrixView& matrix = job.matrix;
   const int range = job.ks.range;
   const std::size_t width = job.panels.front().lines;
   const std::int16_t* const places = job.ks.places.data();
   const auto start_of = [&](std::size_t line) {
-    return matrix.data +
-           (job.lines[std::min(line, job.lines.size() - 1)] * matrix.row_stride + job.ks.least) * Index{sizeof(T)};
+    return matrix.data + E::offset(job.ks.least, 1) +
+           job.lines[std::min(line, job.lines.size() - 1)] * matrix.row_stride * Index{sizeof(typename E::Type)};
   };
   std::array<const std::byte*, kLanes> starts;
   for (int j = 0; j < kLanes; ++j) starts[j] = start_of(first_line + j);
   for (std::size_t line = first_line + kLanes; line < std::min(first_line + kTileCols, job.lines.size()); ++line) {
-    for (int at = 0; at < range * int{sizeof(T)} + kCacheLine; at += kCacheLine)
-      __builtin_prefetch(start_of(line) + std::min(at, (range - 1) * int{sizeof(T)}));
+    for (Index at = 0; at < E::offset(range, 1) + kCacheLine; at += kCacheLine)
+      __builtin_prefetch(start_of(line) + std::min(at, E::offset(range - 1, 1)));
   }
 
   for (int done = 0; done < range; done += kPerBlock) {
     const int first = std::min(done, range - kPerBlock);  // The last block overlaps the one before it.
     std::array<Words, 4> rows;
-    unroll<4>([&](int i) WAVEMMA_INLINE { rows[i] = load_blocks(kWords, &starts[i], first * Index{sizeof(T)}); });
+    unroll<4>([&](int i) WAVEMMA_INLINE { rows[i] = load_blocks(kWords, &starts[i], E::offset(first, 1)); });
     const std::array pairs{as_longs(hn::InterleaveLower(kWords, rows[0], rows[1])),
                            as_longs(hn::InterleaveLower(kWords, rows[2], rows[3])),
                            as_longs(hn::InterleaveUpper(kWords, rows[0], rows[1])),
@@ -83,8 +97,7 @@ void gather_transposing(const GatherJob& job, std::size_t first_line, std::uint3
                                               : hn::InterleaveUpper(kLongs, first_pair, second_pair));
       unroll<kPerWord>([&](int i) WAVEMMA_INLINE {
         const int place = places[first + w * kPerWord + i];
-        const Words codes =
-            hn::And(hn::ShiftRightSame(words, i * 8 * int{sizeof(T)}), hn::Set(kWords, std::numeric_limits<T>::max()));
+        const Words codes = hn::And(hn::ShiftRightSame(words, i * E::kBits), hn::Set(kWords, E::kMask));
         if (place >= 0) hn::Store(codes, kWords, to + place * width);
       });
     });
@@ -113,19 +126,22 @@ struct AdjacentLines {
 };
 
 /// Takes all of them at each k, so that memory is read in long runs.
-template <class T>
+template <class E>
 void gather_adjacent(const GatherJob& job, const AdjacentLines& vectors) {
   const std::span<const Index> ks = job.ks.ks;
   const std::size_t width = job.panels.front().lines;
-  const Index stride = job.matrix.col_stride * Index{sizeof(T)};
+  const Index stride = job.matrix.col_stride;
   const Index last = job.matrix.cols - 1;
   for (std::size_t depth = 0; depth < ks.size(); ++depth) {
     if (ks[depth] > last) continue;
-    const Index offset = ks[depth] * stride;
-    const Index ahead = std::min(ks[depth] + kPrefetchedKs, last) * stride;
+    const Index offset = E::offset(ks[depth], stride);
+    const Index ahead = E::offset(std::min(ks[depth] + kPrefetchedKs, last), stride);
+    const int shift = E::shift(ks[depth]);
     for (int v = 0, count = vectors.count; v < count; ++v) {
       __builtin_prefetch(vectors.from[v] + ahead);
-      hn::Store(load_widened<T>(vectors.from[v] + offset), kWords, vectors.to[v] + depth * width);
+      Words codes = load_widened<typename E::Type>(vectors.from[v] + offset);
+      if constexpr (E::kPaired) codes = hn::And(hn::ShiftRightSame(codes, shift), hn::Set(kWords, E::kMask));
+      hn::Store(codes, kWords, vectors.to[v] + depth * width);
     }
   }
 }
@@ -137,54 +153,54 @@ bool are_adjacent(std::span<const Index> lines, std::size_t first) {
   return differences == 0;
 }
 
-template <class T>
+template <class E>
 void gather_vectors(const GatherJob& job) {
   const MatrixView& matrix = job.matrix;
-  const bool transposes = matrix.col_stride == 1 && job.ks.range * sizeof(T) >= 16;
+  const bool transposes =
+      matrix.col_stride == 1 && E::offset(job.ks.range, 1) >= 16 && E::shift(job.ks.least | job.ks.range) == 0;
   AdjacentLines adjacent;
   std::size_t line = 0;
   for (Panel& panel : job.panels) {
     CodeArray& codes = panel.*job.array;
     for (int place = 0; place < used_lines(panel); place += kLanes, line += kLanes) {
       if (matrix.row_stride == 1 && adjacent.count < AdjacentLines::kMost && are_adjacent(job.lines, line)) {
-        adjacent.from[adjacent.count] = matrix.data + job.lines[line] * Index{sizeof(T)};
+        adjacent.from[adjacent.count] = matrix.data + job.lines[line] * Index{sizeof(typename E::Type)};
         adjacent.to[adjacent.count++] = codes.words(place);
       } else if (transposes) {
-        gather_transposing<T>(job, line, codes.words(place));
+        gather_transposing<E>(job, line, codes.words(place));
       } else if (line + 1 < job.lines.size()) {
-        gather_one_by_one<T>(job, line, kLanes, codes, place);
+        gather_one_by_one<E>(job, line, kLanes, codes, place);
       } else {
         const Index start = job.lines.back() * matrix.row_stride;
         for (std::size_t depth = 0; depth < job.ks.ks.size(); ++depth) {
           const Index k = job.ks.ks[depth];
           if (k < matrix.cols)
-            hn::Store(hn::Set(kWords, load_entry<T>(matrix.data, start + k * matrix.col_stride)), kWords,
+            hn::Store(hn::Set(kWords, E::code(matrix.data + E::offset(k, matrix.col_stride), start, k)), kWords,
                       codes.words(depth * panel.lines + place));
         }
       }
     }
   }
-  if (adjacent.count > 0) gather_adjacent<T>(job, adjacent);
+  if (adjacent.count > 0) gather_adjacent<E>(job, adjacent);
 }
 #endif
 
-template <class T>
+template <class E>
 void gather_codes(const GatherJob& job) {
 #if WAVEMMA_HAS_VECTORS
-  if constexpr (sizeof(T) < 8) return gather_vectors<T>(job);
+  if constexpr (E::kBits < 64) return gather_vectors<E>(job);
 #endif
   for (std::size_t p = 0; p < job.panels.size(); ++p) {
     Panel& panel = job.panels[p];
-    gather_one_by_one<T>(job, p * panel.lines, used_lines(panel), panel.*job.array, 0);
+    gather_one_by_one<E>(job, p * panel.lines, used_lines(panel), panel.*job.array, 0);
   }
 }
 
 }  // namespace
 
 void gather_present(const GatherJob& job) {
-  const int bytes = job.matrix.format->storage_bytes();
-  if (bytes <= 2) return bytes == 1 ? gather_codes<std::uint8_t>(job) : gather_codes<std::uint16_t>(job);
-  bytes == 4 ? gather_codes<std::uint32_t>(job) : gather_codes<std::uint64_t>(job);
+  if (job.matrix.pairs != Pairs::kNone) return gather_codes<Entries<std::uint8_t, 2>>(job);
+  with_storage_type(*job.matrix.format, [&]<class T>(T) { gather_codes<Entries<T>>(job); });
 }
 
 }  // namespace wavemma::HWY_NAMESPACE

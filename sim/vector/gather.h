@@ -25,7 +25,7 @@ struct PanelKs {
 };
 
 struct GatherJob {
-  MatrixView matrix;  ///< Lines by k. It may be absent.
+  MatrixView matrix;  ///< Lines by k. It may be absent. Any pairs are in its rows.
   /// The first panel takes the first lines. Those that no panel takes are the next to be wanted, and are prefetched.
   std::span<const Index> lines;
   const PanelKs& ks;

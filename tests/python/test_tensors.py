@@ -87,6 +87,27 @@ def test_packed_fp4_has_pairs_along_k(wrap):
     assert np.array_equal(wavemma.decode(shuffled, "fp4"), wavemma.preshuffle(w, "weights-16").astype("f8"))
 
 
+def packed_rows(codes):
+    return torch.from_numpy(codes.view("u1")[..., ::2] | codes.view("u1")[..., 1::2] << 4).view(torch.float4_e2m1fn_x2)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"target": "gfx950"},
+        {"target": "gfx1250", "split_k": 2},
+        {"target": "gfx950", "scale_a": np.float32(3)},
+        {"target": "gfx942", "instruction": "v_mfma_f32_16x16x16_f16"},
+    ],
+)
+@pytest.mark.parametrize("weights", [(20,), (3, 20), (2, 1, 1)])
+def test_packed_fp4_is_batched_broadcast_and_converted_like_any_operand(options, weights):
+    x, w = (whole((*lines, 200), wavemma.dtype_of("fp4")) for lines in ((3, 5), weights))
+    expected = wavemma.gemm(x, w.swapaxes(-1, -2), **options)
+    assert np.array_equal(wavemma.gemm(packed_rows(x), packed_rows(w).mT, **options), expected)
+    assert np.array_equal(wavemma.gemm(packed_rows(x)[:, ::2], packed_rows(w).mT, **options), expected[..., ::2, :])
+
+
 @pytest.mark.parametrize("dtype", ["bfloat16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"])
 def test_quantize_rounds_as_torch_does(dtype):
     x = torch.from_numpy(normal((50, 50), "f4"))

@@ -44,7 +44,8 @@ TEST(GemmBatch, GivesTheSameWhenProductsShareB) {
     for (const auto& [rows, spacing] : std::to_array<std::array<Index, 2>>({{1, 1}, {1, 4}, {3, 3}, {3, 4}, {3, 0}})) {
       std::vector<GemmOperands> batch(9);
       for (Index product = 0; product < 9; ++product)
-        batch[product] = {x.a.view().block(product * spacing, 0, rows, 48), x.b, x.c.view().block(product * spacing, 0, rows, 20)};
+        batch[product] = {x.a.view().block(product * spacing, 0, rows, 48), x.b,
+                          x.c.view().block(product * spacing, 0, rows, 20)};
       const GemmOptions options{.schedule = {.k_order = order}};
       const Matrix d = gemm_batch(op, batch, options).d;
       for (Index product = 0; product < 9; ++product)
@@ -63,6 +64,34 @@ TEST(GemmBatch, ChecksEveryProduct) {
   const auto refusal = [](const char* text) { return testing::ThrowsMessage<Error>(testing::HasSubstr(text)); };
   EXPECT_THAT([&] { (void)gemm_batch(op, std::array{first.view(), longer.view()}); }, refusal("the same shapes"));
   EXPECT_THAT([&] { (void)gemm_batch(op, std::array{first.view(), wide_code.view()}); }, refusal("too wide"));
+}
+
+/// A byte for each two codes of a row.
+Matrix packed_rows(const MatrixView& codes) {
+  Matrix bytes(kU8, codes.rows, codes.cols / 2);
+  for (Index row = 0; row < bytes.rows(); ++row) {
+    for (Index col = 0; col < bytes.cols(); ++col)
+      bytes.set(row, col, codes.at(row, 2 * col) | codes.at(row, 2 * col + 1) << 4);
+  }
+  return bytes;
+}
+
+TEST(PairsOfCodes, GiveTheBitsOfTheUnpackedMatrices) {
+  const Operation op = find_operation("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4", {.modifiers = "cbsz:4 blgp:4"});
+  const GemmData x = make_problem(op, 37, 41, 330, Mix::kHard, 3);
+  const Matrix a = packed_rows(x.a);
+  const Matrix b(packed_rows(x.b.view().transposed()).view().transposed());
+  GemmOperands paired = x.view();
+  paired.a = {&kE2m1, a.bytes().data(), 37, 330, 165, 1, Pairs::kInRows};
+  paired.b = {&kE2m1, b.bytes().data(), 330, 41, 41, 1, Pairs::kInColumns};
+  for (const bool swapped : {false, true}) {
+    const GemmOptions options{.schedule = {.swap_operands = swapped}};
+    EXPECT_EQ(gemm(op, paired, options).d, gemm(op, x.view(), options).d);
+  }
+  EXPECT_EQ(Matrix(paired.b.block(6, 1, 9, 5)), Matrix(x.b.view().block(6, 1, 9, 5)));
+  EXPECT_THROW((void)paired.b.block(5, 1, 9, 5), Error);
+  paired.b.pairs = Pairs::kInRows;
+  EXPECT_THAT([&] { (void)gemm(op, paired); }, testing::ThrowsMessage<Error>(testing::HasSubstr("along k")));
 }
 
 TEST(PreparedOperand, GivesTheBitsOfTheMatrixThatItWasMadeFrom) {

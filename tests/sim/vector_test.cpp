@@ -186,15 +186,16 @@ TEST(VectorPath, EqualsTheScalarPathInEveryShapeAndStorageOrder) {
 /// The scalar path gathers its codes the same way, so this is held to the matrix itself.
 TEST(VectorPath, GathersAnyLinesAndKsAtAnyStrides) {
   std::mt19937 random(1);
-  for (const Format* format : {&kU8, &kU16, &kU32}) {
+  for (const Format* format : {&kE2m1, &kU8, &kU16, &kU32}) {
     Matrix source(*format, 90, 90);
     for (std::byte& byte : source.bytes()) byte = static_cast<std::byte>(random());
     MatrixView spaced = source.view().block(0, 0, 45, 45);
     spaced.col_stride = 2;
-    for (const MatrixView& matrix : {source.view(), source.view().transposed(), spaced}) {
+    for (MatrixView matrix : {source.view(), source.view().transposed(), spaced}) {
+      if (format->width() == 4) matrix.pairs = Pairs::kInRows;
       for (int trial = 0; trial < 12; ++trial) {
         std::vector<Index> lines(1 + random() % 32);
-        std::vector<Index> ks(1 + random() % 40);
+        std::vector<Index> ks(trial == 10 ? 40 : 1 + random() % 40);
         std::iota(lines.begin(), lines.end(), 5);
         std::iota(ks.begin(), ks.end(), trial % 3 == 0 ? matrix.cols - 20 : 2);
         if (trial % 2 == 0) std::ranges::shuffle(ks, random);

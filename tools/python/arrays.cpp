@@ -30,13 +30,9 @@ auto view_dlpack(const nb::ndarray<nb::ro, nb::device::cpu>& array) {
                                                    unsigned_type((type.bits * type.lanes + 7) / 8)));
 }
 
-/// Each byte of the last dimension becomes two codes.
-ReturnedCodes unpack_pairs(const GivenCodes& given) {
-  Tensor pairs = borrow_tensor(given);
-  if (!pairs.strides.empty()) pairs = compact(std::move(pairs));
-  Tensor codes{&kE2m1, pairs.shape, unpack_nibbles({pairs.data(), static_cast<std::size_t>(pairs.entries())})};
-  codes.shape.back() *= 2;
-  return to_codes(std::move(codes));
+/// Each byte of the last of at least two dimensions becomes two codes.
+ReturnedCodes unpack_fp4(const GivenCodes& given) {
+  return to_codes(unpack_pairs(as_pairs(borrow_tensor(given), kE2m1, Pairs::kInRows)));
 }
 
 PreparedOperand prepare(std::string_view operand, const GivenCodes& codes, const std::optional<GivenCodes>& scales) {
@@ -106,7 +102,7 @@ ReturnedCodes to_codes(Tensor tensor) {
 
 void bind_arrays(nb::module_& core) {
   core.def("view_dlpack", view_dlpack);
-  core.def("unpack_pairs", unpack_pairs);
+  core.def("unpack_fp4", unpack_fp4);
   nb::class_<PreparedOperand>(core, "PreparedOperand")
       .def("codes", part_of<&PreparedOperand::codes>)
       .def("scales", part_of<&PreparedOperand::scales>);

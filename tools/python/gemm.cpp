@@ -15,10 +15,27 @@ struct Provenance {
   Evidence evidence;
 };
 
-std::pair<ReturnedCodes, Provenance> compute_gemm(Request& request, const GivenArrays& given) {
+/// A and B may be packed fp4, which the CPU reads in place.
+GivenOperands borrow_operands(const Request& request, GivenArrays& given) {
+  std::vector<Operand> packed;
+  for (auto& [name, codes] : given) {
+    if (codes.first != "e2m1x2") continue;
+    codes.first = kU8.name;
+    packed.push_back(find_operand(name));
+  }
+  GivenOperands operands = to_operands(given, borrow_tensor);
+  for (const Operand operand : packed) {
+    Tensor& tensor = operands[operand];
+    tensor = as_pairs(std::move(tensor), kE2m1, operand == Operand::kA ? Pairs::kInRows : Pairs::kInColumns);
+    if (request.device.value_or(GemmDevice::kCpu) != GemmDevice::kCpu) tensor = unpack_pairs(std::move(tensor));
+  }
+  return operands;
+}
+
+std::pair<ReturnedCodes, Provenance> compute_gemm(Request& request, GivenArrays given) {
   TensorResult result;
   Operation operation;
-  with_problem(request, to_operands(given, borrow_tensor), [&](GemmProblem& problem) {
+  with_problem(request, borrow_operands(request, given), [&](GemmProblem& problem) {
     result = compute(problem);
     operation = std::move(problem.datapath.operation);
   });

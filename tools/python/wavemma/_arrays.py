@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -49,6 +49,9 @@ _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 PACKED_FP4 = "e2m1x2"
 """Stands for a format's name where each byte holds two fp4 codes, the low one first."""
+
+Packed: TypeAlias = Literal["unpack", "bytes", "keep"]
+"""What becomes of packed fp4: it is unpacked along k, or taken for bytes, or kept if it is a GEMM's `a` or `b`."""
 
 # By DLPack's type code, bits and lanes.
 _DLPACK_FORMATS = {
@@ -154,18 +157,20 @@ def view_codes(value: Array, label: str) -> Codes:
     return name, array.view(_UNSIGNED[array.itemsize].newbyteorder(array.dtype.byteorder))
 
 
-def to_codes(value: Array, label: str, *, unpack: bool = True) -> Codes:
-    """The codes in the host's byte order. Packed fp4 is unpacked along k, or else is left as bytes."""
+def to_codes(value: Array, label: str, *, packed: Packed = "unpack") -> Codes:
+    """The codes in the host's byte order."""
     if type(value) is np.ndarray and (name := _FORMAT_OF_DTYPE.get(value.dtype)):
         return name, value.view(_UNSIGNED[value.itemsize])
     name, codes = view_codes(value, label)
     if name != PACKED_FP4:
         return name, codes.astype(_UNSIGNED[codes.itemsize], copy=False)
-    if not unpack:
+    if packed == "bytes":
         return "u8", codes
+    if packed == "keep" and label in ("a", "b") and codes.ndim > 1 and codes.size > 0:
+        return name, codes
     axis = k_axis(label, codes.ndim)
-    name, codes = _core.unpack_pairs(("u8", np.atleast_1d(codes).swapaxes(axis, -1)))
-    return name, codes.swapaxes(axis, -1)
+    name, codes = _core.unpack_fp4(("u8", np.atleast_1d(codes).swapaxes(axis, -1)[None]))
+    return name, codes[0].swapaxes(axis, -1)
 
 
 def as_tensor_of(name: str, codes: Any) -> Array:
@@ -177,14 +182,14 @@ def as_tensor_of(name: str, codes: Any) -> Array:
     return codes.view(getattr(torch, _DTYPES[name].name, torch.uint8) if has_type else torch.uint8)
 
 
-def to_operands(given: Iterable[tuple[str, Array | None]], *, unpack: bool = True) -> dict[str, Codes]:
+def to_operands(given: Iterable[tuple[str, Array | None]], *, packed: Packed = "unpack") -> dict[str, Codes]:
     """The operands that are given, by name. A Prepared one must come after any scales."""
     operands: dict[str, Codes] = {}
     for name, value in given:
         if type(value) is Prepared:
             value._add_to(operands, name)
         elif value is not None:
-            operands[name] = to_codes(value, name, unpack=unpack)
+            operands[name] = to_codes(value, name, packed=packed)
     return operands
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from wavemma import _core
-from wavemma._arrays import Array, Codes, Prepared, from_codes, is_tensor, to_codes
+from wavemma._arrays import Array, Codes, Packed, Prepared, from_codes, is_tensor, to_codes
 from wavemma._evidence import Evidence, evidence_from, warn
 from wavemma._gpu import choose_device, gemm_on_gpu, gpu_of
 from wavemma._instruction import Instruction, instruction_from
@@ -36,8 +36,10 @@ def _require_matrix(name: str, dimensions: int) -> None:
         raise _core.Error(f"{name} must have at least two dimensions; give a vector as {as_matrix}")
 
 
-def gemm_operands(a: Array, b: Array, c: Array | None, options: GemmOptions) -> dict[str, Codes]:
-    operands = operand_codes(a, b, c, options)
+def gemm_operands(
+    a: Array, b: Array, c: Array | None, options: GemmOptions, packed: Packed = "unpack"
+) -> dict[str, Codes]:
+    operands = operand_codes(a, b, c, options, packed=packed)
     for name in "ab":
         _require_matrix(name, operands[name][1].ndim if name in operands else 0)
     return operands
@@ -51,7 +53,7 @@ def _compute(
         _require_matrix("a", len(np.shape(a)))
         _require_matrix("b", len(np.shape(b)))
         return gemm_on_gpu(request, given_operands(a, b, c, options), gpu)
-    codes, provenance = _core.gemm(request, gemm_operands(a, b, c, options))
+    codes, provenance = _core.gemm(request, gemm_operands(a, b, c, options, "keep"))
     return from_codes(codes, like=a), provenance
 
 

@@ -115,5 +115,5 @@ def unpack(
     """
     request = make_request(InstructionOptions, options, target, instruction)
     return from_codes(
-        _core.unpack(request, text(operand, "operand"), to_codes(registers, operand, unpack=False)), like=registers
+        _core.unpack(request, text(operand, "operand"), to_codes(registers, operand, packed="bytes")), like=registers
     )

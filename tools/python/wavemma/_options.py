@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from wavemma import _core
-from wavemma._arrays import Array, Codes, Format, format_name, to_operands
+from wavemma._arrays import Array, Codes, Format, Packed, format_name, to_operands
 from wavemma._checks import file_name
 from wavemma._instruction import Instruction
 
@@ -125,10 +125,10 @@ def given_operands(
 
 
 def operand_codes(
-    a: Array, b: Array, c: Array | None, options: Mapping[str, Any], *, unpack: bool = True
+    a: Array, b: Array, c: Array | None, options: Mapping[str, Any], *, packed: Packed = "unpack"
 ) -> dict[str, Codes]:
     """The operands that are given, by name."""
-    return to_operands(given_operands(a, b, c, options), unpack=unpack)
+    return to_operands(given_operands(a, b, c, options), packed=packed)
 
 
 def _plain(keyword: str, value: Any) -> Any:

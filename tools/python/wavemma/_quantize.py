@@ -113,7 +113,9 @@ def preshuffle(
             are Triton's for the 16x16 and 32x32 instructions. "aiter-scales" is aiter's `e8m0_shuffle`.
         inverse: Undo that order. Any padding stays.
     """
-    shuffled = from_codes(_core.preshuffle(to_codes(x, "x", unpack=False), text(order, "order"), bool(inverse)), like=x)
+    shuffled = from_codes(
+        _core.preshuffle(to_codes(x, "x", packed="bytes"), text(order, "order"), bool(inverse)), like=x
+    )
     return shuffled.view(x.dtype) if is_tensor(x) else shuffled
 
 

@@ -45,6 +45,6 @@ def run_registers(
     broadcast as in NumPy.
     """
     request = make_request(RunOptions, options, target, instruction)
-    d = _core.run_registers(request, operand_codes(a, b, c, options, unpack=False))
+    d = _core.run_registers(request, operand_codes(a, b, c, options, packed="bytes"))
     warn(request.notes)
     return from_codes(d, like=a)
