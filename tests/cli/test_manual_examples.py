@@ -29,7 +29,7 @@ ELSEWHERE = {
     r"python examples/dask_gemm": "tests/python/test_packaging.py, on a smaller product",
     r"python examples/distilgpt2": "tests/python/emulation/whole_model.py",
     r"(\w+=\S+ )*compute-sanitizer": "nowhere: it needs a GPU",
-    r"build/wavemma-bench|python tools/(compare_mmasim|bench/gpu)": "nowhere: they are measurements",
+    r"build/wavemma-bench|.*python tools/(compare_mmasim|bench/)": "nowhere: they are measurements",
     r"(\w+=\S+ )*tools/fuzz": "nowhere: it builds the fuzzers, and runs for minutes",
 }
 
