@@ -6,7 +6,6 @@
 
 #include "wavemma/io/tensors/broadcast.h"
 #include "wavemma/io/tensors/on_host.h"
-#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/support/error.h"
 
 namespace wavemma {
@@ -64,7 +63,7 @@ Tensor convert_operand(Tensor tensor, const Format& format, std::string_view lab
   const bool needs_no_look =
       is_read_as_codes(*tensor.format, format, tensor.untyped) &&
       format.storage_bytes() == tensor.format->storage_bytes() &&
-      (tensor.pairs != Pairs::kNone ? format == *tensor.format : format.width() % 8 == 0 || is_on_gpu(tensor.borrowed));
+      (tensor.pairs != Pairs::kNone ? format == *tensor.format : format.width() % 8 == 0 || tensor.on_gpu);
   if (!needs_no_look) {
     tensor = on_host(std::move(tensor));
     if (!is_stackable(tensor)) tensor = compact(tensor);

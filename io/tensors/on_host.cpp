@@ -1,12 +1,14 @@
 #include "wavemma/io/tensors/on_host.h"
 
+#include <utility>
+
 #include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 
 namespace wavemma {
 
 Tensor on_host(Tensor tensor) {
   if (tensor.pairs != Pairs::kNone) return unpack_pairs(std::move(tensor));
-  if (tensor.borrowed == nullptr || !is_on_gpu(tensor.borrowed)) return tensor;
+  if (!std::exchange(tensor.on_gpu, false)) return tensor;
   // Arrays on a GPU have no negative strides.
   Index entries = tensor.strides.empty() ? tensor.entries() : 1;
   for (std::size_t axis = 0; axis < tensor.strides.size(); ++axis)

@@ -33,6 +33,8 @@ struct Tensor {
   std::vector<Index> strides;
   /// Of its matrices, which then have strides. See on_host.
   Pairs pairs = Pairs::kNone;
+  /// The borrowed memory is a GPU's. See on_host.
+  bool on_gpu = false;
 
   [[nodiscard]] bool is_compact() const { return borrowed == nullptr && strides.empty(); }
   [[nodiscard]] const std::byte* data() const { return borrowed != nullptr ? borrowed : bytes.data(); }

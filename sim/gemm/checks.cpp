@@ -23,11 +23,11 @@ void check_shape(std::string_view name, const MatrixView& matrix, Index rows, In
   throw Error(fmt::format("{} is {}x{}; it must be {}x{}, {}", name, matrix.rows, matrix.cols, rows, cols, reason));
 }
 
-void check_codes(std::string_view name, const MatrixView& matrix, const Format& format) {
+void check_codes(std::string_view name, const MatrixView& matrix, const Format& format, GemmDevice device) {
   if (*matrix.format != format)
     throw Error(fmt::format("{} is {}; it must be {}", name, matrix.format->name, format.name));
-  // On a GPU, the kernel that reads the codes checks them.
-  if ((format.width() < 8 && is_on_gpu(matrix.data)) || codes_fit(matrix)) return;
+  // On a GPU, the kernel that reads the codes checks them. The CPU's GEMM never asks a GPU: it must work after a fork.
+  if ((format.width() < 8 && device != GemmDevice::kCpu && is_on_gpu(matrix.data)) || codes_fit(matrix)) return;
   const auto largest = static_cast<std::uint8_t>(format.code_mask());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (Index col = 0; col < matrix.cols; ++col) {
@@ -63,7 +63,8 @@ void check_modifiers(const Operation& op) {
 }
 
 /// Returns K.
-Index check_factors(const Operation& op, const GemmOperands& x, bool swapped) {
+Index check_factors(const Operation& op, const GemmOperands& x, const GemmOptions& options) {
+  const bool swapped = options.schedule.swap_operands;
   if (!x.index.present()) {
     check_shape("B", x.b, x.a.cols, x.b.cols, fmt::format("since A is {}x{}", x.a.rows, x.a.cols));
     return x.a.cols;
@@ -75,7 +76,7 @@ Index check_factors(const Operation& op, const GemmOperands& x, bool swapped) {
   const MatrixView& values = swapped ? x.b : x.a;
   check_shape(swapped ? "B" : "A", values, swapped ? stored : values.rows, swapped ? values.cols : stored, reason);
   check_shape("the index", x.index, values.rows, values.cols, "like the stored values");
-  check_codes("the index", x.index, kU2);
+  check_codes("the index", x.index, kU2, options.device);
   return k;
 }
 
@@ -103,13 +104,13 @@ void check_part_formats(const Instruction& i, const Schedule& schedule, bool sca
   }
 }
 
-void check_float_codes(std::string_view name, const MatrixView& matrix) {
+void check_float_codes(std::string_view name, const MatrixView& matrix, GemmDevice device) {
   if (!matrix.present()) return;
   if (matrix.format->is_integer() || matrix.format->width() > 32) {
     throw Error(fmt::format("{} is {}; scales outside the instruction need floats of up to 32 bits", name,
                             matrix.format->name));
   }
-  check_codes(name, matrix, *matrix.format);
+  check_codes(name, matrix, *matrix.format, device);
 }
 
 void check_float_scales(const Instruction& i, const GemmOperands& operands, const GemmOptions& options) {
@@ -117,9 +118,9 @@ void check_float_scales(const Instruction& i, const GemmOperands& operands, cons
     throw Error(fmt::format("float scales act in f32, so they cannot follow {}; name an instruction that gives f32",
                             i.mnemonic));
   }
-  check_float_codes("scale_a", operands.scale_a);
-  check_float_codes("scale_b", operands.scale_b);
-  check_float_codes("C", operands.c);
+  check_float_codes("scale_a", operands.scale_a, options.device);
+  check_float_codes("scale_b", operands.scale_b, options.device);
+  check_float_codes("C", operands.c, options.device);
   (void)line_scales(i, operands, options.schedule);
 }
 
@@ -191,13 +192,14 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
 
   const Index m = operands.a.rows;
   const Index n = operands.b.cols;
-  const Index k = check_factors(operation, operands, options.schedule.swap_operands);
-  check_codes("A", operands.a, format(Operand::kA));
-  check_codes("B", operands.b, format(Operand::kB));
+  const Index k = check_factors(operation, operands, options);
+  check_codes("A", operands.a, format(Operand::kA), options.device);
+  check_codes("B", operands.b, format(Operand::kB), options.device);
   if (operands.c.present()) check_shape("C", operands.c, m, n, "like A x B");
   if (has_float_scales(i, operands)) return check_float_scales(i, operands, options);
   if (operands.c.present()) {
-    check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format);
+    check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format,
+                options.device);
   }
   const Index blocks = i.scaled() ? (k + i.scale_block - 1) / i.scale_block : 0;
   const std::string per_block = fmt::format(
@@ -205,11 +207,11 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
       "instruction: the scales then act on the sums",
       i.scale_block, k, mention("scale_block"));
   if (operands.scale_a.present()) {
-    check_codes("scale_a", operands.scale_a, format(Operand::kScaleA));
+    check_codes("scale_a", operands.scale_a, format(Operand::kScaleA), options.device);
     check_shape("scale_a", operands.scale_a, m, blocks, per_block);
   }
   if (operands.scale_b.present()) {
-    check_codes("scale_b", operands.scale_b, format(Operand::kScaleB));
+    check_codes("scale_b", operands.scale_b, format(Operand::kScaleB), options.device);
     check_shape("scale_b", operands.scale_b, blocks, n, per_block);
   }
 }

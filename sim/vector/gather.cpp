@@ -10,7 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace wavemma::HWY_NAMESPACE {
 namespace {
 
-constexpr int kCacheLine = 64;
 constexpr Index kPrefetchedKs = 12;
 
 int used_lines(const Panel& panel) { return panel.folded ? kTileRows : panel.lines; }
@@ -65,6 +64,7 @@ HWY_INLINE auto load_blocks(D d, const std::byte* const* starts, Index offset) {
 /// For a matrix whose k are adjacent: transposes 16 bytes of each of a vector's lines at a time.
 template <class E>
 void gather_transposing(const GatherJob& job, std::size_t first_line, std::uint32_t* to) {
+  constexpr int kCacheLine = 64;
   constexpr int kPerWord = 32 / E::kBits;
   constexpr int kPerBlock = 4 * kPerWord;
   const MatrixView& matrix = job.matrix;

@@ -243,6 +243,19 @@ TEST_P(GpuGemm, ABatchThatExceedsTheMemoryIsDoneInBlocks) {
   }
 }
 
+/// Whole lines of factors would leave room for only a few outputs at a time.
+TEST_P(GpuGemm, LittleMemoryCutsKBeforeItCutsD) {
+  const GemmData data = problem(bf16_mfma(), 4, 4, 2100, Mix::kOrdinary);
+  const GemmOperands operands = data.view();
+  int blocks = 0;
+  Matrix d(kF32, 4, 4);
+  gemm_on_gpu(bf16_mfma(), {&operands, 1},
+              {.progress = [&](double /*done*/) { return ++blocks != 0; }, .device = GetParam()}, d.bytes().data(),
+              350000);
+  EXPECT_EQ(blocks, 1);
+  EXPECT_TRUE(same_bits(d, on_cpu(bf16_mfma(), operands)));
+}
+
 TEST_P(GpuGemm, EmptyAndLongSumsEqualTheCpu) {
   expect_same(bf16_mfma(), problem(bf16_mfma(), 3, 2, 0).view());
   expect_same(bf16_mfma(), problem(bf16_mfma(), 0, 2, 5).view());

@@ -58,7 +58,8 @@ Provenance compute_on_gpu(Request& request, const GivenArrays& on_host,
     operands[find_operand(name, kGemmOperands)] = {.format = &find_format(format),
                                                    .shape = shape,
                                                    .borrowed = reinterpret_cast<const std::byte*>(address),
-                                                   .strides = strides};
+                                                   .strides = strides,
+                                                   .on_gpu = true};
   }
   Provenance provenance;
   with_problem(request, std::move(operands), [&](GemmProblem& problem) {

@@ -11,8 +11,10 @@ namespace {
 /// Of a line's packed factors.
 constexpr Index kMostBytesPerSlot = 17;
 
-/// A run is cut into pieces, whose packed factors take about a GiB.
-Index slots_at_a_time(double lines) { return static_cast<Index>(std::clamp(0x1p26 / lines, 0x1p10, 0x1p16)); }
+/// Each side fills whole quads.
+double packed_lines(Index products, Index rows, Index cols) {
+  return static_cast<double>(products * (rows + cols + 6));
+}
 
 }  // namespace
 
@@ -28,7 +30,9 @@ Adder::Adder(Queue& queue, const Datapath& datapath, const Plan& plan, const Gem
   queue_.clear(fault_.get(), sizeof(std::uint32_t));
 }
 
-double Adder::bytes_needed(double outputs, double lines) const {
+double Adder::bytes_needed(Index products, Index rows, Index cols) const {
+  const double outputs = static_cast<double>(products) * static_cast<double>(rows * cols);
+  const double lines = packed_lines(products, rows, cols);
   const std::vector<Part>& parts = plan_.parts_by_row_class.front();
   const bool is_one_chain = parts.size() == 1 && parts.front().size() == 1 && !plan_.float_scales;
   const int live_sums = is_one_chain ? 2 : 4 + bits_for(std::ssize(parts));
@@ -90,13 +94,17 @@ void Adder::round(Sum& sum, const Format& format) {
 void Adder::run(const Stretch& stretch, Sum& sum) {
   const Lists& lists = lists_of(stretch.pass);
   const Index per_tile = plan_.tile_products / datapath_.products();
-  const Index lines = Index{outputs_.product_count} * (outputs_.row_count + outputs_.col_count);
-  const Index piece = slots_at_a_time(static_cast<double>(lines)) / (datapath_.products() * form_.spread);
+  const double lines = packed_lines(outputs_.product_count, outputs_.row_count, outputs_.col_count);
+  const Index piece = slots_at_a_time(lines) / (datapath_.products() * form_.spread);
   const Index end = stretch.end_tile * per_tile;
   for (Index first = stretch.first_tile * per_tile; first < end; first += piece) {
     const bool is_last = first + piece >= end;
     run_instructions(lists, first, is_last ? end : first + piece, is_last ? *datapath_.d : *instruction_.c, sum);
   }
+}
+
+Index Adder::slots_at_a_time(double lines) const {
+  return static_cast<Index>(std::clamp(budget_ / 32 / lines, 0x1p10, 0x1p16));
 }
 
 void Adder::run_instructions(const Lists& lists, Index first, Index end, const Format& format, Sum& sum) {

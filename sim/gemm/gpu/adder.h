@@ -1,8 +1,10 @@
 // Takes a block's outputs through a Plan's walk. Each of its moves is a job for the GPU, on all of them at once.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
+#include "wavemma/sim/gemm/gpu/gpu_gemm.h"
 #include "wavemma/sim/gemm/gpu/memory.h"
 #include "wavemma/sim/gemm/plan.h"
 
@@ -19,8 +21,11 @@ class Adder {
   Adder(Queue& queue, const Datapath& datapath, const Plan& plan, const GemmOptions& options);
 
   [[nodiscard]] const FormatTable& formats() const { return formats_; }
-  /// The most memory that the walk takes for this many outputs, and for their rows and columns.
-  [[nodiscard]] double bytes_needed(double outputs, double lines) const;
+  /// The most memory that the walk takes for a block of this shape.
+  [[nodiscard]] double bytes_needed(Index products, Index rows, Index cols) const;
+  /// The bytes that a block may take.
+  [[nodiscard]] double budget() const { return budget_; }
+  void lower_budget(std::size_t bytes) { budget_ = std::min(budget_, static_cast<double>(bytes)); }
 
   /// Computes the outputs, whose rows are of one class, and stores them where `destination` says.
   void compute(const Outputs& outputs, Index row_class, ElementJob destination, const Format& d_format);
@@ -44,6 +49,8 @@ class Adder {
   };
 
   const Lists& lists_of(const Pass& pass);
+  /// A run is cut into pieces, whose packed factors take about half of the budget.
+  [[nodiscard]] Index slots_at_a_time(double lines) const;
   void run_instructions(const Lists& lists, Index first, Index end, const Format& format, Sum& sum);
   [[nodiscard]] SumView view_of(const Sum& sum) const;
   [[nodiscard]] Sum new_sum(const Format& format) const;
@@ -60,6 +67,7 @@ class Adder {
   FastForm form_;
   std::map<const Pass*, Lists> lists_;
   Outputs outputs_;
+  double budget_ = kGpuBlockBytes;
 };
 
 }  // namespace wavemma::gpu

@@ -103,10 +103,11 @@ class BlockRunner {
 
   void run(std::size_t block_bytes) {
     const GpuBlock all{{{0, std::ssize(batch_.products)}, {0, std::ssize(rows_)}, {0, std::ssize(cols_)}}};
-    // Asking for the free memory takes longer than a small GEMM does.
-    constexpr double kSmallBytes = 64 << 20;
-    if (bytes_needed(all) > kSmallBytes) block_bytes = std::min(block_bytes, queue_.available_bytes() / 2);
-    run_in_halves(all, static_cast<double>(std::min(block_bytes, kGpuBlockBytes)), outputs_of(all));
+    // Asking for the free memory takes longer than a small GEMM does. Blocks below this size would leave the GPU idle.
+    constexpr std::size_t kSmallBytes = 64 << 20;
+    adder_.lower_budget(block_bytes);
+    if (bytes_needed(all) > kSmallBytes) adder_.lower_budget(std::max(queue_.available_bytes() / 2, kSmallBytes));
+    run_in_halves(all, outputs_of(all));
     refuse_faults();
   }
 
@@ -129,8 +130,8 @@ class BlockRunner {
 
   [[nodiscard]] double bytes_needed(const GpuBlock& block) const {
     const auto products = static_cast<double>(block[0].count());
-    const auto lines = static_cast<double>(block[1].count() + block[2].count() + 6);  // Each side fills whole quads.
-    double bytes = adder_.bytes_needed(outputs_of(block), products * lines) + products * sizeof(Product);
+    double bytes =
+        adder_.bytes_needed(block[0].count(), block[1].count(), block[2].count()) + products * sizeof(Product);
     if (!d_is_on_gpu_) bytes += outputs_of(block) * d_format_.storage_bytes();
     for (MatrixView Product::* const operand : on_host_) {
       const MatrixView& matrix = batch_.products.front().*operand;
@@ -142,9 +143,9 @@ class BlockRunner {
     return bytes;
   }
 
-  void run_in_halves(const GpuBlock& block, double most_bytes, double all_outputs) {
+  void run_in_halves(const GpuBlock& block, double all_outputs) {
     const int side = block[0].count() > 1 ? 0 : block[1].count() >= block[2].count() ? 1 : 2;
-    if (block[side].count() == 1 || bytes_needed(block) <= most_bytes) {
+    if (block[side].count() == 1 || bytes_needed(block) <= adder_.budget()) {
       run_block(block);
       outputs_done_ += outputs_of(block);
       if (options_.progress && !options_.progress(outputs_done_ / all_outputs)) throw Cancelled();
@@ -153,8 +154,8 @@ class BlockRunner {
     GpuBlock first = block;
     GpuBlock second = block;
     first[side].end = second[side].first = block[side].first + block[side].count() / 2;
-    run_in_halves(first, most_bytes, all_outputs);
-    run_in_halves(second, most_bytes, all_outputs);
+    run_in_halves(first, all_outputs);
+    run_in_halves(second, all_outputs);
   }
 
   void run_block(const GpuBlock& block) {

@@ -16,8 +16,8 @@ inline constexpr std::size_t kGpuBlockBytes = std::size_t{2} << 30;
 /// Computes products of one shape on the calling thread's current GPU, in the order of the options' stream. `d` gets
 /// their D's one after another, row-major, in result_format.
 ///
-/// `d` and each operand may be in the host's memory or in the GPU's, the same for the whole batch. If `d` is on the
-/// GPU, the call may return before it is written.
+/// `d` and each operand may be in the host's memory or in the GPU's, the same for the whole batch. Managed memory
+/// counts as the GPU's. If `d` is on the GPU, the call may return before it is written.
 ///
 /// Throws MissingPart without a GPU or its module, and Error as gemm does, or if a call to the GPU fails.
 Evidence gemm_on_gpu(const Datapath& datapath, std::span<const GemmOperands> batch, const GemmOptions& options,

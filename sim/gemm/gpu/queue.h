@@ -17,7 +17,7 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
   virtual ~Queue() = default;
 
-  /// Whether the address is in this GPU's memory. Throws Error if it is in another's.
+  /// Whether the address is in this GPU's memory, or in managed memory. Throws Error if it is in another's.
   [[nodiscard]] virtual bool holds(const void* address) const = 0;
   /// What `allocate` could still give.
   [[nodiscard]] virtual std::size_t available_bytes() const = 0;

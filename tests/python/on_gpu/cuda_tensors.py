@@ -1,5 +1,8 @@
 """`gemm` and `emulate` on tensors on a real NVIDIA GPU, against the same call on the CPU."""
 
+import os
+import subprocess
+import sys
 from typing import Any
 
 import pytest
@@ -88,7 +91,7 @@ def test_sparse_indices_on_the_gpu(swap: bool) -> None:
     operands = (dense.T, stored.mT) if swap else (stored, dense)
     options = {"instruction": "v_smfmac_f32_16x16x32_bf16", "swap_operands": swap}
     expect_same(*operands, index=index.mT if swap else index, **options)
-    with pytest.raises(wavemma.Error, match="0x4.* too wide"):
+    with pytest.raises(wavemma.Error, match=r"0x4.* too wide"):
         wavemma.gemm(*operands, index=(index.mT if swap else index).clone().fill_(4), **options)
 
 
@@ -108,6 +111,46 @@ def test_it_runs_on_the_current_stream_without_waiting() -> None:
         assert not stream.query()
     stream.synchronize()
     assert torch.equal(d.cpu(), wavemma.gemm(a.cpu(), b.cpu()))
+
+
+def test_a_capture_is_refused() -> None:
+    a = normal(8, 8)
+    wavemma.gemm(a, a)
+    with torch.cuda.graph(torch.cuda.CUDAGraph()), pytest.raises(wavemma.Error, match="CUDA graph"):
+        wavemma.gemm(a, a)
+    expect_same(a, a)
+
+
+def test_a_forked_child_computes_on_the_cpu() -> None:
+    expect_same(normal(8, 8), normal(8, 8))
+    ones = torch.ones(2, 128).numpy()
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            status = int(wavemma.gemm(ones, ones.T, target="gfx950", a_format="fp4", b_format="fp4")[0, 0] != 128)
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+FILL_THE_CACHE = """
+import torch, wavemma
+a = torch.ones(2048, 2048, dtype=torch.bfloat16, device="cuda")
+wavemma.gemm(a[:1, :16], a[:16, :1])
+kept, size = [], 1 << 34
+while size >= 1 << 21:
+    try:
+        kept.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+    except torch.OutOfMemoryError:
+        size //= 2
+kept.clear()
+assert (wavemma.gemm(a, a).cpu() == 2048).all()
+"""
+
+
+def test_memory_that_torch_has_cached_is_used() -> None:
+    """In a process whose module has kept no memory yet."""
+    assert subprocess.run([sys.executable, "-c", FILL_THE_CACHE], check=False).returncode == 0
 
 
 def test_the_cpu_can_be_named() -> None:

@@ -26,11 +26,13 @@ def gpu_of(values: Iterable[object]) -> Any:
 
 def choose_device(request: _core.Request, gpu: Any, named: str | None) -> bool:
     """Whether to compute on the tensors' GPU. An AMD GPU has to be named, since the HIP build has not met one."""
+    torch = sys.modules["torch"]
+    platform = "cuda" if torch.version.hip is None else "hip"
     if named is not None:
-        return named.lower() != "cpu"
-    if sys.modules["torch"].version.hip is not None:
+        return named.lower() == platform
+    if platform == "hip":
         return False
-    with sys.modules["torch"].cuda.device(gpu):
+    with torch.cuda.device(gpu):
         return _core.prefer_cuda(request)
 
 
@@ -64,12 +66,22 @@ def gemm_on_gpu(
     if twice := on_host.keys() & on_gpu.keys():
         raise _core.Error(f"an operand was prepared with its scales, so leave out {min(twice)}")
 
-    results = []
+    results: list[tuple[str, Any]] = []
 
     def allocate(name: str, shape: list[int], size: int) -> int:
         results.append((name, torch.empty(shape, dtype=getattr(torch, f"int{8 * size}"), device=gpu)))
         return int(results[0][1].data_ptr())
 
-    with torch.cuda.device(gpu):
+    def compute() -> tuple[Array, _core.Provenance]:
+        results.clear()
         provenance = _core.gemm_on_gpu(request, on_host, on_gpu, torch.cuda.current_stream().cuda_stream, allocate)
-    return as_tensor_of(*results[0]), provenance
+        return as_tensor_of(*results[0]), provenance
+
+    with torch.cuda.device(gpu):
+        try:
+            return compute()
+        except _core.Error as error:
+            if "out of memory" not in str(error):
+                raise
+        torch.cuda.empty_cache()  # torch keeps what it has freed, which may be all that the GPU has.
+        return compute()

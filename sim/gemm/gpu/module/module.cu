@@ -73,7 +73,7 @@ Card open_card(int number, std::uint64_t kept_bytes) {
   properties.allocType = GPU(MemAllocationTypePinned);
   properties.location.type = GPU(MemLocationTypeDevice);
   properties.location.id = number;
-  check(GPU(MemPoolCreate)(&card.pool, &properties), "make a memory pool");
+  check<MissingPart>(GPU(MemPoolCreate)(&card.pool, &properties), "make a memory pool");
   check(GPU(MemPoolSetAttribute)(card.pool, GPU(MemPoolAttrReleaseThreshold), &kept_bytes), "make a memory pool");
   return card;
 }
@@ -92,12 +92,17 @@ std::int64_t divide_up(std::int64_t count, std::int64_t size) { return (count + 
 
 class StreamQueue final : public Queue {
  public:
-  StreamQueue(const Card& card, void* stream) : card_(card), stream_(static_cast<GPU(Stream_t)>(stream)) {}
+  StreamQueue(const Card& card, void* stream) : card_(card), stream_(static_cast<GPU(Stream_t)>(stream)) {
+    // A graph would replay the uploads from memory that the host has freed.
+    GPU(StreamCaptureStatus) capture = GPU(StreamCaptureStatusNone);
+    if (stream != nullptr) check(GPU(StreamIsCapturing)(stream_, &capture), "use the stream");
+    if (capture != GPU(StreamCaptureStatusNone)) throw Error("a GEMM cannot be captured in a " + kPlatform + " graph");
+  }
 
   [[nodiscard]] bool holds(const void* address) const override {
     PointerAttributes attributes{};
     check(GPU(PointerGetAttributes)(&attributes, address), "tell where a matrix is");
-    if (attributes.type != GPU(MemoryTypeDevice)) return false;
+    if (attributes.type != GPU(MemoryTypeDevice)) return attributes.type == GPU(MemoryTypeManaged);
     if (attributes.device == card_.number) return true;
     throw Error("a matrix is on GPU " + std::to_string(attributes.device) + ", but the current GPU is " +
                 std::to_string(card_.number));
