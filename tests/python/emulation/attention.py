@@ -10,6 +10,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention as attention
 from torch.utils.checkpoint import checkpoint
 
+from wavemma import Note
 from wavemma.torch import emulate
 
 pytestmark = pytest.mark.filterwarnings("error::wavemma.Note")
@@ -98,6 +99,28 @@ def test_a_checkpoint_changes_no_gradient(reentrant):
         attention(*inputs).sum().backward()
         checkpoint(attention, *again, use_reentrant=reentrant).sum().backward()
     assert all(same(x.grad, y.grad) for x, y in zip(inputs, again, strict=True))
+
+
+@pytest.mark.parametrize("backend", [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH])
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 1, 3), (1, 2, 0, 3)])
+def test_the_output_has_torchs_strides(order, backend):
+    q = normal(2, 5, 4, 8).permute(order)
+    with sdpa_kernel(backend):
+        expected = attention(q, q, q)
+        with emulate(TARGET, strict=True):
+            got = attention(q, q, q)
+            assert same(got, attention(*[q.contiguous()] * 3))
+    assert got.stride() == expected.stride()
+
+
+def test_batched_gradients_are_left_to_torch():
+    def jacobian():
+        x = normal(1, 3, 4, dtype=torch.float64)
+        return torch.autograd.functional.jacobian(lambda x: attention(x, x, x), x, vectorize=True)
+
+    with pytest.warns(Note, match="its gradients are batched"), emulate("gfx942"):
+        got = jacobian()
+    torch.testing.assert_close(got, jacobian())
 
 
 def test_operands_that_do_not_fit_get_torchs_error():

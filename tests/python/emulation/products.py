@@ -26,6 +26,10 @@ CALLS = {
     "addmm": (lambda: torch.addmm(C, A, B, **SCALED), lambda: gemm(A, B, C, **SCALED)),
     "addmm of a column": (lambda: torch.addmm(C[:, :1], A, B), lambda: gemm(A, B, C[:, :1].repeat(1, 10))),
     "addmm of a number": (lambda: torch.addmm(C[0, 0], A, B), lambda: gemm(A, B, C[0, 0].repeat(6, 10))),
+    "addmm without A": (
+        lambda: torch.addmm(C, A * torch.nan, B, alpha=0, beta=2),
+        lambda: torch.addmm(C, A, B, alpha=0, beta=2),
+    ),
     "addmm without C": (lambda: torch.addmm(C * torch.nan, A, B, beta=0, alpha=3), lambda: gemm(A, B, alpha=3)),
     "addmm_": (lambda: C.clone().addmm_(A, B), lambda: gemm(A, B, C)),
     "baddbmm": (lambda: torch.baddbmm(C, AS, BS, **SCALED), lambda: gemm(AS, BS, C, **SCALED)),

@@ -42,6 +42,7 @@ LEFT = {
     "own_product": lambda: own_product(SQUARE, numpy=True),
     "addmm": lambda: torch.addmm(SQUARE, SQUARE.to_sparse(), SQUARE),
     "bmm": lambda: X.long() @ X.mT.long(),
+    "mm": lambda: SQUARE.to(torch.float8_e4m3fn) @ SQUARE.to(torch.float8_e4m3fn),
     "mv": lambda: SQUARE.cfloat() @ SQUARE[0].cfloat(),
 }
 
@@ -104,6 +105,31 @@ def test_products_are_filed_under_their_layer_and_pass(checkpointed):
         ("", False): {(8, 4, 4)},
         ("", True): {(8, 4, 4)},
     }
+
+
+class Translator(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.encoder, self.decoder = (nn.Sequential(nn.Linear(16, 16)) for _ in range(2))
+
+    def generate(self, x):
+        return self.decoder(self.encoder(x))
+
+
+def test_layers_have_their_full_names_under_any_method_of_the_model():
+    with emulate("gfx942") as emulation:
+        Translator().generate(X)
+    assert [product.layer for product in emulation.replaced] == ["encoder.0", "decoder.0"]
+
+
+def test_a_schedule_that_fits_nothing_is_noted():
+    with pytest.warns(wavemma.Note, match="None for every product"), emulate("gfx942", schedule=lambda _: None):
+        SQUARE @ SQUARE
+
+
+def test_the_matmul_operator_does_not_hide_a_wrong_schedule():
+    with pytest.raises(wavemma.Error, match="splitk"), emulate("gfx942", schedule=lambda _: {"splitk": 2}):
+        SQUARE @ SQUARE
 
 
 def test_two_models_keep_apart():

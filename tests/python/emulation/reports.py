@@ -97,6 +97,37 @@ def test_outputs_that_overflow_are_counted_once():
     assert "2 outputs overflow" in " ".join(str(measured).split())
 
 
+def test_a_product_without_a_finite_output_has_no_error_of_zero():
+    a = torch.full((4, 32), 200, dtype=torch.float16)
+    with report("gfx942") as overflowing:
+        a @ a.T
+    (errors,) = overflowing.layers[0].targets
+    assert (errors.sum_error, errors.output_error) == (0, torch.inf)
+    with report("gfx942") as biased:
+        torch.addmm(torch.full((4,), torch.inf).half(), a, a.T)
+    assert (biased.layers[0].not_finite, biased.layers[0].targets[0].sum_error) == (4, torch.inf)
+    assert "<svg" in biased.plot()
+
+
+@pytest.mark.parametrize(("size", "result", "counts"), [(2.0**15, "infinity", (0, 2)), (2.0**-14, "zero", (2, 0))])
+def test_what_attention_loses_in_rounding_is_counted(size, result, counts):
+    """Both weights are 1/2, so the gradients of the two scores are size^2 / 2 and its negative."""
+    q, k = torch.zeros(1, 1, 1).half().requires_grad_(), torch.zeros(1, 2, 1).half()
+    v = torch.tensor([[[size], [-size]]]).half()
+    with report("gfx942") as measured:
+        nn.functional.scaled_dot_product_attention(q, k, v).backward(v[:, :1])
+    _, backward = measured.layers
+    assert (backward.rounded_to_zero, backward.rounded_to_infinity, backward.not_finite) == (*counts, 0)
+    assert f"Attention rounds 2 values to {result}" in str(measured)
+
+
+def test_a_target_that_computes_only_some_products_says_so():
+    x = normal(4, 4)
+    with report("gfx942", against=TARGET) as measured:
+        x @ x, x.float() @ x.float()
+    assert "gfx1100: Its columns cover only 1 of the 2 products" in str(measured)
+
+
 def test_ocp_fp8_is_compared_with_fnuz_without_loss():
     """The case of docs/arithmetic.md: gfx950 loses 1.5 beside 16384. The other k are e4m3's extremes."""
     a = torch.tensor([[128, 1.5, 0], [448, 0, 0], [0, 0, 2**-9], [-0.0, 0, 0]]).to(torch.float8_e4m3fn)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import torch
+from torch.nn.attention import SDPBackend
 
 from wavemma.torch._products import DType, Gemm, NotReplaced, Tensor
 
@@ -35,7 +36,7 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
         context.save_for_forward(a, b)
         context.dtype = dtype
         context.settings = multiply, name, narrow, alpha
-        return multiply(name, Gemm(a.to(narrow), b.to(narrow), dtype, alpha=alpha))
+        return multiply(name, Gemm(a.to(narrow), b.to(narrow), dtype, alpha=alpha, unrounded=(a, b)))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -66,7 +67,7 @@ def _check(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, enabl
         and query.shape[-1] == key.shape[-1]
         and key.shape[-2] == value.shape[-2]
         and (mask is None or mask.dtype in (torch.bool, torch.float32, query.dtype))
-        and not (enable_gqa and any(query.shape[-3] % x.shape[-3] for x in (key, value)))
+        and not (enable_gqa and any(x.shape[-3] == 0 or query.shape[-3] % x.shape[-3] for x in (key, value)))
     ):
         raise NotReplaced("its operands do not fit together")
 
@@ -84,6 +85,17 @@ def attention(
     enable_gqa: bool = False,
 ) -> Tensor:
     _check(query, key, value, attn_mask, enable_gqa)
+    # torch's fused kernels order their output as the query is, and code may go on to `view` it.
+    has_query_layout = (
+        not query.is_contiguous()
+        and query.shape[-1] == value.shape[-1]
+        and (
+            torch._fused_sdp_choice(
+                query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
+            )
+            != SDPBackend.MATH.value
+        )
+    )
     narrow, wide = query.dtype, torch.promote_types(query.dtype, torch.float32)
 
     def product(name: str, a: Tensor, b: Tensor, dtype: DType, alpha: float = 1) -> Tensor:
@@ -104,4 +116,5 @@ def attention(
         mask = attn_mask.expand_as(scores)
         scores = scores.where(mask, -math.inf) if mask.dtype == torch.bool else scores + mask
     weights = torch.ops.aten._safe_softmax(scores, -1)  # A row that is all masked gives zeros.
-    return product("attention_pv", torch.dropout(weights, dropout_p, True), value, narrow)
+    output = product("attention_pv", torch.dropout(weights, dropout_p, True), value, narrow)
+    return torch.empty_like(query).copy_(output) if has_query_layout else output

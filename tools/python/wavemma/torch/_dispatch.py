@@ -161,6 +161,8 @@ def _attention_product(name: str, gemm: Gemm) -> Tensor:
     with _disable_current_modes():
         if replacer is not None:
             try:
+                if any(map(torch._C._functorch.is_legacy_batchedtensor, (gemm.a, gemm.b))):
+                    raise NotReplaced("its gradients are batched")
                 return replacer._multiply(name, gemm)
             except NotReplaced as refusal:
                 replacer._omit(name, str(refusal))

@@ -77,7 +77,10 @@ class Emulation:
         self._notes.setdefault(re.sub(r"\b\d+\b", "", note), note)
 
     def _multiply(self, operator: str, gemm: Gemm) -> Tensor:
-        return self._compute(operator, *self._layers.current(), gemm).d
+        try:
+            return self._compute(operator, *self._layers.current(), gemm).d
+        except TypeError as error:  # torch's `@` would take it to mean that tensors cannot be multiplied.
+            raise _core.Error(str(error)) from error
 
     def _compute(self, operator: str, layer: str, backward: bool, gemm: Gemm) -> Call:
         product = Product(operator, layer, backward, *gemm.size, *self._scheduler.formats(gemm))

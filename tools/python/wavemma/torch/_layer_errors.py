@@ -19,7 +19,10 @@ from wavemma.torch._reference import reference, values_of
 class TargetErrors:
     """One target's part of LayerErrors. An error is the RMS difference from the f64 product, over the RMS of that.
 
+    Entries that are not finite are left out. If all are, the error is infinite.
+
     Attributes:
+        products: How many of the layer's products the target could compute.
         sum_error: Of the result in the accumulator's type: what the target's arithmetic costs.
         output_error: Of the result as it is stored, with the rounding to its type.
         flushed: How many non-zero inputs the target reads as zero.
@@ -27,6 +30,7 @@ class TargetErrors:
         overflowed: How many outputs are finite in f64, but beyond the range of the sum's type or of their own.
     """
 
+    products: int = 0
     sum_error: float = 0
     output_error: float = 0
     flushed: int = 0
@@ -46,6 +50,8 @@ class LayerErrors:
         not_finite: How many inputs were infinite or NaN already.
         saturated: How many fp8 inputs have their type's largest magnitude. Scaling by the maximum leaves one or a few
             for each scale; more were clipped.
+        rounded_to_zero: How many of attention's non-zero f32 values became zero in its inputs' type.
+        rounded_to_infinity: How many of its finite ones became infinite.
     """
 
     layer: str
@@ -57,6 +63,8 @@ class LayerErrors:
     differing: int = 0
     not_finite: int = 0
     saturated: int = 0
+    rounded_to_zero: int = 0
+    rounded_to_infinity: int = 0
 
 
 def _all_finite(x: Tensor) -> bool:
@@ -77,6 +85,8 @@ class _Distances:
         error, size = float(difference.norm()), self._size
         if not math.isfinite(error + size):
             finite = difference.isfinite() & self._exact.isfinite()
+            if not finite.any():
+                return math.inf
             error, size = (float(values[finite].norm()) for values in (difference, self._exact))
         return error / size if size else math.inf if error else 0
 
@@ -121,15 +131,28 @@ def _count_differing(x: Tensor, y: Tensor) -> int:
     return int(differing.count_nonzero())
 
 
+def _count_not_finite(x: Tensor) -> int:
+    return 0 if _all_finite(x) else int((~x.double().isfinite()).count_nonzero())
+
+
+def _count_inputs(row: LayerErrors, operand: Tensor, values: Tensor, unrounded: Tensor) -> None:
+    not_finite = _count_not_finite(unrounded)
+    row.not_finite += not_finite
+    if unrounded.itemsize == 4 and operand.itemsize == 2:
+        row.rounded_to_zero += int(unrounded.count_nonzero() - operand.count_nonzero())
+        row.rounded_to_infinity += _count_not_finite(operand) - not_finite
+    if operand.is_floating_point() and operand.itemsize == 1 and not is_packed(operand):
+        row.saturated += int((values.abs() == torch.finfo(operand.dtype).max).count_nonzero())
+
+
 def add_product(row: LayerErrors, gemm: Gemm, calls: Sequence[Call | None]) -> None:
     """`calls` has each target's result for the product, if it has one."""
     a, b = values_of(gemm.a, -1), values_of(gemm.b, -2)
     row.products += 1
-    for operand, values in ((gemm.a, a), (gemm.b, b)):
-        if not _all_finite(values):
-            row.not_finite += int((~values.isfinite()).count_nonzero())
-        if operand.is_floating_point() and operand.itemsize == 1 and not is_packed(operand):
-            row.saturated += int((values.abs() == torch.finfo(operand.dtype).max).count_nonzero())
+    for operand, values, unrounded in zip((gemm.a, gemm.b), (a, b), gemm.unrounded or (a, b), strict=True):
+        _count_inputs(row, operand, values, unrounded)
+    if gemm.c is not None:
+        row.not_finite += _count_not_finite(gemm.c)
 
     exact = reference(gemm, a, b)
     distance = _Distances(exact)
@@ -140,6 +163,7 @@ def add_product(row: LayerErrors, gemm: Gemm, calls: Sequence[Call | None]) -> N
         sums = _sums(call)
         results.append((sums, call.d))
         errors = row.targets[index] = row.targets[index] or TargetErrors()
+        errors.products += 1
         errors.sum_error = max(errors.sum_error, distance(sums, exact))
         errors.output_error = max(errors.output_error, distance(call.d, exact))
         errors.overflowed += _count_overflowed(call, exact)

@@ -7,47 +7,55 @@ from __future__ import annotations
 
 import inspect
 import weakref
-from collections import Counter
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import torch
 
 _MODULE_CALL = torch.nn.Module._call_impl.__code__
 _BACKWARD_CALL = torch.autograd.graph._engine_run_backward.__code__
+_MOST_NODES = 1 << 18  # Far more products than one step of training has.
 
 
-def _running_modules() -> list[Any]:
+def _frames() -> Iterator[FrameType]:
     """Innermost first. Those that only wait for a backward pass to end are left out."""
-    modules = []
     frame = inspect.currentframe()
     while frame is not None and frame.f_code is not _BACKWARD_CALL:
-        if frame.f_code is _MODULE_CALL:
-            modules.append(frame.f_locals["self"])
+        yield frame
         frame = frame.f_back
-    return modules
+
+
+def _models() -> list[Any]:
+    """The modules that have any method running, such as `generate`. The outermost is first."""
+    owners = (frame.f_locals.get("self") for frame in _frames() if frame.f_code.co_varnames[:1] == ("self",))
+    return [owner for owner in owners if isinstance(owner, torch.nn.Module) and "_modules" in vars(owner)][::-1]
 
 
 class Layers:
     def __init__(self) -> None:
         self._names: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
         self._uses: Counter[str] = Counter()
-        self._layer_of_node: dict[int, str] = {}
+        self._layer_of_node: OrderedDict[int, str] = OrderedDict()
 
     def current(self) -> tuple[str, bool]:
         """The layer's name, and whether this is its backward pass. A checkpoint's second run counts as forward."""
-        modules = _running_modules()
-        node = None if modules else torch._C._current_autograd_node()
+        module = next((frame.f_locals["self"] for frame in _frames() if frame.f_code is _MODULE_CALL), None)
+        node = None if module is not None else torch._C._current_autograd_node()
         if node is not None:
             layer = self._layer_of_node.get(node._sequence_nr(), "")
         else:
-            layer = self._name(modules) if modules else ""
+            layer = "" if module is None else self._name(module)
         # Autograd has just made the node that will compute this operator's gradients, if it makes one at all.
         self._layer_of_node.setdefault(torch._C._autograd._get_sequence_nr() - 1, layer)
+        if len(self._layer_of_node) > _MOST_NODES:
+            self._layer_of_node.popitem(last=False)
         return layer, node is not None
 
-    def _name(self, modules: list[Any]) -> str:
+    def _name(self, layer: Any) -> str:
         """An outermost module goes by its class. Names that another model has taken get `#2` and so on."""
-        for outer in reversed(modules):
+        for outer in () if layer in self._names else _models():
             if outer in self._names:
                 continue
             for path, module in outer.named_modules():
@@ -55,4 +63,4 @@ class Layers:
                     name = path or type(module).__name__
                     self._uses[name] += 1
                     self._names[module] = name if self._uses[name] == 1 else f"{name}#{self._uses[name]}"
-        return self._names[modules[0]]
+        return self._names[layer]

@@ -38,13 +38,15 @@ def _gemm(
 ) -> Gemm:
     _check_factors(a, b, rank)
     dtype = out_dtype or a.dtype
-    _require(a.dtype == b.dtype and dtype in (a.dtype, torch.promote_types(a.dtype, torch.float32)))
     if a.dtype not in _FLOATS:
         raise NotReplaced(f"its type is {a.dtype}")
+    _require(a.dtype == b.dtype and dtype in (a.dtype, torch.promote_types(a.dtype, torch.float32)))
     if c is not None:
         _check_addend(c, (*a.shape[:-1], b.shape[-1]))
         _require(c.dtype in (a.dtype, dtype))
     _require(not isinstance(alpha, complex) and not isinstance(beta, complex))
+    if alpha == 0:  # As in BLAS, a factor of 0 keeps its term from being read.
+        a, b = a[..., :0], b[..., :0, :]
     if c is None or beta == 0:
         return Gemm(a, b, dtype, alpha=float(alpha))
     return Gemm(a, b, dtype, c, float(alpha), float(beta))

@@ -68,6 +68,7 @@ class Gemm(NamedTuple):
     Attributes:
         scale_a: 1 x 1, or a row for each of A's, and a column for each block along K. `scale_b` is the transpose.
         scale_block: How many k share a scale; None for all.
+        unrounded: A and B as they were before attention rounded them to its inputs' type.
     """
 
     a: Tensor
@@ -79,6 +80,7 @@ class Gemm(NamedTuple):
     scale_a: Tensor | None = None
     scale_b: Tensor | None = None
     scale_block: int | None = None
+    unrounded: tuple[Tensor, Tensor] | None = None
 
     @property
     def has_instruction_scales(self) -> bool:

@@ -49,10 +49,25 @@ def _columns(rows: Sequence[LayerErrors], labels: Sequence[str]) -> Iterator[_Co
     if len(labels) == 2:
         yield _Column("between", "sum", [_error(row.between) for row in rows])
         yield _Column("outputs", "differ", [_percent(r.differing / r.compared) if r.compared else "-" for r in rows])
-    if any(row.not_finite for row in rows):
-        yield _Column("inputs", "inf, NaN", [str(row.not_finite) for row in rows])
-    if any(row.saturated for row in rows):
-        yield _Column("inputs", "at max", [str(row.saturated) for row in rows])
+    for group, title, counts in (
+        ("inputs", "inf, NaN", [row.not_finite for row in rows]),
+        ("inputs", "at max", [row.saturated for row in rows]),
+        ("rounded", "to 0", [row.rounded_to_zero for row in rows]),
+        ("rounded", "to inf", [row.rounded_to_infinity for row in rows]),
+    ):
+        if any(counts):
+            yield _Column(group, title, list(map(str, counts)))
+
+
+def _attention_findings(rows: Sequence[LayerErrors]) -> Iterator[str]:
+    """These hold on any target."""
+    for result, counts in (
+        ("infinity", [row.rounded_to_infinity for row in rows]),
+        ("zero", [row.rounded_to_zero for row in rows]),
+    ):
+        if most := max(counts):
+            place = _place(rows[counts.index(most)])
+            yield f"Attention rounds {sum(counts):,} values to {result} before a product, the most in {place}."
 
 
 def _findings(rows: Sequence[LayerErrors], index: int, emulation: Emulation) -> Iterator[str]:
@@ -61,6 +76,9 @@ def _findings(rows: Sequence[LayerErrors], index: int, emulation: Emulation) -> 
     if not own:
         yield "It has no instruction for any of these products."
         return
+    computed, products = sum(errors.products for _, errors in own), sum(row.products for row in rows)
+    if computed < products:
+        yield f"Its columns cover only {computed:,} of the {products:,} products; it has no instruction for the others."
     row, worst = max(own, key=lambda pair: pair[1].sum_error)
     yield (
         f"Its sums are off by up to {_error(worst.sum_error)} ({_place(row)}), where the stored output is off by "
@@ -98,6 +116,7 @@ def report_text(rows: Sequence[LayerErrors], labels: Sequence[str], emulations: 
     paragraphs = [
         f"{label}: {' '.join(_findings(rows, index, emulations[index]))}" for index, label in enumerate(labels)
     ]
+    paragraphs += _attention_findings(rows)
     return "\n".join(
         [
             *table(cells, "".join(column.side for column in columns)),

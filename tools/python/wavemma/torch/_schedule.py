@@ -48,6 +48,7 @@ class Scheduler:
         self._target_as_given = target  # It may name a wave size.
         self._options = self._checked(options)
         self._function = schedule if callable(schedule) else None
+        self._function_is_unused = self._function is not None
         by_shape = {} if schedule is None or callable(schedule) else schedule
         if not isinstance(by_shape, Mapping) or any(not isinstance(key, tuple) or len(key) != 3 for key in by_shape):
             raise TypeError(
@@ -64,6 +65,8 @@ class Scheduler:
         """A note on each setting that no product has had."""
         for shape in sorted(self._unused_shapes):
             yield f"no product had the schedule's shape (M, N, K) = {shape}"
+        if self._function_is_unused:
+            yield "the schedule's function gave None for every product"
         if self._instruction_is_unused:
             yield f"no product had the types of {self._mnemonic}"
 
@@ -111,13 +114,14 @@ class Scheduler:
             options["scale_block"] = f"1x1x{gemm.scale_block}"
 
         if gemm.dtype.itemsize == 1:
-            options.setdefault("overflow", "saturate")  # As torch stores fp8 results.
+            options.setdefault("overflow", "saturate")  # As the GPUs' libraries store fp8 results.
         options["out_format"] = format_name(gemm.dtype, "the result")
         return options
 
     def _own_options(self, product: Product) -> Options:
         if self._function is not None:
             own = self._function(product)
+            self._function_is_unused &= own is None
             return {} if own is None else self._checked(own)
         shape = product.m, product.n, product.k
         self._unused_shapes.discard(shape)
