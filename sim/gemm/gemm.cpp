@@ -40,7 +40,8 @@ class ProgressMeter {
     if (!progress_) return {};
     return [this, worker, unreported = Index{0}](Index products) mutable {
       constexpr Index kLeastReported = 1 << 16;
-      if ((unreported += products) < kLeastReported) return;
+      unreported += products;
+      if (unreported < kLeastReported) return;
       const auto so_far = static_cast<double>(done_ += std::exchange(unreported, 0));
       if (worker == 0 && !progress_(so_far / products_)) cancelled_ = true;
       if (cancelled_) throw Cancelled();

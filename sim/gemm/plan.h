@@ -110,7 +110,7 @@ class Plan {
   }
 
   template <class Adder>
-  void add_parts(Adder& adder, Adder::Sum& sum, Adder::Sum more) const {
+  void add_parts(Adder& adder, Adder::Sum& sum, Adder::Sum&& more) const {
     adder.add(sum, std::move(more));
     if (reduction_format_ != nullptr) adder.round(sum, *reduction_format_);
   }

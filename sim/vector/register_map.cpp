@@ -11,7 +11,7 @@ namespace wavemma::HWY_NAMESPACE {
 namespace {
 
 /// Calls move(tag, entry, word, bit) for each vector's worth of the runs.
-template <int kLength, class Move>
+template <std::size_t kLength, class Move>
 HWY_INLINE void for_each_vector(std::span<const RegisterRun> runs, const Move& move) {
   constexpr hwy::HWY_NAMESPACE::CappedTag<std::uint32_t, kLength> kTag;
   for (const RegisterRun run : runs) {

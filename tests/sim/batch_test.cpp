@@ -22,6 +22,7 @@ TEST(GemmBatch, StacksWhatEachProductGivesAlone) {
       std::vector<GemmData> problems;
       std::vector<GemmOperands> batch;
       problems.reserve(shape.count);
+      batch.reserve(shape.count);
       for (Index seed = 0; seed < shape.count; ++seed)
         batch.push_back(
             problems.emplace_back(make_problem(op, shape.side, shape.side, 2 * shape.side, Mix::kOrdinary, seed))

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cfenv>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -15,8 +16,8 @@ namespace {
 /// random ones.
 Matrix border_codes(const Format& from, const Format& to, bool with_nans) {
   std::mt19937_64 random(from.width());
-  std::vector<Code> codes;
-  for (Code code = 0; code < 256; ++code) codes.push_back(code);
+  std::vector<Code> codes(256);
+  std::iota(codes.begin(), codes.end(), 0);
   const auto add_around = [&](Number value) {
     if (!value.is_finite()) return;
     const Code code = encode(from, value, {.overflow = Overflow::kSaturate});

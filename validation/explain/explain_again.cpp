@@ -83,7 +83,7 @@ class OperandLines {
     const Index block = entry.operand == kScaleA ? entry.col : entry.row;
     Matrix& line = lines_[entry.operand];
     if (block >= line.cols()) {
-      std::vector<std::byte> bytes = std::move(line).release();
+      Bytes bytes = std::move(line).release();
       bytes.resize((block + 1) * entry.format->storage_bytes());
       line = Matrix(*entry.format, 1, block + 1, std::move(bytes));
     }
