@@ -34,7 +34,7 @@ HWY_INLINE Doubles times_power(Doubles x, int exponent) {
   return as_doubles(as_longs(x) + longs(exponent * kWideBinade));
 }
 HWY_INLINE Doubles power_over(int exponent, Doubles x) {
-  return as_doubles(longs((2 * kF64.bias + exponent) * kWideBinade) - as_longs(x));
+  return as_doubles(longs(std::int64_t{2 * kF64.bias + exponent} << kWideFractionBits) - as_longs(x));  // May wrap.
 }
 
 // The CPU's mode gives these their direction, so each is for a kernel under that FloatMode.
