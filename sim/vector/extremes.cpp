@@ -22,21 +22,13 @@ struct Scan {
 };
 
 template <PanelForm kForm, class StepFactors>
-HWY_INLINE void scan(const StepFactors& factors, int length, Doubles overflow, bool payloads, Scan& found) {
+HWY_INLINE void scan(const StepFactors& factors, int length, bool payloads, Scan& found) {
   const auto true_value = [](Doubles x) WAVEMMA_INLINE {
     return kForm != PanelForm::kWide ? hn::IfThenZeroElse(hn::Abs(x) == doubles(kNudgedZero), x) : x;
   };
   for (int p = 0; p < length; ++p) {
     unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
-      const Doubles a = true_value(factors.a(0, p, q));
-      const Doubles b = true_value(factors.b(0, p, q));
-      if constexpr (kForm == PanelForm::kSigned) {
-        const Doubles product = a * b;
-        found.products[q] =
-            found.products[q] + hn::IfThenElse(hn::Abs(product) >= overflow, product * doubles(kInfinity), product);
-      } else {
-        found.products[q] = hn::MulAdd(a, b, found.products[q]);
-      }
+      found.products[q] = hn::MulAdd(true_value(factors.a(0, p, q)), true_value(factors.b(0, p, q)), found.products[q]);
     });
   }
   if (!payloads) return;
@@ -50,6 +42,24 @@ HWY_INLINE void scan(const StepFactors& factors, int length, Doubles overflow, b
     });
   }
   unroll<kQuarters>([&](int q) WAVEMMA_INLINE { found.squares[q] = found.squares[q] + of_rows[q / 2]; });
+}
+
+/// Adds an infinity for each sign that has a product beyond f32.
+template <class StepFactors>
+HWY_INLINE void scan_for_overflow(const StepFactors& factors, int length, Scan& found) {
+  Quarters greatest = each<kQuarters>([](int) WAVEMMA_INLINE { return doubles(0); });
+  Quarters least = greatest;
+  for (int p = 0; p < length; ++p) {
+    unroll<kQuarters>([&](int q) WAVEMMA_INLINE {
+      const Doubles product = factors.a(0, p, q) * factors.b(0, p, q);
+      greatest[q] = hn::Max(greatest[q], product);
+      least[q] = hn::Min(least[q], product);
+    });
+  }
+  const auto beyond = [](Doubles x)
+                          WAVEMMA_INLINE { return hn::IfThenElseZero(x >= doubles(0x1p128), doubles(kInfinity)); };
+  update(found.products,
+         [&](int q) WAVEMMA_INLINE { return found.products[q] + beyond(greatest[q]) - beyond(hn::Neg(least[q])); });
 }
 
 HWY_INLINE Doubles wide_value(const Format& format, Code code) {
@@ -67,23 +77,23 @@ HWY_INLINE bool are_finite(const Panel& panel, int first, int count) {
   return hn::AllTrue(kDoubles, hn::IsFinite(sum));
 }
 
-/// Whether this step may have a product that is not finite.
-HWY_INLINE bool needs_scan(const TileJob& job, const Extremes& extremes, int first) {
+/// Whether this step may have a factor that is not finite.
+HWY_INLINE bool needs_scan(const TileJob& job, int first) {
   // A sparse step of odd length shares a group of four k with its neighbour.
-  if (products_may_overflow(job, extremes) || (!job.a.index.empty() && job.step_length % 2 != 0)) return true;
+  if (!job.a.index.empty() && job.step_length % 2 != 0) return true;
   const int k_per_product = job.b.depth / job.a.depth;
   return !(job.a.bounds.finite || are_finite(job.a, first, job.step_length)) ||
          !(job.b.bounds.finite || are_finite(job.b, first * k_per_product, job.step_length * k_per_product));
 }
 
-template <PanelForm kForm, bool kSparse, bool kScans = true>
+template <PanelForm kForm, bool kSparse, bool kScans>
 void settle_rows(const TileJob& job, const Extremes& extremes, int first, const double* before,
                  double* HWY_RESTRICT after) {
   const Datapath& datapath = job.datapath;
   const bool payloads = has_payloads(datapath.arithmetic.nans);
   const Doubles largest = wide_value(*extremes.rounded, extremes.rounded->largest());
   const Doubles overflowed = datapath.operation.saturate ? largest : doubles(kInfinity);
-  const Doubles product_overflow = doubles(extremes.products_overflow ? 0x1p128 : kInfinity);
+  const bool overflows = kForm == PanelForm::kSigned && products_may_overflow(job, extremes);
   const Doubles invalid = wide_value(*datapath.d, invalid_nan(datapath.arithmetic.nans, *datapath.d));
   const Doubles from_factor = wide_value(*datapath.d, invalid_nan(NanRule::kRdnaFp8, *datapath.d));
   // With these known, the compiler takes the columns' share of the work out of the loop over rows.
@@ -94,10 +104,15 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   for (int row = 0, rows = job.rows; row < rows; ++row) {
     const Doubles zero = doubles(0);
     Scan found{{zero, zero, zero, zero}, {zero, zero, zero, zero}};
-    if constexpr (kScans)
-      scan<kForm>(factors.below(row), kIsRdna3 ? 2 : job.step_length, product_overflow, kIsRdna3 || payloads, found);
     const auto at = [&](int q) { return row * kTileCols + q * kWideLanes; };
     const Quarters c = each<kQuarters>([&](int q) WAVEMMA_INLINE { return hn::Load(kDoubles, before + at(q)); });
+    // Without payloads, no product changes a NaN.
+    const auto is_nan = [&](int q) WAVEMMA_INLINE { return hn::AllTrue(kDoubles, hn::IsNaN(c[q])); };
+    if (payloads || !(is_nan(0) && is_nan(1) && is_nan(2) && is_nan(3))) {
+      if constexpr (kScans)
+        scan<kForm>(factors.below(row), kIsRdna3 ? 2 : job.step_length, kIsRdna3 || payloads, found);
+      if (overflows) scan_for_overflow(factors.below(row), job.step_length, found);
+    }
     Quarters nans{invalid, invalid, invalid, invalid};
     if (payloads) {
       nans = each<kQuarters>([&](int q) WAVEMMA_INLINE {
@@ -122,16 +137,19 @@ void settle_rows(const TileJob& job, const Extremes& extremes, int first, const 
   }
 }
 
+template <bool kScans>
+auto settler(PanelForm form, bool sparse) {
+  using enum PanelForm;
+  if (form == kNudged) return settle_rows<kNudged, false, kScans>;
+  if (form == kSigned) return sparse ? settle_rows<kSigned, true, kScans> : settle_rows<kSigned, false, kScans>;
+  return sparse ? settle_rows<kWide, true, kScans> : settle_rows<kWide, false, kScans>;
+}
+
 }  // namespace
 
 void settle(const TileJob& job, const Extremes& extremes, int first, const double* before, double* after) {
-  using enum PanelForm;
-  if (!needs_scan(job, extremes, first)) return settle_rows<kWide, false, false>(job, extremes, first, before, after);
-  const bool sparse = job.datapath.operation.instruction->sparse;
-  const auto run = extremes.form == kNudged   ? settle_rows<kNudged, false>
-                   : extremes.form == kSigned ? (sparse ? settle_rows<kSigned, true> : settle_rows<kSigned, false>)
-                                              : (sparse ? settle_rows<kWide, true> : settle_rows<kWide, false>);
-  run(job, extremes, first, before, after);
+  const auto choose = needs_scan(job, first) ? settler<true> : settler<false>;
+  choose(extremes.form, job.datapath.operation.instruction->sparse)(job, extremes, first, before, after);
 }
 #else
 void settle(const TileJob& /*job*/, const Extremes& /*extremes*/, int /*first*/, const double* /*before*/,
