@@ -187,6 +187,13 @@ class WideTile {
 
   [[nodiscard]] double* data() { return values_.data(); }
 
+  [[nodiscard]] HWY_INLINE bool has_finite(int rows) const {
+    for (int at = 0; at < rows * kTileCols; at += kWideLanes) {
+      if (!hn::AllFalse(kDoubles, hn::IsFinite(hn::Load(kDoubles, &values_[at])))) return true;
+    }
+    return false;
+  }
+
   HWY_INLINE void read(const Sums& sums) {
     for (int at = 0, end = sums.size(); at < end; at += kLanes) {
       unroll<2>([&](int part) WAVEMMA_INLINE {
@@ -248,7 +255,8 @@ HWY_INLINE void run_general(const TileJob& job, Sums& sums, const Extremes& extr
     before->read(sums);
     const int depth = job.a.depth;
     for (int first = 0, length = extreme || truncates ? job.step_length : depth; first < depth; first += length) {
-      steps(first, first + length, *before, *after);
+      // Once all sums are infinities or NaNs, settling alone decides them.
+      if (!extreme || before->has_finite(job.rows)) steps(first, first + length, *before, *after);
       if (extreme) settle_extremes(job, extremes, first, before->data(), after->data());
       if (truncates) after->truncate_to_bf16(job.rows);
       std::swap(before, after);

@@ -151,6 +151,23 @@ TEST(VectorPath, FindsAnOverflowBetweenProductsThatCancel) {
   on_every_highway_target([&] { EXPECT_EQ(gemm(op, {a, b}).d.at(0, 0), 0xff800000); });
 }
 
+/// Such tiles skip work. One finite sum in the last place must keep them from it.
+TEST(VectorPath, EqualsTheScalarPathWhereNearlyAllSumsAreSpecial) {
+  std::uint64_t seed = first_seed();
+  for (const Operation& op : sample_of(distinct_operations())) {
+    const Format& c = *op.instruction->c;
+    if (c.is_integer()) continue;
+    GemmData problem = make_problem(op, 6, 32, 2 * op.instruction->k, Mix::kHard, ++seed);
+    const std::array specials{c.nan(), c.nan() | 1, c.infinity(), c.infinity() | c.sign_bit()};
+    for (int at = 0; at < 6 * 32; ++at) problem.c.set(at / 32, at % 32, specials[at % (at < 64 ? 2 : 4)]);
+    for (const Code last : {c.nan(), Code{0}}) {
+      problem.c.set(5, 31, last);
+      const Matrix expected = gemm(op, problem.view(), {.threads = 1, .path = Path::kScalar}).d;
+      on_every_highway_target([&] { EXPECT_TRUE(same_bits(gemm(op, problem.view()).d, expected)) << describe(op); });
+    }
+  }
+}
+
 /// Shapes that are transposed, folded or padded, from matrices in each storage order.
 TEST(VectorPath, EqualsTheScalarPathInEveryShapeAndStorageOrder) {
   std::uint64_t seed = first_seed();
