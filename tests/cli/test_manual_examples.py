@@ -116,7 +116,7 @@ def shows(shown: str, printed: str) -> bool:
 
 def skip_without_what_it_needs(blocks: list[Block], request: pytest.FixtureRequest) -> None:
     code = "".join(block.text for block in blocks)
-    if re.search(r"(wavemma|tools/run)[ .]launch", code):
+    if re.search(r"(wavemma|tools/run)[ .](launch|hipcc|probe)", code):
         request.getfixturevalue("needs_launch")
     if re.search(r"import .*wavemma", code) and not list(PACKAGE.glob("wavemma/_core.*.so")):
         pytest.skip("the Python package is not built")
