@@ -201,6 +201,7 @@ void check_gemm_operands(const Operation& operation, const GemmOperands& operand
     check_codes("C", operands.c, options.epilogue.c_entry == CEntry::kFirst ? *i.c : *operands.c.format,
                 options.device);
   }
+  if (!operands.scale_a.present() && !operands.scale_b.present()) return;
   const Index blocks = i.scaled() ? (k + i.scale_block - 1) / i.scale_block : 0;
   const std::string per_block = fmt::format(
       "a scale for every {} of the {} k. For other blocks, such as 1x128, state them with {}, and name no scaled "

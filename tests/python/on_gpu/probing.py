@@ -21,7 +21,19 @@ def partial_products(a, b, parts, depth: tl.constexpr, BLOCK_K: tl.constexpr, SP
 
 
 @pytest.mark.parametrize(
-    ("dtype", "block_k", "split_k", "side", "kpack"), [(torch.float16, 64, 1, 16, 2), (torch.bfloat16, 32, 2, 32, 2)]
+    ("dtype", "block_k", "split_k", "side", "kpack"),
+    [
+        (torch.float16, 64, 1, 16, 2),
+        (torch.float16, 64, 1, 16, 1),
+        (torch.float16, 32, 1, 32, 1),
+        (torch.float16, 128, 1, 32, 2),
+        (torch.float16, 32, 4, 16, 2),
+        (torch.bfloat16, 32, 2, 32, 2),
+        (torch.bfloat16, 64, 2, 16, 2),
+        (torch.bfloat16, 16, 4, 32, 1),
+        (torch.bfloat16, 16, 8, 16, 1),
+        (torch.bfloat16, 128, 1, 16, 2),
+    ],
 )
 def test_the_options_give_its_bits_on_fresh_data(dtype, block_k, split_k, side, kpack):
     def matmul(a, b):

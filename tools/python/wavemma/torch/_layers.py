@@ -55,7 +55,9 @@ class Layers:
 
     def _name(self, layer: Any) -> str:
         """An outermost module goes by its class. Names that another model has taken get `#2` and so on."""
-        for outer in () if layer in self._names else _models():
+        if layer in self._names:
+            return self._names[layer]
+        for outer in _models():
             if outer in self._names:
                 continue
             for path, module in outer.named_modules():

@@ -114,7 +114,7 @@ class Scheduler:
             options["scale_block"] = f"1x1x{gemm.scale_block}"
 
         if gemm.dtype.itemsize == 1:
-            options.setdefault("overflow", "saturate")  # As the GPUs' libraries store fp8 results.
+            options.setdefault("overflow", "saturate")  # As torch stores e4m3fn results.
         options["out_format"] = format_name(gemm.dtype, "the result")
         return options
 
