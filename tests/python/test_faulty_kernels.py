@@ -72,6 +72,15 @@ def test_zeros_are_not_blamed_on_an_accumulator_that_would_underflow(zeroed):
     assert {cause.name for cause in found.causes} <= {"unwritten-output"}
 
 
+@pytest.mark.parametrize("target", ["gfx1201", "gfx1100"])
+@pytest.mark.parametrize("seed", [1, 3])
+def test_the_noise_of_a_bf16_accumulator_hides_no_transposed_tile(target, seed):
+    a, b = (np.random.default_rng(seed + side).standard_normal((16, 256)).astype(BF16) for side in (0, 10))
+    options = {"target": target, "instruction": "v_wmma_bf16_16x16x16_bf16", "threads": 1}
+    found = wavemma.diagnose(wavemma.gemm(a, b.T, **options).T.copy(), a, b.T, **options)
+    assert [(cause.name, cause.exact) for cause in found.causes] == [("transposed-tile", True)]
+
+
 def test_a_cause_for_only_some_wrong_elements_is_an_observation():
     s = Setup()
     x, w = s.operands()

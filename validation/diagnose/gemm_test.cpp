@@ -213,8 +213,10 @@ void GemmTest::study_sample() {
   Estimator estimator(*this, intended);
   const auto [low, high] = std::ranges::minmax(sample, {}, [&](Cell cell) { return got_at(cell); });
   const double range = got_at(high) - got_at(low);
+  // A long bf16 sum has so much noise that values of any size and sign would count as alike.
+  const double noisy_share = std::min(kFlatTolerances * noise, 0.5);
   is_flat = std::ssize(sample) >= kSampleCells &&
-            range <= kFlatTolerances * tolerance(got_at(high), std::abs(got_at(high))) &&
+            range <= kFlatTolerances * tolerance(got_at(high), 0) + noisy_share * std::abs(got_at(high)) &&
             std::ranges::all_of(sample, [&](Cell cell) { return std::isfinite(got_at(cell)); });
 
   const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !estimator.agrees(cell); });
