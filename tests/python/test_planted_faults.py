@@ -123,6 +123,15 @@ def passing_checks(gemm, got, folder):
     }
 
 
+def test_legal_bits_are_not_blamed_on_a_mistake_that_gives_them_too():
+    """Each of four parts stalls at 4096, and a bf16 running sum can stall at their total."""
+    a = np.ones((16, 32768), F16)
+    gemm = Gemm("gfx1100", "v_wmma_f16_16x16x16_f16", F16, F16, a, a.T)
+    got = np.full((16, 16), 4 * 4096, F16)
+    assert wavemma.diagnose(got, gemm.a, gemm.b, None, gemm.target, gemm.instruction).verdict == "right"
+    assert asserts(gemm, got, bitwise=False)
+
+
 @pytest.mark.parametrize("number", range(int(os.environ.get("WAVEMMA_SWEEP", len(INSTRUCTIONS)))))
 def test_faults_fail_and_right_outputs_pass(number, tmp_path):
     gemm, random = draw(number)

@@ -52,25 +52,47 @@ std::optional<Diagnosis> within_rounding(GemmTest& test) {
   return result;
 }
 
-/// Nothing unless the output has legal bits, or meets the demand in another way.
-std::optional<Diagnosis> accept(GemmTest& test, const OpenChoices& open, std::optional<Demand> demand) {
-  if (test.sample.empty()) return Diagnosis{.evidence = test.evidence, .has_bits_as_named = true};
-  if (const auto legal = find_open_summation(test, open, demand == Demand::kBits ? Effort::kFull : Effort::kQuick)) {
-    Diagnosis result = legal_diagnosis(test, *legal, /*name_it=*/!demand);
+/// One output on its way to a verdict.
+class Examination {
+ public:
+  Examination(GemmTest& test, const OpenChoices& open, std::optional<Demand> demand)
+      : test_(test), open_(open), demand_(demand) {}
+
+  /// Nothing unless the output has legal bits, meets the demand in another way, or is that of a known variant.
+  [[nodiscard]] std::optional<Diagnosis> without_search() {
+    if (test_.sample.empty()) return Diagnosis{.evidence = test_.evidence, .has_bits_as_named = true};
+    std::optional<Diagnosis> result = by_legal_bits(demand_ == Demand::kBits ? Effort::kFull : Effort::kQuick);
+    if (!result && demand_ == Demand::kWithinRounding) result = within_rounding(test_);
+    return result ? result : recognise_variant(test_, open_);
+  }
+
+  [[nodiscard]] Diagnosis diagnosis() {
+    std::optional<Diagnosis> result = without_search();
+    if (!result) result = judge(test_, search_causes(test_));
+    if (!result) {
+      test_.got_precision = test_.typed_precision();  // Values that only look narrow have blunted the search.
+      result = judge(test_, search_causes(test_));
+    }
+    if (result.value().meets(Demand::kWithinRounding) || !has_untried_choices_) return *result;
+    // A mistake may give the same bits as a legal schedule, as when 16-bit sums stall. Such bits are never blamed.
+    return by_legal_bits(Effort::kFull).value_or(*result);
+  }
+
+ private:
+  std::optional<Diagnosis> by_legal_bits(Effort effort) {
+    const OpenSearch search = search_open_summations(test_, open_, effort);
+    has_untried_choices_ = search.gave_up && effort != Effort::kFull;
+    if (!search.found) return std::nullopt;
+    Diagnosis result = legal_diagnosis(test_, *search.found, /*name_it=*/!demand_);
     result.has_bits_as_named = true;
     return result;
   }
-  return demand == Demand::kWithinRounding ? within_rounding(test) : std::nullopt;
-}
 
-Diagnosis diagnose_test(GemmTest& test, const OpenChoices& open, std::optional<Demand> demand) {
-  if (std::optional<Diagnosis> result = accept(test, open, demand)) return *result;
-  if (std::optional<Diagnosis> result = recognise_variant(test, open)) return *result;
-  if (std::optional<Diagnosis> result = judge(test, search_causes(test))) return *result;
-  // Values that only look narrow have blunted the search.
-  test.got_precision = test.typed_precision();
-  return judge(test, search_causes(test)).value();
-}
+  GemmTest& test_;
+  OpenChoices open_;
+  std::optional<Demand> demand_;
+  bool has_untried_choices_ = false;
+};
 
 /// Whether holds(test) is true for some batch that has elements. It stops at the first.
 template <class Predicate>
@@ -114,10 +136,11 @@ Diagnosis diagnose(const Datapath& datapath, const GemmOperands& operands, const
                    const GemmOptions& options, const DiagnoseOptions& how) {
   const DefaultFloatEnvironment environment;
   const auto test = diagnosis::make_test(datapath, operands, got, options, diagnosis::origins_of(operands, how));
-  return diagnosis::diagnose_test(*test, how.open.value_or(unnamed_in(options)), how.demand);
+  return diagnosis::Examination(*test, how.open.value_or(unnamed_in(options)), how.demand).diagnosis();
 }
 
 Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const DiagnoseOptions& options) {
+  using diagnosis::Examination;
   using diagnosis::GemmTest;
   using diagnosis::rank_of;
   const DefaultFloatEnvironment environment;
@@ -125,11 +148,10 @@ Diagnosis diagnose(const GemmProblem& problem, const Tensor& got, const Diagnose
   const OpenChoices open = options.open.value_or(unnamed_in(problem.options));
   const diagnosis::MatrixJudge judge{
       [&](GemmTest& test) {
-        std::optional<Diagnosis> found = diagnosis::accept(test, open, Demand::kWithinRounding);
-        if (!found) found = recognise_variant(test, open);
+        std::optional<Diagnosis> found = Examination(test, open, Demand::kWithinRounding).without_search();
         return found && found->meets(Demand::kWithinRounding) ? found : std::nullopt;
       },
-      [&](GemmTest& test) { return diagnosis::diagnose_test(test, open, options.demand); }};
+      [&](GemmTest& test) { return Examination(test, open, options.demand).diagnosis(); }};
   Diagnosis worst{.evidence = problem.datapath.operation.evidence, .has_bits_as_named = true};
   for (Index batch = 0; batch < batches.count(); ++batch) {
     Diagnosis found = judge.diagnose(*batches.test_of(batch));
@@ -154,7 +176,7 @@ std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Inde
 
 bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {
   return !diagnosis::any_batch(problem, got, [&](diagnosis::GemmTest& test) {
-    return !find_open_summation(test, open, diagnosis::Effort::kFull);
+    return !search_open_summations(test, open, diagnosis::Effort::kFull).found;
   });
 }
 

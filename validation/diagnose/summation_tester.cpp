@@ -92,12 +92,12 @@ class ShortChains {
 
 }  // namespace
 
-std::optional<Summation> find_open_summation(GemmTest& test, const OpenChoices& open, Effort effort) {
+OpenSearch search_open_summations(GemmTest& test, const OpenChoices& open, Effort effort) {
   const Budget& allowed = effort == Effort::kFull ? kFullBudget : kQuickBudget;
   const double budget = allowed.products + allowed.gemms * test.products();
   SummationTester tester(test, test.intended);
   ShortChains chains(test);
-  std::optional<Summation> found;
+  OpenSearch search;
   for_each_open_summation(test, open,
                           {[&](const Summation& summation) {
                              return effort != Effort::kGlance &&
@@ -106,11 +106,13 @@ std::optional<Summation> find_open_summation(GemmTest& test, const OpenChoices& 
                            [&](const Summation& summation) { return chains.may_give_the_output(summation); }},
                           [&](const Summation& summation) {
                             test.report_progress(0);
-                            if (tester.reproduces_all(summation)) found = summation;
-                            return !found && tester.spent() < budget;
+                            if (tester.reproduces_all(summation)) search.found = summation;
+                            search.gave_up = !search.found && tester.spent() >= budget;
+                            return !search.found && !search.gave_up;
                           });
-  if (!found) test.add_to_sample(tester.witnesses().first(std::min(std::ssize(tester.witnesses()), kMostWitnesses)));
-  return found;
+  if (!search.found)
+    test.add_to_sample(tester.witnesses().first(std::min(std::ssize(tester.witnesses()), kMostWitnesses)));
+  return search;
 }
 
 SummationTester::SummationTester(const GemmTest& test, const Dataflow& flow)

@@ -17,9 +17,14 @@ enum class Effort {
   kFull,    ///< A pass depends on it.
 };
 
-/// The summation of a right kernel that differs from the user's only in the open choices, and gives all of the output.
-/// The elements on which near misses fail join the sample.
-[[nodiscard]] std::optional<Summation> find_open_summation(GemmTest& test, const OpenChoices& open, Effort effort);
+struct OpenSearch {
+  std::optional<Summation> found;
+  bool gave_up = false;  ///< The effort was spent before the choices were.
+};
+
+/// Seeks the summation of a right kernel that differs from the user's only in the open choices, and gives all of the
+/// output. The elements on which near misses fail join the sample.
+[[nodiscard]] OpenSearch search_open_summations(GemmTest& test, const OpenChoices& open, Effort effort);
 
 class SummationTester {
  public:

@@ -143,7 +143,7 @@ Diagnosis right_within_rounding(GemmTest& test, const Hypothesis& hypothesis, co
 }
 
 Diagnosis cannot_tell(GemmTest& test, const BoundCheck& check) {
-  if (const std::optional<Summation> legal = find_open_summation(test, kAnySchedule, Effort::kFull))
+  if (const std::optional<Summation> legal = search_open_summations(test, kAnySchedule, Effort::kFull).found)
     return explained(test, DiagnosisVerdict::kRight, {test.intended, *legal, true});
   return {
       .verdict = DiagnosisVerdict::kCannotTell,
@@ -224,7 +224,7 @@ std::optional<Diagnosis> hidden_mistake(GemmTest& test, Index differing) {
   if (differing < kFewestWitnesses) return std::nullopt;
   const std::vector<Hypothesis> found = find_exact_mistakes(test);
   if (found.empty() || confirm(test, found.front()).unequal.count != 0 ||
-      find_open_summation(test, kAnySchedule, Effort::kQuick))
+      search_open_summations(test, kAnySchedule, Effort::kQuick).found)
     return std::nullopt;
   return explained(test, DiagnosisVerdict::kMistake, found.front(), found);
 }

@@ -159,7 +159,7 @@ Agreed agreement_with(const GemmTest& test, const OtherOperands& other, const Op
   const MatrixView got = test.got.block(0, 0, std::ssize(corner.rows), std::ssize(corner.cols));
   const std::unique_ptr<GemmTest> own = make_test(datapath, operands, got, options);
   if (is_plainly_wrong(*own, datapath)) return {};
-  if (const std::optional<Summation> legal = find_open_summation(*own, choices, Effort::kGlance))
+  if (const std::optional<Summation> legal = search_open_summations(*own, choices, Effort::kGlance).found)
     return {Agreement::kBits, legal->datapath.operation.instruction->mnemonic};
   return {check_rounding(*own, own->intended, *got.format).check.passes() ? Agreement::kWithinRounding
                                                                           : Agreement::kNone};
