@@ -36,6 +36,9 @@ class Setup:
     def sums(self, x, w, **options):
         return wavemma.gemm(x, w.swapaxes(-1, -2), target=self.target, **options)
 
+    def parts(self, x, w, count):
+        return [self.sums(*pair) for pair in zip(np.split(x, count, axis=1), np.split(w, count, axis=1), strict=True)]
+
     def problem(self, got, x, w, **more):
         return {
             "got": got.astype(self.output, copy=False),
@@ -64,7 +67,7 @@ class Setup:
         return codes, scales, np.clip(np.round(8 + self.normal(self.n, self.k // 64, stream=2)), 0, 15)
 
     def dequantized(self, codes, scales, zeros):
-        return (codes - zeros.repeat(64, axis=1)).astype(self.inputs) * scales.repeat(64, axis=1)
+        return ((codes - zeros.repeat(64, axis=1)) * scales.astype(F32).repeat(64, axis=1)).astype(self.inputs)
 
 
 def kernel(cause, phrase, **fixed):
@@ -86,6 +89,16 @@ def tiled(w, height):
 def untiled(w, height):
     (n, k), run = w.shape, 16 // w.itemsize
     return w.reshape(n // height, k // run, height, run).swapaxes(1, 2).reshape(n, k)
+
+
+def with_atomics(s, parts, c=0):
+    """Each 16 columns get their parts in an order of their own."""
+    got = np.zeros((s.m, s.n), s.output) + s.output(c)
+    random = np.random.default_rng(s.seed)
+    for col in range(0, s.n, 16):
+        for part in random.permutation(len(parts)):
+            got[:, col : col + 16] += parts[part][:, col : col + 16].astype(s.output)
+    return got
 
 
 # Faults in part of the output.
@@ -181,6 +194,30 @@ def row_offset_wraps(s, faulty):
     return s.problem(s.sums(x[np.arange(s.m) % (s.m - 16)] if faulty else x, w, c=c), x, w, c=c)
 
 
+@kernel("uncleared-accumulator", "the one at [32][0] that of the one at [0][0]", m=96)
+def persistent_workgroups_keep_their_sums(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    return s.problem(d.reshape(-1, 32, s.n).cumsum(axis=0).reshape(d.shape) if faulty else d, x, w)
+
+
+@kernel("unwritten-output", "In rows 1-19, columns 0-27: the output holds only 0", m=20, n=100)
+def unmasked_stores_spill_into_the_next_row(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    if faulty:
+        d[1:, : -s.n % 128] = 0
+    return s.problem(d, x, w)
+
+
+@kernel("dropped-k-tile", "In columns 32-63: the products of k = 512-767 are missing", m=16, k=1024)
+def clearing_the_output_races_with_atomics(s, faulty):
+    x, w = s.operands()
+    parts = s.parts(x, w, 4)
+    parts[2][:, 32:64] *= not faulty
+    return s.problem(with_atomics(s, parts), x, w)
+
+
 # Faults between batches.
 
 
@@ -268,7 +305,49 @@ def lds_padding_forgotten(s, faulty):
     return s.problem(s.sums(lds[..., : 32 * 64].reshape(tiles.shape).swapaxes(1, 2).reshape(x.shape), w), x, w)
 
 
+@kernel("swizzle", "k is XORed with 8 * (its number / 2 % 4)")
+def direct_loads_skip_both_swizzles(s, faulty):
+    x, w = s.operands()
+    seen = (np.take_along_axis(v, np.arange(s.k) ^ np.arange(len(v))[:, None] // 2 % 4 * 8 * faulty, 1) for v in (x, w))
+    return s.problem(s.sums(*seen), x, w)
+
+
+@kernel("preshuffle", "B is padded from 384 to 512 entries and shuffled", k=384)
+def weights_padded_before_their_shuffle(s, faulty):
+    x, w = s.operands()
+    stored = tiled(np.pad(w, ((0, 0), (0, -s.k % 256 * faulty))), 16)
+    return s.problem(s.sums(x, untiled(stored.reshape(-1)[: w.size].reshape(w.shape), 16)), x, w)
+
+
+@kernel("preshuffle", "The scales of B are shuffled into 32x8 tiles", target="gfx950")
+def mx_weights_and_scales_shuffled_for_a_plain_kernel(s, faulty):
+    (x, sx), (w, sw) = s.mx(s.m, 0), s.mx(s.n, 1)
+    seen = (wavemma.preshuffle(w, "weights-16"), wavemma.preshuffle(sw, "scales-16")) if faulty else (w, sw)
+    return s.problem(s.sums(x, seen[0], scale_a=sx, scale_b=seen[1].T), x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("wrong-stride", "Each row of A is read from its address rounded down to 16 bytes", k=100)
+def wide_loads_of_rows_that_are_not_aligned(s, faulty):
+    x, w = s.operands()
+    starts = np.arange(s.m)[:, None] * s.k & (-8 if faulty else -1)
+    return s.problem(s.sums(x.reshape(-1)[starts + np.arange(s.k)], w), x, w)
+
+
 # Errors with structure.
+
+
+@kernel("c-ignored", "C is not added", m=1, n=512, k=4096)
+def small_bias_dropped_in_decoding(s, faulty):
+    x, w = s.operands()
+    bias = (0.003 * s.normal(s.n, stream=2)).astype(BF16)
+    return s.problem(s.sums(x, w) + bias.astype(F32) * (not faulty), x, w, c=bias)
+
+
+@kernel("output-rounding", "4 parts. Each is truncated, not rounded to nearest, to bf16", m=16, k=1024)
+def parts_shifted_to_bf16(s, faulty):
+    x, w = s.operands()
+    mask = np.uint32(0xFFFF0000 if faulty else 0xFFFFFFFF)
+    return s.problem(with_atomics(s, [(part.view(np.uint32) & mask).view(F32) for part in s.parts(x, w, 4)]), x, w)
 
 
 @kernel("k-overrun", "k runs to 130, not 129", k=129)
@@ -394,6 +473,23 @@ def block_scale_applied_to_the_total(s, faulty):
     return scaled_by_block(s, lambda total, part, scale: (total + part) * scale if faulty else total + part * scale)
 
 
+@kernel("scale-select", "columns 0, 1, 2, ... get those of 0-63, 0-63", n=192)
+def column_scales_lack_the_offset_of_their_tile(s, faulty):
+    return scaled_by_row(s, lambda d, sx, sw: d * sx * sw[:, np.arange(s.n) % (64 if faulty else s.n)])
+
+
+@kernel("scale-select", "The scales of A are read with a leading dimension of 4, not 5", k=640)
+def stride_of_block_scales_rounded_down(s, faulty):
+    places = np.arange(s.m)[:, None] * (5 - faulty) + np.arange(5)
+    return scaled_by_block(s, lambda total, part, scale: total + part * scale, lambda x: x.reshape(-1)[places])
+
+
+@kernel("scale-misapplied", "The sums are converted to f16 before the scales multiply them", output=F16)
+def sums_overflow_before_their_scales(s, faulty):
+    with np.errstate(over="ignore"):
+        return scaled_by_row(s, lambda d, sx, sw: d.astype(F16 if faulty else F32) * sx * sw)
+
+
 def weight_only(s, seen, dtype=ml_dtypes.uint4):
     x, (codes, scales, zeros) = s.operands()[0], s.int4()
     got = s.sums(x, s.dequantized(*seen(codes, scales, zeros)))
@@ -420,3 +516,30 @@ def awq_order_of_weights_given_in_bytes(s, faulty):
 def group_size_twice_too_large(s, faulty):
     groups = np.arange(s.k // 64) // (2 if faulty else 1)
     return weight_only(s, lambda codes, scales, zeros: (codes, scales[:, groups], zeros[:, groups]))
+
+
+@kernel("signedness", "The zero points are subtracted in 8 unsigned bits")
+def zero_points_subtracted_in_bytes(s, faulty):
+    def seen(codes, scales, zeros):
+        return codes + 256 * faulty * (codes < zeros.repeat(64, axis=1)), scales, zeros
+
+    return weight_only(s, seen)
+
+
+@kernel("signedness", "The last of every 8 weights along K is read as signed")
+def top_nibble_not_masked(s, faulty):
+    is_top = faulty & (np.arange(s.k) % 8 == 7)
+    return weight_only(s, lambda codes, scales, zeros: (codes - 16 * (is_top & (codes >= 8)), scales, zeros))
+
+
+@kernel("zero-point", "The zero points are subtracted after the scales are applied", inputs=F16)
+def zero_points_not_scaled(s, faulty):
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    late = (codes * scales.repeat(64, axis=1) - zeros.repeat(64, axis=1)).astype(s.inputs)
+    got = s.sums(x, late if faulty else s.dequantized(codes, scales, zeros))
+    return s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T)
+
+
+@kernel("wrong-format", "The scales of the weights are bf16, but are read as f16")
+def scales_of_a_bf16_model_read_as_f16(s, faulty):
+    return weight_only(s, lambda codes, scales, zeros: (codes, scales.view(F16) if faulty else scales, zeros))

@@ -92,6 +92,25 @@ def test_a_cause_for_only_some_wrong_elements_is_an_observation():
     assert "unwritten-output. In rows 48-63" in found.observations[1]
 
 
+def test_a_relu_and_a_c_that_should_not_be_read_are_described():
+    s = Setup(m=4)
+    x, w = s.operands()
+    d = s.sums(x, w)
+    c = np.where(s.normal(s.m, s.n, stream=2) > 1.5, np.nan, F32(1))
+    assert "as after a ReLU" in " ".join(wavemma.diagnose(**s.problem(np.maximum(d, 0), x, w)).observations)
+    described = " ".join(wavemma.diagnose(**s.problem(d + 0 * c, x, w, c=c, beta=0)).observations)
+    assert ("although beta is 0" in described, "lanes" in described) == (True, False)
+
+
+@pytest.mark.parametrize(("m", "inputs"), [(1, F16), (4, BF16)])
+def test_noise_on_sums_that_are_all_alike_is_not_taken_for_a_permutation(m, inputs):
+    s = Setup(inputs=inputs, output=inputs, m=m, n=256, k=1280)
+    x, w = (abs(v) for v in s.operands())
+    got = s.sums(x, w) * (1 + 2 * ml_dtypes.finfo(inputs).eps * s.normal(s.m, s.n, stream=2))
+    found = wavemma.diagnose(**s.problem(got, x, w), threads=1)
+    assert (found.verdict, found.causes) == ("unexplained", ())
+
+
 def scattered(s, d, random):
     return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
 
@@ -128,6 +147,8 @@ UNSEARCHED_FAULTS = [
     lambda s, d, random: np.tanh(d),
     lambda s, d, random: d + s.normal(s.m, 3, stream=3) @ s.normal(3, s.n, stream=3),
     lambda s, d, random: np.cumsum(d, axis=0),
+    lambda s, d, random: 1e-4 * s.normal(*d.shape, stream=3) + 1e-4 * d,
+    lambda s, d, random: np.where(np.arange(s.n) < 40, d, (np.arange(s.n) == 40) * s.normal(*d.shape, stream=3)),
 ]
 
 

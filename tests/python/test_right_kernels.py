@@ -5,7 +5,7 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
-from faulty_kernels import BF16, F16, F32, Setup, scaled_by_block, scaled_by_row
+from faulty_kernels import BF16, F16, F32, Setup, scaled_by_block, scaled_by_row, with_atomics
 from support import QUIET, product, same_bits
 
 import wavemma
@@ -27,22 +27,11 @@ def assert_fails(problem):
         assert_matches(**problem, bitwise=False, threads=1)
 
 
-def with_atomics(s, x, w, parts, c=0):
-    """Each 16 columns get their parts in an order of their own."""
-    sums = [s.sums(*pair) for pair in zip(np.split(x, parts, axis=1), np.split(w, parts, axis=1), strict=True)]
-    got = np.zeros((s.m, s.n), s.output) + s.output(c)
-    random = np.random.default_rng(s.seed)
-    for col in range(0, s.n, 16):
-        for part in random.permutation(parts):
-            got[:, col : col + 16] += sums[part][:, col : col + 16].astype(s.output)
-    return got
-
-
 @pytest.mark.parametrize(("output", "parts", "named"), [(BF16, 8, {"split_k": 8}), (F16, 4, {})])
 def test_atomic_additions_in_any_order_are_right_and_their_error_is_given(output, parts, named):
     s = Setup(m=32, n=64, k=1024, output=output)
     x, w = s.operands()
-    got = with_atomics(s, x, w, parts)
+    got = with_atomics(s, s.parts(x, w, parts))
     found = recognised(s.problem(got, x, w, **named))
     assert (found.causes[0].name, found.causes[0].exact) == ("narrow-parts", True)
     assert f"split into {parts} parts" in found.causes[0].explanation
@@ -54,7 +43,7 @@ def test_atomic_additions_in_any_order_are_right_and_their_error_is_given(output
 def test_f32_atomics_are_told_from_a_hosts_sum():
     s = Setup(output=F32, m=16, n=64, k=512)
     x, w = s.operands()
-    (cause,) = recognised(s.problem(with_atomics(s, x, w, 8), x, w, split_k=8)).causes
+    (cause,) = recognised(s.problem(with_atomics(s, s.parts(x, w, 8)), x, w, split_k=8)).causes
     assert ("added in f32 in any order" in cause.explanation, cause.exact) == (True, True)
     assert recognised(s.problem(product(x, w.T), x, w, split_k=8)).causes[0].name == "host-reference"
 
@@ -63,8 +52,8 @@ def test_atomic_additions_hide_neither_a_lost_tile_nor_a_wrong_element():
     x, w = LONG.operands()
     lost = x.copy()
     lost[:16, 64:80] = 0
-    assert_fails(LONG.problem(with_atomics(LONG, lost, w, 8), x, w, split_k=8))
-    got = with_atomics(LONG, x, w, 8)
+    assert_fails(LONG.problem(with_atomics(LONG, LONG.parts(lost, w, 8)), x, w, split_k=8))
+    got = with_atomics(LONG, LONG.parts(x, w, 8))
     got[3, 5] += BF16(0.25)
     assert_fails(LONG.problem(got, x, w, split_k=8))
 
@@ -73,7 +62,7 @@ def test_atomic_additions_hide_neither_a_lost_tile_nor_a_wrong_element():
 def test_atomic_additions_hide_no_small_fault_that_keeps_to_a_few_elements(place):
     s = Setup(m=128, n=128, k=1024)
     x, w = s.operands()
-    got = with_atomics(s, x, w, 8)
+    got = with_atomics(s, s.parts(x, w, 8))
     got[place] *= BF16(1 + 2**-6)
     assert wavemma.diagnose(**s.problem(got, x, w, split_k=8), threads=1).verdict in ("mistake", "unexplained")
 
@@ -81,6 +70,79 @@ def test_atomic_additions_hide_no_small_fault_that_keeps_to_a_few_elements(place
 def test_a_lost_tile_of_positive_values_does_not_pass_for_atomic_additions():
     x, w = (abs(v) for v in LONG.operands())
     assert_fails(LONG.problem(LONG.sums(x[:, 16:], w[:, 16:]), x, w))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "faulty",
+    [
+        lambda s, x, w: s.sums(x, w) * F32(0.99),
+        lambda s, x, w: s.sums(x, w) + 0.005 * s.normal(s.m, s.n, stream=2),
+        lambda s, x, w: with_atomics(s, [part * F32(127 / 128) for part in s.parts(x, w, 8)]),
+    ],
+    ids=["factor", "noise", "factor-and-atomics"],
+)
+def test_no_number_of_atomic_parts_is_invented_to_excuse_a_small_fault(faulty, seed):
+    s = Setup(m=4, n=256, k=4096, seed=seed)
+    x, w = s.operands()
+    assert_fails(s.problem(faulty(s, x, w), x, w))
+
+
+def test_many_atomic_parts_are_counted_where_the_output_shows_them_and_else_must_be_named():
+    s = Setup(m=32, n=128, k=4096)
+    x, w = s.operands()
+    got = with_atomics(s, s.parts(x, w, 32))
+    assert "split into 32 parts" in recognised(s.problem(got, x, w)).causes[0].explanation
+    few = s.problem(got[:1, :64], x[:1], w[:64])
+    found = wavemma.diagnose(**few)
+    assert (found.verdict, "split_k" in str(found)) == ("cannot-tell", True)
+    recognised(few | {"split_k": 32})
+
+
+def test_short_atomic_parts_count_as_a_narrow_accumulator_unless_they_are_named():
+    s = Setup(m=16, n=64, k=512)
+    x, w = s.operands()
+    problem = s.problem(with_atomics(s, s.parts(x, w, 8)), x, w)
+    found = wavemma.diagnose(**problem)
+    assert (found.verdict, found.causes[0].name) == ("mistake", "narrow-accumulator")
+    assert "split_k=8" in found.causes[0].fix
+    recognised(problem | {"split_k": 8})
+
+
+def stream_k(s, x, w, workgroups):
+    """Tiles of 32x32 and blocks of 64 k, shared out as Triton's stream-K example does."""
+    tiles = [np.s_[row : row + 32, col : col + 32] for row in range(0, s.m, 32) for col in range(0, s.n, 32)]
+    blocks = s.k // 64
+    shares = np.array_split(np.arange(len(tiles) * blocks), workgroups)
+    got = np.zeros((s.m, s.n), s.output)
+    for workgroup in np.random.default_rng(s.seed).permutation(workgroups):
+        for number in np.unique(shares[workgroup] // blocks):
+            own = shares[workgroup][shares[workgroup] // blocks == number] % blocks
+            (rows, cols), k = tiles[number], np.s_[64 * own[0] : 64 * own[-1] + 64]
+            got[rows, cols] += s.sums(x[rows, k], w[cols, k]).astype(s.output)
+    return got
+
+
+@pytest.mark.parametrize(("output", "workgroups"), [(F16, 5), (BF16, 17), (BF16, 29)])
+def test_stream_k_with_atomics_is_right_but_not_with_one_tile_slightly_off(output, workgroups):
+    s = Setup(output=output, m=88, n=128, k=1024)
+    x, w = s.operands()
+    got = stream_k(s, x, w, workgroups)
+    assert "as in stream-K" in recognised(s.problem(got, x, w)).causes[0].explanation
+    assert_matches(**s.problem(got, x, w), bitwise=False)
+    got[32:48, 64:80] *= output(1 + ml_dtypes.finfo(output).eps)
+    assert_fails(s.problem(got, x, w))
+
+
+@pytest.mark.parametrize("output", [BF16, F16])
+def test_a_bias_may_be_added_after_the_conversion(output):
+    s = Setup(output=output, m=16)
+    x, w = s.operands()
+    bias = s.normal(s.n, stream=2).astype(output)
+    problem = s.problem(s.sums(x, w).astype(output) + bias, x, w, c=bias)
+    assert [(cause.name, cause.exact) for cause in recognised(problem).causes] == [("rounded-before-c", True)]
+    assert_matches(**problem, bitwise=False)
+    assert_fails(problem | {"c": bias * output(1.01)})
 
 
 def test_parts_in_a_16_bit_workspace_come_with_the_options_for_their_bits():
@@ -110,7 +172,11 @@ def test_bf16x3_is_right_but_not_with_a_product_missing(target):
     two = s.sums(x_high, w_high) + s.sums(x_low, w_high)
     found = recognised(s.problem(two + s.sums(x_high, w_low), x, w))
     assert (found.causes[0].name, "bf16x3" in found.causes[0].explanation) == ("split-inputs", True)
-    assert_fails(s.problem(two, x, w))
+    found = wavemma.diagnose(**s.problem(two, x, w))
+    assert (found.verdict, found.causes[0].explanation) == (
+        "mistake",
+        "The values of B were rounded to bf16 on their way.",
+    )
 
 
 @pytest.mark.parametrize(("target", "dtype"), [("gfx1100", ml_dtypes.float8_e4m3fn), ("gfx942", ml_dtypes.float8_e5m2)])
@@ -136,6 +202,15 @@ def test_float_scales_may_be_applied_to_the_operands():
     (x, sx), (w, sw) = (s.fp8(v, 1, s.k) for v in s.operands())
     got = s.sums((x.astype(F32) * sx).astype(BF16), (w.astype(F32) * sw).astype(BF16))
     assert "rounded to bf16" in recognised(s.problem(got, x, w, scale_a=sx, scale_b=sw.T)).causes[0].explanation
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fnuz, np.int8])
+def test_the_scales_of_weights_may_be_converted_before_they_multiply_them(dtype):
+    s = Setup(m=8)
+    x, w = s.operands()[0], np.round(20 * s.normal(s.n, s.k)).astype(dtype)
+    scales = abs(s.normal(s.n, 1)) / 300
+    (cause,) = recognised(s.problem(s.sums(x, w.astype(BF16) * scales.astype(BF16)), x, w, scale_b=scales.T)).causes
+    assert ("scales" in cause.explanation, "to bf16" in cause.explanation, cause.exact) == (True, True, True)
 
 
 def test_a_plain_loop_is_the_model_where_the_target_has_no_instruction():
@@ -186,3 +261,12 @@ def test_the_scales_of_quantized_weights_may_multiply_the_sums():
     problem = s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T)
     assert recognised(problem).causes[0].name == "dequantize-order"
     assert_matches(**problem)
+
+
+def test_sums_that_are_scaled_may_be_added_by_atomics():
+    s = Setup(inputs=F16, output=F16, m=8, n=128)
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    sums = s.parts(x, (codes - zeros.repeat(64, axis=1)).astype(F16), 4)
+    got = with_atomics(s, [part * scale.astype(F32) for part, scale in zip(sums, scales.T, strict=True)])
+    problem = s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T, split_k=4)
+    assert [cause.name for cause in recognised(problem).causes] == ["dequantize-order", "narrow-parts"]

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
+#include "wavemma/validation/diagnose/coarse_rounding.h"
 #include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/parts/parts.h"
 #include "wavemma/validation/diagnose/parts/region.h"
@@ -17,34 +17,6 @@ namespace {
 
 /// With a larger share of the sample wrong, no region of the output is taken to be right.
 constexpr double kMostlyWrong = 7.0 / 8;
-
-double wrong_share(const GemmTest& test) {
-  Estimator intended(test, test.intended);
-  const Index wrong = std::ranges::count_if(test.sample, [&](Cell cell) { return !intended.agrees(cell); });
-  return static_cast<double>(wrong) / static_cast<double>(test.sample.size());
-}
-
-/// Atomic additions in 16 bits round more coarsely than the search allows, and would hide any mistake from it.
-std::optional<SearchResult> beneath_atomic_noise(GemmTest& test) {
-  constexpr double kDeviations = 4;
-  const Format& type = *test.typed_precision();
-  if (type.width() != 16 || type.is_integer() || test.instruction().c->width() != 32 ||
-      (test.options.schedule.split_k == 1 && (test.is_large() || !resembles_the_product(test))))
-    return std::nullopt;
-  const double half_ulp = std::ldexp(0.5, -type.fraction_bits);
-  const double usual_noise = std::exchange(test.usual_noise, std::max(test.usual_noise, half_ulp));
-  const double noise = std::exchange(test.noise, std::max(test.noise, kDeviations * half_ulp));
-  std::optional<Confirmation> plain_check;
-  Confirmed found;
-  if (wrong_share(test) > 0.5) found = search_and_confirm(test, plain_check, [] { return false; });
-  test.usual_noise = usual_noise;
-  test.noise = noise;
-  if (!found.hypothesis || found.hypothesis->flow.harmless) return std::nullopt;
-  return SearchResult{
-      {found.hypothesis},
-      {},
-      {fmt::format("What is left is as small as the rounding of a split K whose parts are added in {}.", type.name)}};
-}
 
 SearchResult described(const GemmTest& test, const Confirmation& plain_check, PartsResult parts) {
   SearchResult result{.parts = std::move(parts.causes), .observations = std::move(parts.observations)};
@@ -94,7 +66,6 @@ SearchResult explained_by_bits_alone(GemmTest& test, const Confirmation& plain_c
 }  // namespace
 
 SearchResult search_causes(GemmTest& test) {
-  constexpr double kFewWrong = 1.0 / 16;  // The unlikely mistakes, and pairs, each change far more elements.
   constexpr Index kLongestLanePeriod = 32;
   std::optional<Confirmation> plain_check;
   const auto plain = [&]() -> const Confirmation& {
@@ -117,8 +88,10 @@ SearchResult search_causes(GemmTest& test) {
   };
   if (Confirmed found = search_and_confirm(test, plain_check, try_unlikely); found.hypothesis) return {found};
 
-  if (wrong_share(test) > kMostlyWrong) {
-    if (std::optional<SearchResult> result = beneath_atomic_noise(test)) return *result;
+  const std::optional<CoarseRounding> coarse = coarse_rounding_of(test);
+  const bool is_mostly_wrong = wrong_share(test) > kMostlyWrong;
+  if (is_mostly_wrong) {
+    if (std::optional<SearchResult> result = coarse ? mistake_beneath(test, *coarse) : std::nullopt) return *result;
     if (!plain_check && corner().pattern) return *corner().pattern;
   }
   if (plain().wrong.count == 0) return explained_by_bits_alone(test, plain());
@@ -127,7 +100,12 @@ SearchResult search_causes(GemmTest& test) {
     if (Confirmed found = search_and_confirm(test, plain_check, [] { return true; }); found.hypothesis) return {found};
   }
   test.add_to_sample(plain().wrong.examples);
-  return described(test, plain(), std::move(parts));
+  SearchResult result = described(test, plain(), std::move(parts));
+  if (!result.parts.empty() || !coarse) return result;
+  if (std::optional<SearchResult> whole = is_mostly_wrong ? std::nullopt : mistake_beneath(test, *coarse))
+    return *whole;
+  if (!test.is_large() || test.options.schedule.split_k != 1) add_parts_beneath(test, *coarse, result);
+  return result;
 }
 
 }  // namespace wavemma::diagnosis

@@ -50,6 +50,7 @@ std::string_view name_of(CauseKind kind) {
     case kHostReference: return "host-reference";
     case kUnwrittenOutput: return "unwritten-output";
     case kUnclearedOutput: return "uncleared-output";
+    case kUnclearedAccumulator: return "uncleared-accumulator";
     case kMisplacedOutput: return "misplaced-output";
     case kWrongBatch: return "wrong-batch";
     case kWrappedOffset: return "wrapped-offset";
@@ -63,6 +64,7 @@ std::string_view name_of(CauseKind kind) {
     case kDequantizeOrder: return "dequantize-order";
     case kSparsePacking: return "sparse-packing";
     case kNarrowParts: return "narrow-parts";
+    case kRoundedBeforeC: return "rounded-before-c";
     case kSplitInputs: return "split-inputs";
     case kWidenedInputs: return "widened-inputs";
   }

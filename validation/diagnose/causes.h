@@ -53,6 +53,7 @@ enum class CauseKind {
   kHostReference,
   kUnwrittenOutput,
   kUnclearedOutput,
+  kUnclearedAccumulator,
   kMisplacedOutput,
   kWrongBatch,
   kWrappedOffset,
@@ -65,6 +66,7 @@ enum class CauseKind {
   kScaleMisapplied,
   kSparsePacking,
   kNarrowParts,
+  kRoundedBeforeC,
   kSplitInputs,
   kWidenedInputs,
   kDequantizeOrder,
@@ -86,6 +88,8 @@ inline constexpr const char* kWrapFix = "Compute offsets in 64 bits, and check a
 inline constexpr const char* kOverrunFix = "Mask the loads of the last K tile, or pad K with zeros.";
 inline constexpr const char* kStrideFix =
     "Pass the operand's own leading dimension, counted in the unit that the kernel's pointer has.";
+inline constexpr const char* kRoundingFix =
+    "Convert with the rounding that the reference uses; a shift, and v_cvt_pkrtz, truncate.";
 inline constexpr const char* kSwizzleFix = "Use the same swizzle where the tile is written and where it is read.";
 
 [[nodiscard]] Cause reported(const PossibleCause& cause, bool exact, int group);

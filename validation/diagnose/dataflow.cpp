@@ -101,4 +101,12 @@ Dataflow after(Dataflow flow, const Mistake& mistake) {
   return flow;
 }
 
+Mistake followed_by(Mistake first, const Mistake& second) {
+  first.apply = [apply = first.apply, second](Dataflow& flow) {
+    apply(flow);
+    flow = after(std::move(flow), second);
+  };
+  return first;
+}
+
 }  // namespace wavemma::diagnosis

@@ -140,5 +140,7 @@ struct Mistake {
 
 /// The dataflow with one more mistake.
 [[nodiscard]] Dataflow after(Dataflow flow, const Mistake& mistake);
+/// Two mistakes that are tried as one, but each keep their cause.
+[[nodiscard]] Mistake followed_by(Mistake first, const Mistake& second);
 
 }  // namespace wavemma::diagnosis

@@ -15,9 +15,10 @@
 //
 // search.cpp orders the candidates, and rounds.cpp repeats it. If none passes, cause_search.cpp goes on to:
 //
-//     parts/           the wrong regions and batches, each searched alone, looked up elsewhere, or found unwritten
-//     structure/       errors that a few fitted numbers describe
-//     pattern.h        a description of the errors
+//     parts/             the wrong regions and batches, each searched alone, looked up elsewhere, or found unwritten
+//     structure/         errors that a few fitted numbers describe
+//     coarse_rounding.h  the same again, beneath the rounding of a variant
+//     pattern.h          a description of the errors
 //
 // All these only find causes. verdict.h decides whether the output is right, and variants/ knows the right kernels
 // that are not one chain of the instruction.
@@ -67,18 +68,26 @@ class Examination {
   }
 
   [[nodiscard]] Diagnosis diagnosis() {
-    std::optional<Diagnosis> result = without_search();
-    if (!result) result = judge(test_, search_causes(test_));
-    if (!result) {
-      test_.got_precision = test_.typed_precision();  // Values that only look narrow have blunted the search.
-      result = judge(test_, search_causes(test_));
-    }
-    if (result.value().meets(Demand::kWithinRounding) || !has_untried_choices_) return *result;
+    const std::optional<Diagnosis> known = without_search();
+    if (known && known->verdict != DiagnosisVerdict::kCannotTell) return *known;
+    const Diagnosis found = with_search();
+    if (found.meets(Demand::kWithinRounding)) return found;
     // A mistake may give the same bits as a legal schedule, as when 16-bit sums stall. Such bits are never blamed.
-    return by_legal_bits(Effort::kFull).value_or(*result);
+    std::optional<Diagnosis> better = has_untried_choices_ ? by_legal_bits(Effort::kFull) : std::nullopt;
+    if (!better && !(found.verdict == DiagnosisVerdict::kMistake && found.causes.front().exact)) {
+      better = recognise_stream_k(test_, open_);
+      if (!better) better = known;
+    }
+    return better.value_or(found);
   }
 
  private:
+  Diagnosis with_search() {
+    if (std::optional<Diagnosis> result = judge(test_, search_causes(test_))) return *result;
+    test_.got_precision = test_.typed_precision();  // Values that only look narrow have blunted the search.
+    return judge(test_, search_causes(test_)).value();
+  }
+
   std::optional<Diagnosis> by_legal_bits(Effort effort) {
     const OpenSearch search = search_open_summations(test_, open_, effort);
     has_untried_choices_ = search.gave_up && effort != Effort::kFull;

@@ -160,6 +160,12 @@ std::optional<Fit> Estimator::fit() {
   return fit;
 }
 
+double wrong_share(const GemmTest& test) {
+  Estimator intended(test, test.intended);
+  const Index wrong = std::ranges::count_if(test.sample, [&](Cell cell) { return !intended.agrees(cell); });
+  return static_cast<double>(wrong) / static_cast<double>(test.sample.size());
+}
+
 bool resembles_the_product(const GemmTest& test) {
   constexpr double kLeastCorrelation = 0.85;
   Estimator intended(test, test.intended);

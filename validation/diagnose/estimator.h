@@ -48,6 +48,11 @@ class Estimator {
   std::array<std::unordered_map<Index, std::vector<double>>, 2> lines_;
 };
 
+/// The share of the sample that the user's GEMM does not predict.
+[[nodiscard]] double wrong_share(const GemmTest& test);
+/// A mistake that concerns all of the output changes far more.
+inline constexpr double kFewWrong = 1.0 / 16;
+
 /// Whether the sample's values go with the right ones, whatever their factor. They do not if half of an operand is out
 /// of its place, as with any permutation of index bits.
 [[nodiscard]] bool resembles_the_product(const GemmTest& test);

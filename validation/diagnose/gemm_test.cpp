@@ -208,17 +208,27 @@ void GemmTest::calibrate() {
   usual_noise = std::max(usual_noise, std::sqrt(squares / static_cast<double>(grid.rows.size() * grid.cols.size())));
 }
 
-/// Also puts its wrong elements first.
-void GemmTest::study_sample() {
-  Estimator estimator(*this, intended);
+void GemmTest::set_noise(double most, double usual) {
+  noise = most;
+  usual_noise = usual;
+  judge_flatness();
+}
+
+/// A small scope is as flat as the whole output is.
+void GemmTest::judge_flatness() {
+  if (std::ssize(sample) < kSampleCells) return;
   const auto [low, high] = std::ranges::minmax(sample, {}, [&](Cell cell) { return got_at(cell); });
   const double range = got_at(high) - got_at(low);
   // A long bf16 sum has so much noise that values of any size and sign would count as alike.
   const double noisy_share = std::min(kFlatTolerances * noise, 0.5);
-  is_flat = std::ssize(sample) >= kSampleCells &&
-            range <= kFlatTolerances * tolerance(got_at(high), 0) + noisy_share * std::abs(got_at(high)) &&
+  is_flat = range <= kFlatTolerances * tolerance(got_at(high), 0) + noisy_share * std::abs(got_at(high)) &&
             std::ranges::all_of(sample, [&](Cell cell) { return std::isfinite(got_at(cell)); });
+}
 
+/// Also puts its wrong elements first.
+void GemmTest::study_sample() {
+  judge_flatness();
+  Estimator estimator(*this, intended);
   const auto right = std::ranges::stable_partition(sample, [&](Cell cell) { return !estimator.agrees(cell); });
   std::map<Code, Index> counts;
   for (auto cell = sample.begin(); cell != right.begin(); ++cell) {

@@ -76,6 +76,8 @@ class GemmTest {
   /// Whether the element holds zero, C, or a value that fills much of the output.
   [[nodiscard]] bool is_unwritten(Cell cell) const;
 
+  /// Replaces `noise` and `usual_noise`, and with them perhaps `is_flat`.
+  void set_noise(double most, double usual);
   /// Searches from now on see only these elements, and a new sample of them. Its lines must ascend.
   void set_scope(Grid grid);
   [[nodiscard]] const Grid& scope() const { return scope_; }
@@ -112,6 +114,7 @@ class GemmTest {
   [[nodiscard]] Loader loader_along_k(const MatrixView& lines);
   void take_float_scales();
   void calibrate();
+  void judge_flatness();
   void study_sample();
 
   Grid scope_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -23,6 +24,16 @@ Grid corner_of(const Grid& grid, Index rows, Index cols) {
 
 Grid spread_over(const Grid& grid, Index rows, Index cols) {
   return {spread_lines(grid, rows, kSideA), spread_lines(grid, cols, kSideB)};
+}
+
+Index size_of(std::span<const Grid> blocks) {
+  return std::transform_reduce(blocks.begin(), blocks.end(), Index{0}, std::plus(), std::mem_fn(&Grid::size));
+}
+
+void add_block(std::vector<Grid>& blocks, const Grid& band) {
+  auto block = std::ranges::find(blocks, band.cols, &Grid::cols);
+  if (block == blocks.end()) block = blocks.insert(block, {.cols = band.cols});
+  block->rows.insert(block->rows.end(), band.rows.begin(), band.rows.end());
 }
 
 std::vector<Index> spread_lines(Index limit, Index count, int side) {

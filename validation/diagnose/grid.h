@@ -28,6 +28,11 @@ struct Grid {
 /// At most so many of its rows and columns, from all over it.
 [[nodiscard]] Grid spread_over(const Grid& grid, Index rows, Index cols);
 
+/// The number of elements of grids that do not overlap.
+[[nodiscard]] Index size_of(std::span<const Grid> blocks);
+/// Adds the band's rows to the block that has its columns, or else as a new block.
+void add_block(std::vector<Grid>& blocks, const Grid& band);
+
 /// `count` different lines of `limit`, or all if there are no more. Any 32 in a row differ in their low five bits.
 [[nodiscard]] std::vector<Index> spread_lines(Index limit, Index count, int side);
 /// The same among the grid's lines.

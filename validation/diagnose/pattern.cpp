@@ -66,10 +66,12 @@ std::vector<std::string> describe_places(const Counts& wrong, Index count) {
   std::vector<std::string> sentences{fmt::format("They {} {} and {}.", solid && count > 1 ? "fill" : "lie in",
                                                  text(wrong.by_row, kSideA), text(wrong.by_col, kSideB))};
   const Index places = occupied(wrong.by_place);
-  if (!solid && 2 * places <= std::ssize(wrong.by_place) && count >= 2 * places) {
+  const Index all_places =
+      std::min(wrong.size.row, std::ssize(wrong.by_row)) * std::min(wrong.size.col, std::ssize(wrong.by_col));
+  if (!solid && 2 * places <= all_places && count >= 2 * places) {
     sentences.push_back(fmt::format(
         "They occur at only {} of the {} positions in a {}x{} tile, which points at certain lanes or registers.",
-        places, wrong.by_place.size(), wrong.size.row, wrong.size.col));
+        places, all_places, wrong.size.row, wrong.size.col));
   }
   return sentences;
 }
@@ -79,6 +81,8 @@ struct Values {
   bool all_same = true;
   bool all_c = true;
   bool all_unwritten = true;
+  bool all_rectified = true;  ///< They are zero, and should be negative.
+  bool all_special_in_c = true;
   Index not_finite = 0;
   /// Over the finite ones. NaN if they, or the right values, are all zero.
   double relative_error = 0;
@@ -99,6 +103,9 @@ Values wrong_values(const GemmTest& test, const Confirmation& check) {
     values.all_same = values.all_same && test.got.at(cell.row, cell.col) == test.got.at(first.row, first.col);
     values.all_c = values.all_c && test.intended.c.present() && got == test.intended.c.value({cell.row, cell.col});
     values.all_unwritten = values.all_unwritten && test.is_unwritten(cell);
+    values.all_rectified = values.all_rectified && got == 0 && right < 0;
+    values.all_special_in_c = values.all_special_in_c && std::isnan(got) && test.intended.c.present() &&
+                              !std::isfinite(test.intended.c.value({cell.row, cell.col}));
     values.not_finite += std::isfinite(got) ? 0 : 1;
     if (!std::isfinite(got - right)) return;
     errors += (got - right) * (got - right);
@@ -112,6 +119,9 @@ Values wrong_values(const GemmTest& test, const Confirmation& check) {
 }
 
 std::optional<std::string> describe_values(const Values& values, std::string_view first_value) {
+  if (values.all_special_in_c)
+    return "All of them are NaN where C is not finite, as if C were read although beta is 0.";
+  if (values.all_rectified) return "All of them hold 0 and should be negative, as after a ReLU.";
   if (values.all_c) return "All of them still hold C, as if nothing had been added there.";
   if (values.all_same) return fmt::format("All of them hold {}, as if they had never been written.", first_value);
   if (values.not_finite != 0) return fmt::format("{} of them are NaN or infinite.", values.not_finite);

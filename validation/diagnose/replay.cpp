@@ -162,6 +162,8 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
     options.threads = test_.options.threads;
     options.device = test_.options.device;
   }
+  if (summation.short_sum && flow_.float_scales)
+    return run_with_late_scales(datapath, options, *summation.short_sum->format);
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 
   GemmOperands x = operands(0, flow_.k);
@@ -196,6 +198,21 @@ Matrix Replay::run_with_short_sum(const Datapath& datapath, GemmOptions options,
         });
   }
   return rounded(total, result_format(datapath, epilogue), epilogue.rounding);
+}
+
+Matrix Replay::run_with_late_scales(const Datapath& datapath, GemmOptions options, const Format& format) const {
+  const GemmOperands x = operands();
+  const Epilogue epilogue = std::exchange(options.epilogue, {.format = &format});
+  options.schedule.scaling = {};
+  const Matrix sums = gemm(datapath, {.a = x.a, .b = x.b, .index = x.index}, options).d;
+  const auto at = [](const MatrixView& view, Index row, Index col, float otherwise) {
+    return view.present() ? static_cast<float>(to_double(*view.format, view.at(row, col))) : otherwise;
+  };
+  const Format& stored = result_format(datapath, epilogue);
+  return written(stored, sums.rows(), sums.cols(), options.threads, [&](Index row, Index col) {
+    const float scaled = at(sums, row, col, 0) * at(x.scale_a, row, 0, 1) * at(x.scale_b, 0, col, 1);
+    return encode(stored, scaled + at(x.c, row, col, -0.0F), epilogue.rounding);
+  });
 }
 
 ElementMask Replay::compare(const Matrix& result) const {

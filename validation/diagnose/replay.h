@@ -11,7 +11,8 @@
 
 namespace wavemma::diagnosis {
 
-/// The running sum is kept in a short format between stretches of K.
+/// The running sum is kept in a short format between stretches of K. With float scales, there is one stretch, and the
+/// scales come after its rounding.
 struct ShortSum {
   const Format* format = nullptr;
   Index stretch = 0;
@@ -70,6 +71,7 @@ class Replay {
 
   [[nodiscard]] GemmOperands operands(Index first_k, Index end_k) const;
   [[nodiscard]] Matrix run_with_short_sum(const Datapath& datapath, GemmOptions options, const ShortSum& sum) const;
+  [[nodiscard]] Matrix run_with_late_scales(const Datapath& datapath, GemmOptions options, const Format& format) const;
 
   const GemmTest& test_;
   const Dataflow& flow_;

@@ -228,6 +228,8 @@ class Search {
   }
 
   void list_mistakes() {
+    // First, since a wrong load of a small C may find nothing too.
+    if (test_.intended.c.present()) listed_.push_back(wrong_c_weight(0));
     for (const auto add : {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
                            add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes, add_memory_mistakes,
                            add_load_mistakes, add_arrangement_mistakes, add_borrowed_output_mistakes}) {

@@ -239,15 +239,19 @@ std::optional<Hypothesis> SummationTester::find_short_sum(bool seek_bits) {
   std::optional<Hypothesis> best;
   for (const Format* format : {&kBf16, &kF16}) {
     const Format& found = *test_.got_precision;
-    if (found.width() != 16 || found.is_integer() || format->fraction_bits < found.fraction_bits) continue;
+    // Scales hide the format that a sum had. Without them, the output has no more bits than the sum.
+    const bool is_last_rounding = flow_.float_scales || *format == found;
+    if (found.is_integer() ||
+        !(is_last_rounding || (found.width() == 16 && format->fraction_bits > found.fraction_bits)))
+      continue;
     if (best && best->exact) break;
     for_each_short_summation(test_, *format, [&](const Summation& summation) {
       const double share = share_unequal(summation);
-      const bool exact = share == 0 && seek_bits && *format == found && reproduces(summation);
+      const bool exact = share == 0 && seek_bits && is_last_rounding && reproduces(summation);
       if (share >= least && !exact) return true;
       least = share;
       best = Hypothesis{flow_, summation, exact,
-                        std::max(test_.noise, std::ldexp(kShortSumUlps, -format->fraction_bits)), *format != found};
+                        std::max(test_.noise, std::ldexp(kShortSumUlps, -format->fraction_bits)), !is_last_rounding};
       return !exact;
     });
   }

@@ -52,9 +52,57 @@ void search_pitch(Estimator& estimator, int side, const MistakeSink& offer) {
     offer(moving(
         {CauseKind::kWrongStride,
          fmt::format("{} is read with a leading dimension of {}, not {}.", side_name(side), pitch, depth), kStrideFix},
-        side, &Side::values,
-        [=](Coord at) { return Coord{(at.x * pitch + at.q) / depth, (at.x * pitch + at.q) % depth}; }));
+        side, &Side::values, with_pitch(pitch, depth)));
     return;
+  }
+}
+
+void offer_scale_pitches(const Estimator& estimator, int side, const MistakeSink& offer) {
+  const Loader& scales = estimator.flow().sides[side].scales;
+  for (const Index pitch : wrong_pitches(scales.depth)) {
+    offer(moving({CauseKind::kScaleSelect,
+                  fmt::format("The scales of {} are read with a leading dimension of {}, not {}.", side_name(side),
+                              pitch, scales.depth),
+                  kStrideFix},
+                 side, &Side::scales, with_pitch(pitch, scales.depth)));
+  }
+}
+
+/// A wide load ignores the low bits of its address, so a line that is not aligned starts too early.
+void offer_alignments(const Estimator& estimator, int side, const MistakeSink& offer) {
+  const Loader& given = estimator.flow().sides[side].values;
+  for (const Index bytes : {4, 8, 16}) {
+    const Index unit = 8 * bytes / given.format->width();
+    if (unit == 0 || given.depth % unit == 0) continue;
+    offer(moving({CauseKind::kWrongStride,
+                  fmt::format("Each {} of {} is read from its address rounded down to {} bytes.", line_name(side),
+                              side_name(side), bytes),
+                  "Pad the leading dimension, or use narrower loads where it is not a multiple of their width."},
+                 side, &Side::values, [unit, depth = given.depth](Coord at) {
+                   const Index address = at.x * depth / unit * unit + at.q;
+                   return Coord{address / depth, address % depth};
+                 }));
+  }
+}
+
+/// With both operands wrong, neither can witness for the other. So these are the usual ones: runs of k are XORed with a
+/// phase, which changes every few lines.
+void offer_shared_swizzles(const Estimator& estimator, const MistakeSink& offer) {
+  for (const Index run : {4, 8, 16, 32}) {
+    for (const Index lines : {1, 2, 4}) {
+      for (Index phases = 2; run * phases <= std::min(estimator.flow().k, kLargestBlockTile); phases *= 2) {
+        offer({{CauseKind::kSwizzle,
+                fmt::format("A and B are both written and read with different swizzles: in each row or column, k is "
+                            "XORed with {} * (its number{} % {}).",
+                            run, lines == 1 ? "" : fmt::format(" / {}", lines), phases),
+                kSwizzleFix},
+               [=](Dataflow& flow) {
+                 for (Side& side : flow.sides)
+                   side.values =
+                       side.values.moved([=](Coord at) { return Coord{at.x, at.q ^ (at.x / lines % phases * run)}; });
+               }});
+      }
+    }
   }
 }
 
@@ -148,10 +196,13 @@ void search_addresses(Estimator& estimator, const MistakeSink& offer) {
       search_other_lines(estimator, side, offer);
       continue;
     }
+    offer_scale_pitches(estimator, side, offer);
     const std::vector<double> first = given.values(0);
     if (!LineWitnesses(estimator, side, 0).accept([&](Index q) { return first[q]; })) continue;
+    offer_alignments(estimator, side, offer);
     for (const auto search : {search_pitch, search_swizzle, search_tile_padding}) search(estimator, side, offer);
   }
+  if (estimator.test().sees_all() && estimator.agrees({0, 0})) offer_shared_swizzles(estimator, offer);
 }
 
 }  // namespace wavemma::diagnosis

@@ -117,7 +117,8 @@ PossibleCause rearranged(const Buffers& buffers, const Arrangement& stored, cons
   const auto text = [&](const Arrangement& arrangement) {
     const Index padded = arrangement.padded_depth(*buffers.first);
     const bool is_said = &arrangement == &read && padded == stored.padded_depth(*buffers.first);
-    if (padded == depth || is_said) return arrangement.name + (padded == depth ? "" : ", with that padding");
+    if (is_said) return arrangement.name + (padded == depth ? "" : ", with that padding");
+    if (padded == depth) return arrangement.name + (stored.name == read.name ? ", without padding" : "");
     return fmt::format("padded from {} to {} {} and {}", depth, padded, buffers.holds_scales() ? "blocks" : "entries",
                        arrangement.name);
   };
@@ -154,6 +155,39 @@ bool offer_pair(const Buffers& buffers, const Arrangement& stored, const Arrange
 
 /// Plain, but with the padding that the other arrangement has.
 Arrangement padded_like(const Arrangement& other) { return {.name = "plain", .depth_unit = other.tile_size().q}; }
+
+/// The same arrangement on both sides, but with K padded on only one. Says whether to go on.
+bool offer_paddings(const Buffers& buffers, const Arrangement& unpadded, const MistakeSink& offer) {
+  Arrangement padded = unpadded;
+  for (Index unit = 4; unit <= 2 * kLargestBlockTile; unit *= 2) {
+    const Index before = padded.padded_depth(*buffers.first);
+    padded.depth_unit = unit;
+    if (padded.padded_depth(*buffers.first) == before) continue;
+    if (!offer_pair(buffers, unpadded, padded, offer) || !offer_pair(buffers, padded, unpadded, offer)) return false;
+  }
+  return true;
+}
+
+/// A library shuffles MX weights and their scales together, so a kernel may lack both shuffles. Says whether to go on.
+bool offer_with_scales(const Dataflow& flow, const Buffers& values, std::span<const Arrangement> tilings,
+                       const MistakeSink& offer) {
+  const Buffers scales{values.sides, &Side::scales, &flow.sides[values.sides.front()].scales};
+  if (!scales.first->present() || flow.float_scales) return true;
+  const auto offer_both = [&](const Arrangement& tiling, const Arrangement& shuffle, bool is_stored) {
+    const auto offer_against_plain = [&](const Buffers& buffers, const Arrangement& other, const MistakeSink& sink) {
+      return is_stored ? offer_pair(buffers, other, kPlain, sink) : offer_pair(buffers, kPlain, other, sink);
+    };
+    return offer_against_plain(values, tiling, [&](const Mistake& first) {
+      return offer_against_plain(scales, shuffle,
+                                 [&](const Mistake& second) { return offer(followed_by(first, second)); });
+    });
+  };
+  return std::ranges::all_of(scale_shuffles(), [&](const Arrangement& shuffle) {
+    return std::ranges::all_of(tilings, [&](const Arrangement& tiling) {
+      return tiling.tile.empty() || (offer_both(tiling, shuffle, true) && offer_both(tiling, shuffle, false));
+    });
+  });
+}
 
 }  // namespace
 
@@ -196,11 +230,9 @@ void search_arrangements(Estimator& estimator, const MistakeSink& offer) {
     for (const Arrangement& other : tilings(*buffers.first, narrowest, 8 * narrowest, /*lines_first=*/true)) {
       if (!offer_pair(buffers, kPlain, other, offer) || !offer_pair(buffers, other, kPlain, offer)) return;
     }
-    for (Index unit = 4; unit <= kLargestBlockTile; unit *= 2) {
-      const Arrangement padded{.name = "plain", .depth_unit = unit};
-      if (padded.padded_depth(*buffers.first) == round_up(buffers.first->depth, unit == 4 ? 1 : unit / 2)) continue;
-      if (!offer_pair(buffers, kPlain, padded, offer) || !offer_pair(buffers, padded, kPlain, offer)) return;
-    }
+    all.back() = kPlain;
+    if (!std::ranges::all_of(all, [&](const Arrangement& one) { return offer_paddings(buffers, one, offer); })) return;
+    if (buffers.holds_values() && !offer_with_scales(estimator.flow(), buffers, all, offer)) return;
   }
 }
 

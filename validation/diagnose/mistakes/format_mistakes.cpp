@@ -40,7 +40,9 @@ Mistake misreading(const GemmTest& test, const std::array<const Format*, 2>& oth
     cause = {CauseKind::kSignedness, text + ".",
              "Give each operand its true signedness; on iu8 and iu4 instructions a bit of neg_lo marks it as signed."};
   } else if (only_encoding) {
-    cause = {CauseKind::kFp8Encoding, text + "; the same byte is worth twice as much in OCP as in FNUZ.",
+    cause = {CauseKind::kFp8Encoding,
+             text + "; the same byte is worth twice as much in OCP as in FNUZ." +
+                 (test.intended.float_scales ? " A scale that was not adapted to the encoding does the same." : ""),
              "Convert the data, and the reference, to the encoding that this instruction reads: " + expected + "."};
   }
   return {cause,

@@ -219,13 +219,7 @@ void add_bias_axes(const GemmTest& test, Mistakes& mistakes) {
 }  // namespace
 
 void add_load_mistakes(const GemmTest& test, Mistakes& mistakes) {
-  if (test.intended.c.present()) {
-    mistakes.push_back({{CauseKind::kCIgnored, "C is not added: the output is A x B alone.",
-                         "Start the accumulator from C instead of zero, or add C before the store."},
-                        [](Dataflow& flow) { flow.c_factor = 0; },
-                        true});
-    add_bias_axes(test, mistakes);
-  }
+  if (test.intended.c.present()) add_bias_axes(test, mistakes);
   const auto& [a, b] = test.intended.sides;
   if (a.values.lines == a.values.depth && b.values.lines == a.values.lines && *a.values.format == *b.values.format &&
       !a.scales.present() && !b.scales.present() && !test.instruction().sparse) {

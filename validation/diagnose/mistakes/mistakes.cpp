@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace wavemma::diagnosis {
 
 Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period) {
@@ -13,6 +15,16 @@ Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index pe
                    period, side_name(1 - side), side_name(side), map_text(source, period)),
        "Load both operands by the same rule; any order of k that they share gives the right sum."},
       side, &Side::values, [steps, period](Coord at) { return Coord{at.x, at.q + steps[at.q & (period - 1)]}; });
+}
+
+Mistake wrong_c_weight(double weight) {
+  const PossibleCause cause =
+      weight == 0
+          ? PossibleCause{CauseKind::kCIgnored, "C is not added.",
+                          "Start the accumulator from C and keep it across the K loop, or add C before the store."}
+          : PossibleCause{CauseKind::kCFactor, fmt::format("C counts {:.6g} times.", weight),
+                          "Add C once, in one part of a split K only, and check beta."};
+  return {cause, [weight](Dataflow& flow) { flow.c_factor *= weight; }, /*common=*/weight == 0};
 }
 
 std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source) {
@@ -35,6 +47,12 @@ std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* lo
     }
   }
   return weights;
+}
+
+std::vector<Index> wrong_pitches(Index blocks) {
+  std::set pitches{blocks - 1, blocks + 1, blocks / 2, 2 * blocks, round_up(blocks, 4), round_up(blocks, 8)};
+  std::erase_if(pitches, [&](Index pitch) { return pitch <= 0 || pitch == blocks || blocks == 1; });
+  return {pitches.begin(), pitches.end()};
 }
 
 PossibleCause wrapped_lines(int side, Index end) {

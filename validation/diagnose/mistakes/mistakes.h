@@ -85,6 +85,7 @@ template <class Source>
 }
 /// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`, a power of two.
 [[nodiscard]] Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period);
+[[nodiscard]] Mistake wrong_c_weight(double weight);
 /// What each entry of the loader's line is multiplied by in this element of the product.
 [[nodiscard]] std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source);
 /// Where the things of a list come from, when they are the wrong ones.
@@ -96,8 +97,27 @@ struct Selection {
 
 /// The wrong choices among `count` things.
 [[nodiscard]] std::vector<Selection> selections(Index count);
+/// A way to get the value of each float scale wrong.
+struct Rescaling {
+  std::string how;  ///< Follows "The scales".
+  const char* fix;
+  std::function<double(double)> change;
+  CauseKind kind = CauseKind::kScaleMisapplied;
+
+  /// In f32.
+  [[nodiscard]] Loader of(const Loader& scales) const;
+};
+/// For scales of this format.
+[[nodiscard]] std::vector<Rescaling> rescalings(const Format& format);
 /// What to do about scales from the wrong place.
 [[nodiscard]] const char* scale_fix(const GemmTest& test);
+
+/// Where each entry comes from, if lines of `depth` entries are taken to start `pitch` apart.
+[[nodiscard]] inline auto with_pitch(Index pitch, Index depth) {
+  return [=](Coord at) { return Coord{(at.x * pitch + at.q) / depth, (at.x * pitch + at.q) % depth}; };
+}
+/// What a count of K's blocks comes to if it is rounded down or padded, or if the blocks have another size.
+[[nodiscard]] std::vector<Index> wrong_pitches(Index blocks);
 
 /// The side's lines from `end` on are its first ones again.
 [[nodiscard]] PossibleCause wrapped_lines(int side, Index end);

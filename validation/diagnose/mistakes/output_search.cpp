@@ -112,7 +112,19 @@ std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool 
     }
     if (line + 1 == kLinesBeforeGivingUp && std::ranges::max(map) < 0) return {};
   }
-  return map;
+  if (std::ssize(witnesses) == kWitnesses) return map;
+  // With so few rows or columns, a line that is only a little off may agree with several others by chance.
+  constexpr Index kMovedPerDoubt = 4;
+  Index moved = 0;
+  Index doubtful = 0;
+  for (Index line = 0; line < count; ++line) {
+    if (map[line] < 0 || map[line] == line) continue;
+    ++moved;
+    Index sources = 0;
+    for (Index source = 0; source < count; ++source) sources += is_source(line, source) ? 1 : 0;
+    doubtful += sources > 1 ? 1 : 0;
+  }
+  return kMovedPerDoubt * doubtful > moved ? std::vector<Index>() : map;
 }
 
 /// The line from which the map starts over; 0 if it does anything else.
@@ -156,6 +168,7 @@ void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
         return true;
       };
       while (period < std::ssize(map) && !repeats()) ++period;
+      if (2 * period > std::ssize(map) && std::ssize(map) == estimator.flow().lines(side)) period = std::ssize(map);
       // Lines that are merely missing are a pattern, not a cause.
       bool moves = false;
       for (Index line = 0; line < std::ssize(map); ++line) moves = moves || (map[line] >= 0 && map[line] != line);

@@ -8,51 +8,35 @@
 namespace wavemma::diagnosis {
 namespace {
 
-/// The value that takes the place of one scale.
-using Rescale = std::function<double(const Loader& scales, Coord at)>;
-
-void add_rescaling(const std::vector<int>& sides, std::string_view how, const char* fix, const Rescale& rescale,
-                   Mistakes& mistakes) {
-  mistakes.push_back({{CauseKind::kScaleMisapplied, fmt::format("The scales of {} {}.", sides_name(sides), how), fix},
-                      [=](Dataflow& flow) {
-                        for (const int side : sides) {
-                          Loader& scales = flow.sides[side].scales;
-                          scales =
-                              scales.with([=, given = scales](Coord at) { return encode(kF32, rescale(given, at)); });
-                          scales.format = &kF32;
-                          scales.padding = encode(kF32, 1.0);
-                        }
-                      }});
+/// `value(at)` takes the place of each scale.
+template <class Value>
+Loader in_f32(const Loader& given, const Value& value) {
+  Loader scales = given.with([value](Coord at) { return encode(kF32, value(at)); });
+  scales.format = &kF32;
+  scales.padding = encode(kF32, 1.0);
+  return scales;
 }
 
-void add_other_values(const Dataflow& flow, const std::vector<int>& sides, Mistakes& mistakes) {
-  const auto add = [&](std::string_view how, const char* fix, const std::function<double(double)>& change) {
-    add_rescaling(
-        sides, how, fix, [change](const Loader& scales, Coord at) { return change(scales.value(at)); }, mistakes);
+/// Each scale times those of the later blocks.
+Loader compounded(const Loader& scales) {
+  return in_f32(scales, [scales](Coord at) {
+    double product = 1;
+    for (; at.q < scales.depth; ++at.q) product *= scales.value(at);
+    return product;
+  });
+}
+
+void add_other_values(const Dataflow& intended, const std::vector<int>& sides, Mistakes& mistakes) {
+  const auto add = [&](CauseKind kind, std::string_view how, const char* fix, const auto& change) {
+    mistakes.push_back({{kind, fmt::format("The scales of {} {}.", sides_name(sides), how), fix}, [=](Dataflow& flow) {
+                          for (const int side : sides) flow.sides[side].scales = change(flow.sides[side].scales);
+                        }});
   };
-  add("divide the sums, where they should multiply them",
-      "Pass the scale that dequantizes, not the one that quantizes.", [](double scale) { return 1 / scale; });
-  add("are applied twice", "Apply them either to the operand or to the sums.",
-      [](double scale) { return scale * scale; });
-  constexpr const char* kSameScales = "Give the kernel, the quantiser and the reference scales of the same type.";
-  for (const Format* format : {&kBf16, &kF16}) {
-    add(fmt::format("are rounded to {}", format->name), kSameScales,
-        [format](double scale) { return to_double(*format, encode(*format, scale)); });
-  }
-  add("are rounded up to powers of two", kSameScales,
-      [](double scale) { return std::exp2(std::ceil(std::log2(scale))); });
-  add("are rounded down to powers of two", kSameScales,
-      [](double scale) { return std::exp2(std::floor(std::log2(scale))); });
-  if (flow.scale_block == kWholeSide) return;
-  add_rescaling(
-      sides, "multiply the whole running sum, not only their own block's products",
-      "Sum each block of K from zero, scale that, and add it to the total.",
-      [](const Loader& scales, Coord at) {
-        double product = 1;
-        for (; at.q < scales.depth; ++at.q) product *= scales.value(at);
-        return product;
-      },
-      mistakes);
+  for (const Rescaling& rescaling : rescalings(*intended.sides[sides.front()].scales.format))
+    add(rescaling.kind, rescaling.how, rescaling.fix, std::bind_front(&Rescaling::of, rescaling));
+  if (intended.scale_block == kWholeSide) return;
+  add(CauseKind::kScaleMisapplied, "multiply the whole running sum, not only their own block's products",
+      "Sum each block of K from zero, scale that, and add it to the total.", &compounded);
 }
 
 void add_other_heights(const GemmTest& test, int side, Mistakes& mistakes) {
@@ -90,6 +74,33 @@ void add_scaled_c(const Dataflow& intended, const std::vector<int>& sides, Mista
 }
 
 }  // namespace
+
+Loader Rescaling::of(const Loader& scales) const {
+  return in_f32(scales, [scales, changed = change](Coord at) { return changed(scales.value(at)); });
+}
+
+std::vector<Rescaling> rescalings(const Format& format) {
+  constexpr const char* kSameScales = "Give the kernel, the quantiser and the reference scales of the same type.";
+  std::vector<Rescaling> all{
+      {"divide, where they should multiply", "Pass the scale that dequantizes, not the one that quantizes.",
+       [](double scale) { return 1 / scale; }},
+      {"are applied twice", "Apply them either to the operand or to the sums.",
+       [](double scale) { return scale * scale; }},
+      {"are rounded up to powers of two", kSameScales,
+       [](double scale) { return std::exp2(std::ceil(std::log2(scale))); }},
+      {"are rounded down to powers of two", kSameScales,
+       [](double scale) { return std::exp2(std::floor(std::log2(scale))); }}};
+  for (const Format* other : {&kBf16, &kF16}) {
+    if (*other == format) continue;
+    all.push_back({fmt::format("are rounded to {}", other->name), kSameScales,
+                   [other](double scale) { return to_double(*other, encode(*other, scale)); }});
+    if (format.width() != 16) continue;
+    all.push_back({fmt::format("are {}, but are read as {}", format.name, other->name), kSameScales,
+                   [other, &format](double scale) { return to_double(*other, encode(format, scale)); },
+                   CauseKind::kWrongFormat});
+  }
+  return all;
+}
 
 void add_scaling_mistakes(const GemmTest& test, Mistakes& mistakes) {
   if (!test.intended.float_scales) return;

@@ -194,6 +194,9 @@ std::vector<Selection> selections(Index count) {
     all.push_back({[=](Index i) { return std::min(i + step, count - 1); }, 4 * step});
     all.push_back({[=](Index i) { return std::max<Index>(i - step, 0); }, 4 * step});
   }
+  // An index that lacks the offset of its workgroup's tile.
+  for (Index tile = Index{1} << kMostBits; tile < count && tile <= kLargestBlockTile; tile *= 2)
+    all.push_back({[=](Index i) { return i % tile; }, 2 * tile});
   all.push_back({[](Index i) { return i / 2; }, 8});
   all.push_back({[=](Index i) { return 2 * i % count; }, 8});
   return all;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/diagnose/weights.h"
@@ -53,11 +54,50 @@ class WeightMistakes {
     }
     add_zeros(fmt::format("Every zero point is taken to be {:g}, as in symmetric quantisation.", middle),
               [middle](double) { return middle; });
+    add_zeros(fmt::format("A zero point of 0 counts as {:g}: it is stored less 1, and wraps around.", 2 * middle),
+              [middle](double zero) { return zero == 0 ? 2 * middle : zero; });
+  }
+
+  void add_rescalings() {
+    if (given_.scales.numbers.lines == 0) return;
+    for (const Rescaling& rescaling : rescalings(*given_.scales.numbers.format)) {
+      add({rescaling.kind, fmt::format("The scales of the weights {}.", rescaling.how), rescaling.fix},
+          [&](WeightLoaders& weights) { weights.scales.numbers = rescaling.of(weights.scales.numbers); });
+    }
+  }
+
+  /// Other arithmetic than (code - zero) * scale, rounded to nearest.
+  void add_formulas() {
+    const Format& format = *test_.intended.sides[kSideB].values.format;
+    add_values({CauseKind::kNarrowedInput,
+                fmt::format("The dequantized weights are truncated to {}, not rounded to nearest.", format.name),
+                kRoundingFix},
+               given_.dequantized(format, [&format](double code, double zero, double scale) {
+                 return to_double(format, encode(format, (code - zero) * scale, {Rounding::kTowardZero}));
+               }));
+    if (given_.zeros.numbers.lines == 0) return;
+    const auto add_formula = [&](CauseKind kind, const std::string& text, const auto& formula) {
+      add_values(
+          {kind, text, "Subtract the zero point from the code in a signed type, and then multiply by the scale."},
+          given_.dequantized(format, formula));
+    };
+    add_formula(CauseKind::kZeroPoint, "The zero points are subtracted after the scales are applied.",
+                [](double code, double zero, double scale) { return code * scale - zero; });
+    for (const int bits : {4, 8}) {
+      add_formula(
+          CauseKind::kSignedness,
+          fmt::format("The zero points are subtracted in {} unsigned bits, so negative weights wrap around.", bits),
+          [range = std::ldexp(1.0, bits)](double code, double zero, double scale) {
+            return (code - zero + (code < zero ? range : 0)) * scale;
+          });
+    }
   }
 
   void add_signedness() {
     add_signedness(packed_);
     if (packed_ != *given_.codes.format) add_signedness(*given_.codes.format);
+    if (!packed_.is_integer() || packed_.is_signed) return;
+    for (const auto axis : {&Coord::q, &Coord::x}) add_unmasked_shift(axis);
   }
 
   /// Eight 4-bit values share a word, along K or along N. Zero points are packed along N.
@@ -114,8 +154,27 @@ class WeightMistakes {
   void add(PossibleCause cause, const std::function<void(WeightLoaders&)>& change) {
     WeightLoaders weights = given_;
     change(weights);
-    mistakes_.push_back({std::move(cause), [values = weights.dequantized(*test_.intended.sides[kSideB].values.format)](
-                                               Dataflow& flow) { flow.sides[kSideB].values = values; }});
+    add_values(std::move(cause), weights.dequantized(*test_.intended.sides[kSideB].values.format));
+  }
+
+  void add_values(PossibleCause cause, const Loader& values) {
+    mistakes_.push_back({std::move(cause), [values](Dataflow& flow) { flow.sides[kSideB].values = values; }});
+  }
+
+  /// A word's last code needs no mask after an unsigned shift, but does after a signed one.
+  void add_unmasked_shift(Index Coord::* axis) {
+    const Index per_word = 32 / packed_.width();
+    add({CauseKind::kSignedness,
+         fmt::format("The last of every {} weights along {} is read as signed: the shift of its word extends the sign.",
+                     per_word, axis == &Coord::q ? "K" : "N"),
+         "Mask each code after the shift, or shift an unsigned word."},
+        [&](WeightLoaders& weights) {
+          weights.codes = weights.codes.with([=, codes = weights.codes, range = 1 << packed_.width()](Coord at) {
+            const double code = codes.value(at);
+            return encode(kF32, at.*axis % per_word == per_word - 1 && 2 * code >= range ? code - range : code);
+          });
+          weights.codes.format = &kF32;
+        });
   }
 
   void add_signedness(const Format& own) {
@@ -145,6 +204,9 @@ class WeightMistakes {
             [=](Coord at) { return Coord{(at.q * lines + at.x) / depth, (at.q * lines + at.x) % depth}; });
     add_map("are stored by group, but read by column",
             [=](Coord at) { return Coord{(at.x * depth + at.q) % lines, (at.x * depth + at.q) / lines}; });
+    for (const Index pitch : wrong_pitches(depth)) {
+      add_map(fmt::format("are read with a leading dimension of {}, not {}", pitch, depth), with_pitch(pitch, depth));
+    }
     for (const auto axis : {&Coord::q, &Coord::x}) {
       const Index count = axis == &Coord::q ? depth : lines;
       for (const Selection& choice : selections(count)) {
@@ -171,6 +233,8 @@ void add_weight_mistakes(const GemmTest& test, Mistakes& mistakes) {
   if (!test.origins.weights.values.present()) return;
   WeightMistakes list(test, mistakes);
   list.add_zero_points();
+  list.add_rescalings();
+  list.add_formulas();
   list.add_signedness();
   list.add_nibble_orders();
   list.add_selections();

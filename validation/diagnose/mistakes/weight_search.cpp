@@ -22,23 +22,9 @@ double snapped(double weight) {
   return std::abs(weight) > 0.5 && std::abs(weight - std::round(weight)) < kPrecision ? std::round(weight) : weight;
 }
 
-Mistake wrong_c_weight(double weight) {
-  const PossibleCause cause = weight == 0
-                                  ? PossibleCause{CauseKind::kCIgnored, "C is not added.",
-                                                  "Start the accumulator from C, and keep it across the K loop."}
-                                  : PossibleCause{CauseKind::kCFactor, fmt::format("C counts {:.6g} times.", weight),
-                                                  "Add C once, in one part of a split K only, and check beta."};
-  return {cause, [weight](Dataflow& flow) { flow.c_factor *= weight; }};
-}
-
 /// A mistake in the products, and a wrong weight of C as a second cause.
-Mistake with_c_weight(Mistake mistake, double weight) {
-  if (weight == 1) return mistake;
-  mistake.apply = [first = mistake.apply, second = wrong_c_weight(weight)](Dataflow& flow) {
-    first(flow);
-    flow = after(std::move(flow), second);
-  };
-  return mistake;
+Mistake with_c_weight(const Mistake& mistake, double weight) {
+  return weight == 1 ? mistake : followed_by(mistake, wrong_c_weight(weight));
 }
 
 /// A power of two may have a likelier cause than alpha.

@@ -22,6 +22,18 @@ std::string batches_text(std::span<const Index> batches) {
   return fmt::format("{} {}", batches.size() == 1 ? "batch" : "batches", list_text(batches));
 }
 
+std::string survey_text(std::span<const Index> wrong, Index count) {
+  if (std::ssize(wrong) == count) return fmt::format("None of the {} batches is right.", count);
+  if (2 * std::ssize(wrong) <= count)
+    return fmt::format("Of the {} batches, all but {} are right.", count, batches_text(wrong));
+  std::vector<Index> right;
+  for (Index batch = 0; batch < count; ++batch) {
+    if (!std::ranges::binary_search(wrong, batch)) right.push_back(batch);
+  }
+  return fmt::format("Of the {} batches, only {} {} right.", count, batches_text(right),
+                     right.size() == 1 ? "is" : "are");
+}
+
 /// An operand, or a part of the quantized weights that B was made from.
 struct BatchedOperand {
   Operand operand;
@@ -227,11 +239,7 @@ Diagnosis diagnose_wrong_batches(const BatchedTest& batches, Diagnosis first, co
   for (Index batch = wrong.front() + 1; batch < batches.count(); ++batch) {
     if (!judge.accept(*batches.test_of(batch))) wrong.push_back(batch);
   }
-  const std::string survey =
-      std::ssize(wrong) == batches.count()
-          ? fmt::format("None of the {} batches is right.", batches.count())
-          : fmt::format("Of the {} batches, all but {} are right.", batches.count(), batches_text(wrong));
-
+  const std::string survey = survey_text(wrong, batches.count());
   const std::unique_ptr<GemmTest> test = batches.test_of(wrong.front());
   std::optional<Cause> cause;
   if (first.causes.empty() || !first.causes.front().exact) {

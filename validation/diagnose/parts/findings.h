@@ -31,5 +31,8 @@ struct Finding {
 /// is that of one. Those must then be out of their batch.
 [[nodiscard]] std::optional<Finding> find_misplaced(const GemmTest& test, const MatrixView& got,
                                                     const MatrixView& right, const Region& wrong);
+/// Tiles whose errors are the output's values elsewhere.
+[[nodiscard]] std::optional<Finding> find_carried(const GemmTest& test, const MatrixView& got, const MatrixView& right,
+                                                  const Region& wrong);
 
 }  // namespace wavemma::diagnosis

@@ -45,8 +45,9 @@ struct RunMove {
 
 class RunFinder {
  public:
-  RunFinder(const GemmTest& test, const MatrixView& got, const MatrixView& right)
-      : test_(test), got_(got), right_(right), got_decoder_(*got.format), right_decoder_(*right.format) {
+  /// If `own` is present, it is taken off the output's values first.
+  RunFinder(const GemmTest& test, const MatrixView& got, const MatrixView& right, const MatrixView& own = {})
+      : test_(test), got_(got), right_(right), own_(own), got_decoder_(*got.format), right_decoder_(*right.format) {
     constexpr Index kMostUnaligned = 1 << 16;  // In a larger output, only aligned runs are looked for.
     const Index step = right.rows * right.cols <= kMostUnaligned ? 1 : kRunLength;
     for (Index row = 0; row < right.rows; ++row) {
@@ -67,10 +68,16 @@ class RunFinder {
     }
     std::ranges::transform(run.values, run.tolerances.begin(),
                            [&](double value) { return test_.tolerance(value, 2 * size); });
+    for (Index i = 0; i < kRunLength && own_.present(); ++i) {
+      const double own = to_double(*own_.format, own_.at(start.row, start.col + i));
+      run.values[i] -= own;
+      run.tolerances[i] += test_.tolerance(own, 0) + test_.tolerance(run.values[i], 0);
+    }
     return run;
   }
 
   [[nodiscard]] bool is_at(const OutputRun& run, Cell from) const {
+    if (from.row == run.start.row && from.col == run.start.col) return false;
     if (from.row < 0 || from.row >= right_.rows || from.col < 0 || from.col + kRunLength > right_.cols) return false;
     for (Index i = 0; i < kRunLength; ++i) {
       if (!(std::abs(run.values[i] - right_at({from.row, from.col + i})) < run.tolerances[i])) return false;
@@ -107,6 +114,7 @@ class RunFinder {
   const GemmTest& test_;
   MatrixView got_;
   MatrixView right_;
+  MatrixView own_;
   Decoder got_decoder_;
   Decoder right_decoder_;
   std::vector<Start> starts_;
@@ -223,6 +231,28 @@ PossibleCause tiles_cause(std::span<const RunMove> moves, int side) {
           kOffsetFix};
 }
 
+/// Where the runs start that hold the wrong elements. They lie along the lines of `side`, which count as rows.
+std::vector<Cell> wrong_runs(const Region& wrong, int side) {
+  const Cell size = crossing(side, wrong.size().row, wrong.size().col);
+  std::vector<Cell> starts;
+  for (Index row = 0; row < size.row; ++row) {
+    for (Index col = 0; col < size.col; ++col) {
+      if (!wrong.has(crossing(side, row, col))) continue;
+      starts.push_back({row, std::min(col - col % kRunLength, size.col - kRunLength)});
+      col = starts.back().col + kRunLength - 1;
+    }
+  }
+  return starts;
+}
+
+Region region_of(std::span<const RunMove> moves, Cell size, int side) {
+  Region region(size.row, size.col);
+  for (const RunMove& move : moves) {
+    for (Index i = 0; i < kRunLength; ++i) region.add(crossing(side, move.to.row, move.to.col + i));
+  }
+  return region;
+}
+
 /// With runs along the lines of `side`. Below, rows are those lines.
 std::optional<Finding> find_misplaced_runs(const GemmTest& test, MatrixView got, MatrixView right, const Region& wrong,
                                            int side) {
@@ -232,26 +262,15 @@ std::optional<Finding> find_misplaced_runs(const GemmTest& test, MatrixView got,
     right = right.transposed();
   }
   if (right.cols < kRunLength) return std::nullopt;
-  std::vector<Cell> starts;
-  for (Index row = 0; row < right.rows; ++row) {
-    for (Index col = 0; col < right.cols; ++col) {
-      if (!wrong.has(crossing(side, row, col))) continue;
-      starts.push_back({row, std::min(col - col % kRunLength, right.cols - kRunLength)});
-      col = starts.back().col + kRunLength - 1;
-    }
-  }
   const RunFinder finder(test, got, right);
-  const std::vector<RunMove> moves = moves_of(finder, starts, right.cols);
+  const std::vector<RunMove> moves = moves_of(finder, wrong_runs(wrong, side), right.cols);
   const auto leaves_its_batch = [&](const RunMove& move) {
     return move.to.row / test.got.rows != move.from.row / test.got.rows;
   };
   if (moves.empty() || (batches > 1 && std::ranges::none_of(moves, leaves_its_batch))) return std::nullopt;
 
-  Finding found{.covered = Region(wrong.size().row, wrong.size().col), .exact = true};
-  for (const RunMove& move : moves) {
-    for (Index i = 0; i < kRunLength; ++i) found.covered.add(crossing(side, move.to.row, move.to.col + i));
-    found.exact = found.exact && finder.is_exact(move);
-  }
+  Finding found{.covered = region_of(moves, wrong.size(), side),
+                .exact = std::ranges::all_of(moves, [&](const RunMove& move) { return finder.is_exact(move); })};
   const std::map<Index, Index> lines = moved_lines(moves, kSideA);
   found.names_its_place = !lines.empty() && std::ssize(found.covered.hull().lines(1 - side)) == right.cols;
   if (lines.empty()) {
@@ -276,6 +295,20 @@ std::optional<Finding> find_misplaced(const GemmTest& test, const MatrixView& go
   if (got.rows > test.got.rows || left_by(along_rows) == 0) return along_rows;
   std::optional<Finding> along_cols = find_misplaced_runs(test, got, right, wrong, kSideB);
   return left_by(along_cols) < left_by(along_rows) ? along_cols : along_rows;
+}
+
+std::optional<Finding> find_carried(const GemmTest& test, const MatrixView& got, const MatrixView& right,
+                                    const Region& wrong) {
+  if (right.cols < kRunLength) return std::nullopt;
+  const std::vector<RunMove> moves = moves_of(RunFinder(test, got, got, right), wrong_runs(wrong, kSideA), right.cols);
+  if (moves.empty()) return std::nullopt;
+  const auto& [to, from] = moves.front();
+  return Finding{{{CauseKind::kUnclearedAccumulator,
+                   fmt::format("Tiles hold their own sums plus the result of another: the one at [{}][{}] that of the "
+                               "one at [{}][{}].",
+                               to.row, to.col, from.row, from.col),
+                   "Set the accumulator to zero for each tile that a workgroup computes."}},
+                 region_of(moves, wrong.size(), kSideA)};
 }
 
 }  // namespace wavemma::diagnosis

@@ -91,7 +91,9 @@ class PartsSearch {
     const bool is_part = block.size() < right_.rows() * right_.cols();
     consult([&] { return find_filled(test_, left_); });
     consult([&] { return is_part ? replayed(block) : fitted(block); });
-    consult([&] { return find_misplaced(test_, test_.got.block(0, 0, right_.rows(), right_.cols()), right_, left_); });
+    const MatrixView got = test_.got.block(0, 0, right_.rows(), right_.cols());
+    consult([&] { return find_misplaced(test_, got, right_, left_); });
+    if (is_part) consult([&] { return find_carried(test_, got, right_, left_); });
     // Misplaced rows are products of B with something else too, so in a part they are looked up before any fit.
     if (is_part) consult([&] { return fitted(block); });
     // Neighbouring tiles may each have a fault of their own, as in a race.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "wavemma/validation/diagnose/index_maps.h"
 
@@ -60,7 +59,20 @@ void Region::remove(const Region& other) {
   std::ranges::transform(flags_, other.flags_, flags_.begin(), std::greater());
 }
 
+std::optional<Grid> Region::rectangle() const {
+  const Index first = std::ranges::find(flags_, 1) - flags_.begin();
+  if (first == std::ssize(flags_)) return std::nullopt;
+  Grid grid;
+  for (Index col = first % size_.col; col < size_.col && has({first / size_.col, col}); ++col) grid.cols.push_back(col);
+  for (Index row = first / size_.col; row < size_.row; ++row) {
+    if (!std::ranges::all_of(grid.cols, [&](Index col) { return has({row, col}); })) break;
+    grid.rows.push_back(row);
+  }
+  return grid.size() == count() ? std::optional(grid) : std::nullopt;
+}
+
 std::vector<Grid> Region::blocks() const {
+  if (std::optional<Grid> solid = rectangle()) return {std::move(*solid)};
   const auto flags_of = [&](Index row) { return std::span(flags_).subspan(row * size_.col, size_.col); };
   std::vector<std::uint8_t> rows(size_.row);
   for (Index row = 0; row < size_.row; ++row) rows[row] = std::ranges::max(flags_of(row));
@@ -72,10 +84,7 @@ std::vector<Grid> Region::blocks() const {
     std::vector<std::uint8_t> marks(size_.col);
     for (auto row = first; row != end; ++row)
       std::ranges::transform(marks, flags_of(*row), marks.begin(), std::bit_or());
-    std::vector<Index> cols = marked_lines(marks, end - first);
-    auto block = std::ranges::find(blocks, cols, &Grid::cols);
-    if (block == blocks.end()) block = blocks.insert(block, {.cols = std::move(cols)});
-    block->rows.insert(block->rows.end(), first, end);
+    add_block(blocks, {{first, end}, marked_lines(marks, end - first)});
     first = end;
   }
   return blocks;
@@ -105,11 +114,7 @@ std::string Region::text() const {
   std::vector<std::string> texts;
   for (const Grid& block : std::span(all).first(std::min(all.size(), kMostBlocks)))
     texts.push_back(block_text(block, size_));
-  if (all.size() > kMostBlocks) {
-    const Index elements =
-        std::transform_reduce(all.begin(), all.end(), Index{0}, std::plus(), std::mem_fn(&Grid::size));
-    texts.push_back(fmt::format("and further tiles, {} elements in all", elements));
-  }
+  if (all.size() > kMostBlocks) texts.push_back(fmt::format("and further tiles, {} elements in all", size_of(all)));
   return fmt::format("{}", fmt::join(texts, "; "));
 }
 

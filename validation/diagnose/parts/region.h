@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -48,6 +49,9 @@ class Region {
   [[nodiscard]] std::string text() const;
 
  private:
+  /// If that is what it is, nothing in it is right by chance.
+  [[nodiscard]] std::optional<Grid> rectangle() const;
+
   Cell size_;
   std::vector<std::uint8_t> flags_;
 };

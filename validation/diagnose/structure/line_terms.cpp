@@ -33,6 +33,13 @@ Vector weighted(const ErrorLine& line, const Vector& other_factors) {
   return right;
 }
 
+/// The rounding that a fit allows is that of the right values. A small factor shrinks it, or any tiny output would fit.
+Vector left_by_factor(Vector got, double factor, const Vector& right) {
+  add_multiple(got, -factor, right);
+  for (double& value : got) value /= std::min(std::abs(factor), 1.0);
+  return got;
+}
+
 /// The best one for each line of this side.
 Vector factors_of(const Errors& errors, int side, const Vector& other_factors) {
   Vector factors;
@@ -52,9 +59,7 @@ std::optional<Vector> fitting_factors(const Errors& errors, int side, const Vect
     const Vector right = weighted(line, other_factors);
     const double norm = dot(right, right);
     factors.push_back(norm == 0 ? 1 : dot(line.got, right) / norm);
-    Vector left = line.got;
-    add_multiple(left, -factors.back(), right);
-    return left;
+    return left_by_factor(line.got, factors.back(), right);
   };
   // The model's D is rounded too, and a factor multiplies that.
   const double own_rounding = std::ldexp(0.25, -errors.test().got_precision->fraction_bits);
@@ -68,7 +73,7 @@ bool has_factors_on_both_sides(const Errors& errors) {
   Vector of_cols(errors.count(kSideB), 1);
   for (int round = 0; round < kRounds; ++round)
     of_cols = factors_of(errors, kSideB, factors_of(errors, kSideA, of_cols));
-  return fitting_factors(errors, kSideA, of_cols).has_value();
+  return std::ranges::count(of_cols, 0) == 0 && fitting_factors(errors, kSideA, of_cols).has_value();
 }
 
 }  // namespace
@@ -100,11 +105,7 @@ std::optional<PossibleCause> fit_line_factors(const Errors& errors) {
     const std::optional<Vector> factors = fitting_factors(errors, side, Vector(errors.count(1 - side), 1));
     if (!factors) continue;
     const double mean = mean_of(*factors);
-    const auto without_mean = [&](const ErrorLine& line) {
-      Vector left = line.got;
-      add_multiple(left, -mean, line.right);
-      return left;
-    };
+    const auto without_mean = [&](const ErrorLine& line) { return left_by_factor(line.got, mean, line.right); };
     if (errors.fit(side, 0, without_mean)) {
       return PossibleCause{CauseKind::kConstantFactor,
                            fmt::format("The products are {:.6g} times what they should be.", mean),

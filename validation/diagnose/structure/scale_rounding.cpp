@@ -58,10 +58,13 @@ struct ErrorShare {
 
 ErrorShare share_of_changes(const Errors& all, int side, bool larger) {
   constexpr Index kEntries = 1 << 16;
+  constexpr Index kLines = 32;
   constexpr Index kOthers = 256;
   Estimator& estimator = all.estimator();
   const Index k = estimator.flow().k;
-  const Errors errors = all.sampled(side, std::max<Index>(kEntries / k, 32), kOthers);
+  // With fewer lines, as in decoding, each needs more elements.
+  const Errors errors =
+      all.sampled(side, std::max(kEntries / k, kLines), kOthers * std::max<Index>(kLines / all.count(side), 1));
   std::vector<Vector> others;
   std::vector<Vector> other_squares;
   Vector weights(k);

@@ -84,7 +84,7 @@ Changes roundings(const GemmTest& test, Scope scope) {
       {PossibleCause{CauseKind::kOutputRounding,
                      fmt::format("The sums are {} to {}.",
                                  truncates ? "truncated, not rounded to nearest," : "rounded to nearest", format.name),
-                     "Convert with the rounding that the reference uses; a shift, and v_cvt_pkrtz, truncate."},
+                     kRoundingFix},
        [&format, truncates](Summation& s) {
          s.epilogue.format = &format;
          s.epilogue.rounding.rounding = truncates ? Rounding::kTowardZero : Rounding::kNearestEven;
@@ -190,6 +190,14 @@ Changes short_twin(const GemmTest& test, const Format& format) {
   const std::string text = fmt::format("The running sum is kept in {}, as by a chain of {} on {}.", format.name,
                                        twin->instruction->mnemonic, twin->instruction->target->name);
   return {instruction_change({CauseKind::kNarrowAccumulator, text, kKeepWide}, *twin)};
+}
+
+Changes narrowed_before_scales(const GemmTest& test, const Format& format) {
+  if (test.intended.scale_block != kWholeSide) return {};
+  return {{PossibleCause{CauseKind::kScaleMisapplied,
+                         fmt::format("The sums are converted to {} before the scales multiply them.", format.name),
+                         "Scale the sums in f32, and convert last."},
+           [&format, k = test.intended.k](Summation& s) { s.short_sum = {&format, k}; }}};
 }
 
 Changes short_sums(const GemmTest& test, const Format& format) {

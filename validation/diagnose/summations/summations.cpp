@@ -88,11 +88,14 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
 
 void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit) {
   const Epilogue& epilogue = test.options.epilogue;
-  if (test.instruction().d->is_integer() || test.intended.float_scales || epilogue.alpha != 1 || epilogue.beta != 1)
-    return;
+  if (test.sums_integers() || epilogue.alpha != 1 || epilogue.beta != 1) return;
   Summation first = summation_of(test, test.intended);
-  if (format != *test.got_precision) first.epilogue.format = test.got_precision;
   const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
+  if (test.intended.float_scales) {
+    combine(first, std::vector{narrowed_before_scales(test, format), orders}, visit);
+    return;
+  }
+  if (format != *test.got_precision) first.epilogue.format = test.got_precision;
   if (!combine(first, std::vector{short_twin(test, format), orders}, visit)) return;
   combine(first, std::vector<Changes>{{widened(test, std::nullopt)}, short_sums(test, format)}, visit);
 }

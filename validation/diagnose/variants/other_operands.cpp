@@ -34,12 +34,17 @@ bool holds_all_of(const Format& wide, const Format& narrow) {
          wide.min_exponent() - wide.fraction_bits <= narrow.min_exponent() - narrow.fraction_bits;
 }
 
-/// With `folds`, each value is multiplied by its scale first.
-Dataflow widened_flow(Dataflow flow, const Format& wide, bool folds) {
+/// If `scale_type` is not null, each value is multiplied by its scale first, which has that type.
+Dataflow widened_flow(Dataflow flow, const Format& wide, const Format* scale_type) {
+  const bool folds = scale_type != nullptr;
   for (Side& side : flow.sides) {
-    const Loader scales = folds ? side.scales_by_line() : Loader();
+    Loader scales = folds ? side.scales_by_line() : Loader();
+    if (scales.present())
+      scales =
+          recoded(scales, *scale_type, [=](const Format& own, Code code) { return converted(own, code, *scale_type); });
     side.values = side.values.with([values = side.values, scales, block = flow.scale_block, &wide](Coord at) {
-      return encode(wide, values.value(at) * (scales.present() ? scales.value({at.x, at.q / block}) : 1));
+      const double scale = scales.present() ? scales.value({at.x, at.q / block}) : 1;
+      return encode(wide, static_cast<float>(values.value(at) * scale));
     });
     side.values.format = &wide;
     if (folds) side.scales = {};
@@ -61,7 +66,7 @@ void add_widenings(const GemmTest& test, OperandChoices& choices) {
     if (*wide != a && *wide != kF32 && !test.instruction().scaled()) {
       choices.push_back({{CauseKind::kWidenedInputs,
                           "A and B are widened to 16 bits for the instruction, which loses nothing.", kFix},
-                         widened_flow(test.intended, *wide, /*folds=*/false)});
+                         widened_flow(test.intended, *wide, nullptr)});
     }
     if (test.intended.scale_block == 0) continue;
     choices.push_back(
@@ -69,7 +74,14 @@ void add_widenings(const GemmTest& test, OperandChoices& choices) {
           fmt::format("A and B are multiplied by their scales and rounded to {}, before an instruction for that type.",
                       wide->name),
           kFix},
-         widened_flow(test.intended, *wide, /*folds=*/true)});
+         widened_flow(test.intended, *wide, &kF32)});
+    if (!test.intended.float_scales || *wide == kF32) continue;
+    choices.push_back(
+        {{CauseKind::kWidenedInputs,
+          fmt::format("A, B and their scales are converted to {}, and multiplied in that type before the instruction.",
+                      wide->name),
+          kFix},
+         widened_flow(test.intended, *wide, wide)});
   }
 }
 
@@ -123,6 +135,10 @@ void add_dequantizings(const GemmTest& test, OperandChoices& choices) {
     flow.scale_block = group;
     flow.sides[kSideB].scales = weights.scales.numbers;
     flow.sides[kSideB].lines_per_scale = weights.scales.block.x;
+  }
+  if (weights.scales.numbers.lines != 0 && *weights.scales.numbers.format != format) {
+    add(fmt::format("The scales are rounded to {} before they multiply the weights.", format.name),
+        [&format](double code, double zero, double scale) { return (code - zero) * rounded_in(format, scale); });
   }
   if (weights.zeros.numbers.lines == 0) return;
   add(fmt::format("Each weight is one fused multiply-add in {}: code * scale - round(zero * scale).", format.name),
@@ -218,6 +234,28 @@ std::optional<Diagnosis> recognise_other_operands(const GemmTest& test, const Op
   if (nearest == nullptr) return std::nullopt;
   const Agreed agreed = agreement_with(test, *nearest, open, all);
   return agreed.agreement == Agreement::kNone ? std::nullopt : std::optional(recognised(*nearest, agreed));
+}
+
+std::optional<Diagnosis> recognise_parts_of_other_weights(const GemmTest& test, const OpenChoices& open) {
+  OperandChoices choices;
+  add_dequantizings(test, choices);
+  if (choices.empty() || !is_plainly_wrong(test, test.datapath)) return std::nullopt;
+  for (const OtherOperands& other : choices) {
+    const Replay replay(test, other.flow, test.scope());
+    GemmOptions options = test.options;
+    options.schedule = replay.fitted(options.schedule);
+    std::optional<Diagnosis> found;
+    try {
+      found = recognise_narrow_parts(*make_test(test.datapath, replay.operands(), test.got, options), open);
+    } catch (const Error&) {
+      continue;  // The instruction's K does not divide the groups.
+    }
+    if (!found || found->verdict != DiagnosisVerdict::kRight) continue;
+    found->causes.insert(found->causes.begin(), reported(other.cause, found->causes.front().exact, 0));
+    found->gemm_options.clear();  // They are for the other operands.
+    return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace wavemma::diagnosis

@@ -2,29 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "wavemma/validation/diagnose/estimator.h"
+#include <utility>
 
 namespace wavemma::diagnosis {
 namespace {
 
-/// To nearest even, without overflow.
-double nearest_in(const Format& format, double value) {
-  const double shifter = step_at(format, value) * 0x1.8p52;
-  return (value + shifter) - shifter;
-}
-
 /// Whether no element, row, column or tile has larger errors than chance gives. `squares` are those of the errors over
-/// their standard deviations, row-major.
-bool is_evenly_spread(std::span<const float> squares, Index cols) {
+/// their standard deviations, row-major, in a block of an output with so many elements.
+bool is_evenly_spread(std::span<const float> squares, Index cols, Index elements) {
   constexpr double kMostMean = 1.25;  // One order for a whole tile may be worse than the average.
   // An order with large running sums gives the errors a longer tail than the normal one. So one element has a
   // wide limit of its own, and counts for only so much in a group.
   constexpr double kLoneTail = 6;
   constexpr float kMostCounted = 16;
   const Index rows = std::ssize(squares) / cols;
-  const double surprise = std::log(static_cast<double>(squares.size())) + 2;
+  const double surprise = std::log(static_cast<double>(elements)) + 2;
   if (!(std::ranges::max(squares) <= kLoneTail * surprise)) return false;
   for (const auto [height, width] :
        {Cell{4, 4}, {16, 16}, {1, 16}, {16, 1}, {1, cols}, {rows, 1}, {16, cols}, {rows, 16}, {rows, cols}}) {
@@ -45,17 +37,13 @@ bool is_evenly_spread(std::span<const float> squares, Index cols) {
   return true;
 }
 
-/// The first rows and columns of the output against one split.
+/// Some blocks of the output against one split.
 class OrderCheck {
  public:
-  OrderCheck(const GemmTest& test, const KSplit& split, const Grid& corner)
-      : test_(test),
-        split_(split),
-        estimator_(test, test.intended),
-        elements_(corner.size()),
-        cols_(std::ssize(corner.cols)) {}
+  OrderCheck(const GemmTest& test, const KSplit& split, Index elements)
+      : test_(test), split_(split), estimator_(test, test.intended), elements_(elements) {}
 
-  /// In row-major order. Says whether to go on.
+  /// Each block in row-major order. Says whether to go on.
   bool add(Cell cell, std::span<const double> parts) {
     constexpr Index kMostDraws = 1 << 15;
     const Index draws_always = std::max(64, 8 * split_.parts);  // More parts give more values.
@@ -73,6 +61,10 @@ class OrderCheck {
     double drawn = sum.draw(random[0]);
     got_.add(error / sum.unit());
     drawn_.add((drawn - sum.exact()) / sum.unit());
+    signs_.add(sum.sign_of_split(got));
+    const double excess = (got - (drawn + sum.draw(random[-1])) / 2) / sum.unit();
+    const std::array terms{sum.unit(), sum.exact(), c, sum.part_error()};
+    for (std::size_t i = 0; i < terms.size(); ++i) trends_[i].add(excess * terms[i] / sum.unit());
     Sides sides{got};
     for (Index draw = 1;
          split_.atomic && !sum.is_alike(drawn, got) && draw < kMostDraws && (draw < draws_always || --spare_draws_ > 0);
@@ -85,17 +77,29 @@ class OrderCheck {
     return *split_.format != kF32 && (sides.has_both() || is_between_results(cell, parts, c, sides));
   }
 
-  [[nodiscard]] OrderFit fit() const {
+  /// Says whether to go on.
+  bool end_block(Index cols) {
+    return !split_.atomic || is_evenly_spread(std::exchange(squares_, {}), cols, test_.scope().size());
+  }
+
+  [[nodiscard]] OrderResult result() const {
     constexpr double kMostMissed = 0.03;
-    constexpr double kDeviations = 5;
-    constexpr double kMostRatio = 1.25;  // Of the squares. One order for all elements may be worse than the average.
+    constexpr double kDeviations = 4.5;
+    // One order for all elements is not quite like the average of all. It may have larger squares, and a trend that
+    // accounts for a share of them.
+    constexpr double kMostRatio = 1.25;
+    constexpr double kMostTrend = 1.0 / 400;
     const auto count = static_cast<double>(searched_);
-    if (static_cast<double>(missed_) > kMostMissed * count ||
-        std::abs(got_.sum - drawn_.sum) > kDeviations * std::sqrt(got_.squares + drawn_.squares) ||
+    const auto is_a_trend = [&](const Moments& trend) {
+      return std::abs(trend.deviations()) > std::max(kDeviations, std::sqrt(kMostTrend * count));
+    };
+    if (static_cast<double>(missed_) > kMostMissed * count || std::ranges::any_of(trends_, is_a_trend) ||
         got_.squares > drawn_.squares * (kMostRatio + 2 * kDeviations / std::sqrt(count)))
-      return OrderFit::kNone;
-    if (split_.atomic && !is_evenly_spread(squares_, cols_)) return OrderFit::kNone;
-    return missed_ != 0 ? OrderFit::kNearlyAll : searched_ == elements_ ? OrderFit::kEveryBit : OrderFit::kAllSearched;
+      return {};
+    return {.fit = missed_ != 0             ? OrderFit::kNearlyAll
+                   : searched_ == elements_ ? OrderFit::kEveryBit
+                                            : OrderFit::kAllSearched,
+            .shows_the_split = !split_.has_open_order() || signs_.deviations() >= kShownSplit};
   }
 
  private:
@@ -113,16 +117,6 @@ class OrderCheck {
       above = above || result >= got;
     }
     [[nodiscard]] bool has_both() const { return below && above; }
-  };
-
-  struct Moments {
-    double sum = 0;
-    double squares = 0;
-
-    void add(double error) {
-      sum += error;
-      squares += error * error;
-    }
   };
 
   /// Whether right kernels give results on both sides of the element, if each part may differ by the rounding of
@@ -154,10 +148,12 @@ class OrderCheck {
   const KSplit& split_;
   Estimator estimator_;
   Index elements_;
-  Index cols_;
   std::vector<float> squares_;
   Moments got_;
   Moments drawn_;
+  Moments signs_;
+  /// How the errors go with a constant, with the sum, with C, and with the errors of the parts.
+  std::array<Moments, 4> trends_;
   Index searched_ = 0;
   Index missed_ = 0;
   Index spare_draws_ = 1 << 19;
@@ -167,101 +163,59 @@ class OrderCheck {
 Dataflow flow_of_part(const GemmTest& test, const KSplit& split, int part) {
   Dataflow flow = test.intended;
   flow.c = {};
-  const Index round = split.turn * split.parts;
-  if (flow.float_scales && flow.scale_block != kWholeSide && split.turn % flow.scale_block != 0) {
-    flow.move_k(kSideB, [=](Index at) { return at % round / split.turn == part ? at : -1; }, flow.k);
+  std::vector<Index> own;
+  std::vector<Index> masked(flow.k, -1);
+  for (Index chunk = part; chunk < std::ssize(split.ends); chunk += split.parts) {
+    for (Index k = chunk == 0 ? 0 : split.ends[chunk - 1]; k < split.ends[chunk]; ++k) own.push_back(masked[k] = k);
+  }
+  const auto cuts_a_block = [&](Index end) { return end != flow.k && end % flow.scale_block != 0; };
+  if (flow.float_scales && flow.scale_block != kWholeSide && std::ranges::any_of(split.ends, cuts_a_block)) {
+    flow.move_k(kSideB, [masked](Index at) { return masked[at]; }, flow.k);
   } else {
-    const Index length =
-        flow.k / round * split.turn + std::clamp<Index>(flow.k % round - part * split.turn, 0, split.turn);
-    flow.move_k([=](Index at) { return at / split.turn * round + part * split.turn + at % split.turn; }, length);
+    flow.move_k([own](Index at) { return own[at]; }, std::ssize(own));
   }
   return flow;
 }
 
 }  // namespace
 
-PartSum::PartSum(const KSplit& split, const Format& output, std::span<const double> parts, double c)
-    : split_(split), output_(output), count_(std::ssize(parts)) {
-  std::ranges::copy(parts, addends_.begin());
-  if (split.c_place == CPlace::kInFirstPart) addends_[0] += c;
-  (split.c_place == CPlace::kInOutput ? first_ : last_) = split.c_place == CPlace::kInFirstPart ? 0 : c;
-  first_ = nearest_in(*split.format, first_);
-  double squares = first_ * first_;
-  for (double& addend : std::span(addends_).first(count_)) {
-    addend = nearest_in(*split.format, addend);
-    squares += addend * addend;
-  }
-  exact_ = std::reduce(addends_.begin(), addends_.begin() + count_, first_ + last_);
-  size_ = std::abs(exact_) + std::sqrt(squares);
-}
-
-double PartSum::reach() const {
-  constexpr double kUnitsPerRoot = 1.25;  // Over four standard deviations of roundings that each were a whole unit.
-  return unit() * (1 + (split_.atomic ? kUnitsPerRoot * std::sqrt(static_cast<double>(count_)) : 0)) +
-         step_at(output_, exact_) / 2;
-}
-
-double PartSum::variance() const {
-  constexpr double kUniformVariance = 1.0 / 12;
-  const auto count = static_cast<double>(count_);
-  const double mean = (exact_ - first_ - last_) / count;
-  double scatter = 0;
-  for (const double addend : std::span(addends_).first(count_)) scatter += (addend - mean) * (addend - mean);
-  // The mean squares of the running sums, over all orders.
-  double squares = scatter * (count + 1) / 6;
-  for (Index added = 1; added <= count_; ++added) {
-    const double running = first_ + mean * static_cast<double>(added);
-    squares += running * running;
-  }
-  const double step = step_at(*split_.format, 1.0);
-  const double last_step = step_at(output_, last_ == 0 ? 0 : exact_);
-  const double least_step = step_at(*split_.format, 0.0);
-  return kUniformVariance * (squares * step * step + last_step * last_step) + least_step * least_step;
-}
-
-double PartSum::draw(Random random) {
-  if (!split_.atomic) return nearest_in(output_, exact_);
-  double sum = first_;
-  for (Index left = count_; left > 0; --left) {
-    std::swap(addends_[random[left].between(0, left - 1)], addends_[left - 1]);
-    sum = nearest_in(*split_.format, sum + addends_[left - 1]);
-  }
-  return nearest_in(output_, sum + last_);
-}
-
-bool PartSum::is_alike(double drawn, double got) const {
-  if (*split_.format == kF32) return drawn == got;
-  return std::abs(drawn - got) <= step_at(kF32, size_) * static_cast<double>(count_);
-}
-
-OrderResult fit_orders(const GemmTest& test, const KSplit& split, Summation whole, const Grid& corner) {
+OrderResult fit_orders(const GemmTest& test, const KSplit& split, Summation whole, std::span<const Grid> blocks) {
   constexpr Index kBandElements = 1 << 24;  // Of all the parts.
   whole = without_store(whole);
   whole.schedule = {.k_order = whole.schedule.k_order,
                     .swap_operands = whole.schedule.swap_operands,
                     .scaling = whole.schedule.scaling};
   const Decoder decoder(*whole.epilogue.format);
-  OrderCheck check(test, split, corner);
-  const Index rows = std::ssize(corner.rows);
-  const Index height = std::max<Index>(kBandElements / split.parts / test.got.cols / 2 * 2, 2);
-  for (Index first = 0; first < rows; first += height) {
-    const Grid band{{corner.rows.begin() + first, corner.rows.begin() + std::min(first + height, rows)}, corner.cols};
+  std::vector<Dataflow> flows(split.parts);
+  for (int part = 0; part < split.parts; ++part) flows[part] = flow_of_part(test, split, part);
+  OrderCheck check(test, split, size_of(blocks));
+  const auto first_refuting = [&](const Grid& band) -> std::optional<Cell> {
     std::vector<Matrix> parts;
-    for (int part = 0; part < split.parts; ++part) {
+    std::optional<Replay> replay;  // Those of all parts have the same places.
+    for (const Dataflow& flow : flows) {
       test.report_progress(0);
-      const Dataflow flow = flow_of_part(test, split, part);
-      parts.push_back(Replay(test, flow, band).run(whole));
+      parts.push_back(replay.emplace(test, flow, band).run(whole));
     }
     std::vector<double> values(split.parts);
     for (const Index row : band.rows) {
       for (const Index col : band.cols) {
         std::ranges::transform(parts, values.begin(),
-                               [&](const Matrix& part) { return decoder(part.at(row - first, col)); });
-        if (!check.add({row, col}, values)) return {OrderFit::kNone, Cell{row, col}};
+                               [&](const Matrix& part) { return decoder(*replay->code_at(part, {row, col})); });
+        if (!check.add({row, col}, values)) return Cell{row, col};
       }
     }
+    return std::nullopt;
+  };
+  for (const auto& [rows, cols] : blocks) {
+    const Index height = std::max<Index>(kBandElements / split.parts / std::ssize(cols), 1);
+    for (auto first = rows.begin(); first != rows.end();) {
+      const auto end = first + std::min(height, rows.end() - first);
+      if (const std::optional<Cell> cell = first_refuting({{std::exchange(first, end), end}, cols}))
+        return {.refuting = cell};
+    }
+    if (!check.end_block(std::ssize(cols))) return {};
   }
-  return {check.fit()};
+  return check.result();
 }
 
 }  // namespace wavemma::diagnosis

@@ -1,0 +1,135 @@
+#include "wavemma/validation/diagnose/variants/split_choice.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "wavemma/validation/diagnose/index_maps.h"
+#include "wavemma/validation/diagnose/variants/variants.h"
+
+namespace wavemma::diagnosis {
+namespace {
+
+/// Some order of more parts gives nearly any value close to the sum.
+constexpr int kMostTellingParts = 4;
+
+void add_narrow_splits(const GemmTest& test, int parts, Index turn, std::vector<KSplit>& splits) {
+  const std::vector<Index> ends = chunks_of(test.intended.k, turn);
+  for (const Format* format : {&kBf16, &kF16}) {
+    for (const CPlace place : places_of_c(test)) {
+      for (const bool truncates : {false, true}) {
+        if (truncates && parts > kMostTellingParts && parts != test.options.schedule.split_k) continue;
+        if (place != CPlace::kInOutput) splits.push_back({parts, ends, format, false, place, truncates});
+        if (*format == *test.typed_precision()) splits.push_back({parts, ends, format, true, place, truncates});
+      }
+    }
+  }
+}
+
+std::vector<KSplit> narrow_splits(const GemmTest& test, const OpenChoices& open) {
+  constexpr int kMostOddParts = 16;
+  constexpr Index kShortestChunk = 32;
+  std::vector<KSplit> splits;
+  if (const Format* type = test.typed_precision(); test.intended.c.present() && type->width() == 16)
+    splits.push_back({1, {test.intended.k}, type, false, CPlace::kAfter});
+  for (int parts = 2; parts <= kMostParts; ++parts) {
+    const bool is_usual = parts <= kMostOddParts || parts % 4 == 0;
+    const bool is_long = parts * kShortestChunk <= test.intended.k;
+    if (parts != test.options.schedule.split_k && !(open.split_k && is_usual && is_long)) continue;
+    for (const Index turn : turns_for(test, parts)) add_narrow_splits(test, parts, turn, splits);
+  }
+  return splits;
+}
+
+/// The split whose parts' errors the output has, if there is one. That takes thousands of elements for many parts.
+std::optional<KSplit> shown_split(Estimator& estimator, std::vector<KSplit> splits) {
+  constexpr Index kCells = 2048;
+  constexpr Index kRows = 32;
+  const GemmTest& test = estimator.test();
+  std::erase_if(splits, [](const KSplit& split) { return !split.atomic || split.truncates; });
+  if (splits.empty()) return std::nullopt;
+  const Index rows = std::min(std::ssize(test.scope().rows), std::max(kRows, kCells / std::ssize(test.scope().cols)));
+  const Grid grid = spread_over(test.scope(), rows, kCells / rows);
+  std::vector<Moments> signs(splits.size());
+  for (const Index row : grid.rows) {
+    test.report_progress(0);
+    for (const Index col : grid.cols) {
+      RunningSums sums(estimator, {row, col});
+      for (std::size_t i = 0; i < splits.size(); ++i)
+        signs[i].add(
+            PartSum(splits[i], *test.typed_precision(), sums.parts(splits[i]), sums.c).sign_of_split(sums.got));
+    }
+  }
+  const auto best = std::ranges::max_element(signs, {}, &Moments::deviations);
+  return best->deviations() >= kShownSplit ? std::optional(splits[best - signs.begin()]) : std::nullopt;
+}
+
+std::optional<KSplit> likeliest_of(Estimator& estimator, std::span<const KSplit> splits, std::span<const Cell> cells) {
+  constexpr int kDraws = 32;
+  constexpr Index kMissesAtFirst = 4;  // Beyond these, one element in four may be missed.
+  std::vector<RunningSums> elements;
+  for (const Cell cell : cells) elements.emplace_back(estimator, cell);
+  std::optional<KSplit> best;
+  double most = -std::numeric_limits<double>::infinity();
+  for (const KSplit& split : splits) {
+    double likelihood = 0;
+    Index misses = 0;
+    for (Index i = 0; i < std::ssize(cells) && likelihood > most; ++i) {
+      PartSum sum(split, *estimator.test().typed_precision(), elements[i].parts(split), elements[i].c);
+      const double got = elements[i].got;
+      const int draws = split.atomic && std::abs(got - sum.exact()) <= sum.reach() ? kDraws : 1;
+      double hits = 0;
+      for (int draw = 0; draw < draws; ++draw) hits += sum.is_alike(sum.draw(Random{}[i][draw]), got) ? 1 : 0;
+      likelihood += std::log(std::max(hits / draws, 0.25 / kDraws));
+      if (hits == 0 && ++misses > kMissesAtFirst + i / 4) likelihood = most;
+    }
+    if (likelihood <= most) continue;
+    most = likelihood;
+    best = split;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Index> turns_for(const GemmTest& test, int parts) {
+  constexpr Index kLongestTurn = 512;
+  const Schedule& named = test.options.schedule;
+  const Index k = test.intended.k;
+  std::set<Index> turns;
+  for (Index block = test.instruction().k; block <= kLongestTurn; block *= 2) {
+    turns.insert(round_up((k + parts - 1) / parts, block));
+    if (parts == named.split_k || parts <= 4 || std::has_single_bit(static_cast<unsigned>(parts))) turns.insert(block);
+  }
+  if (named.split_tile != 0) turns = {named.split_tile};
+  std::erase_if(turns, [&](Index turn) { return turn * (parts - 1) >= k || turn == 0; });
+  return {turns.rbegin(), turns.rend()};
+}
+
+std::vector<CPlace> places_of_c(const GemmTest& test) {
+  if (!test.intended.c.present()) return {CPlace::kInFirstPart};
+  return {CPlace::kInFirstPart, CPlace::kInOutput, CPlace::kAfter};
+}
+
+std::vector<KSplit> likeliest_splits(const GemmTest& test, const OpenChoices& open, std::span<const Cell> cells) {
+  Estimator estimator(test, test.intended);
+  std::vector<KSplit> splits = narrow_splits(test, open);
+  std::optional<KSplit> best = likeliest_of(estimator, splits, cells);
+  if (best && !best->has_open_order()) return {*best};
+  // The size of the errors tells the number of parts only roughly.
+  if (std::optional<KSplit> shown = may_have_atomics(test) ? shown_split(estimator, splits) : std::nullopt)
+    best = shown;
+  if (!best) return {};
+  std::erase_if(splits, [&](const KSplit& split) {
+    return !split.atomic || split.parts != best->parts || split.ends != best->ends;
+  });
+  std::ranges::stable_sort(
+      splits, {}, [&](const KSplit& split) { return std::pair(split.truncates, split.c_place != best->c_place); });
+  return splits;
+}
+
+}  // namespace wavemma::diagnosis
