@@ -35,6 +35,8 @@ RunningSums::RunningSums(Estimator& estimator, Cell cell)
     const auto end = a.begin() + std::min(first + tile_, std::ssize(a));
     sums_.push_back(sums_.back() + alpha * std::transform_reduce(a.begin() + first, end, b.begin() + first, 0.0));
   }
+  const auto [least, most] = std::ranges::minmax(sums_);
+  size = most - least;
 }
 
 std::span<double> RunningSums::parts(const KSplit& split) {

@@ -45,6 +45,7 @@ class RunningSums {
 
   double got;
   double c;
+  double size = 0;  ///< The range of the running sum, which is about Estimate::size.
 
  private:
   Index tile_;
@@ -64,9 +65,7 @@ class PartSum {
   [[nodiscard]] double part_error() const { return exact_ - unrounded_; }
   /// Positive on average if the output has part_error(), and else as often negative.
   [[nodiscard]] double sign_of_split(double got) const { return part_error() / unit() * (got - unrounded_) / unit(); }
-  /// About that of the largest sums on the way.
-  [[nodiscard]] double size() const { return size_; }
-  /// One rounding of those.
+  /// About one rounding of the largest sums on the way.
   [[nodiscard]] double unit() const { return step_at(*split_.format, size_); }
   /// No order is further from exact(), even if a part rounds the other way.
   [[nodiscard]] double reach() const;

@@ -38,13 +38,15 @@ class TileScreen {
   }
 
  private:
-  /// The instruction's own error may round one part the other way.
+  /// The instruction's own error may round a part the other way.
   bool can_give(const KSplit& split, RunningSums& sums) const {
     constexpr double kDeviations = 4;
     const std::span<double> parts = sums.parts(split);
     PartSum sum(split, *split.format, parts, sums.c);
     if (sum.can_give(sums.got)) return true;
-    const double error = kDeviations * estimator_.test().usual_noise * sum.size();
+    const double error = kDeviations * estimator_.test().usual_noise * sums.size;
+    // Near zero, it spans several values.
+    if (std::abs(sums.got - sum.exact()) <= error) return true;
     for (double& part : parts) {
       for (const double moved : {part - error, part + error}) {
         const double own = std::exchange(part, moved);
