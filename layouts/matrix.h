@@ -19,7 +19,7 @@ using Index = std::int64_t;
 
 /// Calls `body` with a zero of the unsigned type that stores one code, so that a loop can be compiled for each size.
 template <class Body>
-decltype(auto) with_storage_type(const Format& format, Body&& body) {
+inline decltype(auto) with_storage_type(const Format& format, Body&& body) {
   switch (format.storage_bytes()) {
     case 1:
       return body(std::uint8_t{});

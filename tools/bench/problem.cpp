@@ -90,11 +90,19 @@ std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const GemmData
   const auto anywhere = [&](Index row, Index col) {
     return Cell{Random{0}[row][col].between(0, right.rows() - 1), Random{1}[row][col].between(0, right.cols() - 1)};
   };
+  // Tiles of 64x64, each row of which starts at another column.
+  const auto other_tile = [&](Index row, Index col) {
+    return Cell{(row + 64) % right.rows(), (col + 64 * Random{2}[row / 64].between(0, 31)) % right.cols()};
+  };
+  GemmData raced = problem;
+  raced.a = moved(problem.a, [](Index row, Index k) { return Cell{row, row % 32 >= 16 && k / 64 == 2 ? k % 64 : k}; });
   return {{"right", right, DiagnosisVerdict::kMatch},
           {"split_k", gemm(datapath, problem.view(), {.schedule = {.split_k = 4}}).d, DiagnosisVerdict::kRight},
           {"transposed", with_tiles_transposed(right), DiagnosisVerdict::kMistake},
           {"k_in_bf16", convert(wrong_k, kBf16).matrix, DiagnosisVerdict::kMistake},
           {"pair", with_tiles_transposed(wrong_k), DiagnosisVerdict::kMistake},
+          {"misplaced", moved(right, other_tile), DiagnosisVerdict::kMistake},
+          {"stale", gemm(datapath, raced.view()).d, DiagnosisVerdict::kMistake},
           {"noise", moved(right, anywhere), DiagnosisVerdict::kUnexplained}};
 }
 

@@ -47,7 +47,7 @@ Corner look_at_corner(GemmTest& test) {
   if (std::min(test.got.rows, test.got.cols) < 2 * kCorner) return {};
   const Confirmation corner = confirm(test, plain_hypothesis(test), whole_grid(kCorner, kCorner));
   if (2 * corner.wrong.count <= kCorner * kCorner) return {};
-  PartsResult parts = explain_parts(test, corner);
+  PartsResult parts = explain_one_part(test, corner);
   if (parts.found_any) return {.has_causes = true};
   SearchResult result = described(test, corner, std::move(parts));
   result.observations.insert(result.observations.begin(), fmt::format("In the first {} rows and columns:", kCorner));
@@ -75,6 +75,10 @@ SearchResult search_causes(GemmTest& test) {
   const auto corner = [&]() -> const Corner& {
     return known_corner ? *known_corner : known_corner.emplace(look_at_corner(test));
   };
+  std::optional<PartsResult> known_parts;
+  const auto parts = [&]() -> const PartsResult& {
+    return known_parts ? *known_parts : known_parts.emplace(explain_parts(test, plain()));
+  };
   // Errors that keep to a region are likelier to have a cause of that region.
   bool postponed = false;
   const auto try_unlikely = [&] {
@@ -84,7 +88,9 @@ SearchResult search_causes(GemmTest& test) {
     if (share <= kFewWrong) return false;
     postponed = plain().wrong.count != 0 &&
                 !Region(test.got.rows, test.got.cols, plain().wrong.flags).recurs_within(kLongestLanePeriod);
-    return !postponed;
+    if (postponed || !test.is_large() || plain().wrong.count == 0) return !postponed;
+    // The regions of a large output are searched sooner than its pairs of mistakes are.
+    return !parts().is_exact();
   };
   if (Confirmed found = search_and_confirm(test, plain_check, try_unlikely); found.hypothesis) return {found};
 
@@ -95,12 +101,11 @@ SearchResult search_causes(GemmTest& test) {
     if (!plain_check && corner().pattern) return *corner().pattern;
   }
   if (plain().wrong.count == 0) return explained_by_bits_alone(test, plain());
-  PartsResult parts = explain_parts(test, plain());
-  if (parts.causes.empty() && postponed && !test.is_large()) {
+  if (parts().causes.empty() && postponed && !test.is_large()) {
     if (Confirmed found = search_and_confirm(test, plain_check, [] { return true; }); found.hypothesis) return {found};
   }
   test.add_to_sample(plain().wrong.examples);
-  SearchResult result = described(test, plain(), std::move(parts));
+  SearchResult result = described(test, plain(), parts());
   if (!result.parts.empty() || !coarse) return result;
   if (std::optional<SearchResult> whole = is_mostly_wrong ? std::nullopt : mistake_beneath(test, *coarse))
     return *whole;

@@ -57,12 +57,13 @@ Confirmation confirm(const GemmTest& test, const Hypothesis& hypothesis, const G
     Index refuted = 0;
   };
   std::vector<Worker> workers(thread_count(test.options.threads), {Estimator(test, hypothesis.flow)});
+  const MatrixView predicted = result.predicted;
   result.wrong = mark(replay.grid(), test.options.threads, [&](Cell cell, Index at, int number) {
     if (result.unequal.flags[at] == 0) return false;
-    const std::optional<Code> code = replay.code_at(result.predicted, cell);
-    if (!code) return !hypothesis.flow.unwritten_hold_anything;
+    const std::optional<Cell> place = replay.place_of(cell);
+    if (!place) return !hypothesis.flow.unwritten_hold_anything;
     const double got = test.got_at(cell);
-    const double expected = decoder(*code);
+    const double expected = decoder(predicted.at(place->row, place->col));
     if (got == expected || (std::isnan(got) && std::isnan(expected))) return false;
     // An element's size is seldom below this, so most are settled without the sum that tells it.
     const double size = std::max(std::abs(expected), magnitudes(cell));

@@ -61,13 +61,6 @@ Loader Side::scales_by_line() const {
   return by_line;
 }
 
-std::optional<Cell> Dataflow::source_of(Cell cell) const {
-  if (!output) return cell;
-  const std::optional<Cell> source = output(cell);
-  const auto inside = [&](int side) { return line_of(*source, side) >= 0 && line_of(*source, side) < lines(side); };
-  return source && inside(kSideA) && inside(kSideB) ? source : std::nullopt;
-}
-
 void Dataflow::move_output(OutputMap map) {
   if (!output) {
     output = std::move(map);

@@ -40,6 +40,8 @@ struct Loader {
   [[nodiscard]] Code operator()(Coord at) const {
     return at.x >= 0 && at.x < lines && at.q >= 0 && at.q < depth ? (*read)(at.x, at.q) : padding;
   }
+  /// Only if it has memory.
+  [[nodiscard]] MatrixView view() const { return {format, memory, lines, depth, pitch, 1}; }
   [[nodiscard]] double value(Coord at) const;
   [[nodiscard]] std::vector<double> values(Index x) const;
 
@@ -121,7 +123,12 @@ struct Dataflow {
   std::vector<PossibleCause> causes;
 
   [[nodiscard]] Index lines(int side) const { return sides[side].values.lines; }
-  [[nodiscard]] std::optional<Cell> source_of(Cell cell) const;
+  [[nodiscard]] std::optional<Cell> source_of(Cell cell) const {
+    if (!output) return cell;
+    const std::optional<Cell> source = output(cell);
+    const auto inside = [&](int side) { return line_of(*source, side) >= 0 && line_of(*source, side) < lines(side); };
+    return source && inside(kSideA) && inside(kSideB) ? source : std::nullopt;
+  }
 
   void move_output(OutputMap map);
   /// The kernel's k number `k`, of `new_k` in all, is the matrices' `source(k)`; nothing if that is negative. Scales

@@ -9,7 +9,12 @@ namespace wavemma::diagnosis {
 
 Decoder::Decoder(const Format& format) : format_(&format) {
   if (format.width() == 32 && !format.is_integer()) f32_mask_ = ~0U << format.ignored_bits;
-  if (format.width() > 16) return;
+  // A table of 16-bit codes is larger than the nearest cache, so bf16 is read as the f32 that it is the top of.
+  if (format == kBf16) {
+    f32_shift_ = 16;
+    f32_mask_ = ~0U;
+  }
+  if (format.width() > 16 || f32_mask_ != 0) return;
   static std::mutex mutex;
   static std::map<std::string_view, std::vector<double>> tables;
   const std::scoped_lock lock(mutex);

@@ -15,7 +15,7 @@ class Decoder {
 
   [[nodiscard]] double operator()(Code code) const {
     if (table_ != nullptr) return table_[code];
-    if (f32_mask_ != 0) return std::bit_cast<float>(static_cast<std::uint32_t>(code) & f32_mask_);
+    if (f32_mask_ != 0) return std::bit_cast<float>(static_cast<std::uint32_t>(code << f32_shift_) & f32_mask_);
     return to_double(*format_, code);
   }
 
@@ -23,6 +23,7 @@ class Decoder {
   const Format* format_;
   const double* table_ = nullptr;
   std::uint32_t f32_mask_ = 0;
+  int f32_shift_ = 0;
 };
 
 }  // namespace wavemma::diagnosis

@@ -62,9 +62,15 @@ class Examination {
   /// Nothing unless the output has legal bits, meets the demand in another way, or is that of a known variant.
   [[nodiscard]] std::optional<Diagnosis> without_search() {
     if (test_.sample.empty()) return Diagnosis{.evidence = test_.evidence, .has_bits_as_named = true};
+    // Errors of this size also suit hundreds of splits with a 16-bit accumulator, which take longer to rule out.
+    const bool is_variant_likely = demand_ != Demand::kBits && test_.is_large() && may_have_atomics(test_) &&
+                                   is_plainly_wrong(test_, test_.datapath);
+    std::optional<Diagnosis> variant = is_variant_likely ? recognise_variant(test_, open_) : std::nullopt;
+    if (variant && variant->meets(Demand::kWithinRounding)) return variant;
     std::optional<Diagnosis> result = by_legal_bits(demand_ == Demand::kBits ? Effort::kFull : Effort::kQuick);
     if (!result && demand_ == Demand::kWithinRounding) result = within_rounding(test_);
-    return result ? result : recognise_variant(test_, open_);
+    if (result) return result;
+    return is_variant_likely ? variant : recognise_variant(test_, open_);
   }
 
   [[nodiscard]] Diagnosis diagnosis() {

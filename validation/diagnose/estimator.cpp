@@ -28,10 +28,11 @@ std::vector<double> decode_line(const GemmTest& test, const Dataflow& flow, int 
     for (Index q = 0; q < std::ssize(stored); ++q) line[own.k_of({x, q})] += stored[q];
   }
   line.resize(flow.k);
-  for (Index block = 0; block < own.scales.depth; ++block) {
-    const double scale = own.scales.value({x / own.lines_per_scale, block});
+  if (!own.scales.present()) return line;
+  for (Index block = 0; const double scale : own.scales.values(x / own.lines_per_scale)) {
     const Index end = std::min(flow.k, (block + 1) * flow.scale_block);
     for (Index k = block * flow.scale_block; k < end; ++k) line[k] *= scale;
+    ++block;
   }
   return line;
 }

@@ -10,6 +10,7 @@
 #include <numeric>
 #include <utility>
 
+#include "wavemma/sim/convert.h"
 #include "wavemma/sim/gemm/plan.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/estimator.h"
@@ -74,15 +75,6 @@ bool was_rounded(const Loader& before, const Loader& operand) {
 double largest_value(const Format& format) { return to_double(format, format.largest()); }
 
 }  // namespace
-
-double step_at(const Format& format, double value) {
-  if (format.is_integer()) return 1;
-  const auto power_of_two = [](int exponent) {
-    return std::bit_cast<double>(static_cast<Code>(exponent + kF64.bias) << kF64.fraction_bits);
-  };
-  const auto binade = std::bit_cast<double>(std::bit_cast<Code>(value) & kF64.infinity());
-  return std::max(binade, power_of_two(format.min_exponent())) * power_of_two(-format.fraction_bits);
-}
 
 GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, const MatrixView& output,
                    GemmOptions given_options, Origins given_origins)
@@ -152,17 +144,21 @@ bool GemmTest::is_in_scope(Cell cell) const {
 
 Loader GemmTest::loader_along_k(const MatrixView& lines) {
   if (!lines.present() || lines.col_stride == 1) return loader_of(lines);
-  constexpr Index kBand = 32;  // Transposing in bands keeps both sides in the cache.
+  constexpr Index kBand = 32;  // Transposing in squares keeps both sides in the cache.
   Matrix& copy = copies_.emplace_back(*lines.format, lines.rows, lines.cols);
   with_storage_type(*lines.format, [&]<class T>(T) {
-    for (Index first = 0; first < lines.cols; first += kBand) {
-      for (Index x = 0; x < lines.rows; ++x) {
-        for (Index q = first; q < std::min(first + kBand, lines.cols); ++q) {
-          store_entry(copy.bytes().data(), x * lines.cols + q,
-                      load_entry<T>(lines.data, x * lines.row_stride + q * lines.col_stride));
-        }
-      }
-    }
+    (void)sum_over_rows((lines.rows + kBand - 1) / kBand, kBand * lines.cols, options.threads,
+                        [&, to = copy.bytes().data()](Index band) {
+                          const MatrixView from = lines;  // A copy, which the stores cannot alias.
+                          for (Index first = 0; first < from.cols; first += kBand) {
+                            for (Index x = band * kBand; x < std::min((band + 1) * kBand, from.rows); ++x) {
+                              for (Index q = first; q < std::min(first + kBand, from.cols); ++q)
+                                store_entry(to, x * from.cols + q,
+                                            load_entry<T>(from.data, x * from.row_stride + q * from.col_stride));
+                            }
+                          }
+                          return Losses{};
+                        });
   });
   return loader_of(copy);
 }
@@ -254,10 +250,6 @@ const Format* GemmTest::typed_precision() const {
 
 double GemmTest::c_weight() const {
   return options.epilogue.c_entry == CEntry::kFirst ? options.epilogue.alpha : options.epilogue.beta;
-}
-
-double GemmTest::tolerance(double got_value, double size) const {
-  return noise * size + underflow_ + step_at(*got_precision, got_value);
 }
 
 bool GemmTest::agrees(double got_value, const Estimate& estimate) const {

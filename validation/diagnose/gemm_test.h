@@ -1,7 +1,9 @@
 // What a diagnosis has to go on: the user's GEMM, the output, a sample of it, and its noise.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 #include <span>
 #include <vector>
@@ -39,6 +41,16 @@ struct Origins {
   QuantizedWeights weights;        ///< What B was dequantized from, if it was. Its rows are B's columns.
 };
 
+/// The distance to the format's next value, away from zero.
+[[nodiscard]] inline double step_at(const Format& format, double value) {
+  if (format.is_integer()) return 1;
+  const auto power_of_two = [](int exponent) {
+    return std::bit_cast<double>(static_cast<Code>(exponent + kF64.bias) << kF64.fraction_bits);
+  };
+  const auto binade = std::bit_cast<double>(std::bit_cast<Code>(value) & kF64.infinity());
+  return std::max(binade, power_of_two(format.min_exponent())) * power_of_two(-format.fraction_bits);
+}
+
 class GemmTest {
  public:
   /// Throws Error for what gemm refuses.
@@ -71,7 +83,9 @@ class GemmTest {
   [[nodiscard]] double got_at(Cell cell) const { return got_decoder_(got.at(cell.row, cell.col)); }
   /// How far from the estimate the element may lie, for a candidate to stay in the search: rounding in the sum, and one
   /// step of the output's format.
-  [[nodiscard]] double tolerance(double got_value, double size) const;
+  [[nodiscard]] double tolerance(double got_value, double size) const {
+    return noise * size + underflow_ + step_at(*got_precision, got_value);
+  }
   [[nodiscard]] bool agrees(double got_value, const Estimate& estimate) const;
   /// Whether the element holds zero, C, or a value that fills much of the output.
   [[nodiscard]] bool is_unwritten(Cell cell) const;
@@ -123,8 +137,5 @@ class GemmTest {
   double underflow_ = 0;
   double filler_ = 0;
 };
-
-/// The distance to the format's next value, away from zero.
-[[nodiscard]] double step_at(const Format& format, double value);
 
 }  // namespace wavemma::diagnosis

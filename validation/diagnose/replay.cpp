@@ -32,6 +32,13 @@ Matrix written(const Format& format, Index rows, Index cols, int threads, const 
 
 Matrix written(const Loader& loader, std::span<const Index> lines, int threads) {
   if (!loader.present()) return {};
+  if (loader.memory != nullptr && !lines.empty() && std::ranges::max(lines) < loader.lines) {
+    Matrix matrix(*loader.format, std::ssize(lines), loader.depth);
+    const Index length = loader.depth * loader.format->storage_bytes();
+    for (std::byte* next = matrix.bytes().data(); const Index line : lines)
+      next = std::copy_n(loader.view().block(line, 0, 1, loader.depth).data, length, next);
+    return matrix;
+  }
   return written(*loader.format, std::ssize(lines), loader.depth, threads,
                  [&](Index i, Index q) { return loader({lines[i], q}); });
 }
@@ -98,9 +105,16 @@ Replay::Replay(const GemmTest& test, const Dataflow& flow, Grid grid)
 
   const int threads = test.options.threads;
   for (const int side : kSides) {
+    const std::vector<Index>& lines = lines_[side];
+    const auto is_gap = [](Index line, Index next) { return next != line + 1; };
+    const bool is_run = !lines.empty() && std::ranges::adjacent_find(lines, is_gap) == lines.end();
+    const auto view_of = [&](const Loader& loader) -> MatrixView {
+      if (is_run && loader.memory != nullptr && lines.back() < loader.lines)
+        return loader.view().block(lines.front(), 0, std::ssize(lines), loader.depth);
+      return copies_.emplace_back(written(loader, lines, threads));
+    };
     const Side& own = flow.sides[side];
-    sides_[side] = {written(own.values, lines_[side], threads), written(own.scales_by_line(), lines_[side], threads),
-                    written(own.index, lines_[side], threads)};
+    sides_[side] = {view_of(own.values), view_of(own.scales_by_line()), view_of(own.index)};
   }
   if (!flow.c.present() || flow.c_factor == 0) return;
   const Format& format = *flow.c.format;
@@ -120,11 +134,10 @@ Replay::Replay(const GemmTest& test, const Dataflow& flow, Grid grid)
 }
 
 GemmOperands Replay::operands(Index first_k, Index end_k) const {
-  const auto part = [&](const Matrix& matrix, Index entries, Index group) {
-    if (!matrix.present()) return MatrixView();
-    if (group == kWholeSide) return matrix.view();
+  const auto part = [&](const MatrixView& matrix, Index entries, Index group) {
+    if (!matrix.present() || group == kWholeSide) return matrix;
     const Index first = first_k / group * entries;
-    return matrix.view().block(0, first, matrix.rows(), (end_k + group - 1) / group * entries - first);
+    return matrix.block(0, first, matrix.rows, (end_k + group - 1) / group * entries - first);
   };
   const auto values = [&](const Written& side) {
     return side.index.present() ? part(side.values, 2, 4) : part(side.values, 1, 1);
@@ -218,18 +231,25 @@ Matrix Replay::run_with_late_scales(const Datapath& datapath, GemmOptions option
 ElementMask Replay::compare(const Matrix& result) const {
   const MatrixView& got = test_.got;
   const Decoder decoder(result.format());
-  const bool same_format = *got.format == result.format();
+  const bool same_format = *got.format == result.format() && got.pairs == Pairs::kNone;
   const bool nan_bits_count =
       same_format && flow_.causes.empty() && nan_match_for(test_.evidence, test_.options) == NanMatch::kBits;
-  const auto differs = [&](Cell cell, Index /*at*/, int /*worker*/) {
-    const std::optional<Code> code = code_at(result, cell);
+  const auto differs = [&](Cell cell, std::optional<Code> code) {
     if (!code) return flow_.unwritten_hold_anything || !test_.is_unwritten(cell);
-    if (same_format && *code == got.at(cell.row, cell.col)) return false;
     const double value = decoder(*code);
     if (std::isnan(value)) return !std::isnan(test_.got_at(cell)) || nan_bits_count;
     return std::bit_cast<Code>(value) != std::bit_cast<Code>(test_.got_at(cell));
   };
-  return mark(grid_, test_.options.threads, differs);
+  return with_storage_type(result.format(), [&]<class T>(T) {
+    return mark(grid_, test_.options.threads, [&, codes = result.view()](Cell cell, Index /*at*/, int /*worker*/) {
+      const std::optional<Cell> place = place_of(cell);
+      if (!place) return differs(cell, std::nullopt);
+      const T code = load_entry<T>(codes.data, place->row * codes.cols + place->col);
+      if (same_format && code == load_entry<T>(got.data, cell.row * got.row_stride + cell.col * got.col_stride))
+        return false;
+      return differs(cell, code);
+    });
+  });
 }
 
 }  // namespace wavemma::diagnosis

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
@@ -45,14 +46,22 @@ class Replay {
  public:
   /// Keeps references to the test and the dataflow.
   Replay(const GemmTest& test, const Dataflow& flow, Grid grid);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay() = default;
 
   /// Throws Error if the instruction cannot follow the summation.
   [[nodiscard]] Matrix run(const Summation& summation, const std::function<bool(double)>& progress = {}) const;
-  /// The code that `run` gave for an element of the grid; nothing if that is unwritten.
-  [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const {
-    const std::optional<Cell> source = flow_.output ? flow_.source_of(cell) : cell;
+  /// Where a result of `run` has an element of the grid; nothing if that is unwritten.
+  [[nodiscard]] std::optional<Cell> place_of(Cell cell) const {
+    const std::optional<Cell> source = flow_.source_of(cell);
     if (!source) return std::nullopt;
-    return result.at(places_[kSideA][source->row], places_[kSideB][source->col]);
+    return Cell{places_[kSideA][source->row], places_[kSideB][source->col]};
+  }
+  /// The code that `run` gave there.
+  [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const {
+    const std::optional<Cell> place = place_of(cell);
+    return place ? std::optional(result.at(place->row, place->col)) : std::nullopt;
   }
   /// The elements of the grid whose bits differ from the output's.
   [[nodiscard]] ElementMask compare(const Matrix& result) const;
@@ -64,9 +73,9 @@ class Replay {
 
  private:
   struct Written {
-    Matrix values;
-    Matrix scales;
-    Matrix index;
+    MatrixView values;
+    MatrixView scales;
+    MatrixView index;
   };
 
   [[nodiscard]] GemmOperands operands(Index first_k, Index end_k) const;
@@ -79,7 +88,8 @@ class Replay {
   /// The lines of the product that the grid needs, and for each line its place among these.
   std::array<std::vector<Index>, 2> lines_;
   std::array<std::vector<Index>, 2> places_;
-  std::array<Written, 2> sides_;
+  std::array<Written, 2> sides_;  ///< In the loaders' own memory, or else in `copies_`.
+  std::deque<Matrix> copies_;
   Matrix c_;
 };
 

@@ -42,8 +42,20 @@ struct Screened {
 /// Offers mistakes to add to the estimator's dataflow.
 using Source = std::function<void(Estimator&, const MistakeSink&)>;
 
-Source offering(const Mistakes& mistakes) {
-  return [&mistakes](Estimator&, const MistakeSink& offer) { (void)std::ranges::all_of(mistakes, offer); };
+Source offering(std::span<const Mistake> mistakes) {
+  return [mistakes](Estimator&, const MistakeSink& offer) { (void)std::ranges::all_of(mistakes, offer); };
+}
+
+/// For several threads, if the problem is large. Their number must not change the answer, so it is not asked.
+std::vector<Source> offering_in_shares(std::span<const Mistake> mistakes, const GemmTest& test) {
+  const std::size_t shares = test.is_large() ? 8 : 1;
+  std::vector<Source> sources;
+  for (std::size_t left = shares; left > 0; --left) {
+    const std::size_t count = mistakes.size() / left;
+    sources.push_back(offering(mistakes.first(count)));
+    mistakes = mistakes.subspan(count);
+  }
+  return sources;
 }
 
 /// Each pair once. Two mistakes that do not commute move the same indices, and are found as one permutation.
@@ -155,7 +167,7 @@ class Search {
 
     list_mistakes();
     const std::vector<Dataflow> alone{intended};
-    std::vector<Hypothesis> hypotheses = stage(alone, {offering(listed_)}, kListedBits);
+    std::vector<Hypothesis> hypotheses = stage(alone, offering_in_shares(listed_, test_), kListedBits);
     if (!hypotheses.empty() && hypotheses.front().exact) return hypotheses;
     if (hypotheses.empty() && !test_.is_flat) {
       hypotheses = stage(alone, {search_arrangements, search_addresses, search_stale_tile, search_sparse_packing});
@@ -315,6 +327,7 @@ class Search {
       const Summation given = summation_of(test_, candidate->flow);
       if (SummationTester(test_, candidate->flow).reproduces(given))
         hypotheses.push_back({candidate->flow, given, true});
+      if (!hypotheses.empty() && test_.is_large()) break;  // It gets no alternatives.
     }
     if (!hypotheses.empty()) return hypotheses;
     std::vector<std::optional<Summation>> found(candidates.size());

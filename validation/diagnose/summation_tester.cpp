@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/confirmation.h"
@@ -155,11 +156,22 @@ bool SummationTester::reproduces(const Summation& summation) {
 bool SummationTester::reproduces_all(const Summation& summation) {
   if (!reproduces(summation)) return false;
   if (block().grid().size() == test_.scope().size()) return true;
-  // Where sums are nearly exact, two orders may differ in one element of ten thousand.
-  if (test_.is_large() && !summation.causes.empty() &&
-      !reproduces_on(Replay(test_, flow_, grid_of(kCorner * kCorner)), summation))
-    return false;
-  return reproduces_on(Replay(test_, flow_, test_.scope()), summation, test_.options.progress);
+  const auto reproduces_grid = [&](Grid grid) {
+    return reproduces_on(Replay(test_, flow_, std::move(grid)), summation, test_.options.progress);
+  };
+  if (!test_.is_large()) return reproduces_grid(test_.scope());
+  // Where sums are nearly exact, two orders may differ in a few of millions of elements. So the grids grow.
+  if (!summation.causes.empty() && !reproduces_grid(grid_of(kCorner * kCorner))) return false;
+  const auto& [rows, cols] = test_.scope();
+  // Each band packs B again. The summation as named is the likeliest to pass them all.
+  const std::vector<Index> quarters = std::ssize(rows) < kCorner ? std::vector<Index>{4}
+                                      : summation.causes.empty() ? std::vector<Index>{1, 4}
+                                                                 : std::vector<Index>{1, 2, 3, 4};
+  for (auto first = rows.begin(); const Index quarter : quarters) {
+    const auto end = rows.begin() + std::ssize(rows) * quarter / 4;
+    if (!reproduces_grid({{std::exchange(first, end), end}, cols})) return false;
+  }
+  return true;
 }
 
 bool SummationTester::singles_out(const Summation& summation) {

@@ -3,6 +3,7 @@
 // The *echo* of a line is the sum of the other side's lines, each weighted by the output where the two cross. Where
 // the kernel read k' in place of k, entry k of the echo correlates with entry k' of the line.
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -22,7 +23,8 @@ std::vector<double> echo_of(Estimator& estimator, int side, Index x, std::span<c
   std::vector<double> echo(estimator.flow().k);
   for (std::size_t j = 0; j < others.size() && std::isfinite(mean); ++j) {
     const std::vector<double>& line = estimator.line(1 - side, others[j]);
-    for (Index at = 0; at < std::ssize(echo); ++at) echo[at] += (sums[j] - mean) * line[at];
+    Eigen::VectorXd::Map(echo.data(), std::ssize(echo)) +=
+        (sums[j] - mean) * Eigen::VectorXd::Map(line.data(), std::ssize(line));
   }
   return echo;
 }
@@ -32,11 +34,11 @@ void add_correlations(std::span<const double> echo, std::span<const double> line
                       std::span<double> scores) {
   const Index k = std::ssize(line);
   const double mean = std::reduce(line.begin(), line.end()) / static_cast<double>(k);
-  for (Index at = 0; at < k / period * period; ++at) {
-    const Index first = at - at % period;
-    for (Index source = 0; source < period; ++source)
-      scores[at % period * period + source] += echo[at] * (line[first + source] - mean);
-  }
+  const Index tiles = k / period;
+  // A tile is a column, so that this is one small matrix product.
+  const Eigen::Map<const Eigen::MatrixXd> values(line.data(), period, tiles);
+  Eigen::Map<Eigen::MatrixXd>(scores.data(), period, period).noalias() +=
+      (values.array() - mean).matrix() * Eigen::Map<const Eigen::MatrixXd>(echo.data(), period, tiles).transpose();
 }
 
 }  // namespace

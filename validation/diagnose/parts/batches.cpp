@@ -177,7 +177,7 @@ std::optional<Cause> misplaced_between_batches(const BatchedTest& batches, const
     std::ranges::copy(check.wrong.flags, std::back_inserter(flags));
     flags.resize((batch + 1) * test->scope().size());
   }
-  Region wrong(rows, first.got.cols, std::move(flags));
+  Region wrong(rows, first.got.cols, flags);
   MatrixView got = batches.test_of(0)->got;
   got.rows = rows;
   const std::optional<Finding> found =

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "wavemma/validation/diagnose/index_maps.h"
 #include "wavemma/validation/diagnose/parts/findings.h"
@@ -41,6 +44,12 @@ struct OutputRun {
 struct RunMove {
   Cell to;
   Cell from;
+  bool exact = false;
+
+  /// Where the run at `start` comes from, if it has moved alike.
+  [[nodiscard]] Cell source_of(Cell start) const {
+    return {start.row + from.row - to.row, start.col + from.col - to.col};
+  }
 };
 
 class RunFinder {
@@ -48,15 +57,11 @@ class RunFinder {
   /// If `own` is present, it is taken off the output's values first.
   RunFinder(const GemmTest& test, const MatrixView& got, const MatrixView& right, const MatrixView& own = {})
       : test_(test), got_(got), right_(right), own_(own), got_decoder_(*got.format), right_decoder_(*right.format) {
-    constexpr Index kMostUnaligned = 1 << 16;  // In a larger output, only aligned runs are looked for.
-    const Index step = right.rows * right.cols <= kMostUnaligned ? 1 : kRunLength;
-    for (Index row = 0; row < right.rows; ++row) {
-      for (Index col = 0; col + kRunLength <= right.cols; col += step) {
-        const Start start{right_at({row, col}), right_at({row, col + 1}), {row, col}};
-        if (std::isfinite(start.first)) starts_.push_back(start);
-      }
-    }
-    std::ranges::sort(starts_, {}, &Start::first);
+    // A counting sort, which takes a tenth of the time of one by comparisons.
+    for_each_start([&](const Start& start) { ++bucket_ends_[bucket_of(start.first)]; });
+    starts_.resize(std::reduce(bucket_ends_.begin(), bucket_ends_.end()));
+    std::exclusive_scan(bucket_ends_.begin(), bucket_ends_.end(), bucket_ends_.begin(), Index{0});
+    for_each_start([&](const Start& start) { starts_[bucket_ends_[bucket_of(start.first)]++] = start; });
   }
 
   [[nodiscard]] OutputRun run_at(Cell start) const {
@@ -77,8 +82,7 @@ class RunFinder {
   }
 
   [[nodiscard]] bool is_at(const OutputRun& run, Cell from) const {
-    if (from.row == run.start.row && from.col == run.start.col) return false;
-    if (from.row < 0 || from.row >= right_.rows || from.col < 0 || from.col + kRunLength > right_.cols) return false;
+    if (!is_elsewhere({run.start, from})) return false;
     for (Index i = 0; i < kRunLength; ++i) {
       if (!(std::abs(run.values[i] - right_at({from.row, from.col + i})) < run.tolerances[i])) return false;
     }
@@ -87,14 +91,17 @@ class RunFinder {
 
   [[nodiscard]] std::optional<Cell> look_up(const OutputRun& run) const {
     if (!run.is_telling()) return std::nullopt;
-    for (auto start = std::ranges::lower_bound(starts_, run.values[0] - run.tolerances[0], {}, &Start::first);
-         start != starts_.end() && start->first < run.values[0] + run.tolerances[0]; ++start) {
-      if (std::abs(start->second - run.values[1]) < run.tolerances[1] && is_at(run, start->cell)) return start->cell;
+    const std::size_t low = bucket_of(run.values[0] - run.tolerances[0]);
+    const Index end = bucket_ends_[bucket_of(run.values[0] + run.tolerances[0])];
+    for (Index i = low == 0 ? 0 : bucket_ends_[low - 1]; i < end; ++i) {
+      const Start& start = starts_[i];
+      if (std::abs(start.second - run.values[1]) < run.tolerances[1] && is_at(run, start.cell)) return start.cell;
     }
     return std::nullopt;
   }
 
   [[nodiscard]] bool is_exact(const RunMove& move) const {
+    if (own_.present() || !is_elsewhere(move)) return false;
     for (Index i = 0; i < kRunLength; ++i) {
       if (got_decoder_(got_.at(move.to.row, move.to.col + i)) != right_at({move.from.row, move.from.col + i}))
         return false;
@@ -109,6 +116,34 @@ class RunFinder {
     Cell cell;
   };
 
+  static constexpr int kBucketBits = 16;
+
+  /// Ascends with the value.
+  [[nodiscard]] static std::size_t bucket_of(double value) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(value, -kLargest, kLargest)));
+    return (std::signbit(value) ? ~bits : bits | kF32.sign_bit()) >> (kF32.width() - kBucketBits);
+  }
+
+  template <class Visit>
+  void for_each_start(const Visit& visit) const {
+    constexpr Index kMostUnaligned = 1 << 16;  // In a larger output, only aligned runs are looked for.
+    const Index step = right_.rows * right_.cols <= kMostUnaligned ? 1 : kRunLength;
+    for (Index row = 0; row < right_.rows; ++row) {
+      for (Index col = 0; col + kRunLength <= right_.cols; col += step) {
+        const Start start{right_at({row, col}), right_at({row, col + 1}), {row, col}};
+        if (std::isfinite(start.first)) visit(start);
+      }
+    }
+  }
+
+  /// Whether the source is another run of the product.
+  [[nodiscard]] bool is_elsewhere(const RunMove& move) const {
+    const auto& [to, from, exact] = move;
+    return (from.row != to.row || from.col != to.col) && from.row >= 0 && from.row < right_.rows && from.col >= 0 &&
+           from.col + kRunLength <= right_.cols;
+  }
+
   [[nodiscard]] double right_at(Cell cell) const { return right_decoder_(right_.at(cell.row, cell.col)); }
 
   const GemmTest& test_;
@@ -117,7 +152,8 @@ class RunFinder {
   MatrixView own_;
   Decoder got_decoder_;
   Decoder right_decoder_;
-  std::vector<Start> starts_;
+  std::vector<Start> starts_;  ///< By the bucket of their first value.
+  std::vector<Index> bucket_ends_ = std::vector<Index>(1 << kBucketBits);
 };
 
 /// Most runs have moved as the one to their left or the one above them has, and need no look-up.
@@ -128,23 +164,28 @@ std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> sta
   if (std::ranges::none_of(spread_lines(std::ssize(starts), kProbes, kSideA), is_found)) return {};
 
   std::vector<RunMove> moves;
+  moves.reserve(starts.size());
   std::vector<std::optional<RunMove>> above(cols);
   Index misses = 0;
   for (const Cell start : starts) {
+    if (const Cell from = moves.empty() ? start : moves.back().source_of(start); finder.is_exact({start, from})) {
+      above[start.col] = moves.emplace_back(RunMove{start, from, true});
+      continue;
+    }
     const OutputRun run = finder.run_at(start);
     const auto moved_like = [&](const RunMove& other) {
-      const Cell from{start.row + other.from.row - other.to.row, start.col + other.from.col - other.to.col};
-      return finder.is_at(run, from) ? std::optional(from) : std::nullopt;
+      return finder.is_at(run, other.source_of(start)) ? std::optional(other.source_of(start)) : std::nullopt;
     };
     std::optional<Cell> from = moves.empty() ? std::nullopt : moved_like(moves.back());
     if (!from && above[start.col]) from = moved_like(*above[start.col]);
     if (!from && misses < kMostMisses) from = finder.look_up(run);
     if (from) {
-      above[start.col] = moves.emplace_back(RunMove{start, *from});
+      above[start.col] = moves.emplace_back(RunMove{start, *from, finder.is_exact({start, *from})});
     } else {
       ++misses;
     }
   }
+  if (misses == 0) return moves;
   // One that told too little for a look-up may have moved as the next one has.
   std::vector<RunMove> all;
   auto next = moves.rbegin();
@@ -152,9 +193,8 @@ std::vector<RunMove> moves_of(const RunFinder& finder, std::span<const Cell> sta
     if (next != moves.rend() && next->to.row == start.row && next->to.col == start.col) {
       all.push_back(*next++);
     } else if (!all.empty()) {
-      const RunMove after = all.back();
-      const Cell from{start.row + after.from.row - after.to.row, start.col + after.from.col - after.to.col};
-      if (finder.is_at(finder.run_at(start), from)) all.push_back({start, from});
+      const Cell from = all.back().source_of(start);
+      if (finder.is_at(finder.run_at(start), from)) all.push_back({start, from, finder.is_exact({start, from})});
     }
   }
   std::ranges::reverse(all);
@@ -212,9 +252,10 @@ PossibleCause tiles_cause(std::span<const RunMove> moves, int side) {
   std::set<std::pair<Index, Index>> shifts;
   std::vector<std::string> examples;
   Cell unit;
-  for (const RunMove& move : moves) {
-    const Cell shift{move.from.row - move.to.row, move.from.col - move.to.col};
-    if (!shifts.emplace(shift.row, shift.col).second) continue;
+  for (std::pair<Index, Index> last; const RunMove& move : moves) {
+    const Cell shift = move.source_of({0, 0});
+    const std::pair key(shift.row, shift.col);
+    if (std::exchange(last, key) == key || !shifts.insert(key).second) continue;
     unit = {std::gcd(unit.row, shift.row), std::gcd(unit.col, shift.col)};
     const Cell to = crossing(side, move.to.row, move.to.col);
     const Cell from = crossing(side, move.from.row, move.from.col);
@@ -269,8 +310,7 @@ std::optional<Finding> find_misplaced_runs(const GemmTest& test, MatrixView got,
   };
   if (moves.empty() || (batches > 1 && std::ranges::none_of(moves, leaves_its_batch))) return std::nullopt;
 
-  Finding found{.covered = region_of(moves, wrong.size(), side),
-                .exact = std::ranges::all_of(moves, [&](const RunMove& move) { return finder.is_exact(move); })};
+  Finding found{.covered = region_of(moves, wrong.size(), side), .exact = std::ranges::all_of(moves, &RunMove::exact)};
   const std::map<Index, Index> lines = moved_lines(moves, kSideA);
   found.names_its_place = !lines.empty() && std::ssize(found.covered.hull().lines(1 - side)) == right.cols;
   if (lines.empty()) {
@@ -302,7 +342,7 @@ std::optional<Finding> find_carried(const GemmTest& test, const MatrixView& got,
   if (right.cols < kRunLength) return std::nullopt;
   const std::vector<RunMove> moves = moves_of(RunFinder(test, got, got, right), wrong_runs(wrong, kSideA), right.cols);
   if (moves.empty()) return std::nullopt;
-  const auto& [to, from] = moves.front();
+  const auto& [to, from, exact] = moves.front();
   return Finding{{{CauseKind::kUnclearedAccumulator,
                    fmt::format("Tiles hold their own sums plus the result of another: the one at [{}][{}] that of the "
                                "one at [{}][{}].",

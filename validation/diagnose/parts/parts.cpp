@@ -61,10 +61,8 @@ class PartsSearch {
   PartsSearch(GemmTest& test, const Confirmation& plain)
       : test_(test), right_(plain.predicted), left_(right_.rows(), right_.cols(), plain.wrong.flags) {}
 
-  PartsResult run() {
-    constexpr int kTurns = 12;
-    constexpr int kTurnsIfLarge = 4;
-    for (int turn = 0; turn < (test_.is_large() ? kTurnsIfLarge : kTurns) && left_.count() != 0; ++turn) {
+  PartsResult run(int turns) {
+    for (int turn = 0; turn < turns && left_.count() != 0; ++turn) {
       std::optional<Finding> found = best_finding();
       if (!found) break;
       left_.remove(found->covered);
@@ -90,9 +88,13 @@ class PartsSearch {
     };
     const bool is_part = block.size() < right_.rows() * right_.cols();
     consult([&] { return find_filled(test_, left_); });
-    consult([&] { return is_part ? replayed(block) : fitted(block); });
     const MatrixView got = test_.got.block(0, 0, right_.rows(), right_.cols());
-    consult([&] { return find_misplaced(test_, got, right_, left_); });
+    const auto misplaced = [&] { return find_misplaced(test_, got, right_, left_); };
+    // A replay may have a better name for the same move, but a large problem cannot afford to seek it.
+    const bool looks_up_first = is_part && test_.is_large();
+    if (looks_up_first) consult(misplaced);
+    if (!looks_up_first || !best) consult([&] { return is_part ? replayed(block) : fitted(block); });
+    if (!looks_up_first) consult(misplaced);
     if (is_part) consult([&] { return find_carried(test_, got, right_, left_); });
     // Misplaced rows are products of B with something else too, so in a part they are looked up before any fit.
     if (is_part) consult([&] { return fitted(block); });
@@ -181,6 +183,12 @@ class PartsSearch {
 
 }  // namespace
 
-PartsResult explain_parts(GemmTest& test, const Confirmation& plain) { return PartsSearch(test, plain).run(); }
+PartsResult explain_parts(GemmTest& test, const Confirmation& plain) {
+  constexpr int kTurns = 12;
+  constexpr int kTurnsIfLarge = 4;
+  return PartsSearch(test, plain).run(test.is_large() ? kTurnsIfLarge : kTurns);
+}
+
+PartsResult explain_one_part(GemmTest& test, const Confirmation& plain) { return PartsSearch(test, plain).run(1); }
 
 }  // namespace wavemma::diagnosis

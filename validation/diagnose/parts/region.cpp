@@ -4,29 +4,26 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 #include "wavemma/validation/diagnose/index_maps.h"
 
 namespace wavemma::diagnosis {
 namespace {
 
-/// The marked lines. If they nearly fill their tiles, the rest of those is taken to be right by chance, which is the
-/// likelier the fewer elements each line has.
-std::vector<Index> marked_lines(std::span<const std::uint8_t> marks, Index elements_in_each) {
+/// These of `count` lines. If they nearly fill their tiles, the rest of those is taken to be right by chance, which is
+/// the likelier the fewer elements each line has.
+std::vector<Index> with_holes_filled(const std::vector<Index>& lines, Index count, Index elements_in_each) {
   constexpr Index kFewElements = 4;
-  std::vector<Index> lines;
   std::vector<Index> filled;
-  for (Index first = 0; first < std::ssize(marks); first += kRegionTile) {
-    const Index end = std::min(first + kRegionTile, std::ssize(marks));
-    const std::size_t before = lines.size();
-    for (Index line = first; line < end; ++line) {
-      if (marks[line] != 0) lines.push_back(line);
-    }
-    for (Index line = first; line < end && lines.size() != before; ++line) filled.push_back(line);
+  for (const Index line : lines) {
+    if (!filled.empty() && line <= filled.back()) continue;
+    const Index first = line - line % kRegionTile;
+    for (Index each = first; each < std::min(first + kRegionTile, count); ++each) filled.push_back(each);
   }
   const std::size_t lines_per_hole = elements_in_each <= kFewElements ? 2 : 8;
-  const bool by_chance = (filled.size() - lines.size()) * lines_per_hole < filled.size() &&
-                         !recurs_in_each_workgroup(lines, std::ssize(marks));
+  const bool by_chance =
+      (filled.size() - lines.size()) * lines_per_hole < filled.size() && !recurs_in_each_workgroup(lines, count);
   return by_chance ? filled : lines;
 }
 
@@ -41,50 +38,64 @@ std::string block_text(const Grid& block, Cell size) {
 
 }  // namespace
 
-Index Region::count() const { return std::ssize(flags_) - std::ranges::count(flags_, 0); }
-
-Region Region::within(const Grid& grid) const {
-  Region part(size_.row, size_.col);
-  for (const Index row : grid.rows) {
-    for (const Index col : grid.cols) {
-      if (has({row, col})) part.add(Cell{row, col});
+Region::Region(Index rows, Index cols, std::span<const std::uint8_t> flags) : Region(rows, cols) {
+  for (Index row = 0; row < rows; ++row) {
+    for (Index first = 0; first < cols; first += kWordBits) {
+      Word word = 0;
+      for (Index col = std::min(first + kWordBits, cols); col-- > first;) word = 2 * word + flags[row * cols + col];
+      words_[word_of({row, first})] = word;
     }
   }
+}
+
+Index Region::count() const {
+  return std::transform_reduce(words_.begin(), words_.end(), Index{0}, std::plus(), std::popcount<Word>);
+}
+
+Region Region::within(const Grid& grid) const {
+  Region cols(1, size_.col);
+  for (const Index col : grid.cols) cols.add(Cell{0, col});
+  Region part(size_.row, size_.col);
+  for (const Index row : grid.rows)
+    std::ranges::transform(words_of(row), cols.words_, part.words_.begin() + row * row_words_, std::bit_and());
   return part;
 }
 
-void Region::add(const Region& other) { std::ranges::transform(flags_, other.flags_, flags_.begin(), std::bit_or()); }
+void Region::add(const Region& other) { std::ranges::transform(words_, other.words_, words_.begin(), std::bit_or()); }
 
 void Region::remove(const Region& other) {
-  std::ranges::transform(flags_, other.flags_, flags_.begin(), std::greater());
+  std::ranges::transform(words_, other.words_, words_.begin(), [](Word own, Word gone) { return own & ~gone; });
 }
 
-std::optional<Grid> Region::rectangle() const {
-  const Index first = std::ranges::find(flags_, 1) - flags_.begin();
-  if (first == std::ssize(flags_)) return std::nullopt;
-  Grid grid;
-  for (Index col = first % size_.col; col < size_.col && has({first / size_.col, col}); ++col) grid.cols.push_back(col);
-  for (Index row = first / size_.col; row < size_.row; ++row) {
-    if (!std::ranges::all_of(grid.cols, [&](Index col) { return has({row, col}); })) break;
-    grid.rows.push_back(row);
+std::vector<Index> Region::rows() const {
+  std::vector<Index> rows;
+  for (Index row = 0; row < size_.row; ++row) {
+    if (std::ranges::max(words_of(row)) != 0) rows.push_back(row);
   }
-  return grid.size() == count() ? std::optional(grid) : std::nullopt;
+  return rows;
+}
+
+std::vector<Index> Region::cols_in(std::span<const Index> rows) const {
+  std::vector<Word> marks(row_words_);
+  for (const Index row : rows) std::ranges::transform(marks, words_of(row), marks.begin(), std::bit_or());
+  std::vector<Index> cols;
+  for_each_bit(marks, [&](Index col) { cols.push_back(col); });
+  return cols;
 }
 
 std::vector<Grid> Region::blocks() const {
-  if (std::optional<Grid> solid = rectangle()) return {std::move(*solid)};
-  const auto flags_of = [&](Index row) { return std::span(flags_).subspan(row * size_.col, size_.col); };
-  std::vector<std::uint8_t> rows(size_.row);
-  for (Index row = 0; row < size_.row; ++row) rows[row] = std::ranges::max(flags_of(row));
-  const std::vector<Index> lines = marked_lines(rows, size_.col);
+  const std::vector<Index> marked = rows();
+  if (marked.empty()) return {};
+  // In a solid rectangle, nothing is right by chance.
+  const std::vector<Index> all_cols = cols_in(marked);
+  if ((marked.back() + 1 - marked.front()) * (all_cols.back() + 1 - all_cols.front()) == count())
+    return {{marked, all_cols}};
 
+  const std::vector<Index> lines = with_holes_filled(marked, size_.row, size_.col);
   std::vector<Grid> blocks;
   for (auto first = lines.begin(); first != lines.end();) {
     const auto end = std::lower_bound(first, lines.end(), round_up(*first + 1, kRegionTile));
-    std::vector<std::uint8_t> marks(size_.col);
-    for (auto row = first; row != end; ++row)
-      std::ranges::transform(marks, flags_of(*row), marks.begin(), std::bit_or());
-    add_block(blocks, {{first, end}, marked_lines(marks, end - first)});
+    add_block(blocks, {{first, end}, with_holes_filled(cols_in({first, end}), size_.col, end - first)});
     first = end;
   }
   return blocks;

@@ -1,8 +1,8 @@
 // A set of elements of the output, and the blocks of rows and columns that it falls into.
 #pragma once
 
+#include <bit>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,25 +17,24 @@ inline constexpr Index kRegionTile = 16;
 class Region {
  public:
   /// Empty, in an output of this size.
-  Region(Index rows, Index cols) : Region(rows, cols, std::vector<std::uint8_t>(rows * cols)) {}
+  Region(Index rows, Index cols)
+      : size_{rows, cols}, row_words_((cols + kWordBits - 1) / kWordBits), words_(rows * row_words_) {}
   /// `flags` are row-major.
-  Region(Index rows, Index cols, std::vector<std::uint8_t> flags) : size_{rows, cols}, flags_(std::move(flags)) {}
+  Region(Index rows, Index cols, std::span<const std::uint8_t> flags);
 
   [[nodiscard]] Cell size() const { return size_; }
-  [[nodiscard]] bool has(Cell cell) const { return flags_[cell.row * size_.col + cell.col] != 0; }
+  [[nodiscard]] bool has(Cell cell) const { return (words_[word_of(cell)] & bit_of(cell)) != 0; }
   [[nodiscard]] Index count() const;
   /// Its elements on the grid.
   [[nodiscard]] Region within(const Grid& grid) const;
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Index row = 0; row < size_.row; ++row) {
-      for (Index col = 0; col < size_.col; ++col) {
-        if (has({row, col})) visit(Cell{row, col});
-      }
+      for_each_bit(words_of(row), [&](Index col) { visit(Cell{row, col}); });
     }
   }
 
-  void add(Cell cell) { flags_[cell.row * size_.col + cell.col] = 1; }
+  void add(Cell cell) { words_[word_of(cell)] |= bit_of(cell); }
   void add(const Region& other);
   void remove(const Region& other);
 
@@ -49,11 +48,28 @@ class Region {
   [[nodiscard]] std::string text() const;
 
  private:
-  /// If that is what it is, nothing in it is right by chance.
-  [[nodiscard]] std::optional<Grid> rectangle() const;
+  using Word = std::uint64_t;
+  static constexpr Index kWordBits = 64;
+
+  template <class Visit>
+  static void for_each_bit(std::span<const Word> words, const Visit& visit) {
+    for (Index i = 0; i < std::ssize(words); ++i) {
+      for (Word rest = words[i]; rest != 0; rest &= rest - 1) visit(i * kWordBits + std::countr_zero(rest));
+    }
+  }
+  [[nodiscard]] static Word bit_of(Cell cell) { return Word{1} << (cell.col & (kWordBits - 1)); }
+  [[nodiscard]] Index word_of(Cell cell) const { return cell.row * row_words_ + cell.col / kWordBits; }
+  [[nodiscard]] std::span<const Word> words_of(Index row) const {
+    return std::span(words_).subspan(row * row_words_, row_words_);
+  }
+  /// The rows that have an element.
+  [[nodiscard]] std::vector<Index> rows() const;
+  /// The columns in which one of these rows has.
+  [[nodiscard]] std::vector<Index> cols_in(std::span<const Index> rows) const;
 
   Cell size_;
-  std::vector<std::uint8_t> flags_;
+  Index row_words_;
+  std::vector<Word> words_;
 };
 
 /// Whether these of `count` lines recur so soon that the pattern is one within a workgroup's tile.

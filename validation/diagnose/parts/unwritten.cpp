@@ -30,15 +30,19 @@ bool fills_its_blocks(const Region& region, const Predicate& holds) {
          exceptions * kElementsPerException < elements;
 }
 
-Code commonest_code(const GemmTest& test, const Region& wrong) {
+/// Nothing if no code recurs among those that are counted.
+std::optional<Code> commonest_code(const GemmTest& test, const Region& wrong) {
   constexpr Index kCounted = 1024;
   const Index step = wrong.count() / kCounted + 1;
   std::map<Code, Index> counts;
-  Index seen = 0;
+  Index skip = 0;
   wrong.for_each([&](Cell cell) {
-    if (seen++ % step == 0) ++counts[test.got.at(cell.row, cell.col)];
+    if (skip-- != 0) return;
+    skip = step - 1;
+    ++counts[test.got.at(cell.row, cell.col)];
   });
-  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
+  const auto [code, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+  return count > 1 ? std::optional(code) : std::nullopt;
 }
 
 /// Sums over some elements. Values that are not finite count as huge.
@@ -97,11 +101,12 @@ std::optional<Finding> find_filled(const GemmTest& test, const Region& wrong) {
     if (auto found = filled(holds_c, "The output still holds C: it was never written, or no product was added."))
       return found;
   }
-  const Code code = commonest_code(test, wrong);
-  const double value = to_double(*test.got.format, code);
+  const std::optional<Code> code = commonest_code(test, wrong);
+  if (!code) return std::nullopt;
+  const double value = to_double(*test.got.format, *code);
   return filled(
       [&](Cell cell) { return std::isnan(value) ? std::isnan(test.got_at(cell)) : test.got_at(cell) == value; },
-      fmt::format("The output holds only {}: it was never written{}.", to_decimal(*test.got.format, code),
+      fmt::format("The output holds only {}: it was never written{}.", to_decimal(*test.got.format, *code),
                   value == 0              ? ", or all its inputs were masked"
                   : !std::isfinite(value) ? ", or such an input was read"
                                           : ""));

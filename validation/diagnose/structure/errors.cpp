@@ -3,8 +3,39 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace wavemma::diagnosis {
+namespace {
+
+/// A block's lines in order. Most fits fail on the first, but one that goes on gets them in batches, from all threads.
+class LineReader {
+ public:
+  LineReader(const Errors& errors, int side) : errors_(errors), side_(side) {}
+
+  /// Valid until the next call.
+  const ErrorLine& next() {
+    constexpr Index kBatchElements = 1 << 17;
+    if (used_ == std::ssize(batch_)) {
+      const Index length = errors_.count(1 - side_);
+      first_ += std::exchange(used_, 0);
+      batch_.resize(std::clamp<Index>(std::min(first_, kBatchElements / length), 1, errors_.count(side_) - first_));
+      const bool is_full = 2 * std::ssize(batch_) * length > kBatchElements;
+      parallel_for(std::ssize(batch_), is_full ? errors_.test().options.threads : 1,
+                   [&](Index i, int) { batch_[i] = errors_.line(side_, errors_.grid().lines(side_)[first_ + i]); });
+    }
+    return batch_[used_++];
+  }
+
+ private:
+  const Errors& errors_;
+  int side_;
+  std::vector<ErrorLine> batch_;
+  Index first_ = 0;
+  Index used_ = 0;
+};
+
+}  // namespace
 
 double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
@@ -23,18 +54,21 @@ Errors Errors::sampled(int side, Index lines, Index others) const {
 
 ErrorLine Errors::line(int side, Index x) const {
   constexpr double kUniformVariance = 1.0 / 12;
-  ErrorLine line{x};
+  const Vector zeros(count(1 - side));
+  ErrorLine line{x, zeros, zeros, zeros, zeros};
+  const bool has_c = estimator_.flow().c.present();
   double steps = 0;
-  for (const Index other : grid_.lines(1 - side)) {
+  for (std::size_t i = 0; const Index other : grid_.lines(1 - side)) {
     const Cell cell = crossing(side, x, other);
     const double got = test().got_at(cell);
     const double right = decoder_(right_.at(cell.row, cell.col));
-    const double c = estimator_.c_term(cell);
-    line.got.push_back(got - c);
-    line.right.push_back(right - c);
-    line.error.push_back(got - right);
-    line.tolerance.push_back(std::hypot(test().tolerance(got, 0), test().tolerance(right, 0)));
-    steps += kUniformVariance * line.tolerance.back() * line.tolerance.back();
+    const double c = has_c ? estimator_.c_term(cell) : 0;
+    const double square = std::pow(test().tolerance(got, 0), 2) + std::pow(test().tolerance(right, 0), 2);
+    line.got[i] = got - c;
+    line.right[i] = right - c;
+    line.error[i] = got - right;
+    line.tolerance[i++] = std::sqrt(square);
+    steps += kUniformVariance * square;
   }
   const double sums = std::pow(test().usual_noise, 2) * (dot(line.got, line.got) + dot(line.right, line.right));
   line.noise = std::sqrt((steps + sums) / static_cast<double>(count(1 - side)));
@@ -50,16 +84,17 @@ bool Errors::fit(int side, Index unknowns, const LineModel& model, double more_n
   if (spare < kSpareElements || spare * count(side) < kFewestSpare) return false;
   const auto length = static_cast<double>(count(1 - side));
   double error_ratios = 0;
-  for (const Index x : grid_.lines(side)) {
-    const ErrorLine errors = line(side, x);
+  LineReader reader(*this, side);
+  for (Index i = 0; i < count(side); ++i) {
+    const ErrorLine& errors = reader.next();
     const double sums = std::sqrt((dot(errors.got, errors.got) + dot(errors.right, errors.right)) / length);
     const double noise = std::hypot(errors.noise, more_noise * sums);
     if (!std::isfinite(noise)) return false;
     const Vector left = model(errors);
     if (!(dot(left, left) <= std::pow(kWorstLine * noise, 2) * static_cast<double>(spare + kSpareElements)))
       return false;
-    for (std::size_t i = 0; i < left.size(); ++i) {
-      if (std::abs(left[i]) > errors.tolerance[i] + kWorstElement * noise) return false;
+    for (std::size_t at = 0; at < left.size(); ++at) {
+      if (std::abs(left[at]) > errors.tolerance[at] + kWorstElement * noise) return false;
     }
     error_ratios += std::min(std::sqrt(dot(errors.error, errors.error) / length) / noise, 4 * kLeastError);
   }

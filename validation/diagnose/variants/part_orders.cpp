@@ -1,5 +1,6 @@
 #include "wavemma/validation/diagnose/variants/part_orders.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -18,24 +19,56 @@ bool is_evenly_spread(std::span<const float> squares, Index cols, Index elements
   const Index rows = std::ssize(squares) / cols;
   const double surprise = std::log(static_cast<double>(elements)) + 2;
   if (!(std::ranges::max(squares) <= kLoneTail * surprise)) return false;
-  for (const auto [height, width] :
-       {Cell{4, 4}, {16, 16}, {1, 16}, {16, 1}, {1, cols}, {rows, 1}, {16, cols}, {rows, 16}, {rows, cols}}) {
+  // Sums down a band's columns serve all shapes of its height.
+  for (const auto& [height, widths] : std::initializer_list<std::pair<Index, std::vector<Index>>>{
+           {1, {16, cols}}, {4, {4}}, {16, {1, 16, cols}}, {rows, {1, 16, cols}}}) {
     for (Index top = 0; top < rows; top += height) {
-      for (Index left = 0; left < cols; left += width) {
-        double sum = 0;
-        double count = 0;
-        for (Index row = top; row < std::min(top + height, rows); ++row) {
-          const auto run = squares.subspan(row * cols + left, std::min(width, cols - left));
-          for (const float square : run) sum += std::min(square, kMostCounted);
-          count += static_cast<double>(run.size());
+      const Index own_rows = std::min(height, rows - top);
+      Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(cols);
+      for (Index row = top; row < top + own_rows; ++row)
+        sums += Eigen::ArrayXf::Map(&squares[row * cols], cols).min(kMostCounted);
+      for (const Index width : widths) {
+        for (Index left = 0; left < cols; left += width) {
+          const Index own_cols = std::min(width, cols - left);
+          const auto count = static_cast<double>(own_rows * own_cols);
+          // The tail of chi-squared, by Laurent and Massart's bound.
+          if (sums.segment(left, own_cols).sum() > kMostMean * count + 2 * std::sqrt(count * surprise) + 2 * surprise)
+            return false;
         }
-        // The tail of chi-squared, by Laurent and Massart's bound.
-        if (sum > kMostMean * count + 2 * std::sqrt(count * surprise) + 2 * surprise) return false;
       }
     }
   }
   return true;
 }
+
+/// The parts of a band of the output, as the instruction sums them.
+class BandParts {
+ public:
+  using Values = std::array<double, kMostParts>;
+
+  BandParts(const GemmTest& test, std::span<const Dataflow> flows, const Summation& summation, Grid band)
+      : grid(std::move(band)), decoder_(*summation.epilogue.format) {
+    for (const Dataflow& flow : flows) {
+      test.report_progress(0);
+      parts_.push_back(replay_.emplace(test, flow, grid).run(summation));
+    }
+  }
+
+  /// The result lies in `values`.
+  [[nodiscard]] std::span<const double> at(Cell cell, Values& values) const {
+    const Cell place = replay_->place_of(cell).value();
+    std::ranges::transform(parts_, values.begin(),
+                           [&](const Matrix& part) { return decoder_(part.at(place.row, place.col)); });
+    return std::span(values).first(parts_.size());
+  }
+
+  Grid grid;
+
+ private:
+  Decoder decoder_;
+  std::optional<Replay> replay_;  ///< Those of all parts have the same places.
+  std::vector<Matrix> parts_;
+};
 
 /// Some blocks of the output against one split.
 class OrderCheck {
@@ -43,38 +76,16 @@ class OrderCheck {
   OrderCheck(const GemmTest& test, const KSplit& split, Index elements)
       : test_(test), split_(split), estimator_(test, test.intended), elements_(elements) {}
 
-  /// Each block in row-major order. Says whether to go on.
-  bool add(Cell cell, std::span<const double> parts) {
-    constexpr Index kMostDraws = 1 << 15;
-    const Index draws_always = std::max(64, 8 * split_.parts);  // More parts give more values.
-    const double c = estimator_.c_term(cell);
-    PartSum sum(split_, *test_.typed_precision(), parts, c);
-    const double got = test_.got_at(cell);
-    const double error = got - sum.exact();
-    if (!(std::abs(error) <= sum.reach())) return false;
-    const Random random = Random{}[cell.row][cell.col];
-    if (split_.atomic) {
-      squares_.push_back(error == 0 ? 0 : static_cast<float>(error * error / sum.variance()));
-      if (random.between(0, elements_ / kMostSearched) != 0) return true;
+  /// Each block from the top down. Returns an element that no order gives.
+  std::optional<Cell> add(const BandParts& band) {
+    const ElementMask chosen = measure(band);
+    BandParts::Values values{};
+    for (Index at = 0; const Index row : band.grid.rows) {
+      for (const Index col : band.grid.cols) {
+        if (chosen.flags[at++] != 0 && !search({row, col}, band.at({row, col}, values))) return Cell{row, col};
+      }
     }
-    ++searched_;
-    double drawn = sum.draw(random[0]);
-    got_.add(error / sum.unit());
-    drawn_.add((drawn - sum.exact()) / sum.unit());
-    signs_.add(sum.sign_of_split(got));
-    const double excess = (got - (drawn + sum.draw(random[-1])) / 2) / sum.unit();
-    const std::array terms{sum.unit(), sum.exact(), c, sum.part_error()};
-    for (std::size_t i = 0; i < terms.size(); ++i) trends_[i].add(excess * terms[i] / sum.unit());
-    Sides sides{got};
-    for (Index draw = 1;
-         split_.atomic && !sum.is_alike(drawn, got) && draw < kMostDraws && (draw < draws_always || --spare_draws_ > 0);
-         ++draw) {
-      sides.add(drawn);
-      drawn = sum.draw(random[draw]);
-    }
-    if (sum.is_alike(drawn, got)) return true;
-    ++missed_;
-    return *split_.format != kF32 && (sides.has_both() || is_between_results(cell, parts, c, sides));
+    return std::nullopt;
   }
 
   /// Says whether to go on.
@@ -118,6 +129,51 @@ class OrderCheck {
     }
     [[nodiscard]] bool has_both() const { return below && above; }
   };
+
+  /// Notes the sizes of atomics' errors, and marks the elements whose orders are to be searched.
+  ElementMask measure(const BandParts& band) {
+    if (!split_.atomic) return {std::vector<std::uint8_t>(band.grid.size(), 1)};
+    const Index first = std::ssize(squares_);
+    const Index skipped = elements_ / kMostSearched;
+    squares_.resize(first + band.grid.size());
+    std::vector<BandParts::Values> values(thread_count(test_.options.threads));
+    return mark(band.grid, test_.options.threads, [&](Cell cell, Index at, int worker) {
+      const PartSum sum(split_, *test_.typed_precision(), band.at(cell, values[worker]), estimator_.c_term(cell));
+      const double error = test_.got_at(cell) - sum.exact();
+      squares_[first + at] = error == 0 ? 0 : static_cast<float>(error * error / sum.variance());
+      return !(std::abs(error) <= sum.reach()) || Random{}[cell.row][cell.col].between(0, skipped) == 0;
+    });
+  }
+
+  /// Says whether some order may have given the element.
+  bool search(Cell cell, std::span<const double> parts) {
+    constexpr Index kMostDraws = 1 << 15;
+    const Index draws_always = std::max(64, 8 * split_.parts);  // More parts give more values.
+    const double c = estimator_.c_term(cell);
+    PartSum sum(split_, *test_.typed_precision(), parts, c);
+    const double got = test_.got_at(cell);
+    const double error = got - sum.exact();
+    if (!(std::abs(error) <= sum.reach())) return false;
+    const Random random = Random{}[cell.row][cell.col];
+    ++searched_;
+    double drawn = sum.draw(random[0]);
+    got_.add(error / sum.unit());
+    drawn_.add((drawn - sum.exact()) / sum.unit());
+    signs_.add(sum.sign_of_split(got));
+    const double excess = (got - (drawn + sum.draw(random[-1])) / 2) / sum.unit();
+    const std::array terms{sum.unit(), sum.exact(), c, sum.part_error()};
+    for (std::size_t i = 0; i < terms.size(); ++i) trends_[i].add(excess * terms[i] / sum.unit());
+    Sides sides{got};
+    for (Index draw = 1;
+         split_.atomic && !sum.is_alike(drawn, got) && draw < kMostDraws && (draw < draws_always || --spare_draws_ > 0);
+         ++draw) {
+      sides.add(drawn);
+      drawn = sum.draw(random[draw]);
+    }
+    if (sum.is_alike(drawn, got)) return true;
+    ++missed_;
+    return *split_.format != kF32 && (sides.has_both() || is_between_results(cell, parts, c, sides));
+  }
 
   /// Whether right kernels give results on both sides of the element, if each part may differ by the rounding of
   /// another order of k. Too many orders to try leave that to is_evenly_spread().
@@ -185,32 +241,14 @@ OrderResult fit_orders(const GemmTest& test, const KSplit& split, Summation whol
   whole.schedule = {.k_order = whole.schedule.k_order,
                     .swap_operands = whole.schedule.swap_operands,
                     .scaling = whole.schedule.scaling};
-  const Decoder decoder(*whole.epilogue.format);
   std::vector<Dataflow> flows(split.parts);
   for (int part = 0; part < split.parts; ++part) flows[part] = flow_of_part(test, split, part);
   OrderCheck check(test, split, size_of(blocks));
-  const auto first_refuting = [&](const Grid& band) -> std::optional<Cell> {
-    std::vector<Matrix> parts;
-    std::optional<Replay> replay;  // Those of all parts have the same places.
-    for (const Dataflow& flow : flows) {
-      test.report_progress(0);
-      parts.push_back(replay.emplace(test, flow, band).run(whole));
-    }
-    std::vector<double> values(split.parts);
-    for (const Index row : band.rows) {
-      for (const Index col : band.cols) {
-        std::ranges::transform(parts, values.begin(),
-                               [&](const Matrix& part) { return decoder(*replay->code_at(part, {row, col})); });
-        if (!check.add({row, col}, values)) return Cell{row, col};
-      }
-    }
-    return std::nullopt;
-  };
   for (const auto& [rows, cols] : blocks) {
     const Index height = std::max<Index>(kBandElements / split.parts / std::ssize(cols), 1);
     for (auto first = rows.begin(); first != rows.end();) {
       const auto end = first + std::min(height, rows.end() - first);
-      if (const std::optional<Cell> cell = first_refuting({{std::exchange(first, end), end}, cols}))
+      if (const std::optional<Cell> cell = check.add({test, flows, whole, {{std::exchange(first, end), end}, cols}}))
         return {.refuting = cell};
     }
     if (!check.end_block(std::ssize(cols))) return {};

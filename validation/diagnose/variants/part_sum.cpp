@@ -62,7 +62,7 @@ PartSum::PartSum(const KSplit& split, const Format& output, std::span<const doub
   first_ = nearest_in(*split.format, first_);
   double squares = first_ * first_;
   for (double& addend : std::span(addends_).first(count_)) {
-    addend = (split.truncates ? truncated_in : nearest_in)(*split.format, addend);
+    addend = split.truncates ? truncated_in(*split.format, addend) : nearest_in(*split.format, addend);
     squares += addend * addend;
   }
   exact_ = std::reduce(addends_.begin(), addends_.begin() + count_, first_ + last_);

@@ -84,7 +84,7 @@ class PartSum {
 
   const KSplit& split_;
   const Format& output_;
-  std::array<double, kMostParts> addends_{};
+  std::array<double, kMostParts> addends_;  ///< Not zeroed, which would double the time of an element.
   Index count_;
   double first_ = 0;
   double last_ = 0;
