@@ -111,6 +111,30 @@ def test_noise_on_sums_that_are_all_alike_is_not_taken_for_a_permutation(m, inpu
     assert (found.verdict, found.causes) == ("unexplained", ())
 
 
+@pytest.mark.parametrize("output", [BF16, F16])
+def test_noise_in_equal_rows_is_not_taken_for_rows_that_have_moved(output):
+    s = Setup(inputs=output, output=output, m=16, n=64)
+    x, w = s.operands()
+    x[:] = x[0]
+    d = s.sums(x, w)
+    got = d + 1.5 * ml_dtypes.finfo(output).eps * np.median(abs(d)) * s.normal(s.m, s.n, stream=2)
+    assert wavemma.diagnose(**s.problem(got, x, w), threads=1).causes == ()
+
+
+def test_a_factor_for_each_row_may_be_zero_in_some():
+    s = Setup(output=F32)
+    x, w = s.operands()
+    factors = np.linspace(0.2, 0.9, s.m, dtype=F32)
+    factors[5] = 0
+    assert wavemma.diagnose(**s.problem(s.sums(x, w) * factors[:, None], x, w)).causes[0].name == "line-factor"
+
+
+@pytest.mark.parametrize("instruction", ["v_mfma_scale_f32_16x16x128_f8f6f4", "v_mfma_f32_16x16x32_f16"])
+def test_an_empty_sum_explains_no_output_but_zero(instruction):
+    got, empty = Setup().normal(16, 16), np.zeros((16, 0), F32)
+    assert wavemma.diagnose(got, empty, empty.T, target="gfx950", instruction=instruction).verdict == "unexplained"
+
+
 def scattered(s, d, random):
     return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
 

@@ -109,12 +109,12 @@ def test_short_atomic_parts_count_as_a_narrow_accumulator_unless_they_are_named(
     recognised(problem | {"split_k": 8})
 
 
-def stream_k(s, x, w, workgroups):
+def stream_k(s, x, w, workgroups, c=0):
     """Tiles of 32x32 and blocks of 64 k, shared out as Triton's stream-K example does."""
     tiles = [np.s_[row : row + 32, col : col + 32] for row in range(0, s.m, 32) for col in range(0, s.n, 32)]
     blocks = s.k // 64
     shares = np.array_split(np.arange(len(tiles) * blocks), workgroups)
-    got = np.zeros((s.m, s.n), s.output)
+    got = np.zeros((s.m, s.n), s.output) + s.output(c)
     for workgroup in np.random.default_rng(s.seed).permutation(workgroups):
         for number in np.unique(shares[workgroup] // blocks):
             own = shares[workgroup][shares[workgroup] // blocks == number] % blocks
@@ -132,6 +132,23 @@ def test_stream_k_with_atomics_is_right_but_not_with_one_tile_slightly_off(outpu
     assert_matches(**s.problem(got, x, w), bitwise=False)
     got[32:48, 64:80] *= output(1 + ml_dtypes.finfo(output).eps)
     assert_fails(s.problem(got, x, w))
+
+
+def test_stream_k_may_add_to_c_and_is_not_blamed_where_few_elements_show_it():
+    s = Setup(m=96, n=128, k=1024)
+    x, w = s.operands()
+    c = s.normal(s.m, s.n, stream=2).astype(BF16)
+    recognised(s.problem(stream_k(s, x, w, 5, c), x, w, c=c))
+    s = Setup(m=1, n=2048, k=1024)
+    x, w = s.operands()
+    assert wavemma.diagnose(**s.problem(stream_k(s, x, w, 17), x, w)).verdict == "cannot-tell"
+
+
+def test_a_short_k_loop_that_adds_in_16_bits_is_not_taken_for_stream_k():
+    s = Setup(k=96)
+    x, w = s.operands()
+    parts = [s.sums(*pair) for pair in zip(*(np.split(v, [16, 48, 80], axis=1) for v in (x, w)), strict=True)]
+    assert_fails(s.problem(sum(part.astype(BF16) for part in parts), x, w))
 
 
 @pytest.mark.parametrize("output", [BF16, F16])

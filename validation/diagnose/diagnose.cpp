@@ -76,7 +76,7 @@ class Examination {
   [[nodiscard]] Diagnosis diagnosis() {
     const std::optional<Diagnosis> known = without_search();
     if (known && known->verdict != DiagnosisVerdict::kCannotTell) return *known;
-    const Diagnosis found = with_search();
+    Diagnosis found = with_search();
     if (found.meets(Demand::kWithinRounding)) return found;
     // A mistake may give the same bits as a legal schedule, as when 16-bit sums stall. Such bits are never blamed.
     std::optional<Diagnosis> better = has_untried_choices_ ? by_legal_bits(Effort::kFull) : std::nullopt;

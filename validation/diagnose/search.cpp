@@ -46,7 +46,8 @@ Source offering(std::span<const Mistake> mistakes) {
   return [mistakes](Estimator&, const MistakeSink& offer) { (void)std::ranges::all_of(mistakes, offer); };
 }
 
-/// For several threads, if the problem is large. Their number must not change the answer, so it is not asked.
+/// A large problem shares the list out among threads. The shares are fixed, so that any number of threads gives the
+/// same answer.
 std::vector<Source> offering_in_shares(std::span<const Mistake> mistakes, const GemmTest& test) {
   const std::size_t shares = test.is_large() ? 8 : 1;
   std::vector<Source> sources;

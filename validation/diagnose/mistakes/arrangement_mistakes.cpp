@@ -230,7 +230,7 @@ void search_arrangements(Estimator& estimator, const MistakeSink& offer) {
     for (const Arrangement& other : tilings(*buffers.first, narrowest, 8 * narrowest, /*lines_first=*/true)) {
       if (!offer_pair(buffers, kPlain, other, offer) || !offer_pair(buffers, other, kPlain, offer)) return;
     }
-    all.back() = kPlain;
+    all.back() = kPlain;  // For the transpose, which a padding of K would not change.
     if (!std::ranges::all_of(all, [&](const Arrangement& one) { return offer_paddings(buffers, one, offer); })) return;
     if (buffers.holds_values() && !offer_with_scales(estimator.flow(), buffers, all, offer)) return;
   }

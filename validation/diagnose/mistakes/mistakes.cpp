@@ -51,7 +51,7 @@ std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* lo
 
 std::vector<Index> wrong_pitches(Index blocks) {
   std::set pitches{blocks - 1, blocks + 1, blocks / 2, 2 * blocks, round_up(blocks, 4), round_up(blocks, 8)};
-  std::erase_if(pitches, [&](Index pitch) { return pitch <= 0 || pitch == blocks || blocks == 1; });
+  std::erase_if(pitches, [&](Index pitch) { return pitch <= 0 || pitch == blocks || blocks <= 1; });
   return {pitches.begin(), pitches.end()};
 }
 

@@ -66,7 +66,7 @@ void search_unknown_scales(Estimator& estimator, const MistakeSink& offer) {
     const Loader given = estimator.flow().sides[side].scales_by_line();
     const std::vector<Index> others =
         spread_lines(estimator.flow().lines(1 - side), 2 * given.depth + kSpareEquations, 1 - side);
-    if (!given.present() || estimator.flow().scale_block == kWholeSide ||
+    if (!given.present() || estimator.flow().k == 0 || estimator.flow().scale_block == kWholeSide ||
         std::ssize(others) < given.depth + kSpareEquations)
       continue;
     const Mistake moved = nearest_blocks(estimator, side, others);

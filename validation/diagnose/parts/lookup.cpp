@@ -25,6 +25,7 @@ struct OutputRun {
   Cell start;
   std::array<double, kRunLength> values{};
   std::array<double, kRunLength> tolerances{};
+  bool stays = false;  ///< It agrees with its own place, as it may with others where rows are equal.
 
   /// Whether it is too unlikely to agree by chance with one of millions of others.
   [[nodiscard]] bool is_telling() const {
@@ -78,15 +79,12 @@ class RunFinder {
       run.values[i] -= own;
       run.tolerances[i] += test_.tolerance(own, 0) + test_.tolerance(run.values[i], 0);
     }
+    run.stays = !own_.present() && agrees(run, start);
     return run;
   }
 
   [[nodiscard]] bool is_at(const OutputRun& run, Cell from) const {
-    if (!is_elsewhere({run.start, from})) return false;
-    for (Index i = 0; i < kRunLength; ++i) {
-      if (!(std::abs(run.values[i] - right_at({from.row, from.col + i})) < run.tolerances[i])) return false;
-    }
-    return true;
+    return !run.stays && is_elsewhere({run.start, from}) && agrees(run, from);
   }
 
   [[nodiscard]] std::optional<Cell> look_up(const OutputRun& run) const {
@@ -135,6 +133,13 @@ class RunFinder {
         if (std::isfinite(start.first)) visit(start);
       }
     }
+  }
+
+  [[nodiscard]] bool agrees(const OutputRun& run, Cell from) const {
+    for (Index i = 0; i < kRunLength; ++i) {
+      if (!(std::abs(run.values[i] - right_at({from.row, from.col + i})) < run.tolerances[i])) return false;
+    }
+    return true;
   }
 
   /// Whether the source is another run of the product.

@@ -36,8 +36,15 @@ Vector weighted(const ErrorLine& line, const Vector& other_factors) {
 /// The rounding that a fit allows is that of the right values. A small factor shrinks it, or any tiny output would fit.
 Vector left_by_factor(Vector got, double factor, const Vector& right) {
   add_multiple(got, -factor, right);
+  if (factor == 0) return got;
   for (double& value : got) value /= std::min(std::abs(factor), 1.0);
   return got;
+}
+
+/// A few lines may be masked, but many zeros are an output that was not written.
+bool has_many_zeros(const Vector& factors) {
+  constexpr Index kLinesPerZero = 4;
+  return kLinesPerZero * std::ranges::count(factors, 0) > std::ssize(factors);
 }
 
 /// The best one for each line of this side.
@@ -64,7 +71,7 @@ std::optional<Vector> fitting_factors(const Errors& errors, int side, const Vect
   // The model's D is rounded too, and a factor multiplies that.
   const double own_rounding = std::ldexp(0.25, -errors.test().got_precision->fraction_bits);
   const bool fits = errors.fit(side, 1, model, errors.test().got_precision->is_integer() ? 0 : own_rounding);
-  return fits && std::ranges::count(factors, 0) == 0 ? std::optional(factors) : std::nullopt;
+  return fits && !has_many_zeros(factors) ? std::optional(factors) : std::nullopt;
 }
 
 bool has_factors_on_both_sides(const Errors& errors) {
@@ -73,7 +80,7 @@ bool has_factors_on_both_sides(const Errors& errors) {
   Vector of_cols(errors.count(kSideB), 1);
   for (int round = 0; round < kRounds; ++round)
     of_cols = factors_of(errors, kSideB, factors_of(errors, kSideA, of_cols));
-  return std::ranges::count(of_cols, 0) == 0 && fitting_factors(errors, kSideA, of_cols).has_value();
+  return !has_many_zeros(of_cols) && fitting_factors(errors, kSideA, of_cols).has_value();
 }
 
 }  // namespace

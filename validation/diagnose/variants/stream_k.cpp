@@ -28,9 +28,11 @@ class TileScreen {
  public:
   TileScreen(Estimator& estimator, Grid tile) : estimator_(estimator), tile_(std::move(tile)) {}
 
-  /// On its first elements. Since the parts are summed in f64, so many may miss, and then a small share.
+  /// Tries the tile's first `elements`. The parts are summed in f64, so some may miss: `first_misses` in a whole tile,
+  /// and one more for every 64 that have been tried.
   [[nodiscard]] bool fits(const KSplit& split, Index first_misses, Index elements = kRegionTile * kRegionTile) {
     constexpr Index kElementsPerMiss = 64;
+    first_misses = std::min(first_misses, tile_.size() / kElementsPerMiss);
     for (Index i = 0, misses = 0; i < std::min(elements, tile_.size()); ++i) {
       if (!can_give(split, element(i)) && ++misses > first_misses + i / kElementsPerMiss) return false;
     }
@@ -79,7 +81,9 @@ struct TileGroup {
 class StreamKSearch {
  public:
   explicit StreamKSearch(const GemmTest& test) : test_(test), estimator_(test, test.intended) {
-    groups_.push_back({{1, {test.intended.k}, test.typed_precision()}});
+    // Tiles that one workgroup has to itself.
+    for (const CPlace place : places_of_c(test))
+      groups_.push_back({{1, {test.intended.k}, test.typed_precision(), /*atomic=*/place == CPlace::kInOutput, place}});
   }
 
   /// The number of the group that the tile with this element belongs to. Nothing if no split fits.
@@ -117,7 +121,6 @@ class StreamKSearch {
     return true;
   }
 
-  /// The first has the tiles that are one chain.
   [[nodiscard]] std::span<const TileGroup> groups() const { return groups_; }
 
  private:
@@ -205,6 +208,9 @@ std::optional<Diagnosis> recognise_stream_k(const GemmTest& test, const OpenChoi
     if (example == nullptr) example = &group;
   }
   if (example == nullptr) return std::nullopt;
+  // Short parts that are the same in all of D are the turns of a K loop.
+  if (size_of(example->blocks) == test.scope().size() && !may_be_split_k(test, example->split.parts))
+    return std::nullopt;
   Diagnosis result = unordered_parts(test, stream_k_cause(*example), all);
   result.observations.push_back(describe_precision(test));
   return result;
