@@ -218,6 +218,14 @@ def clearing_the_output_races_with_atomics(s, faulty):
     return s.problem(with_atomics(s, parts), x, w)
 
 
+@kernel("dropped-k-tile", "In columns 32-63: the products of k = 0-127, 256-383 are missing", m=16, k=384)
+def parts_stored_where_they_should_be_added(s, faulty):
+    x, w = s.operands()
+    parts = s.parts(x, w, 3)
+    last = np.hstack([part[:, 32 * number : 32 * number + 32] for number, part in enumerate(parts)])
+    return s.problem(last if faulty else sum(parts), x, w)
+
+
 # Faults between batches.
 
 
@@ -341,6 +349,18 @@ def small_bias_dropped_in_decoding(s, faulty):
     x, w = s.operands()
     bias = (0.003 * s.normal(s.n, stream=2)).astype(BF16)
     return s.problem(s.sums(x, w) + bias.astype(F32) * (not faulty), x, w, c=bias)
+
+
+@kernel("wrong-format", "D is stored as f16 but read as bf16")
+def kernel_built_for_the_other_output_type(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(x, w).astype(F16 if faulty else BF16).view(BF16), x, w)
+
+
+@kernel("scale-misapplied", "The sums are converted to bf16 before alpha multiplies them")
+def scores_scaled_by_a_second_operation(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(x, w).astype(BF16 if faulty else F32).astype(F32) * F32(0.3), x, w, alpha=0.3)
 
 
 @kernel("output-rounding", "4 parts. Each is truncated, not rounded to nearest, to bf16", m=16, k=1024)
@@ -490,6 +510,29 @@ def sums_overflow_before_their_scales(s, faulty):
         return scaled_by_row(s, lambda d, sx, sw: d.astype(F16 if faulty else F32) * sx * sw)
 
 
+@kernel("preshuffle", "The scales of A are plain, but are read as if they were transposed", m=16, k=512)
+def plain_operands_for_a_kernel_that_wants_them_shuffled(s, faulty):
+    x, w = s.operands()
+    (x, sx), (w, sw) = s.fp8(x, 1, 128), s.fp8(w, 32, 128)
+    seen, seen_scales = (untiled(w, 16), sx.reshape(-1, s.m).T) if faulty else (w, sx)
+    return s.problem(s.sums(x, seen, scale_a=seen_scales, scale_b=sw.T), x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("narrowed-input", "The values of A are clamped at 240", target="gfx950")
+def quantiser_ported_from_fnuz(s, faulty):
+    (x, sx), (w, sw) = (s.fp8(v, 1, s.k) for v in s.operands())
+    seen = np.clip(x.astype(F32), -240, 240).astype(x.dtype) if faulty else x
+    return s.problem(s.sums(seen, w) * sx * sw.T, x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("scale-misapplied", "The sums are converted to bf16 before the scales multiply them")
+def weight_only_layer_in_two_operations(s, faulty):
+    x, w = s.operands()[0], np.round(30 * s.normal(s.n, s.k)).clip(-127, 127).astype(np.int8)
+    scales = (abs(s.normal(1, s.n)) / 300).astype(BF16)
+    sums = s.sums(x, w.astype(BF16)).astype(BF16 if faulty else F32)
+    return s.problem(sums.astype(F32) * scales.astype(F32), x, w, scale_b=scales)
+
+
 def weight_only(s, seen, dtype=ml_dtypes.uint4):
     x, (codes, scales, zeros) = s.operands()[0], s.int4()
     got = s.sums(x, s.dequantized(*seen(codes, scales, zeros)))
@@ -543,3 +586,18 @@ def zero_points_not_scaled(s, faulty):
 @kernel("wrong-format", "The scales of the weights are bf16, but are read as f16")
 def scales_of_a_bf16_model_read_as_f16(s, faulty):
     return weight_only(s, lambda codes, scales, zeros: (codes, scales.view(F16) if faulty else scales, zeros))
+
+
+@kernel("scale-select", "Marlin's permutation", n=128)
+def scales_not_permuted_for_marlin(s, faulty):
+    order = np.arange(s.n).reshape(-1, 8, 8).swapaxes(1, 2 if faulty else 1).reshape(-1)
+    return weight_only(s, lambda codes, scales, zeros: (codes, scales[order], zeros))
+
+
+@kernel("wrong-stride", "scale_b is a view with the strides (192, 1)")
+def shard_of_the_scales_read_as_dense(s, faulty):
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    both = np.hstack([scales.T, scales.T[:, ::-1]]).copy(order="C")
+    seen = both.reshape(-1)[: scales.size].reshape(-1, s.n).T if faulty else scales
+    got = s.sums(x, s.dequantized(codes, seen, zeros))
+    return s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=both[:, : s.n], zero_b=zeros.T)

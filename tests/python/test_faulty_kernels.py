@@ -135,6 +135,24 @@ def test_an_empty_sum_explains_no_output_but_zero(instruction):
     assert wavemma.diagnose(got, empty, empty.T, target="gfx950", instruction=instruction).verdict == "unexplained"
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_fault_that_changes_positive_sums_alike_is_not_blamed_on_a_k_tile(seed):
+    s = Setup(m=2, n=64, k=512, seed=seed)
+    x, w = (abs(v) for v in s.operands())
+    seen = x.copy()
+    seen[:, 7::101] = s.normal(s.m, 5, stream=2)
+    found = wavemma.diagnose(**s.problem(s.sums(seen, w), x, w), threads=1)
+    assert {cause.name for cause in found.causes} <= {"constant-factor", "line-factor", "added-term"}, found
+
+
+def test_one_element_that_equals_another_by_chance_is_no_permutation():
+    s = Setup(m=1, n=128)
+    x, w = s.operands()
+    got = s.sums(x, w)
+    got[0, 5] = got[0, 77]
+    assert wavemma.diagnose(**s.problem(got, x, w), threads=1).causes == ()
+
+
 def scattered(s, d, random):
     return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
 

@@ -1,12 +1,13 @@
 """Right kernels that are not one chain of an instruction are recognised, and hide no fault."""
 
 import re
+import subprocess
 
 import ml_dtypes
 import numpy as np
 import pytest
 from faulty_kernels import BF16, F16, F32, Setup, scaled_by_block, scaled_by_row, with_atomics
-from support import QUIET, product, same_bits
+from support import PACKAGE, QUIET, product, same_bits
 
 import wavemma
 from wavemma.testing import assert_matches
@@ -86,6 +87,48 @@ def test_no_number_of_atomic_parts_is_invented_to_excuse_a_small_fault(faulty, s
     s = Setup(m=4, n=256, k=4096, seed=seed)
     x, w = s.operands()
     assert_fails(s.problem(faulty(s, x, w), x, w))
+
+
+@pytest.mark.parametrize("option", ["reduction_format", "part_format"])
+def test_naming_the_format_of_the_parts_lets_no_more_pass(option, tmp_path):
+    s = Setup(inputs=F16, output=F16, m=16, n=128, k=1024)
+    x, w = s.operands()
+
+    def kernel(parts):
+        return with_atomics(s, parts) if option == "reduction_format" else sum(v.astype(F16).astype(F32) for v in parts)
+
+    def compares(got):
+        for name, array in {"a": x, "b": w.T, "got": got.astype(F16), "d": s.sums(x, w).astype(F16)}.items():
+            np.save(tmp_path / f"{name}.npy", array)
+        words = "compare got.npy d.npy --bound -t gfx942 --a a.npy --b b.npy --out-format f16 --split-k 4"
+        command = [PACKAGE / "wavemma", *words.split(), "--" + option.replace("_", "-"), "f16"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+
+    parts, named = s.parts(x, w, 4), {"split_k": 4, option: "f16"}
+    assert_matches(**s.problem(kernel(parts), x, w, **named), bitwise=False)
+    assert compares(kernel(parts))
+    for faulty in [v * F32(1.003) for v in parts], [v + F32(0.001) for v in parts], [v.astype(BF16) for v in parts]:
+        assert_fails(s.problem(kernel(faulty), x, w, **named))
+        assert not compares(kernel(faulty))
+
+
+def test_atomics_are_recognised_beside_repeated_tokens_and_special_values():
+    s = Setup(m=16, n=256, k=2048)
+    x, w = s.operands()
+    x[:12], x[14, 9], x[15, 3] = x[0], np.inf, np.nan
+    got = with_atomics(s, s.parts(x, w, 8))
+    assert "split into 8 parts" in recognised(s.problem(got, x, w)).causes[0].explanation
+    got[15, 7] = 0
+    assert_fails(s.problem(got, x, w))
+
+
+@pytest.mark.parametrize("cuts", [[704, 1408, 2112], [768, 1472, 2176]], ids=["in-the-last", "in-the-first"])
+def test_the_blocks_that_a_split_leaves_over_may_go_to_either_end(cuts):
+    s = Setup(m=16, n=128, k=2880)
+    x, w = s.operands()
+    parts = [s.sums(*pair) for pair in zip(np.split(x, cuts, axis=1), np.split(w, cuts, axis=1), strict=True)]
+    (cause,) = recognised(s.problem(with_atomics(s, parts), x, w)).causes
+    assert f"split at k = {', '.join(map(str, cuts))}" in cause.explanation
 
 
 def test_many_atomic_parts_are_counted_where_the_output_shows_them_and_else_must_be_named():
@@ -217,8 +260,18 @@ def test_mx_operands_may_be_dequantized_where_the_target_lacks_them():
 def test_float_scales_may_be_applied_to_the_operands():
     s = Setup(m=32, n=32)
     (x, sx), (w, sw) = (s.fp8(v, 1, s.k) for v in s.operands())
-    got = s.sums((x.astype(F32) * sx).astype(BF16), (w.astype(F32) * sw).astype(BF16))
-    assert "rounded to bf16" in recognised(s.problem(got, x, w, scale_a=sx, scale_b=sw.T)).causes[0].explanation
+    bias = s.normal(s.n, stream=2).astype(BF16)
+    got = s.sums((x.astype(F32) * sx).astype(BF16), (w.astype(F32) * sw).astype(BF16), c=bias.astype(F32))
+    (cause,) = recognised(s.problem(got, x, w, scale_a=sx, scale_b=sw.T, c=bias)).causes
+    assert "rounded to bf16" in cause.explanation
+
+
+def test_alpha_may_be_applied_to_an_operand():
+    s = Setup(m=32, n=32)
+    x, w = s.operands()
+    got = s.sums((x.astype(F32) * F32(0.3)).astype(BF16), w)
+    assert "A is multiplied by alpha" in recognised(s.problem(got, x, w, alpha=0.3)).causes[0].explanation
+    assert_fails(s.problem(got, x, w, alpha=0.302))
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.float8_e4m3fnuz, np.int8])

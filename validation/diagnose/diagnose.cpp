@@ -25,11 +25,14 @@
 
 #include "wavemma/validation/diagnose/diagnose.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
 
 #include "wavemma/sim/vector/float_environment.h"
+#include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/hardware_error.h"
 #include "wavemma/validation/diagnose/parts/batches.h"
 #include "wavemma/validation/diagnose/rounding.h"
@@ -51,6 +54,25 @@ std::optional<Diagnosis> within_rounding(GemmTest& test) {
   if (const auto error = describe_hardware_error(test, summation_of(test, test.intended)))
     result.observations.push_back(*error);
   return result;
+}
+
+/// A kernel that was built for f16 writes into an array of bf16, or the reverse.
+std::optional<Diagnosis> in_the_other_16_bit_format(const GemmTest& test) {
+  const Format& own = *test.got.format;
+  if (own != kF16 && own != kBf16) return std::nullopt;
+  GemmOptions options = test.options;
+  options.epilogue.format = own == kF16 ? &kBf16 : &kF16;
+  const std::unique_ptr<GemmTest> other =
+      make_test(test.datapath, test.operands, test.got.as(*options.epilogue.format), options);
+  if (other->is_flat || wrong_share(*other) != 0) return std::nullopt;
+  const Confirmation check = confirm(*other, plain_hypothesis(*other));
+  if (check.wrong.count != 0) return std::nullopt;
+  const PossibleCause cause{CauseKind::kWrongFormat,
+                            fmt::format("D is stored as {} but read as {}.", options.epilogue.format->name, own.name),
+                            "Call the kernel that was built for the output's type."};
+  return Diagnosis{.verdict = DiagnosisVerdict::kMistake,
+                   .causes = {reported(cause, check.unequal.count == 0, 0)},
+                   .evidence = test.evidence};
 }
 
 /// One output on its way to a verdict.
@@ -82,6 +104,7 @@ class Examination {
     std::optional<Diagnosis> better = has_untried_choices_ ? by_legal_bits(Effort::kFull) : std::nullopt;
     if (!better && !(found.verdict == DiagnosisVerdict::kMistake && found.causes.front().exact)) {
       better = recognise_stream_k(test_, open_);
+      if (!better && wrong_share(test_) > kFewWrong) better = in_the_other_16_bit_format(test_);
       if (!better) better = known;
     }
     return better.value_or(found);
@@ -191,6 +214,9 @@ std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Inde
 
 bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open) {
   return !diagnosis::any_batch(problem, got, [&](diagnosis::GemmTest& test) {
+    const bool has_atomics = test.options.schedule.reduction_format != nullptr && may_be_variant(test);
+    const std::optional<Diagnosis> parts = has_atomics ? recognise_narrow_parts(test, open) : std::nullopt;
+    if (parts && parts->verdict == DiagnosisVerdict::kRight && parts->causes.front().exact) return false;
     return !search_open_summations(test, open, diagnosis::Effort::kFull).found;
   });
 }

@@ -99,7 +99,8 @@ struct DiagnoseOptions {
 /// that gives every bit of a batch. Empty if there is none. Throws as diagnose does.
 [[nodiscard]] std::string exact_mistake_in(const GemmProblem& problem, const Tensor& got, Index differing);
 
-/// Whether, in each batch, some legal value of the open choices gives every bit. Throws as diagnose does.
+/// Whether, in each batch, some legal value of the open choices gives every bit. Atomics that are named may come in
+/// another order for each element. Throws as diagnose does.
 [[nodiscard]] bool has_legal_bits(const GemmProblem& problem, const Tensor& got, const OpenChoices& open);
 
 /// A few lines for a person, wrapped to 100 columns.

@@ -122,13 +122,19 @@ GemmTest::GemmTest(Datapath given_datapath, const GemmOperands& given_operands, 
   got_precision = precision_of(got, *typed_precision());
   const Format& wide = sums_integers() ? *i.c : wide_format(i, *got_precision);
   const auto k = static_cast<double>(intended.k);
-  noise = usual_noise = wide_noise = wide.is_integer() ? 0 : rounding_scatter(wide, k);
+  noise = usual_noise = chain_noise = wide_noise = wide.is_integer() ? 0 : rounding_scatter(wide, k);
   if (!wide.is_integer()) underflow_ = std::ldexp(2.0, wide.min_exponent());
   if (!i.c->is_integer()) underflow_ = std::max(underflow_, std::sqrt(k) * step_at(*i.c, 0));
   if (empty) return;
   scope_ = whole_grid(got.rows, got.cols);
   sample = first_sample(scope_);
-  calibrate();
+  Summation summation = without_store(summation_of(*this, intended));
+  const Schedule named = summation.schedule;
+  summation.schedule.part_format = summation.schedule.reduction_format = nullptr;
+  calibrate(summation);
+  chain_noise = noise;
+  summation.schedule = named;
+  if (named.part_format != nullptr || named.reduction_format != nullptr) calibrate(summation);
   study_sample();
 }
 
@@ -185,12 +191,12 @@ void GemmTest::take_float_scales() {
 }
 
 /// Measures the model's own rounding, which for 16-bit accumulators and short alignment grids is far above f32's.
-void GemmTest::calibrate() {
+void GemmTest::calibrate(const Summation& summation) {
   constexpr double kMargin = 4;  // All of D has worse elements than the few measured here.
   Estimator estimator(*this, intended);
   const Grid grid = grid_through(sample, kSampleLines / 2);
   const Replay replay(*this, intended, grid);
-  const Matrix model = replay.run(without_store(summation_of(*this, intended)));
+  const Matrix model = replay.run(summation);
   double squares = 0;
   for (const Index row : grid.rows) {
     for (const Index col : grid.cols) {

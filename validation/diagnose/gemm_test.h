@@ -15,6 +15,8 @@
 
 namespace wavemma::diagnosis {
 
+struct Summation;
+
 /// An element, computed in f64.
 struct Estimate {
   double value = 0;
@@ -118,6 +120,7 @@ class GemmTest {
   double wide_noise;   ///< The rounding error of a sum in f32, or f64 for f64 data, over its size.
   double noise;        ///< The same, or the most that the model's own reaches, if that is more.
   double usual_noise;  ///< The same, or the root mean square of the model's own.
+  double chain_noise;  ///< As `noise`, but without the rounding of any 16-bit parts that are named.
   /// The sample's elements differ from each other by little more than rounding. Moving values about then changes
   /// nothing that shows, so all such mistakes fit or none does.
   bool is_flat = false;
@@ -127,7 +130,7 @@ class GemmTest {
   [[nodiscard]] bool agrees_by_integer_overflow(double got_value, const Estimate& estimate) const;
   [[nodiscard]] Loader loader_along_k(const MatrixView& lines);
   void take_float_scales();
-  void calibrate();
+  void calibrate(const Summation& summation);
   void judge_flatness();
   void study_sample();
 

@@ -175,7 +175,7 @@ Matrix Replay::run(const Summation& summation, const std::function<bool(double)>
     options.threads = test_.options.threads;
     options.device = test_.options.device;
   }
-  if (summation.short_sum && flow_.float_scales)
+  if (summation.short_sum && summation.scales_sums())
     return run_with_late_scales(datapath, options, *summation.short_sum->format);
   if (summation.short_sum) return run_with_short_sum(datapath, options, *summation.short_sum);
 
@@ -217,14 +217,20 @@ Matrix Replay::run_with_late_scales(const Datapath& datapath, GemmOptions option
   const GemmOperands x = operands();
   const Epilogue epilogue = std::exchange(options.epilogue, {.format = &format});
   options.schedule.scaling = {};
-  const Matrix sums = gemm(datapath, {.a = x.a, .b = x.b, .index = x.index}, options).d;
+  GemmOperands unscaled = x;
+  unscaled.c = {};
+  if (flow_.float_scales) unscaled.scale_a = unscaled.scale_b = {};
+  const Matrix sums = gemm(datapath, unscaled, options).d;
   const auto at = [](const MatrixView& view, Index row, Index col, float otherwise) {
     return view.present() ? static_cast<float>(to_double(*view.format, view.at(row, col))) : otherwise;
   };
   const Format& stored = result_format(datapath, epilogue);
   return written(stored, sums.rows(), sums.cols(), options.threads, [&](Index row, Index col) {
-    const float scaled = at(sums, row, col, 0) * at(x.scale_a, row, 0, 1) * at(x.scale_b, 0, col, 1);
-    return encode(stored, scaled + at(x.c, row, col, -0.0F), epilogue.rounding);
+    float value = at(sums, row, col, 0);
+    if (flow_.float_scales) value = value * at(x.scale_a, row, 0, 1) * at(x.scale_b, 0, col, 1);
+    value =
+        value * static_cast<float>(epilogue.alpha) + static_cast<float>(test_.c_weight()) * at(x.c, row, col, -0.0F);
+    return encode(stored, value, epilogue.rounding);
   });
 }
 

@@ -12,8 +12,8 @@
 
 namespace wavemma::diagnosis {
 
-/// The running sum is kept in a short format between stretches of K. With float scales, there is one stretch, and the
-/// scales come after its rounding.
+/// The running sum is kept in a short format between stretches of K. With alpha or float scales, there is one stretch,
+/// and they come after its rounding.
 struct ShortSum {
   const Format* format = nullptr;
   Index stretch = 0;
@@ -30,6 +30,7 @@ struct Summation {
   std::optional<ShortSum> short_sum;
   std::vector<PossibleCause> causes;  ///< How it departs from the user's.
 
+  [[nodiscard]] bool scales_sums() const { return float_scales || epilogue.alpha != 1; }
   /// Whether the store drops low bits of the sums, and with them most of what tells one order from another.
   [[nodiscard]] bool narrows_sums() const {
     return result_format(datapath, epilogue).width() < datapath.operation.instruction->c->width();

@@ -1,6 +1,9 @@
 #include "wavemma/validation/diagnose/rounds.h"
 
+#include <cmath>
 #include <utility>
+
+#include "wavemma/validation/diagnose/estimator.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -8,6 +11,32 @@ namespace {
 /// Whether it is the user's GEMM as it was given.
 bool is_plain(const Hypothesis& hypothesis) {
   return hypothesis.flow.causes.empty() && hypothesis.summation.causes.empty();
+}
+
+/// Sums of positive terms are all alike, so many a small mistake changes them as a factor would. In 16 bits it then
+/// fits within rounding. It must give most of the bits, or leave far less than the best factor does.
+bool only_mimics_a_factor(const GemmTest& test, const Hypothesis& hypothesis, const Confirmation& check) {
+  constexpr Index kElementsPerUnequal = 4;
+  constexpr double kFarLess = 9;  // In the squares.
+  if (hypothesis.flow.harmless || hypothesis.flow.product_factor != 1 || test.typed_precision()->width() != 16 ||
+      test.instruction().c->width() == 16 || kElementsPerUnequal * check.unequal.count < test.scope().size())
+    return false;
+  Estimator own(test, hypothesis.flow);
+  Estimator intended(test, test.intended);
+  double left = 0;
+  double got_squares = 0;
+  double right_squares = 0;
+  double products = 0;
+  for (const Cell cell : test.sample) {
+    const double got = test.got_at(cell);
+    const double right = intended.estimate(cell).value().value;
+    const std::optional<Estimate> expected = own.estimate(cell);
+    left += expected ? std::pow(got - expected->value, 2) : 0;
+    got_squares += got * got;
+    right_squares += right * right;
+    products += got * right;
+  }
+  return kFarLess * left > got_squares - products * products / right_squares;
 }
 
 }  // namespace
@@ -33,6 +62,7 @@ Confirmed search_and_confirm(GemmTest& test, std::optional<Confirmation>& plain_
     const bool was_exact = std::exchange(hypothesis.exact, check.unequal.count == 0 && !hypothesis.rounded_again);
     if (hypothesis.exact) return {hypothesis, hypotheses};
     if (check.wrong.count == 0) {
+      if (only_mimics_a_factor(test, hypothesis, check)) break;
       // Without the bits, nothing shows that the order was this one.
       if (was_exact && !hypothesis.summation.short_sum) hypothesis.summation = summation_of(test, hypothesis.flow);
       inexact = {hypothesis, hypotheses};

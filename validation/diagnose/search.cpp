@@ -8,6 +8,7 @@
 #include "wavemma/support/parallel.h"
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/diagnose/summation_tester.h"
+#include "wavemma/validation/diagnose/weights.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -161,7 +162,10 @@ class Search {
         return {{intended, *summation, true}};
       if (test_.usual_noise < kMostUsefulNoise) candidates_.push_back({intended, *fit});
     }
-    const std::optional<Hypothesis> short_sum = tester.find_short_sum(seek_bits_);
+    std::optional<Hypothesis> short_sum = tester.find_short_sum(seek_bits_);
+    const std::optional<Dataflow> scaled = short_sum ? std::nullopt : with_scales_on_sums(test_);
+    if (scaled && scaled->scale_block == kWholeSide)
+      short_sum = SummationTester(test_, *scaled).find_short_sum(seek_bits_);
     if (short_sum && short_sum->exact) return {*short_sum};
 
     if (test_.noise >= 1) return short_sum ? std::vector{*short_sum} : best_hypotheses();  // Everything would agree.

@@ -252,12 +252,12 @@ std::optional<Hypothesis> SummationTester::find_short_sum(bool seek_bits) {
   for (const Format* format : {&kBf16, &kF16}) {
     const Format& found = *test_.got_precision;
     // Scales hide the format that a sum had. Without them, the output has no more bits than the sum.
-    const bool is_last_rounding = flow_.float_scales || *format == found;
+    const bool is_last_rounding = narrowed_once.scales_sums() || *format == found;
     if (found.is_integer() ||
         !(is_last_rounding || (found.width() == 16 && format->fraction_bits > found.fraction_bits)))
       continue;
     if (best && best->exact) break;
-    for_each_short_summation(test_, *format, [&](const Summation& summation) {
+    for_each_short_summation(test_, flow_, *format, [&](const Summation& summation) {
       const double share = share_unequal(summation);
       const bool exact = share == 0 && seek_bits && is_last_rounding && reproduces(summation);
       if (share >= least && !exact) return true;

@@ -30,4 +30,19 @@ Loader WeightLoaders::dequantized(const Format& format,
   return result;
 }
 
+std::optional<Dataflow> with_scales_on_sums(const GemmTest& test) {
+  if (!test.origins.weights.values.present()) return std::nullopt;
+  const WeightLoaders weights(test.origins.weights);
+  Dataflow flow = test.intended;
+  const auto [lines, group] = weights.scales.block;
+  if (weights.scales.numbers.lines == 0 || (group != flow.scale_block && flow.scale_block != 0)) return std::nullopt;
+  flow.float_scales = true;
+  flow.scale_block = group;
+  Side& b = flow.sides[kSideB];
+  b.values = weights.dequantized(*b.values.format, [](double code, double zero, double) { return code - zero; });
+  b.scales = weights.scales.numbers;
+  b.lines_per_scale = lines;
+  return flow;
+}
+
 }  // namespace wavemma::diagnosis

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "wavemma/validation/diagnose/gemm_test.h"
 
@@ -27,5 +28,9 @@ struct WeightLoaders {
   [[nodiscard]] Loader dequantized(const Format& format,
                                    const std::function<double(double, double, double)>& formula = {}) const;
 };
+
+/// The weights as whole numbers, with their scales applied to the sums. Nothing if there are no such scales, or A's
+/// have other blocks.
+[[nodiscard]] std::optional<Dataflow> with_scales_on_sums(const GemmTest& test);
 
 }  // namespace wavemma::diagnosis

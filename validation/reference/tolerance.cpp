@@ -91,7 +91,9 @@ Tolerance::Tolerance(const Datapath& datapath, Index k, const GemmOptions& optio
   shown_share_ = std::min(1.0, (is_short ? 1 : std::max(i.k, kShortestTile)) / k_);
   const Schedule& schedule = options.schedule;
   for (const Format* format : {schedule.part_format, schedule.reduction_format}) {
-    if (format != nullptr) part_rounding_ = std::max(part_rounding_, rounding_scatter(*format, schedule.split_k));
+    if (format == nullptr) continue;
+    part_rounding_ = std::max(part_rounding_, rounding_scatter(*format, schedule.split_k));
+    has_narrow_parts_ = has_narrow_parts_ || format->width() == 16;
   }
   if (i.c->is_integer()) {
     wide_rounding_ = rounding_scatter(*wide_, kPromotionRoundings * std::ceil(k_ / i.k));
@@ -187,9 +189,12 @@ ElementCheck Tolerance::check(double got, double model, double exact, const SumS
   if (!std::isfinite(exact)) return check_not_finite(got, model, exact);
   if (is_same_value(got, stored(exact))) return {Closeness::kWithin, exact};
 
-  const auto [wide, own] = scatter(exact, sizes);
+  const Scatter reach = scatter(exact, sizes);
+  const double wide = reach.wide;
+  const double own = reach.own;
   const auto found = [&](double tolerance, double reference) {
-    const bool hides = !std::isfinite(model) || could_hide_a_loss(tolerance, exact, sizes);
+    const bool hides =
+        !std::isfinite(model) || (has_narrow_parts_ && tolerance > wide) || could_hide_a_loss(tolerance, exact, sizes);
     return ElementCheck{hides ? Closeness::kUndecided : Closeness::kWithin, reference, tolerance};
   };
   if (covers(got, exact - wide, exact + wide)) return found(wide, exact);

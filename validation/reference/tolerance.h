@@ -50,6 +50,9 @@ class Tolerance {
   const Format* wide_;
   std::optional<int> exact_bits_;  ///< The model's steps lose nothing of sums that have no more.
 
+  /// The worst case of their rounding is ten times its usual size. So only a search of their orders passes an element.
+  bool has_narrow_parts_ = false;
+
   // Factors on the sizes of a sum.
   double wide_rounding_ = 0;
   double own_rounding_ = 0;

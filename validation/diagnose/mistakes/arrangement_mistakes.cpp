@@ -118,7 +118,8 @@ PossibleCause rearranged(const Buffers& buffers, const Arrangement& stored, cons
     const Index padded = arrangement.padded_depth(*buffers.first);
     const bool is_said = &arrangement == &read && padded == stored.padded_depth(*buffers.first);
     if (is_said) return arrangement.name + (padded == depth ? "" : ", with that padding");
-    if (padded == depth) return arrangement.name + (stored.name == read.name ? ", without padding" : "");
+    if (padded == depth)
+      return arrangement.name + (stored.name == read.name && !stored.tile.empty() ? ", without padding" : "");
     return fmt::format("padded from {} to {} {} and {}", depth, padded, buffers.holds_scales() ? "blocks" : "entries",
                        arrangement.name);
   };
@@ -168,11 +169,13 @@ bool offer_paddings(const Buffers& buffers, const Arrangement& unpadded, const M
   return true;
 }
 
-/// A library shuffles MX weights and their scales together, so a kernel may lack both shuffles. Says whether to go on.
+/// A kernel for shuffled weights also wants its scales in another order, so a caller may miss both: the weights' own MX
+/// scales are shuffled, and the other side's float scales transposed. Says whether to go on.
 bool offer_with_scales(const Dataflow& flow, const Buffers& values, std::span<const Arrangement> tilings,
                        const MistakeSink& offer) {
-  const Buffers scales{values.sides, &Side::scales, &flow.sides[values.sides.front()].scales};
-  if (!scales.first->present() || flow.float_scales) return true;
+  const int side = flow.float_scales ? 1 - values.sides.front() : values.sides.front();
+  const Buffers scales{{side}, &Side::scales, &flow.sides[side].scales};
+  if (scales.first->depth <= 1) return true;
   const auto offer_both = [&](const Arrangement& tiling, const Arrangement& shuffle, bool is_stored) {
     const auto offer_against_plain = [&](const Buffers& buffers, const Arrangement& other, const MistakeSink& sink) {
       return is_stored ? offer_pair(buffers, other, kPlain, sink) : offer_pair(buffers, kPlain, other, sink);
@@ -182,11 +185,12 @@ bool offer_with_scales(const Dataflow& flow, const Buffers& values, std::span<co
                                  [&](const Mistake& second) { return offer(followed_by(first, second)); });
     });
   };
-  return std::ranges::all_of(scale_shuffles(), [&](const Arrangement& shuffle) {
-    return std::ranges::all_of(tilings, [&](const Arrangement& tiling) {
-      return tiling.tile.empty() || (offer_both(tiling, shuffle, true) && offer_both(tiling, shuffle, false));
-    });
-  });
+  return std::ranges::all_of(
+      flow.float_scales ? std::vector{kTransposed} : scale_shuffles(), [&](const Arrangement& shuffle) {
+        return std::ranges::all_of(tilings, [&](const Arrangement& tiling) {
+          return tiling.tile.empty() || (offer_both(tiling, shuffle, true) && offer_both(tiling, shuffle, false));
+        });
+      });
 }
 
 }  // namespace

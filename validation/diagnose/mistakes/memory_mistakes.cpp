@@ -21,25 +21,12 @@ void add_dense_readings(const GemmTest& test, const ViewedMemory& view, Mistakes
   const Loader& given = loader_for(intended, view.operand);
   const MatrixView& memory = view.memory;
   if (!given.present() || given.lines * given.depth != memory.rows * memory.cols) return;
-  const Format& own = *given.format;
-  const bool holds_codes = *memory.format == own || (memory.format->is_integer() && !own.is_integer());
   for (const bool k_fastest : {true, false}) {
-    const Loader dense = given.with([=, &own, lines = given.lines, depth = given.depth](Coord at) {
-      const Index address = k_fastest ? at.x * depth + at.q : at.q * lines + at.x;
-      const Code code = memory.at(address / memory.cols, address % memory.cols);
-      return holds_codes ? code & own.code_mask() : converted(*memory.format, code & memory.format->code_mask(), own);
-    });
-    mistakes.push_back(
-        {{CauseKind::kWrongStride,
-          fmt::format("{} is a view with the strides ({}), but is read as if it were dense, with a leading dimension "
-                      "of {}.",
-                      view.operand == Operand::kScaleA || view.operand == Operand::kScaleB
-                          ? std::string(name_of(view.operand))
-                          : to_upper(name_of(view.operand)),
-                      fmt::join(view.strides, ", "), k_fastest ? given.depth : given.lines),
-          "Pass the view's strides to the kernel, or make it contiguous first."},
-         [dense, operand = view.operand](Dataflow& flow) { loader_for(flow, operand) = dense; },
-         true});
+    mistakes.push_back({dense_reading_cause(view, given, k_fastest),
+                        [dense = read_as_dense(view, given, k_fastest), operand = view.operand](Dataflow& flow) {
+                          loader_for(flow, operand) = dense;
+                        },
+                        true});
   }
 }
 
@@ -110,6 +97,26 @@ void add_wraps(const GemmTest& test, int side, Mistakes& mistakes) {
 }
 
 }  // namespace
+
+Loader read_as_dense(const ViewedMemory& view, const Loader& given, bool k_fastest) {
+  const Format& own = *given.format;
+  const bool holds_codes = *view.memory.format == own || (view.memory.format->is_integer() && !own.is_integer());
+  return given.with([=, &own, memory = view.memory, lines = given.lines, depth = given.depth](Coord at) {
+    const Index address = k_fastest ? at.x * depth + at.q : at.q * lines + at.x;
+    const Code code = memory.at(address / memory.cols, address % memory.cols);
+    return holds_codes ? code & own.code_mask() : converted(*memory.format, code & memory.format->code_mask(), own);
+  });
+}
+
+PossibleCause dense_reading_cause(const ViewedMemory& view, const Loader& given, bool k_fastest) {
+  const bool holds_scales = view.operand == Operand::kScaleA || view.operand == Operand::kScaleB;
+  return {CauseKind::kWrongStride,
+          fmt::format(
+              "{} is a view with the strides ({}), but is read as if it were dense, with a leading dimension of {}.",
+              holds_scales ? std::string(name_of(view.operand)) : to_upper(name_of(view.operand)),
+              fmt::join(view.strides, ", "), k_fastest ? given.depth : given.lines),
+          "Pass the view's strides to the kernel, or make it contiguous first."};
+}
 
 void add_memory_mistakes(const GemmTest& test, Mistakes& mistakes) {
   for (const ViewedMemory& view : test.origins.views)

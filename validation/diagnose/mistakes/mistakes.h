@@ -93,6 +93,12 @@ struct Selection {
   std::function<Index(Index)> source;
   Index period = 0;  ///< How much of it to show.
   bool common = false;
+
+  /// Its start, for a list of `count` things.
+  [[nodiscard]] std::string text(Index count) const {
+    const std::string start = map_text(source, std::min(period, count));
+    return period < count && !start.ends_with("...") ? start + " and so on" : start;
+  }
 };
 
 /// The wrong choices among `count` things.
@@ -112,6 +118,9 @@ struct Rescaling {
 /// What to do about scales from the wrong place.
 [[nodiscard]] const char* scale_fix(const GemmTest& test);
 
+/// What a kernel loads that takes the view for dense. `given` is its right loader, with as many entries.
+[[nodiscard]] Loader read_as_dense(const ViewedMemory& view, const Loader& given, bool k_fastest);
+[[nodiscard]] PossibleCause dense_reading_cause(const ViewedMemory& view, const Loader& given, bool k_fastest);
 /// Where each entry comes from, if lines of `depth` entries are taken to start `pitch` apart.
 [[nodiscard]] inline auto with_pitch(Index pitch, Index depth) {
   return [=](Coord at) { return Coord{(at.x * pitch + at.q) / depth, (at.x * pitch + at.q) % depth}; };

@@ -124,7 +124,7 @@ std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool 
     for (Index source = 0; source < count; ++source) sources += is_source(line, source) ? 1 : 0;
     doubtful += sources > 1 ? 1 : 0;
   }
-  return kMovedPerDoubt * doubtful > moved ? std::vector<Index>() : map;
+  return kMovedPerDoubt * doubtful > moved || moved * std::ssize(witnesses) < kWitnesses ? std::vector<Index>() : map;
 }
 
 /// The line from which the map starts over; 0 if it does anything else.

@@ -70,6 +70,24 @@ void add_flushing(const GemmTest& test, Mistakes& mistakes) {
   }
 }
 
+/// A quantiser that was written for FNUZ, and still clamps where that ends.
+void add_fnuz_limits(const GemmTest& test, Mistakes& mistakes) {
+  for (const auto& [name, sides] : kChoicesOfSides) {
+    if (format_of(test, sides.front()) != kE4m3Fn || format_of(test, sides.back()) != kE4m3Fn) continue;
+    for (const double limit : {240.0, 224.0}) {
+      mistakes.push_back(recoding(
+          {CauseKind::kNarrowedInput,
+           fmt::format("The values of {} are clamped at {:g}, as for e4m3fnuz.", name, limit),
+           "Clamp at 448, the largest value of e4m3fn, or scale for the same limit."},
+          sides,
+          [limit](const Format& own, Code code) {
+            return encode(own, std::clamp(to_double(own, code), -limit, limit));
+          },
+          false));
+    }
+  }
+}
+
 /// The instruction ignores the low bits of its words; whoever made the output did not.
 void add_untruncated(Mistakes& mistakes) {
   const auto cause = [](std::string_view what) {
@@ -185,6 +203,7 @@ void add_precision_mistakes(const GemmTest& test, Mistakes& mistakes) {
   if (format_of(test, kSideA) == kXf32) add_untruncated(mistakes);
   add_other_roundings(test, mistakes);
   add_narrowings(test, mistakes);
+  add_fnuz_limits(test, mistakes);
 }
 
 }  // namespace wavemma::diagnosis

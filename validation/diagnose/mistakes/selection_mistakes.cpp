@@ -30,7 +30,7 @@ void add_selections(const GemmTest& test, const Wording& words, const std::vecto
                        const std::function<Coord(Coord)>& source, bool common) {
     mistakes.push_back({{words.kind,
                          fmt::format("The {} of {} are the wrong ones: {} 0, 1, 2, ... get those of {}.", words.things,
-                                     owner, what, map_text(choice.source, std::min(choice.period, count))),
+                                     owner, what, choice.text(count)),
                          words.fix},
                         [=](Dataflow& flow) {
                           for (const int side : sides)

@@ -93,6 +93,15 @@ class WeightMistakes {
     }
   }
 
+  void add_dense_reading(const ViewedMemory& view) {
+    const Loader& given = given_.scales.numbers;
+    if (view.operand != Operand::kScaleB || given.lines * given.depth != view.memory.rows * view.memory.cols) return;
+    for (const bool k_fastest : {true, false}) {
+      add(dense_reading_cause(view, given, k_fastest),
+          [&](WeightLoaders& weights) { weights.scales.numbers = read_as_dense(view, given, k_fastest); });
+    }
+  }
+
   void add_signedness() {
     add_signedness(packed_);
     if (packed_ != *given_.codes.format) add_signedness(*given_.codes.format);
@@ -204,19 +213,20 @@ class WeightMistakes {
             [=](Coord at) { return Coord{(at.q * lines + at.x) / depth, (at.q * lines + at.x) % depth}; });
     add_map("are stored by group, but read by column",
             [=](Coord at) { return Coord{(at.x * depth + at.q) % lines, (at.x * depth + at.q) / lines}; });
+    add_map("lack Marlin's permutation, or have it once too often: every 64 columns are transposed as 8x8",
+            [](Coord at) { return Coord{at.x - at.x % 64 + at.x % 8 * 8 + at.x / 8 % 8, at.q}; });
     for (const Index pitch : wrong_pitches(depth)) {
       add_map(fmt::format("are read with a leading dimension of {}, not {}", pitch, depth), with_pitch(pitch, depth));
     }
     for (const auto axis : {&Coord::q, &Coord::x}) {
       const Index count = axis == &Coord::q ? depth : lines;
       for (const Selection& choice : selections(count)) {
-        add_map(
-            fmt::format("are the wrong ones: {} 0, 1, 2, ... get those of {}", axis == &Coord::q ? "groups" : "columns",
-                        map_text(choice.source, std::min(choice.period, count))),
-            [axis, source = choice.source](Coord at) {
-              at.*axis = source(at.*axis);
-              return at;
-            });
+        add_map(fmt::format("are the wrong ones: {} 0, 1, 2, ... get those of {}",
+                            axis == &Coord::q ? "groups" : "columns", choice.text(count)),
+                [axis, source = choice.source](Coord at) {
+                  at.*axis = source(at.*axis);
+                  return at;
+                });
       }
     }
   }
@@ -237,6 +247,7 @@ void add_weight_mistakes(const GemmTest& test, Mistakes& mistakes) {
   list.add_formulas();
   list.add_signedness();
   list.add_nibble_orders();
+  for (const ViewedMemory& view : test.origins.views) list.add_dense_reading(view);
   list.add_selections();
 }
 

@@ -102,7 +102,8 @@ class PartsSearch {
     Grid tried = block;
     for (const Index tile : {Index{1} << 30, kRegionTile}) {
       const Grid piece = first_piece(block, tile);
-      if (!best && is_part && std::exchange(tried, piece) != piece) consult([&] { return replayed(piece); });
+      if (!best && (is_part || !test_.is_large()) && std::exchange(tried, piece) != piece)
+        consult([&] { return replayed(piece); });
     }
     if (!best) consult([&] { return leftovers(); });
     return best;

@@ -192,12 +192,13 @@ Changes short_twin(const GemmTest& test, const Format& format) {
   return {instruction_change({CauseKind::kNarrowAccumulator, text, kKeepWide}, *twin)};
 }
 
-Changes narrowed_before_scales(const GemmTest& test, const Format& format) {
-  if (test.intended.scale_block != kWholeSide) return {};
+Changes narrowed_before_scales(const Dataflow& flow, const Format& format) {
+  if (flow.float_scales && flow.scale_block != kWholeSide) return {};
   return {{PossibleCause{CauseKind::kScaleMisapplied,
-                         fmt::format("The sums are converted to {} before the scales multiply them.", format.name),
-                         "Scale the sums in f32, and convert last."},
-           [&format, k = test.intended.k](Summation& s) { s.short_sum = {&format, k}; }}};
+                         fmt::format("The sums are converted to {} before {} them.", format.name,
+                                     flow.float_scales ? "the scales multiply" : "alpha multiplies"),
+                         "Scale the sums in f32 and convert last, or expect that error."},
+           [&format, k = flow.k](Summation& s) { s.short_sum = {&format, k}; }}};
 }
 
 Changes short_sums(const GemmTest& test, const Format& format) {

@@ -72,7 +72,7 @@ bool for_each_bit_order(const GemmTest& test, const std::function<bool(const Cha
 [[nodiscard]] Changes short_twin(const GemmTest& test, const Format& format);
 /// The running sum is rounded to this format between stretches of K.
 [[nodiscard]] Changes short_sums(const GemmTest& test, const Format& format);
-/// The whole sum is rounded to this format before its float scales multiply it, if those have no blocks of K.
-[[nodiscard]] Changes narrowed_before_scales(const GemmTest& test, const Format& format);
+/// The whole sum is rounded to this format before alpha or its float scales multiply it, if those have no blocks of K.
+[[nodiscard]] Changes narrowed_before_scales(const Dataflow& flow, const Format& format);
 
 }  // namespace wavemma::diagnosis

@@ -86,15 +86,17 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
   combine(first, std::vector<Changes>{{widened(test, std::nullopt)}, hosts(test), addition_points(test)}, visit);
 }
 
-void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit) {
+void for_each_short_summation(const GemmTest& test, const Dataflow& flow, const Format& format,
+                              const SummationVisitor& visit) {
   const Epilogue& epilogue = test.options.epilogue;
-  if (test.sums_integers() || epilogue.alpha != 1 || epilogue.beta != 1) return;
-  Summation first = summation_of(test, test.intended);
+  if (test.sums_integers()) return;
+  Summation first = summation_of(test, flow);
   const Changes orders = or_unchanged(usual_orders(test.datapath.operation, test.options.schedule));
-  if (test.intended.float_scales) {
-    combine(first, std::vector{narrowed_before_scales(test, format), orders}, visit);
+  if (first.scales_sums()) {
+    combine(first, std::vector{narrowed_before_scales(flow, format), orders}, visit);
     return;
   }
+  if (epilogue.beta != 1) return;
   if (format != *test.got_precision) first.epilogue.format = test.got_precision;
   if (!combine(first, std::vector{short_twin(test, format), orders}, visit)) return;
   combine(first, std::vector<Changes>{{widened(test, std::nullopt)}, short_sums(test, format)}, visit);

@@ -35,7 +35,8 @@ void for_each_host_summation(const GemmTest& test, const Summation& first, const
 
 /// Those that keep the running sum in this 16-bit format. If the output is coarser still, they round to that at the
 /// end.
-void for_each_short_summation(const GemmTest& test, const Format& format, const SummationVisitor& visit);
+void for_each_short_summation(const GemmTest& test, const Dataflow& flow, const Format& format,
+                              const SummationVisitor& visit);
 
 /// Whether so many parts of K would be those of a split, and not the turns of a K loop.
 [[nodiscard]] bool may_be_split_k(const GemmTest& test, Index parts);

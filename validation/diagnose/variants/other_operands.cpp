@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "wavemma/sim/convert.h"
 #include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/batched_test.h"
 #include "wavemma/validation/diagnose/mistakes/recoding.h"
@@ -85,6 +86,26 @@ void add_widenings(const GemmTest& test, OperandChoices& choices) {
   }
 }
 
+/// Attention kernels scale Q once, and not each score.
+void add_folded_alpha(const GemmTest& test, OperandChoices& choices) {
+  const double alpha = test.options.epilogue.alpha;
+  for (const int side : kSides) {
+    const Format& format = format_of(test, side);
+    if (alpha == 1 || !std::isnormal(alpha) || format.width() != 16) continue;
+    Dataflow flow = test.intended;
+    flow.sides[side].values = recoded(flow.sides[side].values, format, [alpha](const Format& own, Code code) {
+      return encode(own, static_cast<float>(to_double(own, code)) * static_cast<float>(alpha));
+    });
+    flow.product_factor = 1 / alpha;
+    choices.push_back({{CauseKind::kWidenedInputs,
+                        fmt::format("{} is multiplied by alpha and rounded to {}, before the instruction.",
+                                    side_name(side), format.name),
+                        "Make the reference from that operand, without alpha, and compare with ==."},
+                       std::move(flow),
+                       /*keeps_the_instruction=*/true});
+  }
+}
+
 /// Each f32 is cut into a high piece and a low one, and all products but that of the low pieces are summed.
 void add_pieces(const GemmTest& test, OperandChoices& choices) {
   if (format_of(test, kSideA) != kF32 || test.intended.scale_block != 0) return;
@@ -118,23 +139,18 @@ void add_dequantizings(const GemmTest& test, OperandChoices& choices) {
   if (!test.origins.weights.values.present()) return;
   const WeightLoaders weights(test.origins.weights);
   const Format& format = format_of(test, kSideB);
-  const auto add = [&](const std::string& text,
-                       const std::function<double(double, double, double)>& formula) -> Dataflow& {
-    choices.push_back(
-        {{CauseKind::kDequantizeOrder, text, "Make the reference in the same way, or use " + mention("bound") + "."},
-         test.intended,
-         /*keeps_the_instruction=*/true});
-    choices.back().flow.sides[kSideB].values = weights.dequantized(format, formula);
-    return choices.back().flow;
+  const auto cause = [](const std::string& text) {
+    return PossibleCause{CauseKind::kDequantizeOrder, text,
+                         "Make the reference in the same way, or use " + mention("bound") + "."};
   };
-  const Index group = weights.scales.block.q;
-  if (weights.scales.numbers.lines != 0 && (group == test.intended.scale_block || test.intended.scale_block == 0)) {
-    Dataflow& flow = add("The weights stay whole numbers, and their scales multiply the sums, so no weight is rounded.",
-                         [](double code, double zero, double) { return code - zero; });
-    flow.float_scales = true;
-    flow.scale_block = group;
-    flow.sides[kSideB].scales = weights.scales.numbers;
-    flow.sides[kSideB].lines_per_scale = weights.scales.block.x;
+  const auto add = [&](const std::string& text, const std::function<double(double, double, double)>& formula) {
+    choices.push_back({cause(text), test.intended, /*keeps_the_instruction=*/true});
+    choices.back().flow.sides[kSideB].values = weights.dequantized(format, formula);
+  };
+  if (std::optional<Dataflow> flow = with_scales_on_sums(test)) {
+    choices.push_back(
+        {cause("The weights stay whole numbers, and their scales multiply the sums, so no weight is rounded."),
+         std::move(*flow), /*keeps_the_instruction=*/true});
   }
   if (weights.scales.numbers.lines != 0 && *weights.scales.numbers.format != format) {
     add(fmt::format("The scales are rounded to {} before they multiply the weights.", format.name),
@@ -160,7 +176,9 @@ struct Agreed {
 Agreed agreement_with(const GemmTest& test, const OtherOperands& other, const OpenChoices& open, Index lines) try {
   const Grid corner = corner_of(test.scope(), lines, lines);
   const Replay replay(test, other.flow, corner);
-  const GemmOperands operands = replay.operands();
+  GemmOperands operands = replay.operands();
+  const Matrix c = operands.c.present() ? convert(operands.c, kF32).matrix : Matrix();
+  if (c.present() && *operands.c.format != kF64) operands.c = c;
   const Target& target = test.origins.target != nullptr ? *test.origins.target : *test.instruction().target;
   GemmOptions options = test.options;
   Datapath datapath = test.datapath;
@@ -172,6 +190,7 @@ Agreed agreement_with(const GemmTest& test, const OtherOperands& other, const Op
     choices = {.instruction = true};
   }
   options.schedule = replay.fitted(options.schedule);
+  if (other.flow.product_factor != 1) options.epilogue.alpha = 1;
   const MatrixView got = test.got.block(0, 0, std::ssize(corner.rows), std::ssize(corner.cols));
   const std::unique_ptr<GemmTest> own = make_test(datapath, operands, got, options);
   if (is_plainly_wrong(*own, datapath)) return {};
@@ -198,7 +217,7 @@ std::optional<Diagnosis> recognise_other_operands(const GemmTest& test, const Op
   constexpr Index kFirstLines = 32;
   constexpr double kFarNearer = 2;
   OperandChoices choices;
-  for (const auto add : {add_widenings, add_pieces, add_dequantizings}) add(test, choices);
+  for (const auto add : {add_widenings, add_folded_alpha, add_pieces, add_dequantizings}) add(test, choices);
   if (choices.empty()) return std::nullopt;
   const double own_distance = distance_from(test, test.intended);
   const bool is_outside = is_plainly_wrong(test, test.datapath);

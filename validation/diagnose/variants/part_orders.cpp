@@ -104,12 +104,13 @@ class OrderCheck {
     const auto is_a_trend = [&](const Moments& trend) {
       return std::abs(trend.deviations()) > std::max(kDeviations, std::sqrt(kMostTrend * count));
     };
-    if (static_cast<double>(missed_) > kMostMissed * count || std::ranges::any_of(trends_, is_a_trend) ||
+    if (searched_ == 0 || static_cast<double>(missed_) > kMostMissed * count ||
+        std::ranges::any_of(trends_, is_a_trend) ||
         got_.squares > drawn_.squares * (kMostRatio + 2 * kDeviations / std::sqrt(count)))
       return {};
-    return {.fit = missed_ != 0             ? OrderFit::kNearlyAll
-                   : searched_ == elements_ ? OrderFit::kEveryBit
-                                            : OrderFit::kAllSearched,
+    return {.fit = missed_ != 0                                  ? OrderFit::kNearlyAll
+                   : elements_ < kMostSearched || !split_.atomic ? OrderFit::kEveryBit
+                                                                 : OrderFit::kAllSearched,
             .shows_the_split = !split_.has_open_order() || signs_.deviations() >= kShownSplit};
   }
 
@@ -139,6 +140,7 @@ class OrderCheck {
     std::vector<BandParts::Values> values(thread_count(test_.options.threads));
     return mark(band.grid, test_.options.threads, [&](Cell cell, Index at, int worker) {
       const PartSum sum(split_, *test_.typed_precision(), band.at(cell, values[worker]), estimator_.c_term(cell));
+      if (const std::optional<bool> agrees = sum.agrees_if_special(test_.got_at(cell))) return !*agrees;
       const double error = test_.got_at(cell) - sum.exact();
       squares_[first + at] = error == 0 ? 0 : static_cast<float>(error * error / sum.variance());
       return !(std::abs(error) <= sum.reach()) || Random{}[cell.row][cell.col].between(0, skipped) == 0;
@@ -152,6 +154,7 @@ class OrderCheck {
     const double c = estimator_.c_term(cell);
     PartSum sum(split_, *test_.typed_precision(), parts, c);
     const double got = test_.got_at(cell);
+    if (const std::optional<bool> agrees = sum.agrees_if_special(got)) return *agrees;
     const double error = got - sum.exact();
     if (!(std::abs(error) <= sum.reach())) return false;
     const Random random = Random{}[cell.row][cell.col];
@@ -186,7 +189,7 @@ class OrderCheck {
     Index orders = 1;
     for (int count = 2; split_.atomic && count <= split_.parts; ++count) orders *= count;
     const Index draws = std::max(kFewestDraws, kDrawsPerOrder * orders);
-    const double step = test_.noise * estimator_.estimate(cell).value().size / kSteps;
+    const double step = test_.chain_noise * estimator_.estimate(cell).value().size / kSteps;
     estimator_.forget_lines();
     std::vector<double> others(parts.size());
     for (Index draw = 0; draw < draws && !sides.has_both(); ++draw) {

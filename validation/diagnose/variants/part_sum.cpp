@@ -36,7 +36,7 @@ RunningSums::RunningSums(Estimator& estimator, Cell cell)
     sums_.push_back(sums_.back() + alpha * std::transform_reduce(a.begin() + first, end, b.begin() + first, 0.0));
   }
   const auto [least, most] = std::ranges::minmax(sums_);
-  size = most - least;
+  size = std::isfinite(sums_.back()) ? most - least : sums_.back();
 }
 
 std::span<double> RunningSums::parts(const KSplit& split) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -61,6 +62,11 @@ class PartSum {
 
   /// The sum of the rounded parts.
   [[nodiscard]] double exact() const { return exact_; }
+  /// If a part or C is infinite or NaN: whether the output is what every order gives.
+  [[nodiscard]] std::optional<bool> agrees_if_special(double got) const {
+    if (std::isfinite(unrounded_)) return std::nullopt;
+    return std::isnan(unrounded_) ? std::isnan(got) : got == unrounded_;
+  }
   /// What the rounding of the parts has added to it. Every order has this error, and no other split does.
   [[nodiscard]] double part_error() const { return exact_ - unrounded_; }
   /// Positive on average if the output has part_error(), and else as often negative.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <set>
@@ -17,17 +18,45 @@ namespace {
 /// Some order of more parts gives nearly any value close to the sum.
 constexpr int kMostTellingParts = 4;
 
-void add_narrow_splits(const GemmTest& test, int parts, Index turn, std::vector<KSplit>& splits) {
-  const std::vector<Index> ends = chunks_of(test.intended.k, turn);
+/// If the user has named the formats of the parts, only those count.
+bool may_be_the_kernels(const GemmTest& test, const KSplit& split) {
+  const Schedule& named = test.options.schedule;
+  if (named.reduction_format != nullptr && named.reduction_format->width() == 16)
+    return split.atomic && *split.format == *named.reduction_format;
+  if (named.part_format != nullptr && *split.format != *named.part_format) return false;
+  return split.atomic ? *split.format == *test.typed_precision() : split.c_place != CPlace::kInOutput;
+}
+
+void add_narrow_splits(const GemmTest& test, int parts, const std::vector<Index>& ends, std::vector<KSplit>& splits) {
   for (const Format* format : {&kBf16, &kF16}) {
     for (const CPlace place : places_of_c(test)) {
       for (const bool truncates : {false, true}) {
         if (truncates && parts > kMostTellingParts && parts != test.options.schedule.split_k) continue;
-        if (place != CPlace::kInOutput) splits.push_back({parts, ends, format, false, place, truncates});
-        if (*format == *test.typed_precision()) splits.push_back({parts, ends, format, true, place, truncates});
+        for (const bool atomic : {false, true}) {
+          const KSplit split{parts, ends, format, atomic, place, truncates};
+          if (may_be_the_kernels(test, split)) splits.push_back(split);
+        }
       }
     }
   }
+}
+
+/// Whole blocks of K that do not share out evenly: the last part takes all that are left, or the first ones one each.
+std::set<std::vector<Index>> uneven_cuts(const GemmTest& test, int parts) {
+  constexpr Index kLongestBlock = 256;
+  constexpr int kMostUnevenParts = 8;
+  const Index k = test.intended.k;
+  std::set<std::vector<Index>> all;
+  for (Index block = test.instruction().k; block <= kLongestBlock && parts <= kMostUnevenParts; block *= 2) {
+    const auto [each, left] = std::div(k / block, Index{parts});
+    if (each == 0 || k == each * parts * block || test.options.schedule.split_tile != 0) continue;
+    for (const Index longer : {Index{0}, left}) {
+      std::vector<Index> ends(parts, k);
+      for (Index part = 1; part < parts; ++part) ends[part - 1] = block * (part * each + std::min(part, longer));
+      if (ends != chunks_of(k, ends.front())) all.insert(ends);
+    }
+  }
+  return all;
 }
 
 std::vector<KSplit> narrow_splits(const GemmTest& test, const OpenChoices& open) {
@@ -40,7 +69,9 @@ std::vector<KSplit> narrow_splits(const GemmTest& test, const OpenChoices& open)
     const bool is_usual = parts <= kMostOddParts || parts % 4 == 0;
     const bool is_long = parts * kShortestChunk <= test.intended.k;
     if (parts != test.options.schedule.split_k && !(open.split_k && is_usual && is_long)) continue;
-    for (const Index turn : turns_for(test, parts)) add_narrow_splits(test, parts, turn, splits);
+    for (const Index turn : turns_for(test, parts))
+      add_narrow_splits(test, parts, chunks_of(test.intended.k, turn), splits);
+    for (const std::vector<Index>& ends : uneven_cuts(test, parts)) add_narrow_splits(test, parts, ends, splits);
   }
   return splits;
 }
@@ -59,6 +90,7 @@ std::optional<KSplit> shown_split(Estimator& estimator, std::vector<KSplit> spli
     test.report_progress(0);
     for (const Index col : grid.cols) {
       RunningSums sums(estimator, {row, col});
+      if (!std::isfinite(sums.got + sums.size + sums.c)) continue;
       for (std::size_t i = 0; i < splits.size(); ++i)
         signs[i].add(
             PartSum(splits[i], *test.typed_precision(), sums.parts(splits[i]), sums.c).sign_of_split(sums.got));
@@ -72,13 +104,15 @@ std::optional<KSplit> likeliest_of(Estimator& estimator, std::span<const KSplit>
   constexpr int kDraws = 32;
   constexpr Index kMissesAtFirst = 4;  // Beyond these, one element in four may be missed.
   std::vector<RunningSums> elements;
-  for (const Cell cell : cells) elements.emplace_back(estimator, cell);
+  for (const Cell cell : cells) {
+    if (std::isfinite(estimator.estimate(cell).value().value)) elements.emplace_back(estimator, cell);
+  }
   std::optional<KSplit> best;
   double most = -std::numeric_limits<double>::infinity();
   for (const KSplit& split : splits) {
     double likelihood = 0;
     Index misses = 0;
-    for (Index i = 0; i < std::ssize(cells) && likelihood > most; ++i) {
+    for (Index i = 0; i < std::ssize(elements) && likelihood > most; ++i) {
       PartSum sum(split, *estimator.test().typed_precision(), elements[i].parts(split), elements[i].c);
       const double got = elements[i].got;
       const int draws = split.atomic && std::abs(got - sum.exact()) <= sum.reach() ? kDraws : 1;

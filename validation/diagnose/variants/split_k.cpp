@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "wavemma/support/option.h"
 #include "wavemma/validation/diagnose/index_maps.h"
+#include "wavemma/validation/diagnose/parts/region.h"
 #include "wavemma/validation/diagnose/rounding.h"
 #include "wavemma/validation/diagnose/summation_tester.h"
 #include "wavemma/validation/diagnose/variants/part_orders.h"
@@ -19,7 +21,9 @@ namespace {
 
 /// One order for all elements, which `gemm` can follow.
 std::optional<Summation> fixed_order(const GemmTest& test, const KSplit& split, const OpenChoices& open) {
-  if (split.parts == 1 || split.truncates || !may_be_split_k(test, split.parts)) return std::nullopt;
+  if (split.parts == 1 || split.truncates || split.ends != chunks_of(test.intended.k, split.ends.front()) ||
+      !may_be_split_k(test, split.parts))
+    return std::nullopt;
   Summation first = summation_of(test, test.intended);
   const Index turn = split.ends.front();
   first.schedule.split_k = split.parts;
@@ -41,6 +45,8 @@ std::optional<Summation> fixed_order(const GemmTest& test, const KSplit& split, 
 }
 
 std::string parts_text(const KSplit& split) {
+  if (split.ends != chunks_of(split.ends.back(), split.ends.front()))
+    return fmt::format("K is split at k = {}", list_text(std::span(split.ends).first(split.parts - 1)));
   return fmt::format(
       "K is split into {} parts{}", split.parts,
       std::ssize(split.ends) > split.parts ? fmt::format(", round-robin in chunks of {}", split.ends.front()) : "");
@@ -63,6 +69,38 @@ PossibleCause narrow_parts_cause(const GemmTest& test, const KSplit& split, bool
                       mention("split_k", split.parts))};
 }
 
+/// The output without the rows and columns that repeat others, as for a repeated token. Their errors would count as
+/// evidence several times over.
+Grid distinct_lines(const GemmTest& test) {
+  Estimator estimator(test, test.intended);
+  Grid grid;
+  for (const int side : kSides) {
+    const std::vector<Index>& others = test.scope().lines(1 - side);
+    const auto is_repeat = [&](Index line, Index earlier) {
+      return std::ranges::all_of(others,
+                                 [&](Index other) {
+                                   const Cell cell = crossing(side, line, other);
+                                   const Cell before = crossing(side, earlier, other);
+                                   return test.got_at(cell) == test.got_at(before) &&
+                                          estimator.c_term(cell) == estimator.c_term(before);
+                                 }) &&
+             estimator.line(side, line) == estimator.line(side, earlier);
+    };
+    const std::vector<Index> some = spread_lines(test.scope(), kRegionTile, 1 - side);
+    std::map<std::vector<Code>, Index> firsts;
+    for (const Index line : test.scope().lines(side)) {
+      std::vector<Code> key;
+      for (const Index other : some) {
+        const Cell cell = crossing(side, line, other);
+        key.push_back(test.got.at(cell.row, cell.col));
+      }
+      const auto [first, is_new] = firsts.emplace(std::move(key), line);
+      if (is_new || !is_repeat(line, first->second)) grid.lines(side).push_back(line);
+    }
+  }
+  return grid;
+}
+
 /// A running sum that is rounded on its way can pass for atomic additions.
 bool is_short_sum(const GemmTest& test) {
   const std::optional<Hypothesis> found = SummationTester(test, test.intended).find_short_sum(/*seek_bits=*/true);
@@ -77,6 +115,7 @@ bool shows_a_lost_tile(const GemmTest& test) {
   double losses = 0;
   double errors = 0;
   for (std::size_t i = 0; i < test.sample.size(); ++i) {
+    if (!std::isfinite(reference.values[i])) continue;
     const SumSizes& sizes = reference.sizes[i];
     const double loss = std::max(sizes.norm * std::sqrt(share), std::abs(reference.values[i] - sizes.c) * share);
     losses = std::hypot(losses, loss * std::sqrt(sizes.quietest));
@@ -163,12 +202,15 @@ std::optional<Diagnosis> recognise_narrow_parts(const GemmTest& test, const Open
                        .evidence = test.evidence};
     }
     if (tried.size() == 1 && is_short_sum(test)) break;
+    const Grid distinct = distinct_lines(test);
     OrderResult orders;
     for (const KSplit& split : splits) {
-      orders = fit_orders(test, split, summation_of(test, test.intended), {&test.scope(), 1});
+      orders = fit_orders(test, split, summation_of(test, test.intended), {&distinct, 1});
       orders.shows_the_split = orders.shows_the_split || split.parts == named.split_k;
-      if (orders.fit != OrderFit::kNone)
-        return unordered_parts(test, narrow_parts_cause(test, split, /*in_any_order=*/true), orders);
+      const PossibleCause cause = narrow_parts_cause(test, split, /*in_any_order=*/true);
+      // Only a right kernel gets the benefit of the doubt.
+      if (orders.fit != OrderFit::kNone && (orders.shows_the_split || cause.kind == CauseKind::kNarrowParts))
+        return unordered_parts(test, cause, orders);
     }
     if (!orders.refuting) break;
     cells.insert(cells.begin(), *orders.refuting);

@@ -45,7 +45,7 @@ class TileScreen {
     constexpr double kDeviations = 4;
     const std::span<double> parts = sums.parts(split);
     PartSum sum(split, *split.format, parts, sums.c);
-    if (sum.can_give(sums.got)) return true;
+    if (!std::isfinite(sums.size + sums.c) || sum.can_give(sums.got)) return true;
     const double error = kDeviations * estimator_.test().usual_noise * sums.size;
     // Near zero, it spans several values.
     if (std::abs(sums.got - sum.exact()) <= error) return true;
