@@ -153,6 +153,36 @@ def test_one_element_that_equals_another_by_chance_is_no_permutation():
     assert wavemma.diagnose(**s.problem(got, x, w), threads=1).causes == ()
 
 
+@pytest.mark.parametrize(("m", "n"), [(2, 128), (16, 16)])
+def test_a_lost_last_tile_comes_before_the_wrong_loads_that_equal_it(m, n):
+    s = Setup(inputs=F16, output=F32, m=m, n=n, k=32)
+    x, w = s.operands()
+    assert wavemma.diagnose(**s.problem(s.sums(x[:, :16], w[:, :16]), x, w)).causes[0].name == "dropped-k-tile"
+
+
+def test_a_permutation_that_repeats_is_found_in_one_row_of_sums_that_are_all_alike():
+    s = Setup(m=1, n=128)
+    x, w = (abs(v) for v in s.operands())
+    cause = wavemma.diagnose(**s.problem(s.sums(x, w)[:, np.arange(s.n) ^ 4], x, w)).causes[0]
+    assert "of every 8 columns, the output holds 4-7, 0-3" in cause.explanation
+
+
+@pytest.mark.parametrize(
+    ("faulty", "cause"),
+    [
+        (lambda gemm, x, w: np.roll(gemm(x, w), 1, axis=1), "output-offset"),
+        (lambda gemm, x, w: gemm(x[:, :-16], w[:, :-16]), "dropped-k-tile"),
+    ],
+)
+def test_last_bits_tell_mistakes_apart_where_all_of_them_fit_a_long_f16_sum(faulty, cause):
+    s = Setup("gfx1100", F16, F16, 32, 32, 1024)
+    x, w = (np.random.default_rng(side).random((32, s.k)).astype(F16) for side in (0, 1))
+    name = "v_wmma_f16_16x16x16_f16"
+    got = faulty(lambda x, w: s.sums(x, w, instruction=name), x, w)
+    found = wavemma.diagnose(**s.problem(got, x, w, instruction=name), threads=1)
+    assert [(one.name, one.exact) for one in found.causes] == [(cause, True)]
+
+
 def scattered(s, d, random):
     return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
 

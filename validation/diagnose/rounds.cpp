@@ -14,15 +14,19 @@ bool is_plain(const Hypothesis& hypothesis) {
 }
 
 /// Sums of positive terms are all alike, so many a small mistake changes them as a factor would. In 16 bits it then
-/// fits within rounding. It must give most of the bits, or leave far less than the best factor does.
-bool only_mimics_a_factor(const GemmTest& test, const Hypothesis& hypothesis, const Confirmation& check) {
-  constexpr Index kElementsPerUnequal = 4;
+/// fits within rounding. It must give most of the bits that the user's GEMM misses, or leave far less than the best
+/// factor.
+bool only_mimics_a_factor(const GemmTest& test, const Hypothesis& hypothesis) {
+  constexpr Index kFarFewer = 4;
   constexpr double kFarLess = 9;  // In the squares.
-  if (hypothesis.flow.harmless || hypothesis.flow.product_factor != 1 || test.typed_precision()->width() != 16 ||
-      test.instruction().c->width() == 16 || kElementsPerUnequal * check.unequal.count < test.scope().size())
+  const Format& type = *test.typed_precision();
+  if (hypothesis.flow.harmless || hypothesis.flow.product_factor != 1 || type.width() != 16 ||
+      test.instruction().c->width() == 16)
     return false;
   Estimator own(test, hypothesis.flow);
   Estimator intended(test, test.intended);
+  Index own_misses = 0;
+  Index plain_misses = 0;
   double left = 0;
   double got_squares = 0;
   double right_squares = 0;
@@ -30,13 +34,15 @@ bool only_mimics_a_factor(const GemmTest& test, const Hypothesis& hypothesis, co
   for (const Cell cell : test.sample) {
     const double got = test.got_at(cell);
     const double right = intended.estimate(cell).value().value;
-    const std::optional<Estimate> expected = own.estimate(cell);
-    left += expected ? std::pow(got - expected->value, 2) : 0;
+    const double expected = own.estimate(cell).value_or(Estimate{got}).value;
+    own_misses += 2 * std::abs(got - expected) > step_at(type, got) ? 1 : 0;
+    plain_misses += 2 * std::abs(got - right) > step_at(type, got) ? 1 : 0;
+    left += std::pow(got - expected, 2);
     got_squares += got * got;
     right_squares += right * right;
     products += got * right;
   }
-  return kFarLess * left > got_squares - products * products / right_squares;
+  return kFarFewer * own_misses > plain_misses && kFarLess * left > got_squares - products * products / right_squares;
 }
 
 }  // namespace
@@ -62,7 +68,7 @@ Confirmed search_and_confirm(GemmTest& test, std::optional<Confirmation>& plain_
     const bool was_exact = std::exchange(hypothesis.exact, check.unequal.count == 0 && !hypothesis.rounded_again);
     if (hypothesis.exact) return {hypothesis, hypotheses};
     if (check.wrong.count == 0) {
-      if (only_mimics_a_factor(test, hypothesis, check)) break;
+      if (only_mimics_a_factor(test, hypothesis)) break;
       // Without the bits, nothing shows that the order was this one.
       if (was_exact && !hypothesis.summation.short_sum) hypothesis.summation = summation_of(test, hypothesis.flow);
       inexact = {hypothesis, hypotheses};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "wavemma/support/parallel.h"
@@ -180,6 +181,9 @@ class Search {
     }
     if (test_.is_flat) {
       if (hypotheses.empty()) hypotheses = stage(alone, {search_weights}, kListedBits);
+      if (hypotheses.empty() || !hypotheses.front().exact) {
+        if (std::optional<Hypothesis> exact = exact_despite_flatness()) return {*exact};
+      }
     } else if (hypotheses.empty() || test_.noise > test_.wide_noise) {
       // A small mistake can hide in the rounding of a 16-bit accumulator, but not in that of a wider one.
       hypotheses =
@@ -206,6 +210,23 @@ class Search {
   }
 
  private:
+  /// On a flat output most mistakes fit, so a fit says nothing. But if its last bits vary, to give them all does.
+  [[nodiscard]] std::optional<Hypothesis> exact_despite_flatness() const {
+    constexpr std::size_t kFewestValues = 8;
+    std::set<double> values;
+    for (const Cell cell : test_.sample) values.insert(test_.got_at(cell));
+    if (!seek_bits_ || values.size() < kFewestValues) return std::nullopt;
+    for (const Source& source :
+         std::vector<Source>{offering(common_), search_weights, offering(listed_), k_map(kSideA), k_map(kSideB)}) {
+      test_.report_progress(0);
+      for (const Candidate& candidate : screen_source(test_, test_.intended, source, /*bits=*/0).fitting) {
+        const Summation given = summation_of(test_, candidate.flow);
+        if (SummationTester(test_, candidate.flow).reproduces(given)) return Hypothesis{candidate.flow, given, true};
+      }
+    }
+    return std::nullopt;
+  }
+
   /// A dataflow for each common mistake that shows on the sample, to be the first of two.
   [[nodiscard]] std::vector<Dataflow> first_mistakes() const {
     std::vector<Dataflow> firsts;
@@ -245,11 +266,10 @@ class Search {
   }
 
   void list_mistakes() {
-    // First, since a wrong load of a small C may find nothing too.
-    if (test_.intended.c.present()) listed_.push_back(wrong_c_weight(0));
-    for (const auto add : {add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
-                           add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes, add_memory_mistakes,
-                           add_load_mistakes, add_arrangement_mistakes, add_borrowed_output_mistakes}) {
+    for (const auto add :
+         {add_omissions, add_output_mistakes, add_format_mistakes, add_precision_mistakes, add_selection_mistakes,
+          add_scaling_mistakes, add_weight_mistakes, add_lane_mistakes, add_memory_mistakes, add_load_mistakes,
+          add_arrangement_mistakes, add_borrowed_output_mistakes}) {
       add(test_, listed_);
     }
     std::ranges::copy_if(listed_, std::back_inserter(common_), &Mistake::common);

@@ -17,16 +17,6 @@ Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index pe
       side, &Side::values, [steps, period](Coord at) { return Coord{at.x, at.q + steps[at.q & (period - 1)]}; });
 }
 
-Mistake wrong_c_weight(double weight) {
-  const PossibleCause cause =
-      weight == 0
-          ? PossibleCause{CauseKind::kCIgnored, "C is not added.",
-                          "Start the accumulator from C and keep it across the K loop, or add C before the store."}
-          : PossibleCause{CauseKind::kCFactor, fmt::format("C counts {:.6g} times.", weight),
-                          "Add C once, in one part of a split K only, and check beta."};
-  return {cause, [weight](Dataflow& flow) { flow.c_factor *= weight; }, /*common=*/weight == 0};
-}
-
 std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source) {
   const Dataflow& flow = estimator.flow();
   const Side& own = flow.sides[side];

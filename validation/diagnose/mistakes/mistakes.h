@@ -22,6 +22,9 @@ inline constexpr Index kLargestBlockTile = 256;    ///< The largest usual BLOCK_
 
 // Listed, the likeliest first.
 
+/// C or the last K tile is left out. These come first, since in a small GEMM many wrong loads only find zeros there.
+/// They are in weight_search.cpp, which solves for the rest of their kind.
+void add_omissions(const GemmTest& test, Mistakes& mistakes);
 /// Codes read as another format, or with the other sign.
 void add_format_mistakes(const GemmTest& test, Mistakes& mistakes);
 /// Inputs that lost bits on their way, or kept bits that the instruction drops.
@@ -85,7 +88,6 @@ template <class Source>
 }
 /// `source` gives the k that the side's kernel takes in place of each k, and repeats after `period`, a power of two.
 [[nodiscard]] Mistake k_mismatch(int side, const std::function<Index(Index)>& source, Index period);
-[[nodiscard]] Mistake wrong_c_weight(double weight);
 /// What each entry of the loader's line is multiplied by in this element of the product.
 [[nodiscard]] std::vector<double> weights_of(Estimator& estimator, int side, Loader Side::* loader, Cell source);
 /// Where the things of a list come from, when they are the wrong ones.

@@ -95,6 +95,31 @@ class BitSearch {
   int steps_left_ = kMostSteps;
 };
 
+/// The map with the shortest period, whose every repetition is a witness. Empty if there is none.
+std::vector<Index> periodic_lines(Index count, const std::function<bool(Index line, Index source)>& is_source) {
+  constexpr Index kFewestRepeats = 8;
+  for (Index period = 2; period * kFewestRepeats <= count; period *= 2) {
+    std::vector<Index> map(count / period * period);
+    const auto fill = [&](Index place, Index source) {
+      for (Index first = 0; first < std::ssize(map); first += period) {
+        if (!is_source(first + place, first + source)) return false;
+        map[first + place] = first + source;
+      }
+      return true;
+    };
+    const auto has_source = [&](Index place) {
+      for (Index turn = 0; turn < period; ++turn) {
+        if (fill(place, (place + turn) % period)) return true;
+      }
+      return false;
+    };
+    Index place = 0;
+    while (place < period && has_source(place)) ++place;
+    if (place == period) return map;
+  }
+  return {};
+}
+
 /// For each of the first lines of the output, the line of the product that it holds, or -1. Empty if too few hold one.
 std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool c_stays) {
   constexpr Index kWitnesses = 4;  // Few, since the estimator checks what passes.
@@ -124,7 +149,8 @@ std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool 
     for (Index source = 0; source < count; ++source) sources += is_source(line, source) ? 1 : 0;
     doubtful += sources > 1 ? 1 : 0;
   }
-  return kMovedPerDoubt * doubtful > moved || moved * std::ssize(witnesses) < kWitnesses ? std::vector<Index>() : map;
+  const bool is_sure = kMovedPerDoubt * doubtful <= moved && moved * std::ssize(witnesses) >= kWitnesses;
+  return is_sure ? map : periodic_lines(count, is_source);
 }
 
 /// The line from which the map starts over; 0 if it does anything else.

@@ -8,6 +8,7 @@
 
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 #include "wavemma/validation/diagnose/mistakes/regression.h"
+#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -20,6 +21,16 @@ double snapped(double weight) {
   const double power = std::copysign(std::exp2(std::round(std::log2(std::abs(weight)))), weight);
   if (std::abs(weight - power) <= kPrecision * std::abs(weight)) return power;
   return std::abs(weight) > 0.5 && std::abs(weight - std::round(weight)) < kPrecision ? std::round(weight) : weight;
+}
+
+Mistake wrong_c_weight(double weight) {
+  const PossibleCause cause =
+      weight == 0
+          ? PossibleCause{CauseKind::kCIgnored, "C is not added.",
+                          "Start the accumulator from C and keep it across the K loop, or add C before the store."}
+          : PossibleCause{CauseKind::kCFactor, fmt::format("C counts {:.6g} times.", weight),
+                          "Add C once, in one part of a split K only, and check beta."};
+  return {cause, [weight](Dataflow& flow) { flow.c_factor *= weight; }, /*common=*/weight == 0};
 }
 
 /// A mistake in the products, and a wrong weight of C as a second cause.
@@ -198,6 +209,17 @@ void search_counts(Estimator& estimator, std::span<const Equation> equations, co
 }
 
 }  // namespace
+
+void add_omissions(const GemmTest& test, Mistakes& mistakes) {
+  if (test.intended.c.present()) mistakes.push_back(wrong_c_weight(0));
+  const Index k = test.intended.k;
+  for (Index tile = std::min<Index>(test.instruction().k, kShortestTile); tile < k && tile <= kLargestBlockTile;
+       tile *= 2) {
+    std::vector<int> counts((k + tile - 1) / tile, 1);
+    counts.back() = 0;
+    mistakes.push_back(recounted(counts, tile, k));
+  }
+}
 
 void search_weights(Estimator& estimator, const MistakeSink& offer) {
   // A regression needs several equations for each K tile, and costs their square. After a first mistake it runs many
