@@ -218,7 +218,7 @@ UNSEARCHED_FAULTS = [
     lambda s, d, random: np.maximum(d, 0),
     lambda s, d, random: np.tanh(d),
     lambda s, d, random: d + s.normal(s.m, 3, stream=3) @ s.normal(3, s.n, stream=3),
-    lambda s, d, random: np.cumsum(d, axis=0),
+    lambda s, d, random: d + 0.3 * np.cumsum(d, axis=0),
     lambda s, d, random: 1e-4 * s.normal(*d.shape, stream=3) + 1e-4 * d,
     lambda s, d, random: np.where(np.arange(s.n) < 40, d, (np.arange(s.n) == 40) * s.normal(*d.shape, stream=3)),
 ]
