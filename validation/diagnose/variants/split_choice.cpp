@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -76,13 +77,13 @@ std::vector<KSplit> narrow_splits(const GemmTest& test, const OpenChoices& open)
   return splits;
 }
 
-/// The split whose parts' errors the output has, if there is one. That takes thousands of elements for many parts.
-std::optional<KSplit> shown_split(Estimator& estimator, std::vector<KSplit> splits) {
+/// The splits whose parts' errors the output has, the clearest first. That takes thousands of elements for many parts.
+/// Those that have only some of the kernel's cuts show too.
+std::vector<KSplit> shown_splits(Estimator& estimator, std::vector<KSplit> splits) {
   constexpr Index kCells = 2048;
   constexpr Index kRows = 32;
   const GemmTest& test = estimator.test();
   std::erase_if(splits, [](const KSplit& split) { return !split.atomic || split.truncates; });
-  if (splits.empty()) return std::nullopt;
   const Index rows = std::min(std::ssize(test.scope().rows), std::max(kRows, kCells / std::ssize(test.scope().cols)));
   const Grid grid = spread_over(test.scope(), rows, kCells / rows);
   std::vector<Moments> signs(splits.size());
@@ -96,8 +97,13 @@ std::optional<KSplit> shown_split(Estimator& estimator, std::vector<KSplit> spli
             PartSum(splits[i], *test.typed_precision(), sums.parts(splits[i]), sums.c).sign_of_split(sums.got));
     }
   }
-  const auto best = std::ranges::max_element(signs, {}, &Moments::deviations);
-  return best->deviations() >= kShownSplit ? std::optional(splits[best - signs.begin()]) : std::nullopt;
+  std::multimap<double, KSplit, std::greater<>> ranked;
+  for (std::size_t i = 0; i < splits.size(); ++i) {
+    if (signs[i].deviations() >= kShownSplit) ranked.emplace(signs[i].deviations(), std::move(splits[i]));
+  }
+  splits.clear();
+  for (auto& [deviations, split] : ranked) splits.push_back(std::move(split));
+  return splits;
 }
 
 std::optional<KSplit> likeliest_of(Estimator& estimator, std::span<const KSplit> splits, std::span<const Cell> cells) {
@@ -150,19 +156,27 @@ std::vector<CPlace> places_of_c(const GemmTest& test) {
 }
 
 std::vector<KSplit> likeliest_splits(const GemmTest& test, const OpenChoices& open, std::span<const Cell> cells) {
+  constexpr int kMostCuts = 3;  // Each may cost a GEMM.
   Estimator estimator(test, test.intended);
-  std::vector<KSplit> splits = narrow_splits(test, open);
-  std::optional<KSplit> best = likeliest_of(estimator, splits, cells);
+  const std::vector<KSplit> all = narrow_splits(test, open);
+  const std::optional<KSplit> best = likeliest_of(estimator, all, cells);
   if (best && !best->has_open_order()) return {*best};
   // The size of the errors tells the number of parts only roughly.
-  if (std::optional<KSplit> shown = may_have_atomics(test) ? shown_split(estimator, splits) : std::nullopt)
-    best = shown;
-  if (!best) return {};
-  std::erase_if(splits, [&](const KSplit& split) {
-    return !split.atomic || split.parts != best->parts || split.ends != best->ends;
-  });
-  std::ranges::stable_sort(
-      splits, {}, [&](const KSplit& split) { return std::pair(split.truncates, split.c_place != best->c_place); });
+  std::vector<KSplit> leads = may_have_atomics(test) ? shown_splits(estimator, all) : std::vector<KSplit>();
+  if (leads.empty() && best) leads = {*best};
+  std::vector<KSplit> splits;
+  for (int cuts = 0; const KSplit& lead : leads) {
+    const auto is_cut_alike = [&](const KSplit& split) {
+      return split.atomic && split.parts == lead.parts && split.ends == lead.ends;
+    };
+    if (std::ranges::any_of(splits, is_cut_alike)) continue;
+    const Index first = std::ssize(splits);
+    std::ranges::copy_if(all, std::back_inserter(splits), is_cut_alike);
+    std::ranges::stable_sort(std::span(splits).subspan(first), {}, [&](const KSplit& split) {
+      return std::pair(split.truncates, split.c_place != lead.c_place);
+    });
+    if (++cuts == (test.is_large() ? 1 : kMostCuts)) break;
+  }
   return splits;
 }
 

@@ -15,8 +15,8 @@ namespace wavemma::diagnosis {
 /// Where a kernel may add C: one place, if there is none.
 [[nodiscard]] std::vector<CPlace> places_of_c(const GemmTest& test);
 
-/// The split into 16-bit parts under which these elements are likeliest. If it is atomic, those with the same cuts
-/// follow, as few elements tell them apart. Empty if none is likely.
+/// The split into 16-bit parts under which these elements are likeliest. If it is atomic, those that few elements
+/// tell from it follow. Empty if none is likely.
 [[nodiscard]] std::vector<KSplit> likeliest_splits(const GemmTest& test, const OpenChoices& open,
                                                    std::span<const Cell> cells);
 

@@ -30,13 +30,20 @@ class TileScreen {
 
   /// Tries the tile's first `elements`. The parts are summed in f64, so some may miss: `first_misses` in a whole tile,
   /// and one more for every 64 that have been tried.
-  [[nodiscard]] bool fits(const KSplit& split, Index first_misses, Index elements = kRegionTile * kRegionTile) {
+  [[nodiscard]] bool fits(const KSplit& split, Index first_misses, Index elements) {
     constexpr Index kElementsPerMiss = 64;
     first_misses = std::min(first_misses, tile_.size() / kElementsPerMiss);
     for (Index i = 0, misses = 0; i < std::min(elements, tile_.size()); ++i) {
       if (!can_give(split, element(i)) && ++misses > first_misses + i / kElementsPerMiss) return false;
     }
     return true;
+  }
+
+  /// On all its elements. A split that nearly fits, as with a short part, is left to the instruction's own sums.
+  [[nodiscard]] bool has(const KSplit& split, Index first_misses) {
+    const GemmTest& test = estimator_.test();
+    return fits(split, first_misses, tile_.size()) &&
+           (split.parts == 1 || !fit_orders(test, split, summation_of(test, test.intended), {&tile_, 1}).refuting);
   }
 
  private:
@@ -96,7 +103,7 @@ class StreamKSearch {
       return last_;
     for (std::size_t turn = 0; turn < groups_.size(); ++turn) {
       const std::size_t group = (last_ + turn) % groups_.size();
-      if (screen.fits(groups_[group].split, kMissesIfKnown)) return last_ = group;
+      if (screen.has(groups_[group].split, kMissesIfKnown)) return last_ = group;
     }
     const std::optional<KSplit> split = new_split(screen);
     if (!split) return std::nullopt;
@@ -155,7 +162,7 @@ class StreamKSearch {
     const auto fits_with_some_c = [&] {
       return std::ranges::any_of(places, [&](CPlace place) {
         split.c_place = place;
-        return screen.fits(split, 1);
+        return screen.has(split, 1);
       });
     };
     for (Index share = parts == 2 ? k : block; share <= k; share += block) {
