@@ -150,21 +150,13 @@ bool GemmTest::is_in_scope(Cell cell) const {
 
 Loader GemmTest::loader_along_k(const MatrixView& lines) {
   if (!lines.present() || lines.col_stride == 1) return loader_of(lines);
-  constexpr Index kBand = 32;  // Transposing in squares keeps both sides in the cache.
-  Matrix& copy = copies_.emplace_back(*lines.format, lines.rows, lines.cols);
-  with_storage_type(*lines.format, [&]<class T>(T) {
-    (void)sum_over_rows((lines.rows + kBand - 1) / kBand, kBand * lines.cols, options.threads,
-                        [&, to = copy.bytes().data()](Index band) {
-                          const MatrixView from = lines;  // A copy, which the stores cannot alias.
-                          for (Index first = 0; first < from.cols; first += kBand) {
-                            for (Index x = band * kBand; x < std::min((band + 1) * kBand, from.rows); ++x) {
-                              for (Index q = first; q < std::min(first + kBand, from.cols); ++q)
-                                store_entry(to, x * from.cols + q,
-                                            load_entry<T>(from.data, x * from.row_stride + q * from.col_stride));
-                            }
-                          }
-                          return Losses{};
-                        });
+  constexpr Index kBand = 64;
+  Matrix& copy = copies_.emplace_back(Matrix::uninitialized(*lines.format, lines.rows, lines.cols));
+  (void)sum_over_rows((lines.rows + kBand - 1) / kBand, kBand * lines.cols, options.threads, [&](Index band) {
+    const Index first = band * kBand;
+    copy_codes(lines.block(first, 0, std::min(kBand, lines.rows - first), lines.cols),
+               copy.bytes().data() + first * lines.cols * lines.format->storage_bytes());
+    return Losses{};
   });
   return loader_of(copy);
 }

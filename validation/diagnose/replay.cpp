@@ -222,7 +222,7 @@ Matrix Replay::run_with_late_scales(const Datapath& datapath, GemmOptions option
   if (flow_.float_scales) unscaled.scale_a = unscaled.scale_b = {};
   const Matrix sums = gemm(datapath, unscaled, options).d;
   const auto at = [](const MatrixView& view, Index row, Index col, float otherwise) {
-    return view.present() ? static_cast<float>(to_double(*view.format, view.at(row, col))) : otherwise;
+    return view.present() ? static_cast<float>(view.value(row, col)) : otherwise;
   };
   const Format& stored = result_format(datapath, epilogue);
   return written(stored, sums.rows(), sums.cols(), options.threads, [&](Index row, Index col) {

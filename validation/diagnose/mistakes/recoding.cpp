@@ -10,6 +10,10 @@ Code converted(const Format& from, Code code, const Format& to, Rounding roundin
   return encode(to, value, {rounding, to.width() >= 16 ? Overflow::kInfinity : Overflow::kSaturate});
 }
 
+double rounded_in(const Format& format, double value, Rounding rounding) {
+  return to_double(format, encode(format, value, {rounding}));
+}
+
 Loader recoded(const Loader& loader, const Format& format, Recode codes) {
   Loader result =
       loader.with([loader, codes = std::move(codes)](Coord at) { return codes(*loader.format, loader(at)); });

@@ -23,6 +23,8 @@ inline const std::array<Sides, 3> kChoicesOfSides{{{"A and B", {kSideA, kSideB}}
 /// As a conversion instruction does it.
 [[nodiscard]] Code converted(const Format& from, Code code, const Format& to,
                              Rounding rounding = Rounding::kNearestEven);
+/// The value as this format holds it. Unlike a conversion instruction, it does not saturate.
+[[nodiscard]] double rounded_in(const Format& format, double value, Rounding rounding = Rounding::kNearestEven);
 /// `codes` gives codes of `format` for those of the loader.
 [[nodiscard]] Loader recoded(const Loader& loader, const Format& format, Recode codes);
 /// The mistake that recodes these sides' values within their formats.

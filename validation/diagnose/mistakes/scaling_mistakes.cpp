@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "wavemma/validation/diagnose/mistakes/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/recoding.h"
 
 namespace wavemma::diagnosis {
 namespace {
@@ -93,7 +93,7 @@ std::vector<Rescaling> rescalings(const Format& format) {
   for (const Format* other : {&kBf16, &kF16}) {
     if (*other == format) continue;
     all.push_back({fmt::format("are rounded to {}", other->name), kSameScales,
-                   [other](double scale) { return to_double(*other, encode(*other, scale)); }});
+                   [other](double scale) { return rounded_in(*other, scale); }});
     if (format.width() != 16) continue;
     all.push_back({fmt::format("are {}, but are read as {}", format.name, other->name), kSameScales,
                    [other, &format](double scale) { return to_double(*other, encode(format, scale)); },

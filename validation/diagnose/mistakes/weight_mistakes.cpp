@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-#include "wavemma/validation/diagnose/mistakes/mistakes.h"
+#include "wavemma/validation/diagnose/mistakes/recoding.h"
 #include "wavemma/validation/diagnose/weights.h"
 
 namespace wavemma::diagnosis {
@@ -73,7 +73,7 @@ class WeightMistakes {
                 fmt::format("The dequantized weights are truncated to {}, not rounded to nearest.", format.name),
                 kRoundingFix},
                given_.dequantized(format, [&format](double code, double zero, double scale) {
-                 return to_double(format, encode(format, (code - zero) * scale, {Rounding::kTowardZero}));
+                 return rounded_in(format, (code - zero) * scale, Rounding::kTowardZero);
                }));
     if (given_.zeros.numbers.lines == 0) return;
     const auto add_formula = [&](CauseKind kind, const std::string& text, const auto& formula) {

@@ -58,7 +58,7 @@ class RunFinder {
   /// If `own` is present, it is taken off the output's values first.
   RunFinder(const GemmTest& test, const MatrixView& got, const MatrixView& right, const MatrixView& own = {})
       : test_(test), got_(got), right_(right), own_(own), got_decoder_(*got.format), right_decoder_(*right.format) {
-    // A counting sort, which takes a tenth of the time of one by comparisons.
+    // A counting sort, which is several times faster than one by comparisons.
     for_each_start([&](const Start& start) { ++bucket_ends_[bucket_of(start.first)]; });
     starts_.resize(std::reduce(bucket_ends_.begin(), bucket_ends_.end()));
     std::exclusive_scan(bucket_ends_.begin(), bucket_ends_.end(), bucket_ends_.begin(), Index{0});
@@ -75,7 +75,7 @@ class RunFinder {
     std::ranges::transform(run.values, run.tolerances.begin(),
                            [&](double value) { return test_.tolerance(value, 2 * size); });
     for (Index i = 0; i < kRunLength && own_.present(); ++i) {
-      const double own = to_double(*own_.format, own_.at(start.row, start.col + i));
+      const double own = own_.value(start.row, start.col + i);
       run.values[i] -= own;
       run.tolerances[i] += test_.tolerance(own, 0) + test_.tolerance(run.values[i], 0);
     }

@@ -25,10 +25,6 @@ struct OtherOperands {
 };
 using OperandChoices = std::vector<OtherOperands>;
 
-double rounded_in(const Format& format, double value, Rounding rounding = Rounding::kNearestEven) {
-  return to_double(format, encode(format, value, {rounding}));
-}
-
 bool holds_all_of(const Format& wide, const Format& narrow) {
   if (narrow.is_integer()) return narrow.integer_bits <= wide.fraction_bits + 1;
   return wide.fraction_bits >= narrow.fraction_bits && wide.max_exponent() >= narrow.max_exponent() &&

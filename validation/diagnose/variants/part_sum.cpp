@@ -26,6 +26,8 @@ std::vector<Index> chunks_of(Index k, Index length) {
   return ends;
 }
 
+bool are_even(const std::vector<Index>& ends) { return ends == chunks_of(ends.back(), ends.front()); }
+
 RunningSums::RunningSums(Estimator& estimator, Cell cell)
     : got(estimator.test().got_at(cell)), c(estimator.c_term(cell)), tile_(estimator.test().instruction().k) {
   const std::vector<double>& a = estimator.line(kSideA, cell.row);

@@ -35,12 +35,16 @@ struct KSplit {
 
 /// The ends of chunks of this length.
 [[nodiscard]] std::vector<Index> chunks_of(Index k, Index length);
+/// Whether all chunks but the last have one length, as those of `gemm` do.
+[[nodiscard]] bool are_even(const std::vector<Index>& ends);
 
 /// One element's products in f64, ready for any split that cuts K between instructions.
 class RunningSums {
  public:
   RunningSums(Estimator& estimator, Cell cell);
 
+  /// Whether its products and C are.
+  [[nodiscard]] bool is_finite() const { return std::isfinite(size + c); }
   /// Valid until the next call.
   [[nodiscard]] std::span<double> parts(const KSplit& split);
 
@@ -90,7 +94,7 @@ class PartSum {
 
   const KSplit& split_;
   const Format& output_;
-  std::array<double, kMostParts> addends_;  ///< Not zeroed, which would double the time of an element.
+  std::array<double, kMostParts> addends_;  ///< Not zeroed: one is made for each element, and few are used.
   Index count_;
   double first_ = 0;
   double last_ = 0;

@@ -54,7 +54,7 @@ std::set<std::vector<Index>> uneven_cuts(const GemmTest& test, int parts) {
     for (const Index longer : {Index{0}, left}) {
       std::vector<Index> ends(parts, k);
       for (Index part = 1; part < parts; ++part) ends[part - 1] = block * (part * each + std::min(part, longer));
-      if (ends != chunks_of(k, ends.front())) all.insert(ends);
+      if (!are_even(ends)) all.insert(ends);
     }
   }
   return all;
@@ -91,7 +91,7 @@ std::vector<KSplit> shown_splits(Estimator& estimator, std::vector<KSplit> split
     test.report_progress(0);
     for (const Index col : grid.cols) {
       RunningSums sums(estimator, {row, col});
-      if (!std::isfinite(sums.got + sums.size + sums.c)) continue;
+      if (!sums.is_finite() || !std::isfinite(sums.got)) continue;
       for (std::size_t i = 0; i < splits.size(); ++i)
         signs[i].add(
             PartSum(splits[i], *test.typed_precision(), sums.parts(splits[i]), sums.c).sign_of_split(sums.got));
@@ -111,7 +111,7 @@ std::optional<KSplit> likeliest_of(Estimator& estimator, std::span<const KSplit>
   constexpr Index kMissesAtFirst = 4;  // Beyond these, one element in four may be missed.
   std::vector<RunningSums> elements;
   for (const Cell cell : cells) {
-    if (std::isfinite(estimator.estimate(cell).value().value)) elements.emplace_back(estimator, cell);
+    if (RunningSums sums(estimator, cell); sums.is_finite()) elements.push_back(std::move(sums));
   }
   std::optional<KSplit> best;
   double most = -std::numeric_limits<double>::infinity();

@@ -21,8 +21,7 @@ namespace {
 
 /// One order for all elements, which `gemm` can follow.
 std::optional<Summation> fixed_order(const GemmTest& test, const KSplit& split, const OpenChoices& open) {
-  if (split.parts == 1 || split.truncates || split.ends != chunks_of(test.intended.k, split.ends.front()) ||
-      !may_be_split_k(test, split.parts))
+  if (split.parts == 1 || split.truncates || !are_even(split.ends) || !may_be_split_k(test, split.parts))
     return std::nullopt;
   Summation first = summation_of(test, test.intended);
   const Index turn = split.ends.front();
@@ -45,7 +44,7 @@ std::optional<Summation> fixed_order(const GemmTest& test, const KSplit& split, 
 }
 
 std::string parts_text(const KSplit& split) {
-  if (split.ends != chunks_of(split.ends.back(), split.ends.front()))
+  if (!are_even(split.ends))
     return fmt::format("K is split at k = {}", list_text(std::span(split.ends).first(split.parts - 1)));
   return fmt::format(
       "K is split into {} parts{}", split.parts,

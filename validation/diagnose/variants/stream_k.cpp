@@ -52,7 +52,7 @@ class TileScreen {
     constexpr double kDeviations = 4;
     const std::span<double> parts = sums.parts(split);
     PartSum sum(split, *split.format, parts, sums.c);
-    if (!std::isfinite(sums.size + sums.c) || sum.can_give(sums.got)) return true;
+    if (!sums.is_finite() || sum.can_give(sums.got)) return true;
     const double error = kDeviations * estimator_.test().usual_noise * sums.size;
     // Near zero, it spans several values.
     if (std::abs(sums.got - sum.exact()) <= error) return true;
