@@ -10,13 +10,20 @@
 #include "wavemma/support/error.h"
 
 namespace wavemma {
+namespace {
+
+std::string name_or_address(std::string name, std::uint64_t address) {
+  return name.empty() ? fmt::format("the memory at {:#x}", address) : std::move(name);
+}
+
+}  // namespace
 
 struct Device::State {
   /// Returns the address of the code object's image.
   std::uint64_t load(const std::shared_ptr<const CodeObject>& object);
 
   engine::AddressSpace space;
-  std::map<std::uint64_t, engine::Pages> allocations;
+  std::map<std::uint64_t, engine::NamedPages> allocations;
   std::map<std::shared_ptr<const CodeObject>, engine::Pages> images;
 };
 
@@ -47,21 +54,22 @@ Device::~Device() = default;
 std::span<std::byte> Device::allocate(std::size_t bytes, std::string name) {
   engine::Pages pages(bytes);
   const std::span<std::byte> memory = pages.bytes();
-  map(memory, std::move(name));
-  state_->allocations.emplace(engine::address_of(memory.data()), std::move(pages));
+  const std::uint64_t address = engine::address_of(memory.data());
+  map(memory, name);
+  state_->allocations.emplace(address, engine::NamedPages{std::move(pages), name_or_address(std::move(name), address)});
   return memory;
 }
 
 void Device::map(std::span<std::byte> memory, std::string name, bool read_only) {
   const std::uint64_t address = engine::address_of(memory.data());
-  if (name.empty()) name = fmt::format("the memory at {:#x}", address);
-  state_->space.add({.address = address, .bytes = memory, .name = std::move(name), .read_only = read_only});
+  state_->space.add(
+      {.address = address, .bytes = memory, .name = name_or_address(std::move(name), address), .read_only = read_only});
 }
 
 bool Device::release(const void* start) {
-  const bool found = state_->space.remove(engine::address_of(start));
-  state_->allocations.erase(engine::address_of(start));
-  return found;
+  const std::uint64_t address = engine::address_of(start);
+  if (const auto owned = state_->allocations.extract(address)) state_->space.freed.add(std::move(owned.mapped()));
+  return state_->space.remove(address);
 }
 
 std::span<std::byte> Device::memory_at(const void* address) const {
@@ -86,6 +94,7 @@ void Device::unload(const KernelModule& module) {
     if (image.empty()) continue;
     for (const Segment& segment : object->segments)
       state_->space.remove(engine::address_of(image.mapped().bytes().data()) + segment.address);
+    state_->space.freed.add({std::move(image.mapped()), "an unloaded module"});
   }
 }
 

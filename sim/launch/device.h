@@ -25,7 +25,8 @@ class Device {
   [[nodiscard]] std::span<std::byte> allocate(std::size_t bytes, std::string name = {});
   /// Lets kernels use the caller's memory until it is released. Throws Error if it overlaps what the device has.
   void map(std::span<std::byte> memory, std::string name = {}, bool read_only = false);
-  /// Frees an allocation, or ends a mapping. Returns false if none starts there.
+  /// Frees an allocation, or ends a mapping. Returns false if none starts there. The latest freed addresses are not
+  /// given out again, so that a stale pointer is a finding.
   bool release(const void* start);
   /// The allocation, mapping or module's segment that holds this byte; empty if there is none.
   [[nodiscard]] std::span<std::byte> memory_at(const void* address) const;

@@ -215,7 +215,7 @@ STALE = f"""{API}#include <stdlib.h>
 __global__ void store(int* cell) {{ *cell = 1; }}
 int main(int count, char**) {{
   int *freed, *kept;
-  hipMalloc(&freed, 4), hipMalloc(&kept, 4), hipFree(freed);
+  hipMalloc(&freed, 4), hipFree(freed), hipMalloc(&kept, 4);
   store<<<1, 1>>>(freed);
   count == 1 ? _exit(0) : count == 2 ? _Exit(0) : quick_exit(0);
 }}
@@ -226,4 +226,31 @@ def test_a_stale_pointer_fails_a_program_however_it_ends(wavemma: Program) -> No
     write(wavemma.folder, {"stale.hip": STALE})
     wavemma("hipcc", "stale.hip", "-o", "stale")
     for count in range(3):
-        assert "in no buffer: the pointer is stale" in run(wavemma.folder / "stale", *"x" * count, status=1).stderr
+        result = run(wavemma.folder / "stale", *"x" * count, status=1)
+        assert "writes 4 bytes at offset 0 of allocation 1 (hipMalloc), which has been freed" in result.stderr
+
+
+CHURN = f"""{API}#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+int main() {{
+  const rlimit limit{{4ul << 30, 4ul << 30}};
+  setrlimit(RLIMIT_AS, &limit);
+  for (int i = 0; i < 400; ++i) {{
+    char* cells;
+    if (hipMalloc(&cells, 64 << 20) != hipSuccess) return 2;
+    memset(cells, 1, 1 << 20), hipFree(cells);
+  }}
+  for (int i = 0; i < 100'000; ++i) {{
+    char* cell;
+    if (hipMalloc(&cell, 1) != hipSuccess) return 3;
+    hipFree(cell);
+  }}
+}}
+"""
+
+
+def test_freed_addresses_do_not_use_up_a_limited_address_space(wavemma: Program) -> None:
+    write(wavemma.folder, {"churn.hip": CHURN})
+    wavemma("hipcc", "churn.hip", "-o", "churn")
+    assert run(wavemma.folder / "churn").stderr == ""

@@ -1,31 +1,16 @@
 #include "wavemma/sim/launch/memory/address_space.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
-
-#include <new>
 
 #include "wavemma/support/error.h"
 
 namespace wavemma::engine {
 namespace {
 
-constexpr std::size_t kGapAfterPages = std::size_t{1} << 20;
 /// More than a 32-bit index of 8-byte elements can cross.
 constexpr std::uint64_t kFarApart = std::uint64_t{1} << 36;
 
 }  // namespace
-
-Pages::Pages(std::size_t bytes) {
-  if (bytes > SIZE_MAX - kGapAfterPages) throw std::bad_alloc();
-  void* const start = mmap(nullptr, bytes + kGapAfterPages, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
-  bytes_ = {static_cast<std::byte*>(start), bytes};
-}
-
-Pages::~Pages() {
-  if (bytes_.data() != nullptr) munmap(bytes_.data(), bytes_.size() + kGapAfterPages);
-}
 
 void AddressSpace::add(Allocation allocation) {
   const std::uint64_t address = allocation.address;

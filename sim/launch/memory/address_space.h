@@ -6,25 +6,10 @@
 #include <map>
 #include <span>
 #include <string>
-#include <utility>
+
+#include "wavemma/sim/launch/memory/pages.h"
 
 namespace wavemma::engine {
-
-[[nodiscard]] inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-
-/// Zeros from the system, which take room only once they are touched. Address space after them is kept free.
-class Pages {
- public:
-  explicit Pages(std::size_t bytes);
-  Pages(Pages&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  Pages& operator=(Pages&&) = delete;
-  ~Pages();
-
-  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
-
- private:
-  std::span<std::byte> bytes_;
-};
 
 struct Allocation {
   std::uint64_t address = 0;
@@ -52,6 +37,8 @@ class AddressSpace {
   [[nodiscard]] const Allocation* find(std::uint64_t address) const;
   /// The one that an access to this address was most likely meant for; null if all are far away.
   [[nodiscard]] const Allocation* nearest(std::uint64_t address) const;
+
+  Quarantine freed;
 
  private:
   /// One that has a byte of the range, or null.

@@ -39,6 +39,10 @@ Region* GlobalPort::region_at(std::uint64_t address) {
 }
 
 std::string GlobalPort::describe_overrun(std::uint64_t address, int bytes, Use use) const {
+  if (const NamedPages* const freed = memory_.space.freed.find(address)) {
+    return fmt::format("{} {} bytes at offset {} of {}, which has been freed", verb_of(use), bytes,
+                       address - address_of(freed->pages.bytes().data()), freed->name);
+  }
   if (const Allocation* const near = memory_.space.nearest(address)) {
     return fmt::format("{} {} bytes at offset {}, outside {}, which has {} bytes", verb_of(use), bytes,
                        static_cast<std::int64_t>(address - near->address), near->name, near->bytes.size());

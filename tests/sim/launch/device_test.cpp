@@ -78,6 +78,27 @@ TEST_F(DeviceMemory, ReleasedMemoryIsOutOfBoundsEvenThroughAStoredPointer) {
   EXPECT_EQ(cell[0], 0);
 }
 
+TEST_F(DeviceMemory, APointerToFreedMemoryDoesNotReachWhatIsAllocatedNext) {
+  for (const std::size_t bytes : {4, 4096, 3 << 20}) {
+    const auto freed = device_.allocate(bytes, "the old sums");
+    device_.release(freed.data());
+    const auto next = device_.allocate(bytes);
+    const std::vector<Finding> findings = run("add_one", 1, {pointer_argument(freed.data())});
+    ASSERT_THAT(findings, is_only(FindingKind::kOutOfBounds)) << bytes;
+    EXPECT_THAT(findings[0].message, testing::HasSubstr("at offset 0 of the old sums, which has been freed"));
+    EXPECT_THAT(ints_in(next), Each(0));
+  }
+}
+
+TEST_F(DeviceMemory, APointerToAnUnloadedModulesVariableDoesNotReachItsNextImage) {
+  const auto unloaded = device_.variable(module(), "launches");
+  device_.unload(module());
+  const std::vector<Finding> findings = run("add_one", 1, {pointer_argument(unloaded.data())});
+  ASSERT_THAT(findings, is_only(FindingKind::kOutOfBounds));
+  EXPECT_THAT(findings[0].message, testing::HasSubstr("of an unloaded module"));
+  EXPECT_THAT(ints_in(device_.variable(module(), "launches")), ElementsAre(40));
+}
+
 TEST_F(DeviceMemory, AVariableLastsUntilItsModuleIsUnloaded) {
   std::array<int, 1> seen{};
   for (const int expected : {41, 42}) {
