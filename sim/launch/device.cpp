@@ -77,6 +77,10 @@ std::span<std::byte> Device::memory_at(const void* address) const {
   return allocation == nullptr ? std::span<std::byte>() : allocation->bytes;
 }
 
+bool Device::was_freed(const void* address) const {
+  return state_->space.freed.find(engine::address_of(address)) != nullptr;
+}
+
 std::span<std::byte> Device::variable(const KernelModule& module, std::string_view name) {
   for (const std::shared_ptr<const CodeObject>& object : module.code_objects()) {
     for (const Symbol& symbol : object->symbols) {

@@ -30,6 +30,8 @@ class Device {
   bool release(const void* start);
   /// The allocation, mapping or module's segment that holds this byte; empty if there is none.
   [[nodiscard]] std::span<std::byte> memory_at(const void* address) const;
+  /// Whether this byte is in one of the latest allocations to be freed.
+  [[nodiscard]] bool was_freed(const void* address) const;
 
   /// A variable of a module, by its mangled or demangled name; empty if there is none. The device loads a module when
   /// it first needs it.

@@ -61,7 +61,7 @@ def api(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1201"])
-@pytest.mark.parametrize("part", ["memory", "variables", "launches", "cooperative", "streams", "threads"])
+@pytest.mark.parametrize("part", ["memory", "stale", "variables", "launches", "cooperative", "streams", "threads"])
 def test_the_api_behaves_as_hips(api: Path, part: str, target: str) -> None:
     result = run(api, part, WAVEMMA_TARGET=target)
     assert result.stdout + result.stderr == ""

@@ -64,6 +64,32 @@ void describe() {
               wave, properties.sharedMemPerBlock);
 }
 
+// What was freed or destroyed stays so, whatever is made after it.
+void stale() {
+  int* freed = nullptr;
+  int* next = nullptr;
+  OK(hipMalloc(&freed, 4));
+  OK(hipFree(freed));
+  OK(hipMalloc(&next, 4));
+  EXPECT(hipMemset(freed, 1, 4) == hipErrorInvalidValue);
+  EXPECT(hipMemcpy(next, freed, 4, hipMemcpyDeviceToDevice) == hipErrorInvalidValue);
+  EXPECT(hipMemcpy(freed, next, 4, hipMemcpyDefault) == hipErrorInvalidValue);
+  EXPECT(hipFree(freed) == hipErrorInvalidValue);
+  OK(hipFree(next));
+
+  hipStream_t streams[2];
+  hipEvent_t events[2];
+  OK(hipStreamCreate(&streams[0]));
+  OK(hipStreamDestroy(streams[0]));
+  OK(hipStreamCreate(&streams[1]));
+  OK(hipEventCreate(&events[0]));
+  OK(hipEventDestroy(events[0]));
+  OK(hipEventCreate(&events[1]));
+  EXPECT(hipEventRecord(events[1], streams[0]) == hipErrorInvalidHandle);
+  EXPECT(hipEventRecord(events[0], streams[1]) == hipErrorInvalidHandle);
+  OK(hipEventRecord(events[1], streams[1]));
+}
+
 void memory() {
   int* device = nullptr;
   int* pinned = nullptr;
@@ -262,6 +288,7 @@ int main(int count, char** words) {
   const std::string part = words[1];
   if (part == "describe") describe();
   if (part == "memory") memory();
+  if (part == "stale") stale();
   if (part == "variables") variables();
   if (part == "launches") launches();
   if (part == "cooperative") cooperative();

@@ -32,25 +32,25 @@ T& at(T* pointer) {
   return *pointer;
 }
 
-/// Owns objects, and refuses a handle that is not one of theirs.
+/// Owns objects, and refuses a handle that is not one of theirs. Handles are serial numbers, so a stale one stays so.
 template <class Handle, class Object, hipError_t kOtherwise = hipErrorInvalidHandle>
 class Handles {
  public:
   Handle add(Object object) {
-    auto owned = std::make_unique<Object>(std::move(object));
-    const auto handle = reinterpret_cast<Handle>(owned.get());
-    objects_.emplace(handle, std::move(owned));
+    const auto handle = reinterpret_cast<Handle>(++last_);  // NOLINT(performance-no-int-to-ptr)
+    objects_.emplace(handle, std::move(object));
     return handle;
   }
   [[nodiscard]] bool has(Handle handle) const { return objects_.contains(handle); }
   Object& operator[](Handle handle) {
     require(has(handle), kOtherwise);
-    return *reinterpret_cast<Object*>(handle);
+    return objects_.at(handle);
   }
   void remove(Handle handle) { require(objects_.erase(handle) != 0, kOtherwise); }
 
  private:
-  std::map<Handle, std::unique_ptr<Object>> objects_;
+  std::map<Handle, Object> objects_;
+  std::uintptr_t last_ = 0x100;  ///< HIP keeps the lowest for its default streams.
 };
 
 struct Runtime;

@@ -16,7 +16,10 @@ bool check_region(const Runtime& runtime, const Region& region, const hipExtent&
   require(region.start != nullptr);
   require(extent.height == 1 || extent.width <= region.pitch, hipErrorInvalidPitchValue);
   const std::span<std::byte> memory = runtime.memory.memory_at(region.start);
-  if (memory.empty()) return false;
+  if (memory.empty()) {
+    require(!runtime.memory.was_freed(region.start));
+    return false;
+  }
   std::size_t room = memory.data() + memory.size() - row_of(region, 0, 0);
   for (const auto& [count, step] :
        {std::pair(extent.depth - 1, region.slice_pitch), {extent.height - 1, region.pitch}}) {
