@@ -183,6 +183,25 @@ def test_last_bits_tell_mistakes_apart_where_all_of_them_fit_a_long_f16_sum(faul
     assert [(one.name, one.exact) for one in found.causes] == [(cause, True)]
 
 
+@pytest.mark.parametrize("on_host", [False, True])
+@pytest.mark.parametrize(("m", "k"), [(1, 32), (16, 32), (16, 64)])
+def test_an_f16_accumulators_tolerance_neither_hides_nor_invents_a_mistake_in_a_wide_sum(m, k, on_host):
+    s = Setup("gfx1100", F16, F16, m, 64, k)
+    x, w = s.operands()
+
+    def problem(a, b):
+        a, b = a.astype(np.float32), b.astype(np.float32)
+        wide = a @ b.T if on_host else s.sums(a.astype(F16), b.astype(F16), instruction="v_wmma_f32_16x16x16_f16")
+        return s.problem(wide.astype(F16), x, w, instruction="v_wmma_f16_16x16x16_f16")
+
+    truncated = problem(*((v.astype(np.float32).view(np.uint32) & 0xFFFF0000).view(np.float32) for v in (x, w)))
+    found = wavemma.diagnose(**truncated)
+    assert (found.verdict, found.causes[0].name) == ("mistake", "narrowed-input")
+    with pytest.raises(AssertionError, match="truncated to bf16"):
+        assert_matches(**truncated, bitwise=False)
+    assert_matches(**problem(x, w), bitwise=False)
+
+
 def scattered(s, d, random):
     return np.where(random.random(d.shape) < 0.05, s.normal(*d.shape, stream=3), d)
 

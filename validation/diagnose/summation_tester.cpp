@@ -217,6 +217,11 @@ std::optional<Summation> SummationTester::find(Scope scope) {
     return !found && products_ < budget;
   });
   if (!found || found->causes.empty() || scope == Scope::kAll) return found;
+  if (found->datapath.d->width() > test_.datapath.d->width()) {
+    // A right wide sum differs from the model's throughout, so that is no evidence for the dataflow's mistake.
+    const std::optional<ElementMask> witnesses = differences_of(Replay(test_, test_.intended, block().grid()), *found);
+    return witnesses && witnesses->count >= kFewestWitnesses ? found : std::nullopt;
+  }
   // With few significant bits, sums are often exact in any order. A host then explains them as well as a schedule does.
   for_each_host_summation(test_, summation_of(test_, flow_), [&](const Summation& summation) {
     if (reproduces(summation)) found.reset();

@@ -68,7 +68,7 @@ void for_each_summation(const GemmTest& test, const Summation& first, Scope scop
     return;
   if (!sweep(first, {c_entries, orders})) return;
   if (test.intended.float_scales && !sweep(first, {c_entries, orders, scalings(test, /*promotions=*/true)})) return;
-  if (scope == Scope::kAll) {
+  if (scope == Scope::kAll || has_short_accumulator(test)) {
     const Changes wide{widened(test, wide_sum_cause(test))};
     if (has_short_accumulator(test) && !sweep(first, {wide, c_entries, orders})) return;
     if (!sweep(first, {wide, hosts(test), c_entries})) return;

@@ -12,7 +12,8 @@ using SummationVisitor = std::function<bool(const Summation&)>;
 
 enum class Scope {
   /// For a dataflow with mistakes: what kernels usually do. Output that went through the host's arithmetic, or was
-  /// rounded again, is left to count as not exact.
+  /// rounded again, is left to count as not exact. Not so for a 16-bit accumulator, whose tolerance may hide a mistake
+  /// that only the bits of a wider sum reveal.
   kUsual,
   kAll,
 };
