@@ -242,6 +242,38 @@ def batch_stride_of_zero(s, faulty):
     return s.problem(s.sums(x[:1] if faulty else x, w), x, w)
 
 
+def with_batch_stride(array, stride, beyond):
+    """What a kernel finds in the array's memory, which `beyond` follows."""
+    memory = np.append(array, np.full(len(array) * stride, beyond, array.dtype))
+    return memory[np.arange(len(array))[:, None] * stride + np.arange(array[0].size)].reshape(array.shape)
+
+
+@kernel("wrong-stride", "reads A with a batch stride of 8192, not 6144. That takes batch 3 beyond its end", m=24, n=32)
+def batch_stride_of_padded_rows(s, faulty):
+    x, w = s.operands(4)
+    return s.problem(s.sums(with_batch_stride(x, 32 * s.k, beyond=3) if faulty else x, w), x, w)
+
+
+@kernel("wrong-stride", "reads B with a batch stride of 4096, not 8192", m=16, n=32)
+def batch_stride_of_the_other_operand(s, faulty):
+    x, w = s.operands(2)
+    return s.problem(s.sums(x, with_batch_stride(w, x[0].size, beyond=0) if faulty else w), x, w)
+
+
+@kernel("wrong-stride", "reads B's scales with a batch stride of 1, not 32", m=16, n=32)
+def channel_scales_indexed_as_one_for_each_expert(s, faulty):
+    x, w = s.operands(3)
+    scales = np.exp(s.normal(3, 1, s.n, stream=2))
+    return s.problem(s.sums(x, w) * (with_batch_stride(scales, 1, 0) if faulty else scales), x, w, scale_b=scales)
+
+
+@kernel("wrong-stride", "writes D with a batch stride of 1024, not 768", m=24, n=32)
+def output_batches_of_padded_rows(s, faulty):
+    x, w = s.operands(4)
+    d = s.sums(x, w)
+    return s.problem(np.pad(d, [(0, 0), (0, 8 * faulty), (0, 0)]).reshape(-1)[: d.size].reshape(d.shape), x, w)
+
+
 @kernel("wrong-stride", "D's memory is (row, batch, column), but it was written as (batch, row, column)", m=32, n=32)
 def strided_output_written_as_dense(s, faulty):
     x, w = s.operands(3)
@@ -488,6 +520,22 @@ def block_scales_in_no_known_order(s, faulty):
     return scaled_by_block(s, lambda total, part, scale: total + part * scale, lambda x: x[:, blocks])
 
 
+@kernel("scale-select", "The scales of A and B advance every 64 k, not every 128", k=512)
+def scale_pointers_advance_with_a_short_k_tile(s, faulty):
+    x, w = s.operands()
+    (x, sx), (w, sw) = s.fp8(x, 1, 128), s.fp8(w, 32, 128)
+    steps = np.arange(s.k // 64) // (1 if faulty else 2)
+    used_x, used_w = (np.append(v, 0 * v[0])[np.arange(len(v))[:, None] * v.shape[1] + steps] for v in (sx, sw))
+    parts = s.parts(x, w, len(steps))
+    total = sum(part * used_x[:, [step]] * used_w[:, step].repeat(32) for step, part in enumerate(parts))
+    return s.problem(total, x, w, scale_a=sx, scale_b=sw.T)
+
+
+@kernel("scale-select", "advance every 64 k", target="gfx950", k=512)
+def scale_pointers_advance_within_the_usual_instruction(s, faulty):
+    return {**scale_pointers_advance_with_a_short_k_tile(s, faulty), "promote_k": 128 if faulty else None}
+
+
 @kernel("scale-misapplied", "The scales of A and B multiply the whole running sum", target="gfx942", output=F32)
 def block_scale_applied_to_the_total(s, faulty):
     return scaled_by_block(s, lambda total, part, scale: (total + part) * scale if faulty else total + part * scale)
@@ -559,6 +607,20 @@ def awq_order_of_weights_given_in_bytes(s, faulty):
 def group_size_twice_too_large(s, faulty):
     groups = np.arange(s.k // 64) // (2 if faulty else 1)
     return weight_only(s, lambda codes, scales, zeros: (codes, scales[:, groups], zeros[:, groups]))
+
+
+@kernel("scale-select", "groups 0, 1, 2, ... get those of 0, 0, 0, 0, 1", k=512)
+def group_size_four_times_too_large(s, faulty):
+    groups = np.arange(s.k // 64) // (4 if faulty else 1)
+    return weight_only(s, lambda codes, scales, zeros: (codes, scales[:, groups], zeros[:, groups]))
+
+
+@kernel("scale-select", "The scales and zero points of the weights advance every 32 k, not every 64")
+def group_size_half_as_large(s, faulty):
+    x, (codes, scales, zeros) = s.operands()[0], s.int4()
+    groups = np.minimum(np.arange(s.k) // (32 if faulty else 64), s.k // 64 - 1)
+    got = s.sums(x, ((codes - zeros[:, groups]) * scales.astype(F32)[:, groups]).astype(s.inputs))
+    return s.problem(got, x, codes.astype(ml_dtypes.uint4), scale_b=scales.T, zero_b=zeros.T)
 
 
 @kernel("signedness", "The zero points are subtracted in 8 unsigned bits")

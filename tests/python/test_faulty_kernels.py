@@ -81,6 +81,29 @@ def test_the_noise_of_a_bf16_accumulator_hides_no_transposed_tile(target, seed):
     assert [(cause.name, cause.exact) for cause in found.causes] == [("transposed-tile", True)]
 
 
+@pytest.mark.parametrize(
+    ("axis", "lines", "step", "filler"),
+    [(0, 24, -8, 0), (0, 300, -5, 0), (0, 40, 7, np.nan), (1, 24, -3, np.nan), (1, 300, 20, 0)],
+)
+def test_an_output_shifted_by_any_number_of_lines_has_that_one_cause(axis, lines, step, filler):
+    s = Setup(m=(lines, 48)[axis], n=(48, lines)[axis])
+    x, w = s.operands()
+    padded = np.pad(
+        s.sums(x, w), [(lines, lines) if along == axis else (0, 0) for along in (0, 1)], constant_values=filler
+    )
+    found = wavemma.diagnose(**s.problem(padded.take(np.arange(lines) + lines + step, axis), x, w), threads=1)
+    assert (found.causes[0].name, [cause.group for cause in found.causes].count(0)) == ("output-offset", 1), found
+    assert f" {abs(step)} {'after' if step > 0 else 'before'} it." in found.causes[0].explanation
+
+
+def test_no_layout_is_blamed_that_a_map_of_the_rows_would_undo():
+    s = Setup(m=24)
+    x, w = s.operands()
+    got = np.zeros((s.m, s.n), F32)
+    got[8:] = s.sums(x, w)[np.random.default_rng(0).permutation(16)]
+    assert [cause.name for cause in wavemma.diagnose(**s.problem(got, x, w), threads=1).causes] == ["permuted-output"]
+
+
 def test_a_cause_for_only_some_wrong_elements_is_an_observation():
     s = Setup()
     x, w = s.operands()
@@ -133,6 +156,16 @@ def test_a_factor_for_each_row_may_be_zero_in_some():
 def test_an_empty_sum_explains_no_output_but_zero(instruction):
     got, empty = Setup().normal(16, 16), np.zeros((16, 0), F32)
     assert wavemma.diagnose(got, empty, empty.T, target="gfx950", instruction=instruction).verdict == "unexplained"
+
+
+@pytest.mark.parametrize("k", [0, 64])
+def test_noise_in_all_batches_but_the_first_is_not_blamed_on_a_stride(k):
+    s = Setup(output=F32, m=16, n=32, k=k)
+    x, w, bias = s.normal(3, s.m, k).astype(BF16), s.normal(3, s.n, k).astype(BF16), s.normal(3, 1, s.n) / 100
+    got = s.sums(x, w, c=bias)
+    got[1:] += s.normal(2, s.m, s.n, stream=2) / 100
+    found = wavemma.diagnose(**s.problem(got, x, w, c=bias), threads=1)
+    assert (found.verdict, found.causes) == ("unexplained", ())
 
 
 @pytest.mark.parametrize("seed", range(6))

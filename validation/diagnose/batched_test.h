@@ -25,11 +25,12 @@ class BatchedTest {
   [[nodiscard]] std::unique_ptr<GemmTest> test_of(Index batch) const;
   /// The batch's output, held against other operands.
   [[nodiscard]] std::unique_ptr<GemmTest> test_of(Index batch, const GemmOperands& operands) const;
+  /// As the user gave it, which may be codes in an unsigned array.
+  [[nodiscard]] MatrixView got_of(Index batch) const;
 
  private:
   /// Which of its own batches the operand has in this one.
   [[nodiscard]] Index batch_of(const Tensor& operand, Index batch) const;
-  [[nodiscard]] MatrixView got_of(Index batch) const;
   [[nodiscard]] MatrixView unrounded_of(const Tensor& tensor, Operand operand, Index batch) const;
 
   const GemmProblem& problem_;

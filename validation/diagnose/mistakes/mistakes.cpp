@@ -45,6 +45,39 @@ std::vector<Index> wrong_pitches(Index blocks) {
   return {pitches.begin(), pitches.end()};
 }
 
+Loader ShorterBlocks::of(const Loader& numbers) const {
+  Loader longer = numbers.with([numbers, rest = beyond](Coord at) -> Code {
+    if (rest == Beyond::kNextLine) at = {at.x + at.q / numbers.depth, at.q % numbers.depth};
+    if (rest == Beyond::kLast) at.q = std::min(at.q, numbers.depth - 1);
+    return at.x < numbers.lines && at.q < numbers.depth ? numbers(at) : 0;
+  });
+  longer.depth *= factor;
+  return longer;
+}
+
+std::string ShorterBlocks::text(Index block) const {
+  return fmt::format("advance every {} k, not every {}, so they run out before the end of K", block / factor, block);
+}
+
+std::vector<ShorterBlocks> shorter_blocks(Index block) {
+  constexpr Index kShortest = 16;
+  constexpr Index kLargestFactor = 8;
+  using enum ShorterBlocks::Beyond;
+  std::vector<ShorterBlocks> all;
+  for (Index factor = 2; block != kWholeSide && factor <= kLargestFactor; factor *= 2) {
+    if (block % (factor * kShortest) != 0) break;
+    for (const auto beyond : {kNextLine, kZeros, kLast}) all.push_back({factor, beyond});
+  }
+  return all;
+}
+
+PossibleCause shifted_lines(int side, Index step) {
+  return {CauseKind::kOutputOffset,
+          fmt::format("Each {0} of the output holds the {0} {1} {2} it.", line_name(side), std::abs(step),
+                      step > 0 ? "after" : "before"),
+          fmt::format("Check the offset of {} and of D.", side_name(side))};
+}
+
 PossibleCause wrapped_lines(int side, Index end) {
   return {CauseKind::kWrappedOffset,
           fmt::format("An offset wraps after {0} {1}s: {2}'s {1}s from {0} on are its first ones again.", end,

@@ -130,6 +130,23 @@ struct Rescaling {
 /// What a count of K's blocks comes to if it is rounded down or padded, or if the blocks have another size.
 [[nodiscard]] std::vector<Index> wrong_pitches(Index blocks);
 
+/// A kernel that takes the blocks of K to be shorter than they are runs past the end of each line's scales.
+struct ShorterBlocks {
+  /// What it finds there: the next line's, zeros beyond the array, or the last one again.
+  enum class Beyond { kNextLine, kZeros, kLast };
+  Index factor;
+  Beyond beyond;
+
+  /// One for each of the shorter blocks.
+  [[nodiscard]] Loader of(const Loader& numbers) const;
+  /// Follows "The scales". `block` is the right length.
+  [[nodiscard]] std::string text(Index block) const;
+};
+/// None for kWholeSide.
+[[nodiscard]] std::vector<ShorterBlocks> shorter_blocks(Index block);
+
+/// Each of the side's lines of the output holds the one that is `step` further on.
+[[nodiscard]] PossibleCause shifted_lines(int side, Index step);
 /// The side's lines from `end` on are its first ones again.
 [[nodiscard]] PossibleCause wrapped_lines(int side, Index end);
 /// Each side that has scales, and both if both have.

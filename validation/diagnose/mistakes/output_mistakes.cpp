@@ -214,16 +214,12 @@ void add_offsets(const GemmTest& test, Mistakes& mistakes) {
     for (const Index step : {Index{1}, Index{-1}, test.tile(side), -test.tile(side)}) {
       for (const bool wraps : {false, true}) {
         if (std::abs(step) >= count) continue;
-        const PossibleCause cause{CauseKind::kOutputOffset,
-                                  fmt::format("Each {0} of the output holds the {0} {1} {2} it.", line_name(side),
-                                              std::abs(step), step > 0 ? "after" : "before"),
-                                  fmt::format("Check the offset of {} and of D.", side_name(side))};
         const auto source = [=](Cell cell) {
           Index& line = line_of(cell, side);
           line = wraps ? (line + step + count) % count : line + step;
           return cell;
         };
-        add_variants(test, cause, source, false, !wraps, mistakes);
+        add_variants(test, shifted_lines(side, step), source, false, !wraps, mistakes);
       }
     }
   }

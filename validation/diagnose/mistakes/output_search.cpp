@@ -22,15 +22,14 @@ bool holds(Estimator& estimator, Cell cell, Cell source, bool c_stays) {
   return test.agrees(test.got_at(cell), estimator.estimate(*origin, c_stays ? cell : *origin));
 }
 
-Mistake output_mistake(const std::string& text, OutputMap map, bool c_stays, bool leaves_unwritten) {
-  return {{CauseKind::kPermutedOutput,
-           c_stays ? text + " C is loaded with the same mistake, so it lands in the right position." : text, kFix},
+Mistake output_mistake(PossibleCause cause, OutputMap map, bool c_stays, bool leaves_unwritten) {
+  if (c_stays) cause.explanation += " C is loaded with the same mistake, so it lands in the right position.";
+  return {std::move(cause),
           [map = std::move(map), c_stays](Dataflow& flow) {
             flow.move_output(map);
             flow.c_stays = c_stays;
           },
-          false,
-          leaves_unwritten};
+          false, leaves_unwritten};
 }
 
 /// Chooses each bit's target in turn. With some bits chosen, the elements that have only those can be checked already.
@@ -80,10 +79,9 @@ class BitSearch {
       const Coord at = map({cell.row, cell.col});
       return Cell{at.x, at.q};
     };
-    return offer_(
-        output_mistake(fmt::format("D has the right values in the wrong places. To find the element at a place, {}.",
-                                   map_.text("row", "column")),
-                       source, c_stays_, false));
+    const std::string text = fmt::format(
+        "D has the right values in the wrong places. To find the element at a place, {}.", map_.text("row", "column"));
+    return offer_(output_mistake({CauseKind::kPermutedOutput, text, kFix}, source, c_stays_, false));
   }
 
   Estimator& estimator_;
@@ -130,13 +128,22 @@ std::vector<Index> find_lines(Estimator& estimator, int side, Index count, bool 
       return holds(estimator, crossing(side, line, other), crossing(side, source, other), c_stays);
     });
   };
+  const auto is_unwritten = [&](Index line) {
+    return std::ranges::all_of(witnesses,
+                               [&](Index other) { return estimator.test().is_unwritten(crossing(side, line, other)); });
+  };
   std::vector<Index> map(count, -1);
-  for (Index line = 0; line < count; ++line) {
-    for (Index turn = 0; turn < count && map[line] < 0; ++turn) {
+  bool has_found = false;
+  for (Index line = 0, misses = 0; line < count; ++line) {
+    const bool may_lead_a_shift = !has_found && is_unwritten(line);
+    const Index turns = may_lead_a_shift && line >= kLinesBeforeGivingUp ? 0 : count;
+    for (Index turn = 0; turn < turns && map[line] < 0; ++turn) {
       if (is_source(line, (line + turn) % count)) map[line] = (line + turn) % count;
     }
-    if (line + 1 == kLinesBeforeGivingUp && std::ranges::max(map) < 0) return {};
+    has_found = has_found || map[line] >= 0;
+    if (!has_found && !may_lead_a_shift && ++misses == kLinesBeforeGivingUp) return {};
   }
+  if (!has_found) return {};
   if (std::ssize(witnesses) == kWitnesses) return map;
   // With so few rows or columns, a line that is only a little off may agree with several others by chance.
   constexpr Index kMovedPerDoubt = 4;
@@ -162,6 +169,58 @@ Index wrap_of(std::span<const Index> map) {
   return end;
 }
 
+/// How much further on each line's source is; 0 unless that is the same for all, and only those at the ends lack one.
+Index shift_of(std::span<const Index> map) {
+  const auto last = std::ranges::max_element(map);
+  const Index step = *last - (last - map.begin());
+  for (Index line = 0; line < std::ssize(map); ++line) {
+    const Index source = line + step;
+    if (map[line] != (source >= 0 && source < std::ssize(map) ? source : -1)) return 0;
+  }
+  return step;
+}
+
+/// Whether the dataflow stores along this side's lines by a wrong rule, and along the other side's by the right one.
+bool moves_only(const Estimator& estimator, int side) {
+  const Dataflow& flow = estimator.flow();
+  return flow.output && std::ranges::all_of(estimator.test().sample, [&](Cell cell) {
+           return line_of(flow.source_of(cell).value_or(cell), 1 - side) == line_of(cell, 1 - side);
+         });
+}
+
+/// Nothing if the map moves no line. Lines that are merely missing are a pattern, not a cause.
+std::optional<Mistake> lines_mistake(int side, std::span<const Index> map, Index lines, bool c_stays) {
+  bool moves = false;
+  for (Index line = 0; line < std::ssize(map); ++line) moves = moves || (map[line] >= 0 && map[line] != line);
+  if (!moves) return std::nullopt;
+  if (const Index step = shift_of(map); step != 0) {
+    const auto shifted = [=](Cell cell) {
+      line_of(cell, side) += step;
+      return cell;
+    };
+    return output_mistake(shifted_lines(side, step), shifted, c_stays, /*leaves_unwritten=*/true);
+  }
+  Index period = 1;
+  const auto source = [&](Index line) {
+    return map[line % period] < 0 ? -1 : line - line % period + map[line % period];
+  };
+  const auto repeats = [&] {
+    for (Index line = 0; line < std::ssize(map); ++line) {
+      if (source(line) != map[line] || map[line % period] >= period) return false;
+    }
+    return true;
+  };
+  while (period < std::ssize(map) && !repeats()) ++period;
+  if (2 * period > std::ssize(map) && std::ssize(map) == lines) period = std::ssize(map);
+  const std::string text = fmt::format("D has right values in the wrong places: of every {} {}s, the output holds {}.",
+                                       period, line_name(side), map_text(source, period));
+  Mistake mistake =
+      output_mistake({CauseKind::kPermutedOutput, text, kFix},
+                     repeating_lines(side, {map.begin(), map.begin() + period}), c_stays, std::ranges::min(map) < 0);
+  if (const Index end = wrap_of(map); end > 1 && period == std::ssize(map)) mistake.cause = wrapped_lines(side, end);
+  return mistake;
+}
+
 std::vector<bool> ways_of_c(const Estimator& estimator) {
   return estimator.flow().c.present() && estimator.flow().c_factor != 0 ? std::vector{false, true} : std::vector{false};
 }
@@ -180,33 +239,13 @@ void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
   if (!estimator.test().sees_all()) return;
   const Index longest = estimator.flow().causes.empty() ? kWorkgroupTile : kInstructionTile;
   for (const int side : kSides) {
+    // The map that is found could undo such a first mistake, which the output would then not show.
+    if (moves_only(estimator, side)) continue;
+    const Index lines = estimator.flow().lines(side);
     for (const bool c_stays : ways_of_c(estimator)) {
-      const std::vector<Index> map =
-          find_lines(estimator, side, std::min(longest, estimator.flow().lines(side)), c_stays);
-      Index period = 1;
-      const auto source = [&](Index line) {
-        return map[line % period] < 0 ? -1 : line - line % period + map[line % period];
-      };
-      const auto repeats = [&] {
-        for (Index line = 0; line < std::ssize(map); ++line) {
-          if (source(line) != map[line] || map[line % period] >= period) return false;
-        }
-        return true;
-      };
-      while (period < std::ssize(map) && !repeats()) ++period;
-      if (2 * period > std::ssize(map) && std::ssize(map) == estimator.flow().lines(side)) period = std::ssize(map);
-      // Lines that are merely missing are a pattern, not a cause.
-      bool moves = false;
-      for (Index line = 0; line < std::ssize(map); ++line) moves = moves || (map[line] >= 0 && map[line] != line);
-      if (!moves) continue;
-      const std::string text =
-          fmt::format("D has right values in the wrong places: of every {} {}s, the output holds {}.", period,
-                      line_name(side), map_text(source, period));
-      Mistake mistake = output_mistake(text, repeating_lines(side, {map.begin(), map.begin() + period}), c_stays,
-                                       std::ranges::min(map) < 0);
-      if (const Index end = wrap_of(map); end > 1 && period == std::ssize(map))
-        mistake.cause = wrapped_lines(side, end);
-      if (!offer(mistake)) return;
+      const std::vector<Index> map = find_lines(estimator, side, std::min(longest, lines), c_stays);
+      if (const std::optional<Mistake> mistake = lines_mistake(side, map, lines, c_stays); mistake && !offer(*mistake))
+        return;
     }
   }
 }

@@ -1,6 +1,7 @@
 // Float scales that are the right ones, but are applied in the wrong way.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "wavemma/validation/diagnose/mistakes/recoding.h"
@@ -57,6 +58,27 @@ void add_other_heights(const GemmTest& test, int side, Mistakes& mistakes) {
   }
 }
 
+void add_other_depths(const GemmTest& test, const std::vector<int>& sides, Mistakes& mistakes) {
+  const Index block = test.intended.scale_block;
+  for (const ShorterBlocks& shorter : shorter_blocks(block)) {
+    mistakes.push_back({{CauseKind::kScaleSelect,
+                         fmt::format("The scales of {} {}.", sides_name(sides), shorter.text(block)), scale_fix(test)},
+                        [=](Dataflow& flow) {
+                          flow.scale_block /= shorter.factor;
+                          for (const int side : kSides) {
+                            Loader& scales = flow.sides[side].scales;
+                            if (!scales.present()) continue;
+                            if (std::ranges::count(sides, side) != 0) {
+                              scales = shorter.of(scales);
+                              continue;
+                            }
+                            scales = scales.moved([=](Coord at) { return Coord{at.x, at.q / shorter.factor}; });
+                            scales.depth *= shorter.factor;
+                          }
+                        }});
+  }
+}
+
 void add_scaled_c(const Dataflow& intended, const std::vector<int>& sides, Mistakes& mistakes) {
   if (!intended.c.present() || intended.scale_block != kWholeSide) return;
   mistakes.push_back(
@@ -106,6 +128,7 @@ void add_scaling_mistakes(const GemmTest& test, Mistakes& mistakes) {
   if (!test.intended.float_scales) return;
   for (const std::vector<int>& sides : scaled_sides(test.intended)) {
     add_other_values(test.intended, sides, mistakes);
+    add_other_depths(test, sides, mistakes);
     add_scaled_c(test.intended, sides, mistakes);
   }
   for (const int side : kSides) add_other_heights(test, side, mistakes);

@@ -197,7 +197,9 @@ std::vector<Selection> selections(Index count) {
   // An index that lacks the offset of its workgroup's tile.
   for (Index tile = Index{1} << kMostBits; tile < count && tile <= kLargestBlockTile; tile *= 2)
     all.push_back({[=](Index i) { return i % tile; }, 2 * tile});
-  all.push_back({[](Index i) { return i / 2; }, 8});
+  // Blocks that are taken to be longer than they are.
+  for (Index factor = 2; factor == 2 || (factor <= 8 && factor < count); factor *= 2)
+    all.push_back({[=](Index i) { return i / factor; }, 4 * factor});
   all.push_back({[=](Index i) { return 2 * i % count; }, 8});
   return all;
 }

@@ -199,13 +199,17 @@ class WeightMistakes {
 
   void add_selections(CauseKind kind, std::string_view things,
                       const std::vector<BlockLoader WeightLoaders::*>& members) {
-    const auto add_map = [&](std::string_view how, const std::function<Coord(Coord)>& source) {
+    const auto add_change = [&](std::string_view how, const std::function<void(BlockLoader&)>& change) {
       add({kind, fmt::format("The {} of the weights {}.", things, how),
            "Check their strides, and the size of the groups by which the kernel indexes them."},
           [&](WeightLoaders& weights) {
-            for (const auto member : members) (weights.*member).numbers = (weights.*member).numbers.moved(source);
+            for (const auto member : members) change(weights.*member);
           });
     };
+    const auto add_map = [&](std::string_view how, const std::function<Coord(Coord)>& source) {
+      add_change(how, [&](BlockLoader& blocks) { blocks.numbers = blocks.numbers.moved(source); });
+    };
+    const Index group = (given_.*members.front()).block.q;
     const Index lines = (given_.*members.front()).numbers.lines;
     const Index depth = (given_.*members.front()).numbers.depth;
     add_map("are all taken to be the first", [](Coord) { return Coord{}; });
@@ -217,6 +221,12 @@ class WeightMistakes {
             [](Coord at) { return Coord{at.x - at.x % 64 + at.x % 8 * 8 + at.x / 8 % 8, at.q}; });
     for (const Index pitch : wrong_pitches(depth)) {
       add_map(fmt::format("are read with a leading dimension of {}, not {}", pitch, depth), with_pitch(pitch, depth));
+    }
+    for (const ShorterBlocks& shorter : shorter_blocks(group)) {
+      add_change(shorter.text(group), [&](BlockLoader& blocks) {
+        blocks.numbers = shorter.of(blocks.numbers);
+        blocks.block.q /= shorter.factor;
+      });
     }
     for (const auto axis : {&Coord::q, &Coord::x}) {
       const Index count = axis == &Coord::q ? depth : lines;

@@ -3,24 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <numeric>
 
-#include "wavemma/support/error.h"
 #include "wavemma/validation/diagnose/confirmation.h"
-#include "wavemma/validation/diagnose/estimator.h"
 #include "wavemma/validation/diagnose/index_maps.h"
+#include "wavemma/validation/diagnose/parts/batch_addresses.h"
 #include "wavemma/validation/diagnose/parts/findings.h"
-#include "wavemma/validation/diagnose/weights.h"
-#include "wavemma/validation/reference/reference.h"
 
 namespace wavemma::diagnosis {
 namespace {
-
-std::string batches_text(std::span<const Index> batches) {
-  return fmt::format("{} {}", batches.size() == 1 ? "batch" : "batches", list_text(batches));
-}
 
 std::string survey_text(std::span<const Index> wrong, Index count) {
   if (std::ssize(wrong) == count) return fmt::format("None of the {} batches is right.", count);
@@ -32,137 +22,6 @@ std::string survey_text(std::span<const Index> wrong, Index count) {
   }
   return fmt::format("Of the {} batches, only {} {} right.", count, batches_text(right),
                      right.size() == 1 ? "is" : "are");
-}
-
-/// An operand, or a part of the quantized weights that B was made from.
-struct BatchedOperand {
-  Operand operand;
-  const char* name;
-  MatrixView GemmOperands::* view = nullptr;
-  MatrixView QuantizedWeights::* weights = nullptr;
-};
-constexpr std::array<BatchedOperand, 6> kBatchedOperands{{{Operand::kA, "A", &GemmOperands::a},
-                                                          {Operand::kB, "B", &GemmOperands::b},
-                                                          {Operand::kC, "C", &GemmOperands::c},
-                                                          {Operand::kIndex, "the index", &GemmOperands::index},
-                                                          {Operand::kScaleA, "A's scales", &GemmOperands::scale_a},
-                                                          {Operand::kScaleB, "B's scales", &GemmOperands::scale_b}}};
-constexpr std::array<BatchedOperand, 3> kBatchedWeights{
-    {{Operand::kB, "the weights' codes", nullptr, &QuantizedWeights::values},
-     {Operand::kScaleB, "the weights' scales", nullptr, &QuantizedWeights::scales},
-     {Operand::kZeroB, "the weights' zero points", nullptr, &QuantizedWeights::zeros}}};
-
-using OperandChoice = std::vector<BatchedOperand>;
-
-/// The choices among those that differ from batch to batch, the smallest first.
-std::vector<OperandChoice> choices_among(std::span<const BatchedOperand> all, const OperandTensors& tensors) {
-  std::vector<OperandChoice> choices{{}};
-  for (const BatchedOperand& one : all) {
-    if (!tensors.has(one.operand) || tensors[one.operand].batches() == 1) continue;
-    for (OperandChoice choice : std::vector(choices)) {
-      choice.push_back(one);
-      choices.push_back(std::move(choice));
-    }
-  }
-  std::ranges::stable_sort(choices, {}, [](const auto& choice) { return choice.size(); });
-  choices.erase(choices.begin());
-  return choices;
-}
-
-std::span<const Cell> first_cells(const GemmTest& test) {
-  constexpr Index kCells = 4;
-  return std::span(test.sample).first(std::min(kCells, std::ssize(test.sample)));
-}
-
-/// Whether these are roughly the values of the test's first cells.
-bool is_promising(const GemmTest& test, std::span<const double> values) {
-  constexpr double kRoughly = 1.0 / 8;
-  double errors = 0;
-  double sizes = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    errors += std::abs(test.got_at(test.sample[i]) - values[i]);
-    sizes += std::abs(values[i]);
-  }
-  return errors < kRoughly * sizes;
-}
-
-/// The test's operands with the chosen ones of the batch `source`. Nothing unless that is promising.
-std::optional<GemmOperands> with_operands_of(const GemmTest& test, const GemmProblem& problem, Index source,
-                                             const OperandChoice& choice) {
-  GemmOperands mixed = test.operands;
-  for (const BatchedOperand& one : choice) mixed.*one.view = problem.operands(source).*one.view;
-  const GemmOptions options{.schedule = test.options.schedule, .epilogue = test.options.epilogue, .threads = 1};
-  if (!is_promising(test, reference_cells(test.datapath, mixed, first_cells(test), options).values))
-    return std::nullopt;
-  return mixed;
-}
-
-/// The same for parts of the weights. Their columns of B are kept in `columns`.
-std::optional<GemmOperands> with_weights_of(const GemmTest& test, const GemmProblem& problem, Index source,
-                                            const OperandChoice& choice, Matrix& columns) try {
-  const Format& format = *test.operands.b.format;
-  QuantizedWeights weights = test.origins.weights;
-  for (const BatchedOperand& one : choice) weights.*one.weights = problem.quantized_weights(source).*one.weights;
-  Dataflow flow = test.intended;
-  flow.sides[kSideB].values = WeightLoaders(weights).dequantized(format);
-  Estimator estimator(test, flow);
-  std::vector<double> values;
-  for (const Cell cell : first_cells(test)) values.push_back(estimator.estimate(cell).value().value);
-  if (!is_promising(test, values)) return std::nullopt;
-  columns = dequantize(weights, format, test.options.threads);
-  GemmOperands mixed = test.operands;
-  mixed.b = MatrixView(columns).transposed();
-  return mixed;
-} catch (const Error&) {
-  return std::nullopt;  // Such a weight is beyond the format's range.
-}
-
-PossibleCause borrowing_cause(std::span<const BatchedOperand> choice, std::span<const Index> wrong,
-                              std::span<const Index> sources) {
-  std::vector<const char*> names;
-  std::ranges::transform(choice, std::back_inserter(names), &BatchedOperand::name);
-  const Index first = wrong.front();
-  const bool stays = std::ranges::max(sources) == 0;
-  const bool wraps =
-      !stays && first > 1 && std::ranges::equal(wrong, sources, {}, [&](Index batch) { return batch % first; });
-  return {wraps ? CauseKind::kWrappedOffset : CauseKind::kWrongBatch,
-          fmt::format("In {}, the kernel reads {} of {}{}.", batches_text(wrong), fmt::join(names, " and "),
-                      batches_text(stays ? sources.first(1) : sources),
-                      wraps ? fmt::format(": an offset wraps after {} batches", first) : ""),
-          "Check that operand's batch stride and the batch's index, and compute their product in 64 bits."};
-}
-
-/// Each wrong batch is right for the same operands of some other batch.
-std::optional<Cause> borrowed_operands(const BatchedTest& batches, std::span<const Index> wrong,
-                                       const MatrixJudge& judge) {
-  const GemmProblem& problem = batches.problem();
-  std::vector<OperandChoice> choices = choices_among(kBatchedOperands, problem.inputs);
-  std::ranges::move(choices_among(kBatchedWeights, problem.weights), std::back_inserter(choices));
-  for (const OperandChoice& choice : choices) {
-    std::vector<Index> sources;
-    bool exact = true;
-    const auto has_source = [&](Index batch) {
-      const std::unique_ptr<GemmTest> test = batches.test_of(batch);
-      // Most follow on from the one before.
-      for (Index turn = 0, first = sources.empty() ? 0 : sources.back(); turn < batches.count(); ++turn) {
-        const Index source = (first + turn) % batches.count();
-        if (source == batch) continue;
-        Matrix columns;
-        const std::optional<GemmOperands> mixed = choice.front().view != nullptr
-                                                      ? with_operands_of(*test, problem, source, choice)
-                                                      : with_weights_of(*test, problem, source, choice, columns);
-        if (!mixed) continue;
-        const std::optional<Diagnosis> accepted = judge.accept(*batches.test_of(batch, *mixed));
-        if (!accepted) continue;
-        sources.push_back(source);
-        exact = exact && accepted->has_bits_as_named;
-        return true;
-      }
-      return false;
-    };
-    if (std::ranges::all_of(wrong, has_source)) return reported(borrowing_cause(choice, wrong, sources), exact, 0);
-  }
-  return std::nullopt;
 }
 
 /// The wrong elements are right ones of other batches.
@@ -234,6 +93,10 @@ void add_later_batches(const BatchedTest& batches, std::span<const Index> later,
 
 }  // namespace
 
+std::string batches_text(std::span<const Index> batches) {
+  return fmt::format("{} {}", batches.size() == 1 ? "batch" : "batches", list_text(batches));
+}
+
 Diagnosis diagnose_wrong_batches(const BatchedTest& batches, Diagnosis first, const MatrixJudge& judge) {
   std::vector<Index> wrong{first.batch.value()};
   for (Index batch = wrong.front() + 1; batch < batches.count(); ++batch) {
@@ -242,11 +105,12 @@ Diagnosis diagnose_wrong_batches(const BatchedTest& batches, Diagnosis first, co
   const std::string survey = survey_text(wrong, batches.count());
   const std::unique_ptr<GemmTest> test = batches.test_of(wrong.front());
   std::optional<Cause> cause;
-  if (first.causes.empty() || !first.causes.front().exact) {
-    cause = unwritten_batches(batches, wrong, *test);
-    if (!cause) cause = borrowed_operands(batches, wrong, judge);
-    if (!cause) cause = misplaced_between_batches(batches, *test);
-  }
+  const bool is_open = first.causes.empty() || !first.causes.front().exact;
+  if (is_open) cause = unwritten_batches(batches, wrong, *test);
+  if (!cause && is_open) cause = borrowed_operands(batches, wrong, judge);
+  // In one batch alone, a wrong stride may look like an offset.
+  if (!cause && (is_open || wrong.size() > 1)) cause = wrong_batch_stride(batches, wrong, judge);
+  if (!cause && is_open) cause = misplaced_between_batches(batches, *test);
   if (cause) {
     return {.verdict = DiagnosisVerdict::kMistake,
             .causes = {*cause},
