@@ -329,6 +329,32 @@ def leading_dimension_of_another_matrix(s, faulty):
     return s.problem(s.sums(x, seen), x, w)
 
 
+@kernel("wrong-start", "B is read from 24 entries after its start")
+def offset_in_bytes_added_to_a_typed_pointer(s, faulty):
+    x, w = s.operands()
+    offset = 24 * faulty
+    return s.problem(s.sums(x, np.append(w, 0 * w[0])[offset : offset + w.size].reshape(w.shape)), x, w)
+
+
+@kernel("wrong-start", "A is read from 1 entry before its start")
+def storage_offset_ignored(s, faulty):
+    x, w = s.operands()
+    return s.problem(s.sums(np.append(0 * x[0, :1], x)[:-1].reshape(x.shape) if faulty else x, w), x, w)
+
+
+@kernel("wrong-start", "D is written from 130 entries after its start")
+def output_pointer_advanced(s, faulty):
+    x, w = s.operands()
+    d = s.sums(x, w)
+    return s.problem(np.pad(d.reshape(-1), (130 * faulty, 0))[: d.size].reshape(d.shape), x, w)
+
+
+@kernel("output-offset", "holds the row 3 before it. Each column of the output holds the column 5 before it.")
+def output_stored_inside_a_border(s, faulty):
+    x, w = s.operands()
+    return s.problem(np.pad(s.sums(x, w), [(3 * faulty, 0), (5 * faulty, 0)])[: s.m, : s.n], x, w)
+
+
 @kernel("swizzle", "k is XORed with 8 if bit 0 is set, 24 if bit 1 is set, 48 if bit 2 is set, 32 if bit 3 is set")
 def swizzles_that_differ(s, faulty):
     x, w = s.operands()

@@ -19,6 +19,7 @@ std::string_view name_of(CauseKind kind) {
     case kPermutedOperand: return "permuted-operand";
     case kTransposedOperand: return "transposed-operand";
     case kSwappedOperands: return "swapped-operands";
+    case kWrongStart: return "wrong-start";
     case kWrongStride: return "wrong-stride";
     case kPreshuffle: return "preshuffle";
     case kSwizzle: return "swizzle";

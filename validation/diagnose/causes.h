@@ -23,6 +23,7 @@ enum class CauseKind {
   kTransposedOperand,
   kSwappedOperands,
   kWrongStride,
+  kWrongStart,
   kPreshuffle,
   kSwizzle,
   kNoReplication,

@@ -186,9 +186,9 @@ class Search {
       }
     } else if (hypotheses.empty() || test_.noise > test_.wide_noise) {
       // A small mistake can hide in the rounding of a 16-bit accumulator, but not in that of a wider one.
-      hypotheses =
-          stage(alone, {search_weights, search_output_bits, search_output_lines, operand_bits(kSideA, kQuickEffort),
-                        operand_bits(kSideB, kQuickEffort), k_map(kSideA), k_map(kSideB)});
+      hypotheses = stage(alone, {search_weights, search_output_bits, search_output_lines, search_output_start,
+                                 operand_bits(kSideA, kQuickEffort), operand_bits(kSideB, kQuickEffort), k_map(kSideA),
+                                 k_map(kSideB)});
     }
     if (!hypotheses.empty() && is_bare_permutation(hypotheses.front().flow)) {
       // Two mistakes with names may add up to one permutation.

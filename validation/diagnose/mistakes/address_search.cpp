@@ -1,5 +1,5 @@
-// Solves for the addresses that an operand was read from: its leading dimension, a swizzle, a tile's padding, or other
-// lines. Most of these leave line 0 in its place, and the next few lines tell their parameters.
+// Solves for the addresses that an operand was read from: its start, its leading dimension, a swizzle, a tile's
+// padding, or other lines. Most of these leave line 0 in its place, and the next few lines tell their parameters.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -53,6 +53,28 @@ void search_pitch(Estimator& estimator, int side, const MistakeSink& offer) {
         {CauseKind::kWrongStride,
          fmt::format("{} is read with a leading dimension of {}, not {}.", side_name(side), pitch, depth), kStrideFix},
         side, &Side::values, with_pitch(pitch, depth)));
+    return;
+  }
+}
+
+/// A pointer that is off by part of a line. Whole lines are found as a shift of the output.
+void search_start(Estimator& estimator, int side, const MistakeSink& offer) {
+  constexpr Index kMostProducts = 1 << 18;  // Few, since nearly every wrong output comes here.
+  const Loader& given = estimator.flow().sides[side].values;
+  const Index depth = given.depth;
+  const Index middle = given.lines / 2;
+  const Index reach = std::min(kMostProducts / depth, middle * depth);
+  const Index lines = (reach + depth - 1) / depth;
+  std::vector<double> memory;
+  for (Index x = middle - lines; x <= middle + lines; ++x)
+    std::ranges::copy(given.values(x), std::back_inserter(memory));
+  const LineWitnesses witnesses(estimator, side, middle);
+  for (Index offset = -reach; offset <= reach; ++offset) {
+    if (offset % depth == 0 || !witnesses.accept([&](Index q) { return memory[lines * depth + offset + q]; })) continue;
+    offer(moving(wrong_start(side_name(side), "read", offset), side, &Side::values, [=](Coord at) {
+      const Index address = at.x * depth + at.q + offset;
+      return address < 0 ? kNowhere : Coord{address / depth, address % depth};
+    }));
     return;
   }
 }
@@ -198,7 +220,10 @@ void search_addresses(Estimator& estimator, const MistakeSink& offer) {
     }
     offer_scale_pitches(estimator, side, offer);
     const std::vector<double> first = given.values(0);
-    if (!LineWitnesses(estimator, side, 0).accept([&](Index q) { return first[q]; })) continue;
+    if (!LineWitnesses(estimator, side, 0).accept([&](Index q) { return first[q]; })) {
+      search_start(estimator, side, offer);
+      continue;
+    }
     offer_alignments(estimator, side, offer);
     for (const auto search : {search_pitch, search_swizzle, search_tile_padding}) search(estimator, side, offer);
   }

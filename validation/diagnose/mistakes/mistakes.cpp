@@ -71,6 +71,13 @@ std::vector<ShorterBlocks> shorter_blocks(Index block) {
   return all;
 }
 
+PossibleCause wrong_start(std::string_view array, std::string_view access, Index offset) {
+  return {CauseKind::kWrongStart,
+          fmt::format("{} is {} from {} {} {} its start.", array, access, std::abs(offset),
+                      std::abs(offset) == 1 ? "entry" : "entries", offset > 0 ? "after" : "before"),
+          "Check the pointer: a view's offset in its storage, and whether an offset counts bytes or entries."};
+}
+
 PossibleCause shifted_lines(int side, Index step) {
   return {CauseKind::kOutputOffset,
           fmt::format("Each {0} of the output holds the {0} {1} {2} it.", line_name(side), std::abs(step),

@@ -57,6 +57,8 @@ using MistakeSink = std::function<bool(const Mistake&)>;
 void search_output_bits(Estimator& estimator, const MistakeSink& offer);
 /// Any map of the rows, or of the columns, that repeats.
 void search_output_lines(Estimator& estimator, const MistakeSink& offer);
+/// D from another address, or in another row and column.
+void search_output_start(Estimator& estimator, const MistakeSink& offer);
 /// Every permutation of the low index bits of one side's values and scales, as many bits as `effort` additions allow.
 /// With `at_tile_origins` it goes by elements that no permutation within D's tiles moves.
 void search_operand_bits(Estimator& estimator, int side, double effort, bool at_tile_origins, const MistakeSink& offer);
@@ -70,7 +72,7 @@ void search_k_map(Estimator& estimator, int side, const MistakeSink& offer);
 void search_unknown_scales(Estimator& estimator, const MistakeSink& offer);
 /// An operand that is stored in one arrangement and read in another, neither of them plain.
 void search_arrangements(Estimator& estimator, const MistakeSink& offer);
-/// Any leading dimension, any XOR swizzle, a tile's padding, and lines from further off.
+/// Any start or leading dimension, any XOR swizzle, a tile's padding, and lines from further off.
 void search_addresses(Estimator& estimator, const MistakeSink& offer);
 /// One K tile of one operand that holds another.
 void search_stale_tile(Estimator& estimator, const MistakeSink& offer);
@@ -145,6 +147,8 @@ struct ShorterBlocks {
 /// None for kWholeSide.
 [[nodiscard]] std::vector<ShorterBlocks> shorter_blocks(Index block);
 
+/// The array is read or written from `offset` entries after its start.
+[[nodiscard]] PossibleCause wrong_start(std::string_view array, std::string_view access, Index offset);
 /// Each of the side's lines of the output holds the one that is `step` further on.
 [[nodiscard]] PossibleCause shifted_lines(int side, Index step);
 /// The side's lines from `end` on are its first ones again.

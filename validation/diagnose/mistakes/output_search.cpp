@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "wavemma/validation/diagnose/mistakes/mistakes.h"
 
@@ -231,6 +232,39 @@ void search_output_bits(Estimator& estimator, const MistakeSink& offer) {
   // No permutation of bits moves the first element.
   if (!estimator.test().sees_all() || !estimator.agrees({0, 0})) return;
   for (const bool c_stays : ways_of_c(estimator)) BitSearch(estimator, c_stays, offer).extend(0);
+}
+
+void search_output_start(Estimator& estimator, const MistakeSink& offer) {
+  constexpr Index kFarthest = 1 << 16;
+  constexpr Index kWitnesses = 4;  // Few, since the estimator checks what passes.
+  const GemmTest& test = estimator.test();
+  const Index n = test.got.cols;
+  const Index middle = test.got.rows / 2 * n + std::max<Index>(n - kWitnesses, 0) / 2;
+  const Index reach = std::min({kFarthest, middle, test.got.rows * n - middle - kWitnesses});
+  if (!test.sees_all() || reach <= 0) return;
+  const auto cell_at = [n](Index address) { return Cell{address / n, address % n}; };
+  std::array<Estimate, kWitnesses> right;
+  for (Index i = 0; i < kWitnesses; ++i) right[i] = estimator.estimate(cell_at(middle + i)).value();
+  const auto is_at = [&](Index offset) {
+    Index i = 0;
+    while (i < kWitnesses && test.agrees(test.got_at(cell_at(middle + i + offset)), right[i])) ++i;
+    return i == kWitnesses;
+  };
+  if (is_at(0)) return;
+  for (Index offset = -reach; offset <= reach; ++offset) {
+    if (offset % n == 0 || !is_at(offset)) continue;  // Whole rows are a map of the lines.
+    const auto flat = [=](Cell cell) { return cell_at(cell.row * n + cell.col - offset); };
+    offer(output_mistake(wrong_start("D", "written", offset), flat, /*c_stays=*/false, /*leaves_unwritten=*/true));
+    const Cell step{cell_at(middle).row - cell_at(middle + offset).row,
+                    cell_at(middle).col - cell_at(middle + offset).col};
+    if (step.row == 0) return;
+    PossibleCause both = shifted_lines(kSideA, step.row);
+    both.explanation += " " + shifted_lines(kSideB, step.col).explanation;
+    offer(output_mistake(
+        both, [=](Cell cell) { return Cell{cell.row + step.row, cell.col + step.col}; },
+        /*c_stays=*/false, /*leaves_unwritten=*/true));
+    return;
+  }
 }
 
 void search_output_lines(Estimator& estimator, const MistakeSink& offer) {
