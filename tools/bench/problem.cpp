@@ -96,8 +96,20 @@ std::vector<Output> outputs_to_diagnose(const Datapath& datapath, const GemmData
   };
   GemmData raced = problem;
   raced.a = moved(problem.a, [](Index row, Index k) { return Cell{row, row % 32 >= 16 && k / 64 == 2 ? k % 64 : k}; });
+  // Even and odd tiles get their four parts in opposite orders.
+  GemmOptions parts{.schedule = {.split_k = 4, .part_format = &kBf16, .reduction_format = &kBf16},
+                    .epilogue = {.format = &kBf16}};
+  Matrix atomics = gemm(datapath, problem.view(), parts).d;
+  parts.schedule.reduction = "descending";
+  const Matrix descending = gemm(datapath, problem.view(), parts).d;
+  for (Index row = 0; row < right.rows(); ++row) {
+    for (Index col = 0; col < right.cols(); ++col) {
+      if ((row / 64 + col / 64) % 2 == 1) atomics.set(row, col, descending.at(row, col));
+    }
+  }
   return {{"right", right, DiagnosisVerdict::kMatch},
           {"split_k", gemm(datapath, problem.view(), {.schedule = {.split_k = 4}}).d, DiagnosisVerdict::kRight},
+          {"atomics", atomics, DiagnosisVerdict::kRight},
           {"transposed", with_tiles_transposed(right), DiagnosisVerdict::kMistake},
           {"k_in_bf16", convert(wrong_k, kBf16).matrix, DiagnosisVerdict::kMistake},
           {"pair", with_tiles_transposed(wrong_k), DiagnosisVerdict::kMistake},

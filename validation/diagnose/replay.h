@@ -55,9 +55,11 @@ class Replay {
   [[nodiscard]] Matrix run(const Summation& summation, const std::function<bool(double)>& progress = {}) const;
   /// Where a result of `run` has an element of the grid; nothing if that is unwritten.
   [[nodiscard]] std::optional<Cell> place_of(Cell cell) const {
+    const auto place = [&](Cell source) { return Cell{places_[kSideA][source.row], places_[kSideB][source.col]}; };
+    // GCC passes source_of's result through the stack, and a loop over all elements would wait for it each time.
+    if (!flow_.output) return place(cell);
     const std::optional<Cell> source = flow_.source_of(cell);
-    if (!source) return std::nullopt;
-    return Cell{places_[kSideA][source->row], places_[kSideB][source->col]};
+    return source ? std::optional(place(*source)) : std::nullopt;
   }
   /// The code that `run` gave there.
   [[nodiscard]] std::optional<Code> code_at(const Matrix& result, Cell cell) const {

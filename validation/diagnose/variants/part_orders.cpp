@@ -57,8 +57,11 @@ class BandParts {
   /// The result lies in `values`.
   [[nodiscard]] std::span<const double> at(Cell cell, Values& values) const {
     const Cell place = replay_->place_of(cell).value();
-    std::ranges::transform(parts_, values.begin(),
-                           [&](const Matrix& part) { return decoder_(part.at(place.row, place.col)); });
+    const Index entry = place.row * parts_.front().cols() + place.col;
+    with_storage_type(parts_.front().format(), [&]<class T>(T) {
+      std::ranges::transform(parts_, values.begin(),
+                             [&](const Matrix& part) { return decoder_(load_entry<T>(part.bytes().data(), entry)); });
+    });
     return std::span(values).first(parts_.size());
   }
 
@@ -230,8 +233,15 @@ Dataflow flow_of_part(const GemmTest& test, const KSplit& split, int part) {
   const auto cuts_a_block = [&](Index end) { return end != flow.k && end % flow.scale_block != 0; };
   if (flow.float_scales && flow.scale_block != kWholeSide && std::ranges::any_of(split.ends, cuts_a_block)) {
     flow.move_k(kSideB, [masked](Index at) { return masked[at]; }, flow.k);
-  } else {
-    flow.move_k([own](Index at) { return own[at]; }, std::ssize(own));
+    return flow;
+  }
+  flow.move_k([own](Index at) { return own[at]; }, std::ssize(own));
+  if (own.empty() || own.back() - own.front() + 1 != flow.k) return flow;
+  // A replay reads one run of k in place.
+  for (const int side : kSides) {
+    const Side& whole = test.intended.sides[side];
+    if (whole.values.memory != nullptr && !whole.index.present())
+      flow.sides[side].values = loader_of(whole.values.view().block(0, own.front(), whole.values.lines, flow.k));
   }
   return flow;
 }

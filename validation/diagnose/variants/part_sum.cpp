@@ -57,18 +57,23 @@ PartSum::PartSum(const KSplit& split, const Format& output, std::span<const doub
     : split_(split),
       output_(output),
       count_(std::ssize(parts)),
-      unrounded_(std::reduce(parts.begin(), parts.end(), c)) {
-  std::ranges::copy(parts, addends_.begin());
-  if (split.c_place == CPlace::kInFirstPart) addends_[0] += c;
-  (split.c_place == CPlace::kInOutput ? first_ : last_) = split.c_place == CPlace::kInFirstPart ? 0 : c;
-  first_ = nearest_in(*split.format, first_);
+      first_(split.c_place == CPlace::kInOutput ? nearest_in(*split.format, c) : 0),
+      last_(split.c_place == CPlace::kAfter ? c : 0) {
+  // Sums in members would pass through memory, since the parts might alias them.
+  double unrounded = c;
+  double exact = first_ + last_;
   double squares = first_ * first_;
-  for (double& addend : std::span(addends_).first(count_)) {
-    addend = split.truncates ? truncated_in(*split.format, addend) : nearest_in(*split.format, addend);
+  for (Index part = 0; part < count_; ++part) {
+    const double sum = part == 0 && split.c_place == CPlace::kInFirstPart ? parts[part] + c : parts[part];
+    const double addend = split.truncates ? truncated_in(*split.format, sum) : nearest_in(*split.format, sum);
+    addends_[part] = addend;
+    unrounded += parts[part];
+    exact += addend;
     squares += addend * addend;
   }
-  exact_ = std::reduce(addends_.begin(), addends_.begin() + count_, first_ + last_);
-  size_ = std::abs(exact_) + std::sqrt(squares);
+  unrounded_ = unrounded;
+  exact_ = exact;
+  size_ = std::abs(exact) + std::sqrt(squares);
 }
 
 double PartSum::reach() const {
@@ -84,7 +89,7 @@ double PartSum::variance() const {
   double scatter = 0;
   for (const double addend : std::span(addends_).first(count_)) scatter += (addend - mean) * (addend - mean);
   // The mean squares of the running sums, over all orders.
-  double squares = scatter * (count + 1) / 6;
+  double squares = scatter * (count + 1) * (1.0 / 6);
   for (Index added = 1; added <= count_; ++added) {
     const double running = first_ + mean * static_cast<double>(added);
     squares += running * running;

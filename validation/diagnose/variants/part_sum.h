@@ -96,11 +96,11 @@ class PartSum {
   const Format& output_;
   std::array<double, kMostParts> addends_;  ///< Not zeroed: one is made for each element, and few are used.
   Index count_;
-  double first_ = 0;
-  double last_ = 0;
+  double first_;
+  double last_;
   double unrounded_;
-  double exact_ = 0;
-  double size_ = 0;
+  double exact_;
+  double size_;
 };
 
 /// Of numbers that are each as likely to be negative, unless something is to be seen.
