@@ -69,10 +69,7 @@ Summation summation_of(const GemmTest& test, const Dataflow& flow) {
   }
   if (flow.scale_block < test.intended.scale_block) {
     // The instruction may be too long to be scaled this often.
-    const Operation& operation = test.datapath.operation;
-    const std::string& named = summation.schedule.k_order;
-    const Index period =
-        std::ssize(k_permutations(operation, named.empty() ? default_k_order(operation) : named).front());
+    const Index period = std::ssize(k_permutation(test.datapath.operation, summation.schedule.k_order));
     summation.in_f64 = summation.in_f64 || flow.scale_block % period != 0;
     Index& promote_k = summation.schedule.scaling.promote_k;
     promote_k = promote_k == 0 ? 0 : std::gcd(promote_k, flow.scale_block);

@@ -39,13 +39,19 @@ class LineWitnesses {
   std::vector<std::pair<ObservedSum, std::vector<double>>> witnesses_;
 };
 
+/// The values of these lines, one after another.
+std::vector<double> memory_of(const Loader& loader, Index first, Index last) {
+  std::vector<double> memory;
+  for (Index x = first; x <= last; ++x) std::ranges::copy(loader.values(x), std::back_inserter(memory));
+  return memory;
+}
+
 void search_pitch(Estimator& estimator, int side, const MistakeSink& offer) {
   constexpr Index kMostProducts = 1 << 23;
   const Loader& given = estimator.flow().sides[side].values;
   const Index depth = given.depth;
   const Index reach = std::min(kMostProducts / depth, (given.lines - 1) * depth);  // To either side of the right pitch.
-  std::vector<double> memory;
-  for (Index x = 0; x * depth <= 2 * depth + reach; ++x) std::ranges::copy(given.values(x), std::back_inserter(memory));
+  const std::vector<double> memory = memory_of(given, 0, 2 + reach / depth);
   const LineWitnesses second(estimator, side, 1);
   for (Index pitch = std::max<Index>(depth - reach, 0); pitch <= depth + reach; ++pitch) {
     if (pitch == depth || !second.accept([&](Index q) { return memory[pitch + q]; })) continue;
@@ -65,16 +71,12 @@ void search_start(Estimator& estimator, int side, const MistakeSink& offer) {
   const Index middle = given.lines / 2;
   const Index reach = std::min(kMostProducts / depth, middle * depth);
   const Index lines = (reach + depth - 1) / depth;
-  std::vector<double> memory;
-  for (Index x = middle - lines; x <= middle + lines; ++x)
-    std::ranges::copy(given.values(x), std::back_inserter(memory));
+  const std::vector<double> memory = memory_of(given, middle - lines, middle + lines);
   const LineWitnesses witnesses(estimator, side, middle);
   for (Index offset = -reach; offset <= reach; ++offset) {
     if (offset % depth == 0 || !witnesses.accept([&](Index q) { return memory[lines * depth + offset + q]; })) continue;
-    offer(moving(wrong_start(side_name(side), "read", offset), side, &Side::values, [=](Coord at) {
-      const Index address = at.x * depth + at.q + offset;
-      return address < 0 ? kNowhere : Coord{address / depth, address % depth};
-    }));
+    offer(moving(wrong_start(side_name(side), "read", offset), side, &Side::values,
+                 [=](Coord at) { return with_pitch(depth, depth)({at.x, at.q + offset}); }));
     return;
   }
 }

@@ -61,7 +61,7 @@ void add_overruns(const GemmTest& test, Mistakes& mistakes) {
           kOverrunFix},
          [end](Dataflow& flow) {
            const auto run_on = [](Loader& loader, Index depth) {
-             loader = loader.moved([own = loader.depth](Coord at) { return Coord{at.x + at.q / own, at.q % own}; });
+             loader = loader.moved(with_pitch(loader.depth, loader.depth));
              loader.depth = depth;
            };
            for (Side& side : flow.sides) {

@@ -47,7 +47,7 @@ std::vector<Index> wrong_pitches(Index blocks) {
 
 Loader ShorterBlocks::of(const Loader& numbers) const {
   Loader longer = numbers.with([numbers, rest = beyond](Coord at) -> Code {
-    if (rest == Beyond::kNextLine) at = {at.x + at.q / numbers.depth, at.q % numbers.depth};
+    if (rest == Beyond::kNextLine) at = with_pitch(numbers.depth, numbers.depth)(at);
     if (rest == Beyond::kLast) at.q = std::min(at.q, numbers.depth - 1);
     return at.x < numbers.lines && at.q < numbers.depth ? numbers(at) : 0;
   });

@@ -156,7 +156,7 @@ class DenseBatches {
 
  private:
   Index count_;
-  MatrixView like_;  ///< Without its data.
+  MatrixView like_;  ///< The shape and strides of one matrix.
   Index size_;
   Index pitch_;
   Bytes memory_;
