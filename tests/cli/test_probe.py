@@ -9,8 +9,8 @@ pytestmark = pytest.mark.usefixtures("needs_launch")
 K = 64
 
 
-def launch(file, target, m, n, block, *matrices):
-    arguments = [word for value in (*matrices, f"i32:{n}", f"i32:{K}") for word in ("--arg", value)]
+def launch(file, target, m, n, block, *matrices, k=K):
+    arguments = [word for value in (*matrices, f"i32:{n}", f"i32:{k}") for word in ("--arg", value)]
     return [file, "-t", target, "--grid", 1, "--block", block, *arguments]
 
 
@@ -38,6 +38,30 @@ def test_the_options_give_a_kernels_bits_on_fresh_data(wavemma, file, kernel, ta
     options = report["gemm_options"]
     flags = [options.pop("instruction"), *(f"--{name}={value}" for name, value in options.items())]
     wavemma("gemm", *flags, "--a", "a.npy", "--b", "b.npy", "--transpose-b", "--got", "d.npy")
+
+
+@pytest.mark.parametrize(
+    ("file", "kernel", "target", "side", "block", "inputs", "output"),
+    sample_of(
+        [
+            ("mfma_gemm.hip", "mfma_gemm", "gfx942", 32, 256, "f16", "f32"),
+            ("tiled_gemm.hip", "tiled_gemm_f16", "gfx1201", 128, 128, "f16", "f32"),
+            ("tiled_gemm.hip", "tiled_gemm_bf16", "gfx1201", 128, 128, "bf16", "f32"),
+            ("tiled_gemm.hip", "tiled_gemm_fp8", "gfx1201", 128, 128, "e4m3fn", "f32"),
+            ("tiled_gemm.hip", "tiled_gemm_i8", "gfx1201", 128, 128, "i8", "i32"),
+            ("mxfp4_gemm_gfx950.hip", "mxfp4_gemm_gfx950", "gfx950", 32, 256, "fp4", "f32"),
+            ("mxfp4_gemm_gfx1250.hip", "mxfp4_gemm_gfx1250", "gfx1250", 64, 128, "fp4", "f32"),
+        ]
+    ),
+)
+def test_the_other_dense_kernels_are_reproduced(wavemma, file, kernel, target, side, block, inputs, output):
+    k = 128
+    scales = [f"scale_{operand}:e8m0:{side}x{k // 32}" for operand in "ab"] if inputs == "fp4" else []
+    command = launch(
+        ROOT / "kernels" / file, target, side, side, block, f"a:{inputs}", f"b:{inputs}", *scales, f"d:{output}", k=k
+    )
+    report = wavemma.json("probe", *command, "--kernel", kernel, "--size", f"{side}x{side}x{k}", "--transpose-b")
+    assert report["verdict"] == "reproduced"
 
 
 def test_a_permutation_planted_in_the_loads_is_recovered(wavemma):
